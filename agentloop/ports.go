@@ -1,0 +1,84 @@
+// Package agentloop runs one turn of a conversation: it derives the prompt from
+// the log, asks the model, has the tools run and keeps within the window.
+// It knows nothing of sockets or storage; a [Conversation] stands for those.
+package agentloop
+
+import "context"
+
+// A Conversation is the world of one turn. Its methods are safe for concurrent use.
+type Conversation interface {
+	// ID tells conversations apart.
+	ID() string
+	// Events returns the log so far, which the caller must not change. Other
+	// parties append to it during a turn.
+	Events() []Event
+	// Append commits payloads durably, all or none. An [Assistant] or a
+	// [TurnEnd] also ends the streams of text and thinking.
+	Append(payloads ...Payload) error
+
+	// Stream shows the next piece of the message being written. It never blocks.
+	Stream(kind StreamKind, text string)
+	// SetPhase shows what the turn is doing. PhaseRetrying drops what was streamed.
+	SetPhase(phase Phase, detail string)
+
+	// RunTool has the workspace client run a call, waiting for as long as it is
+	// away. It returns promptly once ctx ends.
+	RunTool(ctx context.Context, call ToolCall) Outcome
+	// Ask shows questions and waits for one answer to each. If the user sends a
+	// message instead, it returns no answers and no error.
+	Ask(ctx context.Context, call string, questions []Question) ([]string, error)
+	// Search returns the best chunks of what clients uploaded: none if nothing is attached.
+	Search(ctx context.Context, query string, limit int) ([]Chunk, error)
+	// Image returns the bytes of an attached picture.
+	Image(hash string) ([]byte, error)
+}
+
+// A ToolCall is a call as the workspace client receives it.
+type ToolCall struct {
+	Call
+	// Turn is the number of the user event that began the turn. Undo works by turn.
+	Turn int64 `json:"turn"`
+	// Plan forbids changes.
+	Plan bool `json:"plan,omitempty"`
+	// ReadOnly tells the host that the call may be sent again. Clients decide that for themselves.
+	ReadOnly bool `json:"-"`
+}
+
+// StreamKind says what a stream of text is.
+type StreamKind string
+
+const (
+	StreamText     StreamKind = "text"
+	StreamThinking StreamKind = "thinking"
+	// StreamOutput is what a running command prints.
+	StreamOutput StreamKind = "output"
+)
+
+// Phase is what a conversation is doing now.
+type Phase string
+
+const (
+	PhaseIdle Phase = "idle"
+	// PhaseQueued means that other conversations have the model.
+	PhaseQueued Phase = "queued"
+	// PhaseReading lasts from the request to its first token.
+	PhaseReading    Phase = "reading"
+	PhaseWriting    Phase = "writing"
+	PhaseRetrying   Phase = "retrying"
+	PhaseCompacting Phase = "compacting"
+	PhaseTools      Phase = "tools"
+	// PhaseWorkspaceAway means that a call waits for the workspace client to connect.
+	PhaseWorkspaceAway Phase = "workspace_away"
+)
+
+// ModelInfo describes a model that the server offers.
+type ModelInfo struct {
+	Name string `json:"name"`
+	// Size is in bytes, and zero if unknown.
+	Size   int64 `json:"size"`
+	Tools  bool  `json:"tools"`
+	Vision bool  `json:"vision"`
+	// Cloud marks a model that does not run on the host.
+	Cloud  bool `json:"cloud"`
+	Loaded bool `json:"loaded"`
+}

@@ -1,0 +1,164 @@
+package protocol
+
+import (
+	"encoding/json"
+
+	"myai-relay/agentloop"
+)
+
+const (
+	// ListConversations returns them newest first. The connection then hears of every change to the list.
+	ListConversations  Method[None, []Conversation] = "conversations.list"
+	RenameConversation Method[Rename, None]         = "conversations.rename"
+	DeleteConversation Method[Ref, None]            = "conversations.delete"
+
+	// Subscribe starts updates. The first comes at once, even if there is nothing new.
+	Subscribe   Method[SubscribeParams, None] = "subscribe"
+	Unsubscribe Method[Ref, None]             = "unsubscribe"
+
+	// Send stores a message, then starts a turn or steers the running one.
+	Send Method[SendParams, None] = "send"
+	Stop Method[Ref, None]        = "stop"
+	// Continue goes on with a turn that ended without its answer.
+	Continue Method[TurnParams, None] = "continue"
+	// Retry withdraws the answer to the last message and asks again.
+	Retry Method[TurnParams, None] = "retry"
+	// Compact summarises the conversation so far.
+	Compact  Method[TurnParams, None]     = "compact"
+	SetModel Method[SetModelParams, None] = "model.set"
+	// Warm has the model read a prompt ahead of the next message.
+	Warm Method[WarmParams, None] = "warm"
+	// Answer answers the questions of an ask_user call.
+	Answer Method[AnswerParams, None] = "answer"
+	// Upload stores the request's body as part of a file. It returns how much of
+	// the file the host has, so a request without a body says where to go on.
+	Upload Method[UploadParams, UploadProgress] = "upload"
+)
+
+const (
+	ConversationChanged Push[Conversation] = "conversation"
+	// ConversationDeleted goes to those who listed the conversations, and to subscribers.
+	ConversationDeleted Push[Ref]    = "conversation.deleted"
+	Updated             Push[Update] = "update"
+)
+
+type Conversation struct {
+	ID        string `json:"id"`
+	Title     string `json:"title"`
+	UpdatedAt int64  `json:"updatedAt"`
+	// Owner is the device whose workspace runs the tools. A plain chat has neither owner nor workspace.
+	Owner         string `json:"owner,omitempty"`
+	WorkspaceID   string `json:"workspaceId,omitempty"`
+	WorkspaceName string `json:"workspaceName,omitempty"`
+	Running       bool   `json:"running"`
+}
+
+type SubscribeParams struct {
+	Conversation string `json:"conversation"`
+	// After is the last event that the client has, or 0.
+	After int64 `json:"after"`
+}
+
+// An Update carries the next events, once and in order.
+type Update struct {
+	Conversation string `json:"conversation"`
+	// Events are encoded [agentloop.Event] values.
+	Events []json.RawMessage `json:"events" ts:"LogEvent[]"`
+	// Live is absent while more events are on their way.
+	Live *Live `json:"live,omitempty"`
+}
+
+// Live is the state of a conversation that its log does not hold. Each one replaces the last.
+type Live struct {
+	Phase agentloop.Phase `json:"phase"`
+	// Detail is the cause of a retry.
+	Detail  string     `json:"detail,omitempty"`
+	Streams []Stream   `json:"streams"`
+	Calls   []LiveCall `json:"calls"`
+	// MayAct says whether this device may send, stop and answer here.
+	MayAct bool `json:"mayAct"`
+	// WorkspaceOnline is false when no client is there to run the tools.
+	WorkspaceOnline bool `json:"workspaceOnline"`
+}
+
+// A Stream is text that is still being written. Deltas append to it.
+type Stream struct {
+	// ID is unique within the connection.
+	ID   int                  `json:"id"`
+	Kind agentloop.StreamKind `json:"kind"`
+	// Call is the call whose output this is.
+	Call string `json:"call,omitempty"`
+	// Text is what this connection has not been sent yet.
+	Text string `json:"text"`
+}
+
+// A LiveCall has begun and has no result yet.
+type LiveCall struct {
+	ID        string               `json:"id"`
+	Approval  *Approval            `json:"approval,omitempty"`
+	Questions []agentloop.Question `json:"questions,omitempty"`
+}
+
+type SendParams struct {
+	// Conversation is chosen by the client that starts it: 8 to 64 of A-Z, a-z, 0-9, - and _.
+	Conversation string `json:"conversation"`
+	// Start creates the conversation unless it exists.
+	Start       *NewConversation `json:"start,omitempty"`
+	ID          string           `json:"id"`
+	Text        string           `json:"text"`
+	Attachments []Attached       `json:"attachments,omitempty"`
+	Plan        bool             `json:"plan,omitempty"`
+	// Replaces is the number of the user event that this message edits.
+	Replaces int64 `json:"replaces,omitempty"`
+}
+
+type NewConversation struct {
+	// Model is empty for the host's default.
+	Model string `json:"model,omitempty"`
+	// Instance names the workspace client: the sender's own, or one shared with it. A plain chat has none.
+	Instance string `json:"instance,omitempty"`
+}
+
+// Attached is a text given inline, or a file that was uploaded.
+type Attached struct {
+	Name     string `json:"name"`
+	Language string `json:"language,omitempty"`
+	Text     string `json:"text,omitempty"`
+	// Upload is the SHA-256 of the file, in hex.
+	Upload string `json:"upload,omitempty"`
+}
+
+type TurnParams struct {
+	Conversation string `json:"conversation"`
+	// After is the last event that the client has. If the log has moved on, the
+	// request is taken for a repeat and does nothing.
+	After int64 `json:"after"`
+}
+
+type SetModelParams struct {
+	Conversation string `json:"conversation"`
+	Model        string `json:"model"`
+}
+
+// WarmParams names a conversation, or describes one that is about to start.
+type WarmParams struct {
+	Conversation string           `json:"conversation,omitempty"`
+	Start        *NewConversation `json:"start,omitempty"`
+}
+
+type AnswerParams struct {
+	Conversation string `json:"conversation"`
+	Call         string `json:"call"`
+	// Answers has one text for each question.
+	Answers []string `json:"answers"`
+}
+
+type UploadParams struct {
+	Hash   string `json:"hash"`
+	Size   int64  `json:"size"`
+	Offset int64  `json:"offset"`
+}
+
+type UploadProgress struct {
+	Received int64 `json:"received"`
+}

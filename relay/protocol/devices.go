@@ -1,0 +1,143 @@
+package protocol
+
+import "myai-relay/agentloop"
+
+const (
+	// Hello is the first request of every connection.
+	Hello Method[HelloParams, Welcome] = "hello"
+	// Ping keeps the link open and proves it alive.
+	Ping Method[PingParams, None] = "ping"
+
+	Invite       Method[InviteParams, Invitation] = "invite"
+	ListDevices  Method[None, []Device]           = "devices.list"
+	RenameDevice Method[Rename, None]             = "devices.rename"
+	// RevokeDevice is for admins, and for a device that revokes itself.
+	RevokeDevice Method[Ref, None] = "devices.revoke"
+
+	// GetStatus is for admins.
+	GetStatus  Method[None, HostStatus] = "status"
+	ListModels Method[None, ModelList]  = "models.list"
+	// UnloadModel is for admins. The ID is the model's name.
+	UnloadModel Method[Ref, None] = "models.unload"
+)
+
+const (
+	// Paired announces a new device to the others.
+	Paired Push[Pairing] = "paired"
+	// RoutesChanged replaces the routes of the welcome.
+	RoutesChanged Push[[]Route] = "routes"
+	// Revoked is the last thing that a revoked device hears.
+	Revoked Push[None] = "revoked"
+	// Receiving tells a client that its long request is still arriving.
+	Receiving Push[None] = "receiving"
+)
+
+// A Ref names a device, a conversation or a call.
+type Ref struct {
+	ID string `json:"id"`
+}
+
+type Rename struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+type HelloParams struct {
+	// Invitation is the secret of a connection string, in base64url. A paired device needs none.
+	Invitation string `json:"invitation,omitempty"`
+	// Name is used when the device pairs.
+	Name string `json:"name"`
+}
+
+type Welcome struct {
+	Device Device `json:"device"`
+	// Host is the name of the host's machine.
+	Host    string  `json:"host"`
+	Version string  `json:"version"`
+	Routes  []Route `json:"routes"`
+	// Rendezvous is the URL of this device's topic, at which the host publishes its routes.
+	Rendezvous string `json:"rendezvous,omitempty"`
+	// RoutesAt dates the routes, in the host's Unix milliseconds. A rendezvous record must be newer.
+	RoutesAt int64 `json:"routesAt"`
+}
+
+// A Route is one way to the host.
+type Route struct {
+	// URL is an http or https address, to which clients add /ws.
+	URL  string    `json:"url"`
+	Kind RouteKind `json:"kind"`
+}
+
+// RouteKind orders the routes that a client dials.
+type RouteKind string
+
+const (
+	RouteDirect RouteKind = "direct"
+	RouteTunnel RouteKind = "tunnel"
+	// RouteRevealing is a tunnel whose name spells out the host's IP address.
+	RouteRevealing RouteKind = "revealing"
+)
+
+type PingParams struct {
+	// NextMillis is when the host can expect to hear from the client again.
+	NextMillis int64 `json:"nextMillis"`
+}
+
+type Device struct {
+	ID    string `json:"id"`
+	Name  string `json:"name"`
+	Admin bool   `json:"admin"`
+	// InvitedBy is the name of the inviting device, and empty if the host made the invitation.
+	InvitedBy string `json:"invitedBy"`
+	PairedAt  int64  `json:"pairedAt"`
+	LastSeen  int64  `json:"lastSeen"`
+	Online    bool   `json:"online"`
+}
+
+type InviteParams struct {
+	// Console asks for the console's invitation: admin, on loopback, for 60 seconds. Only admins may.
+	Console bool `json:"console,omitempty"`
+}
+
+type Invitation struct {
+	// ID comes back in the announcement of the pairing. It is no secret.
+	ID        string `json:"id"`
+	Link      string `json:"link"`
+	ExpiresAt int64  `json:"expiresAt"`
+	// PageServedBy names the party that serves the phone page, and so has a phone's rights.
+	PageServedBy string `json:"pageServedBy"`
+}
+
+type Pairing struct {
+	Device     Device `json:"device"`
+	Invitation string `json:"invitation"`
+}
+
+type HostStatus struct {
+	Version   string         `json:"version"`
+	StartedAt int64          `json:"startedAt"`
+	Listen    string         `json:"listen"`
+	Routes    []Route        `json:"routes"`
+	Tunnels   []TunnelStatus `json:"tunnels"`
+	// ModelServer is the address of Ollama or of the OpenAI-style server.
+	ModelServer string `json:"modelServer"`
+	Model       string `json:"model"`
+	// ModelError says why no model can be used.
+	ModelError    string `json:"modelError,omitempty"`
+	DevicesOnline int    `json:"devicesOnline"`
+	TurnsRunning  int    `json:"turnsRunning"`
+}
+
+type TunnelStatus struct {
+	Name string `json:"name"`
+	// State is starting, up, down or stopped.
+	State         string `json:"state"`
+	URL           string `json:"url,omitempty"`
+	Detail        string `json:"detail,omitempty"`
+	LatencyMillis int64  `json:"latencyMillis,omitempty"`
+}
+
+type ModelList struct {
+	Models  []agentloop.ModelInfo `json:"models"`
+	Default string                `json:"default"`
+}
