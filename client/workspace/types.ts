@@ -1,0 +1,105 @@
+// What front ends see of a workspace. This file holds types only, so pages can import it too.
+import type { Approval } from "../link/protocol.gen.ts";
+
+export interface WorkspaceOptions {
+  /** At least one absolute path. Relative paths resolve from the first. */
+  folders: string[];
+  /** The client's own state folder. It holds checkpoints and saved rules, and no file tool can reach it. */
+  stateDir: string;
+  rules?: Rules;
+  editor?: Editor;
+  /** The path of ripgrep. Without it, PATH is searched. */
+  ripgrep?: string;
+  /** Tools that the host runs and this client wants offered, such as ask_user and search_codebase. */
+  hostTools?: string[];
+  /** No user is present: whatever would ask is refused at once. */
+  unattended?: boolean;
+}
+
+/** Each rule is a tool's name, or a name with a pattern: `run_command(git diff *)`. Deny wins, then ask. */
+export interface Rules {
+  allow?: string[];
+  ask?: string[];
+  deny?: string[];
+}
+
+/** The user's editor. Paths are absolute. Those passed in are real paths, after every link. */
+export interface Editor {
+  activeFile(): ActiveFile | undefined;
+  /** Shows a file without taking the focus. Lines count from 1. */
+  open(path: string, line?: number): Promise<void>;
+  /** The text of the file's buffer, if it has unsaved changes. */
+  unsavedText(path: string): string | undefined;
+  /** The real paths of all files that have unsaved changes. */
+  unsavedFiles(): string[];
+  /**
+   * Changes an unsaved buffer from `before` to `after` as one step of the undo stack, then saves it.
+   * Returns false, having changed nothing, if the buffer no longer holds `before`.
+   * Other files are written to disk, from where the editor reloads them.
+   */
+  applyEdit(path: string, before: string, after: string): Promise<boolean>;
+  /** When the user last saved the file, in Unix milliseconds. Undo asks before it reverts such a save. */
+  savedAt(path: string): number | undefined;
+  /** The file's errors. With `settle` it first waits, briefly, for checkers to see a change just made. */
+  errors(path: string, settle: boolean): Promise<Diagnostic[]>;
+}
+
+export interface ActiveFile {
+  path: string;
+  language: string;
+  /** The cursor's line, from 1. */
+  line: number;
+  selection?: { start: number; end: number; text: string };
+}
+
+export interface Diagnostic {
+  line: number;
+  message: string;
+}
+
+/** `file` and `tool` last until the grants are cleared. `rule` saves {@link PendingApproval.rules}. */
+export type AllowChoice = "once" | "file" | "tool" | "rule";
+
+export type ApprovalAnswer = { choice: AllowChoice } | { choice: "refuse"; reason?: string };
+
+/** A call that waits for the user. It is plain data. */
+export interface PendingApproval {
+  call: string;
+  conversation: string;
+  approval: Approval;
+  /** The ways to allow it, starting with `once`. Refusing is always possible. */
+  choices: AllowChoice[];
+  /** What the `rule` choice would save. */
+  rules?: string[];
+  /** The whole file before and after, for a diff editor. The path is absolute. */
+  texts?: { path: string; before: string; after: string };
+}
+
+/** A command started with `background: true` that is still running. */
+export interface BackgroundCommand {
+  id: string;
+  conversation: string;
+  command: string;
+  startedAt: number;
+}
+
+export interface UndoRequest {
+  conversation: string;
+  /** The number of the user event that began the turn. The default is the last turn with something to undo. */
+  turn?: number;
+  /** One file, as `FileChange.path` names it. The default is all of the turn's. */
+  path?: string;
+  /** Also restores the files that changed since. Set it only once the user has agreed. */
+  overwrite?: boolean;
+}
+
+export interface UndoResult {
+  turn: number;
+  restored: string[];
+  /** Left alone because they changed since. Ask the user, then undo this turn again with `overwrite`. */
+  conflicts: string[];
+  /** Changed, but could not be restored. */
+  permanent: string[];
+  /** Large ignored folders, and background commands, whose changes in this turn were not recorded. */
+  unwatched: string[];
+}
