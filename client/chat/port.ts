@@ -1,0 +1,283 @@
+// What the chat's controller and its screens say to each other. All of it is plain JSON.
+
+import type {
+  Approval,
+  Compaction,
+  Conversation,
+  Cut,
+  Device,
+  EndReason,
+  FileChange,
+  Invitation,
+  ModelInfo,
+  Phase,
+  Question,
+  SharedWorkspace,
+  Source,
+  Status,
+  Undo,
+} from "../link/protocol.gen.ts";
+
+/** All that a screen knows of the controller. */
+export interface Port {
+  post(action: Action): void;
+  /** Returns the function that ends the subscription. */
+  subscribe(listener: (update: ChatUpdate) => void): () => void;
+}
+
+export type Action =
+  /** Asks for a snapshot. A screen posts it first. */
+  | { type: "ready" }
+  /** Asks the platform for a connection string. */
+  | { type: "pair" }
+  | { type: "reconnect" }
+  /** The composer has the focus: the model may read the prompt ahead. */
+  | { type: "warm" }
+  | { type: "draft"; text: string }
+  /** Sends a message with the chips, or runs a slash command. `replaces` is the `seq` of a message being edited. */
+  | { type: "send"; text: string; replaces?: number }
+  /** Takes a message that still waits back into the composer. */
+  | { type: "unsend"; id: string }
+  | { type: "stop" }
+  | { type: "continue" }
+  | { type: "retry" }
+  | { type: "setPlan"; plan: boolean }
+  | { type: "approvePlan" }
+  /** `hash` is that of the approval on screen. */
+  | { type: "decide"; call: string; hash: string; choice: Choice; reason?: string }
+  | { type: "answer"; call: string; answers: string[] }
+  /** `instance` names a workspace that is shared with this device. */
+  | { type: "new"; instance?: string }
+  | { type: "open"; conversation: string }
+  | { type: "rename"; conversation: string; title: string }
+  | { type: "delete"; conversation: string }
+  | { type: "export" }
+  | { type: "listModels" }
+  | { type: "setModel"; model: string }
+  | { type: "attachText"; name: string; text: string; language?: string }
+  | { type: "attachFile"; name: string; base64: string }
+  | { type: "removeChip"; id: string }
+  | { type: "toggleAutoAttach" }
+  /** Asks for the `@` menu's entries. */
+  | { type: "mention"; query: string }
+  | { type: "attachPath"; path: string }
+  | { type: "detachPath"; path: string }
+  | { type: "undo"; turn: number; path?: string }
+  | { type: "stopBackground"; id: string }
+  | { type: "insert"; text: string }
+  | { type: "openFile"; path: string; line?: number }
+  /** Opens the diff editor on a call that awaits approval. */
+  | { type: "openDiff"; call: string }
+  /** Opens the phone panel: with `handOver`, to continue this conversation there. */
+  | { type: "openPhone"; handOver: boolean }
+  | { type: "invitePhone" }
+  | { type: "handOver"; device: string }
+  | { type: "takeBack"; device: string }
+  | { type: "closePhone" };
+
+export type ChatUpdate =
+  | { type: "snapshot"; state: ChatState; items: Item[] }
+  | { type: "state"; patch: Partial<ChatState> }
+  /** Replaces the whole transcript. */
+  | { type: "items"; items: Item[] }
+  /** Replaces the item with this key. A new one goes before the key `before`, else last. */
+  | { type: "put"; item: Item; before?: string }
+  | { type: "remove"; keys: string[] }
+  /** Streams text into a field of an item. */
+  | { type: "append"; key: string; field: "text" | "thinking" | "output"; text: string }
+  /** A passing message, already in the user's language. */
+  | { type: "notice"; level: "info" | "error"; text: string }
+  /** Sets the composer's text, if given, and moves the focus there. */
+  | { type: "compose"; text?: string }
+  | { type: "mentions"; query: string; entries: MentionEntry[] };
+
+/** Absent values are null, so that a patch can clear them through JSON. */
+export interface ChatState {
+  can: Capabilities;
+  link: LinkView;
+  conversations: Conversation[];
+  /** The open conversation. It is in `conversations` once its first message has reached the host. */
+  conversation: string;
+  /** True until the open conversation's log has arrived. */
+  loading: boolean;
+  phase: Phase;
+  /** The cause of a retry. */
+  phaseDetail: string;
+  /** False in another device's workspace conversation that was not handed over. */
+  mayAct: boolean;
+  /** The workspace of the open conversation. A plain chat has none. */
+  workspace: { name: string; local: boolean; online: boolean } | null;
+  sharedWorkspaces: SharedWorkspace[];
+  model: string;
+  models: ModelInfo[];
+  /** The window's use in tokens, by the model server's own counts. */
+  window: { used: number; size: number } | null;
+  plan: boolean;
+  /** The composer's text when the screen opens. */
+  draft: string;
+  chips: Chip[];
+  autoAttach: boolean;
+  /** Messages of the open conversation that the host has not stored yet. */
+  waiting: WaitingMessage[];
+  /** Those of the local workspace, in any conversation, else those that the host relays for the open one. */
+  approvals: ApprovalView[];
+  background: BackgroundCommand[];
+  codebase: CodebaseView;
+  commands: CommandInfo[];
+  phone: PhoneView | null;
+}
+
+/** What the platform can do. A screen offers nothing else. */
+export interface Capabilities {
+  insert: boolean;
+  openFile: boolean;
+  openDiff: boolean;
+  autoAttach: boolean;
+  mentions: boolean;
+  handOver: boolean;
+}
+
+export interface LinkView {
+  state: "unpaired" | "disconnected" | "connecting" | "connected" | "reconnecting" | "offline";
+  /** The name of the host's machine. */
+  host?: string;
+  /** The address that carries the link. */
+  via?: string;
+  /** One sentence with the cause and the next step, in the user's language. */
+  error?: string;
+}
+
+/** Something that goes with the next message. */
+export interface Chip {
+  id: string;
+  name: string;
+  /** `auto` follows the editor's active file. */
+  kind: "text" | "file" | "auto";
+}
+
+export interface WaitingMessage {
+  id: string;
+  text: string;
+  attachments: string[];
+}
+
+export type Choice = "once" | "file" | "tool" | "rule" | "refuse";
+
+export interface ApprovalView {
+  call: string;
+  conversation: string;
+  approval: Approval;
+  hash: string;
+  /** Empty where this device may only watch. */
+  choices: Choice[];
+  /** What the choice `rule` saves. */
+  rule?: string;
+  /** An answer is on its way to the workspace. */
+  answered?: boolean;
+}
+
+export interface BackgroundCommand {
+  id: string;
+  command: string;
+}
+
+export interface CodebaseView {
+  /** The lasting attachments. */
+  paths: string[];
+  progress: { done: number; total: number } | null;
+}
+
+export interface MentionEntry {
+  path: string;
+  folder: boolean;
+}
+
+export interface CommandInfo {
+  name: string;
+  /** Names the argument, for a command that takes one. */
+  hint?: string;
+  description: string;
+}
+
+export interface PhoneView {
+  handOver: boolean;
+  /** The other devices that the conversation can go to. */
+  devices: Device[];
+  /** The IDs of those that have it. */
+  handedTo: string[];
+  invitation: Invitation | null;
+}
+
+export type Item = UserItem | AnswerItem | ToolItem | SourcesItem | EndItem | MarkItem;
+
+export interface UserItem {
+  kind: "user";
+  key: string;
+  seq: number;
+  text: string;
+  attachments: { name: string; indexed?: boolean }[];
+  plan: boolean;
+}
+
+/** One step's text. It keeps its key when the finished message replaces the streamed one. */
+export interface AnswerItem {
+  kind: "answer";
+  key: string;
+  text: string;
+  thinking: string;
+  streaming: boolean;
+  model?: string;
+  tokensPerSecond?: number;
+  cut?: Cut;
+}
+
+/** A call is also awaiting approval while `ChatState.approvals` names it. */
+export interface ToolItem {
+  kind: "tool";
+  /** The call's ID. */
+  key: string;
+  name: string;
+  args: unknown;
+  status: "queued" | "running" | Status;
+  output: string;
+  /** Present while an ask_user call waits. */
+  questions?: Question[];
+  changes?: FileChange[];
+  sources?: Source[];
+}
+
+/** What @codebase brought in for a message. */
+export interface SourcesItem {
+  kind: "sources";
+  key: string;
+  sources: Source[];
+}
+
+/** Closes a turn. */
+export interface EndItem {
+  kind: "end";
+  key: string;
+  /** The `seq` of the message that began the turn. */
+  turn: number;
+  reason: EndReason;
+  error?: string;
+  /** The turn was asked for a plan. */
+  plan: boolean;
+  files: ChangedFile[];
+}
+
+export interface ChangedFile {
+  path: string;
+  /** One unified diff for each change, in order. */
+  diffs: string[];
+  permanent: boolean;
+  undone: boolean;
+}
+
+/** Something that happened between messages. */
+export type MarkItem = { key: string } & (
+  | ({ kind: "compaction" } & Compaction)
+  | ({ kind: "undo" } & Undo)
+  | { kind: "model"; model: string }
+  | { kind: "notice"; code: string; text: string }
+);
