@@ -51,7 +51,7 @@ export interface Methods {
   /** GetStatus is for admins. */
   "status": { params: None; result: HostStatus };
   "stop": { params: Ref; result: None };
-  /** Subscribe starts updates. The first comes at once, even if there is nothing new. */
+  /** Subscribe starts updates. The first comes at once, even if there is nothing new. A conversation that has not been started yet has no events. */
   "subscribe": { params: SubscribeParams; result: None };
   "undo": { params: UndoReport; result: None };
   "unsubscribe": { params: Ref; result: None };
@@ -83,7 +83,7 @@ export interface Pushes {
   /** Revoked is the last thing that a revoked device hears. */
   "revoked": None;
   /** RoutesChanged replaces the routes of the welcome. */
-  "routes": Route[];
+  "routes": RouteList;
   "update": Update;
   /** SharedChanged replaces the result of [ListShared]. */
   "workspace.shared": SharedWorkspace[];
@@ -250,10 +250,10 @@ export type Welcome = {
   host: string;
   version: string;
   routes: Route[];
-  /** Rendezvous is the URL of this device's topic, at which the host publishes its routes. */
-  rendezvous?: string;
   /** RoutesAt dates the routes, in the host's Unix milliseconds. A rendezvous record must be newer. */
   routesAt: number;
+  /** Rendezvous is the URL of this device's topic, at which the host publishes its routes. */
+  rendezvous?: string;
 };
 
 export type InviteParams = {
@@ -290,11 +290,10 @@ export type PingParams = {
   nextMillis: number;
 };
 
-/** A Route is one way to the host. */
-export type Route = {
-  /** URL is an http or https address, to which clients add /ws. */
-  url: string;
-  kind: RouteKind;
+export type RouteList = {
+  routes: Route[];
+  /** RoutesAt dates the routes, in the host's Unix milliseconds. A rendezvous record must be newer. */
+  routesAt: number;
 };
 
 export type SendParams = {
@@ -343,6 +342,8 @@ export type UndoReport = {
 /** An Update carries the next events, once and in order. */
 export type Update = {
   conversation: string;
+  /** After is the number of the event before the first of Events. */
+  after: number;
   /** Events are encoded [agentloop.Event] values. */
   events: LogEvent[];
   /** Live is absent while more events are on their way. */
@@ -573,6 +574,13 @@ export type Source = {
   end: number;
 };
 
+/** A Route is one way to the host. */
+export type Route = {
+  /** URL is an http or https address, to which clients add /ws. */
+  url: string;
+  kind: RouteKind;
+};
+
 /** ModelInfo describes a model that the server offers. */
 export type ModelInfo = {
   name: string;
@@ -585,13 +593,10 @@ export type ModelInfo = {
   loaded: boolean;
 };
 
-/** RouteKind orders the routes that a client dials. */
-export type RouteKind = "direct" | "revealing" | "tunnel";
-
 export type NewConversation = {
   /** Model is empty for the host's default. */
   model?: string;
-  /** Instance names the workspace client: the sender's own, or one shared with it. A plain chat has none. */
+  /** Instance is "own" for the workspace that this connection offered, or names one that is shared with this device. A plain chat has none. */
   instance?: string;
 };
 
@@ -710,6 +715,9 @@ export type ErrorCode = "attachment" | "bad_request" | "busy" | "forbidden" | "i
 
 /** ApprovalReason says why a call asks. */
 export type ApprovalReason = "command" | "edit" | "input" | "outside" | "read" | "runs_later" | "secret";
+
+/** RouteKind orders the routes that a client dials. */
+export type RouteKind = "direct" | "revealing" | "tunnel";
 
 /** Phase is what a conversation is doing now. */
 export type Phase = "compacting" | "idle" | "queued" | "reading" | "retrying" | "tools" | "workspace_away" | "writing";

@@ -12,7 +12,8 @@ const (
 	RenameConversation Method[Rename, None]         = "conversations.rename"
 	DeleteConversation Method[Ref, None]            = "conversations.delete"
 
-	// Subscribe starts updates. The first comes at once, even if there is nothing new.
+	// Subscribe starts updates. The first comes at once, even if there is nothing
+	// new. A conversation that has not been started yet has no events.
 	Subscribe   Method[SubscribeParams, None] = "subscribe"
 	Unsubscribe Method[Ref, None]             = "unsubscribe"
 
@@ -62,6 +63,8 @@ type SubscribeParams struct {
 // An Update carries the next events, once and in order.
 type Update struct {
 	Conversation string `json:"conversation"`
+	// After is the number of the event before the first of Events.
+	After int64 `json:"after"`
 	// Events are encoded [agentloop.Event] values.
 	Events []json.RawMessage `json:"events" ts:"LogEvent[]"`
 	// Live is absent while more events are on their way.
@@ -112,10 +115,15 @@ type SendParams struct {
 	Replaces int64 `json:"replaces,omitempty"`
 }
 
+// OwnInstance stands for the workspace that a connection offered. Unlike an
+// instance's name it stays true for a message that waited through a restart.
+const OwnInstance = "own"
+
 type NewConversation struct {
 	// Model is empty for the host's default.
 	Model string `json:"model,omitempty"`
-	// Instance names the workspace client: the sender's own, or one shared with it. A plain chat has none.
+	// Instance is "own" for the workspace that this connection offered, or names
+	// one that is shared with this device. A plain chat has none.
 	Instance string `json:"instance,omitempty"`
 }
 

@@ -25,7 +25,7 @@ const (
 	// Paired announces a new device to the others.
 	Paired Push[Pairing] = "paired"
 	// RoutesChanged replaces the routes of the welcome.
-	RoutesChanged Push[[]Route] = "routes"
+	RoutesChanged Push[RouteList] = "routes"
 	// Revoked is the last thing that a revoked device hears.
 	Revoked Push[None] = "revoked"
 	// Receiving tells a client that its long request is still arriving.
@@ -52,11 +52,15 @@ type HelloParams struct {
 type Welcome struct {
 	Device Device `json:"device"`
 	// Host is the name of the host's machine.
-	Host    string  `json:"host"`
-	Version string  `json:"version"`
-	Routes  []Route `json:"routes"`
+	Host    string `json:"host"`
+	Version string `json:"version"`
+	RouteList
 	// Rendezvous is the URL of this device's topic, at which the host publishes its routes.
 	Rendezvous string `json:"rendezvous,omitempty"`
+}
+
+type RouteList struct {
+	Routes []Route `json:"routes"`
 	// RoutesAt dates the routes, in the host's Unix milliseconds. A rendezvous record must be newer.
 	RoutesAt int64 `json:"routesAt"`
 }

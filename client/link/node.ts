@@ -1,0 +1,42 @@
+import { createCipheriv, createDecipheriv, createHash, webcrypto } from "node:crypto";
+import WebSocket from "ws";
+import { maxFrameBytes, tagBytes } from "./noise.ts";
+import type { Platform } from "./platform.ts";
+
+// @noble takes its randomness from this global, which Node 18 lacks.
+globalThis.crypto ??= webcrypto as Crypto;
+
+export const nodePlatform: Platform = {
+  openSocket(url, subprotocol, events) {
+    const socket = new WebSocket(url, subprotocol, {
+      maxPayload: maxFrameBytes,
+      perMessageDeflate: false,
+      // Masking keeps chosen bytes off the wire. Ciphertext under fresh keys is
+      // not chosen, and a zero mask lets ws skip a pass over every frame.
+      generateMask: (mask) => mask.fill(0),
+    });
+    socket.on("open", events.open);
+    socket.on("message", (data) => events.frame(data as Buffer));
+    socket.on("close", (code, reason) => events.close(code, reason.toString()));
+    socket.on("error", () => {}); // "close" follows.
+    return { send: (frame) => socket.send(frame), destroy: () => socket.terminate() };
+  },
+
+  canDial: () => true,
+
+  aead: (key) => ({
+    seal(nonce, plaintext) {
+      const cipher = createCipheriv("aes-256-gcm", key, nonce);
+      return Buffer.concat([cipher.update(plaintext), cipher.final(), cipher.getAuthTag()]);
+    },
+    open(nonce, ciphertext) {
+      const decipher = createDecipheriv("aes-256-gcm", key, nonce, { authTagLength: tagBytes });
+      decipher.setAuthTag(ciphertext.subarray(-tagBytes));
+      const plaintext = decipher.update(ciphertext.subarray(0, -tagBytes));
+      decipher.final();
+      return plaintext;
+    },
+  }),
+
+  sha256: async (bytes) => createHash("sha256").update(bytes).digest(),
+};

@@ -1,0 +1,32 @@
+import type { Route } from "./protocol.gen.ts";
+
+/** AES-256-GCM under one key. `open` throws if the text is not authentic. */
+export interface Aead {
+  seal(nonce: Uint8Array, plaintext: Uint8Array): Uint8Array | Promise<Uint8Array>;
+  open(nonce: Uint8Array, ciphertext: Uint8Array): Uint8Array | Promise<Uint8Array>;
+}
+
+export interface SocketEvents {
+  open(): void;
+  frame(bytes: Uint8Array): void;
+  /** Also stands for a failure to connect. */
+  close(code: number, reason: string): void;
+}
+
+export interface Socket {
+  send(frame: Uint8Array): void;
+  /** Drops the connection without waiting for the other side. */
+  destroy(): void;
+}
+
+/** What Node and browsers do differently. */
+export interface Platform {
+  openSocket(url: string, subprotocol: string, events: SocketEvents): Socket;
+  canDial(route: Route): boolean;
+  aead(key: Uint8Array): Aead;
+  sha256(bytes: Uint8Array): Promise<Uint8Array>;
+}
+
+export function isLoopback(url: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+}
