@@ -1,0 +1,52 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+
+	"myai-relay/relay/protocol"
+)
+
+const selectConversations = "SELECT id, title, updated_at, owner, workspace_id, workspace_name FROM conversations "
+
+func conversationFields(c *protocol.Conversation) []any {
+	return []any{&c.ID, &c.Title, &c.UpdatedAt, &c.Owner, &c.WorkspaceID, &c.WorkspaceName}
+}
+
+// Conversations lists them all, newest first.
+func (s *Store) Conversations() ([]protocol.Conversation, error) {
+	return queryAll(s.db, conversationFields, selectConversations+"ORDER BY updated_at DESC")
+}
+
+// Conversation returns one with its encoded events, in order.
+func (s *Store) Conversation(id string) (protocol.Conversation, []json.RawMessage, error) {
+	conversation, err := queryOne(s.db, conversationFields, selectConversations+"WHERE id = ?", id)
+	if err != nil {
+		return conversation, nil, err
+	}
+	events, err := queryAll(s.db, func(event *json.RawMessage) []any { return []any{(*[]byte)(event)} },
+		"SELECT json FROM events WHERE conversation = ? ORDER BY seq", id)
+	return conversation, events, err
+}
+
+// Append saves a conversation's summary and adds events, numbered from first: all of it or none.
+func (s *Store) Append(c protocol.Conversation, first int64, events []json.RawMessage) error {
+	return s.transact(func(tx *sql.Tx) error {
+		_, err := tx.Exec(`INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?)
+			ON CONFLICT DO UPDATE SET title = excluded.title, updated_at = excluded.updated_at`,
+			c.ID, c.Title, c.UpdatedAt, c.Owner, c.WorkspaceID, c.WorkspaceName)
+		for i := 0; i < len(events) && err == nil; i++ {
+			_, err = tx.Exec("INSERT INTO events VALUES (?, ?, ?)", c.ID, first+int64(i), string(events[i]))
+		}
+		return err
+	})
+}
+
+// DeleteConversation erases a conversation from the database file and from its journal.
+func (s *Store) DeleteConversation(id string) error {
+	if err := s.updateOne("DELETE FROM conversations WHERE id = ?", id); err != nil {
+		return err
+	}
+	_, _ = s.db.Exec("PRAGMA wal_checkpoint(TRUNCATE)") // On a full disk, a later checkpoint does it.
+	return nil
+}

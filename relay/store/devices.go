@@ -1,0 +1,164 @@
+package store
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/hex"
+	"errors"
+	"time"
+
+	"myai-relay/e2ee"
+	"myai-relay/relay/protocol"
+)
+
+// expiredInvitationMemory is how long an unused invitation is still known as expired, not as unknown.
+const expiredInvitationMemory = 30 * 24 * time.Hour
+
+// A Device is a paired key.
+type Device struct {
+	protocol.Device
+	Key     []byte
+	revoked bool
+}
+
+// An Invitation admits one device. Only a hash of its secret is stored.
+type Invitation struct {
+	ID     string
+	Secret e2ee.Secret
+	Admin  bool
+	// MadeBy is a device's ID, or empty for the host.
+	MadeBy    string
+	ExpiresAt time.Time
+}
+
+const selectDevices = `SELECT d.id, d.key, d.name, d.admin, coalesce(inviter.name, ''), d.paired_at, d.last_seen, d.revoked
+	FROM devices d LEFT JOIN devices inviter ON inviter.id = d.invited_by `
+
+func deviceFields(d *Device) []any {
+	return []any{&d.ID, &d.Key, &d.Name, &d.Admin, &d.InvitedBy, &d.PairedAt, &d.LastSeen, &d.revoked}
+}
+
+// Devices lists the paired devices, oldest first. Consoles are not among them.
+func (s *Store) Devices() ([]Device, error) {
+	return queryAll(s.db, deviceFields, selectDevices+"WHERE NOT d.revoked AND NOT d.admin ORDER BY d.paired_at")
+}
+
+// Invite makes and stores an invitation.
+func (s *Store) Invite(madeBy string, admin bool, expiresAt time.Time) (Invitation, error) {
+	invitation := Invitation{ID: newID(), Admin: admin, MadeBy: madeBy, ExpiresAt: expiresAt}
+	_, _ = rand.Read(invitation.Secret[:]) // It never fails.
+	hash := sha256.Sum256(invitation.Secret[:])
+	return invitation, s.transact(func(tx *sql.Tx) error {
+		forgotten := time.Now().Add(-expiredInvitationMemory).UnixMilli()
+		if _, err := tx.Exec("DELETE FROM invitations WHERE used_by = '' AND expires_at < ?", forgotten); err != nil {
+			return err
+		}
+		_, err := tx.Exec("INSERT INTO invitations (id, secret_hash, admin, made_by, expires_at) VALUES (?, ?, ?, ?, ?)",
+			invitation.ID, hash[:], admin, madeBy, expiresAt.UnixMilli())
+		return err
+	})
+}
+
+// Admit returns the device that holds key, pairing it if secret is a good
+// invitation. used is that invitation's ID if this call used it up. A refusal
+// is a [protocol.Failure].
+func (s *Store) Admit(key e2ee.PublicKey, secret []byte, name string) (device Device, used string, err error) {
+	err = s.transact(func(tx *sql.Tx) error {
+		device, err = queryOne(tx, deviceFields, selectDevices+"WHERE d.key = ?", key[:])
+		known := err == nil
+		switch {
+		case !known && !errors.Is(err, ErrNotFound):
+			return err
+		case device.revoked:
+			return protocol.Fail(protocol.ErrRevoked, "This device was revoked.")
+		}
+
+		invitation, err := findInvitation(tx, secret)
+		switch {
+		case known && (err != nil || invitation.Admin):
+			return nil // A paired device needs no invitation, and none changes its rights.
+		case err != nil:
+			return err
+		case !known:
+			if device, err = addDevice(tx, key, name, invitation); err != nil {
+				return err
+			}
+		}
+		used = invitation.ID
+		_, err = tx.Exec("UPDATE invitations SET used_by = ? WHERE id = ?", device.ID, used)
+		return err
+	})
+	return device, used, err
+}
+
+// findInvitation returns the invitation with this secret, if it can still be used.
+func findInvitation(tx *sql.Tx, secret []byte) (Invitation, error) {
+	if len(secret) == 0 {
+		return Invitation{}, protocol.Fail(protocol.ErrNotPaired, "This device is not paired.")
+	}
+	var (
+		found         Invitation
+		expiresAt     int64
+		used, revoked bool
+	)
+	hash := sha256.Sum256(secret)
+	err := tx.QueryRow(`SELECT id, admin, made_by, expires_at, used_by != '',
+			EXISTS (SELECT 1 FROM devices d WHERE d.revoked AND d.id = iif(used_by = '', made_by, used_by))
+		FROM invitations WHERE secret_hash = ?`, hash[:]).Scan(&found.ID, &found.Admin, &found.MadeBy, &expiresAt, &used, &revoked)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		err = protocol.Fail(protocol.ErrInvitationUnknown, "This invitation is unknown.")
+	case err != nil:
+	case revoked:
+		err = protocol.Fail(protocol.ErrRevoked, "This invitation was revoked.")
+	case used:
+		err = protocol.Fail(protocol.ErrInvitationUsed, "Another device has used this invitation.")
+	case time.Now().UnixMilli() >= expiresAt:
+		err = protocol.Fail(protocol.ErrInvitationExpired, "This invitation has expired.")
+	}
+	return found, err
+}
+
+func addDevice(tx *sql.Tx, key e2ee.PublicKey, name string, invitation Invitation) (Device, error) {
+	id, now := newID(), time.Now().UnixMilli()
+	_, err := tx.Exec("INSERT INTO devices (id, key, name, admin, invited_by, paired_at, last_seen) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		id, key[:], name, invitation.Admin, invitation.MadeBy, now, now)
+	if err != nil {
+		return Device{}, err
+	}
+	return queryOne(tx, deviceFields, selectDevices+"WHERE d.id = ?", id)
+}
+
+// Revoke refuses a device's key from now on, with its invitation and the unused ones that it made.
+func (s *Store) Revoke(id string) error {
+	return s.updateOne("UPDATE devices SET revoked = 1 WHERE id = ? AND NOT revoked", id)
+}
+
+func (s *Store) RenameDevice(id, name string) error {
+	return s.updateOne("UPDATE devices SET name = ? WHERE id = ? AND NOT revoked", name, id)
+}
+
+// MarkSeen records when devices were last connected, in Unix milliseconds by ID.
+func (s *Store) MarkSeen(seen map[string]int64) error {
+	return s.transact(func(tx *sql.Tx) error {
+		for id, at := range seen {
+			if _, err := tx.Exec("UPDATE devices SET last_seen = ? WHERE id = ?", at, id); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// ForgetConsoles ends the rights of every console opened so far.
+func (s *Store) ForgetConsoles() error {
+	_, err := s.db.Exec("DELETE FROM devices WHERE admin; DELETE FROM invitations WHERE admin")
+	return err
+}
+
+func newID() string {
+	var id [6]byte
+	_, _ = rand.Read(id[:]) // It never fails.
+	return hex.EncodeToString(id[:])
+}
