@@ -1,4 +1,11 @@
-import type { Attached } from "../link/protocol.gen.ts";
+import type { Attached, HandOver } from "../link/protocol.gen.ts";
+import type {
+  ApprovalAnswer,
+  BackgroundCommand,
+  PendingApproval,
+  UndoRequest,
+  UndoResult,
+} from "../workspace/types.ts";
 
 /** Small values that outlast the program. VS Code's Memento fits. */
 export interface Storage {
@@ -11,8 +18,6 @@ export interface Storage {
 export interface Platform {
   /** Asks the user for a connection string. */
   pair?(): unknown;
-  /** Connects again after the user disconnected. */
-  connect?(): unknown;
   /** Hands the user an exported conversation. */
   save?(name: string, markdown: string): unknown;
   /** Inserts text at the editor's cursor. */
@@ -23,4 +28,27 @@ export interface Platform {
   openDiff?(call: string): unknown;
   /** The editor's active file, unless there is none or it may not be read. */
   activeFile?(): Promise<Attached | undefined>;
+}
+
+interface Watched<T> {
+  readonly value: T;
+  subscribe(listener: (value: T) => void): () => void;
+}
+
+/** The workspace whose tools run in this process. */
+export interface Local {
+  workspace: {
+    id: string;
+    folders: readonly string[];
+    approvals: { pending: Watched<PendingApproval[]>; answer(call: string, answer: ApprovalAnswer): boolean };
+    terminals: { running: Watched<BackgroundCommand[]>; stop(id: string): Promise<void> };
+    setPlan(conversation: string, on: boolean): void;
+  };
+  server: {
+    instance: string;
+    sharing: Watched<{ handOvers: HandOver[]; sharedWith: string[] }>;
+    handOver(conversation: string, device: string): unknown;
+    takeBack(conversation: string): unknown;
+    undo(request: UndoRequest): Promise<UndoResult>;
+  };
 }

@@ -17,6 +17,7 @@ import type {
   Status,
   Undo,
 } from "../link/protocol.gen.ts";
+import type { BackgroundCommand } from "../workspace/types.ts";
 
 /** All that a screen knows of the controller. */
 export interface Port {
@@ -38,9 +39,13 @@ export type Action =
   | { type: "send"; text: string; replaces?: number }
   /** Takes a message that still waits back into the composer. */
   | { type: "unsend"; id: string }
+  /** Tries a refused message again. */
+  | { type: "resend"; id: string }
   | { type: "stop" }
   | { type: "continue" }
   | { type: "retry" }
+  | { type: "compact" }
+  | { type: "help" }
   | { type: "setPlan"; plan: boolean }
   | { type: "approvePlan" }
   /** `hash` is that of the approval on screen. */
@@ -62,7 +67,7 @@ export type Action =
   | { type: "mention"; query: string }
   | { type: "attachPath"; path: string }
   | { type: "detachPath"; path: string }
-  | { type: "undo"; turn: number; path?: string }
+  | { type: "undo"; turn?: number; path?: string; overwrite?: boolean }
   | { type: "stopBackground"; id: string }
   | { type: "insert"; text: string }
   | { type: "openFile"; path: string; line?: number }
@@ -72,7 +77,7 @@ export type Action =
   | { type: "openPhone"; handOver: boolean }
   | { type: "invitePhone" }
   | { type: "handOver"; device: string }
-  | { type: "takeBack"; device: string }
+  | { type: "takeBack" }
   | { type: "closePhone" };
 
 export type ChatUpdate =
@@ -85,11 +90,17 @@ export type ChatUpdate =
   | { type: "remove"; keys: string[] }
   /** Streams text into a field of an item. */
   | { type: "append"; key: string; field: "text" | "thinking" | "output"; text: string }
-  /** A passing message, already in the user's language. */
-  | { type: "notice"; level: "info" | "error"; text: string }
-  /** Sets the composer's text, if given, and moves the focus there. */
+  | ({ type: "notice" } & Notice)
+  /** Adds text to the composer, if given, and moves the focus there. */
   | { type: "compose"; text?: string }
   | { type: "mentions"; query: string; entries: MentionEntry[] };
+
+/** A passing message, already in the user's language. */
+export interface Notice {
+  level: "info" | "error";
+  text: string;
+  offer?: { label: string; action: Action };
+}
 
 /** Absent values are null, so that a patch can clear them through JSON. */
 export interface ChatState {
@@ -125,6 +136,8 @@ export interface ChatState {
   codebase: CodebaseView;
   commands: CommandInfo[];
   phone: PhoneView | null;
+  /** The IDs of the devices to which the open conversation was handed over. */
+  handedTo: string[];
 }
 
 /** What the platform can do. A screen offers nothing else. */
@@ -159,6 +172,10 @@ export interface WaitingMessage {
   id: string;
   text: string;
   attachments: string[];
+  /** From 0 to 1, while its files are on their way. */
+  uploaded?: number;
+  /** Why the host refused it. */
+  error?: string;
 }
 
 export type Choice = "once" | "file" | "tool" | "rule" | "refuse";
@@ -171,14 +188,9 @@ export interface ApprovalView {
   /** Empty where this device may only watch. */
   choices: Choice[];
   /** What the choice `rule` saves. */
-  rule?: string;
+  rules?: string[];
   /** An answer is on its way to the workspace. */
   answered?: boolean;
-}
-
-export interface BackgroundCommand {
-  id: string;
-  command: string;
 }
 
 export interface CodebaseView {
@@ -203,8 +215,6 @@ export interface PhoneView {
   handOver: boolean;
   /** The other devices that the conversation can go to. */
   devices: Device[];
-  /** The IDs of those that have it. */
-  handedTo: string[];
   invitation: Invitation | null;
 }
 
@@ -226,6 +236,7 @@ export interface AnswerItem {
   text: string;
   thinking: string;
   streaming: boolean;
+  /** Only on a finished message that calls no tool. */
   model?: string;
   tokensPerSecond?: number;
   cut?: Cut;
@@ -246,7 +257,7 @@ export interface ToolItem {
   sources?: Source[];
 }
 
-/** What @codebase brought in for a message. */
+/** What @codebase brought in for a turn. */
 export interface SourcesItem {
   kind: "sources";
   key: string;

@@ -1,0 +1,82 @@
+import { approvalHash } from "../link/approval.ts";
+import type { Link } from "../link/link.ts";
+import type { Approval, Live } from "../link/protocol.gen.ts";
+import type { Local } from "./platform.ts";
+import type { Action, ApprovalView } from "./port.ts";
+
+/** How long a relayed answer keeps the buttons off once the host has it. After that it can be given again. */
+const relayMillis = 5000;
+
+/** Shows what waits for the user's permission, and routes the answers. */
+export class Approvals {
+  private readonly hashes = new WeakMap<Approval, string>();
+  /** The hashes of relayed approvals whose answer is on its way. */
+  private readonly answered = new Set<string>();
+
+  constructor(
+    private readonly link: Link,
+    private readonly changed: () => void,
+  ) {}
+
+  /** What the local workspace asks. The host has no say in it. */
+  local(local: Local | undefined): ApprovalView[] {
+    return (local?.workspace.approvals.pending.value ?? []).map(
+      ({ call, conversation, approval, choices, rules }) => ({
+        call,
+        conversation,
+        approval,
+        hash: this.hash(call, approval),
+        choices: [...choices, "refuse"],
+        rules,
+      }),
+    );
+  }
+
+  /** What another device's workspace asks, by the host's account. */
+  relayed(conversation: string, live: Live | undefined): ApprovalView[] {
+    return (live?.calls ?? []).flatMap(({ id: call, approval }): ApprovalView[] => {
+      if (!approval) return [];
+      const hash = this.hash(call, approval);
+      const mayAnswer = live?.mayAct && approval.reason !== "outside";
+      const choices: ApprovalView["choices"] = mayAnswer ? ["once", "refuse"] : [];
+      return [{ call, conversation, approval, hash, choices, answered: this.answered.has(hash) }];
+    });
+  }
+
+  /** An answer to anything but what is asked now does nothing. */
+  async decide(
+    { call, hash, choice, reason }: Extract<Action, { type: "decide" }>,
+    shown: ApprovalView[],
+    local: Local | undefined,
+  ): Promise<void> {
+    const matches = (view: ApprovalView) =>
+      view.call === call && view.hash === hash && view.choices.includes(choice);
+    if (this.local(local).some(matches)) {
+      local?.workspace.approvals.answer(call, choice === "refuse" ? { choice, reason } : { choice });
+      return;
+    }
+    const conversation = shown.find(matches)?.conversation;
+    if (!conversation) return;
+    this.mark(hash, true);
+    try {
+      await this.link.deliver("decide", { conversation, call, hash, allow: choice === "once", reason });
+      const timer = setTimeout(() => this.mark(hash, false), relayMillis);
+      timer.unref?.();
+    } catch (error) {
+      this.mark(hash, false);
+      throw error;
+    }
+  }
+
+  private mark(hash: string, answered: boolean): void {
+    if (answered) this.answered.add(hash);
+    else this.answered.delete(hash);
+    this.changed();
+  }
+
+  private hash(call: string, approval: Approval): string {
+    const hash = this.hashes.get(approval) ?? approvalHash(call, approval);
+    this.hashes.set(approval, hash);
+    return hash;
+  }
+}

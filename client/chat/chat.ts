@@ -1,0 +1,420 @@
+import { randomId } from "../link/bytes.ts";
+import type { Unsubscribe } from "../link/emitter.ts";
+import type { Link, LinkState } from "../link/link.ts";
+import { describeProblem, type Language, LinkError } from "../link/problems.ts";
+import type { Attached, LogEvent, NewConversation } from "../link/protocol.gen.ts";
+import { Approvals } from "./approvals.ts";
+import { Chips, type Enclosure } from "./chips.ts";
+import { expandCommand, listCommands } from "./commands.ts";
+import { Directory } from "./directory.ts";
+import { exportMarkdown } from "./export.ts";
+import { Mail } from "./mail.ts";
+import { Phone } from "./phone.ts";
+import type { Local, Platform, Storage } from "./platform.ts";
+import type { Action, ChatState, Item, LinkView } from "./port.ts";
+import { Session } from "./session.ts";
+import { Store } from "./store.ts";
+import { type Words, wordsFor } from "./words/words.ts";
+
+export interface ChatOptions {
+  link: Link;
+  language: Language;
+  storage: Storage;
+  platform: Platform;
+  local?: Local;
+  /** Hears each event of the open conversation that comes after it has loaded. */
+  onEvent?(event: LogEvent): void;
+}
+
+type ActionOf<T extends Action["type"]> = Extract<Action, { type: T }>;
+type Handlers = { [T in Action["type"]]: (action: ActionOf<T>) => unknown };
+
+/** The chat without a screen: it takes actions and emits updates. It starts in the last open conversation. */
+export class Chat {
+  private readonly store = new Store();
+  readonly subscribe = this.store.subscribe;
+
+  private readonly link: Link;
+  private readonly storage: Storage;
+  private readonly platform: Platform;
+  private readonly words: Words;
+  private readonly chips: Chips;
+  private readonly mail: Mail;
+  private readonly approvals: Approvals;
+  private readonly directory: Directory;
+  private readonly phone: Phone;
+  private readonly subscriptions: Unsubscribe[];
+  private localSubscriptions: Unsubscribe[] = [];
+  private local?: Local;
+  private session: Session;
+  /** Keeps messages in the order of sending, however long each takes to prepare. */
+  private sending: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly options: ChatOptions) {
+    const { link, storage, platform, language, local } = options;
+    const refresh = () => this.refresh();
+    this.link = link;
+    this.storage = storage;
+    this.platform = platform;
+    this.words = wordsFor(language);
+    this.chips = new Chips(this.store, storage, platform);
+    this.mail = new Mail(link, storage, local?.server.instance, refresh);
+    this.approvals = new Approvals(link, refresh);
+    this.directory = new Directory(link, this.store, refresh);
+    this.phone = new Phone(link, this.store);
+    this.subscriptions = [
+      link.onState((state) => (state.kind === "unpaired" ? this.switchTo(undefined) : refresh())),
+      link.on("paired", (pairing) => {
+        this.phone.paired(pairing, this.local);
+        this.store.notify("info", this.words.paired(pairing.device.name, pairing.device.invitedBy));
+      }),
+    ];
+    this.store.set({ draft: storage.get("draft") ?? "" });
+    this.session = this.startSession(storage.get("conversation"));
+    this.setLocal(local);
+    this.activeFileChanged();
+  }
+
+  get state(): ChatState {
+    return this.store.state;
+  }
+
+  get items(): readonly Item[] {
+    return this.store.items;
+  }
+
+  /** Never rejects: a failure becomes a notice. An action of unknown type is ignored. */
+  async dispatch(action: Action): Promise<void> {
+    await this.attempt(() => this.perform(action));
+  }
+
+  setLocal(local: Local | undefined): void {
+    for (const unsubscribe of this.localSubscriptions) unsubscribe();
+    const watched = local
+      ? [local.workspace.approvals.pending, local.workspace.terminals.running, local.server.sharing]
+      : [];
+    this.localSubscriptions = watched.map((value) => value.subscribe(() => this.refresh()));
+    this.local = local;
+    const { insert, openFile, openDiff, activeFile } = this.platform;
+    this.store.set({
+      commands: listCommands(this.words, local !== undefined),
+      can: {
+        insert: insert !== undefined,
+        openFile: openFile !== undefined,
+        openDiff: openDiff !== undefined,
+        autoAttach: activeFile !== undefined,
+        mentions: false,
+        handOver: local !== undefined,
+      },
+    });
+    this.refresh();
+  }
+
+  activeFileChanged(): void {
+    void this.attempt(() => this.chips.followActiveFile());
+  }
+
+  /** Resolves once the conversation has loaded, no message is on its way and no turn runs. */
+  settled(): Promise<void> {
+    return new Promise((resolve) => {
+      const check = () => {
+        const { loading, phase, waiting } = this.state;
+        if (loading || phase !== "idle" || waiting.some(({ error }) => !error)) return;
+        unsubscribe();
+        resolve();
+      };
+      const unsubscribe = this.subscribe(check);
+      check();
+    });
+  }
+
+  dispose(): void {
+    for (const unsubscribe of [...this.subscriptions, ...this.localSubscriptions]) unsubscribe();
+    this.session.close();
+    this.directory.close();
+    this.mail.close();
+  }
+
+  private readonly handlers: Handlers = {
+    ready: () => this.store.publish({ type: "snapshot", state: this.state, items: [...this.items] }),
+    pair: () => this.platform.pair?.(),
+    reconnect: () => (this.link.state.kind === "disconnected" ? this.link.start() : this.link.wake()),
+    warm: () => this.warm(),
+    draft: ({ text }) => this.keepDraft(text),
+    send: (action) => this.submit(action),
+    unsend: ({ id }) => this.unsend(id),
+    resend: ({ id }) => this.mail.resend(id),
+    stop: () => this.session.begun && this.link.deliver("stop", { id: this.session.id }),
+    continue: () => this.goOn("continue"),
+    retry: () => this.goOn("retry"),
+    compact: () => this.goOn("compact"),
+    help: () => this.help(),
+    setPlan: ({ plan }) => this.store.set({ plan }),
+    approvePlan: () => this.approvePlan(),
+    decide: (action) => this.approvals.decide(action, this.state.approvals, this.local),
+    answer: ({ call, answers }) =>
+      this.link.deliver("answer", { conversation: this.session.id, call, answers }),
+    new: ({ instance }) => this.switchTo(undefined, { instance }),
+    open: ({ conversation }) => conversation !== this.session.id && this.switchTo(conversation),
+    rename: ({ conversation, title }) =>
+      this.link.request("conversations.rename", { id: conversation, name: title }),
+    delete: ({ conversation }) => this.link.request("conversations.delete", { id: conversation }),
+    export: () => this.export(),
+    listModels: () => this.directory.listModels(),
+    setModel: ({ model }) => this.setModel(model),
+    attachText: ({ name, text, language }) => this.attach({ name, text, language }),
+    attachFile: ({ name, base64 }) => this.attach({ name, bytes: fromBase64(base64) }),
+    removeChip: ({ id }) => this.chips.remove(id),
+    toggleAutoAttach: () => this.chips.toggleAutoAttach(),
+    mention: () => {},
+    attachPath: () => {},
+    detachPath: () => {},
+    undo: (action) => this.undo(action),
+    stopBackground: ({ id }) => this.local?.workspace.terminals.stop(id),
+    insert: ({ text }) => this.platform.insert?.(text),
+    openFile: ({ path, line }) => this.platform.openFile?.(path, line),
+    openDiff: ({ call }) => this.platform.openDiff?.(call),
+    openPhone: ({ handOver }) => this.openPhone(handOver),
+    invitePhone: () => this.phone.invite(),
+    handOver: ({ device }) => this.local?.server.handOver(this.session.id, device),
+    takeBack: () => this.local?.server.takeBack(this.session.id),
+    closePhone: () => this.phone.close(),
+  };
+
+  private perform(action: Action): unknown {
+    if (!Object.hasOwn(this.handlers, action.type)) return undefined;
+    return (this.handlers[action.type] as (action: Action) => unknown)(action);
+  }
+
+  private async attempt(job: () => unknown): Promise<void> {
+    try {
+      await job();
+    } catch (error) {
+      const { language } = this.options;
+      const text =
+        error instanceof LinkError ? describeProblem(error.problem, language) : (error as Error).message;
+      this.store.notify("error", text);
+    }
+  }
+
+  private startSession(id: string | undefined): Session {
+    const session: Session = new Session(id ?? randomId(), this.link, this.store, {
+      changed: (events) => {
+        for (const event of events) this.options.onEvent?.(event);
+        this.refresh();
+      },
+      missing: () => (this.mail.holdsMessageFor(session.id) ? this.refresh() : this.switchTo(undefined)),
+    });
+    if (id) session.load();
+    return session;
+  }
+
+  private switchTo(id: string | undefined, choices: NewConversation = {}): void {
+    this.session.close();
+    this.storage.update("conversation", id);
+    this.store.publish({ type: "items", items: [] });
+    this.store.set({ plan: false, phone: null });
+    this.session = this.startSession(id);
+    this.session.choices = choices;
+    this.refresh();
+  }
+
+  /** Brings the state in line with the link, the open conversation and the local workspace. */
+  private refresh(): void {
+    const { session, local } = this;
+    const { transcript, live } = session;
+    if (this.mail.hasDeliveredTo(session.id)) session.follow();
+    const workspace = this.describeWorkspace();
+    const own = this.approvals.local(local);
+    const relayed = workspace?.local ? [] : this.approvals.relayed(session.id, live);
+    const handOvers = local?.server.sharing.value.handOvers ?? [];
+    const justLoaded = this.state.loading && !session.loading;
+    this.store.set({
+      link: describeLink(this.link.state, this.options.language),
+      conversation: session.id,
+      loading: session.loading,
+      phase: live?.phase ?? "idle",
+      phaseDetail: live?.detail ?? "",
+      mayAct: live?.mayAct ?? true,
+      workspace,
+      model: transcript.model || this.newConversation().model || this.directory.defaultModel,
+      window: transcript.window,
+      plan: this.state.plan || (justLoaded && transcript.lastMessage?.plan === true),
+      waiting: this.mail.waiting(session, this.options.language),
+      approvals: [...own, ...relayed.filter(({ call }) => !own.some((approval) => approval.call === call))],
+      background: local?.workspace.terminals.running.value ?? [],
+      handedTo: handOvers
+        .filter(({ conversation }) => conversation === session.id)
+        .map(({ device }) => device),
+    });
+  }
+
+  private describeWorkspace(): ChatState["workspace"] {
+    const { session, local } = this;
+    const { workspace, model } = session.transcript;
+    if (workspace) {
+      const online = session.live?.workspaceOnline ?? true;
+      return { name: workspace.name, local: workspace.id === local?.workspace.id, online };
+    }
+    if (model || session.loading) return null;
+    const shared = this.state.sharedWorkspaces.find(({ instance }) => instance === session.choices.instance);
+    if (shared) return { name: shared.name, local: false, online: shared.online };
+    const name = local?.workspace.folders[0]?.split(/[\\/]/).pop();
+    return name === undefined ? null : { name, local: true, online: true };
+  }
+
+  /** The model chosen last is used again, as long as the host has it. */
+  private newConversation(): NewConversation {
+    const { model, instance = this.local?.server.instance } = this.session.choices;
+    const remembered = this.state.models.find(({ name }) => name === this.storage.get("model"));
+    return { model: model ?? remembered?.name, instance };
+  }
+
+  private warm(): void {
+    if (this.state.phase !== "idle" || !this.state.mayAct) return;
+    this.link.notify(
+      "warm",
+      this.session.begun ? { conversation: this.session.id } : { start: this.newConversation() },
+    );
+  }
+
+  private keepDraft(text: string): void {
+    this.store.apply({ type: "state", patch: { draft: text } });
+    this.storage.update("draft", text || undefined);
+  }
+
+  /** Text that cannot be sent goes back to the composer. */
+  private async submit({ text, replaces }: ActionOf<"send">): Promise<void> {
+    let actions: Action[] | undefined;
+    try {
+      actions = replaces ? undefined : expandCommand(text, this.state, this.words);
+      if (replaces) await this.send(text, this.attachmentsOf(replaces), replaces);
+      else if (!actions)
+        await this.inOrder(() => this.chips.spend((enclosures) => this.send(text, enclosures)));
+    } catch (error) {
+      this.store.publish({ type: "compose", text });
+      throw error;
+    }
+    for (const action of actions ?? []) await this.perform(action);
+  }
+
+  private inOrder(job: () => Promise<void>): Promise<void> {
+    const done = this.sending.then(job, job);
+    this.sending = done;
+    return done;
+  }
+
+  private async send(text: string, enclosures: Enclosure[], replaces?: number): Promise<void> {
+    if (!text.trim() && enclosures.length === 0) return;
+    const { id: conversation, begun } = this.session;
+    const { plan } = this.state;
+    const start = begun ? undefined : this.newConversation();
+    this.local?.workspace.setPlan(conversation, plan);
+    this.storage.update("conversation", conversation);
+    await this.mail.send({ conversation, start, id: randomId(), text, plan, replaces }, enclosures);
+  }
+
+  private attachmentsOf(seq: number): Attached[] {
+    const event = this.session.events[seq - 1];
+    const attachments = event?.type === "user" ? (event.attachments ?? []) : [];
+    return attachments
+      .filter(({ indexed }) => !indexed)
+      .map(({ name, language, text, image }) => ({ name, language, text, upload: image }));
+  }
+
+  private async unsend(id: string): Promise<void> {
+    const message = await this.mail.unsend(id);
+    if (!message) return;
+    for (const enclosure of message.enclosures) this.chips.add(enclosure);
+    this.store.publish({ type: "compose", text: message.text });
+  }
+
+  private attach(enclosure: Enclosure): void {
+    this.chips.add(enclosure);
+    this.store.publish({ type: "compose" });
+  }
+
+  private async goOn(method: "continue" | "retry" | "compact"): Promise<void> {
+    const conversation = this.begunConversation();
+    await this.link.deliver(method, { conversation, after: this.session.events.length });
+  }
+
+  private async approvePlan(): Promise<void> {
+    if (!this.session.transcript.lastMessage?.plan) throw new Error(this.words.noPlan);
+    this.store.set({ plan: false });
+    await this.send(this.words.planApproved, []);
+  }
+
+  private async setModel(model: string): Promise<void> {
+    if (!this.state.models.some(({ name }) => name === model)) await this.directory.listModels();
+    const names = this.state.models.map(({ name }) => name);
+    if (!model) return this.store.notify("info", this.words.modelsAre(names.join(", ")));
+    if (!names.includes(model))
+      throw new Error(`${this.words.unknownModel(model)} ${this.words.modelsAre(names.join(", "))}`);
+    if (this.session.begun) await this.link.request("model.set", { conversation: this.session.id, model });
+    this.session.choices.model = model;
+    this.storage.update("model", model);
+    this.refresh();
+  }
+
+  private async undo({ turn, path, overwrite }: ActionOf<"undo">): Promise<void> {
+    const { words, store } = this;
+    const result = await this.local?.server.undo({
+      conversation: this.begunConversation(),
+      turn,
+      path,
+      overwrite,
+    });
+    if (!result) return;
+    const lost = [...result.permanent, ...result.unwatched];
+    if (lost.length > 0) store.notify("error", words.notRestorable(lost.join(", ")));
+    if (result.conflicts.length > 0) {
+      const action: Action = { type: "undo", turn: result.turn, path, overwrite: true };
+      store.notify("error", words.changedSince(result.conflicts.join(", ")), {
+        label: words.undoAnyway,
+        action,
+      });
+    }
+  }
+
+  private async export(): Promise<void> {
+    const id = this.begunConversation();
+    const title = this.state.conversations.find((conversation) => conversation.id === id)?.title;
+    const { name, markdown } = exportMarkdown(title || this.words.newChat, this.items, this.words);
+    await this.platform.save?.(name, markdown);
+  }
+
+  private help(): void {
+    const lines = this.state.commands.map(
+      ({ name, hint, description }) => `/${name}${hint ? ` [${hint}]` : ""}: ${description}`,
+    );
+    this.store.notify("info", lines.join("\n"));
+  }
+
+  /** A plain chat is open to every device, so it needs no hand-over. */
+  private openPhone(handOver: boolean): Promise<void> {
+    if (handOver) this.begunConversation();
+    return this.phone.open(handOver && this.state.workspace?.local === true);
+  }
+
+  private begunConversation(): string {
+    if (!this.session.begun) throw new Error(this.words.notBegun);
+    return this.session.id;
+  }
+}
+
+function describeLink(state: LinkState, language: Language): LinkView {
+  if (state.kind === "connected") {
+    return { state: "connected", host: state.welcome.host, via: new URL(state.route.url).host };
+  }
+  const error = "problem" in state && state.problem ? describeProblem(state.problem, language) : undefined;
+  return { state: state.kind === "refused" ? "unpaired" : state.kind, error };
+}
+
+function fromBase64(text: string): Uint8Array {
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  // A plain loop: mapping over a 25 MiB string takes seconds.
+  for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
+  return bytes;
+}

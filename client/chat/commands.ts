@@ -1,0 +1,60 @@
+import type { Action, ChatState, CommandInfo } from "./port.ts";
+import type { Words } from "./words/words.ts";
+
+type Name = keyof Words["commands"];
+
+interface Command {
+  hint?: keyof Words["hints"];
+  /** Only a chat with a local workspace has it. */
+  local?: boolean;
+  actions(argument: string, state: ChatState): Action[];
+}
+
+const commands: Record<Name, Command> = {
+  new: { actions: () => [{ type: "new" }] },
+  plan: {
+    hint: "task",
+    actions: (text, { plan }) =>
+      text
+        ? [
+            { type: "setPlan", plan: true },
+            { type: "send", text },
+          ]
+        : [{ type: "setPlan", plan: !plan }],
+  },
+  approve: { actions: () => [{ type: "approvePlan" }] },
+  compact: { actions: () => [{ type: "compact" }] },
+  undo: {
+    hint: "file",
+    local: true,
+    actions: (argument) => {
+      const overwrite = /^--force(\s|$)/.test(argument);
+      const path = overwrite ? argument.slice("--force".length).trim() : argument;
+      return [{ type: "undo", path: path || undefined, overwrite }];
+    },
+  },
+  retry: { actions: () => [{ type: "retry" }] },
+  continue: { actions: () => [{ type: "continue" }] },
+  stop: { actions: () => [{ type: "stop" }] },
+  model: { hint: "name", actions: (model) => [{ type: "setModel", model }] },
+  export: { actions: () => [{ type: "export" }] },
+  help: { actions: () => [{ type: "help" }] },
+};
+
+export function listCommands(words: Words, local: boolean): CommandInfo[] {
+  return Object.entries(commands)
+    .filter(([, command]) => local || !command.local)
+    .map(([name, { hint }]) => ({
+      name,
+      hint: hint && words.hints[hint],
+      description: words.commands[name as Name],
+    }));
+}
+
+/** The actions that a slash command stands for. Other text, a path such as /etc/hosts included, has none. */
+export function expandCommand(text: string, state: ChatState, words: Words): Action[] | undefined {
+  const [, name, argument = ""] = /^\/([\p{L}\d-]+)(?:\s+(.*))?$/su.exec(text.trim()) ?? [];
+  if (name === undefined) return undefined;
+  if (!state.commands.some((command) => command.name === name)) throw new Error(words.unknownCommand(name));
+  return commands[name as Name].actions(argument, state);
+}

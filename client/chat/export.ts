@@ -1,0 +1,44 @@
+import type { Item } from "./port.ts";
+import { callSubject } from "./text.ts";
+import type { Words } from "./words/words.ts";
+
+/** Writes a conversation as Markdown, and names the file after its title. */
+export function exportMarkdown(title: string, items: readonly Item[], words: Words) {
+  const name =
+    title
+      .replace(/[^\p{L}\p{N}]+/gu, " ")
+      .trim()
+      .slice(0, 60)
+      .replaceAll(" ", "-") || "chat";
+  const parts = [`# ${title}`, ...items.flatMap((item, index) => sections(item, items[index - 1], words))];
+  return { name: `${name}.md`, markdown: `${parts.filter(Boolean).join("\n\n")}\n` };
+}
+
+function sections(item: Item, previous: Item | undefined, words: Words): string[] {
+  const heading = previous?.kind === "user" ? `## ${words.assistant}` : "";
+  switch (item.kind) {
+    case "user":
+      return [`## ${words.you}`, item.text, item.attachments.map(({ name }) => `- ${name}`).join("\n")];
+    case "answer":
+      return [heading, item.text, item.cut ? `*${words.cuts[item.cut]}*` : ""];
+    case "tool": {
+      const diffs = (item.changes ?? []).map(({ diff }) => fenced(diff, "diff"));
+      const title = `**${item.name}** (${words.statuses[item.status]})`;
+      return [heading, title, fenced(callSubject(item.args)), ...diffs, fenced(item.output)];
+    }
+    case "sources":
+      return [item.sources.map(({ path, start, end }) => `- ${path}:${start}-${end}`).join("\n")];
+    case "end":
+      return item.reason === "answered" ? [] : [`*${item.error ?? words.endings[item.reason]}*`];
+    default:
+      return [];
+  }
+}
+
+/** The fence is longer than any run of backticks in the text. */
+function fenced(text: string | undefined, language = ""): string {
+  if (!text) return "";
+  const longest = (text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
+}

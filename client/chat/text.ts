@@ -1,0 +1,16 @@
+/** Characters that draw nothing, or move other text: controls, direction marks, zero-width ones. */
+const hidden = /[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}]/gu;
+
+/** Spells out hidden characters, so that text under approval reads as it will act. */
+export function revealHidden(text: string): string {
+  return text.replace(hidden, (char) => {
+    const code = (char.codePointAt(0) as number).toString(16).toUpperCase();
+    return `‹U+${code.padStart(4, "0")}›`;
+  });
+}
+
+/** The argument that best says what a call is about. */
+export function callSubject(args: unknown): string {
+  const { command, pattern, query, path, text, id } = Object(args);
+  return [command, pattern, query, path, text, id].find((value) => typeof value === "string") ?? "";
+}

@@ -1,0 +1,228 @@
+import type { Live, LogEvent, Source, Stream, User, Workspace } from "../link/protocol.gen.ts";
+import type { AnswerItem, ChangedFile, ChatState, ChatUpdate, Item } from "./port.ts";
+import type { View } from "./view.ts";
+
+type EventOf<T extends LogEvent["type"]> = Extract<LogEvent, { type: T }>;
+
+/** Turns a conversation's log and live state into changes to the items of a view. */
+export class Transcript {
+  model = "";
+  window: ChatState["window"] = null;
+  workspace?: Workspace;
+  /** The newest message from a person. */
+  lastMessage?: User;
+
+  /** The event from which each item came. */
+  private readonly seqs = new Map<string, number>();
+  private readonly messageIds = new Set<string>();
+  private steps = 0;
+  private turn = 0;
+  private turnOpen = false;
+  private files = new Map<string, ChangedFile>();
+  private sources: Source[] = [];
+  private streams = new Map<number, Stream>();
+
+  constructor(
+    private readonly view: View,
+    private readonly change: (update: ChatUpdate) => void,
+  ) {}
+
+  hasMessage(id: string): boolean {
+    return this.messageIds.has(id);
+  }
+
+  add(event: LogEvent): void {
+    const key = `event:${event.seq}`;
+    switch (event.type) {
+      case "start":
+        this.model = event.model;
+        this.workspace = event.workspace;
+        break;
+      case "user":
+        this.addMessage(event);
+        break;
+      case "assistant":
+        this.addStep(event);
+        break;
+      case "tool_result":
+        this.addResult(event);
+        break;
+      case "turn_end":
+        this.endTurn(event);
+        break;
+      case "model_change":
+        this.model = event.model;
+        this.put({ kind: "model", key, model: event.model }, event.seq);
+        break;
+      case "rewind":
+        this.rewind(event.from);
+        break;
+      case "compaction":
+        this.window &&= { ...this.window, used: event.tokensAfter };
+        this.put({ ...event, kind: "compaction", key }, event.seq);
+        break;
+      case "retrieval":
+        this.sources.push(...event.chunks.map(({ path, start, end }) => ({ path, start, end })));
+        break;
+      case "undo":
+        this.markUndone(event);
+        this.put({ ...event, kind: "undo", key }, event.seq);
+        break;
+      case "notice":
+        this.put({ kind: "notice", key, code: event.code, text: event.text }, event.seq);
+        break;
+    }
+  }
+
+  /** Each stream holds its whole text so far. */
+  setLive({ streams, calls }: Live): void {
+    this.streams = new Map(streams.map((stream) => [stream.id, stream]));
+    const textOf = (kind: Stream["kind"], call?: string) =>
+      streams.find((stream) => stream.kind === kind && stream.call === call)?.text ?? "";
+
+    this.showStreamed("thinking", textOf("thinking"));
+    this.showStreamed("text", textOf("text"));
+    const answer = this.streamingAnswer;
+    if (answer && !answer.text && !answer.thinking) this.remove([answer.key]);
+
+    for (const { id, questions } of calls) {
+      const item = this.view.item(id);
+      if (item?.kind !== "tool" || (item.status !== "queued" && item.status !== "running")) continue;
+      const output = textOf("output", id);
+      const same = item.status === "running" && item.output === output && !item.questions === !questions;
+      if (!same) this.change({ type: "put", item: { ...item, status: "running", output, questions } });
+    }
+  }
+
+  addDelta(id: number, text: string): void {
+    const stream = this.streams.get(id);
+    if (!stream) return;
+    if (stream.kind !== "output") this.appendToAnswer(stream.kind, text);
+    else if (stream.call) this.change({ type: "append", key: stream.call, field: "output", text });
+  }
+
+  private get answerKey(): string {
+    return `answer:${this.steps}`;
+  }
+
+  private get streamingAnswer(): AnswerItem | undefined {
+    return this.view.item(this.answerKey) as AnswerItem | undefined;
+  }
+
+  private showStreamed(field: "text" | "thinking", whole: string): void {
+    const answer = this.streamingAnswer;
+    const shown = answer?.[field] ?? "";
+    if (whole.startsWith(shown)) this.appendToAnswer(field, whole.slice(shown.length));
+    else if (answer) this.change({ type: "put", item: { ...answer, [field]: whole } });
+  }
+
+  private appendToAnswer(field: "text" | "thinking", text: string): void {
+    if (!text) return;
+    const key = this.answerKey;
+    if (!this.streamingAnswer) {
+      this.change({ type: "put", item: { kind: "answer", key, text: "", thinking: "", streaming: true } });
+    }
+    this.change({ type: "append", key, field, text });
+  }
+
+  private addMessage(event: EventOf<"user">): void {
+    const { id, seq, text, plan = false } = event;
+    if (!this.turnOpen) this.turn = seq;
+    this.turnOpen = true;
+    this.lastMessage = event;
+    this.messageIds.add(id);
+    const attachments = (event.attachments ?? []).map(({ name, indexed }) => ({ name, indexed }));
+    this.put({ kind: "user", key: `event:${seq}`, seq, text, attachments, plan }, seq);
+  }
+
+  private addStep({
+    seq,
+    saw,
+    model,
+    text,
+    thinking = "",
+    calls = [],
+    usage,
+    cut,
+  }: EventOf<"assistant">): void {
+    const key = this.answerKey;
+    const before = this.firstMessageAfter(saw);
+    const empty = !text.trim() && !thinking.trim();
+    if (this.streamingAnswer && (before || empty)) this.remove([key]);
+    this.steps++;
+    this.turnOpen = true;
+    if (usage.window && usage.promptTokens) {
+      this.window = { used: usage.promptTokens + usage.outputTokens, size: usage.window };
+    }
+
+    const answer: AnswerItem = { kind: "answer", key, text, thinking, streaming: false, cut };
+    if (calls.length === 0) {
+      answer.model = model;
+      if (usage.outputMillis) answer.tokensPerSecond = (1000 * usage.outputTokens) / usage.outputMillis;
+    }
+    if (!empty) this.put(answer, seq, before);
+    for (const { id, name, args } of calls) {
+      this.put({ kind: "tool", key: id, name, args, status: "queued", output: "" }, seq, before);
+    }
+  }
+
+  /** A message typed during a step is shown after that step, which is where the model reads it. */
+  private firstMessageAfter(seq: number): string | undefined {
+    let first: string | undefined;
+    for (let index = this.view.items.length - 1; index >= 0; index--) {
+      const { key, kind } = this.view.items[index] as Item;
+      if ((this.seqs.get(key) ?? Number.POSITIVE_INFINITY) <= seq) break;
+      if (kind === "user") first = key;
+    }
+    return first;
+  }
+
+  private addResult({ call, status, output, changes, sources }: EventOf<"tool_result">): void {
+    const item = this.view.item(call);
+    if (item?.kind !== "tool") return;
+    this.change({ type: "put", item: { ...item, status, output, changes, sources, questions: undefined } });
+    for (const { path, diff, permanent = false } of changes ?? []) {
+      const file = this.files.get(path) ?? { path, diffs: [], permanent, undone: false };
+      if (diff) file.diffs.push(diff);
+      this.files.set(path, file);
+    }
+  }
+
+  private endTurn({ seq, reason, error }: EventOf<"turn_end">): void {
+    if (this.sources.length > 0)
+      this.put({ kind: "sources", key: `sources:${seq}`, sources: this.sources }, seq);
+    const plan = this.lastMessage?.plan ?? false;
+    const files = [...this.files.values()];
+    this.put({ kind: "end", key: `event:${seq}`, turn: this.turn, reason, error, plan, files }, seq);
+    this.turnOpen = false;
+    this.files = new Map();
+    this.sources = [];
+  }
+
+  private markUndone({ turn, restored }: EventOf<"undo">): void {
+    for (const item of this.view.items) {
+      if (item.kind !== "end" || item.turn !== turn) continue;
+      const files = item.files.map((file) =>
+        restored.includes(file.path) ? { ...file, undone: true } : file,
+      );
+      this.change({ type: "put", item: { ...item, files } });
+    }
+  }
+
+  private rewind(from: number): void {
+    const withdrawn = this.view.items.filter(
+      ({ key, kind }) => kind !== "model" && (this.seqs.get(key) ?? 0) >= from,
+    );
+    this.remove(withdrawn.map(({ key }) => key));
+    this.turnOpen = false;
+  }
+
+  private put(item: Item, seq: number, before?: string): void {
+    this.seqs.set(item.key, seq);
+    this.change({ type: "put", item, before });
+  }
+
+  private remove(keys: string[]): void {
+    this.change({ type: "remove", keys });
+  }
+}

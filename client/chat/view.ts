@@ -1,0 +1,100 @@
+import type { ChatState, ChatUpdate, Item } from "./port.ts";
+
+/** How much of a running command's output a card keeps. */
+const maxOutputChars = 32_768;
+
+const initialState: ChatState = {
+  can: {
+    insert: false,
+    openFile: false,
+    openDiff: false,
+    autoAttach: false,
+    mentions: false,
+    handOver: false,
+  },
+  link: { state: "connecting" },
+  conversations: [],
+  conversation: "",
+  loading: true,
+  phase: "idle",
+  phaseDetail: "",
+  mayAct: true,
+  workspace: null,
+  sharedWorkspaces: [],
+  model: "",
+  models: [],
+  window: null,
+  plan: false,
+  draft: "",
+  chips: [],
+  autoAttach: false,
+  waiting: [],
+  approvals: [],
+  background: [],
+  codebase: { paths: [], progress: null },
+  commands: [],
+  phone: null,
+  handedTo: [],
+};
+
+/**
+ * The sum of all updates so far. The controller and each screen keep one.
+ * The state and each item are replaced, never changed, so screens can compare them by identity.
+ */
+export class View {
+  state = initialState;
+  items: Item[] = [];
+  private byKey = new Map<string, Item>();
+
+  item(key: string): Item | undefined {
+    return this.byKey.get(key);
+  }
+
+  apply(update: ChatUpdate): void {
+    switch (update.type) {
+      case "snapshot":
+        this.state = update.state;
+        this.reset(update.items);
+        break;
+      case "state":
+        this.state = { ...this.state, ...update.patch };
+        break;
+      case "items":
+        this.reset(update.items);
+        break;
+      case "put":
+        this.put(update.item, update.before);
+        break;
+      case "remove": {
+        const removed = new Set(update.keys);
+        for (const key of removed) this.byKey.delete(key);
+        this.items = this.items.filter(({ key }) => !removed.has(key));
+        break;
+      }
+      case "append":
+        this.append(update.key, update.field, update.text);
+        break;
+    }
+  }
+
+  private reset(items: Item[]): void {
+    this.items = [...items];
+    this.byKey = new Map(items.map((item) => [item.key, item]));
+  }
+
+  private put(item: Item, before?: string): void {
+    const old = this.byKey.get(item.key);
+    const next = before === undefined ? undefined : this.byKey.get(before);
+    // What changes is near the end, so these searches are short.
+    if (old) this.items[this.items.lastIndexOf(old)] = item;
+    else if (next) this.items.splice(this.items.lastIndexOf(next), 0, item);
+    else this.items.push(item);
+    this.byKey.set(item.key, item);
+  }
+
+  private append(key: string, field: "text" | "thinking" | "output", text: string): void {
+    const item = this.byKey.get(key);
+    if (item?.kind === "answer" && field !== "output") this.put({ ...item, [field]: item[field] + text });
+    if (item?.kind === "tool") this.put({ ...item, output: (item.output + text).slice(-maxOutputChars) });
+  }
+}
