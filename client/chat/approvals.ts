@@ -28,6 +28,7 @@ export class Approvals {
         hash: this.hash(call, approval),
         choices: [...choices, "refuse"],
         rules,
+        local: true,
       }),
     );
   }
@@ -39,7 +40,9 @@ export class Approvals {
       const hash = this.hash(call, approval);
       const mayAnswer = live?.mayAct && approval.reason !== "outside";
       const choices: ApprovalView["choices"] = mayAnswer ? ["once", "refuse"] : [];
-      return [{ call, conversation, approval, hash, choices, answered: this.answered.has(hash) }];
+      return [
+        { call, conversation, approval, hash, local: false, choices, answered: this.answered.has(hash) },
+      ];
     });
   }
 

@@ -185,6 +185,8 @@ export interface ApprovalView {
   conversation: string;
   approval: Approval;
   hash: string;
+  /** It is the local workspace that asks. */
+  local: boolean;
   /** Empty where this device may only watch. */
   choices: Choice[];
   /** What the choice `rule` saves. */

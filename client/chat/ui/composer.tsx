@@ -1,0 +1,127 @@
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { ChatState } from "../port.ts";
+import type { Words } from "../words/words.ts";
+import { useScreen } from "./context.ts";
+import { attachFiles, useFileDrop } from "./files.ts";
+import { fitToText, isComposing, isSendKey } from "./keys.ts";
+import { type Suggestion, SuggestionList, suggestionId, useSuggestions } from "./suggestions.tsx";
+import { ChipList, Toolbar } from "./toolbar.tsx";
+
+const draftMillis = 250;
+
+/** A focused composer raises an on-screen keyboard, so on touch screens it takes `always` to move the focus. */
+export function focusComposer(always = false): void {
+  if (always || !matchMedia("(pointer: coarse)").matches) document.getElementById("composer")?.focus();
+}
+
+export function Composer({ state }: { state: ChatState }) {
+  const screen = useScreen();
+  const { words, post } = screen;
+  const area = useRef<HTMLTextAreaElement>(null);
+  const [text, setText] = useDraft(state.draft);
+  const [caret, setCaret] = useState(0);
+  const [menu, setMenu] = useState({ active: 0, closed: true });
+  const offered = useSuggestions(menu.closed ? "" : text.slice(0, caret), state.commands);
+  const active = Math.min(menu.active, offered.length - 1);
+  const dragging = useFileDrop(screen);
+  const sendable = text.trim() !== "" || state.chips.some(({ kind }) => kind !== "auto");
+  useLayoutEffect(() => fitToText(area.current), [text]);
+
+  const send = (message: string) => {
+    setText("");
+    post({ type: "draft", text: "" });
+    post({ type: "send", text: message.trimEnd() });
+  };
+  const edited = ({ value, selectionStart }: HTMLTextAreaElement) => {
+    setText(value);
+    setCaret(selectionStart);
+    setMenu({ active: 0, closed: false });
+  };
+  const choose = (suggestion: Suggestion, run = true) => {
+    if (suggestion.attach) post({ type: "attachPath", path: suggestion.attach });
+    if (run && suggestion.complete && caret === text.length) return send(suggestion.text);
+    area.current?.setRangeText(suggestion.text, 0, caret, "end");
+    if (area.current) edited(area.current);
+    if (suggestion.attach) setMenu({ active: 0, closed: true });
+  };
+  const menuKeys: Record<string, () => void> = {
+    ArrowDown: () => setMenu({ ...menu, active: (active + 1) % offered.length }),
+    ArrowUp: () => setMenu({ ...menu, active: (active + offered.length - 1) % offered.length }),
+    Enter: () => choose(offered[active] as Suggestion),
+    Tab: () => choose(offered[active] as Suggestion, false),
+    Escape: () => setMenu({ ...menu, closed: true }),
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (isComposing(event)) return;
+    const menuKey = offered.length > 0 && !event.shiftKey ? menuKeys[event.key] : undefined;
+    if (menuKey || isSendKey(event)) event.preventDefault();
+    if (menuKey) menuKey();
+    else if (isSendKey(event) && sendable) send(text);
+    else if (event.key === "Escape" && state.phase !== "idle") post({ type: "stop" });
+  };
+  const onPaste = (event: ClipboardEvent) => {
+    const data = event.clipboardData;
+    // Word processors and spreadsheets put a picture of the copied text beside it.
+    if (!data?.files.length || (data.types.includes("text/plain") && data.types.includes("text/html")))
+      return;
+    event.preventDefault();
+    void attachFiles(data.files, screen);
+  };
+
+  return (
+    <form
+      class={dragging ? "composer dragging" : "composer"}
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (sendable) send(text);
+      }}
+    >
+      {offered.length > 0 && <SuggestionList suggestions={offered} active={active} onChoose={choose} />}
+      <ChipList state={state} />
+      <textarea
+        id="composer"
+        ref={area}
+        rows={1}
+        dir="auto"
+        aria-label={words.message}
+        aria-autocomplete="list"
+        aria-controls={offered.length > 0 ? "suggestions" : undefined}
+        aria-activedescendant={offered.length > 0 ? suggestionId(active) : undefined}
+        placeholder={dragging ? words.dropHere : placeholder(state, words)}
+        value={text}
+        onInput={(event) => edited(event.currentTarget)}
+        onKeyDown={onKeyDown}
+        onPaste={onPaste}
+        onFocus={() => post({ type: "warm" })}
+        onClick={() => setMenu({ ...menu, closed: true })}
+      />
+      <Toolbar state={state} sendable={sendable} />
+    </form>
+  );
+}
+
+/** The composer's text. It outlasts the screen, and text that comes back from the controller joins it. */
+function useDraft(initial: string) {
+  const { post, subscribe } = useScreen();
+  const [text, setText] = useState(initial);
+  useEffect(() => {
+    const timer = setTimeout(() => post({ type: "draft", text }), draftMillis);
+    return () => clearTimeout(timer);
+  }, [text, post]);
+  useLayoutEffect(
+    () =>
+      subscribe((update) => {
+        if (update.type !== "compose") return;
+        setText((typed) => [update.text, typed].filter(Boolean).join("\n\n"));
+        focusComposer();
+      }),
+    [subscribe],
+  );
+  return [text, setText] as const;
+}
+
+function placeholder({ phase, plan, can }: ChatState, words: Words): string {
+  if (phase !== "idle") return words.placeholderSteer;
+  if (plan) return words.placeholderPlan;
+  return can.mentions ? words.placeholderMentions : words.placeholder;
+}

@@ -1,0 +1,245 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import type { Language } from "../../link/problems.ts";
+import type { Action, ChatState, Notice, Port } from "../port.ts";
+import { View } from "../view.ts";
+import { wordsFor } from "../words/words.ts";
+import { Composer, focusComposer } from "./composer.tsx";
+import { type Screen, ScreenContext, useScreen } from "./context.ts";
+import { Button, Dialog, IconButton } from "./controls.tsx";
+import { History } from "./history.tsx";
+import { Icon } from "./icons.tsx";
+import { Messages } from "./messages.tsx";
+import { PhoneDialog } from "./phone.tsx";
+import { Announcer, Banners, LinkLine, NoticeView } from "./status.tsx";
+import { BackgroundList } from "./toolbar.tsx";
+
+const wideScreen = "(min-width: 900px)";
+const maxNotices = 3;
+
+export interface ChatScreenProps {
+  port: Port;
+  language: Language;
+  /** Replaces the button that asks the platform for a connection string. */
+  pairing?: ComponentChildren;
+  /** Links under the list of conversations. */
+  places?: Place[];
+  /** The index of the place that shows first, in the conversation's stead. */
+  startAt?: number;
+}
+
+/** A page of the platform's own, such as the host's console. */
+export interface Place {
+  title: string;
+  icon: "server" | "phone";
+  content: ComponentChildren;
+}
+
+export function ChatScreen(props: ChatScreenProps) {
+  const { port, language } = props;
+  const view = useView(port);
+  const [notices, setNotices] = useState<Notice[]>([]);
+  const screen = useMemo(
+    (): Screen => ({
+      words: wordsFor(language),
+      can: view.state.can,
+      post: (action) => port.post(action),
+      subscribe: (listener) => port.subscribe(listener),
+      notify: (notice) =>
+        setNotices((old) => [...old.filter(({ text }) => text !== notice.text), notice].slice(-maxNotices)),
+      focusComposer,
+    }),
+    [port, language, view.state.can],
+  );
+  useLayoutEffect(
+    () => port.subscribe((update) => update.type === "notice" && screen.notify(update)),
+    [port, screen],
+  );
+  const newestWaiting = view.state.waiting.at(-1)?.id;
+  useEffect(() => {
+    if (newestWaiting) setNotices([]);
+  }, [newestWaiting]);
+
+  if (!view.state.conversation) return null;
+  const noticeViews = notices.map((notice) => (
+    <NoticeView
+      key={notice.text}
+      notice={notice}
+      onClose={() => setNotices((old) => old.filter((other) => other !== notice))}
+    />
+  ));
+  return (
+    <ScreenContext.Provider value={screen}>
+      {view.state.link.state === "unpaired" ? (
+        <Unpaired error={view.state.link.error} pairing={props.pairing} notices={noticeViews} />
+      ) : (
+        <Paired {...props} view={view} notices={noticeViews} />
+      )}
+    </ScreenContext.Provider>
+  );
+}
+
+/** Follows the port, and draws once a frame however fast updates come. */
+function useView(port: Port): View {
+  const view = useMemo(() => new View(), [port]);
+  const [, redraw] = useState({});
+  useLayoutEffect(() => {
+    let started = false;
+    let frame = 0;
+    const unsubscribe = port.subscribe((update) => {
+      started ||= update.type === "snapshot";
+      if (!started) return;
+      view.apply(update);
+      frame ||= requestAnimationFrame(() => {
+        frame = 0;
+        redraw({});
+      });
+    });
+    port.post({ type: "ready" });
+    return unsubscribe;
+  }, [port, view]);
+  return view;
+}
+
+function useMedia(query: string): boolean {
+  const media = useMemo(() => matchMedia(query), [query]);
+  const [matches, setMatches] = useState(media.matches);
+  useEffect(() => {
+    const update = () => setMatches(media.matches);
+    media.addEventListener("change", update);
+    return () => media.removeEventListener("change", update);
+  }, [media]);
+  return matches;
+}
+
+function Unpaired({
+  error,
+  pairing,
+  notices,
+}: {
+  error?: string;
+  pairing: ComponentChildren;
+  notices: ComponentChildren;
+}) {
+  const { words, post } = useScreen();
+  return (
+    <main class="chat unpaired">
+      <div class="empty">
+        <Icon name="relay" />
+        <h1>{words.pairTitle}</h1>
+        <p class="muted">{words.pairHint}</p>
+        {error && (
+          <p class="error" role="alert">
+            {error}
+          </p>
+        )}
+        {pairing ?? (
+          <Button look="primary" onClick={() => post({ type: "pair" })}>
+            {words.pasteString}
+          </Button>
+        )}
+        {notices}
+      </div>
+    </main>
+  );
+}
+
+function Paired({
+  view,
+  notices,
+  places = [],
+  startAt,
+}: ChatScreenProps & { view: View; notices: ComponentChildren }) {
+  const { words, post } = useScreen();
+  const { state, items } = view;
+  const wide = useMedia(wideScreen);
+  const [drawer, setDrawer] = useState(false);
+  const [placeIndex, setPlaceIndex] = useState(startAt);
+  const place = placeIndex === undefined ? undefined : places[placeIndex];
+  const show = (index: number | undefined) => {
+    setPlaceIndex(index);
+    setDrawer(false);
+  };
+  const go = (action: Action) => {
+    post(action);
+    show(undefined);
+    requestAnimationFrame(() => focusComposer());
+  };
+  const footer = places.map(({ title, icon }, index) => (
+    <button
+      key={title}
+      type="button"
+      class="row"
+      aria-current={index === placeIndex}
+      onClick={() => show(index)}
+    >
+      <Icon name={icon} />
+      {title}
+    </button>
+  ));
+  // Streamed text changes the items but not the state, and so draws neither of these again.
+  const history = useMemo(() => <History state={state} onGo={go} footer={footer} />, [state, placeIndex]);
+  const composer = useMemo(() => <Composer state={state} />, [state]);
+
+  return (
+    <div class="chat">
+      {wide && <div class="sidebar">{history}</div>}
+      <main class="conversation">
+        <header class="top">
+          {!wide && <IconButton icon="menu" label={words.history} onClick={() => setDrawer(true)} />}
+          <div class="top-text">
+            <h1>
+              {place?.title ??
+                (state.conversations.find(({ id }) => id === state.conversation)?.title || words.newChat)}
+            </h1>
+            <LinkLine state={place ? { ...state, workspace: null } : state} />
+          </div>
+          {!place && <TopActions state={state} begun={items.length > 0} />}
+          {!wide && <IconButton icon="compose" label={words.newChat} onClick={() => go({ type: "new" })} />}
+        </header>
+        {place ? (
+          <div class="place">{place.content}</div>
+        ) : (
+          <Messages key={`${state.conversation} ${state.loading}`} state={state} items={items} />
+        )}
+        <div class="dock">
+          {notices}
+          <Banners state={place ? { ...state, workspace: null, mayAct: true } : state} />
+          <BackgroundList commands={state.background} />
+          <div hidden={place !== undefined || !state.mayAct}>{composer}</div>
+        </div>
+        <Announcer key={state.conversation} state={state} items={items} />
+      </main>
+      {drawer && !wide && (
+        <Dialog title={words.history} class="drawer" onClose={() => setDrawer(false)}>
+          {history}
+        </Dialog>
+      )}
+      {state.phone && <PhoneDialog phone={state.phone} handedTo={state.handedTo} />}
+    </div>
+  );
+}
+
+function TopActions({ state, begun }: { state: ChatState; begun: boolean }) {
+  const { words, can, post } = useScreen();
+  return (
+    <>
+      {can.autoAttach && (
+        <IconButton
+          icon="activeFile"
+          label={words.autoAttach}
+          pressed={state.autoAttach}
+          onClick={() => post({ type: "toggleAutoAttach" })}
+        />
+      )}
+      {can.handOver && (
+        <IconButton
+          icon="phone"
+          label={begun ? words.continueOnPhone : words.pairPhone}
+          onClick={() => post({ type: "openPhone", handOver: begun })}
+        />
+      )}
+      {begun && <IconButton icon="download" label={words.export} onClick={() => post({ type: "export" })} />}
+    </>
+  );
+}

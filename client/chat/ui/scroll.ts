@@ -1,0 +1,38 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+
+/** Within this distance of the end, the reader counts as following. */
+const followSlack = 24;
+
+/** Keeps a scrolling box at its end while its content grows, until the reader scrolls up. */
+export function useFollowing() {
+  const box = useRef<HTMLDivElement>(null);
+  const following = useRef(true);
+  const [away, setAway] = useState(false);
+
+  useLayoutEffect(() => {
+    const element = box.current as HTMLDivElement;
+    let lastTop = 0;
+    const observer = new ResizeObserver(() => {
+      // A scroll upwards whose event has not come yet must not be undone.
+      onScroll();
+      if (following.current) element.scrollTop = element.scrollHeight;
+      lastTop = element.scrollTop;
+    });
+    const onScroll = () => {
+      const { scrollTop, scrollHeight, clientHeight } = element;
+      if (scrollHeight - scrollTop - clientHeight < followSlack) following.current = true;
+      else if (scrollTop < lastTop - 1) following.current = false;
+      lastTop = scrollTop;
+      setAway(!following.current);
+    };
+    for (const observed of [element, ...element.children]) observer.observe(observed);
+    element.addEventListener("scroll", onScroll, { passive: true });
+    return () => observer.disconnect();
+  }, []);
+
+  const toEnd = () => {
+    following.current = true;
+    box.current?.scrollTo({ top: box.current.scrollHeight });
+  };
+  return { box, away, toEnd };
+}
