@@ -58,7 +58,7 @@ export class Chat {
     this.platform = platform;
     this.words = wordsFor(language);
     this.chips = new Chips(this.store, storage, platform);
-    this.mail = new Mail(link, storage, local?.server.instance, refresh);
+    this.mail = new Mail(link, storage, refresh);
     this.approvals = new Approvals(link, refresh);
     this.directory = new Directory(link, this.store, refresh);
     this.phone = new Phone(link, this.store);
@@ -130,7 +130,7 @@ export class Chat {
 
   dispose(): void {
     for (const unsubscribe of [...this.subscriptions, ...this.localSubscriptions]) unsubscribe();
-    this.session.close();
+    this.session.feed.close();
     this.directory.close();
     this.mail.close();
   }
@@ -144,7 +144,7 @@ export class Chat {
     send: (action) => this.submit(action),
     unsend: ({ id }) => this.unsend(id),
     resend: ({ id }) => this.mail.resend(id),
-    stop: () => this.session.begun && this.link.deliver("stop", { id: this.session.id }),
+    stop: () => this.link.deliver("stop", { id: this.session.id }),
     continue: () => this.goOn("continue"),
     retry: () => this.goOn("retry"),
     compact: () => this.goOn("compact"),
@@ -198,19 +198,18 @@ export class Chat {
   }
 
   private startSession(id: string | undefined): Session {
-    const session: Session = new Session(id ?? randomId(), this.link, this.store, {
+    const session: Session = new Session(id ?? randomId(), id !== undefined, this.link, this.store, {
       changed: (events) => {
         for (const event of events) this.options.onEvent?.(event);
         this.refresh();
       },
       missing: () => (this.mail.holdsMessageFor(session.id) ? this.refresh() : this.switchTo(undefined)),
     });
-    if (id) session.load();
     return session;
   }
 
   private switchTo(id: string | undefined, choices: NewConversation = {}): void {
-    this.session.close();
+    this.session.feed.close();
     this.storage.update("conversation", id);
     this.store.publish({ type: "items", items: [] });
     this.store.set({ plan: false, phone: null });
@@ -222,8 +221,8 @@ export class Chat {
   /** Brings the state in line with the link, the open conversation and the local workspace. */
   private refresh(): void {
     const { session, local } = this;
-    const { transcript, live } = session;
-    if (this.mail.hasDeliveredTo(session.id)) session.follow();
+    const { transcript } = session;
+    const { live } = session.feed;
     const workspace = this.describeWorkspace();
     const own = this.approvals.local(local);
     const relayed = workspace?.local ? [] : this.approvals.relayed(session.id, live);
@@ -253,7 +252,7 @@ export class Chat {
     const { session, local } = this;
     const { workspace, model } = session.transcript;
     if (workspace) {
-      const online = session.live?.workspaceOnline ?? true;
+      const online = session.feed.live?.workspaceOnline ?? true;
       return { name: workspace.name, local: workspace.id === local?.workspace.id, online };
     }
     if (model || session.loading) return null;
@@ -265,7 +264,7 @@ export class Chat {
 
   /** The model chosen last is used again, as long as the host has it. */
   private newConversation(): NewConversation {
-    const { model, instance = this.local?.server.instance } = this.session.choices;
+    const { model, instance = this.local && "own" } = this.session.choices;
     const remembered = this.state.models.find(({ name }) => name === this.storage.get("model"));
     return { model: model ?? remembered?.name, instance };
   }
@@ -306,16 +305,16 @@ export class Chat {
 
   private async send(text: string, enclosures: Enclosure[], replaces?: number): Promise<void> {
     if (!text.trim() && enclosures.length === 0) return;
-    const { id: conversation, begun } = this.session;
+    const conversation = this.session.id;
     const { plan } = this.state;
-    const start = begun ? undefined : this.newConversation();
+    const start = this.newConversation();
     this.local?.workspace.setPlan(conversation, plan);
     this.storage.update("conversation", conversation);
     await this.mail.send({ conversation, start, id: randomId(), text, plan, replaces }, enclosures);
   }
 
   private attachmentsOf(seq: number): Attached[] {
-    const event = this.session.events[seq - 1];
+    const event = this.session.feed.events[seq - 1];
     const attachments = event?.type === "user" ? (event.attachments ?? []) : [];
     return attachments
       .filter(({ indexed }) => !indexed)
@@ -336,7 +335,7 @@ export class Chat {
 
   private async goOn(method: "continue" | "retry" | "compact"): Promise<void> {
     const conversation = this.begunConversation();
-    await this.link.deliver(method, { conversation, after: this.session.events.length });
+    await this.link.deliver(method, { conversation, after: this.session.feed.last });
   }
 
   private async approvePlan(): Promise<void> {

@@ -15,11 +15,9 @@ export class Mail {
   private readonly known = new Map<string, Outgoing>();
   private readonly enclosures = new Map<string, Enclosure[]>();
 
-  /** `instance` is that of the local workspace, in which messages left by an earlier run now start. */
-  constructor(link: Link, storage: Storage, instance: string | undefined, changed: () => void) {
-    const renew = (key: string, value: unknown) => (key === "instance" ? (instance ?? value) : value);
+  constructor(link: Link, storage: Storage, changed: () => void) {
     this.outbox = new Outbox(link, {
-      read: async () => JSON.stringify(JSON.parse(storage.get("outbox") ?? "[]", renew)),
+      read: async () => storage.get("outbox"),
       write: async (text) => void (await storage.update("outbox", text)),
     });
     this.outbox.onChange(() => {
@@ -53,12 +51,6 @@ export class Mail {
 
   holdsMessageFor(conversation: string): boolean {
     return this.outbox.entries.some(({ message }) => message.conversation === conversation);
-  }
-
-  hasDeliveredTo(conversation: string): boolean {
-    return [...this.known].some(
-      ([id, { message }]) => message.conversation === conversation && !this.isQueued(id),
-    );
   }
 
   /** A refused message shows in every conversation, since its own may never come to exist. */

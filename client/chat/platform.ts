@@ -45,7 +45,6 @@ export interface Local {
     setPlan(conversation: string, on: boolean): void;
   };
   server: {
-    instance: string;
     sharing: Watched<{ handOvers: HandOver[]; sharedWith: string[] }>;
     handOver(conversation: string, device: string): unknown;
     takeBack(conversation: string): unknown;

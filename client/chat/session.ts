@@ -6,62 +6,37 @@ import { Transcript } from "./transcript.ts";
 
 export interface SessionListener {
   changed(events: LogEvent[]): void;
-  /** The host does not have the conversation. */
+  /** The conversation was deleted, now or while it was closed. */
   missing(): void;
 }
 
-/** The open conversation. Until its first message has reached the host, it exists only here. */
+/** The open conversation, which may have no message yet. */
 export class Session {
   readonly transcript: Transcript;
+  readonly feed: Feed;
   /** What the user chose for a conversation that has not begun. */
   choices: NewConversation = {};
-  /** An old conversation's log is shown in one go, once all of it is here. */
-  loading = false;
-  private feed?: Feed;
 
+  /** While `loading`, the log of an old conversation is gathered, to be shown in one go. */
   constructor(
     readonly id: string,
-    private readonly link: Link,
+    public loading: boolean,
+    link: Link,
     private readonly store: Store,
     private readonly listener: SessionListener,
   ) {
     this.transcript = new Transcript(store, (update) =>
       this.loading ? store.apply(update) : store.publish(update),
     );
-  }
-
-  get begun(): boolean {
-    return this.feed !== undefined;
-  }
-
-  get live(): Live | undefined {
-    return this.feed?.live;
-  }
-
-  get events(): readonly LogEvent[] {
-    return this.feed?.events ?? [];
-  }
-
-  load(): void {
-    this.loading = true;
-    this.follow();
-  }
-
-  follow(): void {
-    this.feed ??= new Feed(this.link, this.id, {
+    this.feed = new Feed(link, id, {
       update: (events, live) => this.receive(events, live),
       delta: (stream, text) => this.transcript.addDelta(stream, text),
-      deleted: () => {
-        this.close();
-        this.listener.missing();
-      },
+      deleted: listener.missing,
     });
   }
 
-  close(): void {
-    this.feed?.close();
-    this.feed = undefined;
-    this.loading = false;
+  get begun(): boolean {
+    return this.loading || this.feed.last > 0;
   }
 
   private receive(events: LogEvent[], live: Live | undefined): void {
@@ -72,7 +47,8 @@ export class Session {
     } else if (live) {
       this.loading = false;
       this.store.publish({ type: "items", items: [...this.store.items] });
-      this.listener.changed([]);
+      if (this.begun) this.listener.changed([]);
+      else this.listener.missing();
     }
   }
 }

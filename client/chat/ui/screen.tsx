@@ -85,13 +85,15 @@ function useView(port: Port): View {
   const [, redraw] = useState({});
   useLayoutEffect(() => {
     let started = false;
-    let frame = 0;
+    let drawing = false;
     const unsubscribe = port.subscribe((update) => {
       started ||= update.type === "snapshot";
       if (!started) return;
       view.apply(update);
-      frame ||= requestAnimationFrame(() => {
-        frame = 0;
+      if (drawing) return;
+      drawing = true;
+      requestAnimationFrame(() => {
+        drawing = false;
         redraw({});
       });
     });

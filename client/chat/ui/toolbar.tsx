@@ -72,7 +72,9 @@ function ModelPicker({ state: { model, models, link } }: { state: ChatState }) {
   return (
     <div class="model">
       <span class="pill">
-        <span aria-hidden="true">{model || words.model}</span>
+        <span class="model-name" aria-hidden="true">
+          {model || words.model}
+        </span>
         <Icon name="chevron" />
         <select
           aria-label={words.model}
