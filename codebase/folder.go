@@ -1,0 +1,134 @@
+package codebase
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"time"
+)
+
+// timestampGrain is the coarsest clock of a file system. A file that changed within
+// it can change again and keep its time, so it is read again on the next run.
+const timestampGrain = 2 * time.Second
+
+// A Folder searches the files of a local folder. It is safe for concurrent use.
+type Folder struct {
+	dir   string
+	index *index
+
+	mu      sync.Mutex
+	skipped []error
+}
+
+// OpenFolder brings the index of dir up to date. It keeps the indexes of all folders under cacheDir.
+func OpenFolder(ctx context.Context, dir, cacheDir string) (*Folder, error) {
+	dir, err := realFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	f := &Folder{dir: dir}
+	files, err := f.list(ctx, cacheDir)
+	if err != nil {
+		return nil, err
+	}
+	f.index, err = openIndex(ctx, filepath.Join(cacheDir, folderName(dir)), files, f.read)
+	return f, err
+}
+
+// Search returns up to limit chunks, the best first.
+func (f *Folder) Search(question string, limit int) []Hit {
+	return f.index.search(question, limit)
+}
+
+// Skipped says which files were left out for their size or because they could not be read.
+func (f *Folder) Skipped() []error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.skipped
+}
+
+func (f *Folder) skip(err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.skipped = append(f.skipped, err)
+}
+
+// folderName turns any key into a name that every file system accepts.
+func folderName(key string) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(key)))
+}
+
+func realFolder(dir string) (string, error) {
+	info, err := os.Stat(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fmt.Errorf("the folder %s does not exist", dir)
+	case err != nil:
+		return "", err
+	case !info.IsDir():
+		return "", fmt.Errorf("%s is a file: name the folder that holds it", dir)
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+func (f *Folder) list(ctx context.Context, cacheDir string) ([]entry, error) {
+	cacheDir, _ = realFolder(cacheDir) // One that does not exist yet needs no skipping.
+	var files []entry
+	var names excluder
+	now := time.Now()
+	w := walker{
+		skip: func(file string, folder bool) bool {
+			return names.excludesName(path.Base(file), folder) || folder && filepath.Join(f.dir, file) == cacheDir
+		},
+		visit: func(file string, info fs.FileInfo, err error) error {
+			switch {
+			case err != nil:
+				f.skip(err)
+			case info.Size() > MaxFileBytes:
+				f.skip(fmt.Errorf("%s is larger than the limit of %d MiB for an indexed file", file, MaxFileBytes>>20))
+			case len(files) == MaxFiles:
+				return fmt.Errorf("%s holds more than the limit of %d files: name a smaller folder, or add to its .gitignore", f.dir, MaxFiles)
+			default:
+				files = append(files, entry{file, versionOf(info, now), info.Size()})
+			}
+			return nil
+		},
+	}
+	err := w.walk(ctx, f.dir)
+	return files, err
+}
+
+func versionOf(info fs.FileInfo, now time.Time) string {
+	changed := changeTime(info)
+	if now.Sub(changed).Abs() < timestampGrain {
+		changed = now
+	}
+	return strconv.FormatInt(changed.UnixNano(), 36)
+}
+
+func (f *Folder) read(file entry) (string, error) {
+	data, err := os.ReadFile(filepath.Join(f.dir, file.Path))
+	if err != nil {
+		f.skip(err)
+		return "", fs.ErrNotExist
+	}
+	return indexableText(file.Path, data), nil
+}
+
+// indexableText is empty for a binary or minified file.
+func indexableText(file string, data []byte) string {
+	if text, isText := DecodeText(data); isText && !isMinified(file, text) {
+		return text
+	}
+	return ""
+}

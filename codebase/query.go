@@ -1,0 +1,92 @@
+package codebase
+
+import (
+	"slices"
+	"strings"
+)
+
+// A query is a question, analysed.
+type query struct {
+	terms []weightedTerm
+	// kindWeights favours the kinds of file that the question asks for.
+	kindWeights [kindCount]float32
+}
+
+type weightedTerm struct {
+	term   term
+	weight float32
+}
+
+var (
+	// partWeight is that of "wait" and "group" when the question says WaitGroup.
+	partWeight float32 = 0.7
+	// pairWeight is that of WaitGroup when the question says "wait group".
+	pairWeight float32 = 0.5
+	// stopWeight lets a question of only common words find something.
+	stopWeight float32 = 0.1
+	// askedKindWeight replaces the weight of a kind that the question names.
+	askedKindWeight float32 = 1.15
+)
+
+// stopWords are those of English and French questions that say nothing of the subject.
+var stopWords = wordSet(`a about also an and any are as at be been but by can could did do does doesn don for from
+	had has have how i if in instead into is isn it its me more my no not of on or our please should so some than that the their
+	them then there these they this those to us was we were what when where which while who why will with would you your
+	au aux avec ce ces cet cette comment dans de des du elle en est et il ils je la le les leur mais mes mon ne nous
+	ou par pas pour pourquoi qu quand que quel quelle quelles quels qui quoi sa se ses son sont sur un une vous`)
+
+func parseQuery(text string) query {
+	if len(text) > MaxQueryBytes {
+		text = text[:MaxQueryBytes/2] + " " + text[len(text)-MaxQueryBytes/2:]
+	}
+	var q query
+	for k := range kinds {
+		q.kindWeights[k] = kinds[k].weight
+	}
+	a := newAnalyser()
+	var previous string
+	var common []string
+	for word := range words(strings.ToValidUTF8(text, " ")) {
+		for identifier := range identifiers(word) {
+			lower := strings.ToLower(identifier)
+			if previous != "" {
+				q.add(a.stem(previous+lower), pairWeight)
+			}
+			previous = lower
+			if stopWords[lower] {
+				common = append(common, lower)
+				continue
+			}
+			q.favourKindsNamed(lower)
+			weight := float32(1)
+			for _, t := range a.appendTerms(nil, identifier) {
+				q.add(t, weight)
+				weight = partWeight
+			}
+		}
+	}
+	if !slices.ContainsFunc(q.terms, func(t weightedTerm) bool { return t.weight == 1 }) {
+		for _, word := range common {
+			q.add(a.stem(word), stopWeight)
+		}
+	}
+	return q
+}
+
+func (q *query) favourKindsNamed(word string) {
+	for k := range kinds {
+		if kinds[k].askedBy[word] {
+			q.kindWeights[k] = askedKindWeight
+		}
+	}
+}
+
+func (q *query) add(t term, weight float32) {
+	for i := range q.terms {
+		if q.terms[i].term == t {
+			q.terms[i].weight = max(q.terms[i].weight, weight)
+			return
+		}
+	}
+	q.terms = append(q.terms, weightedTerm{t, weight})
+}

@@ -1,0 +1,112 @@
+package codebase
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"hash/crc32"
+	"io"
+	"os"
+	"slices"
+)
+
+// segmentMagic starts a segment file. Change it with the format, the terms or the
+// chunks: files that start otherwise are dropped, and their texts indexed again.
+const segmentMagic = "myai-relay index 1\n"
+
+// An entry names one version of a file.
+type entry struct {
+	Path string
+	// Version changes whenever the content does.
+	Version string
+	Size    int64
+}
+
+// A segment is the inverted index of some files. Its exported fields are stored, and never change.
+type segment struct {
+	Files  []indexedFile
+	Chunks []indexedChunk
+	// Terms is sorted. The postings of Terms[i] are Postings[Offsets[i]:Offsets[i+1]].
+	Terms   []term
+	Offsets []uint32
+	// Postings holds two varints for each chunk with a term, last chunk first: the step
+	// down from the one before, or from len(Chunks), and an occurrence.
+	Postings []byte
+
+	path string
+	// live says which of Files are the current versions, and liveBytes adds up their sizes.
+	live      []bool
+	liveFiles int
+	liveBytes int64
+}
+
+type indexedFile struct {
+	Entry entry
+	Kind  kind
+	// Its chunks are Chunks[FirstChunk:EndChunk].
+	FirstChunk, EndChunk uint32
+	// Length counts terms.
+	Length uint32
+}
+
+type indexedChunk struct {
+	Span   span
+	File   uint32
+	Length uint32
+}
+
+// An occurrence says how a term occurs in a chunk: a count, shifted above two flags.
+type occurrence uint32
+
+const (
+	// inPath marks a term of the file's path. It is set on the file's first chunk.
+	inPath occurrence = 1 << iota
+	inDeclaration
+	once
+)
+
+func (s *segment) postingsOf(t term) []byte {
+	i, found := slices.BinarySearch(s.Terms, t)
+	if !found {
+		return nil
+	}
+	return s.Postings[s.Offsets[i]:s.Offsets[i+1]]
+}
+
+// save writes the segment to a new file in dir. It does not sync: a torn file fails its checksum.
+func (s *segment) save(dir string) error {
+	file, err := os.CreateTemp(dir, "*.segment")
+	if err != nil {
+		return err
+	}
+	s.path = file.Name()
+	checksum := crc32.NewIEEE()
+	both := io.MultiWriter(file, checksum)
+	_, err = io.WriteString(both, segmentMagic)
+	err = errors.Join(err, gob.NewEncoder(both).Encode(s), binary.Write(file, binary.BigEndian, checksum.Sum32()), file.Close())
+	if err != nil {
+		_ = os.Remove(s.path)
+	}
+	return err
+}
+
+var errDamaged = errors.New("damaged index file")
+
+func loadSegment(path string) (*segment, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	end := len(data) - crc32.Size
+	if end < len(segmentMagic) || !bytes.HasPrefix(data, []byte(segmentMagic)) ||
+		crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+		return nil, errDamaged
+	}
+	s := &segment{path: path}
+	if err := gob.NewDecoder(bytes.NewReader(data[len(segmentMagic):end])).Decode(s); err != nil {
+		return nil, err
+	}
+	s.live = make([]bool, len(s.Files))
+	return s, nil
+}
