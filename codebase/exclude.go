@@ -2,6 +2,7 @@ package codebase
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -10,33 +11,43 @@ import (
 
 // exclusions is the host's own list of names. Clients leave these out too; the host does not rely on that.
 var exclusions = sync.OnceValue(func() *gitignore.GitIgnore {
-	return gitignore.CompileIgnoreLines(strings.Fields(`
+	patterns := strings.Fields(`
 		.git/ .hg/ .svn/ node_modules/ bower_components/ .venv/ venv/ __pycache__/ .tox/ .mypy_cache/
 		.pytest_cache/ .ruff_cache/ .gradle/ .next/ .nuxt/ .terraform/ .ssh/ .aws/ .gnupg/
 		*.min.js *.min.css *.js.map *.css.map *.lock package-lock.json pnpm-lock.yaml go.sum
 		.env .env.* *.env !.env.example !.env.sample !.env.template
-		*.pem *.key *.p12 *.pfx id_rsa id_ecdsa id_ed25519 .netrc .npmrc .pypirc .git-credentials`)...)
+		*.pem *.key *.p12 *.pfx id_rsa id_ecdsa id_ed25519 .netrc .npmrc .pypirc .git-credentials`)
+	// They are matched against single names, where an anchored pattern means the same and is much quicker.
+	for i, pattern := range patterns {
+		patterns[i] = strings.Replace("/"+pattern, "/!", "!/", 1)
+	}
+	return gitignore.CompileIgnoreLines(patterns...)
 })
 
-// An excluder applies the exclusions to the names of a path. The zero value works.
-// It is not safe for concurrent use.
-type excluder struct {
-	verdicts map[string]bool
-}
-
-func (e *excluder) excludesName(name string, folder bool) bool {
+func isExcludedName(name string, folder bool) bool {
 	if folder {
 		name += "/"
 	}
-	excluded, known := e.verdicts[name]
-	if !known {
-		if e.verdicts == nil {
-			e.verdicts = map[string]bool{}
-		}
-		excluded = exclusions().MatchesPath(name)
-		e.verdicts[name] = excluded
+	return exclusions().MatchesPath(name)
+}
+
+func isExcluded(file string) bool {
+	return slices.ContainsFunc(strings.SplitAfter(file, "/"), exclusions().MatchesPath)
+}
+
+// IndexableText returns the text of a project's file. It is empty for one that is excluded, binary or minified.
+func IndexableText(file string, data []byte) string {
+	if isExcluded(file) {
+		return ""
 	}
-	return excluded
+	return plainText(file, data)
+}
+
+func plainText(file string, data []byte) string {
+	if text, isText := DecodeText(data); isText && !strings.HasPrefix(text, "%PDF-") && !isMinified(file, text) {
+		return text
+	}
+	return ""
 }
 
 // minifiedLineBytes is a mean line length that no person writes.

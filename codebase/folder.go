@@ -84,11 +84,10 @@ func realFolder(dir string) (string, error) {
 func (f *Folder) list(ctx context.Context, cacheDir string) ([]entry, error) {
 	cacheDir, _ = realFolder(cacheDir) // One that does not exist yet needs no skipping.
 	var files []entry
-	var names excluder
 	now := time.Now()
 	w := walker{
 		skip: func(file string, folder bool) bool {
-			return names.excludesName(path.Base(file), folder) || folder && filepath.Join(f.dir, file) == cacheDir
+			return isExcludedName(path.Base(file), folder) || folder && filepath.Join(f.dir, file) == cacheDir
 		},
 		visit: func(file string, info fs.FileInfo, err error) error {
 			switch {
@@ -122,13 +121,5 @@ func (f *Folder) read(file entry) (string, error) {
 		f.skip(err)
 		return "", fs.ErrNotExist
 	}
-	return indexableText(file.Path, data), nil
-}
-
-// indexableText is empty for a binary or minified file.
-func indexableText(file string, data []byte) string {
-	if text, isText := DecodeText(data); isText && !isMinified(file, text) {
-		return text
-	}
-	return ""
+	return plainText(file.Path, data), nil
 }

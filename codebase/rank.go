@@ -34,8 +34,8 @@ type Hit struct {
 	// Text is filled in by [Project.Search].
 	Text string `json:"-"`
 
-	version string
-	span    span
+	file entry
+	span span
 }
 
 // A ranking is the working memory of one search. It numbers the chunks and the
@@ -200,7 +200,7 @@ func bestChunks(files []scoredFile, limit int) []Hit {
 			at := f.segment.Chunks[file.FirstChunk+m.number].Span
 			hits = append(hits, Hit{
 				Path: file.Entry.Path, Start: int(at.Start), End: int(at.End), Score: weight * (f.fileScore + m.score),
-				version: file.Entry.Version, span: at,
+				file: file.Entry, span: at,
 			})
 			weight *= repeatDecay
 		}

@@ -1,11 +1,13 @@
 package codebase
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -22,16 +24,19 @@ type walker struct {
 	visit func(path string, info fs.FileInfo, err error) error
 }
 
-// walk starts at dir, which is absolute. Rules from above apply inside it, but never to dir itself.
+// walk starts at dir, which is absolute. Rules from above apply inside it, unless they ignore all of it.
 func (w *walker) walk(ctx context.Context, dir string) error {
 	w.top, w.prefix = repositoryOf(dir)
-	var rules ignoreRules
-	if w.prefix != "" {
-		rules = repositoryRules(w.top)
-		for end := range len(w.prefix) {
-			if end == 0 || w.prefix[end-1] == '/' {
-				rules = w.withIgnoreFile(rules, w.prefix[:end])
-			}
+	rules := repositoryRules(w.top)
+	above := ""
+	for name := range strings.SplitAfterSeq(w.prefix, "/") {
+		if name == "" {
+			break
+		}
+		rules = w.withIgnoreFile(rules, above)
+		if above += name; rules.ignores(strings.TrimSuffix(above, "/"), true) {
+			w.top, w.prefix, rules = dir, "", repositoryRules(dir)
+			break
 		}
 	}
 	return w.walkFolder(ctx, w.prefix, rules)
@@ -100,14 +105,31 @@ func repositoryOf(dir string) (top, prefix string) {
 	}
 }
 
-// repositoryRules reads info/exclude, which a linked worktree shares with its main one.
+// repositoryRules reads the user's own excludes, then info/exclude, which a linked worktree shares with its main one.
 func repositoryRules(top string) ignoreRules {
 	gitDir := filepath.Join(top, ".git")
 	if target, linked := strings.CutPrefix(readOptional(gitDir), "gitdir:"); linked {
 		gitDir = resolve(top, target)
 	}
 	gitDir = resolve(gitDir, readOptional(filepath.Join(gitDir, "commondir")))
-	return ignoreRules{}.with("", readOptional(filepath.Join(gitDir, "info", "exclude")))
+	return ignoreRules{}.with("", readOptional(userExcludes(gitDir))).with("", readOptional(filepath.Join(gitDir, "info", "exclude")))
+}
+
+var excludesSetting = regexp.MustCompile(`(?im)^\s*excludesfile\s*=\s*"?(.+?)"?\s*$`)
+
+// userExcludes returns the path that core.excludesFile names.
+func userExcludes(gitDir string) string {
+	home, _ := os.UserHomeDir()
+	configDir := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
+	for _, config := range []string{filepath.Join(gitDir, "config"), filepath.Join(home, ".gitconfig"), filepath.Join(configDir, "config")} {
+		if found := excludesSetting.FindStringSubmatch(readOptional(config)); found != nil {
+			if inHome, ok := strings.CutPrefix(found[1], "~/"); ok {
+				return filepath.Join(home, inHome)
+			}
+			return found[1]
+		}
+	}
+	return filepath.Join(configDir, "ignore")
 }
 
 func resolve(dir, path string) string {

@@ -2,6 +2,10 @@
 
 /** MaxMessageBytes bounds the text of a user's message with its inline attachments. */
 export const maxMessageBytes = 1048576;
+/** MaxPageFiles bounds the files of one manifest page or batch. */
+export const maxPageFiles = 2000;
+/** MaxIndexedFileBytes bounds a file of an attached folder. */
+export const maxIndexedFileBytes = 2097152;
 /** UploadChunkBytes is how much bulk data one request carries. */
 export const uploadChunkBytes = 262144;
 /** MaxAttachmentBytes bounds one uploaded file. */
@@ -21,6 +25,18 @@ export interface Methods {
   "call.output": { params: OutputReport; result: None };
   /** ReportResult ends a call. The client keeps the result until the reply comes. */
   "call.result": { params: ToolResult; result: None };
+  /** AttachPath adds a file or a folder, or "." for the whole first folder. The host keeps no file outside those. */
+  "codebase.attach": { params: ProjectPath; result: None };
+  /** DetachPath also deletes the content that nothing else covers. */
+  "codebase.detach": { params: ProjectPath; result: None };
+  /** GetProject returns an empty project if nothing is attached. */
+  "codebase.get": { params: ProjectRef; result: Project };
+  /** ListProjects is for admins. */
+  "codebase.list": { params: None; result: ProjectSummary[] };
+  /** CompareManifest makes the host drop the files that a page leaves out, and say which it lacks. */
+  "codebase.manifest": { params: ManifestPage; result: MissingFiles };
+  /** StoreFiles carries the bytes of its files in its body, one after another. Any search that follows the reply sees them. */
+  "codebase.store": { params: FileBatch; result: StoredFiles };
   /** Compact summarises the conversation so far. */
   "compact": { params: TurnParams; result: None };
   /** Continue goes on with a turn that ended without its answer. */
@@ -202,6 +218,59 @@ export type ToolResult = {
   output: string;
   changes?: FileChange[];
   sources?: Source[];
+};
+
+export type ProjectPath = {
+  workspace: string;
+  /** Name is the workspace's, for the console. */
+  name?: string;
+  path: string;
+};
+
+export type ProjectRef = {
+  /** Workspace is the workspace's ID. */
+  workspace: string;
+};
+
+export type Project = {
+  /** Paths are the attachments. */
+  paths: string[];
+  /** Digest is the SHA-256, in hex, of each file's path and hash in the order of a manifest, each followed by a zero byte. A client that gets the same has nothing to send. */
+  digest: string;
+};
+
+export type ProjectSummary = {
+  name: string;
+  /** Device is the name of the device that owns it. */
+  device: string;
+  paths: string[];
+  files: number;
+  bytes: number;
+};
+
+/** A ManifestPage lists all files in a range of paths, sorted by their bytes in UTF-8. */
+export type ManifestPage = {
+  workspace: string;
+  /** After is the last path of the page before. The range runs from there to this page's last path. */
+  after: string;
+  files: ManifestFile[];
+  /** Last extends the range to the end. */
+  last?: boolean;
+};
+
+export type MissingFiles = {
+  paths: string[];
+};
+
+export type FileBatch = {
+  workspace: string;
+  files: BatchFile[];
+  removed?: string[];
+};
+
+export type StoredFiles = {
+  /** Files counts all of the project's. A client that expects another number sends its manifest. */
+  files: number;
 };
 
 export type TurnParams = {
@@ -572,6 +641,20 @@ export type Source = {
   path: string;
   start: number;
   end: number;
+};
+
+export type ManifestFile = {
+  path: string;
+  /** Hash is the SHA-256 of the file, in hex. */
+  hash: string;
+};
+
+export type BatchFile = {
+  path: string;
+  /** Size is how many bytes of the body are this file's. */
+  size: number;
+  /** Upload is the hash of a document or a large file that was uploaded instead. */
+  upload?: string;
 };
 
 /** A Route is one way to the host. */

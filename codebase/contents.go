@@ -1,0 +1,188 @@
+package codebase
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"hash/crc32"
+	"io/fs"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// contents holds a project's texts. Each is stored once, under the hash of the
+// file that it came from, so a renamed or copied file is not sent again.
+type contents struct{ db *sql.DB }
+
+const contentsSchema = `
+	CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, hash TEXT NOT NULL, size INTEGER NOT NULL) WITHOUT ROWID;
+	CREATE INDEX IF NOT EXISTS files_by_hash ON files (hash);
+	CREATE TABLE IF NOT EXISTS texts (hash TEXT PRIMARY KEY, size INTEGER NOT NULL, checksum INTEGER NOT NULL, text BLOB NOT NULL);`
+
+func openContents(path string) (contents, error) {
+	pragmas := url.Values{"_pragma": {"busy_timeout(10000)", "page_size(16384)", "journal_mode(WAL)", "synchronous(NORMAL)", "secure_delete(ON)"}}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return contents{}, err
+	}
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: pragmas.Encode()}
+	db, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return contents{}, err
+	}
+	if _, err := db.Exec(contentsSchema); err != nil {
+		return contents{}, errors.Join(err, db.Close())
+	}
+	return contents{db}, nil
+}
+
+func isDamage(err error) bool {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		code := failure.Code() & 0xff
+		return code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB
+	}
+	return errors.Is(err, errDamaged)
+}
+
+// files returns all of them, sorted by path.
+func (c contents) files() ([]entry, error) {
+	return c.selectFiles(`SELECT path, hash, size FROM files ORDER BY path`)
+}
+
+// filesBetween returns those after one path and up to another, or to the end if that is empty.
+func (c contents) filesBetween(after, through string) ([]entry, error) {
+	if through == "" {
+		return c.selectFiles(`SELECT path, hash, size FROM files WHERE path > ?`, after)
+	}
+	return c.selectFiles(`SELECT path, hash, size FROM files WHERE path > ? AND path <= ?`, after, through)
+}
+
+func (c contents) selectFiles(query string, args ...any) ([]entry, error) {
+	rows, err := c.db.Query(query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var files []entry
+	for rows.Next() {
+		var file entry
+		if err := rows.Scan(&file.Path, &file.Version, &file.Size); err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return files, rows.Err()
+}
+
+func (c contents) totals() (files int, bytes int64, err error) {
+	err = c.db.QueryRow(`SELECT count(*), coalesce(sum(size), 0) FROM files`).Scan(&files, &bytes)
+	return files, bytes, err
+}
+
+// text returns fs.ErrNotExist once the file has been replaced or removed.
+func (c contents) text(file entry) (string, error) {
+	if file.Size == 0 {
+		return "", nil
+	}
+	var text []byte
+	var checksum uint32
+	err := c.db.QueryRow(`SELECT text, checksum FROM texts WHERE hash = ?`, file.Version).Scan(&text, &checksum)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return "", fs.ErrNotExist
+	case err != nil:
+		return "", err
+	case crc32.ChecksumIEEE(text) != checksum:
+		return "", errDamaged
+	}
+	return string(text), nil
+}
+
+// erase deletes the texts that no file has, and the log that may still hold them.
+func (c contents) erase() error {
+	_, err := c.db.Exec(`DELETE FROM texts WHERE hash NOT IN (SELECT hash FROM files); PRAGMA wal_checkpoint(TRUNCATE)`)
+	return err
+}
+
+// A change is one transaction on the contents.
+type change struct {
+	tx *sql.Tx
+	// files says what became of each path. A removed one has the zero entry.
+	files map[string]entry
+	// added is how many more files there are.
+	added int
+	// released holds the hashes that a file no longer has.
+	released []string
+}
+
+func (c contents) begin(ctx context.Context) (*change, error) {
+	tx, err := c.db.BeginTx(ctx, nil)
+	return &change{tx: tx, files: map[string]entry{}}, err
+}
+
+func (c *change) remove(path string) error {
+	var hash string
+	err := c.tx.QueryRow(`DELETE FROM files WHERE path = ? RETURNING hash`, path).Scan(&hash)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	c.files[path] = entry{}
+	c.added--
+	c.released = append(c.released, hash)
+	return err
+}
+
+func (c *change) removeAll(paths []string) error {
+	for _, path := range paths {
+		if err := c.remove(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *change) set(file entry) error {
+	if err := c.remove(file.Path); err != nil {
+		return err
+	}
+	c.files[file.Path] = file
+	c.added++
+	_, err := c.tx.Exec(`INSERT INTO files VALUES (?, ?, ?)`, file.Path, file.Version, file.Size)
+	return err
+}
+
+func (c *change) put(file File) error {
+	if text := []byte(file.Text); len(text) > 0 {
+		_, err := c.tx.Exec(`INSERT OR IGNORE INTO texts VALUES (?, ?, ?, ?)`, file.Hash, len(text), crc32.ChecksumIEEE(text), text)
+		if err != nil {
+			return err
+		}
+	}
+	return c.set(entry{file.Path, file.Hash, int64(len(file.Text))})
+}
+
+// link gives a file a text that is already stored. It reports false if there is none.
+func (c *change) link(file File) (bool, error) {
+	var size int64
+	err := c.tx.QueryRow(`SELECT size FROM texts WHERE hash = ?`, file.Hash).Scan(&size)
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return true, c.set(entry{file.Path, file.Hash, size})
+}
+
+// dropReleasedTexts deletes the texts that this change left without a file.
+func (c *change) dropReleasedTexts() error {
+	for _, hash := range c.released {
+		if _, err := c.tx.Exec(`DELETE FROM texts WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM files WHERE hash = ?1)`, hash); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package codebase
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const recordFile = "project.json"
+
+// A record is the one part of a project that its client cannot send again.
+type record struct {
+	Key   string   `json:"key"`
+	Name  string   `json:"name"`
+	Paths []string `json:"paths"`
+}
+
+// loadRecord returns an empty record if there is none.
+func loadRecord(dir string) (r record, err error) {
+	data, err := os.ReadFile(filepath.Join(dir, recordFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return record{}, nil
+	} else if err != nil {
+		return record{}, err
+	}
+	if json.Unmarshal(data, &r) != nil {
+		// The user sees that the chips are gone, and attaches again.
+		return record{}, os.RemoveAll(dir)
+	}
+	return r, nil
+}
+
+func (r record) save(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	path := filepath.Join(dir, recordFile)
+	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(json.NewEncoder(file).Encode(r), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+// covers says whether a file is attached, by itself or with a folder.
+func (r record) covers(file string) bool {
+	return slices.ContainsFunc(r.Paths, func(attached string) bool {
+		if attached == "." {
+			// The client's system decides what is absolute, not the host's.
+			return !strings.HasPrefix(file, "/") && strings.Index(file, ":/") != 1
+		}
+		rest, inside := strings.CutPrefix(file, attached)
+		return inside && (rest == "" || rest[0] == '/')
+	})
+}
