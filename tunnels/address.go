@@ -21,8 +21,8 @@ var (
 	// The wording of serveo, localhost.run and sish. Their banners hold other links too.
 	announcementPattern = regexp.MustCompile(
 		`(?:Forwarding HTTP traffic from|tunneled with tls termination,|^\s*HTTPS:) +(https?://[^\s"\\]+)`)
-	// An IPv4 address, or the first half of an IPv6 address, with dashes for separators.
-	dashedIPPattern = regexp.MustCompile(`(?i)(?:^|\D)\d{1,3}(?:-\d{1,3}){3}(?:\D|$)|\b[23][0-9a-f]{3}(?:-[0-9a-f]{0,4}){3,}\b`)
+	// An IPv4 address, or the start of an IPv6 address, with dashes for separators.
+	dashedIPPattern = regexp.MustCompile(`(?i)(?:^|\D)\d{1,3}(?:-\d{1,3}){3}(?:\D|$)|\b[23][0-9a-f]{3}(?:-[0-9a-f]{0,4}){2,}`)
 )
 
 // cleanURL returns an http or https address without its final slash.

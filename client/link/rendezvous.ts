@@ -12,6 +12,7 @@ const KEY_BYTES = 32;
 const NONCE_BYTES = 12;
 /** Bounds what is read of a topic. The host's own records fill a small part of it. */
 const MAX_TOPIC_BYTES = 1 << 20;
+const LOOKUP_TIMEOUT_MS = 6000;
 
 export interface RouteRecord {
   routes: Route[];
@@ -30,7 +31,15 @@ export async function lookUpRoutes(
   newerThan: number,
   signal: AbortSignal,
 ): Promise<RouteRecord | undefined> {
-  const messages = await readTopic(topicUrl, signal).catch(() => "");
+  if (signal.aborted) return undefined;
+  const lookup = new AbortController();
+  const giveUp = () => lookup.abort();
+  const timer = setTimeout(giveUp, LOOKUP_TIMEOUT_MS);
+  signal.addEventListener("abort", giveUp);
+  const messages = await readTopic(topicUrl, lookup.signal).catch(() => "");
+  signal.removeEventListener("abort", giveUp);
+  clearTimeout(timer);
+
   const secret = x25519.getSharedSecret(deviceSecretKey, hostKey);
   const key = hkdf(sha256, secret, undefined, KEY_INFO, KEY_BYTES);
   let newest: RouteRecord | undefined;
