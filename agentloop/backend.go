@@ -1,0 +1,77 @@
+package agentloop
+
+import (
+	"context"
+	"errors"
+)
+
+// A Backend is a model server. Its methods are safe for concurrent use, and its
+// errors are fit for users: one sentence with the cause and the next step.
+type Backend interface {
+	// Server is the server's address, without credentials.
+	Server() string
+	// Models lists the models that can chat, newest first.
+	Models(ctx context.Context) ([]ModelInfo, error)
+	// Describe returns a model's abilities and its window in tokens, without loading it.
+	Describe(ctx context.Context, model string) (info ModelInfo, window int, err error)
+	// Prepare settles a model's window, which may take loading it. Later calls cost nothing.
+	Prepare(ctx context.Context, model string) error
+	// Chat passes each piece of the model's text and thinking to emit as it arrives.
+	Chat(ctx context.Context, request Request, emit func(StreamKind, string)) (Reply, error)
+	// Unload frees a model's memory.
+	Unload(ctx context.Context, model string) error
+}
+
+// A Request asks a model for one message.
+type Request struct {
+	Model    string
+	Window   int
+	Messages []Message
+	Tools    []ToolSpec
+	// MaxTokens, unless zero, bounds the reply.
+	MaxTokens int
+	// NoThinking asks a model that thinks to answer at once.
+	NoThinking bool
+}
+
+// Role says who wrote a message of the prompt.
+type Role string
+
+const (
+	RoleSystem    Role = "system"
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
+)
+
+// A Message is one part of a prompt.
+type Message struct {
+	Role     Role
+	Text     string
+	Thinking string
+	Images   [][]byte
+	// Calls are those that an assistant's message makes.
+	Calls []Call
+	// Answers is the call whose result a tool's message holds.
+	Answers Call
+}
+
+// A Reply is what a request yields besides its text.
+type Reply struct {
+	// Calls have no ID yet, and their Args may be any text.
+	Calls []Call
+	Usage Usage
+	// OutOfTokens means that the server ended the reply, not the model.
+	OutOfTokens bool
+}
+
+// The errors of a [Backend] match these when the loop can do better than give up.
+var (
+	// ErrPassing marks a failure that may not happen again.
+	ErrPassing = errors.New("passing failure")
+	// ErrOverflow marks a prompt that does not fit the window.
+	ErrOverflow = errors.New("prompt too long")
+)
+
+// ErrShutdown, as the cause of a cancelled context, ends a turn as interrupted and not as stopped.
+var ErrShutdown = errors.New("the host is shutting down")

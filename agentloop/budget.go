@@ -1,0 +1,95 @@
+package agentloop
+
+import "fmt"
+
+// Shares of the window, in percent.
+const (
+	// noticePercent is where the user is told that the window is filling.
+	noticePercent = 80
+	// promptPercent is the most that a prompt may take. The rest is for the reply.
+	promptPercent = 85
+)
+
+// Shares of the room, in percent. The room is what a prompt may take beyond the system prompt and the tools.
+const (
+	// resultsPercent is for the results of one step.
+	resultsPercent = 45
+	// retrievalPercent is for what is retrieved for one message.
+	retrievalPercent = 25
+	// recentPercent is what compaction leaves untouched at the end of the prompt.
+	recentPercent = 25
+	// shedPercent is what may remain after shedding. Any more, and the next compaction
+	// would soon follow; each one makes the server read the prompt again.
+	shedPercent = 65
+	// summaryPercent is for a summary.
+	summaryPercent = 40
+)
+
+const (
+	minResultTokens = 100
+	// A server's count is believed within these multiples of the estimate.
+	minScale, maxScale = 0.4, 4
+	// minCutPrompt is less than any window. A count below it is not that of a prompt cut to fit one.
+	minCutPrompt = 500
+)
+
+func promptLimit(window int) int { return window * promptPercent / 100 }
+
+// tokens is the size of the prompt as the server is expected to count it.
+func (t *transcript) tokens() int { return t.scaled(t.body) }
+
+// scaled is the expected size of a prompt whose entries are estimated at body.
+func (t *transcript) scaled(body int) int { return int(float64(t.fixed+body) * t.scale) }
+
+// room is how much the entries may take, as estimated.
+func (t *transcript) room(window int) int {
+	return int(float64(promptLimit(window))/t.scale) - t.fixed
+}
+
+// resultBudget is how much each result of a step may take.
+func (t *transcript) resultBudget(window, calls int) int {
+	// What comes next may be denser than what the server has counted so far.
+	room := min(t.room(window), promptLimit(window)-t.fixed)
+	return max(room*resultsPercent/100/calls, minResultTokens)
+}
+
+func (t *transcript) calibrate(counted, estimated int) {
+	if scale := float64(counted) / float64(estimated); scale >= minScale {
+		t.scale = min(scale, maxScale)
+	}
+}
+
+// notices returns what the user should know of a step, given the request that it answers.
+func (t *transcript) notices(request Request, step *Assistant) []Payload {
+	var notices []Payload
+	usage := step.Usage
+	if sent := t.cutPrompt(request, usage.PromptTokens); sent > 0 {
+		notices = append(notices, &Notice{NoticePromptCut, fmt.Sprintf(
+			"The model server read only %d of about %d tokens, so this answer may miss the start of the conversation: update the server, or set a smaller window in the host's configuration.",
+			usage.PromptTokens, sent)})
+	}
+	if step.Cut == CutLength && step.Text == "" && step.Thinking != "" && len(step.Calls) == 0 {
+		notices = append(notices, &Notice{NoticeThinkingBudget, "Thinking used up the budget before the answer began: choose Continue, or ask for less at once."})
+	}
+	if used := usage.PromptTokens + usage.OutputTokens; !t.toldFilling && used*100 >= usage.Window*noticePercent {
+		notices = append(notices, &Notice{NoticeWindowFilling, fmt.Sprintf(
+			"This conversation fills %d%% of the model's window. Older parts will be compacted as needed.", min(100, used*100/usage.Window))})
+	}
+	return notices
+}
+
+// cutPrompt returns the estimated size of a request if the server counted far less, else zero.
+func (t *transcript) cutPrompt(request Request, counted int) int {
+	if counted < minCutPrompt || float64(counted) >= minScale*float64(t.fixed+t.body) {
+		return 0
+	}
+	// Templates may leave out thinking, and pictures vary, so only text counts as evidence.
+	sent := 0
+	for _, message := range request.Messages {
+		sent += EstimateTokens(message.Text)
+	}
+	if float64(counted) >= minScale*float64(sent) {
+		return 0
+	}
+	return sent
+}

@@ -1,0 +1,135 @@
+package agentloop
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"myai-relay/agentloop/internal/repair"
+)
+
+// The tools that the loop serves itself.
+const (
+	askUser        = "ask_user"
+	searchCodebase = "search_codebase"
+)
+
+const (
+	// maxParallelCalls bounds the read-only calls that run together.
+	maxParallelCalls = 16
+	// resultLinger is how long a result waits for its siblings, to share one write to disk.
+	resultLinger = 50 * time.Millisecond
+)
+
+var notRun = Outcome{Status: StatusCancelled, Output: "Not run: the turn ended first."}
+
+func newToolbox(specs []ToolSpec) *repair.Toolbox {
+	tools := &repair.Toolbox{}
+	for _, spec := range specs {
+		tools.Add(spec.Name, spec.Parameters)
+	}
+	return tools
+}
+
+func isReadOnly(call Call) bool {
+	return slices.ContainsFunc(Tools, func(tool Tool) bool { return tool.Name == call.Name && tool.ReadOnly })
+}
+
+// runCalls gives each call its result. Neighbours that only read run together;
+// any other call runs alone, once the results before it are in the log.
+func (t *turn) runCalls(ctx context.Context, calls []Call) error {
+	for len(calls) > 0 && ctx.Err() == nil {
+		size := 1
+		for size < min(len(calls), maxParallelCalls) && isReadOnly(calls[0]) && isReadOnly(calls[size]) {
+			size++
+		}
+		t.conversation.SetPhase(PhaseTools, "")
+		if err := t.runTogether(ctx, calls[:size]); err != nil {
+			return err
+		}
+		calls = calls[size:]
+	}
+	var skipped []Payload
+	for _, call := range calls {
+		skipped = append(skipped, &ToolResult{call.ID, notRun})
+	}
+	return t.append(skipped...)
+}
+
+func (t *turn) runTogether(ctx context.Context, calls []Call) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	finished := make(chan Payload, len(calls))
+	// A message that the model has yet to read can begin plan mode, but not end it.
+	plan := t.log.stepPlanning || t.log.planning
+	searchBudget := t.log.resultBudget(t.model.window, len(t.log.lastStep.step.Calls))
+	for _, call := range calls {
+		toolCall := ToolCall{Call: call, Turn: t.log.turn, Plan: plan, ReadOnly: isReadOnly(call)}
+		go func() { finished <- &ToolResult{call.ID, runCall(ctx, t.conversation, toolCall, searchBudget)} }()
+	}
+	for left := len(calls); left > 0; {
+		results := gather(finished, left)
+		left -= len(results)
+		if t.append(results...) != nil {
+			cancel()
+		}
+	}
+	return t.appendErr
+}
+
+// gather waits for one result, then briefly for the others, up to limit in all.
+func gather(finished <-chan Payload, limit int) []Payload {
+	results := []Payload{<-finished}
+	linger := time.After(resultLinger)
+	for len(results) < limit {
+		select {
+		case result := <-finished:
+			results = append(results, result)
+		case <-linger:
+			return results
+		}
+	}
+	return results
+}
+
+func runCall(ctx context.Context, conversation Conversation, call ToolCall, searchBudget int) Outcome {
+	var outcome Outcome
+	var err error
+	switch call.Name {
+	case askUser:
+		outcome, err = ask(ctx, conversation, call.Call)
+	case searchCodebase:
+		outcome, err = search(ctx, conversation, call.Call, searchBudget)
+	default:
+		return conversation.RunTool(ctx, call)
+	}
+	switch {
+	case err == nil:
+		return outcome
+	case ctx.Err() != nil:
+		return notRun
+	}
+	return Outcome{Status: StatusError, Output: Sentence(err)}
+}
+
+func ask(ctx context.Context, conversation Conversation, call Call) (Outcome, error) {
+	var args AskUserArgs
+	if err := json.Unmarshal(call.Args, &args); err != nil {
+		return Outcome{}, err
+	}
+	answers, err := conversation.Ask(ctx, call.ID, args.Questions)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if len(answers) != len(args.Questions) {
+		return Outcome{Status: StatusOK, Output: "The user did not answer, and wrote the next message instead."}, nil
+	}
+	lines := make([]string, len(answers))
+	for i, answer := range answers {
+		lines[i] = fmt.Sprintf("%s\nAnswer: %s", args.Questions[i].Question, answer)
+	}
+	return Outcome{Status: StatusOK, Output: strings.Join(lines, "\n\n")}, nil
+}

@@ -1,0 +1,142 @@
+// Package endpoint holds what the back ends share: a model server's address, and the wording of its failures.
+package endpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"myai-relay/agentloop"
+)
+
+const (
+	// QueryTimeout bounds requests that need no work from a model. Those that do have no limit.
+	QueryTimeout = 15 * time.Second
+	// maxIdleConnections lets many conversations each keep their connection between steps.
+	maxIdleConnections = 128
+	// maxMessageLength bounds how much of a server's own words an error quotes.
+	maxMessageLength = 300
+)
+
+// An Endpoint is a model server.
+type Endpoint struct {
+	// URL may hold credentials. String does not.
+	URL    *url.URL
+	Client *http.Client
+	// Key, if set, is sent as a bearer token.
+	Key string
+	// name is what errors call the server, and start what they advise when it is down.
+	name, start string
+}
+
+// New checks an address. One without a scheme is taken for HTTP, on defaultPort if it names none.
+func New(address, defaultPort, name, start string) (*Endpoint, error) {
+	address = strings.TrimSpace(address)
+	bare := !strings.Contains(address, "://")
+	if bare {
+		address = "http://" + address
+	}
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Hostname() == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+		return nil, fmt.Errorf("the address of %s is not valid: write it as http://127.0.0.1:%s", name, defaultPort)
+	}
+	if bare && parsed.Port() == "" {
+		parsed.Host = net.JoinHostPort(parsed.Hostname(), defaultPort)
+	}
+	// A server listens on 0.0.0.0, but Windows cannot dial that.
+	if net.ParseIP(parsed.Hostname()).IsUnspecified() {
+		parsed.Host = strings.TrimSuffix(net.JoinHostPort("127.0.0.1", parsed.Port()), ":")
+	}
+	parsed.Path, parsed.RawQuery, parsed.Fragment = strings.TrimRight(parsed.Path, "/"), "", ""
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = maxIdleConnections, maxIdleConnections
+	return &Endpoint{URL: parsed, Client: &http.Client{Transport: transport}, name: name, start: start}, nil
+}
+
+func (e *Endpoint) String() string {
+	public := *e.URL
+	public.User = nil
+	return public.String()
+}
+
+// A failure is an error for users that matches one of the loop's sentinels.
+type failure struct {
+	text string
+	kind error
+}
+
+func (f failure) Error() string { return f.text }
+func (f failure) Unwrap() error { return f.kind }
+
+// Passing returns an error after which the loop tries again.
+func Passing(format string, args ...any) error {
+	return failure{fmt.Sprintf(format, args...), agentloop.ErrPassing}
+}
+
+// Overflow returns the error for a prompt that does not fit.
+func Overflow() error {
+	return failure{"the prompt does not fit the model's window: send /compact, or start a new chat", agentloop.ErrOverflow}
+}
+
+// Broken explains a request that got no answer, or only part of one.
+func (e *Endpoint) Broken(err error) error {
+	var dial *net.OpError
+	var request *url.Error
+	switch {
+	case errors.Is(err, context.Canceled):
+		return context.Canceled
+	case errors.As(err, &dial) && dial.Op == "dial":
+		return Passing("%s is not reachable at %s: %s", e.name, e, e.start)
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("%s at %s does not answer: restart it", e.name, e)
+	case errors.As(err, &request):
+		err = request.Err // The rest repeats the URL, user name included.
+	}
+	return Passing("%s at %s gave no complete answer (%s): check its log and its address, then try again", e.name, e, quote(err.Error()))
+}
+
+// overflowPhrases are how Ollama, llama.cpp, vLLM and LM Studio say that a prompt is too long.
+var overflowPhrases = []string{
+	"exceeds the available context", "longer than the context length", "exceeds the context length", "exceed_context_size",
+	"maximum context length", "context_length_exceeded", "trying to keep the first", "context size has been exceeded",
+}
+
+// Refused explains an error that the server reported. The status is 200 if that came during a reply.
+func (e *Endpoint) Refused(status int, message string) error {
+	lower := strings.ToLower(message)
+	if message = quote(message); message == "" {
+		message = http.StatusText(status)
+	}
+	switch {
+	case slices.ContainsFunc(overflowPhrases, func(phrase string) bool { return strings.Contains(lower, phrase) }):
+		return Overflow()
+	case LacksMemory(lower):
+		return fmt.Errorf("%s lacks the memory for this model (%s): choose a smaller model, or set a smaller window on the host", e.name, message)
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return fmt.Errorf("%s at %s refused access (%s): check the address and the key in the host's configuration", e.name, e, http.StatusText(status))
+	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable:
+		return Passing("%s is busy (%s): try again in a moment", e.name, message)
+	case status == http.StatusOK || status == http.StatusRequestTimeout || status >= http.StatusInternalServerError:
+		return Passing("%s failed (%s): check its log, then try again", e.name, message)
+	}
+	return fmt.Errorf("%s at %s refused the request (%s): check its address, or choose another model", e.name, e, message)
+}
+
+// LacksMemory reports whether a server's message says that a model does not fit in memory.
+func LacksMemory(message string) bool {
+	return strings.Contains(message, "more system memory") || strings.Contains(message, "out of memory")
+}
+
+// quote makes a server's words fit inside a sentence.
+func quote(message string) string {
+	if len(message) > maxMessageLength {
+		message = strings.ToValidUTF8(message[:maxMessageLength], "") + "…"
+	}
+	return strings.TrimSuffix(strings.Join(strings.Fields(message), " "), ".")
+}

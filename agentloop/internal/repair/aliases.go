@@ -1,0 +1,61 @@
+package repair
+
+import (
+	"slices"
+	"strings"
+)
+
+// The names that other agents use, and that models therefore learn. All are folded.
+var (
+	toolAliases = map[string][]string{
+		"read_file":       {"read", "cat", "viewfile", "view", "readtextfile"},
+		"write_file":      {"write", "createfile", "writetofile", "createnewfile"},
+		"edit_file":       {"edit", "strreplace", "replace", "replaceinfile", "searchreplace", "replacestringinfile"},
+		"list_dir":        {"ls", "list", "listfiles", "listdirectory", "listfolder"},
+		"glob":            {"findfiles", "filesearch", "globsearch"},
+		"grep":            {"rg", "ripgrep", "grepsearch", "searchfilecontent"},
+		"run_command":     {"bash", "shell", "run", "exec", "terminal", "executecommand", "runshellcommand", "runterminalcommand", "runterminalcmd"},
+		"search_codebase": {"codebasesearch", "semanticsearch"},
+		"ask_user":        {"ask", "askuserquestion", "askfollowupquestion", "askquestion"},
+	}
+	argumentAliases = map[string][]string{
+		"path":             {"filepath", "file", "filename", "targetfile", "dir", "directory", "folder", "dirpath", "directorypath"},
+		"content":          {"contents", "text", "filetext", "filecontent"},
+		"old_string":       {"old", "oldstr", "oldtext", "search", "find"},
+		"new_string":       {"new", "newstr", "newtext", "replace", "replacement"},
+		"offset":           {"startline", "linestart", "start"},
+		"limit":            {"maxlines", "numlines"},
+		"line":             {"linenumber"},
+		"pattern":          {"query", "regex", "glob", "globpattern"},
+		"glob":             {"include", "filepattern"},
+		"case_insensitive": {"ignorecase", "i"},
+		"command":          {"cmd"},
+		"cwd":              {"workdir", "workingdirectory", "dir", "directory"},
+		"timeout_seconds":  {"timeout"},
+		"background":       {"runinbackground", "isbackground"},
+		"text":             {"input"},
+		"query":            {"q"},
+		"question":         {"text", "prompt"},
+		"options":          {"choices"},
+		"multiple":         {"multiselect"},
+	}
+	// remarks are arguments that change nothing, whatever the tool.
+	remarks = []string{"description", "explanation", "reason", "header"}
+)
+
+// match returns the one of names that given stands for, or "".
+func match(given string, names []string, aliases map[string][]string) string {
+	given = fold(given)
+	if i := slices.IndexFunc(names, func(name string) bool { return fold(name) == given }); i >= 0 {
+		return names[i]
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return slices.Contains(aliases[name], given) }); i >= 0 {
+		return names[i]
+	}
+	return ""
+}
+
+var separators = strings.NewReplacer("_", "", "-", "", " ", "")
+
+// fold makes readFile, read-file and Read_File the same.
+func fold(name string) string { return separators.Replace(strings.ToLower(name)) }

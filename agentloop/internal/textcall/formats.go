@@ -1,0 +1,191 @@
+package textcall
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// parsed is what a format made of the start of a text.
+type parsed struct {
+	// ok is set if the text starts with the format's markup, and rest is what follows that.
+	ok       bool
+	rest     string
+	calls    []Call
+	thinking string
+	// unfinished is set if the text ends before the call does.
+	unfinished bool
+}
+
+// A cursor reads markup, and skips the white space before each part.
+type cursor struct{ rest string }
+
+func (c *cursor) skip(markup string) bool {
+	rest, ok := strings.CutPrefix(strings.TrimLeft(c.rest, whitespace), markup)
+	if ok {
+		c.rest = rest
+	}
+	return ok
+}
+
+func (c *cursor) at(markup string) bool {
+	return strings.HasPrefix(strings.TrimLeft(c.rest, whitespace), markup)
+}
+
+func (c *cursor) name() (name string) {
+	name, c.rest = cutName(strings.TrimLeft(c.rest, whitespace))
+	return name
+}
+
+// until reads past markup and returns what came before it. Without it, it reads everything.
+func (c *cursor) until(markup string) (text string, found bool) {
+	text, c.rest, found = strings.Cut(c.rest, markup)
+	return text, found
+}
+
+// parse reads the call that text starts with.
+func (s *Scanner) parse(text string) parsed {
+	c := &cursor{text}
+	var result parsed
+	switch {
+	case c.skip("<tool_call>"), c.at("<function="):
+		result = parseTagged(c)
+		c.skip("</tool_call>")
+	case c.skip("<|python_tag|>"):
+		result = parseJSONCalls(c, "<|eom_id|>")
+		_ = c.skip("<|eom_id|>") || c.skip("<|eot_id|>")
+	case c.skip("[TOOL_CALLS]"):
+		result = parseMistral(c)
+	case c.skip("<|tool_call>"):
+		result = parseGemma(c)
+	case c.at("<|"):
+		result = parseHarmony(c)
+	default:
+		result = s.parsePlainJSON(c)
+	}
+	result.rest = c.rest
+	return result
+}
+
+// parseTagged reads what follows <tool_call>: JSON (Hermes, Qwen), or XML (Qwen3-Coder, GLM).
+func parseTagged(c *cursor) parsed {
+	if c.at("{") || c.at("[") {
+		return parseJSONCalls(c, "</tool_call>")
+	}
+	if c.skip("<function=") {
+		return parseFunction(c)
+	}
+	name, args := c.name(), map[string]string{}
+	for c.skip("<arg_key>") {
+		key, _ := c.until("</arg_key>")
+		c.skip("<arg_value>")
+		value, closed := c.until("</arg_value>")
+		if !closed {
+			return malformed(name)
+		}
+		args[strings.TrimSpace(key)] = value
+	}
+	return xmlCall(c, name, args, "</tool_call>")
+}
+
+func parseFunction(c *cursor) parsed {
+	name, args := c.name(), map[string]string{}
+	if name == "" || !c.skip(">") {
+		return parsed{unfinished: c.rest == ""}
+	}
+	if c.at("{") { // Llama 3.1 puts JSON here.
+		result := parseArguments(c, name, "</function>")
+		c.skip("</function>")
+		return result
+	}
+	for c.skip("<parameter=") {
+		key, _ := c.until(">")
+		value, closed := parameterValue(c)
+		if !closed {
+			return malformed(name)
+		}
+		// The format puts one line break on each side of a value.
+		args[strings.TrimSpace(key)] = strings.TrimSuffix(strings.TrimPrefix(value, "\n"), "\n")
+	}
+	return xmlCall(c, name, args, "</function>")
+}
+
+// parameterValue reads up to the </parameter> that more of the call follows. Any other is part of the value.
+func parameterValue(c *cursor) (string, bool) {
+	const closing = "</parameter>"
+	start := c.rest
+	for {
+		if _, found := c.until(closing); !found {
+			return "", false
+		}
+		if c.at("<parameter=") || c.at("</function>") || c.at("</tool_call>") || strings.TrimSpace(c.rest) == "" {
+			return start[:len(start)-len(c.rest)-len(closing)], true
+		}
+	}
+}
+
+// xmlCall ends a call whose values are all text. A model may leave out the closing tag at the end of its message.
+func xmlCall(c *cursor, name string, args map[string]string, closing string) parsed {
+	closed := c.skip(closing) || c.at("</tool_call>")
+	if !closed && (len(args) == 0 || strings.TrimSpace(c.rest) != "") {
+		return parsed{unfinished: !strings.Contains(c.rest, closing)}
+	}
+	encoded, _ := json.Marshal(args) // Strings always encode.
+	return parsed{ok: true, calls: []Call{{name, encoded}}, unfinished: !closed}
+}
+
+// malformed is a call that has a name but ends in the middle of its arguments. The model is told.
+func malformed(name string) parsed {
+	return parsed{ok: true, calls: []Call{{name, []byte("{")}}, unfinished: true}
+}
+
+// parseMistral reads name[ARGS]{...}, or the list of JSON calls of older models.
+func parseMistral(c *cursor) parsed {
+	if c.at("[") || c.at("{") {
+		return parseJSONCalls(c, "[TOOL_CALLS]")
+	}
+	name := c.name()
+	if c.skip("[CALL_ID]") {
+		c.name()
+	}
+	if !c.skip("[ARGS]") && !c.at("{") {
+		return parsed{unfinished: strings.HasPrefix("[ARGS]", c.rest)}
+	}
+	return parseArguments(c, name, "[TOOL_CALLS]")
+}
+
+// parseHarmony reads one message of gpt-oss: a call, thinking, or the header of the answer.
+func parseHarmony(c *cursor) parsed {
+	header, found := c.until("<|message|>")
+	if !found || len(header) > maxLookahead {
+		return parsed{unfinished: !found}
+	}
+	if _, recipient, isCall := strings.Cut(header, "to="); isCall {
+		name, _ := cutName(recipient)
+		result := parseArguments(c, name, "<|call|>")
+		c.skip("<|call|>")
+		return result
+	}
+	if strings.Contains(header, "final") {
+		c.rest = strings.TrimSuffix(strings.TrimSuffix(c.rest, "<|return|>"), "<|end|>")
+		return parsed{ok: true}
+	}
+	thinking, _ := c.until("<|end|>")
+	return parsed{ok: true, thinking: thinking}
+}
+
+// parseGemma reads call:name{key:<|"|>text<|"|>,other:1}<tool_call|>.
+func parseGemma(c *cursor) parsed {
+	c.skip("call:")
+	name := c.name()
+	body, closed := c.until("<tool_call|>")
+	var args []byte
+	for i, part := range strings.Split(body, `<|"|>`) {
+		if i%2 == 0 {
+			args = append(args, bareKey.ReplaceAllString(part, `$1"$2":`)...)
+			continue
+		}
+		quoted, _ := json.Marshal(part) // Strings always encode.
+		args = append(args, quoted...)
+	}
+	return parsed{ok: name != "", calls: []Call{{name, args}}, unfinished: !closed}
+}

@@ -1,0 +1,162 @@
+package textcall
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var (
+	bareKey   = regexp.MustCompile(`([{,])\s*([\w-]+)\s*:`)
+	nameField = regexp.MustCompile(`["']name["']\s*:\s*["']([\w.-]+)["']`)
+)
+
+// A jsonCall is a call in any of its JSON spellings.
+type jsonCall struct {
+	Name       string          `json:"name"`
+	Arguments  json.RawMessage `json:"arguments"`
+	Parameters json.RawMessage `json:"parameters"`
+	Function   *jsonCall       `json:"function"`
+	// Description is what tells the definition of a tool from a call.
+	Description string `json:"description"`
+}
+
+// value reads a JSON object or list. It forgives raw line breaks and tabs in
+// strings, and commas before a closing bracket. If the value is not valid
+// even so, it reads nothing.
+func (c *cursor) value() ([]byte, bool) {
+	if !c.at("{") && !c.at("[") {
+		return nil, false
+	}
+	text := strings.TrimLeft(c.rest, whitespace)
+	var value []byte
+	depth, inString, escaped := 0, false, false
+	for i := range len(text) {
+		b := text[i]
+		switch {
+		case inString && b < ' ':
+			value = fmt.Appendf(value, `\u%04x`, b)
+			continue
+		case inString:
+			inString, escaped = escaped || b != '"', !escaped && b == '\\'
+		case b == '"':
+			inString = true
+		case b == '{' || b == '[':
+			depth++
+		case b == '}' || b == ']':
+			depth--
+		case b == ',' && closesNext(text[i+1:]):
+			continue
+		}
+		if value = append(value, b); depth == 0 {
+			if !json.Valid(value) {
+				break
+			}
+			c.rest = text[i+1:]
+			return value, true
+		}
+	}
+	return nil, false
+}
+
+func closesNext(text string) bool {
+	c := cursor{text}
+	return c.at("}") || c.at("]")
+}
+
+// broken reads arguments that are not valid, up to the markup that ends their call.
+func (c *cursor) broken(name, closing string) parsed {
+	text, _, closed := strings.Cut(c.rest, closing)
+	c.rest = c.rest[len(text):]
+	return parsed{ok: name != "", calls: []Call{{name, []byte(text)}}, unfinished: !closed}
+}
+
+// parseArguments reads the JSON arguments of a call whose name is known.
+func parseArguments(c *cursor, name, closing string) parsed {
+	args, ok := c.value()
+	if !ok {
+		return c.broken(name, closing)
+	}
+	return parsed{ok: name != "", calls: []Call{{name, args}}}
+}
+
+// parseJSONCalls reads the calls that follow a tag: one, several in a row, or a list.
+func parseJSONCalls(c *cursor, closing string) parsed {
+	var calls []Call
+	for {
+		value, ok := c.value()
+		if !ok {
+			break
+		}
+		found := decodeCalls(value)
+		if found == nil {
+			return parsed{}
+		}
+		for _, call := range found {
+			calls = append(calls, Call{call.Name, call.Arguments})
+		}
+		c.skip(";")
+	}
+	if calls != nil {
+		return parsed{ok: true, calls: calls}
+	}
+	name := ""
+	body, _, _ := strings.Cut(c.rest, closing)
+	if match := nameField.FindStringSubmatch(body); match != nil {
+		name = match[1]
+	}
+	return c.broken(name, closing)
+}
+
+// decodeCalls returns the calls in a JSON object or list, or nil if it holds anything else.
+func decodeCalls(value []byte) []jsonCall {
+	if value[0] == '{' {
+		value = fmt.Appendf(nil, "[%s]", value)
+	}
+	var calls []jsonCall
+	if json.Unmarshal(value, &calls) != nil || len(calls) == 0 {
+		return nil
+	}
+	for i, call := range calls {
+		if call.Function != nil {
+			call = *call.Function
+		}
+		if call.Name == "" {
+			return nil
+		}
+		if call.Arguments == nil {
+			call.Arguments = call.Parameters
+		}
+		calls[i] = call
+	}
+	return calls
+}
+
+// parsePlainJSON reads calls that no tag marks, bare or in fences. Such JSON may
+// be an example, so it counts only if it calls known tools and ends the message.
+func (s *Scanner) parsePlainJSON(c *cursor) parsed {
+	var calls []Call
+	for strings.TrimSpace(c.rest) != "" {
+		inFence := c.skip("```")
+		if inFence {
+			c.name()
+		}
+		value, ok := c.value()
+		if !ok {
+			return parsed{}
+		}
+		found := decodeCalls(value)
+		if found == nil || (inFence && !c.skip("```") && strings.TrimSpace(c.rest) != "") {
+			return parsed{}
+		}
+		for _, call := range found {
+			if !s.tools.Knows(call.Name) || call.Arguments == nil || call.Description != "" {
+				return parsed{}
+			}
+			calls = append(calls, Call{call.Name, call.Arguments})
+		}
+		c.skip("</tool_call>") // Some servers swallow the opening tag alone.
+	}
+	return parsed{ok: true, calls: calls}
+}

@@ -1,0 +1,144 @@
+package agentloop
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+)
+
+// defaultStepLimit leaves room for long tasks. The loop guard ends fruitless ones much sooner.
+const defaultStepLimit = 250
+
+// Options are the user's choices. The zero value is a good default.
+type Options struct {
+	// Model serves conversations that name none. If empty, an installed one is picked.
+	Model string
+	// StepLimit is the number of steps after which a turn pauses and offers Continue.
+	StepLimit int
+}
+
+// A Loop runs the turns of any number of conversations on one model server.
+// It is safe for concurrent use, with one turn at a time in each conversation.
+type Loop struct {
+	backend Backend
+	options Options
+	traffic traffic
+}
+
+// New does no I/O.
+func New(backend Backend, options Options) *Loop {
+	options.StepLimit = cmp.Or(options.StepLimit, defaultStepLimit)
+	return &Loop{backend: backend, options: options}
+}
+
+// Run goes on from wherever the log stands until it has appended a [TurnEnd].
+// Cancelling ctx stops the turn; see also [ErrShutdown]. Failures of the model
+// and of tools end up in the log, so the error is that of a failed Append.
+func (l *Loop) Run(ctx context.Context, conversation Conversation) error {
+	return l.take(ctx, conversation, (*turn).run)
+}
+
+// Compact summarises the conversation so far, in a turn of its own.
+func (l *Loop) Compact(ctx context.Context, conversation Conversation) error {
+	return l.take(ctx, conversation, (*turn).compactAll)
+}
+
+// Warm loads the model and has it read the prompt of events, so that the next
+// message is answered sooner. The id is empty for a conversation that has yet to
+// start. Warm does nothing if that would push another conversation out of the cache.
+func (l *Loop) Warm(ctx context.Context, id string, events []Event) {
+	if len(events) == 0 || !l.traffic.beginWarming(id) {
+		return
+	}
+	defer l.traffic.endWarming()
+	if err := l.warm(ctx, events); err != nil {
+		slog.Debug("could not warm the model", "error", err)
+	}
+}
+
+func (l *Loop) warm(ctx context.Context, events []Event) error {
+	var log transcript
+	log.catchUp(events)
+	model, err := l.ready(ctx, log.model)
+	if err != nil || log.tokens() > promptLimit(model.window) {
+		return err
+	}
+	// Templates expect a prompt to end with a message from the user.
+	request := log.request(model, append(log.entries, userEntry("Hi")), nil)
+	request.MaxTokens = 1
+	_, err = l.backend.Chat(ctx, request, func(StreamKind, string) {})
+	return err
+}
+
+// WaitIdle returns once no turn is running. Background work on the model server calls it to yield to chat.
+func (l *Loop) WaitIdle(ctx context.Context) error { return l.traffic.waitIdle(ctx) }
+
+// Server is the model server's address, without credentials.
+func (l *Loop) Server() string { return l.backend.Server() }
+
+// Models lists the models that can chat. The default is empty if none of them runs on the host.
+func (l *Loop) Models(ctx context.Context) (models []ModelInfo, defaultModel string, err error) {
+	models, err = l.backend.Models(ctx)
+	return models, cmp.Or(l.options.Model, pickModel(models)), err
+}
+
+// Describe returns the abilities and the window of a model, or of the default one if model is empty.
+func (l *Loop) Describe(ctx context.Context, model string) (info ModelInfo, window int, err error) {
+	if model, err = l.resolve(ctx, model); err != nil {
+		return ModelInfo{}, 0, err
+	}
+	return l.backend.Describe(ctx, model)
+}
+
+// Unload frees a model's memory.
+func (l *Loop) Unload(ctx context.Context, model string) error {
+	l.traffic.forgetCache()
+	return l.backend.Unload(ctx, model)
+}
+
+// A readyModel is a model whose window is settled.
+type readyModel struct {
+	ModelInfo
+	window int
+}
+
+func (l *Loop) ready(ctx context.Context, name string) (readyModel, error) {
+	name, err := l.resolve(ctx, name)
+	if err != nil {
+		return readyModel{}, err
+	}
+	if err := l.backend.Prepare(ctx, name); err != nil {
+		return readyModel{}, err
+	}
+	info, window, err := l.backend.Describe(ctx, name)
+	return readyModel{info, window}, err
+}
+
+// resolve turns an empty name into that of the default model.
+func (l *Loop) resolve(ctx context.Context, name string) (string, error) {
+	if name = cmp.Or(name, l.options.Model); name != "" {
+		return name, nil
+	}
+	_, name, err := l.Models(ctx)
+	if err == nil && name == "" {
+		err = fmt.Errorf("the model server at %s has no local model that can chat: run `myai-relay doctor` on the host to choose one", l.Server())
+	}
+	return name, err
+}
+
+// pickModel prefers a model that calls tools, then one that is loaded, then the
+// newest. It never picks a cloud model: that would send the user's code away unasked.
+func pickModel(models []ModelInfo) string {
+	for _, suits := range []func(ModelInfo) bool{
+		func(m ModelInfo) bool { return !m.Cloud && m.Tools && m.Loaded },
+		func(m ModelInfo) bool { return !m.Cloud && m.Tools },
+		func(m ModelInfo) bool { return !m.Cloud },
+	} {
+		if i := slices.IndexFunc(models, suits); i >= 0 {
+			return models[i].Name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,116 @@
+package ollama
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/ollama/ollama/api"
+
+	"myai-relay/agentloop"
+	"myai-relay/agentloop/internal/endpoint"
+)
+
+// A chatRequest is an [api.ChatRequest] whose schemas go out as they are, without a round trip through Ollama's types.
+type chatRequest struct {
+	api.ChatRequest
+	Tools []tool `json:"tools,omitempty"`
+}
+
+type tool struct {
+	Type     string             `json:"type"`
+	Function agentloop.ToolSpec `json:"function"`
+}
+
+// A chunk is one line of a reply.
+type chunk struct {
+	api.ChatResponse
+	Error string `json:"error"`
+}
+
+// Chat reads the stream itself, because [api.Client] allocates 8 MB for each request.
+func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func(agentloop.StreamKind, string)) (agentloop.Reply, error) {
+	var reply agentloop.Reply
+	encoded, err := b.encode(request)
+	if err != nil {
+		return reply, err
+	}
+	err = b.server.Stream(ctx, "api/chat", encoded, func(line []byte) (bool, error) {
+		var next chunk
+		if err := json.Unmarshal(line, &next); err != nil {
+			return false, err
+		}
+		if next.Error != "" {
+			return false, &endpoint.Refusal{Status: http.StatusOK, Body: bytes.Clone(line)}
+		}
+		emit(agentloop.StreamThinking, next.Message.Thinking)
+		emit(agentloop.StreamText, next.Message.Content)
+		for _, call := range next.Message.ToolCalls {
+			reply.Calls = append(reply.Calls, agentloop.Call{Name: call.Function.Name, Args: []byte(call.Function.Arguments.String())})
+		}
+		reply.OutOfTokens = next.DoneReason == "length"
+		reply.Usage = agentloop.Usage{PromptTokens: next.PromptEvalCount, OutputTokens: next.EvalCount, OutputMillis: next.EvalDuration.Milliseconds()}
+		return next.Done, nil
+	})
+	if refusal, ok := errors.AsType[*endpoint.Refusal](err); ok {
+		return reply, b.refused(ctx, request.Model, refusal)
+	}
+	return reply, b.explain(err, request.Model)
+}
+
+func (b *Backend) encode(request agentloop.Request) (*chatRequest, error) {
+	// Without truncate and shift set to false, Ollama drops the oldest messages and says nothing.
+	out := chatRequest{ChatRequest: api.ChatRequest{
+		Model: request.Model, KeepAlive: b.keepAlive, Stream: new(true), Truncate: new(false), Shift: new(false),
+		Options:  map[string]any{"num_ctx": request.Window},
+		Messages: make([]api.Message, len(request.Messages)),
+	}}
+	if request.MaxTokens > 0 {
+		out.Options["num_predict"] = request.MaxTokens
+	}
+	if request.NoThinking {
+		out.Think = &api.ThinkValue{Value: false}
+	}
+	for _, spec := range request.Tools {
+		out.Tools = append(out.Tools, tool{"function", spec})
+	}
+	for i, message := range request.Messages {
+		converted := &out.Messages[i]
+		*converted = api.Message{
+			Role: string(message.Role), Content: message.Text, Thinking: message.Thinking,
+			ToolName: message.Answers.Name, ToolCallID: message.Answers.ID,
+		}
+		for _, image := range message.Images {
+			converted.Images = append(converted.Images, image)
+		}
+		for index, call := range message.Calls {
+			function := api.ToolCallFunction{Index: index, Name: call.Name}
+			if err := json.Unmarshal(call.Args, &function.Arguments); err != nil {
+				return nil, err
+			}
+			converted.ToolCalls = append(converted.ToolCalls, api.ToolCall{ID: call.ID, Function: function})
+		}
+	}
+	return &out, nil
+}
+
+func (b *Backend) refused(ctx context.Context, name string, refusal *endpoint.Refusal) error {
+	status := api.StatusError{StatusCode: refusal.Status}
+	if json.Unmarshal(refusal.Body, &status) != nil {
+		status.ErrorMessage = string(refusal.Body)
+	}
+	if status.StatusCode == http.StatusUnauthorized && bytes.Contains(refusal.Body, []byte("signin_url")) {
+		return b.explain(api.AuthorizationError{}, name)
+	}
+	if strings.Contains(status.ErrorMessage, "does not support tools") {
+		if m, err := b.show(ctx, name, ""); err == nil {
+			m.Tools = false
+			b.remember(m)
+			return endpoint.Passing("the model %s has no tool support of its own: send the message again to use the prompted format", name)
+		}
+	}
+	return b.explain(status, name)
+}

@@ -1,0 +1,202 @@
+package openai
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	sdk "github.com/sashabaranov/go-openai"
+
+	"myai-relay/agentloop"
+	"myai-relay/agentloop/internal/endpoint"
+)
+
+// callIDLength is the only length that Mistral's templates accept.
+const callIDLength = 9
+
+// A chunk is one event of a reply. The client's own type lacks vLLM's reasoning and llama.cpp's timings.
+type chunk struct {
+	Choices []struct {
+		Delta struct {
+			sdk.ChatCompletionStreamChoiceDelta
+			Reasoning string `json:"reasoning"`
+		} `json:"delta"`
+		FinishReason string `json:"finish_reason"`
+	} `json:"choices"`
+	Usage   *sdk.Usage `json:"usage"`
+	Timings struct {
+		Millis float64 `json:"predicted_ms"`
+	} `json:"timings"`
+	Error any `json:"error"`
+}
+
+// Chat reads the stream itself, because the client cannot tell one that ends from one that breaks off.
+func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func(agentloop.StreamKind, string)) (agentloop.Reply, error) {
+	r := reader{emit: emit, calls: map[int]agentloop.Call{}}
+	err := b.server.Stream(ctx, "chat/completions", encode(request), r.read)
+	unfinished := errors.Is(err, endpoint.ErrUnfinished)
+	switch {
+	case r.chunks == 0 && (err == nil || unfinished): // This is how LM Studio reports some overflows.
+		b.forget(request.Model)
+		return agentloop.Reply{}, endpoint.Overflow()
+	case err == nil || (unfinished && r.finished):
+		return r.result(), nil
+	}
+	return agentloop.Reply{}, b.explain(err, request.Model)
+}
+
+// A reader puts a reply together.
+type reader struct {
+	emit     func(agentloop.StreamKind, string)
+	reply    agentloop.Reply
+	calls    map[int]agentloop.Call
+	chunks   int
+	finished bool
+}
+
+// read takes one line of server-sent events.
+func (r *reader) read(line []byte) (done bool, err error) {
+	data, ok := bytes.CutPrefix(line, []byte("data:"))
+	if !ok {
+		return false, nil
+	}
+	if data = bytes.TrimSpace(data); string(data) == "[DONE]" {
+		return true, nil
+	}
+	var next chunk
+	if err := json.Unmarshal(data, &next); err != nil {
+		return false, err
+	}
+	if next.Error != nil {
+		return false, &endpoint.Refusal{Status: http.StatusOK, Body: bytes.Clone(data)}
+	}
+	r.chunks++
+	if next.Usage != nil {
+		r.reply.Usage = agentloop.Usage{PromptTokens: next.Usage.PromptTokens, OutputTokens: next.Usage.CompletionTokens, OutputMillis: int64(next.Timings.Millis)}
+	}
+	for _, choice := range next.Choices {
+		r.emit(agentloop.StreamThinking, cmp.Or(choice.Delta.ReasoningContent, choice.Delta.Reasoning))
+		r.emit(agentloop.StreamText, choice.Delta.Content)
+		for _, fragment := range choice.Delta.ToolCalls {
+			r.addFragment(fragment)
+		}
+		if choice.FinishReason != "" {
+			r.finished, r.reply.OutOfTokens = true, choice.FinishReason == "length"
+		}
+	}
+	return false, nil
+}
+
+func (r *reader) addFragment(fragment sdk.ToolCall) {
+	// Without an index, a name starts the next call.
+	index := len(r.calls)
+	if fragment.Index != nil {
+		index = *fragment.Index
+	} else if fragment.Function.Name == "" {
+		index--
+	}
+	call := r.calls[index]
+	call.Name += fragment.Function.Name
+	call.Args = append(call.Args, fragment.Function.Arguments...)
+	r.calls[index] = call
+}
+
+func (r *reader) result() agentloop.Reply {
+	for _, index := range slices.Sorted(maps.Keys(r.calls)) {
+		r.reply.Calls = append(r.reply.Calls, r.calls[index])
+	}
+	return r.reply
+}
+
+func encode(request agentloop.Request) sdk.ChatCompletionRequest {
+	out := sdk.ChatCompletionRequest{Model: request.Model, MaxTokens: request.MaxTokens, Stream: true, StreamOptions: &sdk.StreamOptions{IncludeUsage: true}}
+	if request.NoThinking {
+		out.ChatTemplateKwargs = map[string]any{"enable_thinking": false}
+	}
+	for _, spec := range request.Tools {
+		out.Tools = append(out.Tools, sdk.Tool{Type: sdk.ToolTypeFunction, Function: &sdk.FunctionDefinition{Name: spec.Name, Description: spec.Description, Parameters: spec.Parameters}})
+	}
+	for _, message := range joinUsers(request.Messages) {
+		out.Messages = append(out.Messages, encodeMessage(message))
+	}
+	return out
+}
+
+// joinUsers makes one message of the user's in a row, which the templates of Gemma and Mistral demand.
+func joinUsers(messages []agentloop.Message) []agentloop.Message {
+	joined := make([]agentloop.Message, 0, len(messages))
+	for i, message := range messages {
+		if i == 0 || message.Role != agentloop.RoleUser || messages[i-1].Role != agentloop.RoleUser {
+			joined = append(joined, message)
+			continue
+		}
+		last := &joined[len(joined)-1]
+		last.Text += "\n\n" + message.Text
+		last.Images = slices.Concat(last.Images, message.Images)
+	}
+	return joined
+}
+
+func encodeMessage(message agentloop.Message) sdk.ChatCompletionMessage {
+	shortID := func(id string) string { return id[max(0, len(id)-callIDLength):] }
+	out := sdk.ChatCompletionMessage{Role: string(message.Role), Content: message.Text, ReasoningContent: message.Thinking, ToolCallID: shortID(message.Answers.ID)}
+	for _, call := range message.Calls {
+		out.ToolCalls = append(out.ToolCalls, sdk.ToolCall{ID: shortID(call.ID), Type: sdk.ToolTypeFunction, Function: sdk.FunctionCall{Name: call.Name, Arguments: string(call.Args)}})
+	}
+	for _, image := range message.Images {
+		address := "data:" + http.DetectContentType(image) + ";base64," + base64.StdEncoding.EncodeToString(image)
+		out.MultiContent = append(out.MultiContent, sdk.ChatMessagePart{Type: sdk.ChatMessagePartTypeImageURL, ImageURL: &sdk.ChatMessageImageURL{URL: address}})
+	}
+	if len(out.MultiContent) > 0 {
+		out.MultiContent = append(out.MultiContent, sdk.ChatMessagePart{Type: sdk.ChatMessagePartTypeText, Text: message.Text})
+		out.Content = ""
+	}
+	return out
+}
+
+// explain words an error of the client for users.
+func (b *Backend) explain(err error, name string) error {
+	refusal, ok := errors.AsType[*endpoint.Refusal](err)
+	if !ok {
+		if !errors.Is(err, context.Canceled) {
+			b.forget(name)
+		}
+		return b.server.Broken(err)
+	}
+	status, message := refusal.Status, string(refusal.Body)
+	var reported sdk.ErrorResponse
+	if json.Unmarshal(refusal.Body, &reported) == nil && reported.Error != nil {
+		message = reported.Error.Message
+		if reported.Error.Type == "exceed_context_size_error" {
+			message = reported.Error.Type
+		}
+	}
+	if strings.Contains(message, "--enable-auto-tool-choice") || strings.Contains(message, "--jinja") || strings.Contains(message, "does not support tools") {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		m := b.known[name]
+		m.Tools = false
+		b.known[name] = m
+		return endpoint.Passing("the model server has tool calls turned off: send the message again to use the prompted format")
+	}
+	b.forget(name)
+	if status == http.StatusNotFound && name != "" && strings.Contains(strings.ToLower(message), "model") {
+		return fmt.Errorf("the model server has no model %s: choose one of those that it lists", name)
+	}
+	return b.server.Refused(status, message)
+}
+
+// forget drops what is known of a model after a failure: the server may have restarted with another window.
+func (b *Backend) forget(name string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.known, name)
+}

@@ -1,0 +1,52 @@
+package agentloop
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// maxInstructionTokens bounds a project's instructions, which every request pays for.
+const maxInstructionTokens = 1500
+
+const chatPrompt = "You are a helpful assistant. Be accurate and brief, and answer in the user's language. You cannot open files or run commands here."
+
+const agentPrompt = `You are a coding agent. Do the task yourself with the tools: read a file before you edit it, then check your work. Never invent results. End with a brief answer in the user's language.`
+
+var toolSpecs = sync.OnceValue(func() []ToolSpec {
+	specs := make([]ToolSpec, len(Tools))
+	for i, tool := range Tools {
+		specs[i] = tool.Spec()
+	}
+	return specs
+})
+
+// NewStart makes the first event of a conversation. A nil workspace is a plain
+// chat, without tools. An empty model is the default one, which the first turn pins.
+func NewStart(model string, workspace *Workspace) *Start {
+	if workspace == nil {
+		return &Start{Model: model, System: chatPrompt}
+	}
+	start := &Start{Model: model, System: systemPrompt(workspace), Workspace: workspace}
+	for _, spec := range toolSpecs() {
+		if slices.Contains(workspace.Tools, spec.Name) {
+			start.Tools = append(start.Tools, spec)
+		}
+	}
+	return start
+}
+
+func systemPrompt(workspace *Workspace) string {
+	prompt := fmt.Sprintf("%s\nSystem: %s. Shell: %s.", agentPrompt, workspace.OS, workspace.Shell)
+	if len(workspace.Folders) > 0 {
+		prompt += " Paths are relative to " + workspace.Folders[0]
+	}
+	if len(workspace.Folders) > 1 {
+		prompt += "\nOther folders: " + strings.Join(workspace.Folders[1:], ", ")
+	}
+	if instructions := strings.TrimSpace(workspace.Instructions); instructions != "" {
+		prompt += "\n\nProject instructions:\n" + clip(instructions, maxInstructionTokens, "Read them in AGENTS.md or CLAUDE.md.")
+	}
+	return prompt
+}

@@ -1,0 +1,180 @@
+package agentloop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"myai-relay/agentloop/internal/repair"
+)
+
+// maxEmptyReplies is how many replies in a row may hold nothing before the turn fails.
+const maxEmptyReplies = 3
+
+// A turn is one call of Run or Compact.
+type turn struct {
+	loop         *Loop
+	conversation Conversation
+	log          transcript
+	tools        *repair.Toolbox
+	model        readyModel
+	images       map[string][]byte
+	emptyReplies int
+	// ended is set once the TurnEnd is in the log.
+	ended bool
+	// appendErr is the failure of the log, after which nothing more is appended.
+	appendErr error
+}
+
+// take runs work as a turn. Work appends the TurnEnd itself, or returns why it could not go on.
+func (l *Loop) take(ctx context.Context, conversation Conversation, work func(*turn, context.Context) error) error {
+	l.traffic.beginTurn()
+	defer l.traffic.endTurn()
+	t := &turn{loop: l, conversation: conversation, images: map[string][]byte{}}
+	t.catchUp()
+	t.tools = newToolbox(t.log.start.Tools)
+	if t.log.lastStep != nil {
+		// A Rewind may have withdrawn results and left their calls.
+		if err := t.append(abandoned(t.log.lastStep.openCalls())...); err != nil {
+			return err
+		}
+	}
+	if err := work(t, ctx); err != nil {
+		return t.append(endFor(ctx, err))
+	}
+	return nil
+}
+
+func (t *turn) run(ctx context.Context) error {
+	for steps := 0; !t.ended; steps++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if t.catchUp(); t.log.waitingMessage() != nil {
+			steps = 0
+		}
+		switch {
+		case t.log.guard.stuck:
+			return t.append(&TurnEnd{EndLooping, "The model kept repeating the same call: tell it what to try instead, or choose another model."})
+		case steps == t.loop.options.StepLimit:
+			return t.append(&TurnEnd{EndStepLimit, fmt.Sprintf("The turn paused after %d steps: choose Continue to go on.", steps)})
+		}
+		if err := t.step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// step asks the model for one message and runs its calls.
+func (t *turn) step(ctx context.Context) error {
+	reply, err := t.nextReply(ctx)
+	if err != nil {
+		if reply != nil && reply.Text+reply.Thinking != "" {
+			return t.append(reply.Assistant, endFor(ctx, err))
+		}
+		return err
+	}
+	payloads := append([]Payload{reply.Assistant}, reply.rejected...)
+	payloads = append(payloads, t.log.notices(reply.request, reply.Assistant)...)
+	if end := t.endAfter(reply.Assistant); end != nil {
+		payloads = append(payloads, end)
+	}
+	if err := t.append(payloads...); err != nil {
+		return err
+	}
+	return t.runCalls(ctx, t.log.lastStep.openCalls())
+}
+
+// endAfter returns how the turn ends with a message, or nil if it goes on.
+func (t *turn) endAfter(message *Assistant) *TurnEnd {
+	t.catchUp()
+	waiting := t.log.waitingMessage()
+	empty := len(message.Calls) == 0 && strings.TrimSpace(message.Text) == ""
+	if t.emptyReplies++; !empty {
+		t.emptyReplies = 0
+	}
+	switch {
+	case len(message.Calls) > 0, waiting != nil && waiting.seq > message.Saw:
+		return nil
+	case message.Cut == CutLength:
+		return &TurnEnd{Reason: EndCutShort}
+	case !empty:
+		return &TurnEnd{Reason: EndAnswered}
+	case t.emptyReplies >= maxEmptyReplies:
+		return &TurnEnd{EndFailed, "The model's replies were empty: rephrase the request, or choose another model."}
+	}
+	return nil
+}
+
+// prepareModel readies the conversation's model. It pins the default one, so
+// that installing another model does not change a conversation under way.
+func (t *turn) prepareModel(ctx context.Context) error {
+	model, err := t.loop.ready(ctx, t.log.model)
+	if err != nil {
+		return err
+	}
+	t.model = model
+	if t.catchUp(); t.log.model == "" {
+		return t.append(&ModelChange{model.Name})
+	}
+	return nil
+}
+
+// loadImages reads the pictures of the prompt that the turn has not read yet.
+func (t *turn) loadImages() error {
+	if !t.model.Vision {
+		if message := t.log.waitingMessage(); message != nil && len(message.images()) > 0 {
+			return fmt.Errorf("the model %s cannot see pictures: choose one with vision, or send the message without the picture", t.model.Name)
+		}
+		return nil
+	}
+	for _, e := range t.log.entries {
+		for _, hash := range e.images() {
+			if t.images[hash] != nil {
+				continue
+			}
+			image, err := t.conversation.Image(hash)
+			if err != nil {
+				return fmt.Errorf("an attached picture cannot be read (%w): send /compact to go on without it", err)
+			}
+			t.images[hash] = image
+		}
+	}
+	return nil
+}
+
+func (t *turn) catchUp() { t.log.catchUp(t.conversation.Events()) }
+
+func (t *turn) append(payloads ...Payload) error {
+	if t.appendErr != nil || len(payloads) == 0 {
+		return t.appendErr
+	}
+	if t.appendErr = t.conversation.Append(payloads...); t.appendErr != nil {
+		return t.appendErr
+	}
+	_, t.ended = payloads[len(payloads)-1].(*TurnEnd)
+	t.catchUp()
+	return nil
+}
+
+// endFor is the end of a turn that err keeps from going on.
+func endFor(ctx context.Context, err error) *TurnEnd {
+	switch {
+	case errors.Is(context.Cause(ctx), ErrShutdown):
+		return &TurnEnd{Reason: EndInterrupted}
+	case ctx.Err() != nil:
+		return &TurnEnd{Reason: EndStopped}
+	}
+	return &TurnEnd{EndFailed, Sentence(err)}
+}
+
+// Sentence gives an error of this package its capital letter and its full stop.
+func Sentence(err error) string {
+	text := strings.TrimSuffix(err.Error(), ".")
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:] + "."
+}
