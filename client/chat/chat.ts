@@ -11,7 +11,7 @@ import { exportMarkdown } from "./export.ts";
 import { Mail } from "./mail.ts";
 import { Phone } from "./phone.ts";
 import type { Local, Platform, Storage } from "./platform.ts";
-import type { Action, ChatState, Item, LinkView } from "./port.ts";
+import type { Action, ChatState, Item, LinkView, Notice } from "./port.ts";
 import { Session } from "./session.ts";
 import { Store } from "./store.ts";
 import { type Words, wordsFor } from "./words/words.ts";
@@ -108,6 +108,11 @@ export class Chat {
       },
     });
     this.refresh();
+  }
+
+  /** Shows a message of the platform's own on the screens. */
+  notify(level: Notice["level"], text: string): void {
+    this.store.notify(level, text);
   }
 
   activeFileChanged(): void {

@@ -177,6 +177,31 @@ export function LineForm({ label, submit, initial = "", onSubmit, onCancel }: Li
   );
 }
 
+interface ConfirmProps {
+  question: string;
+  label: string;
+  onConfirm(): void;
+  onCancel(): void;
+}
+
+/** Asks, in place, before something that cannot be taken back. */
+export function Confirm({ question, label, onConfirm, onCancel }: ConfirmProps) {
+  const { words } = useScreen();
+  const box = useRef<HTMLDivElement>(null);
+  useEffect(() => box.current?.querySelector<HTMLElement>("button:last-child")?.focus(), []);
+  return (
+    <div class="confirm" ref={box}>
+      <p role="alert">{question}</p>
+      <div class="buttons">
+        <Button look="danger" onClick={onConfirm}>
+          {label}
+        </Button>
+        <Button onClick={onCancel}>{words.cancel}</Button>
+      </div>
+    </div>
+  );
+}
+
 /** A box that may scroll, and so must be reachable by keyboard. */
 export function Scroller({ class: className, children }: { class: string; children: ComponentChildren }) {
   return (

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import type { Conversation } from "../../link/protocol.gen.ts";
 import type { Action, ChatState } from "../port.ts";
 import { useScreen } from "./context.ts";
-import { Button, IconButton, LineForm } from "./controls.tsx";
+import { Button, Confirm, IconButton, LineForm } from "./controls.tsx";
 import { timeAgo } from "./format.ts";
 import { Icon } from "./icons.tsx";
 
@@ -119,15 +119,12 @@ function Entry({
         <IconButton icon="trash" label={words.delete} onClick={() => setMode("delete")} />
       </div>
       {mode === "delete" && (
-        <div class="confirm">
-          <p role="alert">{words.confirmDelete}</p>
-          <div class="buttons">
-            <Button look="danger" onClick={() => post({ type: "delete", conversation: id })}>
-              {words.delete}
-            </Button>
-            <Button onClick={done}>{words.cancel}</Button>
-          </div>
-        </div>
+        <Confirm
+          question={words.confirmDelete}
+          label={words.delete}
+          onConfirm={() => post({ type: "delete", conversation: id })}
+          onCancel={done}
+        />
       )}
     </li>
   );

@@ -1,0 +1,146 @@
+import { useScreen } from "@myai-relay/client/chat/ui/context.ts";
+import { Button } from "@myai-relay/client/chat/ui/controls.tsx";
+import { InvitationView } from "@myai-relay/client/chat/ui/invitation.tsx";
+import type { Link } from "@myai-relay/client/link/link.ts";
+import type { HostStatus, Invitation } from "@myai-relay/client/link/protocol.gen.ts";
+import { useEffect, useState } from "preact/hooks";
+import { usePolled } from "./host.ts";
+import { DeviceRow, Panel } from "./panel.tsx";
+import { language, words } from "./words.ts";
+
+/** The host at a glance, for its admin. */
+export function Console({ link }: { link: Link }) {
+  const [status] = usePolled(() => link.deliver("status", {}));
+  if (!status) return null;
+  return (
+    <div class="panels console">
+      <div>
+        <Invite link={link} routes={JSON.stringify(status.routes)} />
+        <Devices link={link} />
+      </div>
+      <div>
+        <Addresses status={status} />
+        <Models link={link} status={status} />
+      </div>
+    </div>
+  );
+}
+
+/** The code is replaced when it is used, when it expires and when the host's addresses change. */
+function Invite({ link, routes }: { link: Link; routes: string }) {
+  const [invitation, setInvitation] = useState<Invitation>();
+  const [round, renew] = useState({});
+  useEffect(() => {
+    const replaced = new AbortController();
+    link.deliver("invite", {}, replaced.signal).then(setInvitation, () => {});
+    return () => replaced.abort();
+  }, [link, routes, round]);
+  useEffect(() => {
+    if (!invitation) return undefined;
+    const timer = setTimeout(() => renew({}), invitation.expiresAt - Date.now());
+    const unsubscribe = link.on("paired", (pairing) => pairing.invitation === invitation.id && renew({}));
+    return () => {
+      clearTimeout(timer);
+      unsubscribe();
+    };
+  }, [link, invitation]);
+  return (
+    <Panel title={words.pairDevice}>
+      {invitation && <InvitationView invitation={invitation} copyLabel={words.copyForExtension} />}
+    </Panel>
+  );
+}
+
+function Addresses({ status }: { status: HostStatus }) {
+  const direct = status.routes.filter(({ kind }) => kind === "direct");
+  return (
+    <Panel title={words.tunnels}>
+      <ul class="rows">
+        {status.tunnels.map(({ name, state, url, detail, latencyMillis }) => (
+          <li key={name} data-tunnel={state}>
+            <div class="row-text">
+              <strong>{name}</strong>
+              <span class="muted">{[url, detail].filter(Boolean).join(" · ")}</span>
+            </div>
+            <span class="dot" />
+            {words.tunnelStates[state] ?? state}
+            {state === "up" && latencyMillis !== undefined && ` · ${latencyMillis} ms`}
+          </li>
+        ))}
+        {direct.map(({ url }) => (
+          <li key={url}>
+            <div class="row-text">
+              <strong>{words.directAddress}</strong>
+              <span class="muted">{url}</span>
+            </div>
+          </li>
+        ))}
+      </ul>
+      {status.tunnels.length === 0 && <p class="muted">{words.noTunnels}</p>}
+      <p class="muted">{`myai-relay ${status.version} · ${words.activity(status.devicesOnline, status.turnsRunning)}`}</p>
+    </Panel>
+  );
+}
+
+function Models({ link, status }: { link: Link; status: HostStatus }) {
+  const shared = useScreen().words;
+  const [list, change] = usePolled(() => link.request("models.list", {}));
+  const gigabytes = new Intl.NumberFormat(language, {
+    style: "unit",
+    unit: "gigabyte",
+    maximumFractionDigits: 1,
+  });
+  return (
+    <Panel title={words.models}>
+      {status.modelError && <p class="error">{status.modelError}</p>}
+      <ul class="rows">
+        {list?.models.map(({ name, size, tools, vision, cloud, loaded }) => {
+          const traits = [
+            size > 0 && gigabytes.format(size / 1e9),
+            !tools && shared.noTools,
+            vision && words.vision,
+            cloud && shared.cloud,
+          ];
+          return (
+            <li key={name}>
+              <div class="row-text">
+                <strong>{name}</strong>
+                <span class="muted">
+                  {[name === list.default && words.defaultModel, ...traits].filter(Boolean).join(" · ")}
+                </span>
+              </div>
+              {loaded && <span class="badge">{words.loaded}</span>}
+              {loaded && (
+                <Button onClick={() => change(link.request("models.unload", { id: name }))}>
+                  {words.unload}
+                </Button>
+              )}
+            </li>
+          );
+        })}
+      </ul>
+      <p class="muted">{words.modelServer(status.modelServer)}</p>
+    </Panel>
+  );
+}
+
+function Devices({ link }: { link: Link }) {
+  const [all = [], change] = usePolled(() => link.request("devices.list", {}));
+  const devices = all.filter(({ admin }) => !admin);
+  return (
+    <Panel title={words.devices}>
+      <ul class="rows">
+        {devices.map((device) => (
+          <DeviceRow
+            key={device.id}
+            device={device}
+            revokeLabel={words.revoke}
+            onRename={(name) => change(link.request("devices.rename", { id: device.id, name }))}
+            onRevoke={() => change(link.request("devices.revoke", { id: device.id }))}
+          />
+        ))}
+      </ul>
+      {devices.length === 0 && <p class="muted">{words.noDevices}</p>}
+    </Panel>
+  );
+}

@@ -1,0 +1,31 @@
+import { useScreen } from "@myai-relay/client/chat/ui/context.ts";
+import { pause } from "@myai-relay/client/link/emitter.ts";
+import { useEffect, useState } from "preact/hooks";
+import { describeError } from "./pairer.ts";
+
+const pollMillis = 2000;
+
+/** Shows the failure of a request that the user made. */
+export function useAttempt(): (request: Promise<unknown>) => Promise<unknown> {
+  const { notify } = useScreen();
+  return (request) => request.catch((error) => notify({ level: "error", text: describeError(error) }));
+}
+
+/** Asks the host again and again while the page is in view. The last answer stands through a failure. */
+export function usePolled<T>(ask: () => Promise<T>): [T | undefined, (change: Promise<unknown>) => void] {
+  const attempt = useAttempt();
+  const [value, setValue] = useState<T>();
+  const [round, restart] = useState({});
+  useEffect(() => {
+    const ended = new AbortController();
+    const poll = async () => {
+      while (!ended.signal.aborted) {
+        if (!document.hidden) await ask().then(setValue, () => {});
+        await pause(pollMillis, ended.signal);
+      }
+    };
+    void poll();
+    return () => ended.abort();
+  }, [round]);
+  return [value, (change) => void attempt(change).then(() => restart({}))];
+}

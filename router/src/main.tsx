@@ -1,0 +1,93 @@
+import { Chat } from "@myai-relay/client/chat/chat.ts";
+import type { Port } from "@myai-relay/client/chat/port.ts";
+import { mountChat } from "@myai-relay/client/chat/ui/mount.tsx";
+import type { Place } from "@myai-relay/client/chat/ui/screen.tsx";
+import { browserPlatform, wakeOnBrowserEvents } from "@myai-relay/client/link/browser.ts";
+import { Link } from "@myai-relay/client/link/link.ts";
+import { Console } from "./console.tsx";
+import { deviceName } from "./device.ts";
+import { offerInstall } from "./install.ts";
+import { Pairer } from "./pairer.ts";
+import { Pairing } from "./pairing.tsx";
+import { Settings } from "./settings.tsx";
+import { lastingStorage, memoryStorage } from "./storage.ts";
+import { keepPageCached } from "./update.ts";
+import { stayAboveKeyboard } from "./viewport.ts";
+import { language, words } from "./words.ts";
+
+const isForConsole = (fragment: string) => fragment.split("&").includes("console");
+
+/** Returns the connection string in the address, and takes it out of the address bar and the history. */
+function takeFragment(): string {
+  const { hash, pathname } = location;
+  if (hash) history.replaceState(null, "", pathname);
+  return hash;
+}
+
+function reloadWith(fragment: string): void {
+  history.replaceState(null, "", location.pathname + fragment);
+  location.reload();
+}
+
+function download(name: string, markdown: string): void {
+  const href = URL.createObjectURL(new Blob([markdown], { type: "text/markdown" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+}
+
+/** Reloads once that loses nothing: not while the user types, nor while files wait in memory. */
+function reloadWhenIdle(chat: Chat, pairer: Pairer): void {
+  const check = () => {
+    const { chips, waiting } = chat.state;
+    const typing =
+      !document.hidden && document.activeElement?.matches("input, textarea:not(:placeholder-shown)");
+    if (!typing && !pairer.busy && chips.length + waiting.length === 0)
+      reloadWith(pairer.pending.replace(/^[^#]*/, ""));
+  };
+  chat.subscribe(check);
+  pairer.onChange(check);
+  document.addEventListener("visibilitychange", check);
+  check();
+}
+
+function start(root: HTMLElement): void {
+  const fragment = takeFragment();
+  // The console is an admin, so its key must not outlast the tab.
+  const admin = isForConsole(fragment);
+  const storage = admin ? memoryStorage() : lastingStorage;
+  const link = new Link({
+    platform: browserPlatform,
+    deviceName: admin ? words.console : deviceName(),
+    credentials: {
+      read: async () => storage.get("credentials"),
+      write: async (text) => void storage.update("credentials", text),
+    },
+  });
+  const pairer = new Pairer(link, storage);
+  const chat = new Chat({ link, language, storage, platform: { save: download } });
+  const port: Port = { post: (action) => void chat.dispatch(action), subscribe: chat.subscribe };
+  const place: Place = admin
+    ? { title: words.console, icon: "server", content: <Console link={link} /> }
+    : { title: words.thisDevice, icon: "phone", content: <Settings link={link} pairer={pairer} /> };
+
+  const started = pairer.start(fragment);
+  mountChat(root, port, {
+    language,
+    pairing: <Pairing pairer={pairer} />,
+    places: [place],
+    startAt: admin ? 0 : undefined,
+  });
+  stayAboveKeyboard(root);
+  wakeOnBrowserEvents(link);
+  // A link that is opened in this very tab changes only the fragment.
+  addEventListener("hashchange", () => reloadWith(location.hash));
+  if (!admin) offerInstall(link);
+  void started.then(() => {
+    if (pairer.error && link.state.kind !== "unpaired") chat.notify("error", pairer.error);
+    if (!admin || pairer.error) void keepPageCached(link, () => reloadWhenIdle(chat, pairer));
+  });
+}
+
+const root = document.getElementById("root") as HTMLElement;
+// A static site cannot send the header that forbids framing, under which a tap could be stolen.
+if (window.top === window) start(root);
+else root.textContent = words.framed;

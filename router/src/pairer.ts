@@ -1,0 +1,85 @@
+import type { Storage } from "@myai-relay/client/chat/platform.ts";
+import { toBase64Url } from "@myai-relay/client/link/bytes.ts";
+import { Emitter } from "@myai-relay/client/link/emitter.ts";
+import { parseInvite } from "@myai-relay/client/link/invite.ts";
+import type { Link } from "@myai-relay/client/link/link.ts";
+import { describeProblem, LinkError } from "@myai-relay/client/link/problems.ts";
+import { language, words } from "./words.ts";
+
+/** What is remembered of the connection string with which this device paired. */
+interface Origin {
+  hostKey: string;
+  /** A hash of the invitation. A home-screen app starts with the same one each time. */
+  invitation: string;
+  /** The page came from the host itself, not from a static site. */
+  servedByHost: boolean;
+}
+
+/** Pairs the page by a connection string, whether scanned, pasted or in its address. */
+export class Pairer {
+  /** The string being tried, or the last that failed. */
+  pending = "";
+  busy = false;
+  error = "";
+
+  private readonly changes = new Emitter();
+  readonly onChange = this.changes.on;
+
+  constructor(
+    private readonly link: Link,
+    private readonly storage: Storage,
+  ) {}
+
+  get origin(): Origin | undefined {
+    return this.storage.get("origin");
+  }
+
+  /** Connects with the stored pairing, and with `text` if there is one. */
+  async start(text: string): Promise<void> {
+    // A first pairing leaves the link "connecting", so the chat shows at once.
+    const known = this.origin !== undefined;
+    if (known || !text) await this.link.start();
+    if (text) await this.pair(text);
+    if (!known && this.error) await this.link.start();
+  }
+
+  async pair(text: string): Promise<void> {
+    this.report(text, true);
+    try {
+      const origin = await this.originOf(text);
+      if (this.isWanted(origin)) {
+        await this.link.pair(text);
+        this.storage.update("origin", origin);
+      }
+      this.report("", false);
+    } catch (error) {
+      this.report(text, false, describeError(error));
+    }
+  }
+
+  private isWanted({ hostKey, invitation }: Origin): boolean {
+    const old = this.origin;
+    if (!old || this.link.state.kind === "unpaired" || this.link.state.kind === "refused") return true;
+    // Anyone can send a link to this page, and following it would move the user's next words to their host.
+    return old.hostKey === hostKey ? old.invitation !== invitation : confirm(words.replaceHost);
+  }
+
+  private async originOf(text: string): Promise<Origin> {
+    const { hostKey, secret, routes } = parseInvite(text);
+    return {
+      hostKey: toBase64Url(hostKey),
+      invitation: toBase64Url(await this.link.platform.sha256(secret)),
+      servedByHost:
+        this.origin?.servedByHost ?? routes.some(({ url }) => new URL(url).origin === location.origin),
+    };
+  }
+
+  private report(pending: string, busy: boolean, error = ""): void {
+    Object.assign(this, { pending, busy, error });
+    this.changes.emit();
+  }
+}
+
+export function describeError(error: unknown): string {
+  return error instanceof LinkError ? describeProblem(error.problem, language) : (error as Error).message;
+}

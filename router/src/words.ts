@@ -1,0 +1,107 @@
+import type { Language } from "@myai-relay/client/link/problems.ts";
+
+const en = {
+  scan: "Scan",
+  paste: "Paste",
+  connectionString: "Connection string",
+  pasteByHand: "Paste the connection string into the field, then choose Connect.",
+  pointCamera: "Point the camera at the QR code",
+  noCamera: "The camera is not available: allow it for this page, or choose Scan again to use a photo.",
+  noCodeInPhoto: "No QR code was found in that photo: try again closer, or paste the connection string.",
+  replaceHost: "This link is for another host. Leave your current host and send your messages to that one?",
+  framed: "My_AI Relay does not run inside another page: open it in a tab of its own.",
+
+  thisDevice: "This device",
+  name: "Name",
+  unpair: "Unpair",
+  revoke: "Revoke",
+  confirmRevoke: "It will be cut off at once, and will need a new connection string.",
+  pairAgain: "Use a new connection string",
+  homeScreen: "Home screen",
+  homeScreenHint:
+    "In the browser’s menu or Share sheet, choose “Add to Home Screen”, then open the app. It stays paired.",
+  notifications: "Notifications",
+  notificationsHint:
+    "Be told through the ntfy app when an approval waits or a long turn ends. Notifications carry no content.",
+  turnOn: "Turn on",
+  turnOff: "Turn off",
+  subscribeHint: "Subscribe to this topic in the ntfy app:",
+  copyTopic: "Copy the topic",
+
+  console: "Host console",
+  pairDevice: "Pair a device",
+  copyForExtension: "Copy for the VS Code extension",
+  tunnels: "Tunnels",
+  tunnelStates: { starting: "Starting", up: "Up", down: "Down", stopped: "Stopped" } as Record<
+    string,
+    string
+  >,
+  directAddress: "Direct address",
+  noTunnels: "Tunnels are turned off.",
+  activity: (devices: number, turns: number) => `devices online: ${devices} · turns running: ${turns}`,
+  devices: "Devices",
+  noDevices: "No device is paired yet.",
+  models: "Models",
+  modelServer: (address: string) => `Model server: ${address}`,
+  defaultModel: "default",
+  vision: "vision",
+  loaded: "Loaded",
+  unload: "Unload",
+};
+
+const fr: typeof en = {
+  scan: "Scanner",
+  paste: "Coller",
+  connectionString: "Chaîne de connexion",
+  pasteByHand: "Collez la chaîne de connexion dans le champ, puis choisissez Se connecter.",
+  pointCamera: "Visez le code QR",
+  noCamera:
+    "La caméra est indisponible : autorisez-la pour cette page, ou choisissez de nouveau Scanner pour utiliser une photo.",
+  noCodeInPhoto: "Aucun code QR dans cette photo : réessayez de plus près, ou collez la chaîne de connexion.",
+  replaceHost: "Ce lien mène à un autre hôte. Quitter votre hôte actuel et envoyer vos messages à celui-là ?",
+  framed: "My_AI Relay ne fonctionne pas dans une autre page : ouvrez-le dans son propre onglet.",
+
+  thisDevice: "Cet appareil",
+  name: "Nom",
+  unpair: "Dissocier",
+  revoke: "Révoquer",
+  confirmRevoke: "Il sera coupé aussitôt, et il lui faudra une nouvelle chaîne de connexion.",
+  pairAgain: "Utiliser une nouvelle chaîne de connexion",
+  homeScreen: "Écran d’accueil",
+  homeScreenHint:
+    "Dans le menu ou le partage du navigateur, choisissez « Sur l’écran d’accueil », puis ouvrez l’application. Elle reste associée.",
+  notifications: "Notifications",
+  notificationsHint:
+    "Soyez prévenu par l’application ntfy quand une approbation attend ou qu’un long tour se termine. Les notifications ne portent aucun contenu.",
+  turnOn: "Activer",
+  turnOff: "Désactiver",
+  subscribeHint: "Abonnez-vous à ce sujet dans l’application ntfy :",
+  copyTopic: "Copier le sujet",
+
+  console: "Console de l’hôte",
+  pairDevice: "Associer un appareil",
+  copyForExtension: "Copier pour l’extension VS Code",
+  tunnels: "Tunnels",
+  tunnelStates: { starting: "Démarrage", up: "Actif", down: "En panne", stopped: "Arrêté" },
+  directAddress: "Adresse directe",
+  noTunnels: "Les tunnels sont désactivés.",
+  activity: (devices, turns) => `appareils en ligne : ${devices} · tours en cours : ${turns}`,
+  devices: "Appareils",
+  noDevices: "Aucun appareil n’est encore associé.",
+  models: "Modèles",
+  modelServer: (address) => `Serveur de modèles : ${address}`,
+  defaultModel: "par défaut",
+  vision: "vision",
+  loaded: "Chargé",
+  unload: "Décharger",
+};
+
+/** The first of the browser's languages that the page speaks. */
+export const language: Language = navigator.languages
+  .find((tag) => /^(en|fr)\b/i.test(tag))
+  ?.toLowerCase()
+  .startsWith("fr")
+  ? "fr"
+  : "en";
+
+export const words = language === "fr" ? fr : en;
