@@ -5,6 +5,7 @@ import { x25519 } from "@noble/curves/ed25519.js";
 import { hkdf } from "@noble/hashes/hkdf.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { utf8ToBytes } from "@noble/hashes/utils.js";
+import { fromBase64Url } from "./bytes.ts";
 import type { Route } from "./protocol.gen.ts";
 
 const KEY_INFO = utf8ToBytes("myai-relay rendezvous 1 key");
@@ -75,7 +76,7 @@ async function readTopic(topicUrl: string, signal: AbortSignal): Promise<string>
 function openRecord(line: string, key: Uint8Array): RouteRecord | undefined {
   try {
     const { message } = JSON.parse(line) as { message: string };
-    const sealed = Uint8Array.from(atob(message), (character) => character.charCodeAt(0));
+    const sealed = fromBase64Url(message);
     const plain = gcm(key, sealed.subarray(0, NONCE_BYTES)).decrypt(sealed.subarray(NONCE_BYTES));
     return JSON.parse(new TextDecoder().decode(plain)) as RouteRecord;
   } catch {
