@@ -409,7 +409,10 @@ export class Chat {
 
 function describeLink(state: LinkState, language: Language): LinkView {
   if (state.kind === "connected") {
-    return { state: "connected", host: state.welcome.host, via: new URL(state.route.url).host };
+    const { host } = new URL(state.route.url);
+    // A tunnel's own name is long and random. Its provider's says more.
+    const via = state.route.kind === "direct" ? host : host.replace(/^[^.]*[a-z][^.]*\.(?=.*\.)/, "");
+    return { state: "connected", host: state.welcome.host, via };
   }
   const error = "problem" in state && state.problem ? describeProblem(state.problem, language) : undefined;
   return { state: state.kind === "refused" ? "unpaired" : state.kind, error };

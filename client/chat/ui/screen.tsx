@@ -189,15 +189,15 @@ function Paired({
       <main class="conversation">
         <header class="top">
           {!wide && <IconButton icon="menu" label={words.history} onClick={() => setDrawer(true)} />}
-          <div class="top-text">
-            <h1>
-              {place?.title ??
-                (state.conversations.find(({ id }) => id === state.conversation)?.title || words.newChat)}
-            </h1>
-            <LinkLine state={place ? { ...state, workspace: null } : state} />
+          <h1>
+            {place?.title ??
+              (state.conversations.find(({ id }) => id === state.conversation)?.title || words.newChat)}
+          </h1>
+          <div class="top-actions">
+            {!place && <TopActions state={state} begun={items.length > 0} />}
+            {!wide && <IconButton icon="compose" label={words.newChat} onClick={() => go({ type: "new" })} />}
           </div>
-          {!place && <TopActions state={state} begun={items.length > 0} />}
-          {!wide && <IconButton icon="compose" label={words.newChat} onClick={() => go({ type: "new" })} />}
+          <LinkLine state={place ? { ...state, workspace: null } : state} />
         </header>
         {place ? (
           <div class="place">{place.content}</div>

@@ -11,14 +11,9 @@ const noticeMillisPerChar = 40;
 export function LinkLine({ state: { link, workspace } }: { state: ChatState }) {
   const { words } = useScreen();
   const text = link.via ? words.connectedVia(link.via) : words.link[link.state];
-  const line = workspace ? `${workspace.name} · ${text}` : text;
+  const line = workspace ? `${text} · ${workspace.name}` : text;
   return (
-    <p
-      class="link-line"
-      data-link={link.state}
-      role="status"
-      title={[line, link.host].filter(Boolean).join(" · ")}
-    >
+    <p class="link-line" data-link={link.state} role="status">
       <span class="dot" />
       <span>{line}</span>
     </p>

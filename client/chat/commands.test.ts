@@ -1,0 +1,28 @@
+import { expect, test } from "vitest";
+import { expandCommand, listCommands } from "./commands.ts";
+import { View } from "./view.ts";
+import { en } from "./words/en.ts";
+
+const expand = (text: string, local = true) =>
+  expandCommand(text, { ...new View().state, commands: listCommands(en, local) }, en);
+
+test.each(["hello", "/etc/hosts is wrong", "// a comment", "/* block */", "see /compact", "/main.go fails"])(
+  "%j is a message",
+  (text) => expect(expand(text)).toBeUndefined(),
+);
+
+test("a command takes the rest of the text as its argument", () => {
+  expect(expand(" /compact\r\n")).toEqual([{ type: "compact" }]);
+  expect(expand("/undo --force my notes/é.txt")).toEqual([
+    { type: "undo", path: "my notes/é.txt", overwrite: true },
+  ]);
+  expect(expand("/plan split it\nin two")).toEqual([
+    { type: "setPlan", plan: true },
+    { type: "send", text: "split it\nin two" },
+  ]);
+});
+
+test("an unknown command is named, and so is one that needs a workspace", () => {
+  expect(() => expand("/constructor")).toThrow("There is no command /constructor");
+  expect(() => expand("/undo", false)).toThrow("There is no command /undo");
+});

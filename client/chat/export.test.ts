@@ -1,0 +1,31 @@
+import { expect, test } from "vitest";
+import { exportMarkdown } from "./export.ts";
+import type { Item } from "./port.ts";
+import { en } from "./words/en.ts";
+
+test("a tool's output cannot break out of its fence, nor a title out of its file name", () => {
+  const items: Item[] = [
+    { kind: "user", key: "1", seq: 2, text: "Read it", attachments: [], plan: false },
+    {
+      kind: "tool",
+      key: "2",
+      name: "read_file",
+      args: { path: "a.md" },
+      status: "ok",
+      output: "```\nx\n```\n",
+    },
+    { kind: "answer", key: "3", text: "It says", thinking: "", streaming: false, cut: "length" },
+  ];
+  const { name, markdown } = exportMarkdown("../Été: a/b", items, en);
+  expect(name).toBe("Été-a-b.md");
+  expect(markdown.split("\n\n").slice(1)).toEqual([
+    "## You",
+    "Read it",
+    "## Assistant",
+    "**read_file** (Done)",
+    "```\na.md\n```",
+    "````\n```\nx\n```\n````",
+    "It says",
+    "*Cut short*\n",
+  ]);
+});
