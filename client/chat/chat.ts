@@ -1,17 +1,19 @@
 import { randomId } from "../link/bytes.ts";
 import type { Unsubscribe } from "../link/emitter.ts";
-import type { Link, LinkState } from "../link/link.ts";
-import { describeProblem, type Language, LinkError } from "../link/problems.ts";
-import type { Attached, LogEvent, NewConversation } from "../link/protocol.gen.ts";
+import type { Link } from "../link/link.ts";
+import type { Language } from "../link/problems.ts";
+import type { Attached, LogEvent, NewConversation, User } from "../link/protocol.gen.ts";
 import { Approvals } from "./approvals.ts";
 import { Chips, type Enclosure } from "./chips.ts";
 import { expandCommand, listCommands } from "./commands.ts";
+import { Desk } from "./desk.ts";
 import { Directory } from "./directory.ts";
 import { exportMarkdown } from "./export.ts";
+import { describeError, describeLink } from "./link-view.ts";
 import { Mail } from "./mail.ts";
 import { Phone } from "./phone.ts";
 import type { Local, Platform, Storage } from "./platform.ts";
-import type { Action, ChatState, Item, LinkView, Notice } from "./port.ts";
+import type { Action, ChatState, Item, Notice } from "./port.ts";
 import { Session } from "./session.ts";
 import { Store } from "./store.ts";
 import { type Words, wordsFor } from "./words/words.ts";
@@ -29,6 +31,8 @@ export interface ChatOptions {
 type ActionOf<T extends Action["type"]> = Extract<Action, { type: T }>;
 type Handlers = { [T in Action["type"]]: (action: ActionOf<T>) => unknown };
 
+const noDesk = { background: [], handedTo: [], codebase: { paths: [], progress: null } };
+
 /** The chat without a screen: it takes actions and emits updates. It starts in the last open conversation. */
 export class Chat {
   private readonly store = new Store();
@@ -44,9 +48,9 @@ export class Chat {
   private readonly directory: Directory;
   private readonly phone: Phone;
   private readonly subscriptions: Unsubscribe[];
-  private localSubscriptions: Unsubscribe[] = [];
-  private local?: Local;
+  private desk?: Desk;
   private session: Session;
+  private planSource?: User;
   /** Keeps messages in the order of sending, however long each takes to prepare. */
   private sending: Promise<unknown> = Promise.resolve();
 
@@ -89,12 +93,8 @@ export class Chat {
   }
 
   setLocal(local: Local | undefined): void {
-    for (const unsubscribe of this.localSubscriptions) unsubscribe();
-    const watched = local
-      ? [local.workspace.approvals.pending, local.workspace.terminals.running, local.server.sharing]
-      : [];
-    this.localSubscriptions = watched.map((value) => value.subscribe(() => this.refresh()));
-    this.local = local;
+    this.desk?.close();
+    this.desk = local && new Desk(local, this.store, this.words, () => this.refresh());
     const { insert, openFile, openDiff, activeFile } = this.platform;
     this.store.set({
       commands: listCommands(this.words, local !== undefined),
@@ -103,7 +103,7 @@ export class Chat {
         openFile: openFile !== undefined,
         openDiff: openDiff !== undefined,
         autoAttach: activeFile !== undefined,
-        mentions: false,
+        mentions: local?.codebase !== undefined,
         handOver: local !== undefined,
       },
     });
@@ -134,7 +134,8 @@ export class Chat {
   }
 
   dispose(): void {
-    for (const unsubscribe of [...this.subscriptions, ...this.localSubscriptions]) unsubscribe();
+    for (const unsubscribe of this.subscriptions) unsubscribe();
+    this.desk?.close();
     this.session.feed.close();
     this.directory.close();
     this.mail.close();
@@ -171,10 +172,11 @@ export class Chat {
     attachFile: ({ name, base64 }) => this.attach({ name, bytes: fromBase64(base64) }),
     removeChip: ({ id }) => this.chips.remove(id),
     toggleAutoAttach: () => this.chips.toggleAutoAttach(),
-    mention: () => {},
-    attachPath: () => {},
-    detachPath: () => {},
-    undo: (action) => this.undo(action),
+    mention: ({ query }) => this.desk?.mention(query),
+    attachPath: ({ path }) => this.desk?.attach(path),
+    detachPath: ({ path }) => this.local?.codebase?.detach(path),
+    cancelIndexing: () => this.local?.codebase?.cancel(),
+    undo: (action) => this.desk?.undo(this.begunConversation(), action),
     stopBackground: ({ id }) => this.local?.workspace.terminals.stop(id),
     insert: ({ text }) => this.platform.insert?.(text),
     openFile: ({ path, line }) => this.platform.openFile?.(path, line),
@@ -186,6 +188,10 @@ export class Chat {
     closePhone: () => this.phone.close(),
   };
 
+  private get local(): Local | undefined {
+    return this.desk?.local;
+  }
+
   private perform(action: Action): unknown {
     if (!Object.hasOwn(this.handlers, action.type)) return undefined;
     return (this.handlers[action.type] as (action: Action) => unknown)(action);
@@ -195,10 +201,8 @@ export class Chat {
     try {
       await job();
     } catch (error) {
-      const { language } = this.options;
-      const text =
-        error instanceof LinkError ? describeProblem(error.problem, language) : (error as Error).message;
-      this.store.notify("error", text);
+      const cancelled = (error as Error).name === "AbortError";
+      if (!cancelled) this.notify("error", describeError(error, this.options.language));
     }
   }
 
@@ -206,6 +210,7 @@ export class Chat {
     const session: Session = new Session(id ?? randomId(), id !== undefined, this.link, this.store, {
       changed: (events) => {
         for (const event of events) this.options.onEvent?.(event);
+        this.followPlanMode();
         this.refresh();
       },
       missing: () => (this.mail.holdsMessageFor(session.id) ? this.refresh() : this.switchTo(undefined)),
@@ -223,6 +228,15 @@ export class Chat {
     this.refresh();
   }
 
+  /** Plan mode is as the newest message left it, unless that came from here, where the user may have moved on. */
+  private followPlanMode(): void {
+    const message = this.session.transcript.lastMessage;
+    if (!message || message === this.planSource) return;
+    this.planSource = message;
+    const plan = message.plan === true || (this.state.loading && this.state.plan);
+    if (!this.state.waiting.some(({ id }) => id === message.id)) this.store.set({ plan });
+  }
+
   /** Brings the state in line with the link, the open conversation and the local workspace. */
   private refresh(): void {
     const { session, local } = this;
@@ -231,8 +245,6 @@ export class Chat {
     const workspace = this.describeWorkspace();
     const own = this.approvals.local(local);
     const relayed = workspace?.local ? [] : this.approvals.relayed(session.id, live);
-    const handOvers = local?.server.sharing.value.handOvers ?? [];
-    const justLoaded = this.state.loading && !session.loading;
     this.store.set({
       link: describeLink(this.link.state, this.options.language),
       conversation: session.id,
@@ -243,13 +255,9 @@ export class Chat {
       workspace,
       model: transcript.model || this.newConversation().model || this.directory.defaultModel,
       window: transcript.window,
-      plan: this.state.plan || (justLoaded && transcript.lastMessage?.plan === true),
       waiting: this.mail.waiting(session, this.options.language),
       approvals: [...own, ...relayed.filter(({ call }) => !own.some((approval) => approval.call === call))],
-      background: local?.workspace.terminals.running.value ?? [],
-      handedTo: handOvers
-        .filter(({ conversation }) => conversation === session.id)
-        .map(({ device }) => device),
+      ...(this.desk?.describe(session.id) ?? noDesk),
     });
   }
 
@@ -315,7 +323,9 @@ export class Chat {
     const start = this.newConversation();
     this.local?.workspace.setPlan(conversation, plan);
     this.storage.update("conversation", conversation);
-    await this.mail.send({ conversation, start, id: randomId(), text, plan, replaces }, enclosures);
+    // A question asked right after choosing a folder is about that folder.
+    const ready = this.desk?.attaching;
+    await this.mail.send({ conversation, start, id: randomId(), text, plan, replaces }, enclosures, ready);
   }
 
   private attachmentsOf(seq: number): Attached[] {
@@ -361,26 +371,6 @@ export class Chat {
     this.refresh();
   }
 
-  private async undo({ turn, path, overwrite }: ActionOf<"undo">): Promise<void> {
-    const { words, store } = this;
-    const result = await this.local?.server.undo({
-      conversation: this.begunConversation(),
-      turn,
-      path,
-      overwrite,
-    });
-    if (!result) return;
-    const lost = [...result.permanent, ...result.unwatched];
-    if (lost.length > 0) store.notify("error", words.notRestorable(lost.join(", ")));
-    if (result.conflicts.length > 0) {
-      const action: Action = { type: "undo", turn: result.turn, path, overwrite: true };
-      store.notify("error", words.changedSince(result.conflicts.join(", ")), {
-        label: words.undoAnyway,
-        action,
-      });
-    }
-  }
-
   private async export(): Promise<void> {
     const id = this.begunConversation();
     const title = this.state.conversations.find((conversation) => conversation.id === id)?.title;
@@ -405,17 +395,6 @@ export class Chat {
     if (!this.session.begun) throw new Error(this.words.notBegun);
     return this.session.id;
   }
-}
-
-function describeLink(state: LinkState, language: Language): LinkView {
-  if (state.kind === "connected") {
-    const { host } = new URL(state.route.url);
-    // A tunnel's own name is long and random. Its provider's says more.
-    const via = state.route.kind === "direct" ? host : host.replace(/^[^.]*[a-z][^.]*\.(?=.*\.)/, "");
-    return { state: "connected", host: state.welcome.host, via };
-  }
-  const error = "problem" in state && state.problem ? describeProblem(state.problem, language) : undefined;
-  return { state: state.kind === "refused" ? "unpaired" : state.kind, error };
 }
 
 function fromBase64(text: string): Uint8Array {

@@ -15,7 +15,11 @@ export class Mail {
   private readonly known = new Map<string, Outgoing>();
   private readonly enclosures = new Map<string, Enclosure[]>();
 
-  constructor(link: Link, storage: Storage, changed: () => void) {
+  constructor(
+    link: Link,
+    storage: Storage,
+    private readonly changed: () => void,
+  ) {
     this.outbox = new Outbox(link, {
       read: async () => storage.get("outbox"),
       write: async (text) => void (await storage.update("outbox", text)),
@@ -27,7 +31,9 @@ export class Mail {
     this.restored = this.outbox.restore();
   }
 
-  async send(message: SendParams, enclosures: Enclosure[]): Promise<void> {
+  /** The message shows at once, and leaves when `ready` has resolved. */
+  async send(message: SendParams, enclosures: Enclosure[], ready?: Promise<unknown>): Promise<void> {
+    if (ready) await this.hold({ ...message, attachments: enclosures.map(({ name }) => ({ name })) }, ready);
     await this.restored;
     const files = enclosures.filter((enclosure): enclosure is OutgoingFile => "bytes" in enclosure);
     const attachments = enclosures.filter((enclosure): enclosure is Attached => !("bytes" in enclosure));
@@ -71,6 +77,13 @@ export class Mail {
 
   close(): void {
     this.outbox.close();
+  }
+
+  private async hold(message: SendParams, ready: Promise<unknown>): Promise<void> {
+    this.known.set(message.id, { message });
+    this.changed();
+    await ready;
+    this.known.delete(message.id);
   }
 
   private isQueued(id: string): boolean {

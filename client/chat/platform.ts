@@ -6,6 +6,7 @@ import type {
   UndoRequest,
   UndoResult,
 } from "../workspace/types.ts";
+import type { CodebaseView, MentionEntry } from "./port.ts";
 
 /** Small values that outlast the program. VS Code's Memento fits. */
 export interface Storage {
@@ -49,5 +50,13 @@ export interface Local {
     handOver(conversation: string, device: string): unknown;
     takeBack(conversation: string): unknown;
     undo(request: UndoRequest): Promise<UndoResult>;
+  };
+  codebase?: {
+    state: Watched<CodebaseView>;
+    attach(path: string): Promise<{ skipped: { reason: string; message: string }[] }>;
+    detach(path: string): Promise<void>;
+    mentions(query: string): Promise<MentionEntry[]>;
+    cancel(): void;
+    onFailure(listener: (error: Error) => void): () => void;
   };
 }

@@ -67,6 +67,7 @@ export type Action =
   | { type: "mention"; query: string }
   | { type: "attachPath"; path: string }
   | { type: "detachPath"; path: string }
+  | { type: "cancelIndexing" }
   | { type: "undo"; turn?: number; path?: string; overwrite?: boolean }
   | { type: "stopBackground"; id: string }
   | { type: "insert"; text: string }

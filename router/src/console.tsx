@@ -21,6 +21,7 @@ export function Console({ link }: { link: Link }) {
       <div>
         <Addresses status={status} />
         <Models link={link} status={status} />
+        <Projects link={link} />
       </div>
     </div>
   );
@@ -85,18 +86,14 @@ function Addresses({ status }: { status: HostStatus }) {
 function Models({ link, status }: { link: Link; status: HostStatus }) {
   const shared = useScreen().words;
   const [list, change] = usePolled(() => link.request("models.list", {}));
-  const gigabytes = new Intl.NumberFormat(language, {
-    style: "unit",
-    unit: "gigabyte",
-    maximumFractionDigits: 1,
-  });
+
   return (
     <Panel title={words.models}>
       {status.modelError && <p class="error">{status.modelError}</p>}
       <ul class="rows">
         {list?.models.map(({ name, size, tools, vision, cloud, loaded }) => {
           const traits = [
-            size > 0 && gigabytes.format(size / 1e9),
+            size > 0 && formatBytes(size),
             !tools && shared.noTools,
             vision && words.vision,
             cloud && shared.cloud,
@@ -122,6 +119,33 @@ function Models({ link, status }: { link: Link; status: HostStatus }) {
       <p class="muted">{words.modelServer(status.modelServer)}</p>
     </Panel>
   );
+}
+
+function Projects({ link }: { link: Link }) {
+  const [projects = []] = usePolled(() => link.request("codebase.list", {}));
+  return (
+    <Panel title={words.projects}>
+      <ul class="rows">
+        {projects.map(({ name, device, paths, files, bytes }) => (
+          <li key={`${device} ${name}`}>
+            <div class="row-text">
+              <strong>{`${name} (${device})`}</strong>
+              <span class="muted">
+                {[paths.join(", "), words.files(files), formatBytes(bytes)].join(" · ")}
+              </span>
+            </div>
+          </li>
+        ))}
+      </ul>
+      {projects.length === 0 && <p class="muted">{words.noProjects}</p>}
+    </Panel>
+  );
+}
+
+function formatBytes(bytes: number): string {
+  const [unit, size] =
+    bytes >= 1e9 ? ["gigabyte", 1e9] : bytes >= 1e6 ? ["megabyte", 1e6] : ["kilobyte", 1e3];
+  return (bytes / size).toLocaleString(language, { style: "unit", unit, maximumFractionDigits: 1 });
 }
 
 function Devices({ link }: { link: Link }) {

@@ -1,14 +1,16 @@
+import { describeError } from "@myai-relay/client/chat/link-view.ts";
 import { useScreen } from "@myai-relay/client/chat/ui/context.ts";
 import { pause } from "@myai-relay/client/link/emitter.ts";
 import { useEffect, useState } from "preact/hooks";
-import { describeError } from "./pairer.ts";
+import { language } from "./words.ts";
 
 const pollMillis = 2000;
 
 /** Shows the failure of a request that the user made. */
 export function useAttempt(): (request: Promise<unknown>) => Promise<unknown> {
   const { notify } = useScreen();
-  return (request) => request.catch((error) => notify({ level: "error", text: describeError(error) }));
+  return (request) =>
+    request.catch((error) => notify({ level: "error", text: describeError(error, language) }));
 }
 
 /** Asks the host again and again while the page is in view. The last answer stands through a failure. */

@@ -1,9 +1,9 @@
+import { describeError } from "@myai-relay/client/chat/link-view.ts";
 import type { Storage } from "@myai-relay/client/chat/platform.ts";
 import { toBase64Url } from "@myai-relay/client/link/bytes.ts";
 import { Emitter } from "@myai-relay/client/link/emitter.ts";
 import { parseInvite } from "@myai-relay/client/link/invite.ts";
 import type { Link } from "@myai-relay/client/link/link.ts";
-import { describeProblem, LinkError } from "@myai-relay/client/link/problems.ts";
 import { language, words } from "./words.ts";
 
 /** What is remembered of the connection string with which this device paired. */
@@ -53,7 +53,7 @@ export class Pairer {
       }
       this.report("", false);
     } catch (error) {
-      this.report(text, false, describeError(error));
+      this.report(text, false, describeError(error, language));
     }
   }
 
@@ -78,8 +78,4 @@ export class Pairer {
     Object.assign(this, { pending, busy, error });
     this.changes.emit();
   }
-}
-
-export function describeError(error: unknown): string {
-  return error instanceof LinkError ? describeProblem(error.problem, language) : (error as Error).message;
 }

@@ -141,8 +141,9 @@ export function ChipList({ state: { chips, codebase, workspace } }: { state: Cha
         );
       })}
       {codebase.progress && (
-        <li class="chip pulse">
+        <li class="chip">
           <span>{words.indexing(codebase.progress.done, codebase.progress.total)}</span>
+          <IconButton icon="close" label={words.cancel} onClick={() => post({ type: "cancelIndexing" })} />
         </li>
       )}
       {chips.map(({ id, name, kind }) => (

@@ -71,6 +71,7 @@ export const fr: typeof en = {
   suggestions: "Suggestions",
   lasting: (path) => `${path} fait partie de @codebase. Le retirer supprime sa copie sur l’hôte.`,
   attachFolder: "Joindre ce dossier",
+  leftOut: (count) => `Fichiers laissés hors de @codebase : ${count}.`,
   indexing: (done, total) => `Indexation : ${done} sur ${total}`,
   model: "Modèle",
   noTools: "sans outils",
@@ -210,6 +211,8 @@ export const fr: typeof en = {
   restored: (paths) => `Restauré : ${paths}`,
   kept: (paths) => `Conservé : ${paths}`,
   notRestorable: (paths) => `Impossible de restaurer : ${paths}.`,
+  notRecorded: (names) =>
+    `Ces éléments n’étaient pas suivis, et leurs éventuels changements restent : ${names}.`,
   changedSince: (paths) => `Modifié depuis ce tour, donc laissé tel quel : ${paths}.`,
   undoAnyway: "Restaurer quand même",
   background: "Commandes en arrière-plan",

@@ -1,0 +1,18 @@
+import type { LinkState } from "../link/link.ts";
+import { describeProblem, type Language, LinkError } from "../link/problems.ts";
+import type { LinkView } from "./port.ts";
+
+export function describeLink(state: LinkState, language: Language): LinkView {
+  if (state.kind === "connected") {
+    const { host } = new URL(state.route.url);
+    // A tunnel's own name is long and random. Its provider's says more.
+    const via = state.route.kind === "direct" ? host : host.replace(/^(?!\d+\.)[^.]+\.(?=.*\.)/, "");
+    return { state: "connected", host: state.welcome.host, via };
+  }
+  const error = "problem" in state && state.problem ? describeProblem(state.problem, language) : undefined;
+  return { state: state.kind === "refused" ? "unpaired" : state.kind, error };
+}
+
+export function describeError(error: unknown, language: Language): string {
+  return error instanceof LinkError ? describeProblem(error.problem, language) : (error as Error).message;
+}
