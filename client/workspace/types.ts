@@ -1,5 +1,7 @@
 // What front ends see of a workspace. This file holds types only, so pages can import it too.
-import type { Approval } from "../link/protocol.gen.ts";
+import type { Approval, ToolResult } from "../link/protocol.gen.ts";
+
+export type Outcome = Omit<ToolResult, "call">;
 
 export interface WorkspaceOptions {
   /** At least one absolute path. Relative paths resolve from the first. */
@@ -100,6 +102,6 @@ export interface UndoResult {
   conflicts: string[];
   /** Changed, but could not be restored. */
   permanent: string[];
-  /** Large ignored folders, and background commands, whose changes in this turn were not recorded. */
+  /** Large ignored folders (`dist/`) and background commands (`$ npm run dev`) whose changes in this turn were not recorded. */
   unwatched: string[];
 }

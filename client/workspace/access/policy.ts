@@ -1,0 +1,154 @@
+import { posix } from "node:path";
+import type { ApprovalReason } from "../../link/protocol.gen.ts";
+import { ToolError } from "../errors.ts";
+import { type Effect, literalPath, type Rule, type RuleSet } from "../rules.ts";
+import type { GrantKeys } from "./approvals.ts";
+import { type CommandLine, readCommandLine } from "./command-line.ts";
+import { suggestPattern } from "./programs.ts";
+import type { Sandbox, Target } from "./sandbox.ts";
+import type { SavedRules } from "./saved-rules.ts";
+import { isLikelySecret, runsLater } from "./sensitive.ts";
+
+/** Why a call must ask, and which lasting answers it may offer. */
+export interface Question {
+  reason: ApprovalReason;
+  grants?: GrantKeys;
+  rules?: string[];
+}
+
+const writingTools = ["edit_file", "write_file"];
+
+/** Judges calls. Each method returns nothing to allow, returns a question to ask, or throws to deny. */
+export class Policy {
+  constructor(
+    private readonly sandbox: Sandbox,
+    public rules: RuleSet,
+    private readonly saved: SavedRules,
+    private readonly posixShell: boolean,
+  ) {}
+
+  /** Applies the rules that name a tool with no pattern. */
+  use(tool: string): void {
+    deny(this.rules.deny.find((rule) => rule.tool === tool && rule.pattern === undefined));
+  }
+
+  read(tool: string, target: Target): Question | undefined {
+    const tools = [tool, "read_file"];
+    this.checkReachable(target);
+    deny(this.find("deny", tools, target));
+    if (!target.folder) return { reason: "outside" };
+    if (this.find("ask", tools, target)) return { reason: "read" };
+    if (this.guardsSecret(target)) return { reason: "secret", grants: { file: `read ${target.real}` } };
+    return undefined;
+  }
+
+  /** Whether a file may be read, or even named, without asking. */
+  isOpen(target: Target): boolean {
+    const asks = target.folder === undefined || this.find("ask", ["read_file"], target) !== undefined;
+    return !asks && !this.hides(target, "read_file");
+  }
+
+  /** Whether a file is left out of what is found in a folder that may be read. */
+  hides(target: Target, tool: string): boolean {
+    const asks = this.rules.ask.some((rule) => restrictsFound(rule, [tool, "read_file"], target));
+    return asks || this.denies(target, tool) || this.guardsSecret(target);
+  }
+
+  /** Whether not even an approval would let the file be read. */
+  denies(target: Target, tool: string): boolean {
+    return this.sandbox.isState(target.real) || this.find("deny", [tool, "read_file"], target) !== undefined;
+  }
+
+  /** A change shows what the file held, so what may not be read may not be changed either. */
+  write(tool: string, target: Target): Question | undefined {
+    this.checkReachable(target);
+    const restriction = (effect: Effect) =>
+      this.find(effect, [tool, "read_file"], target) ??
+      this.rules[effect].find(
+        (rule) => rule.pattern && writingTools.includes(rule.tool) && rule.covers(target),
+      );
+    deny(restriction("deny"));
+    if (!target.folder) return { reason: "outside" };
+    if (runsLater(target.name) || runsLater(target.alias ?? "")) return { reason: "runs_later" };
+    if (restriction("ask")) return { reason: "edit" };
+    if (this.allowing(tool).some((rule) => rule.covers(target))) return undefined;
+    return {
+      reason: "edit",
+      grants: { file: `write ${target.real}`, tool },
+      rules: suggestPathRules(target),
+    };
+  }
+
+  /** Judges a line for run_command, or the text of send_input. */
+  async command(tool: string, text: string, folder: Target): Promise<Question | undefined> {
+    const reason = tool === "run_command" ? "command" : "input";
+    const line = await readCommandLine(text, this.posixShell);
+    const restrictions = (effect: Effect) =>
+      this.rules[effect].filter(
+        (rule) => rule.tool === tool || (rule.tool === "run_command" && rule.command),
+      );
+    this.checkReachable(folder);
+    deny(restrictions("deny").find((rule) => restricts(rule, text, line)));
+    if (!folder.folder) return { reason: "outside" };
+    if (restrictions("ask").some((rule) => restricts(rule, text, line))) return { reason };
+    // A line whose commands cannot be told might hold a restricted one.
+    if (line.obscure && restrictions("deny").length + restrictions("ask").length > 0) return { reason };
+
+    const allowing = this.allowing(tool);
+    if (allowing.some(({ pattern }) => pattern === undefined || pattern === text.trim())) return undefined;
+    if (!line.plain || line.commands.length === 0) return { reason, grants: { tool } };
+    const uncovered = line.commands.filter(
+      (command) => !allowing.some((rule) => rule.command?.allows(command)),
+    );
+    if (uncovered.length === 0) return undefined;
+    const patterns = [...new Set(uncovered.map(suggestPattern))];
+    const sensible = reason === "command" && !patterns.includes(undefined);
+    return { reason, grants: { tool }, rules: sensible ? patterns.map((p) => `${tool}(${p})`) : undefined };
+  }
+
+  private checkReachable(target: Target): void {
+    if (this.sandbox.isState(target.real)) {
+      throw new ToolError(
+        "Refused: that is the client's own state folder, which no tool may use.",
+        "refused",
+      );
+    }
+  }
+
+  /** Only a rule that names the very file lifts the guard. */
+  private guardsSecret(target: Target): boolean {
+    if (!isLikelySecret(target.name) && !isLikelySecret(target.alias ?? "")) return false;
+    return !this.rules.allow.some((rule) => rule.tool === "read_file" && rule.pattern === target.name);
+  }
+
+  private find(effect: Effect, tools: string[], target: Target): Rule | undefined {
+    return this.rules[effect].find((rule) => tools.includes(rule.tool) && rule.covers(target));
+  }
+
+  private allowing(tool: string): Rule[] {
+    return [...this.rules.allow, ...this.saved.compiled()].filter((rule) => rule.tool === tool);
+  }
+}
+
+function deny(rule: Rule | undefined): void {
+  if (rule)
+    throw new ToolError(`Refused by the user's rule ${rule.text}. Do not try it another way.`, "refused");
+}
+
+/** An ask rule without a pattern has had its say on the call as a whole. */
+function restrictsFound(rule: Rule, tools: string[], target: Target): boolean {
+  return rule.pattern !== undefined && tools.includes(rule.tool) && rule.covers(target);
+}
+
+function restricts({ pattern, command }: Rule, text: string, line: CommandLine): boolean {
+  if (!command || pattern === text.trim()) return true;
+  return [...line.commands, ...line.carried].some((candidate) => command.restricts(candidate));
+}
+
+/** The file's folder, or just the file if it lies at the top. */
+function suggestPathRules({ name }: Target): string[] | undefined {
+  if (/\p{Cc}|^[~\s]|\s$/u.test(name)) return undefined;
+  const folder = posix.dirname(name);
+  const pattern = folder === "." ? literalPath(name) : `${literalPath(folder)}/**`;
+  return writingTools.map((tool) => `${tool}(${pattern})`);
+}

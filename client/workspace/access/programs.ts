@@ -1,0 +1,86 @@
+// What is known of common programs. It keeps a rule with a star from allowing more than it seems to.
+import { posix } from "node:path";
+import { assignment, type SimpleCommand } from "./command-pattern.ts";
+
+const names = (list: string) => new Set(list.split(" "));
+
+/** These run the program that their arguments name. */
+const wrappers = names(
+  "env sudo doas su xargs nice ionice nohup setsid timeout time watch stdbuf command builtin exec " +
+    "flock chroot strace parallel npx pnpx bunx uvx source . busybox",
+);
+
+/** These take a program as text. */
+const interpreters = names("sh bash dash zsh ksh fish eval trap alias awk gawk sed cmd powershell pwsh");
+
+/** These change what the later commands of a line mean. */
+const shellState = names("export declare typeset local readonly set shopt hash enable let read mapfile");
+
+/** Options with which a program that seems to read runs or writes something. */
+const riskyOptions = new Map<string, RegExp>(
+  Object.entries({
+    git: /^(-[cO]|-[ux]$|--(config-env|exec|outp|ext-diff|upload-pack|receive-pack|open-files|extcmd))/,
+    find: /^-(exec|execdir|ok|okdir|delete|fprint0?|fprintf|fls)$/,
+    fd: /^(-[a-zA-Z]*[xX]|--exec)/,
+    rg: /^--(pre|hostname-bin)($|=)/,
+    sort: /^(-[a-zA-Z]*o|--(o|co))/,
+    tree: /^-[a-zA-Z]*o/,
+    tar: /^(-[a-zA-Z]*[IF]|--(to-com|use-comp|checkpoint-a|rsh-com|info-s|new-vol))/,
+    go: /^--?(exec|toolexec|vettool)($|=)/,
+    npm: /^--(script-shell|node-options)/,
+    make: /^(-E|--eval|\w+=)/,
+    node: /^(-[epr]|--(eval|print|require|import))/,
+    python: /^-[a-zA-Z]*c/,
+    python3: /^-[a-zA-Z]*c/,
+    perl: /^-[a-zA-Z]*[eE]/,
+    ruby: /^-[a-zA-Z]*e/,
+    printf: /^-v/,
+    test: /^-v$/,
+    "[": /^-v$/,
+  }),
+);
+
+/** Commands whose further arguments seldom change what they are for. */
+const routine =
+  /^(ls|pwd|wc|pytest|tsc|git (status|diff|log|show|add)|(npm|pnpm|yarn|bun) (test|run \w\S*)|(go|cargo) (test|build|vet|check))(?= |$)/;
+
+const programOf = (words: string[]) => posix.basename(words[0] ?? "");
+
+/** See {@link SimpleCommand.mustSpell}. `expands` tells the words that the shell could turn into options. */
+export function wordsToSpell(words: string[], expands: boolean[]): number {
+  const program = programOf(words);
+  if (shellState.has(program)) return words.length;
+  if (interpreters.has(program)) return program === "eval" ? words.length : throughOperand(words);
+  if (wrappers.has(program)) {
+    const inner = throughOperand(words) - 1;
+    return inner === 0 ? 1 : inner + Math.max(1, wordsToSpell(words.slice(inner), expands.slice(inner)));
+  }
+  const risky = riskyOptions.get(program);
+  return risky ? words.findLastIndex((word, i) => i > 0 && (expands[i] || risky.test(word))) + 1 : 0;
+}
+
+/** Counts the words up to and including the first that is no option, number or assignment. */
+function throughOperand(words: string[]): number {
+  const operand = words.findIndex((word, i) => i > 0 && !/^[-\d]/.test(word) && !assignment.test(word));
+  return operand < 0 ? words.length : operand + 1;
+}
+
+/** Whether the command's arguments may hold another command. */
+export function carriesCommand({ words, mustSpell }: SimpleCommand): boolean {
+  return mustSpell > 0 && words.length > 1;
+}
+
+/** The pattern that an approval offers to save for a command. */
+export function suggestPattern({ assignments, words, mustSpell }: SimpleCommand): string | undefined {
+  const quoted = [...assignments, ...words].map(quote);
+  if (quoted.includes(undefined) || words.length === 0) return undefined;
+  const line = quoted.join(" ");
+  const start = mustSpell === 0 ? routine.exec(line)?.[0] : undefined;
+  return start ? `${start} *` : line;
+}
+
+function quote(word: string): string | undefined {
+  if (/^[\w@%+=:,./-]+$/.test(word)) return word;
+  const name = assignment.exec(word)?.[0] ?? "";
+  return /['\n]/.test(word) ? undefined : `${name}'${word.slice(name.length)}'`;
+}

@@ -1,0 +1,32 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { attempt } from "../errors.ts";
+import { writeAtomically } from "../files/write.ts";
+import { compileRule, type Rule } from "../rules.ts";
+
+/** The allow rules that approvals saved, one a line. The file is read each time, as other windows share it. */
+export class SavedRules {
+  constructor(private readonly path: string) {}
+
+  texts(): string[] {
+    return (attempt(() => readFileSync(this.path, "utf8")) ?? "").split(/\r?\n/).filter(Boolean);
+  }
+
+  /** A line that is no rule allows nothing. */
+  compiled(): Rule[] {
+    return this.texts().flatMap((text) => attempt(() => compileRule(text, "allow")) ?? []);
+  }
+
+  add(rules: string[]): void {
+    this.write([...new Set([...this.texts(), ...rules])]);
+  }
+
+  remove(rule: string): void {
+    this.write(this.texts().filter((other) => other !== rule));
+  }
+
+  private write(rules: string[]): void {
+    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+    writeAtomically(this.path, Buffer.from(rules.map((rule) => `${rule}\n`).join("")));
+  }
+}

@@ -1,0 +1,63 @@
+import { readFileSync, type Stats, statSync } from "node:fs";
+import type { Target } from "../access/sandbox.ts";
+import { isMissing, ToolError } from "../errors.ts";
+import type { Editor } from "../types.ts";
+import { byteOrderMark, hashOf } from "./text.ts";
+
+/** A file as the user sees it. */
+export interface Document {
+  /** With the editor's unsaved changes. */
+  bytes: Buffer;
+  /** The editor's text, if it has unsaved changes. */
+  unsaved?: string;
+}
+
+/** Undefined if there is no such file. Throws for a folder, and for a device or pipe, whose read could hang. */
+export function statFile({ real, shown }: Target): Stats | undefined {
+  let stats: Stats;
+  try {
+    stats = statSync(real);
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+  if (stats.isDirectory()) throw new ToolError(`${shown} is a folder. Use list_dir.`);
+  if (!stats.isFile()) throw new ToolError(`${shown} is not a regular file.`);
+  return stats;
+}
+
+export function loadDocument(path: string, editor: Editor | undefined): Document {
+  const saved = readFileSync(path);
+  const unsaved = editor?.unsavedText(path);
+  if (unsaved === undefined) return { bytes: saved };
+  // Editors keep the mark out of their buffers, and put it back on saving.
+  const mark = saved.toString("utf8", 0, 3) === byteOrderMark ? byteOrderMark : "";
+  return { bytes: Buffer.from(mark + unsaved), unsaved };
+}
+
+/** What one conversation's model knows of files, so that it overwrites nothing that it has not seen. */
+export class ReadLog {
+  private readonly files = new Map<string, { hash: string; throughLine: number }>();
+
+  /** `last` is infinite if the read reached the end of the file. */
+  noteRead(path: string, bytes: Buffer, first: number, last: number): void {
+    const hash = hashOf(bytes);
+    const known = this.files.get(path);
+    const throughLine = known?.hash === hash ? known.throughLine : 0;
+    this.files.set(path, {
+      hash,
+      throughLine: first <= throughLine + 1 ? Math.max(throughLine, last) : throughLine,
+    });
+  }
+
+  noteWhole(path: string, bytes: Buffer): void {
+    this.noteRead(path, bytes, 1, Number.POSITIVE_INFINITY);
+  }
+
+  knowledge(path: string, bytes: Buffer): "unread" | "outdated" | "partial" | "whole" {
+    const known = this.files.get(path);
+    if (!known) return "unread";
+    if (known.hash !== hashOf(bytes)) return "outdated";
+    return Number.isFinite(known.throughLine) ? "partial" : "whole";
+  }
+}

@@ -1,0 +1,115 @@
+// What to do when old_string is not in the file as the model wrote it.
+import { maxMatchColumns } from "../limits.ts";
+import type { Splice } from "./replace.ts";
+
+/** An old line as the model wrote it, and as the file has it. */
+interface LinePair {
+  given: string;
+  actual: string;
+}
+
+const maxLooseMatches = 11;
+const maxClosestLines = 20;
+const maxScoredLines = 20_000;
+/** How many old lines on either side are compared with a new one. */
+const lookAhead = 50;
+const spacesPerTab = 4;
+
+const indentOf = (line: string) => line.slice(0, line.length - line.trimStart().length);
+
+/** Finds whole lines that differ from `sought` only in the white space around them. */
+export function looseMatches(view: string, sought: string, replacement: string): Splice[] {
+  if (sought.trim() === "") return [];
+  const withEnding = sought.endsWith("\n");
+  const given = (withEnding ? sought.slice(0, -1) : sought).split("\n");
+  const lines = view.split("\n");
+  const trimmed = (list: string[]) => `\n${list.map((line) => line.trim()).join("\n")}\n`;
+  const [haystack, needle] = [trimmed(lines), trimmed(given)];
+  const splices: Splice[] = [];
+  let at = haystack.indexOf(needle);
+  for (; at >= 0 && splices.length < maxLooseMatches; at = haystack.indexOf(needle, at + 1)) {
+    const first = haystack.slice(0, at).split("\n").length - 1;
+    const actual = lines.slice(first, first + given.length);
+    const start = lines.slice(0, first).reduce((sum, line) => sum + line.length + 1, 0);
+    const end = start + actual.join("\n").length;
+    const pairs = given.map((line, i) => ({ given: line, actual: actual[i] ?? "" }));
+    const text = reindent(pairs, replacement);
+    if (withEnding && end < view.length) splices.push({ start, end: end + 1, text });
+    else splices.push({ start, end, text: withEnding ? text.replace(/\n$/, "") : text });
+  }
+  return splices;
+}
+
+/** Lines that the model left alone keep the file's bytes, and new ones take the file's indentation. */
+function reindent(pairs: LinePair[], replacement: string): string {
+  const result: string[] = [];
+  const lines = replacement.split("\n");
+  let next = 0;
+  for (const [index, line] of lines.entries()) {
+    const blank = line.trim() === "";
+    const kept = pairs.slice(next, next + (blank ? 1 : lookAhead)).findIndex(({ given }) => given === line);
+    const afterLastEnding = line === "" && index === lines.length - 1;
+    if (kept >= 0 && !afterLastEnding) {
+      result.push(pairs[next + kept]?.actual ?? line);
+      next += kept + 1;
+    } else {
+      result.push(blank ? line : indentFor(indentOf(line), pairs, next) + line.trimStart());
+    }
+  }
+  return result.join("\n");
+}
+
+/** Translates an indentation by the old lines near `position`. */
+function indentFor(indent: string, pairs: LinePair[], position: number): string {
+  const before = pairs.slice(Math.max(0, position - lookAhead), position).reverse();
+  const nearby = [
+    ...pairs.slice(position, position + 1),
+    ...before,
+    ...pairs.slice(position + 1, position + lookAhead),
+  ]
+    .filter(({ given }) => given.trim() !== "")
+    .map(({ given, actual }) => ({ given: indentOf(given), actual: indentOf(actual) }));
+  const reference = nearby.find(({ given }) => given === indent) ?? nearby[0];
+  if (!reference || reference.given === indent) return reference?.actual ?? indent;
+  const character = nearby.find(({ actual }) => actual !== "")?.actual[0] ?? indent[0] ?? " ";
+  const givenCharacter = indent[0] ?? reference.given[0];
+  const steps = (indent.length - reference.given.length) * scale(nearby, givenCharacter, character);
+  return character.repeat(
+    Math.max(0, reference.actual.length + Math.sign(steps) * Math.ceil(Math.abs(steps))),
+  );
+}
+
+/** How many characters of the file's indentation stand for one of the model's. */
+function scale(indents: LinePair[], givenCharacter: string | undefined, fileCharacter: string): number {
+  const [first] = indents;
+  const other = indents.find(({ given }) => given.length !== first?.given.length);
+  if (first && other) {
+    const ratio = (other.actual.length - first.actual.length) / (other.given.length - first.given.length);
+    if (ratio > 0) return ratio;
+  }
+  if (givenCharacter === fileCharacter) return 1;
+  return fileCharacter === "\t" ? 1 / spacesPerTab : spacesPerTab;
+}
+
+/** Shows the lines that share the most words with `sought`, so that the model can copy them. */
+export function closestLines(view: string, sought: string): string {
+  const wordsOf = (text: string) => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
+  const wanted = wordsOf(sought);
+  const lines = view.split("\n", maxScoredLines);
+  const scores = lines.map((line) => {
+    const words = [...wordsOf(line.slice(0, maxMatchColumns))];
+    const shared = words.filter((word) => wanted.has(word)).length;
+    return shared === 0 ? 0 : (shared * shared) / words.length;
+  });
+  const size = Math.min(sought.trimEnd().split("\n").length, maxClosestLines);
+  const best = { score: 0, last: 0 };
+  let score = 0;
+  for (const [last, added] of scores.entries()) {
+    score += added - (scores[last - size] ?? 0);
+    if (score > best.score + 1e-9) Object.assign(best, { score, last });
+  }
+  if (best.score === 0) return "Nothing in the file is like it. Read the file, and copy the text exactly.";
+  const first = Math.max(0, best.last - size);
+  const shown = lines.slice(first, best.last + 2).map((line) => line.slice(0, maxMatchColumns));
+  return `The closest lines are ${first + 1}-${first + shown.length}; copy from them exactly:\n${shown.join("\n")}`;
+}

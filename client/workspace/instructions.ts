@@ -1,0 +1,31 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import type { Policy } from "./access/policy.ts";
+import type { Sandbox } from "./access/sandbox.ts";
+import { attempt } from "./errors.ts";
+import { statFile } from "./files/documents.ts";
+import { isBinary, withLineFeeds } from "./files/text.ts";
+import { maxInstructionBytes } from "./limits.ts";
+
+/** The text of AGENTS.md, else of CLAUDE.md, unless reading it would have to ask. */
+export function readInstructions(sandbox: Sandbox, policy: Policy): string | undefined {
+  for (const name of ["AGENTS.md", "CLAUDE.md"]) {
+    const target = attempt(() => sandbox.resolve(name));
+    const stats = target && policy.isOpen(target) ? attempt(() => statFile(target)) : undefined;
+    const bytes = target && stats && attempt(() => readStart(target.real));
+    if (!stats || !bytes) continue;
+    if (isBinary(bytes)) return `[${name} was not loaded: it is not UTF-8 text. Tell the user.]`;
+    const text = withLineFeeds(new TextDecoder().decode(bytes, { stream: true })).trim();
+    if (text) return stats.size > bytes.length ? `${text}\n[Cut. The rest is in ${name}.]` : text;
+  }
+  return undefined;
+}
+
+function readStart(path: string): Buffer {
+  const buffer = Buffer.alloc(maxInstructionBytes);
+  const file = openSync(path, "r");
+  try {
+    return buffer.subarray(0, readSync(file, buffer));
+  } finally {
+    closeSync(file);
+  }
+}

@@ -1,0 +1,42 @@
+// The limits that users and the model can meet. docs/tools.md lists them.
+
+export const kibibyte = 1024;
+export const mebibyte = 1024 * kibibyte;
+
+/** What one call returns, apart from read_file. */
+export const maxResultBytes = 16 * kibibyte;
+export const maxReadBytes = 32 * kibibyte;
+export const maxReadLines = 2000;
+export const maxListedPaths = 200;
+export const maxMatches = 100;
+export const maxMatchColumns = 300;
+export const maxSearchMillis = 20_000;
+export const maxProjectFiles = 200_000;
+export const maxInstructionBytes = 32 * kibibyte;
+
+/** A larger file is read in parts, and is not edited. */
+export const maxEditBytes = 8 * mebibyte;
+/** The diff or the command of one approval, which is never cut. */
+export const maxApprovalBytes = 1 * mebibyte;
+/** The diffs of one result. */
+export const maxDiffBytes = 256 * kibibyte;
+export const maxListedChanges = 200;
+
+export const defaultTimeoutSeconds = 60;
+export const maxTimeoutSeconds = 600;
+export const maxCommandBytes = 100 * kibibyte;
+export const maxBackgroundCommands = 8;
+/** How many ended commands keep their output for read_output. */
+export const maxEndedCommands = 8;
+export const maxKeptOutputBytes = 128 * mebibyte;
+/** What one call streams to its card. */
+export const maxStreamedBytes = 256 * kibibyte;
+
+/** The copies from which a command's changes are undone. */
+export const maxCopiedFileBytes = 2 * mebibyte;
+export const maxCopiedBytes = 256 * mebibyte;
+/** An ignored folder with more entries is not watched. */
+export const maxIgnoredEntries = 200;
+export const maxTurnBytes = 128 * mebibyte;
+export const maxCheckpointBytes = 512 * mebibyte;
+export const maxCheckpointTurns = 200;

@@ -1,0 +1,234 @@
+import { randomUUID } from "node:crypto";
+import { approvalHash } from "../link/approval.ts";
+import { pause, type Unsubscribe } from "../link/emitter.ts";
+import type { Link } from "../link/link.ts";
+import { hasCode } from "../link/problems.ts";
+import type { Approval, CallOrder, Decision, HandOver, OfferParams } from "../link/protocol.gen.ts";
+import { SleepBlocker } from "./awake.ts";
+import { maxListedChanges } from "./limits.ts";
+import { OutputStream } from "./output-stream.ts";
+import type { Outcome, PendingApproval, UndoRequest, UndoResult } from "./types.ts";
+import { Watched } from "./watched.ts";
+import type { Workspace } from "./workspace.ts";
+
+export interface Sharing {
+  handOvers: HandOver[];
+  /** The devices to which all of the workspace's conversations are handed over. */
+  sharedWith: string[];
+}
+
+export type ServerLink = Pick<
+  Link,
+  "state" | "on" | "onOpen" | "onState" | "request" | "notify" | "deliver" | "persist" | "keepAlert"
+>;
+
+/** A call whose result the host has not acknowledged. */
+interface Call {
+  cancel: AbortController;
+  finished: Promise<void>;
+  outcome?: Outcome;
+}
+
+const maxRememberedIds = 10_000;
+const retryMillis = 1000;
+const replyMillis = 1000;
+
+/** Serves a workspace to the host, and sees that no fault of the link runs a call twice or loses its result. */
+export class WorkspaceServer {
+  readonly instance = randomUUID();
+  readonly sharing = new Watched<Sharing>({ handOvers: [], sharedWith: [] });
+
+  private readonly calls = new Map<string, Call>();
+  private readonly acknowledged = new Set<string>();
+  /** The approvals that this connection has been told of. */
+  private reported: PendingApproval[] = [];
+  private readonly sleep = new SleepBlocker();
+  private readonly closing = new AbortController();
+  private readonly subscriptions: Unsubscribe[];
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly link: ServerLink,
+  ) {
+    this.subscriptions = [
+      link.onOpen(() => this.resume()),
+      link.onState(({ kind }) => {
+        if (kind !== "connected" && kind !== "reconnecting") this.sleep.release();
+      }),
+      link.on("call", (order) => this.accept(order)),
+      link.on("call.cancel", ({ id }) => this.calls.get(id)?.cancel.abort()),
+      link.on("call.decided", (decision) => this.decide(decision)),
+      link.on("handovers.void", ({ id }) => this.dropDevice(id)),
+      link.on("workspace.working", ({ working }) => (working ? this.sleep.hold() : this.sleep.release())),
+      workspace.approvals.pending.subscribe(() => this.reportApprovals()),
+    ];
+    if (link.state.kind === "connected") this.resume();
+  }
+
+  /** Resolves once the host knows the workspace as it is now, its instructions included. */
+  async offered(): Promise<void> {
+    await this.link.persist(
+      (connection) => connection.request("workspace.offer", this.offer()),
+      this.closing.signal,
+    );
+  }
+
+  /** Lets one other device carry on with a conversation. From then on, plan mode is as that device's messages say. */
+  handOver(conversation: string, device: string): void {
+    const others = this.sharing.value.handOvers.filter((handOver) => handOver.conversation !== conversation);
+    this.workspace.setPlan(conversation, false);
+    this.share({ handOvers: [...others, { conversation, device }] });
+  }
+
+  takeBack(conversation: string): void {
+    this.share({
+      handOvers: this.sharing.value.handOvers.filter((handOver) => handOver.conversation !== conversation),
+    });
+  }
+
+  shareWith(devices: string[]): void {
+    this.share({ sharedWith: devices });
+  }
+
+  /** Restores the files at once, and tells the host as soon as it can be reached. */
+  async undo(request: UndoRequest): Promise<UndoResult> {
+    const result = await this.workspace.undo(request);
+    const restored = result.restored.slice(0, maxListedChanges);
+    const kept = [...result.conflicts, ...result.permanent].slice(0, maxListedChanges);
+    if (restored.length > 0) {
+      const report = { conversation: request.conversation, turn: result.turn, restored, kept };
+      await this.waitBriefly(this.link.deliver("undo", report, this.closing.signal));
+    }
+    return result;
+  }
+
+  /** Cancels the calls, ends hand-overs and grants, and tells the host. The workspace and the link stay open. */
+  async close(): Promise<void> {
+    if (this.closing.signal.aborted) return;
+    this.closing.abort();
+    for (const unsubscribe of this.subscriptions) unsubscribe();
+    this.sleep.release();
+    this.sharing.set({ handOvers: [], sharedWith: [] });
+    this.workspace.approvals.clearGrants();
+    for (const call of this.calls.values()) call.cancel.abort();
+    await Promise.all([...this.calls.values()].map((call) => call.finished));
+    await this.waitBriefly(this.link.request("workspace.withdraw", {}));
+  }
+
+  private async waitBriefly(request: Promise<unknown>): Promise<void> {
+    const answered = new AbortController();
+    void request.catch(() => {}).then(() => answered.abort());
+    if (this.link.state.kind === "connected") await pause(replyMillis, answered.signal);
+  }
+
+  private offer(): OfferParams {
+    return { instance: this.instance, workspace: this.workspace.describe(), ...this.sharing.value };
+  }
+
+  private share(change: Partial<Sharing>): void {
+    this.sharing.set({ ...this.sharing.value, ...change });
+    if (!this.closing.signal.aborted) this.link.notify("workspace.offer", this.offer());
+  }
+
+  private dropDevice(device: string): void {
+    const { handOvers, sharedWith } = this.sharing.value;
+    this.share({
+      handOvers: handOvers.filter((handOver) => handOver.device !== device),
+      sharedWith: sharedWith.filter((other) => other !== device),
+    });
+  }
+
+  /** Starts a connection: the offer goes first, and then whatever the last connection may have lost. */
+  private resume(): void {
+    // A call that arrives after the offer was sent is not among those that its reply speaks of.
+    const earlier = [...this.calls];
+    this.link.request("workspace.offer", this.offer()).then(
+      ({ calls: awaited }) => {
+        for (const [id, call] of earlier) if (!awaited.includes(id)) call.cancel.abort();
+      },
+      () => {}, // The next connection offers again.
+    );
+    this.reported = [];
+    this.reportApprovals();
+    for (const [id, call] of earlier) this.report(id, call);
+  }
+
+  private accept(order: CallOrder): void {
+    const { id } = order;
+    const known = this.calls.get(id);
+    if (known) {
+      this.report(id, known);
+    } else if (this.acknowledged.has(id)) {
+      const output = "This call has run already, and was not run again. Check its effects.";
+      this.link.notify("call.result", { call: id, status: "unknown", output });
+    } else {
+      const cancel = new AbortController();
+      const call: Call = {
+        cancel,
+        finished: this.run(order, cancel.signal).then((outcome) => {
+          call.outcome = outcome;
+          this.report(id, call);
+        }),
+      };
+      this.calls.set(id, call);
+    }
+  }
+
+  private async run(order: CallOrder, signal: AbortSignal): Promise<Outcome> {
+    const relax = this.link.keepAlert();
+    const stream = new OutputStream((text) => this.link.notify("call.output", { call: order.id, text }));
+    const outcome = await this.workspace.run(order, { signal, onOutput: (text) => stream.write(text) });
+    stream.close();
+    relax();
+    return outcome;
+  }
+
+  /** Sends a call's result, if it has one, and forgets it once the host has stored it or has no use for it. */
+  private report(id: string, call: Call): void {
+    if (!call.outcome || this.calls.get(id) !== call) return;
+    this.link.request("call.result", { call: id, ...call.outcome }).then(
+      () => this.forget(id),
+      async (error) => {
+        if (!hasCode(error, "dropped", "timeout", "storage")) return this.forget(id);
+        if (hasCode(error, "dropped")) return;
+        await pause(retryMillis, this.closing.signal);
+        if (!this.closing.signal.aborted) this.report(id, call);
+      },
+    );
+  }
+
+  private forget(id: string): void {
+    this.calls.delete(id);
+    this.acknowledged.add(id);
+    const [oldest] = this.acknowledged;
+    if (oldest && this.acknowledged.size > maxRememberedIds) this.acknowledged.delete(oldest);
+  }
+
+  private reportApprovals(): void {
+    const [before, now] = [this.reported, this.workspace.approvals.pending.value];
+    this.reported = now;
+    for (const { call } of before.filter((pending) => !now.includes(pending)))
+      this.link.notify("call.approval", { call });
+    for (const { call, approval } of now.filter((pending) => !before.includes(pending))) {
+      this.link.notify("call.approval", { call, approval: forHost(approval) });
+    }
+  }
+
+  /** Only a device that the user named here may answer, only for what it was shown, and only for this once. */
+  private decide({ conversation, call, hash, allow, reason, device = "" }: Decision): void {
+    const { approvals } = this.workspace;
+    const { handOvers, sharedWith } = this.sharing.value;
+    const pending = approvals.pending.value.find((candidate) => candidate.call === call);
+    if (pending?.conversation !== conversation || pending.approval.reason === "outside") return;
+    const handedOver = handOvers.some(
+      (handOver) => handOver.conversation === conversation && handOver.device === device,
+    );
+    if (!(handedOver || sharedWith.includes(device)) || hash !== approvalHash(call, pending.approval)) return;
+    approvals.answer(call, allow === true ? { choice: "once" } : { choice: "refuse", reason });
+  }
+}
+
+/** Nothing of a file outside the workspace leaves this machine before the user has agreed. */
+function forHost(approval: Approval): Approval {
+  return approval.reason === "outside" ? { ...approval, diff: undefined } : approval;
+}

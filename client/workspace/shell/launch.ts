@@ -1,0 +1,107 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { accessSync, constants } from "node:fs";
+import { userInfo } from "node:os";
+import { basename, delimiter, isAbsolute, join } from "node:path";
+import { attempt } from "../errors.ts";
+
+export const screenColumns = 120;
+export const screenRows = 30;
+
+/** Every descendant of a command inherits this variable, by which it is found even after it has detached. */
+export const markerVariable = "MYAI_COMMAND";
+
+const windows = process.platform === "win32";
+
+export interface Shell {
+  path: string;
+  /** Its syntax is that of sh. */
+  posix: boolean;
+}
+
+export interface Launch {
+  shell: Shell;
+  command: string;
+  cwd: string;
+  /** Takes input, and gets a terminal if the system has one to offer. */
+  interactive: boolean;
+}
+
+export function userShell(): Shell {
+  if (windows) return { path: process.env.ComSpec ?? "cmd.exe", posix: false };
+  const named = [process.env.SHELL, attempt(() => userInfo().shell)];
+  const path =
+    named.find((shell) => shell && !/(nologin|false)$/.test(shell) && isExecutable(shell)) ?? "/bin/sh";
+  return { path, posix: /^(ba|da|a|z|m?k)?sh$/.test(basename(path)) };
+}
+
+/** Relative entries of PATH are skipped: they would find a program that a project brought along. */
+export function findProgram(name: string): string | undefined {
+  return (process.env.PATH ?? "")
+    .split(delimiter)
+    .filter(isAbsolute)
+    .map((folder) => join(folder, windows ? `${name}.exe` : name))
+    .find(isExecutable);
+}
+
+export function isExecutable(path: string): boolean {
+  return (
+    attempt(() => {
+      accessSync(path, constants.X_OK);
+      return true;
+    }) ?? false
+  );
+}
+
+/**
+ * Joins the two output streams, and leaves a watcher that ends the process group when descriptor 3
+ * closes, which it does however the client dies.
+ */
+const supervise = '( (read _ <&3; kill -s KILL 0) </dev/null >/dev/null 2>&1 & ); exec "$@" 2>&1 3<&-';
+
+/** Starts a command in a process group of its own. */
+export function launch(request: Launch, marker: string): { child: ChildProcess; terminal: boolean } {
+  const { shell, command, cwd, interactive } = request;
+  const env = environment(marker);
+  const input = interactive ? "pipe" : "ignore";
+  if (windows) {
+    const child = spawn(command, {
+      shell: shell.path,
+      cwd,
+      env,
+      windowsHide: true,
+      stdio: [input, "pipe", "pipe"],
+    });
+    return { child, terminal: false };
+  }
+  const plain = [shell.path, "-c", command];
+  const inTerminal = interactive ? underTerminal(plain, shell) : undefined;
+  const child = spawn("/bin/sh", ["-c", supervise, "sh", ...(inTerminal ?? plain)], {
+    cwd,
+    env: inTerminal ? { ...env, TERM: "xterm-256color", SHELL: "/bin/sh" } : env,
+    detached: true,
+    stdio: [input, "pipe", "ignore", "pipe"],
+  });
+  return { child, terminal: inTerminal !== undefined };
+}
+
+/** The system's `script` program supplies a pseudo-terminal, so no native module is needed. */
+function underTerminal(argv: string[], shell: Shell): string[] | undefined {
+  const script = findProgram("script");
+  if (!script) return undefined;
+  const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
+  const size = `stty cols ${screenColumns} rows ${screenRows}`;
+  const line = `${size}; SHELL=${quote(shell.path)} exec ${argv.map(quote).join(" ")}`;
+  if (process.platform === "linux") return [script, "-qefc", line, "/dev/null"];
+  if (process.platform !== "darwin") return undefined;
+  // This script refuses a socket as its input, which is what Node's pipes are.
+  return ["/bin/bash", "-c", 'exec "$0" -q /dev/null /bin/sh -c "$1" < <(cat 2>/dev/null)', script, line];
+}
+
+/** The user's environment without what is ours or the editor's, and with nothing that waits for a key. */
+function environment(marker: string): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(MYAI_|ELECTRON_RUN_AS_NODE$)/.test(name),
+  );
+  const pagers = windows ? {} : { PAGER: "cat", GIT_PAGER: "cat" };
+  return { ...Object.fromEntries(inherited), ...pagers, [markerVariable]: marker };
+}

@@ -1,0 +1,75 @@
+import { Spool } from "../files/spool.ts";
+import { kibibyte, maxKeptOutputBytes, maxResultBytes } from "../limits.ts";
+import { Transcript } from "./transcript.ts";
+
+const headBytes = 4 * kibibyte;
+const tailBytes = maxResultBytes - headBytes - kibibyte;
+const lineFeed = 10;
+
+/** A command's output as plain text, and how much of it the model has read. */
+export class Output {
+  private readonly spool: Spool;
+  private readonly transcript: Transcript;
+  /** The start is kept even once the spool has dropped it. */
+  private head = Buffer.alloc(0);
+  private position = 0;
+
+  constructor(spoolFolder: string, show?: (text: string) => void) {
+    this.spool = new Spool(spoolFolder, maxKeptOutputBytes);
+    this.transcript = new Transcript((text) => this.keep(Buffer.from(text)), show);
+  }
+
+  write(text: string): void {
+    this.transcript.write(text);
+  }
+
+  /** All of a short output, or the two ends of a long one. `next` then goes on from the end of the head. */
+  ends(): { head: string; omittedBytes: number; tail: string } {
+    this.transcript.flush();
+    const { end } = this.spool;
+    if (end <= headBytes + tailBytes) return { head: this.next().text, omittedBytes: 0, tail: "" };
+    const head = this.head.subarray(0, cutPoint(this.head));
+    const last = this.spool.read(end - tailBytes, end);
+    const tail = last.subarray(startPoint(last));
+    this.position = head.length;
+    return { head: head.toString(), omittedBytes: end - head.length - tail.length, tail: tail.toString() };
+  }
+
+  /** The text since the last read, up to the limit of a result. */
+  next(): { text: string; droppedBytes: number; unreadBytes: number } {
+    this.transcript.flush();
+    const { start, end } = this.spool;
+    const droppedBytes = Math.max(0, start - this.position);
+    const from = this.position + droppedBytes;
+    const bytes = this.spool.read(from, Math.min(end, from + maxResultBytes));
+    const length = from + bytes.length < end ? cutPoint(bytes) : bytes.length;
+    this.position = from + length;
+    const text = bytes.toString("utf8", droppedBytes > 0 ? startPoint(bytes) : 0, length);
+    return { text, droppedBytes, unreadBytes: end - this.position };
+  }
+
+  close(): void {
+    this.spool.close();
+  }
+
+  private keep(bytes: Buffer): void {
+    if (this.head.length < headBytes) {
+      this.head = Buffer.concat([this.head, bytes.subarray(0, headBytes - this.head.length)]);
+    }
+    this.spool.append(bytes);
+  }
+}
+
+const continuesCharacter = (byte: number) => byte >> 6 === 0b10;
+
+/** Where to end a piece of a longer text: after its last line if that wastes little, else before its last character. */
+function cutPoint(bytes: Buffer): number {
+  const afterLine = bytes.lastIndexOf(lineFeed) + 1;
+  return afterLine > bytes.length / 2 ? afterLine : bytes.findLastIndex((byte) => !continuesCharacter(byte));
+}
+
+function startPoint(bytes: Buffer): number {
+  const afterLine = bytes.indexOf(lineFeed) + 1;
+  const wastesLittle = afterLine > 0 && afterLine < bytes.length / 2;
+  return wastesLittle ? afterLine : bytes.findIndex((byte) => !continuesCharacter(byte));
+}

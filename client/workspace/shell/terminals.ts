@@ -1,0 +1,77 @@
+import { ToolError } from "../errors.ts";
+import { maxBackgroundCommands, maxEndedCommands } from "../limits.ts";
+import type { BackgroundCommand } from "../types.ts";
+import { Watched } from "../watched.ts";
+import { Job } from "./job.ts";
+import { type Launch, userShell } from "./launch.ts";
+import { Output } from "./output.ts";
+import { Screen } from "./screen.ts";
+
+type Request = Pick<Launch, "command" | "cwd">;
+
+/** The commands that run, and the last few whose output can still be read. */
+export class Terminals {
+  readonly shell = userShell();
+  readonly running = new Watched<BackgroundCommand[]>([]);
+  private readonly jobs = new Map<string, Job>();
+  private lastId = 0;
+
+  constructor(private readonly spoolFolder: string) {}
+
+  /** Ends a command and all that it started. */
+  async stop(id: string): Promise<void> {
+    await this.jobs.get(id)?.stop();
+  }
+
+  startForeground(conversation: string, request: Request, show?: (text: string) => void): Job {
+    return this.start(conversation, request, new Output(this.spoolFolder, show));
+  }
+
+  async startBackground(conversation: string, request: Request, signal: AbortSignal): Promise<Job> {
+    const screen = await Screen.create();
+    signal.throwIfAborted();
+    const job = this.start(conversation, request, new Output(this.spoolFolder), screen);
+    const { id, startedAt } = job;
+    this.running.set([...this.running.value, { id, conversation, command: request.command, startedAt }]);
+    void job.ended.then(() => this.running.set(this.running.value.filter((other) => other.id !== id)));
+    return job;
+  }
+
+  checkRoom(): void {
+    if (this.running.value.length < maxBackgroundCommands) return;
+    throw new ToolError(
+      `${maxBackgroundCommands} background commands are running, which is the limit. End one first.`,
+    );
+  }
+
+  /** A conversation reaches its own commands only. */
+  find(conversation: string, id: string): Job {
+    const own = [...this.jobs.values()].filter((job) => job.conversation === conversation);
+    const found = own.find((job) => job.id === id);
+    if (found) return found;
+    const known = own.map((job) => job.id).join(", ");
+    const hint = known ? `The ids are: ${known}.` : "Start one with run_command and background: true.";
+    throw new ToolError(`There is no command with the id ${JSON.stringify(id)}. ${hint}`);
+  }
+
+  forget(job: Job): void {
+    this.jobs.delete(job.id);
+    job.output.close();
+    job.screen?.close();
+  }
+
+  async close(): Promise<void> {
+    const jobs = [...this.jobs.values()];
+    await Promise.all(jobs.map((job) => job.stop()));
+    for (const job of jobs) this.forget(job);
+  }
+
+  private start(conversation: string, request: Request, output: Output, screen?: Screen): Job {
+    const ended = [...this.jobs.values()].filter((job) => job.ending);
+    for (const job of ended.slice(0, -maxEndedCommands)) this.forget(job);
+    const launch = { ...request, shell: this.shell, interactive: screen !== undefined };
+    const job = new Job(String(++this.lastId), conversation, launch, output, screen);
+    this.jobs.set(job.id, job);
+    return job;
+  }
+}

@@ -1,0 +1,190 @@
+// write_file and edit_file: work out the new text, have it approved, and write exactly that.
+
+import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import type { EditFileArgs, WriteFileArgs } from "../../link/protocol.gen.ts";
+import type { Question } from "../access/policy.ts";
+import type { Target } from "../access/sandbox.ts";
+import { ToolError } from "../errors.ts";
+import { unifiedDiff } from "../files/diff.ts";
+import { type Document, loadDocument, statFile } from "../files/documents.ts";
+import { replaceText, replaceWhole } from "../files/replace.ts";
+import { count, isText, withoutMark } from "../files/text.ts";
+import { permissionBits, writeAtomically } from "../files/write.ts";
+import { maxDiffBytes, maxEditBytes, maxMatchColumns, mebibyte } from "../limits.ts";
+import type { Diagnostic, Outcome } from "../types.ts";
+import { absent, fingerprint, fingerprintAt } from "../undo/version.ts";
+import type { ToolContext } from "./context.ts";
+import { checkUnmoved, permitRead } from "./permit.ts";
+import { checkNoPlaceholder } from "./placeholder.ts";
+import { notFound, notText } from "./read-file.ts";
+
+interface Existing extends Document {
+  text: string;
+  mode: number;
+}
+
+interface Draft {
+  text: string;
+  /** For the model, once it is written. */
+  summary: string;
+}
+
+type Drafter = (old: Existing | undefined, target: Target) => Draft | Promise<Draft>;
+
+const maxReportedErrors = 10;
+const editLimit = `${maxEditBytes / mebibyte} MiB`;
+
+export function writeFile(context: ToolContext, { path, content }: WriteFileArgs): Promise<Outcome> {
+  if (/[\\/]$/.test(path))
+    throw new ToolError(`${path} names a folder. Write a file in it, and the folder is made.`);
+  return changeFile(context, path, (old, { real, shown }) => {
+    if (!old) return { text: content, summary: `Created ${shown}.` };
+    checkNoPlaceholder(old.text, content, "Use edit_file to change part of a file.");
+    const knowledge = withoutMark(old.text) === "" ? "whole" : context.readLog.knowledge(real, old.bytes);
+    if (knowledge !== "whole") {
+      const why = {
+        unread: "exists and you have not read it",
+        partial: "has lines that you have not read",
+        outdated: "changed since you read it",
+      };
+      throw new ToolError(
+        `${shown} ${why[knowledge]}, so it was not overwritten. Read it first, or use edit_file.`,
+      );
+    }
+    return { text: replaceWhole(old.text, content), summary: `Overwrote ${shown}.` };
+  });
+}
+
+export function editFile(context: ToolContext, args: EditFileArgs): Promise<Outcome> {
+  const { path, old_string: oldString, new_string: newString } = args;
+  if (oldString === "") {
+    throw new ToolError(
+      "old_string is empty. To add text, replace a nearby line with itself and that text. To create a file, use write_file.",
+    );
+  }
+  if (oldString === newString)
+    throw new ToolError("old_string and new_string are the same, so there is nothing to change.");
+  return changeFile(context, path, async (old, target) => {
+    if (!old) throw await notFound(context, target);
+    checkNoPlaceholder(oldString, newString, "Give the whole new text, or use edit_file on a smaller part.");
+    const { text, places, loose } = replaceText(old.text, oldString, newString, args.replace_all ?? false);
+    const where = places > 1 ? ` in ${count(places, "place")}` : "";
+    const remark = loose
+      ? " old_string differed in indentation or trailing spaces; the file's own were kept."
+      : "";
+    return { text, summary: `Edited ${target.shown}${where}.${remark}` };
+  });
+}
+
+async function changeFile(context: ToolContext, path: string, drafter: Drafter): Promise<Outcome> {
+  const { sandbox, policy, editor, order } = context;
+  const target = sandbox.resolve(path);
+  const question = policy.write(order.name, target);
+  const { old, draft } = await prepare(context, path, target, drafter);
+  if (draft.text === old?.text) return { status: "ok", output: `${target.shown} already has that content.` };
+
+  const diff = await unifiedDiff(target.shown, old?.text, draft.text);
+  if (question) await approve(context, question, target, diff, old?.text ?? "", draft.text);
+  const errorsBefore = (await editor?.errors(target.real, false).catch(() => [])) ?? [];
+  context.signal.throwIfAborted();
+  checkUnmoved(context, path, target);
+  const restorable = await commit(context, target, old, draft.text);
+  const errorsAfter = (await editor?.errors(target.real, true).catch(() => [])) ?? [];
+  return {
+    status: "ok",
+    output: draft.summary + describeNewErrors(errorsBefore, errorsAfter),
+    changes: [
+      {
+        path: target.shown,
+        diff: diff.length <= maxDiffBytes ? diff : undefined,
+        permanent: !restorable || undefined,
+      },
+    ],
+  };
+}
+
+/** A diff or an error tells what the file holds, so it takes the right to read it. */
+async function prepare(context: ToolContext, path: string, target: Target, drafter: Drafter) {
+  const guard = context.policy.read("read_file", target)?.reason;
+  if (guard && guard !== "outside" && existsSync(target.real)) await permitRead(context, path);
+  try {
+    const old = loadEditable(context, target);
+    const draft = await drafter(old, target);
+    if (Buffer.byteLength(draft.text) > maxEditBytes)
+      throw new ToolError(`The file would pass the limit of ${editLimit}.`);
+    return { old, draft };
+  } catch (error) {
+    // Outside the workspace, the one approval that would have covered both never comes.
+    if (guard === "outside") await permitRead(context, path);
+    throw error;
+  }
+}
+
+function loadEditable({ editor }: ToolContext, target: Target): Existing | undefined {
+  const stats = statFile(target);
+  if (!stats) return undefined;
+  if (stats.size > maxEditBytes)
+    throw new ToolError(`${target.shown} is over ${editLimit}, too large to edit.`);
+  if ((stats.mode & 0o222) === 0) throw new ToolError(`${target.shown} is read-only, so it was not changed.`);
+  accessSync(target.real, constants.W_OK);
+  const document = loadDocument(target.real, editor);
+  if (!isText(document.bytes)) throw notText(target);
+  return { ...document, text: document.bytes.toString(), mode: stats.mode & permissionBits };
+}
+
+function approve(
+  context: ToolContext,
+  question: Question,
+  target: Target,
+  diff: string,
+  before: string,
+  after: string,
+) {
+  const texts = { path: target.real, before: withoutMark(before), after: withoutMark(after) };
+  return context.ask(question, { path: target.shown, diff }, texts);
+}
+
+/** Nothing here waits between the last look at the file and the write. Returns whether it can be undone. */
+async function commit(context: ToolContext, target: Target, old: Existing | undefined, text: string) {
+  const { real } = target;
+  const bytes = Buffer.from(text);
+  const overtaken = () =>
+    new ToolError(`${target.shown} changed while the call waited, so nothing was written. Read it again.`);
+  const current = loadEditable(context, target);
+  if (current?.text !== old?.text) throw overtaken();
+
+  const journal = context.journal();
+  for (let folder = dirname(real); !existsSync(folder); folder = dirname(folder)) {
+    journal.record({ path: folder, before: absent, after: fingerprint({ ...absent, kind: "folder" }) });
+  }
+  const before = current ? { kind: "file" as const, mode: current.mode, bytes: current.bytes } : absent;
+  const restorable = journal.record({ path: real, before, after: fingerprint({ kind: "file", bytes }) });
+  if (current?.unsaved === undefined) {
+    mkdirSync(dirname(real), { recursive: true });
+    writeAtomically(real, bytes);
+  } else {
+    if (!(await context.editor?.applyEdit(real, current.unsaved, withoutMark(text)))) throw overtaken();
+    // The editor may have formatted the file as it saved it.
+    context.journal().record({ path: real, before: undefined, after: fingerprintAt(real) });
+  }
+  if (!old || context.order.name === "write_file" || context.readLog.knowledge(real, old.bytes) === "whole") {
+    context.readLog.noteWhole(real, bytes);
+  }
+  return restorable;
+}
+
+/** Lines move with an edit, so errors are told apart by their message. */
+function describeNewErrors(before: Diagnostic[], after: Diagnostic[]): string {
+  const known = before.map(({ message }) => message);
+  const fresh = after.filter(({ message }) => {
+    const index = known.indexOf(message);
+    if (index >= 0) known.splice(index, 1);
+    return index < 0;
+  });
+  if (fresh.length === 0) return "";
+  const listed = fresh
+    .slice(0, maxReportedErrors)
+    .map(({ line, message }) => `line ${line}: ${message.slice(0, maxMatchColumns)}`);
+  return `\nThe editor reports ${count(fresh.length, "new error")}:\n${listed.join("\n")}`;
+}

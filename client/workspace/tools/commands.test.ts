@@ -1,0 +1,152 @@
+import { execFileSync } from "node:child_process";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { attempt } from "../errors.ts";
+import { maxResultBytes } from "../limits.ts";
+import { allowChanges, Fixture } from "../testing/fixture.ts";
+
+afterEach(() => vi.unstubAllEnvs());
+
+const allowed = () => new Fixture({ "sub/f": "" }, { rules: allowChanges });
+const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 20_000 });
+
+/** A child, one that ignores SIGTERM and one that leaves the process group, each noting its id. */
+const family = `sleep 60 & echo $! > pids
+(trap '' TERM; exec sleep 60) & echo $! >> pids
+"${process.execPath}" -e 'const c = child_process.spawn("sleep", ["60"], { detached: true, stdio: "ignore" }); c.unref(); console.log(String(c.pid))' >> pids
+echo ready`;
+
+async function expectFamilyGone(ws: Fixture) {
+  const pids = ws.read("pids")?.trim().split("\n") ?? [];
+  expect(pids).toHaveLength(3);
+  const states = () =>
+    attempt(() => execFileSync("ps", ["-o", "stat=", "-p", pids.join()], { encoding: "utf8" }));
+  await eventually(() => expect(states() ?? "").not.toMatch(/^[^Z\n]/m));
+}
+
+describe("a command", () => {
+  test("gives both streams in order, and its exit code", async () => {
+    const ws = allowed();
+    expect(await ws.call("run_command", { command: "ls; echo b >&2; echo c; exit 3", cwd: "sub" })).toEqual({
+      status: "error",
+      output: "f\nb\nc\n[Exit code 3.]",
+    });
+    expect(await ws.run("cat")).toEqual({ status: "ok", output: "[Exit code 0.]" });
+    expect(await ws.output("run_command", { command: "ls", cwd: "none" })).toBe("cwd none is not a folder.");
+  });
+
+  test("has the user's environment, without ours", async () => {
+    vi.stubEnv("MYAI_CONNECT", "secret");
+    vi.stubEnv("THEIRS", "kept");
+    expect((await allowed().run('echo "$MYAI_CONNECT/$THEIRS"')).output).toBe("/kept\n[Exit code 0.]");
+  });
+
+  test("ends with all its processes on Stop", async () => {
+    const [ws, stop] = [allowed(), new AbortController()];
+    const options = { signal: stop.signal, onOutput: () => stop.abort() };
+    const outcome = await ws.call("run_command", { command: `${family}; sleep 60` }, options);
+    expect(outcome).toMatchObject({ status: "cancelled", output: "ready\n[Stopped by the user.]" });
+    await expectFamilyGone(ws);
+  });
+
+  test("leaves no strays when it exits", async () => {
+    const ws = allowed();
+    expect((await ws.run(family)).output).toContain("left running were ended");
+    await expectFamilyGone(ws);
+  });
+
+  test("times out", async () => {
+    const outcome = await allowed().call("run_command", { command: "sleep 60", timeout_seconds: 1 });
+    expect(outcome).toMatchObject({ status: "error", output: expect.stringContaining("timeout of 1 s") });
+  });
+
+  test("keeps both ends of a long output, and the rest can be read", async () => {
+    const ws = allowed();
+    const { output } = await ws.run("seq 1 100000");
+    expect(Buffer.byteLength(output)).toBeLessThan(maxResultBytes);
+    expect(output).toMatch(/\n99999\n100000\n\[Exit code 0.\]$/);
+    let [, all, id] = /^(.*)\n\[\d+ bytes are left out.*id "(\d+)"/s.exec(output) ?? [];
+    for (let more = true; more; ) {
+      const { text, note } = JSON.parse(await ws.output("read_output", { id }));
+      all += text;
+      more = note !== undefined;
+    }
+    expect(all).toBe(execFileSync("seq", ["1", "100000"], { encoding: "utf8" }));
+  });
+
+  test("shows a progress bar's last frame once", async () => {
+    const { output } = await allowed().run(
+      "for i in 1 2 3; do printf '\\r\\033[K\\033[32m%s%%\\033[0m' $i; sleep 0.01; done",
+    );
+    expect(output).toBe("3%\n[Exit code 0.]");
+  });
+});
+
+describe("a background command", () => {
+  async function start(ws: Fixture, command: string) {
+    const { id } = JSON.parse(await ws.output("run_command", { command, background: true }));
+    const read = async (seconds = 20) =>
+      JSON.parse(await ws.output("read_output", { id, wait_seconds: seconds }));
+    return { id, read };
+  }
+
+  test("has a terminal, and typing into it asks", async () => {
+    const ws = new Fixture({}, { rules: { allow: ["run_command"] } });
+    const { id, read } = await start(
+      ws,
+      "test -t 0 && printf 'Name? ' && read name && echo \"hi $name\"; exit 4",
+    );
+    expect(await read()).toMatchObject({ running: true, text: "Name? ", screen: "Name?", screenAlt: false });
+    expect((await ws.call("send_input", { id, text: "no\n" })).status).toBe("refused");
+    ws.user = () => ({ choice: "once" });
+    await ws.call("send_input", { id, text: "Zoé\n" });
+    expect(ws.asked[1]?.approval).toMatchObject({ reason: "input", command: "Zoé\n" });
+    await eventually(() => expect(ws.workspace.terminals.running.value).toEqual([]));
+    expect(await read()).toMatchObject({
+      running: false,
+      exitCode: 4,
+      text: "Zoé\nhi Zoé\n",
+      screen: "Name? Zoé\nhi Zoé",
+    });
+  });
+
+  test("shows what a person would see", async () => {
+    const ws = allowed();
+    const full = await start(
+      ws,
+      "printf '\\033[?1049h\\033[2;3Hmenu'; while :; do printf '\\033[2;3Hmenu'; sleep 0.05; done",
+    );
+    const view = await full.read();
+    expect(view).toMatchObject({ screen: "\n  menu", screenAlt: true, screenTruncated: false });
+    expect(view.screenIdleMs).toBeGreaterThanOrEqual(500);
+    const scrolled = await start(ws, "seq 1 100");
+    expect(await scrolled.read()).toMatchObject({
+      screen: expect.stringMatching(/^72\n.*100$/s),
+      screenTruncated: true,
+    });
+  });
+
+  test("ends on Ctrl-C", async () => {
+    const ws = allowed();
+    const { id, read } = await start(ws, "echo up; sleep 60");
+    await read();
+    await ws.call("send_input", { id, text: "\u0003" });
+    await eventually(() => expect(ws.workspace.terminals.running.value).toEqual([]));
+  });
+
+  test.each(["stop", "close"])("is listed, and ends on %s", async (how) => {
+    const ws = allowed();
+    const { id, read } = await start(ws, `${family}; sleep 60`);
+    expect((await read()).text).toBe("ready\n");
+    expect(ws.workspace.terminals.running.value).toMatchObject([{ id, conversation: "chat" }]);
+    await (how === "stop" ? ws.workspace.terminals.stop(id) : ws.workspace.close());
+    expect(ws.workspace.terminals.running.value).toEqual([]);
+    await expectFamilyGone(ws);
+  });
+
+  test("belongs to its conversation", async () => {
+    const ws = allowed();
+    const { id } = await start(ws, "sleep 60");
+    const { output } = await ws.workspace.run({ ...ws.order("read_output", { id }), conversation: "other" });
+    expect(output).toContain("no command with the id");
+  });
+});

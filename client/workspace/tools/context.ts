@@ -1,0 +1,33 @@
+import type { Approval, CallOrder } from "../../link/protocol.gen.ts";
+import type { Policy, Question } from "../access/policy.ts";
+import type { Sandbox } from "../access/sandbox.ts";
+import type { ReadLog } from "../files/documents.ts";
+import type { Terminals } from "../shell/terminals.ts";
+import type { Editor, Outcome, PendingApproval } from "../types.ts";
+import type { Journal } from "../undo/journal.ts";
+import type { Snapshot } from "../undo/snapshot.ts";
+
+/** What a tool has to work with during one call. */
+export interface ToolContext {
+  order: CallOrder;
+  signal: AbortSignal;
+  onOutput?: (text: string) => void;
+  sandbox: Sandbox;
+  policy: Policy;
+  editor?: Editor;
+  ripgrep?: string;
+  terminals: Terminals;
+  snapshot: Snapshot;
+  readLog: ReadLog;
+  /** The turn's checkpoint. */
+  journal(): Journal;
+  /** Resolves once the user has allowed the call, and throws otherwise. */
+  ask(
+    question: Question,
+    shown: Omit<Approval, "tool" | "reason">,
+    texts?: PendingApproval["texts"],
+  ): Promise<void>;
+}
+
+/** A text is the output of a call that went well. */
+export type ToolReply = string | Outcome;

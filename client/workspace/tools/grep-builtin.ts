@@ -1,0 +1,110 @@
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { createContext, Script } from "node:vm";
+import type { GrepArgs } from "../../link/protocol.gen.ts";
+import type { Target } from "../access/sandbox.ts";
+import { attempt, errorCode, ToolError } from "../errors.ts";
+import { count, isBinary, withoutMark } from "../files/text.ts";
+import { maxEditBytes, maxMatches, maxProjectFiles, mebibyte } from "../limits.ts";
+import { Pace } from "../pace.ts";
+import type { Match, Search } from "./grep.ts";
+import { filesIn } from "./listing.ts";
+
+interface Text {
+  path: string;
+  text: string;
+}
+
+const batchCharacters = 200_000;
+const maxBatchMillis = 1000;
+
+/** Searches without ripgrep. */
+export class BuiltInSearch implements Search {
+  readonly notes: string[] = [];
+  private readonly expression: RegExp;
+  /** Only a script's timeout can interrupt a regular expression that backtracks without end. */
+  private readonly script = new Script("job()");
+  private readonly scope = createContext({});
+
+  constructor(
+    { pattern, case_insensitive: ignoreCase }: GrepArgs,
+    private readonly signal: AbortSignal,
+  ) {
+    this.expression = translate(pattern, ignoreCase ?? false);
+  }
+
+  async *inFiles(root: Target, wanted: (path: string) => boolean): AsyncIterable<Match> {
+    const isFile = statSync(root.real).isFile();
+    const { files, truncated } = isFile
+      ? { files: [""], truncated: false }
+      : await filesIn(root, { signal: this.signal });
+    if (truncated) this.notes.push(`Only the first ${maxProjectFiles} files were searched.`);
+    const pace = new Pace(this.signal);
+    const batch: Text[] = [];
+    let characters = 0;
+    let tooLarge = 0;
+    for (const file of files) {
+      if (pace.due) await pace.rest();
+      const path = join(root.real, file);
+      if (!wanted(path)) continue;
+      const fits = (attempt(() => statSync(path).size) ?? 0) <= maxEditBytes;
+      const bytes = fits ? attempt(() => readFileSync(path)) : undefined;
+      if (!fits) tooLarge++;
+      if (!bytes || isBinary(bytes)) continue;
+      batch.push({ path, text: withoutMark(bytes.toString()) });
+      characters += bytes.length;
+      if (characters < batchCharacters) continue;
+      characters = 0;
+      yield* this.search(batch.splice(0));
+    }
+    yield* this.search(batch);
+    if (tooLarge > 0) {
+      this.notes.push(
+        `Without ripgrep, ${count(tooLarge, "file")} over ${maxEditBytes / mebibyte} MiB could not be searched.`,
+      );
+    }
+  }
+
+  async *inText(path: string, text: string): AsyncIterable<Match> {
+    yield* this.search([{ path, text }]);
+  }
+
+  private search(texts: Text[]): Match[] {
+    this.scope.job = () => texts.flatMap((text) => this.matchesIn(text));
+    try {
+      return this.script.runInContext(this.scope, { timeout: maxBatchMillis });
+    } catch (error) {
+      throw errorCode(error) === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? cannotHandle("it takes too long") : error;
+    }
+  }
+
+  private matchesIn({ path, text }: Text): Match[] {
+    const matches: Match[] = [];
+    for (let start = 0, line = 1; start < text.length && matches.length <= maxMatches; line++) {
+      const next = text.indexOf("\n", start) + 1 || text.length + 1;
+      const content = text.slice(start, text[next - 2] === "\r" ? next - 2 : next - 1);
+      if (this.expression.test(content)) matches.push({ path, line, text: content });
+      start = next;
+    }
+    return matches;
+  }
+}
+
+/** JavaScript's strict Unicode syntax rejects what it would otherwise misread, such as `[[:alpha:]]`. */
+function translate(pattern: string, ignoreCase: boolean): RegExp {
+  const body = pattern.replace(/^\(\?i\)/, "");
+  const source = body.replace(/\\(.)/gs, (escaped, character: string) =>
+    /[ !"#%&',:;=@_`~-]/.test(character) ? `\\x${character.charCodeAt(0).toString(16)}` : escaped,
+  );
+  try {
+    return new RegExp(source, ignoreCase || body !== pattern ? "iu" : "u");
+  } catch (error) {
+    throw cannotHandle((error as Error).message.replace(/^.*: /s, "").toLowerCase());
+  }
+}
+
+function cannotHandle(why: string): ToolError {
+  return new ToolError(
+    `ripgrep is not installed, and the built-in search cannot handle this pattern: ${why}. Use a simpler one, in JavaScript's syntax.`,
+  );
+}

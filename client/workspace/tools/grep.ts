@@ -1,0 +1,106 @@
+import { statSync } from "node:fs";
+import { basename } from "node:path";
+import type { GrepArgs } from "../../link/protocol.gen.ts";
+import type { Target } from "../access/sandbox.ts";
+import { attempt, ToolError } from "../errors.ts";
+import { within } from "../files/paths.ts";
+import { maxMatchColumns, maxMatches, maxSearchMillis } from "../limits.ts";
+import { isIgnored } from "../walk.ts";
+import type { ToolContext } from "./context.ts";
+import { BuiltInSearch } from "./grep-builtin.ts";
+import { RipgrepSearch } from "./grep-ripgrep.ts";
+import { globMatcher, searchedFolders, takeWithin } from "./listing.ts";
+
+export interface Match {
+  path: string;
+  line: number;
+  text: string;
+}
+
+/** A way to search. It may be given up after any match. */
+export interface Search {
+  /** It may return matches in files that are not `wanted`. */
+  inFiles(root: Target, wanted: (path: string) => boolean): AsyncIterable<Match>;
+  inText(path: string, text: string): AsyncIterable<Match>;
+  /** What the model should know of the search. */
+  notes: string[];
+}
+
+export async function grep(context: ToolContext, args: GrepArgs): Promise<string> {
+  if (args.pattern === "") throw new ToolError("pattern is empty. To list files, use glob.");
+  const roots = await searchedFolders(context, args.path ?? "");
+  const limit = new AbortController();
+  const stop = () => limit.abort();
+  const timer = setTimeout(stop, maxSearchMillis);
+  context.signal.addEventListener("abort", stop);
+  const search = context.ripgrep
+    ? new RipgrepSearch(context.ripgrep, args, limit.signal)
+    : new BuiltInSearch(args, limit.signal);
+  const matches: Match[] = [];
+  try {
+    for await (const match of findAll(context, search, roots, args.glob)) {
+      if (matches.push(match) > maxMatches) break;
+    }
+  } catch (error) {
+    if (!limit.signal.aborted) throw error;
+  } finally {
+    clearTimeout(timer);
+    context.signal.removeEventListener("abort", stop);
+  }
+  context.signal.throwIfAborted();
+  if (limit.signal.aborted)
+    search.notes.push(`Stopped after ${maxSearchMillis / 1000} s. Give a narrower path.`);
+  return describe(context, matches, search.notes);
+}
+
+async function* findAll(context: ToolContext, search: Search, roots: Target[], glob: string | undefined) {
+  const { editor } = context;
+  const unsaved = editor?.unsavedFiles() ?? [];
+  for (const root of roots) {
+    const stats = attempt(() => statSync(root.real));
+    if (!stats?.isFile() && !stats?.isDirectory())
+      throw new ToolError(`There is no file or folder ${root.shown}.`);
+    const wanted = fileFilter(context, root, glob);
+    for (const path of unsaved.filter(wanted)) {
+      const { folder, name } = context.sandbox.locate(path);
+      const ignored =
+        path !== root.real && folder && isIgnored(folder, name) && !isIgnored(folder, `${root.name}/.`);
+      if (!ignored) yield* search.inText(path, editor?.unsavedText(path) ?? "");
+    }
+    const wantedOnDisk = (path: string) => wanted(path) && !unsaved.includes(path);
+    for await (const match of search.inFiles(root, wantedOnDisk)) if (wantedOnDisk(match.path)) yield match;
+  }
+}
+
+/** A file that the call named has been permitted already. */
+function fileFilter({ sandbox, policy }: ToolContext, root: Target, glob: string | undefined) {
+  const matches = glob ? globMatcher(glob) : () => true;
+  return (path: string): boolean => {
+    const below = within(root.real, path);
+    if (below === undefined) return false;
+    if (below === "") return matches(basename(path)) || matches(root.name);
+    const target = sandbox.locate(path);
+    return (matches(below) || matches(target.name)) && !policy.hides(target, "grep");
+  };
+}
+
+function describe({ sandbox }: ToolContext, matches: Match[], notes: string[]): string {
+  const lines = takeWithin(
+    matches
+      .slice(0, maxMatches)
+      .sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1))
+      .map(({ path, line, text }) => `${sandbox.locate(path).shown}:${line}:${shorten(text)}`),
+  );
+  if (matches.length === 0) notes.unshift("No matches.");
+  if (lines.length < matches.length) {
+    notes.unshift(`Cut at ${lines.length} matches. Narrow the pattern, path or glob for the rest.`);
+  }
+  return [...lines, ...(notes.length > 0 ? [`[${notes.join(" ")}]`] : [])].join("\n");
+}
+
+function shorten(text: string): string {
+  const characters = [...text.slice(0, 2 * maxMatchColumns + 1).replace(/\r$/, "")];
+  return (
+    characters.slice(0, maxMatchColumns).join("") + (characters.length > maxMatchColumns ? " [line cut]" : "")
+  );
+}

@@ -1,0 +1,23 @@
+import type { Target } from "../access/sandbox.ts";
+import { ToolError } from "../errors.ts";
+import type { ToolContext } from "./context.ts";
+
+/** Resolves a path that the call wants to read, asking if it must. */
+export async function permitRead(context: ToolContext, path: string): Promise<Target> {
+  const target = context.sandbox.resolve(path);
+  const question = context.policy.read(context.order.name, target);
+  if (question) {
+    await context.ask(question, { path: target.shown });
+    checkUnmoved(context, path, target);
+  }
+  return target;
+}
+
+/** An approval holds for the place that it showed, and a link may have changed since. */
+export function checkUnmoved({ sandbox }: ToolContext, path: string, target: Target): void {
+  if (sandbox.resolve(path).real !== target.real) {
+    throw new ToolError(
+      `${path} came to lead elsewhere while the call waited, so nothing was done. Try again.`,
+    );
+  }
+}

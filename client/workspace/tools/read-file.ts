@@ -1,0 +1,145 @@
+import { isUtf8 } from "node:buffer";
+import { open, readdir } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import type { ReadFileArgs } from "../../link/protocol.gen.ts";
+import type { Target } from "../access/sandbox.ts";
+import { ToolError } from "../errors.ts";
+import { loadDocument, statFile } from "../files/documents.ts";
+import { count, firstBytes, isBinary, withLineFeeds, withoutMark } from "../files/text.ts";
+import { kibibyte, maxEditBytes, maxReadBytes, maxReadLines, mebibyte } from "../limits.ts";
+import type { ToolContext } from "./context.ts";
+import { permitRead } from "./permit.ts";
+
+const lineFeed = 10;
+
+/** The bytes from the start of a line on: one more than a result holds, if there are as many. */
+interface Window {
+  bytes: Buffer;
+  linesBefore: number;
+}
+
+export async function readFile(context: ToolContext, { path, offset = 1, limit = 0 }: ReadFileArgs) {
+  if (offset < 0 || limit < 0)
+    throw new ToolError("offset and limit cannot be negative. Lines count from 1.");
+  const target = await permitRead(context, path);
+  const stats = statFile(target);
+  if (!stats) throw await notFound(context, target);
+  const first = Math.max(1, offset);
+  const whole = stats.size <= maxEditBytes ? loadDocument(target.real, context.editor).bytes : undefined;
+  const window = await seekLine(whole ? [whole] : chunksOf(target.real, context.signal), first, target);
+  if (window.bytes.length === 0 && first > 1) {
+    throw new ToolError(
+      `offset ${first} is past the end: ${target.shown} has ${count(window.linesBefore, "line")}.`,
+    );
+  }
+
+  const { text, lines, more, cutLine } = takeLines(
+    window.bytes,
+    Math.min(limit || maxReadLines, maxReadLines),
+  );
+  const last = first + lines - 1;
+  if (whole && !cutLine)
+    context.readLog.noteRead(target.real, whole, first, more ? last : Number.POSITIVE_INFINITY);
+  const total = whole && (more || first > 1) ? ` of ${countLines(whole)}` : "";
+  const notes = [
+    cutLine && `Line ${first} is cut at ${maxReadBytes / kibibyte} KiB; use run_command for the rest of it.`,
+    (more || first > 1) && `Lines ${first}-${last}${total}.`,
+    more && `For more, use offset ${last + 1}.`,
+    whole &&
+      !isUtf8(whole) &&
+      "The file is not UTF-8: some characters show as \uFFFD, and it cannot be edited.",
+    text === "" && "The file is empty.",
+  ].filter(Boolean);
+  if (notes.length === 0) return text;
+  return `${text}${/[^\n]$/.test(text.slice(-1)) ? "\n" : ""}[${notes.join(" ")}]`;
+}
+
+/** Names the files beside a missing one that the model may have meant. */
+export async function notFound({ sandbox, policy }: ToolContext, target: Target): Promise<ToolError> {
+  const stem = (name: string) =>
+    name
+      .normalize()
+      .toLowerCase()
+      .replace(/(?<=.)\.[^.]*$/, "");
+  const folder = dirname(target.real);
+  const similar = (await readdir(folder).catch(() => []))
+    .filter((name) => stem(name) === stem(basename(target.real)))
+    .map((name) => sandbox.locate(join(folder, name)))
+    .filter((candidate) => policy.isOpen(candidate))
+    .slice(0, 5);
+  const hint =
+    similar.length > 0
+      ? `Did you mean ${similar.map(({ shown }) => shown).join(" or ")}?`
+      : "Find it with glob or list_dir.";
+  return new ToolError(`${target.shown} does not exist. ${hint}`);
+}
+
+/** Each chunk is overwritten by the next. */
+async function* chunksOf(path: string, signal: AbortSignal): AsyncGenerator<Buffer> {
+  const file = await open(path);
+  const buffer = Buffer.alloc(mebibyte);
+  try {
+    for (let read = await file.read(buffer); read.bytesRead > 0; read = await file.read(buffer)) {
+      signal.throwIfAborted();
+      yield buffer.subarray(0, read.bytesRead);
+    }
+  } finally {
+    await file.close();
+  }
+}
+
+async function seekLine(
+  chunks: Iterable<Buffer> | AsyncIterable<Buffer>,
+  line: number,
+  target: Target,
+): Promise<Window> {
+  let bytes = Buffer.alloc(0);
+  let linesBefore = 0;
+  let lastByte: number | undefined;
+  for await (const chunk of chunks) {
+    if (lastByte === undefined && isBinary(chunk)) throw notText(target);
+    lastByte = chunk.at(-1);
+    let start = 0;
+    while (linesBefore < line - 1 && start < chunk.length) {
+      const end = chunk.indexOf(lineFeed, start);
+      start = end < 0 ? chunk.length : end + 1;
+      if (end >= 0) linesBefore++;
+    }
+    bytes = Buffer.concat([bytes, chunk.subarray(start, start + maxReadBytes + 1 - bytes.length)]);
+    if (bytes.length > maxReadBytes) break;
+  }
+  const endsMidLine = bytes.length === 0 && lastByte !== undefined && lastByte !== lineFeed;
+  return { bytes, linesBefore: linesBefore + (endsMidLine ? 1 : 0) };
+}
+
+function takeLines(bytes: Buffer, limit: number) {
+  let end = 0;
+  let lines = 0;
+  while (lines < limit && end < bytes.length) {
+    const next = bytes.indexOf(lineFeed, end) + 1 || bytes.length;
+    if (next > maxReadBytes) break;
+    end = next;
+    lines++;
+  }
+  const cutLine = lines === 0 && bytes.length > 0;
+  const text = cutLine ? firstBytes(bytes.toString(), maxReadBytes) : bytes.toString("utf8", 0, end);
+  return {
+    text: withLineFeeds(withoutMark(text)),
+    lines: Math.max(lines, 1),
+    more: end < bytes.length,
+    cutLine,
+  };
+}
+
+function countLines(bytes: Buffer): number {
+  let lines = 0;
+  for (let start = 0; start < bytes.length; start = bytes.indexOf(lineFeed, start) + 1 || bytes.length)
+    lines++;
+  return lines;
+}
+
+export function notText({ shown }: Target): ToolError {
+  return new ToolError(
+    `${shown} is not UTF-8 text: it is binary, or in another encoding such as UTF-16 or Latin-1. The file tools leave it alone.`,
+  );
+}

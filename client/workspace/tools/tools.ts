@@ -1,0 +1,52 @@
+import type { ToolArgs } from "../../link/protocol.gen.ts";
+import { ToolError } from "../errors.ts";
+import type { Outcome } from "../types.ts";
+import { readArguments } from "./arguments.ts";
+import { editFile, writeFile } from "./change-file.ts";
+import { readOutput, runCommand, sendInput } from "./commands.ts";
+import type { ToolContext, ToolReply } from "./context.ts";
+import { getActiveEditor, openFile } from "./editor.ts";
+import { grep } from "./grep.ts";
+import { glob, listDir } from "./listing.ts";
+import { readFile } from "./read-file.ts";
+
+type ToolName = Exclude<keyof ToolArgs, "search_codebase" | "ask_user">;
+
+const tools: { [Name in ToolName]: (context: ToolContext, args: ToolArgs[Name]) => Promise<ToolReply> } = {
+  read_file: readFile,
+  write_file: writeFile,
+  edit_file: editFile,
+  list_dir: listDir,
+  glob,
+  grep,
+  run_command: runCommand,
+  get_active_editor: getActiveEditor,
+  open_file: openFile,
+  read_output: readOutput,
+  send_input: sendInput,
+};
+
+export const toolNames = Object.keys(tools);
+
+/** These run one at a time within a conversation, and never in plan mode. */
+export const changingTools = ["write_file", "edit_file", "run_command", "send_input"];
+
+export function runTool(context: ToolContext): Promise<Outcome> {
+  const { name } = context.order;
+  if (toolNames.includes(name)) return runKnown(name as ToolName, context);
+  throw new ToolError(
+    `There is no tool ${JSON.stringify(name.slice(0, 100))}. The tools are ${toolNames.join(", ")}.`,
+  );
+}
+
+async function runKnown<Name extends ToolName>(name: Name, context: ToolContext): Promise<Outcome> {
+  context.policy.use(name);
+  const { args, unknown } = readArguments(name, context.order.args);
+  const reply = await tools[name](context, args);
+  const outcome: Outcome = typeof reply === "string" ? { status: "ok", output: reply } : reply;
+  if (unknown.length === 0) return outcome;
+  return {
+    ...outcome,
+    output: `${outcome.output}\n[Ignored, as ${name} has no such argument: ${unknown.join(", ").slice(0, 200)}.]`,
+  };
+}

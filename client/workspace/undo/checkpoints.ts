@@ -1,0 +1,144 @@
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { readdir, rm, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import type { Sandbox } from "../access/sandbox.ts";
+import { attempt } from "../errors.ts";
+import { realPath } from "../files/paths.ts";
+import { hashOf, isText, withoutMark } from "../files/text.ts";
+import { maxCheckpointBytes, maxCheckpointTurns } from "../limits.ts";
+import { Pace } from "../pace.ts";
+import type { Editor, UndoRequest, UndoResult } from "../types.ts";
+import { dataSuffix, Journal, journalSuffix, type Tracked } from "./journal.ts";
+import { absent, fingerprint, fingerprintAt, restoreVersion } from "./version.ts";
+
+const folderFingerprint = fingerprint({ ...absent, kind: "folder" });
+
+/** Keeps what turns changed, and takes it back. It never touches a repository's own state. */
+export class Checkpoints {
+  private latest?: { base: string; journal: Journal };
+  private pruning: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly folder: string,
+    private readonly workspaceId: string,
+    private readonly sandbox: Sandbox,
+    private readonly editor: Editor | undefined,
+  ) {}
+
+  /** Ask again after any wait, as only the latest journal is sure to be current. */
+  journal(conversation: string, turn: number): Journal {
+    const base = join(this.folder, `${this.prefix(conversation)}${turn}`);
+    if (this.latest?.base !== base) {
+      mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+      if (!existsSync(base + journalSuffix))
+        this.pruning = this.pruning.then(() => this.prune()).catch(() => {});
+      this.latest = { base, journal: new Journal(base) };
+    }
+    return this.latest.journal;
+  }
+
+  async undo({ conversation, turn: named, path, overwrite = false }: UndoRequest): Promise<UndoResult> {
+    const select = (turn: number) =>
+      [...this.journal(conversation, turn).tracked.values()].filter(
+        (entry) =>
+          path === undefined || entry.path === join(this.sandbox.folders[0], path) || entry.path === path,
+      );
+    const turns = this.turns(conversation).filter((turn) => named === undefined || turn === named);
+    const turn = turns.find((candidate) => select(candidate).some((entry) => !isPlainFolder(entry)));
+
+    if (turn === undefined) throw nothingToUndo(path);
+
+    const journal = this.journal(conversation, turn);
+    const unwatched = path === undefined ? [...journal.unwatched] : [];
+    const result: UndoResult = { turn, restored: [], conflicts: [], permanent: [], unwatched };
+    const pace = new Pace();
+    for (const entry of inRestoringOrder(select(turn))) {
+      if (pace.due) await pace.rest();
+      const verdict = await this.restore(journal, entry, overwrite).catch(() => "permanent" as const);
+      if (verdict === "restored" || !entry.before) journal.noteUndone(entry.path);
+      if (!isPlainFolder(entry)) result[verdict].push(this.sandbox.locate(entry.path).shown);
+    }
+    this.latest = undefined;
+    for (const list of [result.restored, result.conflicts, result.permanent]) list.sort();
+    return result;
+  }
+
+  /** Resolves once old checkpoints are removed. */
+  settled(): Promise<void> {
+    return this.pruning;
+  }
+
+  private async restore(journal: Journal, entry: Tracked, overwrite: boolean) {
+    const { path } = entry;
+    const version = journal.versionBefore(entry);
+    // A link that has since replaced a parent folder would lead the write elsewhere.
+    if (!version || join(realPath(dirname(path)), basename(path)) !== path) return "permanent";
+    const unsaved = this.editor?.unsavedText(path);
+    const current = fingerprintAt(path);
+    const alreadyBack = unsaved === undefined && current === entry.before?.fingerprint;
+    const changedSince = entry.contested || unsaved !== undefined || current !== entry.after;
+    if (changedSince && !alreadyBack && !overwrite) return "conflicts";
+    if (unsaved !== undefined && version.kind === "file" && isText(version.bytes)) {
+      const applied = await this.editor?.applyEdit(path, unsaved, withoutMark(version.bytes.toString()));
+      if (!applied) return "conflicts";
+    }
+    if (version.kind === "absent" && current === folderFingerprint && readdirSync(path).length > 0) {
+      return "conflicts";
+    }
+    if (entry.modeChanged || fingerprintAt(path) !== entry.before?.fingerprint) {
+      restoreVersion(path, version, entry.modeChanged ?? false);
+    }
+    return "restored";
+  }
+
+  private prefix(conversation: string): string {
+    return `${this.workspaceId}-${hashOf(conversation).slice(0, 16)}-`;
+  }
+
+  /** Newest first. */
+  private turns(conversation: string): number[] {
+    const prefix = this.prefix(conversation);
+    return (attempt(() => readdirSync(this.folder)) ?? [])
+      .filter((name) => name.startsWith(prefix) && name.endsWith(journalSuffix))
+      .map((name) => Number(name.slice(prefix.length, -journalSuffix.length)))
+      .sort((a, b) => b - a);
+  }
+
+  /** Removes the oldest turns, of any workspace, that pass the limits. */
+  private async prune(): Promise<void> {
+    const turns = [];
+    for (const name of (await readdir(this.folder)).filter((name) => name.endsWith(journalSuffix))) {
+      const base = join(this.folder, basename(name, journalSuffix));
+      const { size, mtimeMs } = await stat(base + journalSuffix);
+      const data = await stat(base + dataSuffix).catch(() => undefined);
+      turns.push({ base, mtimeMs, bytes: size + (data?.size ?? 0) });
+    }
+    let total = 0;
+    for (const [index, { base, bytes }] of turns.sort((a, b) => b.mtimeMs - a.mtimeMs).entries()) {
+      total += bytes;
+      if (index < maxCheckpointTurns && total <= maxCheckpointBytes) continue;
+      await rm(base + dataSuffix, { force: true });
+      await rm(base + journalSuffix, { force: true });
+    }
+  }
+}
+
+function nothingToUndo(path: string | undefined): Error {
+  const what = path === undefined ? "" : ` in ${path}`;
+  return new Error(
+    `There is nothing to undo${what}: no change was recorded, or it is undone already or too old.`,
+  );
+}
+
+/** Removals go first and from the inside out, which makes room for what comes back. */
+function inRestoringOrder(entries: Tracked[]): Tracked[] {
+  const sorted = [...entries].sort((a, b) => a.path.length - b.path.length);
+  const isRemoval = (entry: Tracked) => entry.before?.kind === "absent";
+  return [...sorted.filter(isRemoval).reverse(), ...sorted.filter((entry) => !isRemoval(entry))];
+}
+
+/** Folders come and go with their files, and are not listed. */
+function isPlainFolder({ before, after }: Tracked): boolean {
+  if (before?.kind === "absent") return after === folderFingerprint;
+  return before?.kind === "folder";
+}

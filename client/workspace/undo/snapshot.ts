@@ -1,0 +1,228 @@
+import { opendirSync, type Stats } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Sandbox } from "../access/sandbox.ts";
+import { attempt } from "../errors.ts";
+import { IgnoreScope } from "../files/ignore.ts";
+import { Spool } from "../files/spool.ts";
+import { maxCopiedBytes, maxCopiedFileBytes, maxIgnoredEntries, maxProjectFiles } from "../limits.ts";
+import { Pace, Queue, unlessAborted } from "../pace.ts";
+import { readFolder } from "../walk.ts";
+import { readStamps, stampOf } from "./stamps.ts";
+import { absent, type Kind, kindOf, readVersion, statsAt, type Version } from "./version.ts";
+
+interface Entry {
+  kind: Kind;
+  mode: number;
+  inode: number;
+  stamp: number;
+  /** Where the spool has the content. */
+  copy?: { from: number; to: number };
+  /** Only a folder whose entries are watched has one. */
+  scope?: IgnoreScope;
+}
+
+/** A path that a command changed. A version is undefined if no copy of it was kept. */
+export interface Difference {
+  path: string;
+  before(): Version | undefined;
+  after(): Version | undefined;
+}
+
+/** For each changed path, its entry when the recording began. */
+type Recording = Map<string, Entry | undefined>;
+
+/** Stands for content that came from a place that is not watched. */
+const unknown: Entry = { kind: "special", mode: 0, inode: 0, stamp: 0 };
+
+/**
+ * A copy of the workspace, from which to tell and undo what commands change. The first refresh reads
+ * every file, and later ones only those whose stamp moved. `.git` and large ignored folders are not watched.
+ */
+export class Snapshot {
+  private readonly entries = new Map<string, Entry>();
+  private readonly recordings = new Set<Recording>();
+  private readonly queue = new Queue();
+  private readonly spool: Spool;
+  private readonly closing = new AbortController();
+  private readonly pace = new Pace(this.closing.signal);
+  private refreshedAt = 0;
+  private firstCopyBytes = 0;
+
+  constructor(
+    private readonly sandbox: Sandbox,
+    spoolFolder: string,
+  ) {
+    this.spool = new Spool(spoolFolder);
+  }
+
+  /** Makes the first copy ahead of need. */
+  warm(): void {
+    if (this.entries.size === 0) this.queue.run(() => this.refresh()).catch(() => {});
+  }
+
+  /** Runs a job, and gives `report` what changed meanwhile. The versions can be read until it returns. */
+  async around<T, R>(
+    signal: AbortSignal,
+    job: () => Promise<T>,
+    report: (result: T, differences: Difference[]) => Promise<R>,
+  ) {
+    const recording: Recording = new Map();
+    try {
+      await unlessAborted(
+        this.queue.run(() => this.prepare()),
+        signal,
+      );
+      this.recordings.add(recording);
+      const result = await job();
+      await this.queue.run(() => this.refresh());
+      return await report(
+        result,
+        [...recording].map(([path, before]) => this.difference(path, before)),
+      );
+    } finally {
+      this.recordings.delete(recording);
+    }
+  }
+
+  /** The folders whose contents are not watched, apart from `.git`. */
+  unwatched(): string[] {
+    const folders = [];
+    for (const [path, { kind, scope }] of this.entries) if (kind === "folder" && !scope) folders.push(path);
+    return folders;
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    await this.queue.run(async () => this.reset());
+  }
+
+  /** Old versions pile up in the spool, so it is started afresh from time to time. */
+  private async prepare(): Promise<void> {
+    if (this.recordings.size === 0 && this.spool.end > this.firstCopyBytes + maxCopiedBytes / 2) this.reset();
+    await this.refresh();
+  }
+
+  private reset(): void {
+    this.entries.clear();
+    this.spool.close();
+    this.firstCopyBytes = 0;
+  }
+
+  private difference(path: string, before: Entry | undefined): Difference {
+    const after = this.entries.get(path);
+    return { path, before: () => this.version(before), after: () => this.version(after) };
+  }
+
+  private version(entry: Entry | undefined): Version | undefined {
+    if (!entry) return absent;
+    const { kind, mode, copy, scope } = entry;
+    if (scope) return { ...absent, kind, mode };
+    return copy && { kind, mode, bytes: this.spool.read(copy.from, copy.to) };
+  }
+
+  private async refresh(): Promise<void> {
+    const startedAt = Date.now();
+    const isFirst = this.entries.size === 0;
+    const known = [...this.entries.values()];
+    const paths = [...this.entries.keys()];
+    const stamps = await readStamps(paths);
+    const moved = paths.filter((_, index) => known[index]?.stamp !== stamps[index]);
+    const formerInodes = new Set(moved.map((path) => this.entries.get(path)?.inode));
+    // Parents come before their entries, so a folder's fate is known by the time that they are looked at.
+    for (const path of moved.sort()) await this.update(path, formerInodes);
+    for (const root of this.sandbox.folders)
+      if (!this.entries.has(root)) await this.update(root, formerInodes);
+    if (isFirst) this.firstCopyBytes = this.spool.end;
+    this.refreshedAt = startedAt;
+  }
+
+  private async update(path: string, formerInodes: Set<number | undefined>): Promise<void> {
+    if (this.pace.due) await this.pace.rest();
+    const old = this.entries.get(path);
+    const parentScope = this.entries.get(dirname(path))?.scope;
+    // Below a folder that became a link, the same path is now some other file.
+    const stats = parentScope || this.sandbox.folders.includes(path) ? statsAt(path) : undefined;
+    if (!stats) {
+      if (this.entries.delete(path)) this.note(path, old);
+      return;
+    }
+    const entry: Entry = {
+      kind: kindOf(stats),
+      mode: stats.mode & 0o7777,
+      inode: stats.ino,
+      stamp: stampOf(stats),
+    };
+    // Removing what was moved here from elsewhere would destroy the only copy.
+    const movedIn =
+      stats.birthtimeMs > 0 &&
+      stats.birthtimeMs < this.refreshedAt - clockTick(stats) &&
+      !formerInodes.has(stats.ino);
+    const before = old ?? (movedIn ? unknown : undefined);
+    if (entry.kind !== "folder") return this.updateFile(path, stats, entry, before);
+
+    const watched = old?.kind === "folder" ? old.scope !== undefined : this.shouldWatch(path, parentScope);
+    const children = watched ? await readFolder(path) : [];
+    if (watched) entry.scope = parentScope?.enter(path, basename(path), children) ?? IgnoreScope.of(path);
+    if (watched && isRecent(stats)) entry.stamp = Number.NaN;
+    this.entries.set(path, entry);
+    if (!watched) this.note(path, unknown);
+    else if (old?.kind !== "folder") this.note(path, before);
+    for (const { name } of children) {
+      const child = join(path, name);
+      const skipped = name === ".git" || this.entries.has(child) || this.sandbox.isState(child);
+      if (!skipped) await this.update(child, formerInodes);
+    }
+  }
+
+  private updateFile(path: string, stats: Stats, entry: Entry, before: Entry | undefined): void {
+    const room = this.spool.end < this.firstCopyBytes + maxCopiedBytes ? maxCopiedFileBytes : 0;
+    const version = readVersion(path, stats, room);
+    const same = version && before?.kind === entry.kind && this.version(before)?.bytes.equals(version.bytes);
+    entry.copy = same ? before.copy : version && this.store(version.bytes);
+    if (entry.copy && isRecent(stats)) entry.stamp = Number.NaN;
+    this.entries.set(path, entry);
+    if (entry.kind !== "special" && (!same || before.mode !== entry.mode)) this.note(path, before);
+  }
+
+  /** A full disk must not stop the command that would free it. */
+  private store(bytes: Buffer): Entry["copy"] {
+    return attempt(() => {
+      const from = this.spool.end;
+      this.spool.append(bytes);
+      return { from, to: this.spool.end };
+    });
+  }
+
+  private shouldWatch(folder: string, parentScope: IgnoreScope | undefined): boolean {
+    if (this.entries.size >= maxProjectFiles) return false;
+    return (
+      !parentScope?.ignores(basename(folder), true) ||
+      countEntries(folder, maxIgnoredEntries) <= maxIgnoredEntries
+    );
+  }
+
+  private note(path: string, before: Entry | undefined): void {
+    for (const recording of this.recordings) if (!recording.has(path)) recording.set(path, before);
+  }
+}
+
+/** How coarse the file's timestamps may be. Whole seconds betray an old file system. */
+function clockTick(stats: Stats): number {
+  return stats.ctimeMs % 1000 === 0 ? 2000 : 20;
+}
+
+/** A change within the same tick would leave the stamp as it is, so the stamp cannot be trusted yet. */
+function isRecent(stats: Stats): boolean {
+  return Math.abs(Date.now() - stats.ctimeMs) < clockTick(stats);
+}
+
+/** Stops counting once past `limit`. */
+function countEntries(folder: string, limit: number): number {
+  const handle = attempt(() => opendirSync(folder));
+  let total = 0;
+  for (let entry = handle?.readSync(); entry && total <= limit; entry = handle?.readSync()) {
+    total += 1 + (entry.isDirectory() ? countEntries(join(folder, entry.name), limit - total - 1) : 0);
+  }
+  handle?.closeSync();
+  return total;
+}

@@ -1,0 +1,72 @@
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  symlinkSync,
+} from "node:fs";
+import { dirname } from "node:path";
+import { attempt } from "../errors.ts";
+import { hashOf } from "../files/text.ts";
+import { permissionBits, writeAtomically } from "../files/write.ts";
+import { maxEditBytes } from "../limits.ts";
+
+export type Kind = "absent" | "file" | "link" | "folder" | "special";
+
+/** What a path held. A link's bytes are its target. */
+export interface Version {
+  kind: Kind;
+  mode: number;
+  bytes: Buffer;
+}
+
+export const absent: Version = { kind: "absent", mode: 0, bytes: Buffer.alloc(0) };
+
+export function kindOf(stats: Stats | undefined): Kind {
+  if (!stats) return "absent";
+  if (stats.isFile()) return "file";
+  if (stats.isSymbolicLink()) return "link";
+  return stats.isDirectory() ? "folder" : "special";
+}
+
+export function statsAt(path: string): Stats | undefined {
+  return attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+}
+
+/** Undefined if the content is over `maxBytes` or cannot be read. */
+export function readVersion(path: string, stats: Stats | undefined, maxBytes: number): Version | undefined {
+  const kind = kindOf(stats);
+  const mode = (stats?.mode ?? 0) & permissionBits;
+  if (!stats || kind === "folder") return { ...absent, kind, mode };
+  if (kind === "special" || stats.size > maxBytes) return undefined;
+  const bytes = attempt(() => (kind === "link" ? readlinkSync(path, "buffer") : readFileSync(path)));
+  return bytes && { kind, mode, bytes };
+}
+
+/** Equal for equal content, whatever the mode. */
+export function fingerprint({ kind, bytes }: Pick<Version, "kind" | "bytes">): string {
+  return `${kind} ${hashOf(bytes)}`;
+}
+
+export function fingerprintAt(path: string): string {
+  const stats = statsAt(path);
+  const version = readVersion(path, stats, maxEditBytes);
+  return version ? fingerprint(version) : `unread ${stats?.size} ${stats?.mtimeMs}`;
+}
+
+/** Makes a path hold a version again. It throws rather than remove a folder that is not empty. */
+export function restoreVersion(path: string, version: Version, restoreMode: boolean): void {
+  const current = kindOf(statsAt(path));
+  const replaced = current !== version.kind || current === "link";
+  if (replaced && current === "folder") rmdirSync(path);
+  else if (replaced && current !== "absent") rmSync(path);
+  if (version.kind === "absent") return;
+  mkdirSync(version.kind === "folder" ? path : dirname(path), { recursive: true });
+  if (version.kind === "link") symlinkSync(version.bytes, path);
+  if (version.kind === "file") writeAtomically(path, version.bytes, version.mode);
+  if (version.kind !== "link" && (replaced || restoreMode)) chmodSync(path, version.mode);
+}

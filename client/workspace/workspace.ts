@@ -1,0 +1,236 @@
+import { hostname } from "node:os";
+import { basename, isAbsolute, join } from "node:path";
+import type { CallOrder, Workspace as Description } from "../link/protocol.gen.ts";
+import { Approvals } from "./access/approvals.ts";
+import { Policy } from "./access/policy.ts";
+import { Sandbox, type Target } from "./access/sandbox.ts";
+import { SavedRules } from "./access/saved-rules.ts";
+import { attempt, ToolError } from "./errors.ts";
+import { ReadLog } from "./files/documents.ts";
+import { firstBytes, hashOf } from "./files/text.ts";
+import { readInstructions } from "./instructions.ts";
+import { maxResultBytes } from "./limits.ts";
+import { Pace, Queue } from "./pace.ts";
+import { compileRules } from "./rules.ts";
+import { findProgram, isExecutable } from "./shell/launch.ts";
+import { Terminals } from "./shell/terminals.ts";
+import type { ToolContext } from "./tools/context.ts";
+import { changingTools, runTool, toolNames } from "./tools/tools.ts";
+import type { Outcome, Rules, UndoRequest, UndoResult, WorkspaceOptions } from "./types.ts";
+import { Checkpoints } from "./undo/checkpoints.ts";
+import { Snapshot } from "./undo/snapshot.ts";
+import { statsAt } from "./undo/version.ts";
+import { type FileList, isIgnored, type WalkOptions, walkFiles } from "./walk.ts";
+
+export interface RunOptions {
+  signal?: AbortSignal;
+  /** Gets a command's output as it comes, as plain text. */
+  onOutput?: (text: string) => void;
+}
+
+/** What the workspace remembers of a conversation. */
+interface Session {
+  readLog: ReadLog;
+  changes: Queue;
+  plan: boolean;
+}
+
+const systemNames: Partial<Record<NodeJS.Platform, string>> = {
+  linux: "Linux",
+  darwin: "macOS",
+  win32: "Windows",
+};
+
+/** Runs the model's calls in some folders, and alone decides which are allowed. */
+export class Workspace {
+  readonly id: string;
+  /** Real paths. */
+  readonly folders: [string, ...string[]];
+  readonly approvals: Approvals;
+  readonly terminals: Terminals;
+
+  private readonly sandbox: Sandbox;
+  private readonly saved: SavedRules;
+  private readonly policy: Policy;
+  private readonly checkpoints: Checkpoints;
+  private readonly snapshot: Snapshot;
+  private readonly ripgrep?: string;
+  private readonly sessions = new Map<string, Session>();
+  private readonly calls = new Map<AbortController, Promise<Outcome>>();
+  private closed = false;
+
+  /** Throws for a missing folder or a bad rule. */
+  constructor(private readonly options: WorkspaceOptions) {
+    const { ripgrep } = options;
+    this.sandbox = new Sandbox(options.folders, options.stateDir);
+    this.folders = this.sandbox.folders;
+    const { stateDir } = this.sandbox;
+    this.id = hashOf(`${hostname()}\0${this.folders[0]}`).slice(0, 16);
+    this.saved = new SavedRules(join(stateDir, "rules", `${this.id}.txt`));
+    this.terminals = new Terminals(stateDir);
+    this.policy = new Policy(
+      this.sandbox,
+      compileRules(options.rules ?? {}),
+      this.saved,
+      this.terminals.shell.posix,
+    );
+    this.approvals = new Approvals(this.saved, options.unattended ?? false);
+    this.checkpoints = new Checkpoints(join(stateDir, "checkpoints"), this.id, this.sandbox, options.editor);
+    this.snapshot = new Snapshot(this.sandbox, stateDir);
+    this.ripgrep = ripgrep && isExecutable(ripgrep) ? ripgrep : findProgram("rg");
+    // The time that the user takes to read a first command hides the cost of copying the workspace.
+    this.approvals.pending.subscribe((pending) => {
+      if (pending.some(({ approval }) => approval.tool === "run_command")) this.snapshot.warm();
+    });
+  }
+
+  describe(): Description {
+    return {
+      id: this.id,
+      name: basename(this.folders[0]) || this.folders[0],
+      folders: this.folders,
+      os: systemNames[process.platform] ?? process.platform,
+      shell: basename(this.terminals.shell.path),
+      tools: [...toolNames, ...(this.options.hostTools ?? [])],
+      instructions: readInstructions(this.sandbox, this.policy),
+    };
+  }
+
+  /** Never rejects: whatever goes wrong is an outcome that the model can act on. */
+  run(order: CallOrder, { signal, onOutput }: RunOptions = {}): Promise<Outcome> {
+    const call = new AbortController();
+    const cancel = () => call.abort();
+    if (this.closed || signal?.aborted) cancel();
+    signal?.addEventListener("abort", cancel);
+    const job = async () => {
+      this.checkMayRun(order, call.signal);
+      return runTool(this.context(order, call.signal, onOutput));
+    };
+    const outcome = (
+      changingTools.includes(order.name) ? this.session(order.conversation).changes.run(job) : job()
+    )
+      .catch((error) => describeFailure(error, call.signal))
+      .finally(() => {
+        signal?.removeEventListener("abort", cancel);
+        this.calls.delete(call);
+      });
+    this.calls.set(call, outcome);
+    return outcome;
+  }
+
+  /** Throws if there is nothing to undo, or while one of the conversation's calls could still change files. */
+  async undo(request: UndoRequest): Promise<UndoResult> {
+    const { changes } = this.session(request.conversation);
+    if (!changes.idle) throw new Error("A call is still under way: answer or stop it, then undo.");
+    return changes.run(() => this.checkpoints.undo(request));
+  }
+
+  /** Throws for a bad rule, and then keeps the old ones. */
+  setRules(rules: Rules): void {
+    this.policy.rules = compileRules(rules);
+  }
+
+  savedRules(): string[] {
+    return this.saved.texts();
+  }
+
+  async forgetRule(rule: string): Promise<void> {
+    this.saved.remove(rule);
+  }
+
+  /** While on, the conversation changes nothing, whatever its calls say. */
+  setPlan(conversation: string, on: boolean): void {
+    this.session(conversation).plan = on;
+  }
+
+  /** Where a path really leads. It throws for one that cannot be resolved, such as a cycle of links. */
+  resolve(path: string): Target {
+    return this.sandbox.resolve(path);
+  }
+
+  /** Whether read_file would read the path without asking. */
+  async mayRead(path: string): Promise<boolean> {
+    return attempt(() => this.policy.isOpen(this.sandbox.resolve(path))) ?? false;
+  }
+
+  /** The files that git does not ignore and that may be read, named as the model sees them. `under` is any folder's path. */
+  async listFiles({ under, ...options }: WalkOptions = {}): Promise<FileList> {
+    const list: FileList = { files: [], truncated: false };
+    const pace = new Pace(options.signal);
+    for (const { folder, name } of (under ? [under] : this.folders).map((path) => this.resolve(path))) {
+      if (!folder) continue;
+      const { files, truncated } = await walkFiles(folder, { ...options, under: name });
+      list.truncated ||= truncated;
+      for (const file of files) {
+        if (pace.due) await pace.rest();
+        const target = this.sandbox.locate(join(folder, file));
+        if (this.policy.isOpen(target)) list.files.push(target.shown);
+      }
+    }
+    return { ...list, files: this.folders.length > 1 ? [...new Set(list.files)] : list.files };
+  }
+
+  /** Whether `listFiles` would name the path. */
+  async isListed(path: string): Promise<boolean> {
+    const target = attempt(() => this.resolve(path));
+    if (!target?.folder || !statsAt(target.real)?.isFile()) return false;
+    const throughLink =
+      target.alias !== undefined && target.alias !== target.name && !isAbsolute(target.alias);
+    return !throughLink && this.policy.isOpen(target) && !isIgnored(target.folder, target.name);
+  }
+
+  /** Cancels the calls under way, and ends every command. */
+  async close(): Promise<void> {
+    this.closed = true;
+    for (const call of this.calls.keys()) call.abort();
+    await Promise.all([
+      ...this.calls.values(),
+      ...this.terminals.running.value.map(({ id }) => this.terminals.stop(id)),
+    ]);
+    await Promise.all([this.terminals.close(), this.snapshot.close(), this.checkpoints.settled()]);
+    this.approvals.clearGrants();
+  }
+
+  private session(conversation: string): Session {
+    const session = this.sessions.get(conversation) ?? {
+      readLog: new ReadLog(),
+      changes: new Queue(),
+      plan: false,
+    };
+    this.sessions.set(conversation, session);
+    return session;
+  }
+
+  private checkMayRun({ name, plan, conversation }: CallOrder, signal: AbortSignal): void {
+    signal.throwIfAborted();
+    if (changingTools.includes(name) && (plan || this.session(conversation).plan)) {
+      const message =
+        "Refused: this is plan mode. Read what you need, then answer with your plan for the user to approve.";
+      throw new ToolError(message, "refused");
+    }
+  }
+
+  private context(order: CallOrder, signal: AbortSignal, onOutput: RunOptions["onOutput"]): ToolContext {
+    const { sandbox, policy, terminals, snapshot, ripgrep } = this;
+    const { id: call, conversation, turn, name: tool } = order;
+    return {
+      ...{ order, signal, onOutput, sandbox, policy, terminals, snapshot, ripgrep },
+      editor: this.options.editor,
+      readLog: this.session(conversation).readLog,
+      // The number becomes part of a file's name, and comes from the host.
+      journal: () => this.checkpoints.journal(conversation, Number.isSafeInteger(turn) ? turn : 0),
+      ask: async ({ reason, grants = {}, rules }, shown, texts) => {
+        const approval = { tool, reason, ...shown };
+        await this.approvals.ask({ call, conversation, approval, rules, texts }, grants, signal);
+        this.checkMayRun(order, signal);
+      },
+    };
+  }
+}
+
+function describeFailure(error: unknown, signal: AbortSignal): Outcome {
+  if (signal.aborted) return { status: "cancelled", output: "Stopped by the user." };
+  const message = firstBytes(error instanceof Error ? error.message : String(error), maxResultBytes);
+  if (error instanceof ToolError) return { status: error.status, output: message };
+  return { status: "error", output: `The call failed: ${message}` };
+}
