@@ -291,7 +291,7 @@ export class Chat {
   }
 
   private keepDraft(text: string): void {
-    this.store.apply({ type: "state", patch: { draft: text } });
+    this.store.set({ draft: text });
     this.storage.update("draft", text || undefined);
   }
 
