@@ -49,7 +49,7 @@ export interface Methods {
   "decide": { params: Decision; result: None };
   "devices.list": { params: None; result: Device[] };
   "devices.rename": { params: Rename; result: None };
-  /** RevokeDevice is for admins, and for a device that revokes itself. */
+  /** RevokeDevice, like RenameDevice, is for admins and for the device itself. */
   "devices.revoke": { params: Ref; result: None };
   /** Hello is the first request of every connection. */
   "hello": { params: HelloParams; result: Welcome };
@@ -58,6 +58,10 @@ export interface Methods {
   "models.list": { params: None; result: ModelList };
   /** UnloadModel is for admins. The ID is the model's name. */
   "models.unload": { params: Ref; result: None };
+  /** SetNotifications turns this device's notifications on or off. */
+  "notifications.set": { params: NotificationParams; result: Notifications };
+  /** ReadPage returns the file of the phone page that the ID names. A cached page whose origin is gone updates itself this way. */
+  "page.read": { params: Ref; result: PageFile };
   /** Ping keeps the link open and proves it alive. */
   "ping": { params: PingParams; result: None };
   /** Retry withdraws the answer to the last message and asks again. */
@@ -103,7 +107,7 @@ export interface Pushes {
   "update": Update;
   /** SharedChanged replaces the result of [ListShared]. */
   "workspace.shared": SharedWorkspace[];
-  /** Working says whether a turn that another device started holds this client's tools. */
+  /** Working says whether a turn is running in a conversation that this client handed over. */
   "workspace.working": WorkingState;
 }
 
@@ -323,6 +327,8 @@ export type Welcome = {
   routesAt: number;
   /** Rendezvous is the URL of this device's topic, at which the host publishes its routes. */
   rendezvous?: string;
+  /** Notifications is the URL of this device's ntfy topic, while its notifications are on. */
+  notifications?: string;
 };
 
 export type InviteParams = {
@@ -347,6 +353,20 @@ export type SetModelParams = {
 export type ModelList = {
   models: ModelInfo[];
   default: string;
+};
+
+export type NotificationParams = {
+  on: boolean;
+};
+
+export type Notifications = {
+  /** URL is the ntfy topic to subscribe to, and empty when notifications are off. */
+  url: string;
+};
+
+export type PageFile = {
+  /** Data is in base64. */
+  data: string;
 };
 
 export type Pairing = {
@@ -704,7 +724,7 @@ export type TunnelStatus = {
 /** Live is the state of a conversation that its log does not hold. Each one replaces the last. */
 export type Live = {
   phase: Phase;
-  /** Detail is the cause of a retry. */
+  /** Detail is the cause of a retry. When idle, it says why the last turn could not be saved. */
   detail?: string;
   streams: Stream[];
   calls: LiveCall[];

@@ -74,7 +74,7 @@ type Update struct {
 // Live is the state of a conversation that its log does not hold. Each one replaces the last.
 type Live struct {
 	Phase agentloop.Phase `json:"phase"`
-	// Detail is the cause of a retry.
+	// Detail is the cause of a retry. When idle, it says why the last turn could not be saved.
 	Detail  string     `json:"detail,omitempty"`
 	Streams []Stream   `json:"streams"`
 	Calls   []LiveCall `json:"calls"`

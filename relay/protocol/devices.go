@@ -11,8 +11,14 @@ const (
 	Invite       Method[InviteParams, Invitation] = "invite"
 	ListDevices  Method[None, []Device]           = "devices.list"
 	RenameDevice Method[Rename, None]             = "devices.rename"
-	// RevokeDevice is for admins, and for a device that revokes itself.
+	// RevokeDevice, like RenameDevice, is for admins and for the device itself.
 	RevokeDevice Method[Ref, None] = "devices.revoke"
+
+	// SetNotifications turns this device's notifications on or off.
+	SetNotifications Method[NotificationParams, Notifications] = "notifications.set"
+	// ReadPage returns the file of the phone page that the ID names. A cached page
+	// whose origin is gone updates itself this way.
+	ReadPage Method[Ref, PageFile] = "page.read"
 
 	// GetStatus is for admins.
 	GetStatus  Method[None, HostStatus] = "status"
@@ -57,6 +63,22 @@ type Welcome struct {
 	RouteList
 	// Rendezvous is the URL of this device's topic, at which the host publishes its routes.
 	Rendezvous string `json:"rendezvous,omitempty"`
+	// Notifications is the URL of this device's ntfy topic, while its notifications are on.
+	Notifications string `json:"notifications,omitempty"`
+}
+
+type NotificationParams struct {
+	On bool `json:"on"`
+}
+
+type Notifications struct {
+	// URL is the ntfy topic to subscribe to, and empty when notifications are off.
+	URL string `json:"url"`
+}
+
+type PageFile struct {
+	// Data is in base64.
+	Data []byte `json:"data" ts:"string"`
 }
 
 type RouteList struct {

@@ -35,7 +35,7 @@ const (
 	SharedChanged Push[[]SharedWorkspace] = "workspace.shared"
 	// HandOversVoid tells a workspace client that a device was revoked.
 	HandOversVoid Push[Ref] = "handovers.void"
-	// Working says whether a turn that another device started holds this client's tools.
+	// Working says whether a turn is running in a conversation that this client handed over.
 	Working Push[WorkingState] = "workspace.working"
 )
 

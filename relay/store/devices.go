@@ -18,7 +18,9 @@ const expiredInvitationMemory = 30 * 24 * time.Hour
 // A Device is a paired key.
 type Device struct {
 	protocol.Device
-	Key     []byte
+	Key []byte
+	// Notify says that the device has turned notifications on.
+	Notify  bool
 	revoked bool
 }
 
@@ -32,11 +34,11 @@ type Invitation struct {
 	ExpiresAt time.Time
 }
 
-const selectDevices = `SELECT d.id, d.key, d.name, d.admin, coalesce(inviter.name, ''), d.paired_at, d.last_seen, d.revoked
+const selectDevices = `SELECT d.id, d.key, d.name, d.admin, coalesce(inviter.name, ''), d.paired_at, d.last_seen, d.notify, d.revoked
 	FROM devices d LEFT JOIN devices inviter ON inviter.id = d.invited_by `
 
 func deviceFields(d *Device) []any {
-	return []any{&d.ID, &d.Key, &d.Name, &d.Admin, &d.InvitedBy, &d.PairedAt, &d.LastSeen, &d.revoked}
+	return []any{&d.ID, &d.Key, &d.Name, &d.Admin, &d.InvitedBy, &d.PairedAt, &d.LastSeen, &d.Notify, &d.revoked}
 }
 
 // Devices lists the paired devices, oldest first. Consoles are not among them.
@@ -137,6 +139,10 @@ func (s *Store) Revoke(id string) error {
 
 func (s *Store) RenameDevice(id, name string) error {
 	return s.updateOne("UPDATE devices SET name = ? WHERE id = ? AND NOT revoked", name, id)
+}
+
+func (s *Store) SetNotify(id string, on bool) error {
+	return s.updateOne("UPDATE devices SET notify = ? WHERE id = ? AND NOT revoked", on, id)
 }
 
 // MarkSeen records when devices were last connected, in Unix milliseconds by ID.

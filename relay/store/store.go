@@ -24,6 +24,7 @@ CREATE TABLE devices (
 	invited_by TEXT NOT NULL,
 	paired_at  INTEGER NOT NULL,
 	last_seen  INTEGER NOT NULL,
+	notify     INTEGER NOT NULL DEFAULT 0,
 	revoked    INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE TABLE invitations (

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"myai-relay/relay/client"
+	"myai-relay/relay/protocol"
+)
+
+const adminTimeout = 15 * time.Second
+
+// ask sends one request to the running host.
+func ask[P, R any](ctx context.Context, state stateDir, method protocol.Method[P, R], params P) (result R, err error) {
+	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
+	defer cancel()
+	host, err := state.connect(ctx)
+	if err != nil {
+		return result, err
+	}
+	defer host.Close()
+	return client.Call(ctx, host, method, params)
+}
+
+// report makes a subcommand that asks the host one thing, and prints the answer for people or as JSON.
+func report[P, R any](state *stateDir, use, short string, method protocol.Method[P, R], show func(R)) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		result, err := ask(cmd.Context(), *state, method, *new(P))
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return json.NewEncoder(os.Stdout).Encode(result)
+		}
+		show(result)
+		return nil
+	}
+	return cmd
+}
+
+func pairCommand(state *stateDir) *cobra.Command {
+	return report(state, "pair", "Print a connection string for one more device", protocol.Invite, func(invitation protocol.Invitation) {
+		if isTerminal(os.Stdout) {
+			fmt.Print(invitationCard(invitation))
+			return
+		}
+		fmt.Println(invitation.Link)
+		fmt.Fprintln(os.Stderr, invitationTerms(invitation))
+	})
+}
+
+func statusCommand(state *stateDir) *cobra.Command {
+	return report(state, "status", "Show the running host; fails if there is none", protocol.GetStatus, func(status protocol.HostStatus) {
+		fmt.Printf("My_AI Relay %s has been listening on %s since %s.\n", status.Version, status.Listen, formatTime(status.StartedAt))
+		if status.ModelError != "" {
+			fmt.Println("Model:", printable(status.ModelError))
+		} else {
+			fmt.Printf("Model: %s, on %s\n", printable(status.Model), status.ModelServer)
+		}
+		fmt.Printf("Devices online: %d\nTurns running: %d\n", status.DevicesOnline, status.TurnsRunning)
+		for _, route := range status.Routes {
+			if route.Kind == protocol.RouteDirect {
+				fmt.Println("Direct address:", route.URL)
+			}
+		}
+		for _, tunnel := range status.Tunnels {
+			fmt.Println(printable(tunnelLine(tunnel)))
+		}
+	})
+}
+
+func devicesCommand(state *stateDir) *cobra.Command {
+	cmd := report(state, "devices", "List the paired devices", protocol.ListDevices, printDevices)
+	cmd.AddCommand(&cobra.Command{
+		Use:   "revoke ID",
+		Short: "Cut a device off, at once and for good",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			_, err := ask(cmd.Context(), *state, protocol.RevokeDevice, protocol.Ref{ID: args[0]})
+			if err == nil {
+				fmt.Printf("Revoked %s.\n", args[0])
+			}
+			return err
+		},
+	})
+	return cmd
+}
+
+func printDevices(devices []protocol.Device) {
+	if len(devices) == 0 {
+		fmt.Println("No device is paired. \"myai-relay pair\" prints a connection string.")
+		return
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tNAME\tLAST SEEN\tINVITED BY")
+	for _, device := range devices {
+		seen := "online"
+		if !device.Online {
+			seen = formatTime(device.LastSeen)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", device.ID, device.Name, seen, cmp.Or(device.InvitedBy, "this host"))
+	}
+	table.Flush()
+}
+
+func formatTime(unixMillis int64) string {
+	return time.UnixMilli(unixMillis).Format("2006-01-02 15:04")
+}

@@ -1,0 +1,247 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"myai-relay/agentloop"
+	"myai-relay/e2ee"
+	"myai-relay/relay"
+	"myai-relay/relay/protocol"
+	"myai-relay/relay/store"
+	"myai-relay/router"
+	"myai-relay/tunnels"
+)
+
+const (
+	// lanPollInterval is how soon a new local network address is noticed.
+	lanPollInterval = 15 * time.Second
+	// modelCheckTimeout keeps a hung model server from holding up the QR code.
+	modelCheckTimeout = 3 * time.Second
+)
+
+func serveCommand(state *stateDir) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the host (the default)",
+		Example: `  myai-relay                          open the tunnels and show a QR code
+  myai-relay --tunnels none --lan     stay on the local network
+  myai-relay --openai http://127.0.0.1:8080/v1`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			settings, err := loadConfig(*state, cmd.Flags())
+			if err != nil {
+				return err
+			}
+			return serve(cmd.Context(), *state, settings)
+		},
+	}
+	new(defaultConfig()).bindFlags(cmd.Flags())
+	return cmd
+}
+
+// A host is the running program: the server, and all that keeps it reachable.
+type host struct {
+	state     stateDir
+	settings  config
+	key       e2ee.Key
+	startedAt time.Time
+	// listener serves the page and the WebSocket. socketListener serves the WebSocket alone.
+	listener, socketListener *net.TCPListener
+
+	store   *store.Store
+	backend agentloop.Backend
+	loop    *agentloop.Loop
+	server  *relay.Server
+	tunnels *tunnels.Manager
+	screen  *screen
+
+	// reaching keeps an older set of routes from overtaking a newer one.
+	reaching sync.Mutex
+}
+
+// serve runs the host until ctx ends.
+func serve(ctx context.Context, state stateDir, settings config) error {
+	h := &host{state: state, settings: settings, startedAt: time.Now(), screen: newScreen()}
+	unlock, err := state.lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if h.listener, err = listen(settings.Listen); err != nil {
+		return err
+	}
+	defer h.listener.Close()
+	if h.socketListener, err = listen("127.0.0.1:0"); err != nil {
+		return err
+	}
+	defer h.socketListener.Close()
+	if h.store, err = store.Open(state.path(databaseFile)); err != nil {
+		return err
+	}
+	defer h.store.Close()
+	if err := h.assemble(); err != nil {
+		return err
+	}
+	return h.run(ctx)
+}
+
+func listen(address string) (*net.TCPListener, error) {
+	listener, err := net.Listen("tcp", address)
+	const windowsAddressInUse = syscall.Errno(10048)
+	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsAddressInUse) {
+		return nil, fmt.Errorf("the address %s is already in use: stop the program that has it, or choose another port with --listen", address)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on %s (%w): choose another address with --listen", address, errors.Unwrap(err))
+	}
+	return listener.(*net.TCPListener), nil
+}
+
+func (h *host) address() *net.TCPAddr { return h.listener.Addr().(*net.TCPAddr) }
+
+// assemble makes the parts, without starting any.
+func (h *host) assemble() error {
+	key, adminKey, err := h.state.keys(e2ee.ReadOrCreateKey)
+	if err != nil {
+		return err
+	}
+	h.key = key
+	if h.backend, err = newBackend(h.state, h.settings); err != nil {
+		return err
+	}
+	h.loop = newLoop(h.backend, h.settings)
+	h.tunnels, err = tunnels.New(tunnels.Options{
+		Providers:    h.settings.Tunnels,
+		Config:       h.settings.Tunnel,
+		StateDir:     string(h.state),
+		PageTarget:   localAddress(h.address()),
+		SocketTarget: h.socketListener.Addr().String(),
+		Probe:        h.probe,
+		OnChange:     h.tunnelsChanged,
+	})
+	if err != nil {
+		return err
+	}
+	name, _ := os.Hostname() // It is only a label.
+	h.server, err = relay.New(relay.Options{
+		Key:      key,
+		AdminKey: adminKey.Public,
+		Store:    h.store,
+		Loop:     h.loop,
+		StateDir: string(h.state),
+		Name:     strings.TrimSuffix(name, ".local"),
+		Version:  version,
+		Log:      slog.Default(),
+		ReadPage: router.ReadFile,
+		Status:   h.addStatus,
+		OnPaired: h.screen.paired,
+	})
+	return err
+}
+
+func (h *host) run(ctx context.Context) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	defer h.server.Close()
+	defer fail(nil)
+
+	h.updateReach()
+	tasks.Go(func() { fail(h.server.Serve(h.listener, router.Handler())) })
+	tasks.Go(func() { fail(h.server.Serve(h.socketListener, nil)) })
+	if err := os.WriteFile(h.state.path(addressFile), []byte("http://"+localAddress(h.address())), 0o600); err != nil {
+		return fmt.Errorf("cannot write to the state folder (%w): check that its disk has room", err)
+	}
+
+	h.screen.say("My_AI Relay %s is listening on %s.", version, h.address())
+	for _, warning := range reachWarnings(h.settings, h.address()) {
+		h.screen.say("Warning: %s", warning)
+	}
+	tasks.Go(func() { h.tunnels.Run(ctx) })
+	tasks.Go(func() { h.greet(ctx) })
+	if h.settings.LAN {
+		tasks.Go(func() { h.followLAN(ctx) })
+	}
+
+	<-ctx.Done()
+	if failure, ok := errors.AsType[*net.OpError](context.Cause(ctx)); ok {
+		return fmt.Errorf("the host can no longer accept connections (%w): start it again", failure)
+	}
+	return nil
+}
+
+// greet tells the user which model is in use, then how to pair.
+func (h *host) greet(ctx context.Context) {
+	check, cancel := context.WithTimeout(ctx, modelCheckTimeout)
+	defer cancel()
+	if _, model, err := h.loop.Models(check); err == nil {
+		h.screen.say("Model: %s, on %s.", model, h.loop.Server())
+	} else if ctx.Err() == nil {
+		h.screen.say("Warning: %s", agentloop.Sentence(err))
+	}
+	h.showInvitations(ctx)
+}
+
+// probe proves that an address leads to this very host: nobody else can answer the handshake.
+func (h *host) probe(ctx context.Context, address string) error {
+	conn, err := e2ee.Dial(ctx, address, e2ee.GenerateKey(), h.key.Public)
+	if err != nil {
+		return err
+	}
+	conn.Close()
+	return nil
+}
+
+func (h *host) tunnelsChanged(statuses []tunnels.Status) {
+	h.updateReach()
+	h.screen.tunnelsChanged(statuses)
+}
+
+func (h *host) followLAN(ctx context.Context) {
+	ticker := time.NewTicker(lanPollInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			h.updateReach()
+		}
+	}
+}
+
+func (h *host) updateReach() {
+	h.reaching.Lock()
+	defer h.reaching.Unlock()
+	direct := advertised(h.settings, h.address())
+	h.server.SetReach(computeReach(h.settings.RouterURL, localAddress(h.address()), direct, h.tunnels.Statuses()))
+	h.screen.refreshInvitation()
+}
+
+func (h *host) addStatus(status *protocol.HostStatus) {
+	status.StartedAt, status.Listen = h.startedAt.UnixMilli(), h.address().String()
+	for _, tunnel := range h.tunnels.Statuses() {
+		status.Tunnels = append(status.Tunnels, tunnelStatus(tunnel))
+	}
+}
+
+func tunnelStatus(tunnel tunnels.Status) protocol.TunnelStatus {
+	return protocol.TunnelStatus{
+		Name:          tunnel.Name,
+		State:         string(tunnel.State),
+		URL:           tunnel.URL,
+		Detail:        tunnel.Detail,
+		LatencyMillis: tunnel.Latency.Milliseconds(),
+	}
+}

@@ -1,0 +1,205 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"reflect"
+	"slices"
+
+	"myai-relay/agentloop"
+	"myai-relay/relay/protocol"
+)
+
+// A call is shown from when it begins until its result is in the log. It is guarded by the server's lock.
+type call struct {
+	protocol.LiveCall
+	// order is nil for a question to the user.
+	order *protocol.CallOrder
+	// sentTo is the workspace client that may have begun the call.
+	sentTo instanceKey
+	// decision is another device's answer to the approval, kept until the workspace has acted on it.
+	decision *protocol.Decision
+
+	outcome agentloop.Outcome
+	answers []string
+	// settled is closed once outcome or answers are set.
+	settled chan struct{}
+}
+
+var (
+	outcomeUnknown = agentloop.Outcome{
+		Status: agentloop.StatusUnknown,
+		Output: "The workspace client was lost during this call, so it may or may not have taken effect. Check before repeating it.",
+	}
+	outcomeNotRun  = agentloop.Outcome{Status: agentloop.StatusCancelled, Output: "Stopped before it ran."}
+	outcomeStopped = agentloop.Outcome{Status: agentloop.StatusCancelled, Output: "Stopped while it ran. It may have partly taken effect."}
+)
+
+func (c *call) isSettled() bool { return isClosed(c.settled) }
+
+func (c *call) settleLocked(outcome agentloop.Outcome) {
+	if !c.isSettled() {
+		c.outcome, c.Approval, c.Questions = outcome, nil, nil
+		close(c.settled)
+	}
+}
+
+func (t *turn) RunTool(ctx context.Context, toolCall agentloop.ToolCall) agentloop.Outcome {
+	running := &call{
+		LiveCall: protocol.LiveCall{ID: toolCall.ID},
+		order:    &protocol.CallOrder{Conversation: t.id, ToolCall: toolCall},
+		settled:  make(chan struct{}),
+	}
+	t.server.mu.Lock()
+	if ctx.Err() == nil {
+		t.calls = append(t.calls, running)
+		t.routeCallsLocked()
+	}
+	t.server.mu.Unlock()
+
+	select {
+	case <-running.settled:
+	case <-ctx.Done():
+		t.abandon(ctx, running)
+	}
+	return running.outcome
+}
+
+// abandon settles a call of a stopped turn. A workspace client that is away cancels it on its return.
+func (t *turn) abandon(ctx context.Context, running *call) {
+	t.server.mu.Lock()
+	defer t.server.mu.Unlock()
+	link := t.server.sessionOfLocked(running.sentTo)
+	if link != nil {
+		link.sendLocked(protocol.CancelCall.Encode(protocol.Ref{ID: running.ID}))
+	}
+	switch {
+	case running.sentTo == instanceKey{}, running.order.ReadOnly:
+		running.settleLocked(outcomeNotRun)
+	case link == nil, errors.Is(context.Cause(ctx), agentloop.ErrShutdown):
+		running.settleLocked(outcomeUnknown)
+	case running.Approval != nil:
+		running.settleLocked(outcomeNotRun)
+	default:
+		running.settleLocked(outcomeStopped)
+	}
+}
+
+// routeCallsLocked gives the lease's holder each call that no connected client has.
+func (t *turn) routeCallsLocked() {
+	holder := t.holderLocked()
+	for _, waiting := range t.calls {
+		switch {
+		case holder == nil, !t.isStrandedLocked(waiting):
+		case waiting.sentTo == instanceKey{}, waiting.order.ReadOnly:
+			waiting.sentTo, waiting.Approval, waiting.decision = holder.key, nil, nil
+			holder.session.sendLocked(protocol.RunCall.Encode(*waiting.order))
+		default:
+			// Another instance has no memory of the call, and must not run it a second time.
+			waiting.settleLocked(outcomeUnknown)
+		}
+	}
+	t.setBusyLocked(!t.waitsForWorkspaceLocked())
+	t.liveChangedLocked()
+}
+
+func (t *turn) isStrandedLocked(c *call) bool {
+	return c.order != nil && !c.isSettled() && t.server.sessionOfLocked(c.sentTo) == nil
+}
+
+func (t *turn) waitsForWorkspaceLocked() bool {
+	return slices.ContainsFunc(t.calls, t.isStrandedLocked)
+}
+
+func (t *turn) dropCallLocked(id string) {
+	t.calls = slices.DeleteFunc(t.calls, func(c *call) bool { return c.ID == id })
+	t.dropStreamsLocked(id)
+}
+
+// callsOfLocked yields the unsettled calls that were sent to a workspace client.
+func (s *Server) callsOfLocked(key instanceKey) iter.Seq2[*turn, *call] {
+	return func(yield func(*turn, *call) bool) {
+		for _, c := range s.conversations {
+			if c.turn == nil || c.summary.Owner != key.device {
+				continue
+			}
+			for _, sent := range c.turn.calls {
+				if sent.sentTo == key && !sent.isSettled() && !yield(c.turn, sent) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// report applies what a workspace client says about one of its calls. A call
+// that is not awaited from it is ignored, which makes reports harmless to repeat.
+func (s *session) report(id string, applyLocked func(*turn, *call)) error {
+	s.server.mu.Lock()
+	defer s.server.mu.Unlock()
+	if s.instance == nil {
+		return nil
+	}
+	for t, reported := range s.server.callsOfLocked(s.instance.key) {
+		if reported.ID == id {
+			applyLocked(t, reported)
+		}
+	}
+	return nil
+}
+
+func (s *session) reportApproval(params protocol.ApprovalReport) error {
+	return s.report(params.Call, func(t *turn, reported *call) {
+		if reported.Approval == nil && params.Approval != nil {
+			s.server.callAttention(UserNeeded)
+		}
+		if !reflect.DeepEqual(reported.Approval, params.Approval) {
+			reported.Approval, reported.decision = params.Approval, nil
+			t.liveChangedLocked()
+		}
+	})
+}
+
+func (s *session) reportOutput(params protocol.OutputReport) error {
+	return s.report(params.Call, func(t *turn, _ *call) { t.streamLocked(agentloop.StreamOutput, params.Call, params.Text) })
+}
+
+func (s *session) reportResult(params agentloop.ToolResult) error {
+	return s.report(params.Call, func(_ *turn, reported *call) { reported.settleLocked(params.Outcome) })
+}
+
+// withCall runs work on an unsettled call of a conversation that the device may act on.
+func (s *session) withCall(conversationID, callID string, workLocked func(*call) error) error {
+	return s.alter(conversationID, mayAct, func(c *conversation) error {
+		s.server.mu.Lock()
+		defer s.server.mu.Unlock()
+		if c.turn == nil {
+			return nil
+		}
+		for _, found := range c.turn.calls {
+			if found.ID == callID && !found.isSettled() {
+				return workLocked(found)
+			}
+		}
+		return nil // It was settled elsewhere, or this is a repeat.
+	})
+}
+
+// decide passes an answer on. The workspace client judges it again, and has the last word.
+func (s *session) decide(decision protocol.Decision) error {
+	decision.Device = s.device.ID
+	return s.withCall(decision.Conversation, decision.Call, func(waiting *call) error {
+		if waiting.Approval == nil {
+			return nil
+		}
+		if waiting.Approval.Reason == protocol.AskOutside {
+			return protocol.Fail(protocol.ErrForbidden, "Access outside the workspace is decided at the workspace: answer it there.")
+		}
+		waiting.decision = &decision
+		if link := s.server.sessionOfLocked(waiting.sentTo); link != nil {
+			link.sendLocked(protocol.Decided.Encode(decision))
+		}
+		return nil
+	})
+}

@@ -1,0 +1,191 @@
+package relay
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"sync"
+	"time"
+
+	"myai-relay/agentloop"
+	"myai-relay/relay/protocol"
+	"myai-relay/relay/store"
+)
+
+// Conversation IDs name folders, so they keep to what every file system takes.
+var conversationID = regexp.MustCompile(`^[A-Za-z0-9_-]{8,64}$`)
+
+var errNoConversation = protocol.Fail(protocol.ErrNotFound, "This conversation no longer exists on the host: start a new chat.")
+
+// A conversation is in memory for as long as anything uses it. One that nobody
+// has started yet has no events.
+type conversation struct {
+	server *Server
+	id     string
+	load   func() error
+
+	// writing is held to change the log, and to begin or end a turn.
+	writing sync.Mutex
+
+	// Changed with both writing and server.mu held, so either is enough to read them.
+	summary protocol.Conversation
+	events  []agentloop.Event
+	encoded []json.RawMessage
+	turn    *turn
+	deleted bool
+
+	// Guarded by server.mu.
+	users       int
+	subscribers map[*subscription]struct{}
+	// holder is the workspace client that has the lease on the tools.
+	holder instanceKey
+	// failure says why the last turn could not record its end.
+	failure string
+	// liveVersion goes up whenever subscribers need a new protocol.Live.
+	liveVersion int
+}
+
+// acquire loads a conversation and keeps it in memory until it is released.
+func (s *Server) acquire(id string) (*conversation, error) {
+	if !conversationID.MatchString(id) {
+		return nil, protocol.Fail(protocol.ErrBadRequest, "%.80q is not a conversation ID.", id)
+	}
+	s.mu.Lock()
+	c := s.conversations[id]
+	if c == nil {
+		c = &conversation{server: s, id: id, subscribers: map[*subscription]struct{}{}, liveVersion: 1}
+		c.load = sync.OnceValue(c.readLog)
+		s.conversations[id] = c
+	}
+	c.users++
+	s.mu.Unlock()
+
+	if err := c.load(); err != nil {
+		c.release()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *conversation) release() {
+	c.server.mu.Lock()
+	defer c.server.mu.Unlock()
+	c.releaseLocked()
+}
+
+func (c *conversation) releaseLocked() {
+	if c.users--; c.users == 0 {
+		delete(c.server.conversations, c.id)
+	}
+}
+
+func (c *conversation) readLog() error {
+	summary, encoded, err := c.server.store.Conversation(c.id)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	events := make([]agentloop.Event, len(encoded))
+	for i, data := range encoded {
+		if err := events[i].UnmarshalJSON(data); err != nil {
+			return fmt.Errorf("event %d of conversation %s: %w", i+1, c.id, err)
+		}
+	}
+
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	c.server.mu.Lock()
+	c.summary, c.events, c.encoded = summary, events, encoded
+	c.server.mu.Unlock()
+	// A turn that is open in the log died with an earlier host. On a full disk the
+	// conversation must still be readable, and the next turn closes the old one.
+	_ = c.commit(change{payloads: agentloop.Interrupted(events)})
+	return nil
+}
+
+// A change is what one transaction does to a conversation.
+type change struct {
+	payloads []agentloop.Payload
+	// summary, if set, replaces the conversation's.
+	summary *protocol.Conversation
+	// thenLocked, if set, runs once the change is on disk, and before any client can see it.
+	thenLocked func()
+}
+
+// commit stores a change, then shows it. The caller holds c.writing.
+func (c *conversation) commit(change change) error {
+	summary := c.summary
+	if change.summary != nil {
+		summary = *change.summary
+	}
+	now, first := time.Now().UnixMilli(), int64(len(c.events))+1
+	events := make([]agentloop.Event, len(change.payloads))
+	encoded := make([]json.RawMessage, len(events))
+	for i, payload := range change.payloads {
+		events[i] = agentloop.Event{Seq: first + int64(i), At: now, Payload: payload}
+		var err error
+		if encoded[i], err = events[i].MarshalJSON(); err != nil {
+			return err
+		}
+		if _, ok := payload.(*agentloop.User); ok {
+			summary.UpdatedAt = now
+		}
+	}
+	if len(events) > 0 || summary != c.summary {
+		if err := c.server.store.Append(summary, first, encoded); err != nil {
+			return err
+		}
+	}
+
+	c.server.mu.Lock()
+	defer c.server.mu.Unlock()
+	listed := c.listingLocked()
+	c.summary, c.events, c.encoded = summary, append(c.events, events...), append(c.encoded, encoded...)
+	if change.thenLocked != nil {
+		change.thenLocked()
+	}
+	c.liveChangedLocked()
+	if listing := c.listingLocked(); listing != listed {
+		c.server.broadcastLocked(protocol.ConversationChanged.Encode(listing), func(s *session) bool { return s.wantsList })
+	}
+	return nil
+}
+
+func (c *conversation) listingLocked() protocol.Conversation {
+	listing := c.summary
+	listing.Running = c.turn != nil
+	return listing
+}
+
+// alter runs work on a started conversation that the device may act on, with c.writing held.
+func (s *session) alter(id string, allowed permission, work func(*conversation) error) error {
+	c, err := s.server.acquire(id)
+	if err != nil {
+		return err
+	}
+	defer c.release()
+	c.lockSettled()
+	defer c.writing.Unlock()
+	if len(c.events) == 0 || c.deleted {
+		return errNoConversation
+	}
+	if err := s.check(allowed, c); err != nil {
+		return err
+	}
+	return work(c)
+}
+
+// lockSettled takes c.writing once no turn is winding down, so that what the
+// user does right after Stop is not swept up by it.
+func (c *conversation) lockSettled() {
+	c.writing.Lock()
+	for c.turn != nil && c.turn.ctx.Err() != nil {
+		ended := c.turn.ended
+		c.writing.Unlock()
+		<-ended
+		c.writing.Lock()
+	}
+}

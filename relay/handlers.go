@@ -1,0 +1,127 @@
+package relay
+
+import (
+	"encoding/json"
+	"slices"
+
+	"myai-relay/relay/protocol"
+)
+
+// A handler serves one method.
+type handler struct {
+	method string
+	// serve decodes a request and returns its result.
+	serve func(*session, protocol.Envelope) (any, error)
+	// slow reports whether a request may take long, and so must not hold up those behind it.
+	slow      func(protocol.Envelope) bool
+	adminOnly bool
+}
+
+var handlers = byMethod(slices.Concat(projectHandlers, []handler{
+	command(protocol.Ping, (*session).ping),
+	query(protocol.Invite, (*session).invite),
+	query(protocol.ListDevices, (*session).listDevices),
+	command(protocol.RenameDevice, (*session).renameDevice),
+	command(protocol.RevokeDevice, (*session).revokeDevice),
+	query(protocol.SetNotifications, (*session).setNotifications),
+	query(protocol.ReadPage, (*session).readPage),
+	query(protocol.GetStatus, (*session).status).inBackground().forAdmins(),
+	query(protocol.ListModels, (*session).listModels).inBackground(),
+	command(protocol.UnloadModel, (*session).unloadModel).inBackground().forAdmins(),
+
+	query(protocol.ListConversations, (*session).listConversations),
+	command(protocol.RenameConversation, (*session).renameConversation),
+	command(protocol.DeleteConversation, (*session).deleteConversation),
+	command(protocol.Subscribe, (*session).subscribe),
+	command(protocol.Unsubscribe, (*session).unsubscribe),
+	command(protocol.Send, (*session).sendMessage).inBackgroundIf(hasUploads),
+	command(protocol.Stop, (*session).stop),
+	command(protocol.Continue, (*session).continueTurn),
+	command(protocol.Retry, (*session).retry),
+	command(protocol.Compact, (*session).compact),
+	command(protocol.SetModel, (*session).setModel),
+	command(protocol.Warm, (*session).warm),
+	command(protocol.Answer, (*session).answer),
+	bulk(protocol.Upload, (*session).upload),
+
+	query(protocol.Offer, (*session).offer),
+	command(protocol.Withdraw, (*session).withdraw),
+	command(protocol.ReportApproval, (*session).reportApproval),
+	command(protocol.ReportOutput, (*session).reportOutput),
+	command(protocol.ReportResult, (*session).reportResult),
+	command(protocol.ReportUndo, (*session).reportUndo),
+	query(protocol.ListShared, (*session).listShared),
+	command(protocol.Decide, (*session).decide),
+}))
+
+func byMethod(all []handler) map[string]handler {
+	table := map[string]handler{}
+	for _, h := range all {
+		table[h.method] = h
+	}
+	return table
+}
+
+// bulk serves a method whose requests have a body.
+func bulk[P, R any](method protocol.Method[P, R], serve func(*session, P, []byte) (R, error)) handler {
+	return handler{method: string(method), serve: func(s *session, request protocol.Envelope) (any, error) {
+		var params P
+		if err := json.Unmarshal(request.Data, &params); err != nil {
+			return nil, protocol.Fail(protocol.ErrBadRequest, "The %s request is malformed: %v.", method, err)
+		}
+		return serve(s, params, request.Body)
+	}}
+}
+
+func query[P, R any](method protocol.Method[P, R], serve func(*session, P) (R, error)) handler {
+	return bulk(method, func(s *session, params P, _ []byte) (R, error) { return serve(s, params) })
+}
+
+func command[P any](method protocol.Method[P, protocol.None], serve func(*session, P) error) handler {
+	return query(method, func(s *session, params P) (protocol.None, error) { return protocol.None{}, serve(s, params) })
+}
+
+func (h handler) inBackground() handler {
+	return h.inBackgroundIf(func(protocol.Envelope) bool { return true })
+}
+
+func (h handler) inBackgroundIf(slow func(protocol.Envelope) bool) handler {
+	h.slow = slow
+	return h
+}
+
+func (h handler) forAdmins() handler {
+	h.adminOnly = true
+	return h
+}
+
+func hasUploads(request protocol.Envelope) bool {
+	var params struct{ Attachments []struct{ Upload string } }
+	_ = json.Unmarshal(request.Data, &params) // The handler reports a malformed request.
+	return slices.ContainsFunc(params.Attachments, func(a struct{ Upload string }) bool { return a.Upload != "" })
+}
+
+var errAdminOnly = protocol.Fail(protocol.ErrForbidden, "Only the host's console and command line can do this: run it on the host.")
+
+func (s *session) dispatch(request protocol.Envelope) {
+	h, known := handlers[request.Method]
+	answer := func() {
+		result, err := h.serve(s, request)
+		s.reply(request.ID, result, err)
+	}
+	switch {
+	case !known:
+		s.reply(request.ID, nil, protocol.Fail(protocol.ErrBadRequest,
+			"The host does not know the request %.40q: update myai-relay on the host.", request.Method))
+	case h.adminOnly && !s.device.Admin:
+		s.reply(request.ID, nil, errAdminOnly)
+	case h.slow != nil && h.slow(request):
+		s.slowRequests <- struct{}{}
+		s.server.tasks.Go(func() {
+			defer func() { <-s.slowRequests }()
+			answer()
+		})
+	default:
+		answer()
+	}
+}

@@ -1,0 +1,44 @@
+package relay
+
+import (
+	"context"
+
+	"myai-relay/agentloop"
+	"myai-relay/relay/protocol"
+)
+
+func (t *turn) Ask(ctx context.Context, id string, questions []agentloop.Question) ([]string, error) {
+	asking := &call{LiveCall: protocol.LiveCall{ID: id, Questions: questions}, settled: make(chan struct{})}
+	t.server.mu.Lock()
+	t.calls = append(t.calls, asking)
+	t.liveChangedLocked()
+	t.server.mu.Unlock()
+	t.server.callAttention(UserNeeded)
+
+	select {
+	case <-asking.settled:
+		return asking.answers, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// skipQuestionsLocked lets a message stand in for the answers.
+func (t *turn) skipQuestionsLocked() {
+	for _, waiting := range t.calls {
+		if waiting.order == nil {
+			waiting.settleLocked(agentloop.Outcome{})
+		}
+	}
+}
+
+func (s *session) answer(params protocol.AnswerParams) error {
+	return s.withCall(params.Conversation, params.Call, func(asking *call) error {
+		if asking.order != nil || len(params.Answers) != len(asking.Questions) {
+			return protocol.Fail(protocol.ErrBadRequest, "The call has %d questions, and needs one answer to each.", len(asking.Questions))
+		}
+		asking.answers = params.Answers
+		asking.settleLocked(agentloop.Outcome{})
+		return nil
+	})
+}

@@ -1,0 +1,152 @@
+// Package relay is the host's server: it admits devices, keeps conversations,
+// runs their turns, and routes tool calls to workspace clients.
+//
+// All live state is guarded by one lock, Server.mu, which is never held across
+// I/O. A Locked suffix marks what needs it held.
+package relay
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"path/filepath"
+	"sync"
+
+	"myai-relay/agentloop"
+	"myai-relay/e2ee"
+	"myai-relay/relay/protocol"
+	"myai-relay/relay/store"
+)
+
+// Options are what a Server is made of. The hooks are optional, and must not block.
+type Options struct {
+	Key e2ee.Key
+	// AdminKey is the device that the host's subcommands are.
+	AdminKey e2ee.PublicKey
+	Store    *store.Store
+	Loop     *agentloop.Loop
+	// StateDir holds uploads, attachments and indexes.
+	StateDir string
+	// Name is the name of this machine.
+	Name    string
+	Version string
+	Log     *slog.Logger
+	// ReadPage returns a file of the phone page.
+	ReadPage func(name string) ([]byte, error)
+
+	// Status adds what only the program knows, such as its tunnels.
+	Status func(*protocol.HostStatus)
+	// Rendezvous returns the URL at which a device finds the host's routes.
+	Rendezvous func(device e2ee.PublicKey) string
+	// Notifications returns the URL at which a device's notifications are published.
+	Notifications func(device e2ee.PublicKey) string
+	OnPaired      func(protocol.Pairing)
+	OnRevoked     func()
+	// OnBusy reports whether any turn is at work, each time that changes.
+	OnBusy func(busy bool)
+	// OnAttention reports something that the user would want a notification for.
+	OnAttention func(Attention)
+}
+
+// Attention is a reason to notify the user.
+type Attention int
+
+const (
+	// UserNeeded means that an approval or a question waits.
+	UserNeeded Attention = iota
+	// LongTurnEnded means that a turn ended which the user is unlikely to have watched.
+	LongTurnEnded
+)
+
+// A Server is safe for concurrent use.
+type Server struct {
+	options  Options
+	store    *store.Store
+	loop     *agentloop.Loop
+	log      *slog.Logger
+	lobby    lobby
+	uploads  uploads
+	projects *projects
+
+	// ctx ends, with agentloop.ErrShutdown, when the server closes.
+	ctx      context.Context
+	shutDown context.CancelCauseFunc
+	// tasks counts sessions, turns and other goroutines that use the store.
+	tasks sync.WaitGroup
+
+	// admitting keeps a revocation from slipping between a device's admission and its session.
+	admitting sync.RWMutex
+
+	mu            sync.Mutex
+	listeners     []*http.Server
+	reach         Reach
+	routesAt      int64
+	sessions      map[*session]struct{}
+	conversations map[string]*conversation
+	instances     map[instanceKey]*instance
+	// lastSeen holds what the store has not been told yet.
+	lastSeen map[string]int64
+	// busyTurns counts the turns that are not waiting for an absent workspace.
+	busyTurns int
+}
+
+// New returns a server that is not listening yet.
+func New(options Options) (*Server, error) {
+	if err := options.Store.ForgetConsoles(); err != nil {
+		return nil, err
+	}
+	s := &Server{
+		options:       options,
+		store:         options.Store,
+		loop:          options.Loop,
+		log:           options.Log,
+		uploads:       uploads{dir: filepath.Join(options.StateDir, "uploads")},
+		sessions:      map[*session]struct{}{},
+		conversations: map[string]*conversation{},
+		instances:     map[instanceKey]*instance{},
+		lastSeen:      map[string]int64{},
+	}
+	s.ctx, s.shutDown = context.WithCancelCause(context.Background())
+	s.projects = newProjects(s)
+	s.tasks.Go(s.keepHouse)
+	return s, nil
+}
+
+// Close marks running turns as interrupted and drops every connection. The store stays open.
+func (s *Server) Close() {
+	s.mu.Lock()
+	s.shutDown(agentloop.ErrShutdown)
+	listeners := s.listeners
+	s.mu.Unlock()
+
+	for _, listener := range listeners {
+		listener.Close()
+	}
+	s.lobby.closeAll()
+	s.tasks.Wait()
+	s.projects.close()
+	s.saveLastSeen()
+}
+
+// beginTask counts a goroutine that the server did not start. It fails once the server is closing.
+func (s *Server) beginTask() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return false
+	}
+	s.tasks.Add(1)
+	return true
+}
+
+// failure words any error for a client.
+func failure(err error) *protocol.Failure {
+	if known, ok := errors.AsType[*protocol.Failure](err); ok {
+		return known
+	}
+	return &protocol.Failure{
+		Code:    protocol.ErrStorage,
+		Message: "The host could not use its storage (" + err.Error() + "): check that its disk has room, then try again.",
+	}
+}

@@ -1,0 +1,186 @@
+package relay
+
+import (
+	"encoding/json"
+	"unicode/utf8"
+
+	"myai-relay/agentloop"
+	"myai-relay/relay/protocol"
+)
+
+const (
+	// updateBatchBytes is roughly how many bytes of events one update carries.
+	updateBatchBytes = 256 << 10
+	// maxLiveOutputBytes is how much of a running command's output is kept for screens.
+	maxLiveOutputBytes = 32 << 10
+)
+
+// A stream is text that is still being written.
+type stream struct {
+	kind agentloop.StreamKind
+	call string
+	text []byte
+	// dropped counts the bytes of output that came before text.
+	dropped int
+}
+
+func (s *stream) append(text string) {
+	s.text = append(s.text, text...)
+	if s.kind != agentloop.StreamOutput || len(s.text) < 2*maxLiveOutputBytes {
+		return
+	}
+	cut := len(s.text) - maxLiveOutputBytes
+	for !utf8.RuneStart(s.text[cut]) {
+		cut++
+	}
+	s.text, s.dropped = append(s.text[:0], s.text[cut:]...), s.dropped+cut
+}
+
+// A subscription records how much of a conversation one connection has been sent.
+// It is guarded by the server's lock.
+type subscription struct {
+	session      *session
+	conversation *conversation
+	events       int
+	liveVersion  int
+	cursors      []cursor
+}
+
+type cursor struct {
+	stream *stream
+	// id is the connection's name for the stream.
+	id     int
+	offset int
+}
+
+// take returns the text that the cursor has not passed yet, and passes it.
+func (c *cursor) take() string {
+	text := c.stream.text[max(c.offset-c.stream.dropped, 0):]
+	c.offset = c.stream.dropped + len(c.stream.text)
+	return string(text)
+}
+
+func (s *session) subscribe(params protocol.SubscribeParams) error {
+	c, err := s.server.acquire(params.Conversation)
+	if err != nil {
+		return err
+	}
+	s.server.mu.Lock()
+	defer s.server.mu.Unlock()
+	if c.deleted || params.After < 0 || params.After > int64(len(c.events)) {
+		c.releaseLocked()
+		return errNoConversation
+	}
+	s.unsubscribeLocked(c.id)
+	subscription := &subscription{session: s, conversation: c, events: int(params.After)}
+	s.subscriptions[c.id], c.subscribers[subscription] = subscription, struct{}{}
+	s.wake()
+	if c.servedBy(s.instance) {
+		c.leaseChangedLocked()
+	}
+	return nil
+}
+
+func (s *session) unsubscribe(params protocol.Ref) error {
+	s.server.mu.Lock()
+	defer s.server.mu.Unlock()
+	s.unsubscribeLocked(params.ID)
+	return nil
+}
+
+func (s *session) unsubscribeLocked(id string) {
+	if subscription := s.subscriptions[id]; subscription != nil {
+		delete(s.subscriptions, id)
+		delete(subscription.conversation.subscribers, subscription)
+		subscription.conversation.releaseLocked()
+	}
+}
+
+func (c *conversation) liveChangedLocked() {
+	c.liveVersion++
+	c.wakeSubscribersLocked()
+}
+
+func (c *conversation) wakeSubscribersLocked() {
+	for subscription := range c.subscribers {
+		subscription.session.wake()
+	}
+}
+
+// progress is what one subscription is due. It is encoded once the lock is released.
+type progress struct {
+	update *protocol.Update
+	deltas []protocol.Stream
+}
+
+func (p progress) appendEncoded(messages [][]byte) [][]byte {
+	if p.update != nil {
+		messages = append(messages, protocol.Updated.Encode(*p.update))
+	}
+	for _, delta := range p.deltas {
+		messages = append(messages, protocol.EncodeDelta(delta.ID, delta.Text))
+	}
+	return messages
+}
+
+func (s *subscription) advanceLocked() progress {
+	c := s.conversation
+	if s.liveVersion == c.liveVersion {
+		var deltas []protocol.Stream
+		for i := range s.cursors {
+			if text := s.cursors[i].take(); text != "" {
+				deltas = append(deltas, protocol.Stream{ID: s.cursors[i].id, Text: text})
+			}
+		}
+		return progress{deltas: deltas}
+	}
+
+	first := s.events
+	for size := 0; s.events < len(c.encoded) && size < updateBatchBytes; s.events++ {
+		size += len(c.encoded[s.events])
+	}
+	update := &protocol.Update{Conversation: c.id, After: int64(first), Events: append([]json.RawMessage{}, c.encoded[first:s.events]...)}
+	if s.events < len(c.encoded) {
+		s.session.wake()
+	} else {
+		update.Live, s.liveVersion = s.liveLocked(), c.liveVersion
+	}
+	return progress{update: update}
+}
+
+func (s *subscription) liveLocked() *protocol.Live {
+	c := s.conversation
+	live := &protocol.Live{
+		Phase:           agentloop.PhaseIdle,
+		Detail:          c.failure,
+		Streams:         []protocol.Stream{},
+		Calls:           []protocol.LiveCall{},
+		MayAct:          mayAct(s.session, c),
+		WorkspaceOnline: s.session.workspaceOnlineLocked(c),
+	}
+	known := s.cursors
+	s.cursors = nil
+	if c.turn == nil {
+		return live
+	}
+	live.Phase, live.Detail = c.turn.phaseLocked(), c.turn.detail
+	for _, call := range c.turn.calls {
+		live.Calls = append(live.Calls, call.LiveCall)
+	}
+	for _, stream := range c.turn.streams {
+		cursor := s.cursorFor(stream, known)
+		live.Streams = append(live.Streams, protocol.Stream{ID: cursor.id, Kind: stream.kind, Call: stream.call, Text: cursor.take()})
+		s.cursors = append(s.cursors, cursor)
+	}
+	return live
+}
+
+func (s *subscription) cursorFor(stream *stream, known []cursor) cursor {
+	for _, cursor := range known {
+		if cursor.stream == stream {
+			return cursor
+		}
+	}
+	s.session.lastStreamID++
+	return cursor{stream: stream, id: s.session.lastStreamID}
+}

@@ -1,0 +1,203 @@
+package relay
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"myai-relay/agentloop"
+)
+
+// longTurn is how long a turn must last for its end to be worth a notification.
+const longTurn = time.Minute
+
+// A turn belongs to the host, and outlives any connection. It is the
+// [agentloop.Conversation] that the loop works on.
+type turn struct {
+	*conversation
+	ctx  context.Context
+	stop context.CancelFunc
+	// ended is closed once the conversation is free for another turn.
+	ended   chan struct{}
+	beganAt time.Time
+
+	// Guarded by server.mu.
+	// driver is the device that spoke last.
+	driver  string
+	phase   agentloop.Phase
+	detail  string
+	streams []*stream
+	calls   []*call
+	// busy says that the turn is counted in server.busyTurns.
+	busy bool
+}
+
+type turnWork func(context.Context, agentloop.Conversation) error
+
+// drive commits a change, and begins a turn unless one is running. The caller holds c.writing.
+func (s *session) drive(c *conversation, next change, work turnWork) error {
+	if c.turn == nil && len(c.events) > 0 {
+		next.payloads = append(agentloop.Interrupted(c.events), next.payloads...)
+	}
+	next.thenLocked = func() {
+		if c.turn == nil {
+			c.beginTurnLocked(work)
+		}
+		c.turn.driver = s.device.ID
+		c.turn.skipQuestionsLocked()
+		if instance := s.instanceForLocked(c); instance != nil {
+			c.holder = instance.key
+		}
+		c.leaseChangedLocked()
+	}
+	return c.commit(next)
+}
+
+func (c *conversation) beginTurnLocked(work turnWork) {
+	t := &turn{conversation: c, ended: make(chan struct{}), beganAt: time.Now(), phase: agentloop.PhaseReading}
+	t.ctx, t.stop = context.WithCancel(c.server.ctx)
+	c.turn, c.failure = t, ""
+	c.users++
+	c.server.tasks.Go(func() {
+		defer c.release()
+		defer t.stop()
+		t.run(work)
+	})
+}
+
+func (t *turn) run(work turnWork) {
+	err := work(t.ctx, t)
+	// A message that came too late for the last step has kept the turn open.
+	for err == nil && !t.hasEnded() {
+		err = t.server.loop.Run(t.ctx, t)
+	}
+	if t.hasEnded() {
+		return
+	}
+
+	t.writing.Lock()
+	defer t.writing.Unlock()
+	if !t.deleted {
+		t.server.log.Error("A turn could not be saved", "error", err)
+	}
+	_ = t.commit(change{thenLocked: func() { // With nothing to store, it cannot fail.
+		t.failure = failure(err).Message
+		t.endLocked()
+	}})
+}
+
+func (t *turn) hasEnded() bool { return isClosed(t.ended) }
+
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}
+
+func (t *turn) endLocked() {
+	t.turn = nil
+	close(t.ended)
+	t.setBusyLocked(false)
+	t.server.tellWorkingLocked(t.holder)
+	if time.Since(t.beganAt) >= longTurn && t.ctx.Err() == nil {
+		t.server.callAttention(LongTurnEnded)
+	}
+}
+
+func (t *turn) setBusyLocked(busy bool) {
+	if busy == t.busy {
+		return
+	}
+	t.busy = busy
+	server := t.server
+	wasBusy := server.busyTurns > 0
+	if busy {
+		server.busyTurns++
+	} else {
+		server.busyTurns--
+	}
+	if isBusy := server.busyTurns > 0; isBusy != wasBusy && server.options.OnBusy != nil {
+		server.options.OnBusy(isBusy)
+	}
+}
+
+func (s *Server) callAttention(reason Attention) {
+	if s.options.OnAttention != nil {
+		s.options.OnAttention(reason)
+	}
+}
+
+func (t *turn) ID() string { return t.id }
+
+func (t *turn) Events() []agentloop.Event {
+	t.server.mu.Lock()
+	defer t.server.mu.Unlock()
+	return slices.Clip(t.events)
+}
+
+func (t *turn) Append(payloads ...agentloop.Payload) error {
+	t.writing.Lock()
+	defer t.writing.Unlock()
+	if t.deleted {
+		return errNoConversation
+	}
+	return t.commit(change{payloads: payloads, thenLocked: func() {
+		for _, payload := range payloads {
+			switch payload := payload.(type) {
+			case *agentloop.Assistant:
+				t.dropStreamsLocked("")
+			case *agentloop.ToolResult:
+				t.dropCallLocked(payload.Call)
+			case *agentloop.TurnEnd:
+				t.streams = nil
+				if t.ctx.Err() != nil || !agentloop.Unanswered(t.events) {
+					t.endLocked()
+				}
+			}
+		}
+	}})
+}
+
+func (t *turn) Stream(kind agentloop.StreamKind, text string) {
+	t.server.mu.Lock()
+	defer t.server.mu.Unlock()
+	t.streamLocked(kind, "", text)
+}
+
+func (t *turn) streamLocked(kind agentloop.StreamKind, call, text string) {
+	index := slices.IndexFunc(t.streams, func(s *stream) bool { return s.kind == kind && s.call == call })
+	if index < 0 {
+		index, t.streams = len(t.streams), append(t.streams, &stream{kind: kind, call: call})
+		t.liveVersion++
+	}
+	t.streams[index].append(text)
+	t.wakeSubscribersLocked()
+}
+
+// dropStreamsLocked ends a call's output or, without a call, the model's text and thinking.
+func (t *turn) dropStreamsLocked(call string) {
+	t.streams = slices.DeleteFunc(t.streams, func(s *stream) bool { return s.call == call })
+}
+
+func (t *turn) SetPhase(phase agentloop.Phase, detail string) {
+	t.server.mu.Lock()
+	defer t.server.mu.Unlock()
+	if phase == agentloop.PhaseIdle || (phase == t.phase && detail == t.detail) {
+		return // Only the end of the turn makes a conversation idle.
+	}
+	if phase == agentloop.PhaseRetrying {
+		t.dropStreamsLocked("")
+	}
+	t.phase, t.detail = phase, detail
+	t.liveChangedLocked()
+}
+
+func (t *turn) phaseLocked() agentloop.Phase {
+	if t.waitsForWorkspaceLocked() {
+		return agentloop.PhaseWorkspaceAway
+	}
+	return t.phase
+}
