@@ -115,6 +115,7 @@ func (t *turn) waitsForWorkspaceLocked() bool {
 func (t *turn) dropCallLocked(id string) {
 	t.calls = slices.DeleteFunc(t.calls, func(c *call) bool { return c.ID == id })
 	t.dropStreamsLocked(id)
+	t.server.options.Notifier.Settled(id)
 }
 
 // callsOfLocked yields the unsettled calls that were sent to a workspace client.
@@ -151,8 +152,10 @@ func (s *session) report(id string, applyLocked func(*turn, *call)) error {
 
 func (s *session) reportApproval(params protocol.ApprovalReport) error {
 	return s.report(params.Call, func(t *turn, reported *call) {
-		if reported.Approval == nil && params.Approval != nil {
-			s.server.callAttention(UserNeeded)
+		if params.Approval != nil {
+			s.server.options.Notifier.Waiting(params.Call)
+		} else {
+			s.server.options.Notifier.Settled(params.Call)
 		}
 		if !reflect.DeepEqual(reported.Approval, params.Approval) {
 			reported.Approval, reported.decision = params.Approval, nil

@@ -13,7 +13,7 @@ func (t *turn) Ask(ctx context.Context, id string, questions []agentloop.Questio
 	t.calls = append(t.calls, asking)
 	t.liveChangedLocked()
 	t.server.mu.Unlock()
-	t.server.callAttention(UserNeeded)
+	t.server.options.Notifier.Waiting(id)
 
 	select {
 	case <-asking.settled:

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"myai-relay/agentloop"
 	"myai-relay/e2ee"
@@ -44,20 +45,24 @@ type Options struct {
 	OnPaired      func(protocol.Pairing)
 	OnRevoked     func()
 	// OnBusy reports whether any turn is at work, each time that changes.
-	OnBusy func(busy bool)
-	// OnAttention reports something that the user would want a notification for.
-	OnAttention func(Attention)
+	OnBusy   func(busy bool)
+	Notifier Notifier
 }
 
-// Attention is a reason to notify the user.
-type Attention int
+// A Notifier hears what the user may want a notification for. Its methods must not block.
+type Notifier interface {
+	// Waiting reports an approval or a question. Settled may come for any call, and more than once.
+	Waiting(call string)
+	Settled(call string)
+	// TurnEnded reports a turn that nobody stopped.
+	TurnEnded(lasted time.Duration)
+}
 
-const (
-	// UserNeeded means that an approval or a question waits.
-	UserNeeded Attention = iota
-	// LongTurnEnded means that a turn ended which the user is unlikely to have watched.
-	LongTurnEnded
-)
+type silence struct{}
+
+func (silence) Waiting(string)          {}
+func (silence) Settled(string)          {}
+func (silence) TurnEnded(time.Duration) {}
 
 // A Server is safe for concurrent use.
 type Server struct {
@@ -95,6 +100,9 @@ type Server struct {
 func New(options Options) (*Server, error) {
 	if err := options.Store.ForgetConsoles(); err != nil {
 		return nil, err
+	}
+	if options.Notifier == nil {
+		options.Notifier = silence{}
 	}
 	s := &Server{
 		options:       options,

@@ -8,9 +8,6 @@ import (
 	"myai-relay/agentloop"
 )
 
-// longTurn is how long a turn must last for its end to be worth a notification.
-const longTurn = time.Minute
-
 // A turn belongs to the host, and outlives any connection. It is the
 // [agentloop.Conversation] that the loop works on.
 type turn struct {
@@ -102,8 +99,8 @@ func (t *turn) endLocked() {
 	close(t.ended)
 	t.setBusyLocked(false)
 	t.server.tellWorkingLocked(t.holder)
-	if time.Since(t.beganAt) >= longTurn && t.ctx.Err() == nil {
-		t.server.callAttention(LongTurnEnded)
+	if t.ctx.Err() == nil {
+		t.server.options.Notifier.TurnEnded(time.Since(t.beganAt))
 	}
 }
 
@@ -121,12 +118,6 @@ func (t *turn) setBusyLocked(busy bool) {
 	}
 	if isBusy := server.busyTurns > 0; isBusy != wasBusy && server.options.OnBusy != nil {
 		server.options.OnBusy(isBusy)
-	}
-}
-
-func (s *Server) callAttention(reason Attention) {
-	if s.options.OnAttention != nil {
-		s.options.OnAttention(reason)
 	}
 }
 
