@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -44,18 +45,15 @@ func (c *cloudflared) serve(parent context.Context, news reporter) error {
 
 	ctx, cancel := context.WithCancel(parent)
 	log := cloudflaredLog{url: c.url, announce: news.announce}
-	logEnded := make(chan struct{})
-	go func() {
-		defer close(logEnded)
-		eachLine(output, log.read)
-	}()
-	go func() {
+	var watchers sync.WaitGroup
+	watchers.Go(func() { eachLine(output, log.read) })
+	watchers.Go(func() {
 		<-ctx.Done()
 		kill()
-	}()
+	})
 	_ = cmd.Wait() // The log says more than the exit status.
 	cancel()
-	<-logEnded
+	watchers.Wait()
 	return log.failure(cmd.ProcessState)
 }
 
@@ -65,7 +63,7 @@ func (c *cloudflared) command(program string) (*exec.Cmd, error) {
 	if _, err := readOrCreate(config, func() ([]byte, error) { return []byte("{}\n"), nil }); err != nil {
 		return nil, fail("Cannot write cloudflared's configuration (%v)", err)
 	}
-	// Without --protocol, a quick tunnel insists on UDP.
+	// Without --protocol, some releases insist on UDP for a quick tunnel.
 	args := []string{"tunnel", "--config", config, "--no-autoupdate", "--protocol", "auto", "--metrics", "127.0.0.1:0"}
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "TUNNEL_") })
 	if c.tokenFile != "" {

@@ -127,9 +127,10 @@ func (t *tunnel) run(ctx context.Context) {
 // An attempt is one run of a provider, from its start until it fails.
 type attempt struct {
 	*tunnel
-	url       string
-	up        bool
-	successes int
+	url         string
+	downloading bool
+	up          bool
+	successes   int
 	// failures counts the probes that have failed in a row since failingSince.
 	failures     int
 	failingSince time.Time
@@ -180,7 +181,7 @@ func sender[T any](ctx context.Context, channel chan<- T) func(T) {
 
 func (a *attempt) showDownload(progress Progress) {
 	status := Status{State: Starting, Download: progress}
-	if progress != (Progress{}) {
+	if a.downloading = progress != (Progress{}); a.downloading {
 		status.Detail = "Downloading cloudflared."
 	}
 	a.publish(status)
@@ -198,6 +199,9 @@ func (a *attempt) adopt(url string) time.Duration {
 
 // check probes the address. It returns the time until the next probe, or why to restart.
 func (a *attempt) check(ctx context.Context) (time.Duration, error) {
+	if a.downloading {
+		return 0, fail("The download of cloudflared stalled")
+	}
 	if a.url == "" {
 		return 0, fail("%s gave no address within %s", a.name, a.pace.announceWithin)
 	}

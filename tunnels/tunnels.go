@@ -46,7 +46,7 @@ type Options struct {
 type State string
 
 const (
-	// Starting lasts until the first attempt succeeds or fails.
+	// Starting is the first attempt, a download, or the wait for a new name to exist.
 	Starting State = "starting"
 	// Up means that probes through the public address reach this host.
 	Up State = "up"
