@@ -1,0 +1,67 @@
+import type { Connection } from "../../link/connection.ts";
+import { type BatchFile, maxPageFiles, uploadChunkBytes } from "../../link/protocol.gen.ts";
+
+/** How many bytes may be on their way. Chat waits behind no more than these, or than one large file. */
+const windowBytes = 4 * uploadChunkBytes;
+
+/** Packs files into requests, and keeps a few of those in flight. */
+export class Batches {
+  /** How many files the host had after the last batch that it answered. */
+  hostFiles?: number;
+
+  private files: BatchFile[] = [];
+  private bodies: Buffer[] = [];
+  private removed: string[] = [];
+  private bytes = 0;
+  private readonly inFlight: { bytes: number; reply: Promise<void> }[] = [];
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly workspace: string,
+  ) {}
+
+  async add(path: string, body: Buffer): Promise<void> {
+    if (this.bytes + body.length > uploadChunkBytes || this.files.length === maxPageFiles) await this.send();
+    this.files.push({ path, size: body.length });
+    this.bodies.push(body);
+    this.bytes += body.length + path.length;
+  }
+
+  /** Has the host take a file from its uploads. It fails if the host finds no text there. */
+  async addUploaded(path: string, upload: string): Promise<void> {
+    await this.flush();
+    await this.store([{ path, size: 0, upload }], []);
+  }
+
+  async remove(path: string): Promise<void> {
+    if (this.removed.length === maxPageFiles) await this.send();
+    this.removed.push(path);
+  }
+
+  /** Resolves once the host has everything. */
+  async flush(): Promise<void> {
+    await this.send();
+    await Promise.all(this.inFlight.splice(0).map(({ reply }) => reply));
+  }
+
+  private async send(): Promise<void> {
+    if (this.files.length === 0 && this.removed.length === 0) return;
+    const reply = this.store(this.files, this.removed, Buffer.concat(this.bodies));
+    // Its failure surfaces when its turn comes to be awaited.
+    reply.catch(() => {});
+    this.inFlight.push({ bytes: this.bytes, reply });
+    [this.files, this.bodies, this.removed, this.bytes] = [[], [], [], 0];
+    while (this.inFlight.reduce((sum, { bytes }) => sum + bytes, 0) > windowBytes) {
+      await this.inFlight.shift()?.reply;
+    }
+  }
+
+  private async store(files: BatchFile[], removed: string[], body?: Buffer): Promise<void> {
+    const stored = await this.connection.request(
+      "codebase.store",
+      { workspace: this.workspace, files, removed },
+      body,
+    );
+    this.hostFiles = stored.files;
+  }
+}

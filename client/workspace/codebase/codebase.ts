@@ -1,0 +1,211 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, posix } from "node:path";
+import { Emitter, type Unsubscribe } from "../../link/emitter.ts";
+import type { Link } from "../../link/link.ts";
+import { attempt } from "../errors.ts";
+import { withSlashes } from "../files/paths.ts";
+import { Queue } from "../pace.ts";
+import { Watched } from "../watched.ts";
+import type { Workspace } from "../workspace.ts";
+import { FileFinder, type FoundPath } from "./finder.ts";
+import { inHeavyFolder } from "./inspect.ts";
+import { Mirror, type SyncReport } from "./mirror.ts";
+
+export type { SkippedFile, SyncReport } from "./mirror.ts";
+
+export interface CodebaseState {
+  /** The attachments: relative to the first folder, which is ".", or absolute in another. */
+  paths: string[];
+  /** In files. Null unless a sync is taking a while. */
+  progress: { done: number; total: number } | null;
+}
+
+type Job<T> = (signal: AbortSignal, controller: AbortController) => Promise<T>;
+
+/** Progress is first shown after this long, and then at most this often. */
+const progressMillis = 150;
+/** Past this many changed paths, as on a switch of branch, one pass over all files is quicker. */
+const maxSingleChanges = 500;
+
+/** A workspace's @codebase: what is attached, its copy on the host, and the `@` menu. It syncs on each connection. */
+export class Codebase {
+  readonly state = new Watched<CodebaseState>({ paths: [], progress: null });
+
+  private readonly failures = new Emitter<Error>();
+  /** Tells why a sync failed that nobody was waiting for. */
+  readonly onFailure = this.failures.on;
+
+  private readonly mirror: Mirror;
+  private readonly finder: FileFinder;
+  private readonly jobs = new Queue();
+  private readonly running = new Set<AbortController>();
+  /** The newest whole pass in the background, which any later whole pass replaces. */
+  private background?: AbortController;
+  private attaching?: { path: string; controller: AbortController };
+  private readonly closing = new AbortController();
+  private readonly changedPaths = new Set<string>();
+  private readonly stopListening: Unsubscribe;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly link: Link,
+    stateDir: string,
+  ) {
+    this.mirror = new Mirror(workspace, link, stateDir);
+    this.finder = new FileFinder(workspace);
+    this.stopListening = link.onOpen(() => this.refresh());
+    if (link.state.kind === "connected") this.refresh();
+  }
+
+  /**
+   * Attaches a file or a folder, and resolves once the host can search it. While the link is down it waits.
+   * If it fails or is cancelled, a path that was not attached before is not attached after.
+   */
+  async attach(path: string, signal?: AbortSignal): Promise<SyncReport> {
+    const name = await this.attachable(path);
+    const params = { workspace: this.workspace.id, name: basename(this.workspace.folders[0]), path: name };
+    let added = false;
+    try {
+      return await this.runWhole(signal, async (signal, controller) => {
+        this.attaching = { path: name, controller };
+        const before = await this.link.deliver("codebase.get", { workspace: params.workspace }, signal);
+        added = !before.paths.includes(name);
+        if (added) await this.link.deliver("codebase.attach", params, signal);
+        const report = await this.syncAll(signal);
+        const refusal = report.skipped.find((file) => file.path === name);
+        if (refusal) throw new Error(refusal.message);
+        return report;
+      });
+    } catch (error) {
+      if (added) this.inBackground(this.detach(name));
+      throw error;
+    }
+  }
+
+  /** Removes one of `state.paths`, and with it its content on the host. */
+  async detach(path: string): Promise<void> {
+    this.setState({ paths: this.state.value.paths.filter((other) => other !== path) });
+    if (this.attaching?.path === path) this.attaching.controller.abort();
+    // Cancelling a sync must not keep content on the host that the user has removed.
+    await this.runWhole(undefined, () =>
+      this.link.deliver("codebase.detach", { workspace: this.workspace.id, path }, this.closing.signal),
+    ).finally(() => this.refresh());
+  }
+
+  /** Reads every attached file again, and sends what differs. */
+  reindex(signal?: AbortSignal): Promise<SyncReport> {
+    this.finder.outdate();
+    return this.runWhole(signal, (signal) => this.syncAll(signal, true));
+  }
+
+  /** Syncs all files in the background. Call it when the rules about what may be read change. */
+  refresh(): void {
+    this.finder.outdate();
+    const controller = new AbortController();
+    this.inBackground(this.runWhole(controller.signal, (signal) => this.syncAll(signal)));
+    this.background = controller;
+  }
+
+  /** For a watcher: something was created, changed or deleted at an absolute path. It needs no debouncing. */
+  changed(absolute: string): void {
+    // The folder's links are resolved, but not the file's own: a link that replaces a file removes it.
+    const parent = attempt(() => this.workspace.resolve(dirname(absolute)));
+    if (!parent?.folder || (inHeavyFolder(`${parent.name}/`) && parent.name !== ".git/info")) return;
+    const path = posix.join(withSlashes(parent.shown), basename(absolute));
+    this.finder.noteChange(path);
+    const queued = this.changedPaths.size > 0;
+    this.changedPaths.add(path);
+    if (!queued) this.inBackground(this.run(undefined, (signal) => this.syncChanged(signal)));
+  }
+
+  /** The entries of the `@` menu: a folder's if the query is empty or names one with a final slash, else the best matches. */
+  mentions(query: string): Promise<FoundPath[]> {
+    return this.finder.find(query);
+  }
+
+  /** Resolves once all work that was asked for so far has ended, well or not. */
+  async settled(): Promise<void> {
+    do await this.jobs.run(async () => {});
+    while (this.running.size > 0);
+  }
+
+  /** Stops the syncs in progress. What the host has stays, and the next sync goes on from there. */
+  cancel(): void {
+    for (const controller of this.running) controller.abort();
+  }
+
+  close(): void {
+    this.stopListening();
+    this.closing.abort();
+    this.cancel();
+  }
+
+  private async attachable(path: string): Promise<string> {
+    const target = this.workspace.resolve(path);
+    const refuse = (why: string) => new Error(`${path} cannot be attached: ${why}.`);
+    if (!existsSync(target.real)) throw refuse("there is no such file or folder");
+    if (!target.folder) throw refuse("it is outside the workspace");
+    if (inHeavyFolder(`${target.name}/`))
+      throw refuse("folders of dependencies and caches stay on this machine");
+    if (!(await this.workspace.mayRead(target.real))) {
+      throw refuse("it is a likely secret, or a permission rule limits reading it");
+    }
+    return withSlashes(target.shown);
+  }
+
+  private syncAll(signal: AbortSignal, fresh = false): Promise<SyncReport> {
+    let shownAt = performance.now();
+    const onProgress = (done: number, total: number) => {
+      if (performance.now() - shownAt < progressMillis) return;
+      shownAt = performance.now();
+      this.setState({ progress: { done, total } });
+    };
+    const pass = this.link.persist(async (connection) => {
+      const project = await connection.request("codebase.get", { workspace: this.workspace.id });
+      signal.throwIfAborted();
+      this.setState({ paths: project.paths });
+      return this.mirror.syncAll(project, { connection, signal, fresh, onProgress });
+    }, signal);
+    return pass.finally(() => this.setState({ progress: null }));
+  }
+
+  private async syncChanged(signal: AbortSignal): Promise<void> {
+    const paths = [...this.changedPaths];
+    this.changedPaths.clear();
+    // Without a link there is nothing to do: the next connection syncs everything.
+    if (this.state.value.paths.length === 0 || this.link.state.kind !== "connected") return;
+    const done =
+      paths.length <= maxSingleChanges &&
+      (await this.link.persist((connection) => this.mirror.syncSome(paths, { connection, signal }), signal));
+    if (!done) this.refresh();
+  }
+
+  private runWhole<T>(signal: AbortSignal | undefined, job: Job<T>): Promise<T> {
+    this.background?.abort();
+    return this.run(signal, job);
+  }
+
+  private async run<T>(signal: AbortSignal | undefined, job: Job<T>): Promise<T> {
+    signal?.throwIfAborted();
+    this.closing.signal.throwIfAborted();
+    const controller = new AbortController();
+    const abort = () => controller.abort();
+    signal?.addEventListener("abort", abort);
+    this.running.add(controller);
+    try {
+      return await this.jobs.run(() => job(controller.signal, controller));
+    } finally {
+      this.running.delete(controller);
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  private inBackground(job: Promise<unknown>): void {
+    job.catch((error: Error) => error.name !== "AbortError" && this.failures.emit(error));
+  }
+
+  private setState(change: Partial<CodebaseState>): void {
+    const state = { ...this.state.value, ...change };
+    if (JSON.stringify(state) !== JSON.stringify(this.state.value)) this.state.set(state);
+  }
+}

@@ -1,0 +1,90 @@
+// Decides which files may leave this machine, beyond what git ignores and what may not be read.
+import { createHash } from "node:crypto";
+import { closeSync, constants, fstatSync, openSync, readFileSync } from "node:fs";
+import { maxAttachmentBytes, maxIndexedFileBytes } from "../../link/protocol.gen.ts";
+import { attempt } from "../errors.ts";
+
+/** Why a file is left out. Each completes “it …”. */
+export const skipReasons = {
+  large: `is larger than the limit of ${maxIndexedFileBytes >> 20} MiB for a file in an attached folder`,
+  huge: `is larger than the limit of ${maxAttachmentBytes >> 20} MiB for an attachment`,
+  binary: "is neither text nor a PDF or DOCX document attached by itself",
+  minified: "is minified or a lock file",
+  secret: "holds a private key",
+  unreadable: "cannot be read",
+};
+
+export type SkipReason = keyof typeof skipReasons;
+
+export type Inspected = { hash: string; bytes: Buffer } | { skipped: SkipReason };
+
+const heavyFolders = new Set(
+  `.git .hg .svn node_modules bower_components .venv venv __pycache__ .tox .mypy_cache
+  .pytest_cache .ruff_cache .gradle .next .nuxt .terraform`.split(/\s+/),
+);
+const machineWritten =
+  /(\.min\.(js|css)|\.(js|css)\.map|\.lock|(^|\/)(package-lock\.json|pnpm-lock\.yaml|go\.sum))$/;
+const minifiable = /\.([cm]?js|css|json|svg|map)$/;
+/** A mean line length that no person writes. */
+const minifiedLineBytes = 500;
+/** A key with its material, as in a PEM file or a string literal. Code that only names the header passes. */
+const privateKey = /PRIVATE KEY( BLOCK)?-----([\s"'`+,]|\\[rn]|[\w-]+: [^\n]{0,80}\n){0,80}[A-Za-z0-9+/]{40}/;
+
+export function isHeavyFolder(name: string): boolean {
+  return heavyFolders.has(name);
+}
+
+export function inHeavyFolder(path: string): boolean {
+  return path.split("/").slice(0, -1).some(isHeavyFolder);
+}
+
+export function isDocument(path: string): boolean {
+  return /\.(pdf|docx)$/i.test(path);
+}
+
+/** Reads a file unless it is to be left out. One attached `alone` may be larger, or a document. */
+export function inspect(path: string, real: string, alone: boolean): Inspected {
+  if (machineWritten.test(path)) return { skipped: "minified" };
+  if (isDocument(path) && !alone) return { skipped: "binary" };
+  const bytes =
+    attempt(() => readUpTo(real, alone ? maxAttachmentBytes : maxIndexedFileBytes)) ?? "unreadable";
+  if (bytes === "unreadable") return { skipped: bytes };
+  if (bytes === "over") return { skipped: alone ? "huge" : "large" };
+  const skipped = isDocument(path) ? undefined : judgeText(path, bytes);
+  return skipped ? { skipped } : { hash: createHash("sha256").update(bytes).digest("hex"), bytes };
+}
+
+/** The file was judged by its name, so a link or a pipe that has taken its place is not read. */
+function readUpTo(real: string, limit: number): Buffer | "over" | undefined {
+  const file = openSync(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    const stats = fstatSync(file);
+    if (!stats.isFile()) return undefined;
+    return stats.size > limit ? "over" : readFileSync(file);
+  } finally {
+    closeSync(file);
+  }
+}
+
+function judgeText(path: string, bytes: Buffer): SkipReason | undefined {
+  const mark = bytes.toString("hex", 0, 2);
+  if (mark === "fffe" || mark === "feff") {
+    const decoder = new TextDecoder(mark === "fffe" ? "utf-16le" : "utf-16be");
+    return judgeUtf8(path, Buffer.from(decoder.decode(bytes)));
+  }
+  return judgeUtf8(path, bytes);
+}
+
+function judgeUtf8(path: string, text: Buffer): SkipReason | undefined {
+  if (text.includes(0)) return "binary";
+  if (text.includes("PRIVATE KEY") && privateKey.test(text.toString("latin1"))) return "secret";
+  return minifiable.test(path) && hasLongLines(text) ? "minified" : undefined;
+}
+
+function hasLongLines(text: Buffer): boolean {
+  let lines = 1;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) {
+    if (++lines * minifiedLineBytes >= text.length) return false;
+  }
+  return text.length > 4 * minifiedLineBytes;
+}

@@ -1,0 +1,81 @@
+import { lstatSync } from "node:fs";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { attempt } from "../errors.ts";
+import type { Pace } from "../pace.ts";
+import { inspect, type SkipReason } from "./inspect.ts";
+
+export type Verdict = { hash: string } | { skipped: SkipReason };
+
+type Row = [path: string, stamp: string, verdict: Verdict];
+
+/** The coarsest clock of a file system. A file that changed within it can change again and keep its time. */
+const timestampGrainMillis = 2000;
+/** Rows are stored in lines of this many, so that no one line takes long to parse. */
+const rowsPerLine = 1000;
+
+/** Remembers each file's hash for as long as its size and times stay. It is only a cache. */
+export class Verdicts {
+  private known = new Map<string, Row>();
+  private used = new Map<string, Row>();
+  private loaded = false;
+  private changed = false;
+
+  constructor(private readonly file: string) {}
+
+  /** Starts a pass over all files. `fresh` has each of them read again. */
+  async begin(pace: Pace, fresh: boolean): Promise<void> {
+    this.used = new Map();
+    if (fresh) this.known.clear();
+    else if (!this.loaded) await this.load(pace);
+    this.loaded = true;
+  }
+
+  judge(path: string, real: string, alone: boolean): Verdict {
+    const stats = attempt(() => lstatSync(real));
+    if (!stats) return { skipped: "unreadable" };
+    const stamp = `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs} ${Number(alone)}`;
+    let row = this.known.get(path);
+    if (row?.[1] !== stamp) {
+      const found = inspect(path, real, alone);
+      const verdict = "hash" in found ? { hash: found.hash } : found;
+      const recent = Math.abs(Date.now() - Math.max(stats.mtimeMs, stats.ctimeMs)) < timestampGrainMillis;
+      if (recent || ("skipped" in found && found.skipped === "unreadable")) return verdict;
+      row = [path, stamp, verdict];
+      this.known.set(path, row);
+      this.changed = true;
+    }
+    this.used.set(path, row);
+    return row[2];
+  }
+
+  /** Ends a pass, and forgets the files that it did not meet. */
+  async end(): Promise<void> {
+    if (!this.changed && this.used.size === this.known.size) return;
+    this.known = this.used;
+    this.changed = false;
+    try {
+      await mkdir(dirname(this.file), { recursive: true, mode: 0o700 });
+      await writeFile(this.file, this.lines(), { mode: 0o600 });
+    } catch {
+      // The next start hashes the files again.
+    }
+  }
+
+  private *lines(): Iterable<string> {
+    const rows = [...this.known.values()];
+    for (let at = 0; at < rows.length; at += rowsPerLine) {
+      yield `${JSON.stringify(rows.slice(at, at + rowsPerLine))}\n`;
+    }
+  }
+
+  private async load(pace: Pace): Promise<void> {
+    const text = await readFile(this.file, "utf8").catch(() => "");
+    for (const line of text.split("\n")) {
+      if (pace.due) await pace.rest();
+      attempt(() => {
+        for (const row of JSON.parse(line) as Row[]) this.known.set(row[0], row);
+      });
+    }
+  }
+}
