@@ -14,10 +14,10 @@ type builder struct {
 	segment  *segment
 
 	// wordTerms says where in termNumbers the terms of a word are, so that it is analysed once.
-	wordTerms   map[term][2]uint32
+	wordTerms   table[[2]uint32]
 	termNumbers []uint32
 	// numbers gives each term its place in terms.
-	numbers map[term]uint32
+	numbers table[uint32]
 	terms   []openTerm
 	// postings is in the order of the chunks.
 	postings []openPosting
@@ -38,7 +38,7 @@ type openPosting struct {
 }
 
 func newBuilder() *builder {
-	return &builder{analyser: newAnalyser(), segment: &segment{}, wordTerms: map[term][2]uint32{}, numbers: map[term]uint32{}}
+	return &builder{analyser: newAnalyser(), segment: &segment{}}
 }
 
 // add indexes a text. An empty one is recorded too, so that it is not read again.
@@ -90,22 +90,19 @@ func (b *builder) addText(text string, how occurrence, chunkStart uint32) (lengt
 }
 
 func (b *builder) numbersOf(word string) []uint32 {
-	key := hashTerm(word)
-	place, known := b.wordTerms[key]
+	place, known := b.wordTerms.at(hashTerm(word))
 	if !known {
 		place[0] = uint32(len(b.termNumbers))
 		b.scratch = b.analyser.appendTerms(b.scratch[:0], word)
 		for _, t := range b.scratch {
-			number, numbered := b.numbers[t]
+			number, numbered := b.numbers.at(t)
 			if !numbered {
-				number = uint32(len(b.terms))
-				b.numbers[t] = number
+				*number = uint32(len(b.terms))
 				b.terms = append(b.terms, openTerm{term: t})
 			}
-			b.termNumbers = append(b.termNumbers, number)
+			b.termNumbers = append(b.termNumbers, *number)
 		}
 		place[1] = uint32(len(b.termNumbers))
-		b.wordTerms[key] = place
 	}
 	return b.termNumbers[place[0]:place[1]]
 }
@@ -129,8 +126,8 @@ func (b *builder) finish() *segment {
 	}
 	s.live = make([]bool, len(s.Files))
 
-	clear(b.wordTerms)
-	clear(b.numbers)
+	b.wordTerms.clear()
+	b.numbers.clear()
 	b.segment, b.termNumbers, b.terms, b.postings = &segment{}, b.termNumbers[:0], b.terms[:0], b.postings[:0]
 	return s
 }

@@ -21,11 +21,12 @@ var (
 	// partWeight is that of "wait" and "group" when the question says WaitGroup.
 	partWeight float32 = 0.7
 	// pairWeight is that of WaitGroup when the question says "wait group".
-	pairWeight float32 = 0.5
+	pairWeight float32 = 0.25
+	requestWeight float32 = 0.3
 	// stopWeight lets a question of only common words find something.
 	stopWeight float32 = 0.1
 	// askedKindWeight replaces the weight of a kind that the question names.
-	askedKindWeight float32 = 1.15
+	askedKindWeight float32 = 1.1
 )
 
 // stopWords are those of English and French questions that say nothing of the subject.
@@ -34,6 +35,11 @@ var stopWords = wordSet(`a about also an and any are as at be been but by can co
 	them then there these they this those to us was we were what when where which while who why will with would you your
 	au aux avec ce ces cet cette comment dans de des du elle en est et il ils je la le les leur mais mes mon ne nous
 	ou par pas pour pourquoi qu quand que quel quelle quelles quels qui quoi sa se ses son sont sur un une vous`)
+
+// requestWords tend to say what to do with the code, not which code.
+var requestWords = wordSet(`add avoid better bug change code explain find fix handle help implement implemented improve
+	make need new remove show support tell update use used using want work works
+	ajoute ajouter corrige corriger explique expliquer fonctionne modifie modifier montre supprime supprimer`)
 
 func parseQuery(text string) query {
 	if len(text) > MaxQueryBytes {
@@ -59,13 +65,16 @@ func parseQuery(text string) query {
 			}
 			q.favourKindsNamed(lower)
 			weight := float32(1)
+			if requestWords[lower] {
+				weight = requestWeight
+			}
 			for _, t := range a.appendTerms(nil, identifier) {
 				q.add(t, weight)
 				weight = partWeight
 			}
 		}
 	}
-	if !slices.ContainsFunc(q.terms, func(t weightedTerm) bool { return t.weight == 1 }) {
+	if !slices.ContainsFunc(q.terms, func(t weightedTerm) bool { return t.weight > pairWeight }) {
 		for _, word := range common {
 			q.add(a.stem(word), stopWeight)
 		}

@@ -12,15 +12,15 @@ import (
 // question are often spread over the right file. bench/search measures these choices.
 var (
 	chunkSaturation float32 = 1.2 // BM25's k1
-	chunkLengthBias float32 = 0.4 // BM25's b
+	chunkLengthBias float32 = 0.6 // BM25's b
 	fileSaturation  float32 = 1.5
-	fileLengthBias  float32 = 0.6
+	fileLengthBias  float32 = 0.25
 	fileWeight      float32 = 1
 	// declarationCount is how many mentions a declaration of the term is worth.
-	declarationCount     float32 = 2
-	fileDeclarationCount float32 = 2
+	declarationCount     float32 = 3
+	fileDeclarationCount float32 = 3
 	// pathWeight is that of a term in the path, beside the most that it can earn in the text.
-	pathWeight float32 = 0.5
+	pathWeight float32 = 0.4
 	// repeatDecay lowers each further chunk of a file, so that one file does not fill the results.
 	repeatDecay float32 = 0.8
 )
@@ -137,7 +137,7 @@ func (r *ranking) collect(s *segment, postings []byte, chunkBase, fileBase uint3
 
 func addScores(scores []float32, matches []match, weight float32, population int64) {
 	found := float64(len(matches))
-	weight *= float32(math.Log(1 + (float64(population)-found+0.5)/(found+0.5)))
+	weight *= float32(math.Pow(math.Log(1 + (float64(population)-found+0.5)/(found+0.5)),float64(idfPow)))
 	for _, m := range matches {
 		scores[m.number] += weight * m.score
 	}
@@ -213,3 +213,5 @@ func best(hits []Hit, limit int) []Hit {
 	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(b.Score, a.Score) })
 	return hits[:min(limit, len(hits))]
 }
+
+var idfPow float32=0.7

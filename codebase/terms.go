@@ -19,6 +19,7 @@ const (
 	maxIdentifierBytes = 80
 	// maxStemmedBytes is longer than any word that takes an ending.
 	maxStemmedBytes = 20
+	maxCachedStems = 100_000
 )
 
 func hashTerm(text string) term {
@@ -42,7 +43,7 @@ func words(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for i := 0; i < len(text); i++ {
 			start := i
-			for i < len(text) && isWordByte[text[i]] {
+			for i < len(text) && (isWordByte[text[i]] || text[i] == '.' && i > start && isVersionDot(text, start, i)) {
 				i++
 			}
 			if i > start && !yield(text[start:i]) {
@@ -52,15 +53,20 @@ func words(text string) iter.Seq[string] {
 	}
 }
 
+// isVersionDot keeps 5.1 and 127.0.0.1 whole.
+func isVersionDot(text string, start, dot int) bool {
+	return isDigit(text[start]) && dot+1 < len(text) && isDigit(text[dot+1])
+}
+
 // An analyser turns words into terms. It is not safe for concurrent use.
 type analyser struct {
 	stemmer *snowballstem.Env
-	stems   map[string]term
+	stems   table[term]
 	parts   []string
 }
 
 func newAnalyser() *analyser {
-	return &analyser{stemmer: snowballstem.NewEnv(""), stems: map[string]term{}}
+	return &analyser{stemmer: snowballstem.NewEnv("")}
 }
 
 // appendTerms adds the terms of each identifier in word: the whole, then its parts.
@@ -83,21 +89,23 @@ func (a *analyser) appendTerms(terms []term, word string) []term {
 }
 
 func (a *analyser) cachedStem(word string) term {
-	if isDigit(word[0]) {
+	if isDigit(word[0]) || len(word) > maxStemmedBytes {
 		return a.stem(word)
 	}
-	stem, known := a.stems[word]
-	if !known {
-		stem = a.stem(word)
-		a.stems[strings.Clone(word)] = stem
+	if a.stems.used == maxCachedStems {
+		a.stems.clear()
 	}
-	return stem
+	stem, known := a.stems.at(hashTerm(word))
+	if !known {
+		*stem = a.stem(word)
+	}
+	return *stem
 }
 
 // stem uses the English stemmer for all text. It also takes the plural and the final e off French.
 func (a *analyser) stem(word string) term {
 	word = strings.ToLower(word)
-	if len(word) < 3 || len(word) > maxStemmedBytes || strings.ContainsAny(word, "0123456789") {
+	if len(word) < 3 || len(word) > maxStemmedBytes || isDigit(word[0]) || isDigit(word[len(word)-1]) {
 		return hashTerm(word)
 	}
 	a.stemmer.SetCurrent(word)

@@ -1,0 +1,158 @@
+package attachment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/klippa-app/go-pdfium"
+	pdferrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/references"
+	"github.com/klippa-app/go-pdfium/requests"
+	"github.com/klippa-app/go-pdfium/webassembly"
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+)
+
+const (
+	maxPDFMemoryBytes = 256 << 20
+	maxPDFTime        = 2 * time.Minute
+	wasmPageBytes     = 64 << 10
+)
+
+var errTooComplex = refusal(fmt.Sprintf("is damaged, or needs more than the limits of %d MiB and %.0f minutes for a PDF: attach a part of it",
+	maxPDFMemoryBytes>>20, maxPDFTime.Minutes()))
+
+// pdfTurn lets one PDF be read at a time, which bounds the memory of all.
+var pdfTurn = make(chan struct{}, 1)
+
+// pdfText runs PDFium as WebAssembly, without access to files, and ends it afterwards.
+func (r Reader) pdfText(ctx context.Context, data []byte) (string, error) {
+	select {
+	case pdfTurn <- struct{}{}:
+		defer func() { <-pdfTurn }()
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+	defer debug.FreeOSMemory()
+	cache, err := wazero.NewCompilationCacheWithDir(r.CacheDir)
+	if err != nil {
+		return "", fmt.Errorf("start the PDF reader: %w", err)
+	}
+	defer cache.Close(ctx)
+	limited, cancel := context.WithCancel(ctx)
+	defer cancel()
+	pool, err := startPDFium(limited, cache)
+	if err != nil {
+		// The cache may be what is broken. The next attempt compiles afresh.
+		return "", errors.Join(fmt.Errorf("start the PDF reader: %w", err), os.RemoveAll(r.CacheDir))
+	}
+	defer pool.Close()
+	engine, err := pool.GetInstanceWithContext(limited)
+	if err != nil {
+		return "", fmt.Errorf("start the PDF reader: %w", err)
+	}
+	defer engine.Close()
+	defer time.AfterFunc(maxPDFTime, cancel).Stop()
+	text, err := readPDF(engine, data)
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	return text, err
+}
+
+// fixedMemory is reserved whole. The default grows by copying, and so peaks at three times the limit.
+type fixedMemory []byte
+
+func (m fixedMemory) Reallocate(size uint64) []byte { return m[:size] }
+func (fixedMemory) Free()                           {}
+
+func startPDFium(ctx context.Context, cache wazero.CompilationCache) (pdfium.Pool, error) {
+	ctx = experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(func(_, limit uint64) experimental.LinearMemory {
+		return make(fixedMemory, limit)
+	}))
+	return webassembly.Init(webassembly.Config{
+		Context:  experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)),
+		MaxTotal: 1,
+		FSConfig: wazero.NewFSConfig(), // The default mounts the whole disk.
+		Stdout:   io.Discard,
+		Stderr:   io.Discard,
+		RuntimeConfig: wazero.NewRuntimeConfig().
+			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
+			WithCompilationCache(cache).
+			WithMemoryLimitPages(maxPDFMemoryBytes / wasmPageBytes).
+			WithCloseOnContextDone(true),
+	})
+}
+
+func readPDF(engine pdfium.Pdfium, data []byte) (string, error) {
+	opened, err := engine.OpenDocument(&requests.OpenDocument{File: &data})
+	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
+		return "", errEncrypted
+	} else if err != nil {
+		return "", errDamaged
+	}
+	pages, err := engine.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
+	if err != nil || pages.PageCount == 0 {
+		return "", errDamaged
+	}
+	var text strings.Builder
+	hasText := false
+	for index := range pages.PageCount {
+		page, err := pageText(engine, opened.Document, index)
+		if err != nil {
+			return "", err
+		}
+		hasText = hasText || page != ""
+		if page == "" {
+			// The model must not take a scanned page for an empty one.
+			page = "[This page has no text. It may be scanned.]"
+		}
+		if fmt.Fprintf(&text, "# Page %d\n\n%s\n\n", index+1, page); text.Len() > MaxTextBytes {
+			return "", errTooLong
+		}
+	}
+	if !hasText {
+		return "", errScanned
+	}
+	return text.String(), nil
+}
+
+// pdfMarks drops PDFium's marks for a hyphen at the end of a line, which joins the word again.
+var pdfMarks = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x02", "", "\ufffe", "", "\x00", "")
+
+func pageText(engine pdfium.Pdfium, document references.FPDF_DOCUMENT, index int) (string, error) {
+	page := requests.Page{ByIndex: &requests.PageByIndex{Document: document, Index: index}}
+	found, err := allCharacters(engine, page)
+	if errors.Is(err, pdferrors.ErrPage) {
+		return "", errDamaged
+	} else if err != nil {
+		return "", errTooComplex
+	}
+	return strings.TrimSpace(pdfMarks.Replace(found)), nil
+}
+
+// allCharacters is several times quicker than GetPageText, which asks for them one by one.
+func allCharacters(engine pdfium.Pdfium, page requests.Page) (string, error) {
+	loaded, err := engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})
+	if err != nil {
+		return "", err
+	}
+	defer engine.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) //nolint:errcheck // The engine ends with the document.
+	counted, err := engine.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
+	if err != nil || counted.Count <= 0 {
+		return "", err
+	}
+	found, err := engine.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: loaded.TextPage, Count: counted.Count})
+	if err != nil {
+		return "", err
+	}
+	return found.Text, nil
+}
