@@ -41,7 +41,7 @@ function pageHtml(outputs) {
   ];
   return readFileSync(join(root, "src/router.html"), "utf8")
     .replace("\n", `\n<!-- ${notice} -->\n`)
-    .replace("$policy", readFileSync(join(root, "policy.txt"), "utf8").trim())
+    .replace("$policy", JSON.parse(readFileSync(join(root, "headers.json"))).policy)
     .replace("<!-- $assets -->", tags.join("\n    "));
 }
 

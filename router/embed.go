@@ -8,6 +8,7 @@ import (
 	"compress/gzip"
 	"crypto/sha256"
 	"embed"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -20,18 +21,11 @@ import (
 //go:embed page
 var page embed.FS
 
-//go:embed policy.txt
-var policy string
-
-// contentTypes is our own because the system's table may call a script plain text, as Windows' can.
-var contentTypes = map[string]string{
-	".css":  "text/css; charset=utf-8",
-	".html": "text/html; charset=utf-8",
-	".js":   "text/javascript; charset=utf-8",
-	".json": "application/json",
-	".png":  "image/png",
-	".svg":  "image/svg+xml",
-}
+// headersJSON is shared with the build, since a static site and the page's cache need the same.
+// The types are our own because the system's table may call a script plain text, as Windows' can.
+//
+//go:embed headers.json
+var headersJSON []byte
 
 // ReadFile returns one of the page's files.
 func ReadFile(name string) ([]byte, error) {
@@ -40,12 +34,23 @@ func ReadFile(name string) ([]byte, error) {
 
 // Handler serves the page's files from the root of a site, and nothing else.
 func Handler() http.Handler {
+	var headers struct {
+		Policy string
+		Types  map[string]string
+	}
+	if err := json.Unmarshal(headersJSON, &headers); err != nil {
+		panic(err) // The file is part of the program.
+	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", http.RedirectHandler("router.html", http.StatusFound))
 	entries, _ := fs.ReadDir(page, "page") // The compiler has checked that it is there.
 	for _, entry := range entries {
 		load := sync.OnceValue(func() asset { return newAsset(entry.Name()) })
-		mux.HandleFunc("GET /"+entry.Name(), func(w http.ResponseWriter, r *http.Request) { load().serve(w, r) })
+		mux.HandleFunc("GET /"+entry.Name(), func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Security-Policy", headers.Policy+"; frame-ancestors 'none'")
+			w.Header().Set("Content-Type", headers.Types[path.Ext(entry.Name())])
+			load().serve(w, r)
+		})
 	}
 	return mux
 }
@@ -70,8 +75,6 @@ func newAsset(name string) asset {
 
 func (a asset) serve(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
-	header.Set("Content-Security-Policy", strings.TrimSpace(policy)+"; frame-ancestors 'none'")
-	header.Set("Content-Type", contentTypes[path.Ext(a.name)])
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("Cross-Origin-Opener-Policy", "same-origin")

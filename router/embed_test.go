@@ -70,7 +70,7 @@ func TestStatuses(t *testing.T) {
 		{"GET", "/router.html", etag, http.StatusNotModified},
 		{"GET", "/router.html", `W/"old"`, http.StatusOK},
 		{"GET", "/", "", http.StatusFound},
-		{"GET", "/policy.txt", "", http.StatusNotFound},
+		{"GET", "/headers.json", "", http.StatusNotFound},
 		{"GET", "/page/", "", http.StatusNotFound},
 		{"POST", "/router.html", "", http.StatusMethodNotAllowed},
 	} {

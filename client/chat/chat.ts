@@ -4,6 +4,7 @@ import type { Link } from "../link/link.ts";
 import type { Language } from "../link/problems.ts";
 import type { Attached, LogEvent, NewConversation, User } from "../link/protocol.gen.ts";
 import { Approvals } from "./approvals.ts";
+import { fromBase64 } from "./bytes.ts";
 import { Chips, type Enclosure } from "./chips.ts";
 import { expandCommand, listCommands } from "./commands.ts";
 import { Desk } from "./desk.ts";
@@ -350,7 +351,9 @@ export class Chat {
 
   private async goOn(method: "continue" | "retry" | "compact"): Promise<void> {
     const conversation = this.begunConversation();
+    const shown = this.session.nextChange();
     await this.link.deliver(method, { conversation, after: this.session.feed.last });
+    await shown;
   }
 
   private async approvePlan(): Promise<void> {
@@ -395,12 +398,4 @@ export class Chat {
     if (!this.session.begun) throw new Error(this.words.notBegun);
     return this.session.id;
   }
-}
-
-function fromBase64(text: string): Uint8Array {
-  const binary = atob(text);
-  const bytes = new Uint8Array(binary.length);
-  // A plain loop: mapping over a 25 MiB string takes seconds.
-  for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
-  return bytes;
 }

@@ -113,7 +113,7 @@ export interface ChatState {
   /** True until the open conversation's log has arrived. */
   loading: boolean;
   phase: Phase;
-  /** The cause of a retry. */
+  /** The cause of a retry or, when idle, why the last turn could not be saved. */
   phaseDetail: string;
   /** False in another device's workspace conversation that was not handed over. */
   mayAct: boolean;

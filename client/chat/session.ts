@@ -16,6 +16,9 @@ export class Session {
   readonly feed: Feed;
   /** What the user chose for a conversation that has not begun. */
   choices: NewConversation = {};
+  /** The last event that the listener was told of. */
+  private told = 0;
+  private readonly awaiting: (() => void)[] = [];
 
   /** While `loading`, the log of an old conversation is gathered, to be shown in one go. */
   constructor(
@@ -39,16 +42,23 @@ export class Session {
     return this.loading || this.feed.last > 0;
   }
 
+  /** Resolves once the next news of the conversation is shown, which may be after the reply to a request. */
+  nextChange(): Promise<void> {
+    return new Promise((resolve) => this.awaiting.push(resolve));
+  }
+
   private receive(events: LogEvent[], live: Live | undefined): void {
     for (const event of events) this.transcript.add(event);
-    if (live) this.transcript.setLive(live);
-    if (!this.loading) {
-      this.listener.changed(events);
-    } else if (live) {
+    if (!live) return;
+    this.transcript.setLive(live);
+    const fresh = this.loading ? [] : this.feed.events.slice(this.told);
+    this.told = this.feed.last;
+    if (this.loading) {
       this.loading = false;
       this.store.publish({ type: "items", items: [...this.store.items] });
-      if (this.begun) this.listener.changed([]);
-      else this.listener.missing();
+      if (!this.begun) return this.listener.missing();
     }
+    this.listener.changed(fresh);
+    for (const resolve of this.awaiting.splice(0)) resolve();
   }
 }

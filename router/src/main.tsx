@@ -83,7 +83,9 @@ function start(root: HTMLElement): void {
   if (!admin) offerInstall(link);
   void started.then(() => {
     if (pairer.error && link.state.kind !== "unpaired") chat.notify("error", pairer.error);
-    if (!admin || pairer.error) void keepPageCached(link, () => reloadWhenIdle(chat, pairer));
+    const servedByHost = () => pairer.origin?.servedByHost === true;
+    // A console that could not pair may be a cached page that is too old.
+    if (!admin || pairer.error) void keepPageCached(link, servedByHost, () => reloadWhenIdle(chat, pairer));
   });
 }
 

@@ -1,5 +1,8 @@
+import { Button, CopyButton } from "@myai-relay/client/chat/ui/controls.tsx";
 import type { Link } from "@myai-relay/client/link/link.ts";
-import { usePolled } from "./host.ts";
+import type { Welcome } from "@myai-relay/client/link/protocol.gen.ts";
+import { useState } from "preact/hooks";
+import { useAttempt, usePolled } from "./host.ts";
 import type { Pairer } from "./pairer.ts";
 import { Pairing } from "./pairing.tsx";
 import { DeviceRow, Panel } from "./panel.tsx";
@@ -31,6 +34,7 @@ export function Settings({ link, pairer }: { link: Link; pairer: Pairer }) {
           </ul>
         </Panel>
       )}
+      {link.state.kind === "connected" && <Notifications link={link} welcome={link.state.welcome} />}
       {!matchMedia("(display-mode: standalone)").matches && (
         <Panel title={words.homeScreen}>
           <p>{words.homeScreenHint}</p>
@@ -40,5 +44,29 @@ export function Settings({ link, pairer }: { link: Link; pairer: Pairer }) {
         <Pairing pairer={pairer} />
       </Panel>
     </div>
+  );
+}
+
+function Notifications({ link, welcome }: { link: Link; welcome: Welcome }) {
+  const attempt = useAttempt();
+  const [topic, setTopic] = useState(welcome.notifications);
+  const toggle = async () => {
+    const { url } = await link.request("notifications.set", { on: !topic });
+    welcome.notifications = url;
+    setTopic(url);
+  };
+  return (
+    <Panel title={words.notifications}>
+      <p>{words.notificationsHint}</p>
+      {topic && (
+        <p>
+          {words.subscribeHint} <code>{topic}</code>
+        </p>
+      )}
+      <div class="buttons">
+        <Button onClick={() => attempt(toggle())}>{topic ? words.turnOff : words.turnOn}</Button>
+        {topic && <CopyButton text={topic} label={words.copyTopic} />}
+      </div>
+    </Panel>
   );
 }

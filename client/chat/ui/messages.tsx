@@ -177,7 +177,12 @@ function Activity({ state: { phase, phaseDetail } }: { state: ChatState }) {
     const timer = setInterval(() => setSeconds(Math.round((Date.now() - began) / 1000)), 1000);
     return () => clearInterval(timer);
   }, [waits]);
-  if (phase === "idle") return null;
+  if (phase === "idle")
+    return phaseDetail ? (
+      <p class="error" role="alert">
+        {phaseDetail}
+      </p>
+    ) : null;
   const parts = waits ? [words.phases[phase], phaseDetail, seconds >= quietSeconds && `${seconds} s`] : [];
   return (
     <p class="activity" data-phase={phase}>
