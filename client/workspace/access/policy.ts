@@ -95,7 +95,8 @@ export class Policy {
     if (line.obscure && restrictions("deny").length + restrictions("ask").length > 0) return { reason };
 
     const allowing = this.allowing(tool);
-    if (allowing.some(({ pattern }) => pattern === undefined || pattern === text.trim())) return undefined;
+    const isWholeLine = (pattern: string) => pattern === text.trim() && !pattern.includes("*");
+    if (allowing.some(({ pattern }) => pattern === undefined || isWholeLine(pattern))) return undefined;
     if (!line.plain || line.commands.length === 0) return { reason, grants: { tool } };
     const uncovered = line.commands.filter(
       (command) => !allowing.some((rule) => rule.command?.allows(command)),

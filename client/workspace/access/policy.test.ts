@@ -1,0 +1,214 @@
+import { execFileSync } from "node:child_process";
+import { symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { attempt } from "../errors.ts";
+import { compileRules, splitRules } from "../rules.ts";
+import { Fixture, temporaryFolder } from "../testing/fixture.ts";
+import type { Rules } from "../types.ts";
+import { Policy } from "./policy.ts";
+import { Sandbox } from "./sandbox.ts";
+import { SavedRules } from "./saved-rules.ts";
+
+const sandbox = new Sandbox([tmpdir()], "/nonexistent");
+const commands = (...patterns: string[]) => patterns.map((pattern) => `run_command(${pattern})`);
+
+function ask(rules: Rules, line: string, posixShell = true) {
+  const policy = new Policy(sandbox, compileRules(rules), new SavedRules("/nonexistent"), posixShell);
+  return policy.command("run_command", line, sandbox.resolve("."));
+}
+
+const judge = (rules: Rules, line: string, posixShell = true) =>
+  ask(rules, line, posixShell).then(
+    (question) => (question ? "ask" : "allow"),
+    () => "deny",
+  );
+
+describe("command rules", () => {
+  const allow = commands(
+    ...[
+      "git status",
+      "git diff *",
+      "ls *",
+      "pwd",
+      "echo *",
+      "find *",
+      "env *",
+      "bash *",
+      "xargs *",
+      "export *",
+    ],
+    ...["timeout 60 npm test *", "GREP=* npm run test:fast", "make > log", "cat src/*.ts"],
+  );
+
+  test.each([
+    "git status",
+    "  git   'status' # why",
+    "git diff",
+    "git diff HEAD~1 -- 'a b'",
+    "pwd && ls",
+    '(pwd; ls *.ts) | echo "a;b" 2>&1 >/dev/null',
+    "echo '$(touch m)'",
+    "find . -name '*.ts'",
+    "timeout 60 npm test -- a",
+    "GREP='a b' npm run test:fast",
+    "make > log",
+    "cat src/a.ts",
+  ])("allows %j", async (line) => expect(await judge({ allow }, line)).toBe("allow"));
+
+  test.each([
+    ...[
+      "git status && touch m",
+      "git status; touch m",
+      "git status\ntouch m",
+      "git status | sh",
+      "ls & touch m",
+    ],
+    ...["git status -s", "git difftool", "'git diff' x", "./git status", "cat src/a.ts b.ts"],
+    ...["echo $(touch m)", "echo `touch m`", 'echo "$(pwd)"', "ls <(touch m)", "echo $((a))", "git diff $X"],
+    ...[
+      "echo x > m",
+      "echo x >> m",
+      "echo x >& m",
+      "{ ls; } > m",
+      "ls &>/dev/null touch m",
+      "echo <<E\nx\nE",
+    ],
+    ...["PATH=. git status", "PATH=.; git status", "export PATH=.; ls", "GREP=a B=b npm run test:fast"],
+    ...["GREP=a touch m npm run test:fast", "ls() { touch m; }; ls", "echo 'open", "ls )", "ls\rtouch m"],
+    ...[
+      "git diff --output=m",
+      "git diff {--output=m,}",
+      "git diff *",
+      "find . -delete",
+      "find . -exec touch m ';'",
+    ],
+    ...["env touch m", "bash -c 'touch m'", "bash script", "ls | xargs rm", "# nothing"],
+  ])("asks about %j", async (line) => expect(await judge({ allow }, line)).toBe("ask"));
+
+  test.each([
+    ...[
+      "rm -rf x",
+      "/bin/rm x",
+      "\\rm x",
+      "A=1 rm x",
+      "ls && rm x",
+      "echo $(rm x)",
+      "if true; then rm x; fi",
+    ],
+    ...["sudo -u me rm x", "sh -c 'ls; rm x'", "find . -exec rm {} +", "git -C . push origin"],
+  ])("deny wins for %j", async (line) => {
+    expect(await judge({ allow: ["run_command"], deny: commands("rm *", "git push") }, line)).toBe("deny");
+  });
+
+  test("with a restriction in place, a command that cannot be told asks", async () => {
+    expect(await judge({ allow: ["run_command"] }, "$X y > z")).toBe("allow");
+    expect(await judge({ allow: ["run_command"], deny: commands("rm *") }, "$X y")).toBe("ask");
+    expect(await judge({ allow: ["run_command"], deny: commands("rm *") }, "echo rm > f")).toBe("allow");
+    expect(await judge({ allow: ["run_command"], ask: commands("git push *") }, "git push")).toBe("ask");
+  });
+
+  test("without a parser only a simple command matches", async () => {
+    expect(await judge({ allow }, "git diff src\\a.ts", false)).toBe("allow");
+    for (const line of ["pwd && ls", "echo %X%", "echo ^a", 'echo "a"', "echo a>b", "echo (touch m)"]) {
+      expect(await judge({ allow }, line, false)).toBe("ask");
+    }
+  });
+
+  test.each([
+    ["git diff HEAD && pwd", ["git diff *"]],
+    ["npm run build -- --watch", ["npm run build *"]],
+    ["A='b c' rm -r '*'", ["A='b c' rm -r '*'"]],
+    ["git diff --output=m", ["git diff --output=m"]],
+  ])("suggests a rule that then allows %j", async (line, patterns) => {
+    const rules = (await ask({ allow: commands("pwd") }, line))?.rules ?? [];
+    expect(rules).toEqual(commands(...patterns));
+    expect(await judge({ allow: [...rules, ...commands("pwd")] }, line)).toBe("allow");
+  });
+
+  test("in a real shell, a line that `echo *` allows runs and writes nothing else", async () => {
+    const cwd = temporaryFolder();
+    const piece = fc.constantFrom(
+      ...[
+        "echo",
+        "echo ",
+        " ",
+        " ",
+        "touch m",
+        " touch m",
+        "m",
+        ";",
+        "\n",
+        "&",
+        "|",
+        ">",
+        "<",
+        "2>&1",
+        ">/dev/null",
+      ],
+      ...["'", '"', "\\", "`", "$", "(", ")", "{", "}", "#", "!", "=", "*", "[", "]", "\\\n"],
+    );
+    const lines = fc
+      .array(piece, { minLength: 1, maxLength: 7 })
+      .map((pieces) => `echo ${pieces.join("")}touch m`);
+    let allowed = 0;
+    const property = fc.asyncProperty(lines, async (line) => {
+      if ((await judge({ allow: commands("echo *") }, line)) !== "allow") return;
+      allowed++;
+      for (const shell of ["bash", "sh"])
+        attempt(() => execFileSync(shell, ["-c", line], { cwd, stdio: "pipe" }));
+      expect(execFileSync("ls", { cwd, encoding: "utf8" })).toBe("");
+    });
+    await fc.assert(property, { seed: 7, numRuns: 600 });
+    expect(allowed).toBeGreaterThan(50);
+  });
+});
+
+describe("path rules", () => {
+  test("allow what they name, and no more", async () => {
+    const ws = new Fixture({ "src/d/a": "a", "lib/a": "a" }, { rules: { allow: ["edit_file(src/**)"] } });
+    symlinkSync("../lib", ws.path("src/link"));
+    expect((await ws.edit("src/d/a", "a", "b")).status).toBe("ok");
+    for (const path of ["lib/a", "src/../lib/a", "src/link/a"])
+      expect((await ws.edit(path, "a", "b")).status).toBe("refused");
+  });
+
+  test.each(["secrets/**", "./secrets/", "secrets", "*.txt", "ABSOLUTE/secrets/*"])(
+    "deny %s wins everywhere",
+    async (pattern) => {
+      const ws = new Fixture({ "secrets/a.txt": "needle" });
+      symlinkSync("secrets", ws.path("link"));
+      const deny = [`read_file(${pattern.replace("ABSOLUTE", ws.root)})`];
+      ws.workspace.setRules({ allow: ["read_file", "edit_file"], deny });
+      for (const path of ["secrets/a.txt", "link/a.txt", "SECRETS/A.TXT"]) {
+        expect((await ws.call("read_file", { path })).output).toContain(deny[0]);
+      }
+      expect((await ws.edit("secrets/a.txt", "needle", "x")).status).toBe("refused");
+      expect(await ws.output("grep", { pattern: "needle" })).toBe("[No matches.]");
+      expect(await ws.output("glob", { pattern: "**" })).not.toContain("a.txt");
+      expect(await ws.workspace.isListed("secrets/a.txt")).toBe(false);
+      expect(ws.asked).toEqual([]);
+    },
+  );
+
+  test("a restriction on edit_file binds write_file too", async () => {
+    const ws = new Fixture(
+      {},
+      { rules: { allow: ["write_file"], deny: ["edit_file(gen/**)"], ask: ["edit_file(*.md)"] } },
+    );
+    expect((await ws.call("write_file", { path: "gen/a", content: "" })).status).toBe("refused");
+    await ws.call("write_file", { path: "docs/a.md", content: "" });
+    expect(ws.asked).toMatchObject([{ approval: { path: "docs/a.md" }, choices: ["once"] }]);
+  });
+});
+
+test("rules are split at commas outside parentheses, and a bad one is named", () => {
+  expect(splitRules("edit_file, run_command(echo a,b),edit_file(*.{a,b}),")).toEqual([
+    "edit_file",
+    "run_command(echo a,b)",
+    "edit_file(*.{a,b})",
+  ]);
+  expect(() => compileRules({ deny: ["Bash(rm *)"] })).toThrow("“Bash(rm *)” names no tool");
+  expect(() => compileRules({ deny: ["run_command(rm"] })).toThrow("cannot be read");
+});
