@@ -1,0 +1,80 @@
+import type { Action } from "@myai-relay/client/chat/port.ts";
+import { type Attached, maxAttachmentBytes, maxMessageBytes } from "@myai-relay/client/link/protocol.gen.ts";
+import type { Workspace } from "@myai-relay/client/workspace/workspace.ts";
+import * as vscode from "vscode";
+import { currentEditor, linesOf } from "./editor.ts";
+import { toolPath } from "./files.ts";
+import { chatWords, words } from "./words/words.ts";
+
+/** A longer text is uploaded as a file, which leaves the message room for a few more. */
+const maxInlineBytes = maxMessageBytes / 4;
+
+/** What auto-attach offers: only a file that the model could read without asking. */
+export async function activeFileToAttach(workspace: Workspace | undefined): Promise<Attached | undefined> {
+  const document = currentEditor()?.document;
+  if (document?.uri.scheme !== "file" || !(await workspace?.mayRead(document.uri.fsPath))) return undefined;
+  const text = document.getText();
+  if (Buffer.byteLength(text) > maxInlineBytes) return undefined;
+  return { name: toolPath(document.uri), language: document.languageId, text };
+}
+
+export function attachSelection(): Action[] {
+  const editor = currentEditor();
+  const selections = editor?.selections.filter(({ isEmpty }) => !isEmpty) ?? [];
+  if (!editor || selections.length === 0) throw new Error(words.noSelection);
+  const { document } = editor;
+  return selections.map((selection) => {
+    const { start, end } = linesOf(selection);
+    const lines = start === end ? start : `${start}-${end}`;
+    return attachText(`${toolPath(document.uri)}:${lines}`, document.getText(selection), document.languageId);
+  });
+}
+
+/** The active tab may also show a picture or a PDF. */
+export async function attachActiveFile(): Promise<Action[]> {
+  const document = currentEditor()?.document;
+  if (document) return [attachDocument(document)];
+  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+  if (input instanceof vscode.TabInputCustom || input instanceof vscode.TabInputText)
+    return attachFiles([input.uri]);
+  throw new Error(words.noActiveFile);
+}
+
+/** Without files, it asks which. */
+export async function attachFiles(files?: vscode.Uri[]): Promise<Action[]> {
+  const chosen =
+    files ?? (await vscode.window.showOpenDialog({ canSelectMany: true, openLabel: words.attach }));
+  return Promise.all((chosen ?? []).map(attachFile));
+}
+
+async function attachFile(uri: vscode.Uri): Promise<Action> {
+  const unsaved = vscode.workspace.textDocuments.find(
+    (open) => open.isDirty && open.uri.toString() === uri.toString(),
+  );
+  if (unsaved) return attachDocument(unsaved);
+  const name = toolPath(uri);
+  const { size, type } = await vscode.workspace.fs.stat(uri);
+  if (!(type & vscode.FileType.File)) throw new Error(chatWords.fileUnreadable(name));
+  checkSize(name, size);
+  return upload(name, Buffer.from(await vscode.workspace.fs.readFile(uri)));
+}
+
+function attachDocument(document: vscode.TextDocument): Action {
+  return attachText(toolPath(document.uri), document.getText(), document.languageId);
+}
+
+function attachText(name: string, text: string, language: string): Action {
+  const size = Buffer.byteLength(text);
+  checkSize(name, size);
+  return size <= maxInlineBytes
+    ? { type: "attachText", name, text, language }
+    : upload(name, Buffer.from(text));
+}
+
+function upload(name: string, bytes: Buffer): Action {
+  return { type: "attachFile", name, base64: bytes.toString("base64") };
+}
+
+function checkSize(name: string, size: number): void {
+  if (size > maxAttachmentBytes) throw new Error(chatWords.fileTooLarge(name, maxAttachmentBytes >> 20));
+}

@@ -1,0 +1,150 @@
+import { realpathSync } from "node:fs";
+import { sep } from "node:path";
+import type { ActiveFile, Diagnostic, Editor } from "@myai-relay/client/workspace/types.ts";
+import * as vscode from "vscode";
+import { differingSpan } from "./span.ts";
+
+/** How long checkers get to react to a change, and how long they must then stay quiet. */
+const checkerMillis = 1500;
+const quietMillis = 300;
+
+/** What the workspace's tools know of VS Code. They speak of real paths; VS Code keeps the path it was given. */
+export class EditorAdapter implements Editor, vscode.Disposable {
+  private readonly userSaves = new Map<string, number>();
+  private readonly savingHere = new Set<vscode.TextDocument>();
+  private readonly subscription = vscode.workspace.onDidSaveTextDocument((document) => {
+    if (!this.savingHere.has(document)) this.userSaves.set(realPathOf(document.uri), Date.now());
+  });
+
+  activeFile(): ActiveFile | undefined {
+    const editor = currentEditor();
+    if (editor?.document.uri.scheme !== "file") return undefined;
+    const { document, selection } = editor;
+    return {
+      path: document.uri.fsPath,
+      language: document.languageId,
+      line: selection.active.line + 1,
+      selection: selection.isEmpty ? undefined : { ...linesOf(selection), text: document.getText(selection) },
+    };
+  }
+
+  async open(path: string, line?: number): Promise<void> {
+    await vscode.window.showTextDocument(uriOf(path), { selection: atLine(line), preserveFocus: true });
+  }
+
+  unsavedText(path: string): string | undefined {
+    return unsavedDocument(path)?.getText();
+  }
+
+  unsavedFiles(): string[] {
+    return unsavedDocuments().map(({ uri }) => realPathOf(uri));
+  }
+
+  async applyEdit(path: string, before: string, after: string): Promise<boolean> {
+    const document = documentsOnDisk().find(
+      (open) => realPathOf(open.uri) === path && open.getText() === before,
+    );
+    if (!document) return false;
+    const { start, end, text } = differingSpan(before, after);
+    const edit = new vscode.WorkspaceEdit();
+    edit.replace(document.uri, new vscode.Range(document.positionAt(start), document.positionAt(end)), text);
+    if (!(await vscode.workspace.applyEdit(edit))) return false;
+    this.savingHere.add(document);
+    try {
+      await save(document);
+    } finally {
+      this.savingHere.delete(document);
+    }
+    return true;
+  }
+
+  savedAt(path: string): number | undefined {
+    return this.userSaves.get(path);
+  }
+
+  async errors(path: string, settle: boolean): Promise<Diagnostic[]> {
+    const document = documentsOnDisk().find(({ uri }) => realPathOf(uri) === path);
+    if (settle && document && document.languageId !== "plaintext") await checkersSettled(document.uri);
+    return vscode.languages
+      .getDiagnostics(document?.uri ?? uriOf(path))
+      .filter(({ severity }) => severity === vscode.DiagnosticSeverity.Error)
+      .map(({ range, message }) => ({ line: range.start.line + 1, message }));
+  }
+
+  dispose(): void {
+    this.subscription.dispose();
+  }
+}
+
+/** VS Code also counts the Output panel as an editor, while it has the focus. */
+export function currentEditor(): vscode.TextEditor | undefined {
+  const { activeTextEditor, visibleTextEditors } = vscode.window;
+  if (activeTextEditor?.document.uri.scheme !== "output") return activeTextEditor;
+  return visibleTextEditors.find(({ viewColumn }) => viewColumn !== undefined);
+}
+
+/** Counts from 1. A selection of whole lines ends at the start of the next one, which is not part of it. */
+export function linesOf({ start, end }: vscode.Range): { start: number; end: number } {
+  const endsBeforeLine = end.character === 0 && end.line > start.line;
+  return { start: start.line + 1, end: endsBeforeLine ? end.line : end.line + 1 };
+}
+
+export function atLine(line: number | undefined): vscode.Range | undefined {
+  return line && line >= 1 ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+}
+
+function documentsOnDisk(): vscode.TextDocument[] {
+  return vscode.workspace.textDocuments.filter(({ uri }) => uri.scheme === "file");
+}
+
+function unsavedDocuments(): vscode.TextDocument[] {
+  return documentsOnDisk().filter(({ isDirty }) => isDirty);
+}
+
+function unsavedDocument(path: string): vscode.TextDocument | undefined {
+  return unsavedDocuments().find(({ uri }) => realPathOf(uri) === path);
+}
+
+function realPathOf({ fsPath }: vscode.Uri): string {
+  try {
+    return realpathSync.native(fsPath);
+  } catch {
+    // A buffer can outlive its file.
+    return fsPath;
+  }
+}
+
+/** Names a file as the window does, so that a folder opened through a link gets no second buffer for it. */
+function uriOf(path: string): vscode.Uri {
+  for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
+    const root = realPathOf(uri) + sep;
+    if (path.startsWith(root)) return vscode.Uri.joinPath(uri, ...path.slice(root.length).split(sep));
+  }
+  return vscode.Uri.file(path);
+}
+
+/** Format on save would change more than was approved. VS Code can skip it for the active editor only. */
+async function save(document: vscode.TextDocument): Promise<void> {
+  if (vscode.window.activeTextEditor?.document === document) {
+    await vscode.commands.executeCommand("workbench.action.files.saveWithoutFormatting");
+  }
+  if (document.isDirty) await document.save();
+}
+
+function checkersSettled(file: vscode.Uri): Promise<void> {
+  return new Promise((resolve) => {
+    const finish = () => {
+      clearTimeout(deadline);
+      clearTimeout(quiet);
+      listening.dispose();
+      resolve();
+    };
+    const deadline = setTimeout(finish, checkerMillis);
+    let quiet: NodeJS.Timeout | undefined;
+    const listening = vscode.languages.onDidChangeDiagnostics(({ uris }) => {
+      if (!uris.some(({ fsPath }) => fsPath === file.fsPath)) return;
+      clearTimeout(quiet);
+      quiet = setTimeout(finish, quietMillis);
+    });
+  });
+}

@@ -1,0 +1,25 @@
+import * as vscode from "vscode";
+import { notify } from "./notify.ts";
+import { settings } from "./settings.ts";
+import { viewId } from "./view.ts";
+import { words } from "./words/words.ts";
+
+const offeredKey = "secondarySidebarOffered";
+
+export async function offerSecondarySidebar(state: vscode.Memento): Promise<void> {
+  if (!settings().get("openInSecondarySidebar") || state.get(offeredKey)) return;
+  notify("info", words.offerSidebar, { label: words.moveChat, run: moveToSecondarySidebar });
+  await state.update(offeredKey, true);
+}
+
+/**
+ * An extension for VS Code before 1.106 cannot place a view there, so this answers the Move View list.
+ * For a view in its first place, the secondary sidebar is that list's second entry, in every language.
+ */
+export async function moveToSecondarySidebar(): Promise<void> {
+  const run = vscode.commands.executeCommand;
+  await run(`${viewId}.resetViewLocation`);
+  await run("workbench.action.moveFocusedView", viewId);
+  await run("workbench.action.quickOpenSelectNext");
+  await run("workbench.action.acceptSelectedQuickOpenItem");
+}

@@ -1,0 +1,141 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Link, LinkState } from "@myai-relay/client/link/link.ts";
+import { Codebase } from "@myai-relay/client/workspace/codebase/codebase.ts";
+import { Queue } from "@myai-relay/client/workspace/pace.ts";
+import { WorkspaceServer } from "@myai-relay/client/workspace/server.ts";
+import type { ApprovalAnswer, PendingApproval } from "@myai-relay/client/workspace/types.ts";
+import { Workspace } from "@myai-relay/client/workspace/workspace.ts";
+import * as vscode from "vscode";
+import { watchFiles } from "./codebase.ts";
+import { EditorAdapter } from "./editor.ts";
+import { diskFolders } from "./files.ts";
+import { describeError, notify } from "./notify.ts";
+import { rulesFromSettings } from "./rules.ts";
+import { onSettingChange } from "./settings.ts";
+
+export interface Tools {
+  workspace: Workspace;
+  server: WorkspaceServer;
+  codebase: Codebase;
+}
+
+/** The tools for the window's folders. There are none without a folder on disk, nor in Restricted Mode. */
+export class LocalWorkspace {
+  current?: Tools;
+
+  private readonly changes = new vscode.EventEmitter<void>();
+  private readonly approvalChanges = new vscode.EventEmitter<void>();
+  private readonly editor = new EditorAdapter();
+  private readonly subscriptions: vscode.Disposable;
+  private readonly replacements = new Queue();
+  private deviceId?: string;
+
+  /** Fires when `current` was replaced. */
+  readonly onDidChange = this.changes.event;
+  readonly onDidChangeApprovals = this.approvalChanges.event;
+
+  constructor(
+    private readonly link: Link,
+    private readonly stateDir: string,
+  ) {
+    this.subscriptions = vscode.Disposable.from(
+      this.editor,
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.reopen()),
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.reopen()),
+      onSettingChange(() => this.applyRules(), "permissions"),
+      watchFiles((path) => this.current?.codebase.changed(path)),
+      { dispose: link.onState((state) => this.followLink(state)) },
+    );
+    this.open();
+  }
+
+  get approvals(): PendingApproval[] {
+    return this.current?.workspace.approvals.pending.value ?? [];
+  }
+
+  /** Returns false if the call no longer waits. */
+  answer(call: string, answer: ApprovalAnswer): boolean {
+    return this.current?.workspace.approvals.answer(call, answer) ?? false;
+  }
+
+  /** Ends the calls, grants and hand-overs, and tells the host before `cutLink` runs. Background commands go on. */
+  leaveHost(cutLink?: () => unknown): Promise<void> {
+    return this.replacements.run(async () => {
+      const tools = this.current;
+      await tools?.server.close();
+      try {
+        await cutLink?.();
+      } finally {
+        this.current = tools && { ...tools, server: new WorkspaceServer(tools.workspace, this.link) };
+        this.changes.fire();
+      }
+    });
+  }
+
+  async close(): Promise<void> {
+    this.subscriptions.dispose();
+    await this.replacements.run(() => this.closeCurrent());
+  }
+
+  private open(): void {
+    const folders = diskFolders();
+    if (!vscode.workspace.isTrusted || folders.length === 0) return;
+    try {
+      const workspace = new Workspace({
+        folders,
+        stateDir: this.stateDir,
+        rules: rulesFromSettings(),
+        editor: this.editor,
+        ripgrep: bundledRipgrep(),
+        hostTools: ["search_codebase", "ask_user"],
+      });
+      workspace.approvals.pending.subscribe(() => this.approvalChanges.fire());
+      const server = new WorkspaceServer(workspace, this.link);
+      this.current = { workspace, server, codebase: new Codebase(workspace, this.link, this.stateDir) };
+    } catch (error) {
+      notify("error", describeError(error));
+    }
+  }
+
+  /** What was granted outlasts a dropped link, but not the pairing under which it was granted. */
+  private followLink(state: LinkState): void {
+    const unpaired = state.kind === "unpaired" || state.kind === "refused";
+    if (!unpaired && state.kind !== "connected") return;
+    const deviceId = unpaired ? undefined : state.welcome.device.id;
+    if (this.deviceId && this.deviceId !== deviceId) void this.leaveHost();
+    this.deviceId = deviceId;
+  }
+
+  private applyRules(): void {
+    this.current?.workspace.setRules(rulesFromSettings());
+    this.current?.codebase.refresh();
+  }
+
+  private reopen(): void {
+    void this.replacements.run(async () => {
+      await this.closeCurrent();
+      this.open();
+      this.changes.fire();
+    });
+  }
+
+  private async closeCurrent(): Promise<void> {
+    const closing = this.current;
+    this.current = undefined;
+    await Promise.allSettled([
+      closing?.codebase.close(),
+      closing?.server.close(),
+      closing?.workspace.close(),
+    ]);
+  }
+}
+
+function bundledRipgrep(): string | undefined {
+  const program = process.platform === "win32" ? "rg.exe" : "rg";
+  // VS Code 1.122 changed packages.
+  const packages = ["ripgrep/bin", `ripgrep-universal/bin/${process.platform}-${process.arch}`];
+  return ["node_modules", "node_modules.asar.unpacked"]
+    .flatMap((modules) => packages.map((name) => join(vscode.env.appRoot, modules, "@vscode", name, program)))
+    .find(existsSync);
+}
