@@ -59,11 +59,11 @@ func wordsOf(entries []*entry) []string {
 		if e.user == nil {
 			continue
 		}
-		words := e.user.Text
+		words := []string{e.user.Text}
 		for _, attachment := range e.user.Attachments {
-			words += fmt.Sprintf(" [Attached: %s]", attachment.Name)
+			words = append(words, "[Attached: "+attachment.Name+"]")
 		}
-		said = append(said, words)
+		said = append(said, strings.Join(words, " "))
 	}
 	return said
 }

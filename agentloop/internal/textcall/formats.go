@@ -148,7 +148,7 @@ func parseMistral(c *cursor) parsed {
 		c.name()
 	}
 	if !c.skip("[ARGS]") && !c.at("{") {
-		return parsed{unfinished: strings.HasPrefix("[ARGS]", c.rest)}
+		return parsed{unfinished: startsWith(c.rest, "[ARGS]") == maybe}
 	}
 	return parseArguments(c, name, "[TOOL_CALLS]")
 }

@@ -1,0 +1,192 @@
+package textcall
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+type names []string
+
+func (n names) Empty() bool            { return len(n) == 0 }
+func (n names) Knows(name string) bool { return slices.Contains(n, name) }
+
+var tools = names{"read", "write"}
+
+type scanned struct {
+	text, thinking string
+	// calls holds a name and then arguments, which are in a standard form if they are valid.
+	calls []string
+}
+
+func scan(tools Tools, message string, size int, cut bool) scanned {
+	var text, thinking strings.Builder
+	scanner := NewScanner(tools, func(s string) { text.WriteString(s) }, func(s string) { thinking.WriteString(s) })
+	for piece := range slices.Chunk([]byte(message), size) {
+		scanner.Write(string(piece))
+	}
+	var result scanned
+	for _, call := range scanner.Close(cut) {
+		var args any
+		standard := []byte("invalid")
+		if json.Unmarshal(call.Args, &args) == nil {
+			standard, _ = json.Marshal(args)
+		}
+		result.calls = append(result.calls, call.Name+" "+string(standard))
+	}
+	result.text, result.thinking = text.String(), thinking.String()
+	return result
+}
+
+func check(t *testing.T, message string, cut bool, want scanned) {
+	t.Helper()
+	for _, size := range []int{1, 3, 7, 1 << 20} {
+		if got := scan(tools, message, size, cut); !reflect.DeepEqual(got, want) {
+			t.Errorf("%q in pieces of %d:\n got %q\nwant %q", message, size, got, want)
+			return
+		}
+	}
+}
+
+const readA = `read {"path":"a.go"}`
+
+var formats = map[string]string{
+	"Hermes":            `<tool_call>{"name":"read","arguments":{"path":"a.go"}}</tool_call>`,
+	"Hermes, on lines":  "<tool_call>\n{\"name\": \"read\", \"arguments\": {\"path\": \"a.go\"}}\n</tool_call>",
+	"SmolLM":            `<tool_call>[{"name":"read","arguments":{"path":"a.go"}}]</tool_call>`,
+	"Qwen3-Coder":       "<tool_call>\n<function=read>\n<parameter=path>\na.go\n</parameter>\n</function>\n</tool_call>",
+	"Qwen3-Coder, bare": "<function=read><parameter=path>a.go</parameter></function>",
+	"Llama":             `<|python_tag|>{"name":"read","parameters":{"path":"a.go"}}`,
+	"Llama, function":   `<function=read>{"path":"a.go"}</function>`,
+	"Mistral":           `[TOOL_CALLS]read[ARGS]{"path":"a.go"}`,
+	"Mistral, list":     `[TOOL_CALLS] [{"name":"read","arguments":{"path":"a.go"}}]`,
+	"gpt-oss":           `<|channel|>commentary to=read <|constrain|>json<|message|>{"path":"a.go"}<|call|>`,
+	"Gemma":             `<|tool_call>call:read{path:<|"|>a.go<|"|>}<tool_call|>`,
+	"GLM":               "<tool_call>read\n<arg_key>path</arg_key>\n<arg_value>a.go</arg_value>\n</tool_call>",
+	"fenced":            "```json\n{\n  \"name\": \"read\",\n  \"arguments\": {\"path\": \"a.go\"}\n}\n```",
+	"plain":             `{"name":"read","parameters":{"path":"a.go"}}`,
+}
+
+func TestEveryFormat(t *testing.T) {
+	for name, markup := range formats {
+		t.Run(name, func(t *testing.T) {
+			check(t, markup, false, scanned{calls: []string{readA}})
+			check(t, "Voilà.\n"+markup+"\n"+markup+"\n", false, scanned{text: "Voilà.\n", calls: []string{readA, readA}})
+			if got := scan(names{}, markup, 3, false); got.text != markup {
+				t.Errorf("without tools: %q", got)
+			}
+		})
+	}
+}
+
+func TestLookalikesStayText(t *testing.T) {
+	for _, text := range []string{
+		"Qwen wraps calls in a <tool_call> tag, and Llama in <function=...> tags.",
+		"Write `" + formats["Hermes"] + "` to call it.",
+		"Like this:\n```xml\n" + formats["Qwen3-Coder"] + "\n```\nSee?",
+		"~~~\n" + formats["Hermes"] + "\n~~~",
+		"````md\n" + formats["fenced"] + "\n````",
+		"For example:\n" + formats["fenced"] + "\nThat would read the file.",
+		"```json\n{\"name\": \"my-app\", \"arguments\": {}}\n```",
+		"```json\n{\"name\": \"read\", \"version\": \"1.0.0\"}\n```",
+		`{"name":"read","description":"Reads","parameters":{"type":"object"}}`,
+		"The tag [TOOL_CALLS] is Mistral's, and <|channel|> is that of gpt-oss.",
+		"if a < b && c[0] { <tool", "[", "  \n", "<thin", "I <think> so",
+	} {
+		check(t, text, false, scanned{text: text})
+	}
+}
+
+func TestValuesKeepEveryByte(t *testing.T) {
+	const content = "  <b>é</b> </parameter> x </tool_call> {a: \"1\",}\\\n\n"
+	quoted, _ := json.Marshal(content)
+	want := scanned{calls: []string{`write {"content":` + string(quoted) + "}"}}
+	literal := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(content)
+	for _, markup := range []string{
+		"<function=write>\n<parameter=content>\n" + content + "\n</parameter>\n</function>",
+		`<tool_call>{"name":"write","arguments":{"content":"` + literal + `",}}</tool_call>`,
+		`<|tool_call>call:write{content:<|"|>` + content + `<|"|>}<tool_call|>`,
+		"<tool_call>write<arg_key>content</arg_key><arg_value>" + content + "</arg_value></tool_call>",
+	} {
+		check(t, markup, false, want)
+	}
+}
+
+func TestMistakes(t *testing.T) {
+	check(t, `<tool_call>{"name":"read","arguments":{path: a.go}}</tool_call> Then?`, false, scanned{text: "Then?", calls: []string{"read invalid"}})
+	check(t, `<tool_call>{"name":"read","arguments":{"path":"a.go"}}`, false, scanned{calls: []string{readA}})
+	check(t, `<tool_call>{"name":"fly","arguments":{}}</tool_call>`, false, scanned{calls: []string{"fly {}"}})
+	check(t, "<function=write><parameter=content>half", false, scanned{calls: []string{"write invalid"}})
+	check(t, formats["Hermes"]+"\n<tool_response>invented</tool_response>"+formats["Hermes"], false, scanned{calls: []string{readA}})
+}
+
+func TestHalfACallIsDropped(t *testing.T) {
+	for name, markup := range formats {
+		if name == "fenced" || name == "plain" {
+			continue
+		}
+		half := markup[:strings.Index(markup, "a.go")+2]
+		check(t, "Ok.\n"+half, true, scanned{text: "Ok.\n"})
+	}
+	check(t, "<function=write><parameter=path>a</parameter>", true, scanned{})
+}
+
+func TestThinking(t *testing.T) {
+	check(t, "\n<think>a < b, "+formats["Hermes"]+"</think>\n\nNo.", false, scanned{text: "No.", thinking: "a < b, " + formats["Hermes"]})
+	check(t, "<think>Hm</think>"+formats["plain"], false, scanned{thinking: "Hm", calls: []string{readA}})
+	check(t, "<|channel|>analysis<|message|>Hm<|end|><|start|>assistant<|channel|>final<|message|>Yes.<|return|>", false, scanned{text: "Yes.", thinking: "Hm"})
+}
+
+func TestOrdinaryTextIsNotHeldBack(t *testing.T) {
+	var shown, written string
+	scanner := NewScanner(tools, func(s string) { shown += s }, nil)
+	for _, piece := range []string{"Use ", "a[0] <b> ", "{x}\n", "```json\n{\"name\": \"app\"", ",\n", "}\n```\n", "[a](b)"} {
+		scanner.Write(piece)
+		if written += piece; shown != written {
+			t.Fatalf("shown %q of %q", shown, written)
+		}
+	}
+}
+
+var fragments = []string{
+	"<tool_call>", "</tool_call>", "<function=", "read", ">", "<parameter=", "</parameter>", "</function>", `{"name":"read"`, `,"arguments":`,
+	"{", "}", "[", "]", `"`, `\`, "```", "`", "json", "\n", " ", "é", "[TOOL_CALLS]", "[ARGS]", "<|channel|>", "<|message|>", "to=", "<think>",
+	"</think>", "<|tool_call>call:", `<|"|>`, "<arg_key>", "</arg_value>", "<|python_tag|>", formats["plain"], formats["Hermes"],
+}
+
+func TestSplittingNeverMatters(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		message := strings.Join(rapid.SliceOf(rapid.SampledFrom(fragments)).Draw(t, "fragments"), "")
+		whole, split := scan(tools, message, 1<<20, false), scan(tools, message, rapid.IntRange(1, 9).Draw(t, "size"), false)
+		if !reflect.DeepEqual(whole, split) {
+			t.Fatalf("%q:\nwhole %q\nsplit %q", message, whole, split)
+		}
+	})
+}
+
+func FuzzScanner(f *testing.F) {
+	for _, markup := range formats {
+		f.Add("Ok.\n" + markup)
+	}
+	f.Fuzz(func(t *testing.T, message string) {
+		got := scan(tools, message, 3, false)
+		if !reflect.DeepEqual(got, scan(tools, message, 1<<20, false)) {
+			t.Error("splitting changed the result")
+		}
+		if len(got.calls) == 0 && !strings.Contains(message, "<think>") && !strings.Contains(message, "<|message|>") && got.text != message {
+			t.Errorf("text was lost: %q", got.text)
+		}
+	})
+}
+
+func BenchmarkScanner(b *testing.B) {
+	message := strings.Repeat("Some prose with `code`, a[i] < b and {braces}.\n", 2000)
+	b.SetBytes(int64(len(message)))
+	for b.Loop() {
+		scan(tools, message, 4, false)
+	}
+}

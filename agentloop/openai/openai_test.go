@@ -1,0 +1,137 @@
+package openai
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"myai-relay/agentloop"
+)
+
+const chatPath = "/v1/chat/completions"
+
+// serve starts a server that wants a key and answers each path with its text. A leading number is the status.
+func serve(t *testing.T, config Config, pages map[string]string) (*Backend, <-chan string) {
+	sent := make(chan string, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		page, found := pages[r.URL.Path]
+		if r.Method == http.MethodPost {
+			body, _ := io.ReadAll(r.Body)
+			sent <- string(body)
+		}
+		status := http.StatusOK
+		switch _, err := fmt.Sscan(page, &status); {
+		case r.Header.Get("Authorization") != "Bearer key":
+			status = http.StatusUnauthorized
+		case !found:
+			status = http.StatusNotFound
+		case err == nil:
+			page = page[4:]
+		}
+		w.WriteHeader(status)
+		fmt.Fprint(w, page)
+	}))
+	t.Cleanup(server.Close)
+	config.URL = server.URL + config.URL
+	if config.Key == "" {
+		config.Key = "key"
+	}
+	b, err := New(config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b, sent
+}
+
+func events(data ...string) string {
+	return ": ping\n\ndata: " + strings.Join(data, "\n\ndata: ") + "\n\n"
+}
+
+func TestWindowOfEachServer(t *testing.T) {
+	const list = `{"data":[{"id":"text-embedding"},{"id":"coder"}]}`
+	llamaCpp := map[string]string{"/v1/models": list, "/props": `{"default_generation_settings":{"n_ctx":4096}}`}
+	for name, test := range map[string]struct {
+		config Config
+		pages  map[string]string
+		want   int
+	}{
+		"llama.cpp":           {Config{}, llamaCpp, 4096},
+		"vLLM":                {Config{URL: "/v1/"}, map[string]string{"/v1/models": `{"data":[{"id":"coder","max_model_len":9000}]}`}, 9000},
+		"LM Studio":           {Config{}, map[string]string{"/v1/models": list, "/api/v1/models": `{"models":[{"key":"coder","loaded_instances":[{"config":{"context_length":7000}}]}]}`}, 7000},
+		"untold":              {Config{}, map[string]string{"/v1/models": list}, assumedWindow},
+		"configured":          {Config{Window: 100000}, map[string]string{"/v1/models": list}, 100000},
+		"beyond the server's": {Config{Window: 100000}, llamaCpp, 4096},
+	} {
+		b, _ := serve(t, test.config, test.pages)
+		models, _ := b.Models(t.Context())
+		info, window, err := b.Describe(t.Context(), "coder")
+		if err != nil || window != test.want || !info.Tools || len(models) != 1 {
+			t.Errorf("%s: got %+v of %d models, window %d, %v", name, info, len(models), window, err)
+		}
+	}
+}
+
+func TestChat(t *testing.T) {
+	b, sent := serve(t, Config{}, map[string]string{chatPath: events(
+		`{"choices":[{"delta":{"reasoning_content":"H"}}]}`, `{"choices":[{"delta":{"reasoning":"m"}}]}`, `{"choices":[{"delta":{"content":"Ok"}}]}`,
+		`{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"name":"gl","arguments":"{\"a\""}},{"index":1,"function":{"name":"ls"}}]}}]}`,
+		`{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"name":"ob","arguments":":1}"}}]},"finish_reason":"stop"}]}`,
+		`{"choices":[],"usage":{"prompt_tokens":7,"completion_tokens":3}}`, "[DONE]")})
+	call := agentloop.Call{ID: "call_ABCDEFGHIJKL", Name: "ls", Args: []byte(`{}`)}
+	streamed := map[agentloop.StreamKind]string{}
+	reply, err := b.Chat(t.Context(), agentloop.Request{Model: "coder", Messages: []agentloop.Message{
+		{Role: agentloop.RoleUser, Text: "One"},
+		{Role: agentloop.RoleUser, Text: "Two", Images: [][]byte{[]byte("GIF89a")}},
+		{Role: agentloop.RoleAssistant, Calls: []agentloop.Call{call}},
+		{Role: agentloop.RoleTool, Text: "a.go", Answers: call},
+	}}, func(kind agentloop.StreamKind, text string) { streamed[kind] += text })
+
+	want := agentloop.Reply{Calls: []agentloop.Call{{Name: "glob", Args: []byte(`{"a":1}`)}, {Name: "ls"}}, Usage: agentloop.Usage{PromptTokens: 7, OutputTokens: 3}}
+	if diff := cmp.Diff(want, reply); err != nil || diff != "" || streamed["thinking"] != "Hm" || streamed["text"] != "Ok" {
+		t.Errorf("%v, streamed %v\n%s", err, streamed, diff)
+	}
+	body := <-sent
+	for _, part := range []string{`"One\n\nTwo"`, "data:image/gif;base64,", `"id":"DEFGHIJKL"`, `"tool_call_id":"DEFGHIJKL"`, `"include_usage":true`} {
+		if !strings.Contains(body, part) {
+			t.Errorf("%s is missing from %s", part, body)
+		}
+	}
+}
+
+func TestHowAReplyEnds(t *testing.T) {
+	const text = `{"choices":[{"delta":{"content":"Ok"}}]}`
+	for name, test := range map[string]struct {
+		page string
+		cut  bool
+		kind error
+	}{
+		"no reason":          {events(text, "[DONE]"), false, nil},
+		"length":             {events(text, `{"choices":[{"finish_reason":"length"}]}`), true, nil},
+		"breaks off":         {events(text), false, agentloop.ErrPassing},
+		"mid-stream":         {events(text, `{"error":{"message":"crashed"}}`), false, agentloop.ErrPassing},
+		"loading":            {`503 {"error":{"message":"Loading model"}}`, false, agentloop.ErrPassing},
+		"tools turned off":   {`400 {"error":{"message":"requires --enable-auto-tool-choice"}}`, false, agentloop.ErrPassing},
+		"llama.cpp overflow": {`500 {"error":{"type":"exceed_context_size_error","message":"no"}}`, false, agentloop.ErrOverflow},
+		"vLLM overflow":      {`400 {"message":"This model's maximum context length is 9000"}`, false, agentloop.ErrOverflow},
+		"LM Studio overflow": {"", false, agentloop.ErrOverflow},
+	} {
+		b, _ := serve(t, Config{}, map[string]string{chatPath: test.page})
+		reply, err := b.Chat(t.Context(), agentloop.Request{Model: "coder"}, func(agentloop.StreamKind, string) {})
+		if !errors.Is(err, test.kind) || reply.OutOfTokens != test.cut {
+			t.Errorf("%s: got %+v, %v", name, reply, err)
+		}
+	}
+}
+
+func TestWrongKey(t *testing.T) {
+	b, _ := serve(t, Config{Key: "secret"}, nil)
+	if _, err := b.Models(t.Context()); err == nil || !strings.Contains(err.Error(), "the key") || strings.Contains(err.Error(), "secret") {
+		t.Errorf("got %v", err)
+	}
+}

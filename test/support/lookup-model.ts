@@ -1,0 +1,149 @@
+/**
+ * A generated Llama of one layer that always says the same thing, so that real Ollama can be tested
+ * deterministically. Its attention and MLP weights are zero and its embeddings one-hot, which leaves
+ * a table from each token to the next. Each piece of a reply is a single token.
+ */
+
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createModel } from "./real-ollama.ts";
+
+const WIDTH = 64;
+const END = "<|end|>";
+const AFTER_USER = "<|after_user|>";
+const AFTER_TOOL = "<|after_tool|>";
+
+export interface LookupModel {
+  name: string;
+  /** The pieces of its reply to a message, and to a tool's result. No piece may occur twice. */
+  afterUser: string[];
+  afterTool: string[];
+  /** Whether its template knows tools, which makes Ollama parse its calls. */
+  tools: boolean;
+  window: number;
+}
+
+export async function createLookupModel(url: string, model: LookupModel): Promise<void> {
+  const chains = [
+    [AFTER_USER, ...model.afterUser, END],
+    [AFTER_TOOL, ...model.afterTool, END],
+  ];
+  const pieces = [...new Set(chains.flat())];
+  const vocabulary = [...byteTokens(), "ĀĀ", ...pieces];
+  const files = {
+    "config.json": JSON.stringify(config(vocabulary, model.window)),
+    "tokenizer.json": JSON.stringify(tokenizer(vocabulary, pieces)),
+    "tokenizer_config.json": JSON.stringify({ eos_token: END, add_bos_token: false }),
+    "model.safetensors": safetensors(weights(vocabulary, pieces, chains)),
+  };
+  const dir = await mkdtemp(join(tmpdir(), "myai-model-"));
+  try {
+    for (const [name, content] of Object.entries(files)) await writeFile(join(dir, name), content);
+    const parameters = { temperature: 0, repeat_penalty: 1, num_thread: 1 };
+    await createModel(url, {
+      model: model.name,
+      dir,
+      files: Object.keys(files),
+      template: template(model),
+      parameters,
+    });
+  } finally {
+    await rm(dir, { recursive: true });
+  }
+}
+
+/** Ends the prompt with the token that starts the right reply. */
+function template({ tools }: LookupModel): string {
+  const calls = `{{ if .ToolCalls }}{{ range .ToolCalls }}<tool_call>{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}</tool_call>{{ end }}{{ end }}`;
+  // In the prompted format a result comes as a message of the user's that starts with a tag.
+  const isResult = `or (eq .Role "tool") (eq (printf "%.15s" .Content) "<tool_response>")`;
+  const message = `{{ .Content }}${tools ? calls : ""}{{ if ${isResult} }}${AFTER_TOOL}{{ else }}${AFTER_USER}{{ end }}`;
+  return `${tools ? "{{ range .Tools }}{{ .Function.Name }} {{ end }}" : ""}{{ range .Messages }}${message}{{ end }}`;
+}
+
+function config(vocabulary: string[], window: number) {
+  return {
+    architectures: ["LlamaForCausalLM"],
+    vocab_size: vocabulary.length,
+    max_position_embeddings: window,
+    hidden_size: WIDTH,
+    intermediate_size: WIDTH,
+    num_hidden_layers: 1,
+    num_attention_heads: 1,
+    num_key_value_heads: 1,
+    rms_norm_eps: 1e-5,
+  };
+}
+
+/** The 256 bytes as byte-level BPE spells them. */
+function byteTokens(): string[] {
+  let unprintable = 0;
+  return Array.from({ length: 256 }, (_, byte) => {
+    const printable = (byte > 32 && byte < 127) || (byte > 160 && byte !== 173);
+    return String.fromCodePoint(printable ? byte : 256 + unprintable++);
+  });
+}
+
+function tokenizer(vocabulary: string[], pieces: string[]) {
+  const entries = vocabulary.map((content, id) => ({ id, content, special: content === END }));
+  const plain = entries.slice(0, -pieces.length).map(({ content, id }) => [content, id]);
+  return {
+    added_tokens: entries.slice(-pieces.length),
+    // The loader wants at least one merge.
+    model: { type: "BPE", vocab: Object.fromEntries(plain), merges: ["Ā Ā"] },
+  };
+}
+
+interface Tensor {
+  shape: number[];
+  values: Float32Array;
+}
+
+function tensor(shape: number[], fill = 0): Tensor {
+  return { shape, values: new Float32Array(shape.reduce((a, b) => a * b)).fill(fill) };
+}
+
+function weights(vocabulary: string[], pieces: string[], chains: string[][]): Record<string, Tensor> {
+  const embeddings = tensor([vocabulary.length, WIDTH]);
+  const output = tensor([vocabulary.length, WIDTH]);
+  // Each piece has a dimension of its own. All other tokens share the first.
+  const dimension = (token: string) => pieces.indexOf(token) + 1;
+  for (const [id, token] of vocabulary.entries()) embeddings.values[id * WIDTH + dimension(token)] = 1;
+  for (const chain of chains) {
+    for (const [i, next] of chain.slice(1).entries()) {
+      output.values[vocabulary.indexOf(next) * WIDTH + dimension(chain[i] ?? "")] = 10;
+    }
+  }
+  const attention = ["q", "k", "v", "o"].map((name) => `self_attn.${name}_proj`);
+  const mlp = ["gate", "up", "down"].map((name) => `mlp.${name}_proj`);
+  const zeros = [...attention, ...mlp].map((name) => [
+    `model.layers.0.${name}.weight`,
+    tensor([WIDTH, WIDTH]),
+  ]);
+  return {
+    "model.embed_tokens.weight": embeddings,
+    "lm_head.weight": output,
+    "model.norm.weight": tensor([WIDTH], 1),
+    "model.layers.0.input_layernorm.weight": tensor([WIDTH], 1),
+    "model.layers.0.post_attention_layernorm.weight": tensor([WIDTH], 1),
+    ...Object.fromEntries(zeros),
+  };
+}
+
+function safetensors(tensors: Record<string, Tensor>): Buffer {
+  const header: Record<string, unknown> = {};
+  let offset = 0;
+  for (const [name, { shape, values }] of Object.entries(tensors)) {
+    header[name] = { dtype: "F32", shape, data_offsets: [offset, offset + values.byteLength] };
+    offset += values.byteLength;
+  }
+  const json = Buffer.from(JSON.stringify(header));
+  const length = Buffer.alloc(8);
+  length.writeBigUInt64LE(BigInt(json.length));
+  return Buffer.concat([
+    length,
+    json,
+    ...Object.values(tensors).map(({ values }) => Buffer.from(values.buffer)),
+  ]);
+}
