@@ -20,6 +20,10 @@ var version = "0.1.0"
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // A second signal ends the program at once.
+	runProgram(ctx, execute)
+}
+
+func execute(ctx context.Context) {
 	if err := rootCommand().ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "myai-relay:", agentloop.Sentence(err))
 		os.Exit(1)
@@ -42,6 +46,7 @@ func rootCommand() *cobra.Command {
 		statusCommand(state),
 		devicesCommand(state),
 		consoleCommand(state),
+		serviceCommand(state),
 		versionCommand(),
 	)
 	return root

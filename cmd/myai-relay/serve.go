@@ -64,6 +64,7 @@ type host struct {
 	loop    *agentloop.Loop
 	server  *relay.Server
 	tunnels *tunnels.Manager
+	outside outside
 	screen  *screen
 
 	// reaching keeps an older set of routes from overtaking a newer one.
@@ -134,7 +135,7 @@ func (h *host) assemble() error {
 		return err
 	}
 	name, _ := os.Hostname() // It is only a label.
-	h.server, err = relay.New(relay.Options{
+	options := relay.Options{
 		Key:      key,
 		AdminKey: adminKey.Public,
 		Store:    h.store,
@@ -146,7 +147,9 @@ func (h *host) assemble() error {
 		ReadPage: router.ReadFile,
 		Status:   h.addStatus,
 		OnPaired: h.screen.paired,
-	})
+	}
+	h.outside = newOutside(h.settings, &options)
+	h.server, err = relay.New(options)
 	return err
 }
 
@@ -169,6 +172,7 @@ func (h *host) run(ctx context.Context) error {
 		h.screen.say("Warning: %s", warning)
 	}
 	tasks.Go(func() { h.tunnels.Run(ctx) })
+	tasks.Go(func() { h.outside.run(ctx) })
 	tasks.Go(func() { h.greet(ctx) })
 	if h.settings.LAN {
 		tasks.Go(func() { h.followLAN(ctx) })
@@ -225,7 +229,8 @@ func (h *host) updateReach() {
 	h.reaching.Lock()
 	defer h.reaching.Unlock()
 	direct := advertised(h.settings, h.address())
-	h.server.SetReach(computeReach(h.settings.RouterURL, localAddress(h.address()), direct, h.tunnels.Statuses()))
+	reach := computeReach(h.settings.RouterURL, localAddress(h.address()), direct, h.tunnels.Statuses())
+	h.outside.setRoutes(h.server.SetReach(reach))
 	h.screen.refreshInvitation()
 }
 

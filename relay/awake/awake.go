@@ -7,36 +7,31 @@ import (
 	"sync"
 )
 
-// A Keeper keeps the system awake while anything holds it. It is safe for concurrent use.
+// A Keeper keeps the system awake on request. It is safe for concurrent use.
 type Keeper struct {
 	log      *slog.Logger
 	warnOnce sync.Once
 
-	mu    sync.Mutex
-	holds int
+	mu sync.Mutex
+	// allow ends the hold, and is nil when there is none.
 	allow context.CancelFunc
 }
 
 // New returns a Keeper that tells log, once, if the system refuses.
 func New(log *slog.Logger) *Keeper { return &Keeper{log: log} }
 
-// Hold keeps the system awake until release is called. Neither blocks.
-func (k *Keeper) Hold() (release func()) {
+// Set starts or ends the hold on sleep. It does not block.
+func (k *Keeper) Set(awake bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.holds++; k.holds == 1 {
+	switch held := k.allow != nil; {
+	case awake && !held:
 		var ctx context.Context
 		ctx, k.allow = context.WithCancel(context.Background())
 		go k.prevent(ctx)
-	}
-	return sync.OnceFunc(k.release)
-}
-
-func (k *Keeper) release() {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.holds--; k.holds == 0 {
+	case held && !awake:
 		k.allow()
+		k.allow = nil
 	}
 }
 

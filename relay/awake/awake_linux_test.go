@@ -37,18 +37,17 @@ echo released >>"$0.record"
 	}
 }
 
-func TestOverlappingTurnsShareOneLock(t *testing.T) {
+func TestLockFollowsTheWork(t *testing.T) {
 	await := standIn(t)
 	keeper := New(slog.New(slog.DiscardHandler))
-	first, second := keeper.Hold(), keeper.Hold()
+	keeper.Set(false)
+	keeper.Set(true)
+	keeper.Set(true)
 	await("held\n")
-	first()
-	first()
-	third := keeper.Hold()
-	second()
-	third()
+	keeper.Set(false)
 	await("held\nreleased\n")
 
-	keeper.Hold()()
+	keeper.Set(true)
+	keeper.Set(false)
 	await("held\nreleased\nheld\nreleased\n")
 }

@@ -1,5 +1,5 @@
-// Package notify tells the user's phone, through an ntfy topic, that the agent
-// needs them. A notification is one of two fixed sentences: nothing of a
+// Package notify tells the user, through an ntfy topic for each device that asked,
+// that the agent needs them. A notification is one of two fixed sentences: nothing of a
 // conversation leaves the host this way.
 package notify
 
@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"myai-relay/e2ee"
 	"myai-relay/relay/ntfy"
 )
 
@@ -23,6 +24,7 @@ const (
 	retryEvery  = 20 * time.Second
 	maxAttempts = 6
 
+	label       = "myai-relay notifications 1"
 	waitingText = "The agent is waiting for your answer."
 	endedText   = "The agent's turn has ended."
 )
@@ -31,38 +33,45 @@ var budget = ntfy.Budget{Burst: 20, PerDay: 60}
 
 // Options are the inputs of [New].
 type Options struct {
-	// TopicURL is the topic to which the phone subscribes. If it is empty, nothing is ever sent.
-	TopicURL string
-	Log      *slog.Logger
+	// Server is the URL of an ntfy server, without a final slash.
+	Server  string
+	HostKey e2ee.Key
+	// Devices returns the public keys of the devices that have turned notifications on.
+	Devices func() ([]e2ee.PublicKey, error)
+	Log     *slog.Logger
 	// Transport is nil for the default.
 	Transport http.RoundTripper
 }
 
 // A Notifier sends notifications. Its methods never block, and are safe for concurrent use.
 type Notifier struct {
-	Options
-	ntfy  *ntfy.Publisher
-	ctx   context.Context
-	close context.CancelFunc
+	topics  ntfy.Topics
+	devices func() ([]e2ee.PublicKey, error)
+	log     *slog.Logger
+	ntfy    *ntfy.Publisher
+	ctx     context.Context
+	close   context.CancelFunc
 
 	mu sync.Mutex
 	// waiting holds, for each call that waits, what withdraws its notification.
 	waiting map[string]context.CancelFunc
 }
 
-// New checks the options. It sends nothing.
-func New(options Options) (*Notifier, error) {
-	if options.TopicURL != "" {
-		topic, ok := ntfy.ParseURL(options.TopicURL)
-		if !ok || topic.Path == "" {
-			return nil, errors.New("notify_url must be an ntfy topic's address such as https://ntfy.sh/a-long-random-name, with no password or query")
-		}
-		options.TopicURL = topic.String()
+// New returns a Notifier that has sent nothing.
+func New(options Options) *Notifier {
+	n := &Notifier{
+		topics:  ntfy.Topics{Server: options.Server, HostKey: options.HostKey, Label: label},
+		devices: options.Devices,
+		log:     options.Log,
+		ntfy:    ntfy.NewPublisher(budget, options.Transport),
+		waiting: map[string]context.CancelFunc{},
 	}
-	n := &Notifier{Options: options, ntfy: ntfy.NewPublisher(budget, options.Transport), waiting: map[string]context.CancelFunc{}}
 	n.ctx, n.close = context.WithCancel(context.Background())
-	return n, nil
+	return n
 }
+
+// TopicURL returns the topic to which a device's ntfy app subscribes.
+func (n *Notifier) TopicURL(device e2ee.PublicKey) string { return n.topics.URL(device) }
 
 // Waiting says that a call waits for an approval or an answer. It gives one
 // notification, however often it is repeated before [Notifier.Settled].
@@ -97,23 +106,39 @@ func (n *Notifier) TurnEnded(length time.Duration) {
 func (n *Notifier) Close() { n.close() }
 
 func (n *Notifier) send(ctx context.Context, delay time.Duration, text string) {
-	if n.TopicURL == "" {
-		return
-	}
+	told := map[e2ee.PublicKey]bool{}
 	for attempt := 1; ; attempt++ {
 		select {
 		case <-time.After(delay):
 		case <-ctx.Done():
 			return
 		}
-		err := n.ntfy.Publish(ctx, n.TopicURL, text, http.Header{"Title": {"My_AI Relay"}})
+		err := n.tell(ctx, text, told)
 		if err == nil {
 			return
 		}
 		if attempt == maxAttempts || errors.Is(err, ntfy.ErrQuota) {
-			n.Log.Warn("A notification was not sent.", "cause", err)
+			n.log.Warn("A notification was not sent.", "cause", err)
 			return
 		}
 		delay = retryEvery
 	}
+}
+
+// tell sends text to each device that is not in told, and adds it there.
+func (n *Notifier) tell(ctx context.Context, text string, told map[e2ee.PublicKey]bool) error {
+	devices, err := n.devices()
+	if err != nil {
+		return err
+	}
+	for _, device := range devices {
+		if told[device] {
+			continue
+		}
+		if err := n.ntfy.Publish(ctx, n.topics.URL(device), text, http.Header{"Title": {"My_AI Relay"}}); err != nil {
+			return err
+		}
+		told[device] = true
+	}
+	return nil
 }

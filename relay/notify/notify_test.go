@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"myai-relay/e2ee"
 	"myai-relay/relay/ntfy/ntfytest"
 )
 
@@ -35,36 +36,31 @@ func TestWhatIsSent(t *testing.T) {
 			time.Sleep(time.Minute)
 			server.Refuse(0)
 		}, []string{waitingText}},
-		"no topic": {func(n *Notifier, _ *ntfytest.Server) {
-			n.TopicURL = ""
+		"no device has asked": {func(n *Notifier, _ *ntfytest.Server) {
+			n.devices = func() ([]e2ee.PublicKey, error) { return nil, nil }
 			n.Waiting("call")
 			n.TurnEnded(time.Hour)
 		}, nil},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			server := &ntfytest.Server{}
-			n, err := New(Options{TopicURL: "https://ntfy.test/topic", Log: slog.New(slog.DiscardHandler), Transport: server})
-			if err != nil {
-				t.Fatal(err)
-			}
+			phone := e2ee.GenerateKey().Public
+			n := New(Options{
+				Server: "https://ntfy.test", HostKey: e2ee.GenerateKey(), Log: slog.New(slog.DiscardHandler), Transport: server,
+				Devices: func() ([]e2ee.PublicKey, error) { return []e2ee.PublicKey{phone}, nil },
+			})
 			defer n.Close()
 			c.act(n, server)
 			time.Sleep(time.Hour)
 			var sent []string
 			for _, post := range server.Posts() {
-				sent = append(sent, post.Text)
+				if sent = append(sent, post.Text); post.URL != n.TopicURL(phone) {
+					t.Errorf("%s: posted to %s", name, post.URL)
+				}
 			}
 			if !slices.Equal(sent, c.want) {
 				t.Errorf("%s: sent %q", name, sent)
 			}
 		})
-	}
-}
-
-func TestAddressWithoutATopicIsRefused(t *testing.T) {
-	for _, url := range []string{"https://ntfy.test/", "my-topic"} {
-		if _, err := New(Options{TopicURL: url}); err == nil {
-			t.Errorf("%q was accepted", url)
-		}
 	}
 }

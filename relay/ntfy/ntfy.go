@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -54,14 +53,6 @@ func NewPublisher(budget Budget, transport http.RoundTripper) *Publisher {
 
 // Now is the wall clock, by which servers count. Go's own stops while the machine sleeps.
 func Now() time.Time { return time.Now().Round(0) }
-
-// ParseURL checks the address of a server or a topic, and drops its final slash.
-func ParseURL(text string) (*url.URL, bool) {
-	u, err := url.Parse(strings.TrimRight(text, "/"))
-	ok := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" &&
-		u.User == nil && !strings.ContainsAny(text, "?#")
-	return u, ok
-}
 
 // Credit is how many messages may be sent now.
 func (p *Publisher) Credit() float64 {

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"myai-relay/e2ee"
 	"myai-relay/relay/ntfy/ntfytest"
 )
 
@@ -70,14 +71,15 @@ func TestRedirectIsNoSuccess(t *testing.T) {
 	}
 }
 
-func TestParseURL(t *testing.T) {
-	for text, want := range map[string]bool{
-		"https://ntfy.test/": true, "http://127.0.0.1:8080/under/here": true,
-		"ntfy.test": false, "ftp://ntfy.test": false, "https://": false,
-		"https://me:password@ntfy.test": false, "https://ntfy.test/t?auth=x": false,
-	} {
-		if _, ok := ParseURL(text); ok != want {
-			t.Errorf("%q gave %t", text, ok)
-		}
+func TestTopicsAreUnrelated(t *testing.T) {
+	hostKey, phone := e2ee.GenerateKey(), e2ee.GenerateKey().Public
+	urls := map[string]bool{
+		Topics{HostKey: hostKey, Label: "a"}.URL(phone):                     true,
+		Topics{HostKey: hostKey, Label: "b"}.URL(phone):                     true,
+		Topics{HostKey: hostKey, Label: "a"}.URL(e2ee.GenerateKey().Public): true,
+		Topics{HostKey: e2ee.GenerateKey(), Label: "a"}.URL(phone):          true,
+	}
+	if len(urls) != 4 {
+		t.Errorf("got %v", urls)
 	}
 }

@@ -1,8 +1,8 @@
 // Package rendezvous lets a device find a host whose addresses have all changed.
 //
 // The host posts its routes to an ntfy topic for each device. The topic's name
-// and an AES-256-GCM key come by HKDF-SHA256 from the X25519 secret of the two
-// lasting keys. A message is base64url of a 12-byte nonce and the sealed JSON
+// and an AES-256-GCM key come from the two lasting keys: see [ntfy.Topics].
+// A message is base64url of a 12-byte nonce and the sealed JSON
 // {"routes": [...], "at": ...}. A device ignores a record that is no newer than
 // the routes it has, so replaying an old one achieves nothing.
 package rendezvous
@@ -10,8 +10,6 @@ package rendezvous
 import (
 	"cmp"
 	"context"
-	"crypto/ecdh"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -22,9 +20,6 @@ import (
 	"myai-relay/relay/ntfy"
 	"myai-relay/relay/protocol"
 )
-
-// DefaultServer is the public ntfy service.
-const DefaultServer = "https://ntfy.sh"
 
 const (
 	// settleTime lets changes that come together share one record.
@@ -41,11 +36,11 @@ var budget = ntfy.Budget{Burst: 40, PerDay: 60}
 
 // Options are the inputs of [New].
 type Options struct {
-	// Server is the URL of an ntfy server.
+	// Server is the URL of an ntfy server, without a final slash.
 	Server  string
 	HostKey e2ee.Key
 	// Devices returns the public keys of the devices that may find the host.
-	Devices func() ([][]byte, error)
+	Devices func() ([]e2ee.PublicKey, error)
 	// Log is told when publishing starts to fail, and when it works again.
 	Log *slog.Logger
 	// Transport is nil for the default.
@@ -54,17 +49,16 @@ type Options struct {
 
 // A Publisher keeps a fresh record on each device's topic. It is safe for concurrent use.
 type Publisher struct {
-	server  string
-	hostKey *ecdh.PrivateKey
-	devices func() ([][]byte, error)
+	topics  ntfy.Topics
+	devices func() ([]e2ee.PublicKey, error)
 	log     *slog.Logger
 	ntfy    *ntfy.Publisher
 	changed chan struct{}
 
 	mu      sync.Mutex
 	current record
-	// posted holds the last record of each device, by its key.
-	posted map[string]*posting
+	// posted holds the last record of each device.
+	posted map[e2ee.PublicKey]*posting
 }
 
 type posting struct {
@@ -75,41 +69,29 @@ type posting struct {
 	lasting []protocol.Route
 }
 
-// New checks the options. It sends nothing.
-func New(options Options) (*Publisher, error) {
-	server, ok := ntfy.ParseURL(options.Server)
-	if !ok {
-		return nil, fmt.Errorf("the rendezvous must be off, or an ntfy server's address such as %s, with no password or query", DefaultServer)
-	}
-	hostKey, _ := ecdh.X25519().NewPrivateKey(options.HostKey.Secret[:]) // Any 32 bytes are a key.
+// New returns a Publisher that sends nothing before [Publisher.Run].
+func New(options Options) *Publisher {
 	return &Publisher{
-		server:  server.String(),
-		hostKey: hostKey,
+		topics:  ntfy.Topics{Server: options.Server, HostKey: options.HostKey, Label: label},
 		devices: options.Devices,
 		log:     options.Log,
 		ntfy:    ntfy.NewPublisher(budget, options.Transport),
 		changed: make(chan struct{}, 1),
-		posted:  map[string]*posting{},
-	}, nil
-}
-
-// TopicURL returns where a device looks for the host, or "" if deviceKey is no X25519 key.
-func (p *Publisher) TopicURL(deviceKey []byte) string {
-	box, err := deriveMailbox(p.hostKey, deviceKey)
-	if err != nil {
-		return ""
+		posted:  map[e2ee.PublicKey]*posting{},
 	}
-	return p.server + "/" + box.topic
 }
 
-// SetRoutes gives the host's routes and the time that its welcomes give for
-// them, which must grow with each change. It does not block.
-func (p *Publisher) SetRoutes(routes []protocol.Route, at int64) {
+// TopicURL returns where a device looks for the host.
+func (p *Publisher) TopicURL(device e2ee.PublicKey) string { return p.topics.URL(device) }
+
+// SetRoutes gives the routes as the host's welcomes give them. Their time must
+// grow with each change. It does not block.
+func (p *Publisher) SetRoutes(list protocol.RouteList) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.current = record{slices.Clone(routes), at}
+	p.current = record{list.Routes, list.RoutesAt}
 	for _, last := range p.posted {
-		last.lasting = tunnelsInBoth(last.lasting, routes)
+		last.lasting = tunnelsInBoth(last.lasting, list.Routes)
 	}
 	p.wake()
 }
@@ -139,7 +121,7 @@ func (p *Publisher) Run(ctx context.Context) {
 		switch {
 		case ctx.Err() != nil:
 		case err != nil && !failing:
-			p.log.Warn("The rendezvous has not got this host's addresses; the host keeps trying.", "server", p.server, "cause", err)
+			p.log.Warn("The rendezvous has not got this host's addresses; the host keeps trying.", "server", p.topics.Server, "cause", err)
 		case err == nil && failing:
 			p.log.Info("The rendezvous works again.")
 		}
@@ -172,12 +154,8 @@ func (p *Publisher) publishDue(ctx context.Context) error {
 		if !due {
 			continue
 		}
-		box, err := deriveMailbox(p.hostKey, device)
-		if err != nil {
-			continue // Such a key has no topic.
-		}
 		// Nobody subscribes to these topics, so ntfy need not pass them on to Google.
-		if err := p.ntfy.Publish(ctx, p.server+"/"+box.topic, box.seal(r), http.Header{"Firebase": {"no"}}); err != nil {
+		if err := p.ntfy.Publish(ctx, p.topics.URL(device), seal(p.topics.Key(device), r), http.Header{"Firebase": {"no"}}); err != nil {
 			return err
 		}
 		p.notePosted(device, r)
@@ -186,30 +164,30 @@ func (p *Publisher) publishDue(ctx context.Context) error {
 }
 
 // queue forgets the devices that have gone, and orders the others by the age of their records.
-func (p *Publisher) queue(devices [][]byte) [][]byte {
+func (p *Publisher) queue(devices []e2ee.PublicKey) []e2ee.PublicKey {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	kept := make(map[string]*posting, len(devices))
+	kept := make(map[e2ee.PublicKey]*posting, len(devices))
 	for _, device := range devices {
-		kept[string(device)] = cmp.Or(p.posted[string(device)], &posting{})
+		kept[device] = cmp.Or(p.posted[device], &posting{})
 	}
 	p.posted = kept
-	return slices.SortedStableFunc(slices.Values(devices), func(a, b []byte) int {
-		return kept[string(a)].postedAt.Compare(kept[string(b)].postedAt)
+	return slices.SortedStableFunc(slices.Values(devices), func(a, b e2ee.PublicKey) int {
+		return kept[a].postedAt.Compare(kept[b].postedAt)
 	})
 }
 
-func (p *Publisher) due(device []byte) (record, bool) {
+func (p *Publisher) due(device e2ee.PublicKey) (record, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	last := p.posted[string(device)]
+	last := p.posted[device]
 	expiring := ntfy.Now().Sub(last.postedAt) >= republishAfter
 	worthIt := len(last.lasting) == 0 || p.ntfy.Credit() > reserve
 	return p.current, len(p.current.Routes) > 0 && (expiring || last.at != p.current.At && worthIt)
 }
 
-func (p *Publisher) notePosted(device []byte, r record) {
+func (p *Publisher) notePosted(device e2ee.PublicKey, r record) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.posted[string(device)] = &posting{r.At, ntfy.Now(), tunnelsInBoth(r.Routes, p.current.Routes)}
+	p.posted[device] = &posting{r.At, ntfy.Now(), tunnelsInBoth(r.Routes, p.current.Routes)}
 }

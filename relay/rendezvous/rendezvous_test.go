@@ -2,7 +2,6 @@ package rendezvous
 
 import (
 	"context"
-	"crypto/ecdh"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -31,32 +30,22 @@ const (
 type world struct {
 	*Publisher
 	server *ntfytest.Server
-	keys   [][]byte
+	keys   []e2ee.PublicKey
 	// paired is how many of keys are paired.
 	paired atomic.Int32
 }
 
-type tester interface {
-	Context() context.Context
-	Fatal(...any)
-}
-
-func newWorld(t tester, devices int) *world {
+func newWorld(ctx context.Context, devices int) *world {
 	w := &world{server: &ntfytest.Server{}}
 	for range devices {
-		key := e2ee.GenerateKey().Public
-		w.keys = append(w.keys, key[:])
+		w.keys = append(w.keys, e2ee.GenerateKey().Public)
 	}
 	w.paired.Store(int32(devices))
-	var err error
-	w.Publisher, err = New(Options{
-		Server: "https://ntfy.test/", HostKey: e2ee.GenerateKey(), Log: slog.New(slog.DiscardHandler), Transport: w.server,
-		Devices: func() ([][]byte, error) { return w.keys[:w.paired.Load()], nil },
+	w.Publisher = New(Options{
+		Server: "https://ntfy.test", HostKey: e2ee.GenerateKey(), Log: slog.New(slog.DiscardHandler), Transport: w.server,
+		Devices: func() ([]e2ee.PublicKey, error) { return w.keys[:w.paired.Load()], nil },
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	go w.Run(t.Context())
+	go w.Run(ctx)
 	return w
 }
 
@@ -70,23 +59,22 @@ func tunnels(names ...string) []protocol.Route {
 
 // move changes the routes, and lets some time pass.
 func (w *world) move(then time.Duration, names ...string) {
-	w.SetRoutes(tunnels(names...), time.Now().UnixMilli())
+	w.SetRoutes(protocol.RouteList{Routes: tunnels(names...), RoutesAt: time.Now().UnixMilli()})
 	time.Sleep(then)
 }
 
-func (m mailbox) open(message string) (r record) {
+func open(key []byte, message string) (r record) {
 	sealed, _ := base64.RawURLEncoding.DecodeString(message)
-	plain, _ := m.sealer.Open(nil, nil, sealed, nil)
+	plain, _ := newSealer(key).Open(nil, nil, sealed, nil)
 	_ = json.Unmarshal(plain, &r)
 	return r
 }
 
 // finds reports whether the newest record that the server still holds for a device has the tunnel.
 func (w *world) finds(device int, name string) bool {
-	box, _ := deriveMailbox(w.hostKey, w.keys[device])
 	for _, post := range slices.Backward(w.server.Posts()) {
 		if post.URL == w.TopicURL(w.keys[device]) && time.Since(post.At) < cacheTime {
-			return slices.Contains(box.open(post.Text).Routes, tunnels(name)[0])
+			return slices.Contains(open(w.topics.Key(w.keys[device]), post.Text).Routes, tunnels(name)[0])
 		}
 	}
 	return false
@@ -94,7 +82,7 @@ func (w *world) finds(device int, name string) bool {
 
 func TestChangesThatComeTogetherShareARecord(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := newWorld(t, 2)
+		w := newWorld(t.Context(), 2)
 		w.move(time.Minute)
 		w.move(time.Second, "a")
 		w.move(time.Hour, "a", "b")
@@ -107,7 +95,7 @@ func TestChangesThatComeTogetherShareARecord(t *testing.T) {
 
 func TestRecordNeverExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := newWorld(t, 1)
+		w := newWorld(t.Context(), 1)
 		w.move(time.Minute, "a")
 		for hour := range 72 {
 			if !w.finds(0, "a") {
@@ -123,7 +111,7 @@ func TestRecordNeverExpires(t *testing.T) {
 
 func TestDevicesComeAndGo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := newWorld(t, 2)
+		w := newWorld(t.Context(), 2)
 		w.paired.Store(1)
 		w.move(10*time.Second, "a")
 		w.paired.Store(2)
@@ -142,7 +130,7 @@ func TestDevicesComeAndGo(t *testing.T) {
 
 func TestOutageIsMadeUpFor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := newWorld(t, 1)
+		w := newWorld(t.Context(), 1)
 		w.server.Refuse(ntfytest.Unreachable)
 		w.move(5*time.Hour, "a")
 		w.server.Refuse(0)
@@ -155,7 +143,7 @@ func TestOutageIsMadeUpFor(t *testing.T) {
 
 func TestFlappingTunnelLeavesCreditForARealMove(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := newWorld(t, 5)
+		w := newWorld(t.Context(), 5)
 		for i := range 24 * 30 {
 			w.move(2*time.Minute, "steady", fmt.Sprint("flapping", i))
 		}
@@ -171,7 +159,7 @@ func TestFlappingTunnelLeavesCreditForARealMove(t *testing.T) {
 func TestAnyHistoryStaysInsideTheQuotaAndEndsFindable(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
-			w := newWorld(t, rapid.IntRange(1, 8).Draw(t, "devices"))
+			w := newWorld(t.Context(), rapid.IntRange(1, 8).Draw(t, "devices"))
 			for range rapid.IntRange(0, 60).Draw(t, "changes") {
 				names := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c"}), 0, 2).Draw(t, "routes")
 				w.move(time.Duration(rapid.IntRange(1, 600).Draw(t, "seconds"))*time.Second, names...)
@@ -203,14 +191,15 @@ func TestVector(t *testing.T) {
 	if err := json.Unmarshal(text, &vector); err != nil {
 		t.Fatal(err)
 	}
-	hostKey, _ := ecdh.X25519().NewPrivateKey(vector.HostSecret)
-	box, err := deriveMailbox(hostKey, vector.DeviceKey)
-	if err != nil || box.topic != vector.Topic {
-		t.Fatalf("the topic is %q (%v)", box.topic, err)
+	topics := New(Options{HostKey: e2ee.Key{Secret: [32]byte(vector.HostSecret)}}).topics
+	device := e2ee.PublicKey(vector.DeviceKey)
+	if url := topics.URL(device); url != "/"+vector.Topic {
+		t.Fatalf("the topic is %q", url)
 	}
+	key := topics.Key(device)
 	for _, v := range vector.Records {
-		fresh := box.seal(v.Record)
-		if !reflect.DeepEqual(box.open(v.Message), v.Record) || !reflect.DeepEqual(box.open(fresh), v.Record) {
+		fresh := seal(key, v.Record)
+		if !reflect.DeepEqual(open(key, v.Message), v.Record) || !reflect.DeepEqual(open(key, fresh), v.Record) {
 			t.Errorf("%v does not come back", v.Record)
 		}
 		if fresh == v.Message || len(fresh) != len(vector.Records[0].Message) {
