@@ -53,6 +53,15 @@ func (c contents) files() ([]entry, error) {
 	return c.selectFiles(`SELECT path, hash, size FROM files ORDER BY path`)
 }
 
+// file returns the zero entry for an unknown path.
+func (c contents) file(path string) (entry, error) {
+	files, err := c.selectFiles(`SELECT path, hash, size FROM files WHERE path = ?`, path)
+	if len(files) == 0 {
+		return entry{}, err
+	}
+	return files[0], err
+}
+
 // filesBetween returns those after one path and up to another, or to the end if that is empty.
 func (c contents) filesBetween(after, through string) ([]entry, error) {
 	if through == "" {
@@ -102,8 +111,8 @@ func (c contents) text(file entry) (string, error) {
 	return string(text), nil
 }
 
-// erase deletes the texts that no file has, and the log that may still hold them.
-func (c contents) erase() error {
+// settle deletes the texts that no file has, syncs the database, and empties the log that may still hold them.
+func (c contents) settle() error {
 	_, err := c.db.Exec(`DELETE FROM texts WHERE hash NOT IN (SELECT hash FROM files); PRAGMA wal_checkpoint(TRUNCATE)`)
 	return err
 }

@@ -27,18 +27,18 @@ type Folder struct {
 	skipped []error
 }
 
-// OpenFolder brings the index of dir up to date. It keeps the indexes of all folders under cacheDir.
-func OpenFolder(ctx context.Context, dir, cacheDir string) (*Folder, error) {
+// OpenFolder brings the index of dir up to date. It keeps it under stateDir, which it never indexes.
+func OpenFolder(ctx context.Context, dir, stateDir string) (*Folder, error) {
 	dir, err := realFolder(dir)
 	if err != nil {
 		return nil, err
 	}
 	f := &Folder{dir: dir}
-	files, err := f.list(ctx, cacheDir)
+	files, err := f.list(ctx, stateDir)
 	if err != nil {
 		return nil, err
 	}
-	f.index, err = openIndex(ctx, filepath.Join(cacheDir, folderName(dir)), files, f.read)
+	f.index, err = openIndex(ctx, filepath.Join(stateDir, "search", folderName(dir)), files, f.read)
 	return f, err
 }
 
@@ -81,13 +81,13 @@ func realFolder(dir string) (string, error) {
 	return filepath.EvalSymlinks(dir)
 }
 
-func (f *Folder) list(ctx context.Context, cacheDir string) ([]entry, error) {
-	cacheDir, _ = realFolder(cacheDir) // One that does not exist yet needs no skipping.
+func (f *Folder) list(ctx context.Context, stateDir string) ([]entry, error) {
+	stateDir, _ = realFolder(stateDir) // One that does not exist yet needs no skipping.
 	var files []entry
 	now := time.Now()
 	w := walker{
 		skip: func(file string, folder bool) bool {
-			return isExcludedName(path.Base(file), folder) || folder && filepath.Join(f.dir, file) == cacheDir
+			return isExcludedName(path.Base(file), folder) || folder && filepath.Join(f.dir, file) == stateDir
 		},
 		visit: func(file string, info fs.FileInfo, err error) error {
 			switch {

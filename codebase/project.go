@@ -159,6 +159,41 @@ func (p *Project) Put(ctx context.Context, files []File, removed []string) (coun
 	return count, err
 }
 
+// Keep attaches and stores a file that nobody can send again, and so waits until it is on disk.
+func (p *Project) Keep(ctx context.Context, file File) error {
+	if err := p.Attach("", file.Path); err != nil {
+		return err
+	}
+	return p.use(func(o *openProject) error {
+		if _, err := o.put(ctx, []File{file}, nil); err != nil {
+			return err
+		}
+		return o.settle()
+	})
+}
+
+// Hash returns that of a file, or nothing if the project does not have it.
+func (p *Project) Hash(path string) (hash string, err error) {
+	err = p.use(func(o *openProject) error {
+		file, err := o.contents.file(path)
+		hash = file.Version
+		return err
+	})
+	return hash, err
+}
+
+// Beginning returns the first chunks of a file, with their texts.
+func (p *Project) Beginning(path string, limit int) (hits []Hit, err error) {
+	err = p.use(func(o *openProject) error {
+		x, err := o.catchUp(p.store.ctx)
+		if err == nil {
+			hits, err = o.withTexts(x.beginning(path, limit))
+		}
+		return err
+	})
+	return hits, err
+}
+
 // Search returns up to limit chunks with their texts, the best first.
 func (p *Project) Search(ctx context.Context, question string, limit int) (hits []Hit, err error) {
 	err = p.use(func(o *openProject) (err error) {

@@ -21,7 +21,7 @@ var (
 	// partWeight is that of "wait" and "group" when the question says WaitGroup.
 	partWeight float32 = 0.7
 	// pairWeight is that of WaitGroup when the question says "wait group".
-	pairWeight float32 = 0.25
+	pairWeight    float32 = 0.25
 	requestWeight float32 = 0.3
 	// stopWeight lets a question of only common words find something.
 	stopWeight float32 = 0.1

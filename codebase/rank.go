@@ -38,6 +38,24 @@ type Hit struct {
 	span span
 }
 
+// hit describes a chunk of the file, counted from 0.
+func (p filePlace) hit(chunk uint32, score float32) Hit {
+	file := p.file()
+	at := p.segment.Chunks[file.FirstChunk+chunk].Span
+	return Hit{Path: file.Entry.Path, Start: int(at.Start), End: int(at.End), Score: score, file: file.Entry, span: at}
+}
+
+func (x *index) beginning(path string, limit int) (hits []Hit) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	if place, known := x.files[path]; known {
+		for chunk := range min(uint32(limit), place.file().EndChunk-place.file().FirstChunk) {
+			hits = append(hits, place.hit(chunk, 0))
+		}
+	}
+	return hits
+}
+
 // A ranking is the working memory of one search. It numbers the chunks and the
 // files of all segments in one sequence each.
 type ranking struct {
@@ -137,7 +155,7 @@ func (r *ranking) collect(s *segment, postings []byte, chunkBase, fileBase uint3
 
 func addScores(scores []float32, matches []match, weight float32, population int64) {
 	found := float64(len(matches))
-	weight *= float32(math.Pow(math.Log(1 + (float64(population)-found+0.5)/(found+0.5)),float64(idfPow)))
+	weight *= float32(math.Pow(math.Log(1+(float64(population)-found+0.5)/(found+0.5)), float64(idfPow)))
 	for _, m := range matches {
 		scores[m.number] += weight * m.score
 	}
@@ -195,13 +213,9 @@ func bestChunks(files []scoredFile, limit int) []Hit {
 			}
 		}
 		slices.SortFunc(matches, func(a, b match) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.number, b.number)) })
-		file, weight := f.file(), f.kindWeight
+		weight := f.kindWeight
 		for _, m := range matches[:min(limit, len(matches))] {
-			at := f.segment.Chunks[file.FirstChunk+m.number].Span
-			hits = append(hits, Hit{
-				Path: file.Entry.Path, Start: int(at.Start), End: int(at.End), Score: weight * (f.fileScore + m.score),
-				file: file.Entry, span: at,
-			})
+			hits = append(hits, f.hit(m.number, weight*(f.fileScore+m.score)))
 			weight *= repeatDecay
 		}
 	}
@@ -214,4 +228,4 @@ func best(hits []Hit, limit int) []Hit {
 	return hits[:min(limit, len(hits))]
 }
 
-var idfPow float32=0.7
+var idfPow float32 = 0.7

@@ -29,12 +29,19 @@ func NewStore(dir string) *Store {
 
 // Project returns the project that any text names. It is empty until something is attached.
 func (s *Store) Project(key string) *Project {
+	return s.project(key, filepath.Join(s.dir, folderName(key)))
+}
+
+// ProjectIn returns a project that lives in a folder of the caller's. [Store.Keys] does not name it.
+func (s *Store) ProjectIn(dir string) *Project { return s.project("", dir) }
+
+func (s *Store) project(key, dir string) *Project {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.projects[key] == nil {
-		s.projects[key] = &Project{store: s, key: key, dir: filepath.Join(s.dir, folderName(key))}
+	if s.projects[dir] == nil {
+		s.projects[dir] = &Project{store: s, key: key, dir: dir}
 	}
-	return s.projects[key]
+	return s.projects[dir]
 }
 
 // Keys names the projects that have attachments.

@@ -136,15 +136,15 @@ func (o *openProject) compare(ctx context.Context, after string, page []File, la
 	})
 	// Until the last page, a text without a file may yet turn up under a new name.
 	if err == nil && last {
-		err = o.erase()
+		err = o.settle()
 	}
 	return missing, err
 }
 
-func (o *openProject) erase() error {
+func (o *openProject) settle() error {
 	o.changing.Lock()
 	defer o.changing.Unlock()
-	return o.contents.erase()
+	return o.contents.settle()
 }
 
 func (o *openProject) eraseUncovered(ctx context.Context) error {
@@ -164,7 +164,7 @@ func (o *openProject) eraseUncovered(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := o.erase(); err != nil {
+	if err := o.settle(); err != nil {
 		return err
 	}
 	x, err := o.catchUp(ctx)

@@ -19,7 +19,7 @@ const (
 	maxIdentifierBytes = 80
 	// maxStemmedBytes is longer than any word that takes an ending.
 	maxStemmedBytes = 20
-	maxCachedStems = 100_000
+	maxCachedStems  = 100_000
 )
 
 func hashTerm(text string) term {

@@ -28,9 +28,10 @@ func DecodeText(data []byte) (string, bool) {
 	if bytes.IndexByte(data, 0) >= 0 {
 		return "", false
 	}
-	return lineFeeds(strings.TrimPrefix(string(data), "\ufeff")), true
+	return WithLineFeeds(strings.TrimPrefix(string(data), "\ufeff")), true
 }
 
-func lineFeeds(text string) string {
+// WithLineFeeds turns CRLF and CR into LF.
+func WithLineFeeds(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }

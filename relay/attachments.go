@@ -1,29 +1,203 @@
 package relay
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 
 	"myai-relay/agentloop"
+	"myai-relay/codebase"
+	"myai-relay/codebase/attachment"
 	"myai-relay/relay/protocol"
 )
 
+const (
+	// maxAttachments bounds those of one message.
+	maxAttachments = 100
+	// smallestWindow is assumed of a model that cannot be asked.
+	smallestWindow = 4096
+)
+
+// quotedTokens is how much of a window the attachments of one message may fill.
+// It leaves room for the system prompt, the tools, retrieved chunks and the answer.
+func quotedTokens(window int) int { return (window - 1500) * 45 / 100 }
+
+// An intake turns the attachments of one message into what the log keeps.
+type intake struct {
+	*session
+	conversation *conversation
+	// describe asks the model server, which a few short texts do without.
+	describe func() modelAbilities
+	// quoted counts the tokens of the texts taken so far.
+	quoted int
+}
+
+type modelAbilities struct {
+	name   string
+	vision bool
+	window int
+}
+
 // readAttachments turns what came with a message into what the log keeps. An empty model is the default one.
-func (s *session) readAttachments(_ *conversation, _ string, attached []protocol.Attached) ([]agentloop.Attachment, error) {
+func (s *session) readAttachments(c *conversation, model string, attached []protocol.Attached) ([]agentloop.Attachment, error) {
+	if len(attached) > maxAttachments {
+		return nil, protocol.Fail(protocol.ErrTooLarge,
+			"The message has more than the limit of %d attachments: attach their folder as @codebase instead.", maxAttachments)
+	}
+	in := &intake{session: s, conversation: c, describe: sync.OnceValue(func() modelAbilities {
+		info, window, err := s.server.loop.Describe(s.ctx, model)
+		if err != nil { // The message is kept all the same, and its turn says what is wrong.
+			return modelAbilities{vision: true, window: smallestWindow}
+		}
+		return modelAbilities{info.Name, info.Vision, window}
+	})}
 	attachments := make([]agentloop.Attachment, len(attached))
 	for i, a := range attached {
-		attachments[i] = agentloop.Attachment{Name: a.Name, Language: a.Language, Text: a.Text}
-		if a.Upload != "" {
-			content, err := s.server.uploads.read(s.device.ID, a.Upload, a.Name)
-			if err != nil {
-				return nil, err
-			}
-			attachments[i].Text = string(content)
+		var err error
+		if attachments[i], err = in.take(a); err != nil {
+			return nil, err
 		}
 	}
 	return attachments, nil
 }
 
-func (t *turn) Image(hash string) ([]byte, error) {
-	return os.ReadFile(filepath.Join(t.folder(), hash))
+func (in *intake) take(a protocol.Attached) (agentloop.Attachment, error) {
+	if a.Upload == "" {
+		return in.takeText(a, a.Text)
+	}
+	// An edited message names its pictures again without uploading them.
+	data, err := in.conversation.picture(a.Upload)
+	if err != nil {
+		if data, err = in.server.uploads.read(in.device.ID, a.Upload, a.Name); err != nil {
+			return agentloop.Attachment{}, err
+		}
+	}
+	if attachment.IsImage(data) {
+		return agentloop.Attachment{Name: a.Name, Image: a.Upload}, in.keepPicture(a, data)
+	}
+	text, err := in.extractText(a.Name, data)
+	if err != nil {
+		return agentloop.Attachment{}, err
+	}
+	return in.takeText(a, text)
+}
+
+func (s *session) extractText(name string, data []byte) (string, error) {
+	text, err := s.server.projects.documents.Text(s.ctx, oneLine(name, maxPathBytes), data)
+	if refused, ok := errors.AsType[*attachment.Error](err); ok {
+		return "", protocol.Fail(protocol.ErrAttachment, "%v", refused)
+	}
+	return text, err
+}
+
+// takeText quotes a text that fits, and indexes one that does not.
+func (in *intake) takeText(a protocol.Attached, text string) (agentloop.Attachment, error) {
+	taken := agentloop.Attachment{Name: a.Name, Language: a.Language}
+	if text == "" && a.Upload == "" {
+		// An edited message gives only the names of its indexed attachments.
+		hash, err := in.server.projects.ofConversation(in.conversation).Hash(a.Name)
+		taken.Indexed = hash != ""
+		return taken, err
+	}
+	quoted := in.quoted + agentloop.EstimateTokens(text)
+	if quoted <= quotedTokens(smallestWindow) || quoted <= quotedTokens(in.describe().window) {
+		in.quoted, taken.Text = quoted, text
+		return taken, nil
+	}
+	name, err := in.index(a, text)
+	taken.Name, taken.Indexed = name, true
+	return taken, explainLimit(err)
+}
+
+// index returns the name under which a text is searched. Text from the editor replaces
+// its earlier version, but two uploads of one name may be unrelated, and are both kept.
+func (in *intake) index(a protocol.Attached, text string) (string, error) {
+	project := in.server.projects.ofConversation(in.conversation)
+	base := cmp.Or(oneLine(a.Name, maxPathBytes), "attachment")
+	file := codebase.File{Path: base, Hash: hashOf([]byte(text))}
+	for number := 2; a.Upload != ""; number++ {
+		hash, err := project.Hash(file.Path)
+		if err != nil {
+			return "", err
+		}
+		if hash == "" || hash == file.Hash {
+			break
+		}
+		file.Path = fmt.Sprintf("%s (%d)", base, number)
+	}
+	file.Text = codebase.WithLineFeeds(text)
+	return file.Path, project.Keep(in.ctx, file)
+}
+
+func (in *intake) keepPicture(a protocol.Attached, data []byte) error {
+	if model := in.describe(); !model.vision {
+		return protocol.Fail(protocol.ErrAttachment,
+			"%s is a picture, and %s cannot see pictures: choose a model with vision, or send the message without it.",
+			oneLine(a.Name, maxTitleBytes), model.name)
+	}
+	folder := in.conversation.folder()
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	return codebase.WriteDurably(filepath.Join(folder, a.Upload), data)
+}
+
+func (c *conversation) picture(hash string) ([]byte, error) {
+	if !sha256Hex.MatchString(hash) {
+		return nil, os.ErrNotExist
+	}
+	return os.ReadFile(filepath.Join(c.folder(), hash))
+}
+
+func (t *turn) Image(hash string) ([]byte, error) { return t.picture(hash) }
+
+// searchAttachments searches the texts that were too long to quote. Those of the last
+// message come first, and if the question matches little, as with "summarise this", their beginnings do.
+func (t *turn) searchAttachments(ctx context.Context, question string, limit int) (first, others []codebase.Hit, err error) {
+	newest, all := indexedAttachments(t.Events())
+	if len(all) == 0 {
+		return nil, nil, nil
+	}
+	project := t.server.projects.ofConversation(t.conversation)
+	hits, err := project.Search(ctx, question, limit)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, hit := range hits {
+		if slices.Contains(newest, hit.Path) {
+			first = append(first, hit)
+		} else if slices.Contains(all, hit.Path) {
+			others = append(others, hit)
+		}
+	}
+	for _, name := range newest {
+		beginning, err := project.Beginning(name, max(1, limit/2/len(newest)))
+		if err != nil {
+			return nil, nil, err
+		}
+		first = append(first, beginning...)
+	}
+	return first, others, nil
+}
+
+// indexedAttachments names those of the messages that were not withdrawn. They count as newest until the model has replied.
+func indexedAttachments(events []agentloop.Event) (newest, all []string) {
+	for _, event := range agentloop.Visible(events) {
+		switch payload := event.Payload.(type) {
+		case *agentloop.Assistant:
+			newest = nil
+		case *agentloop.User:
+			for _, a := range payload.Attachments {
+				if a.Indexed {
+					newest, all = append(newest, a.Name), append(all, a.Name)
+				}
+			}
+		}
+	}
+	return newest, all
 }

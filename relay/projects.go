@@ -2,20 +2,235 @@ package relay
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"myai-relay/agentloop"
+	"myai-relay/codebase"
+	"myai-relay/codebase/attachment"
+	"myai-relay/relay/protocol"
 )
 
-var projectHandlers []handler
+const maxPathBytes = 4096
 
-// projects holds what clients attached as @codebase.
-type projects struct{}
+var projectHandlers = []handler{
+	query(protocol.GetProject, (*session).getProject).inBackground(),
+	command(protocol.AttachPath, (*session).attachPath).inBackground(),
+	command(protocol.DetachPath, (*session).detachPath).inBackground(),
+	query(protocol.CompareManifest, (*session).compareManifest).inBackground(),
+	// Plain batches stay on the reading goroutine, which keeps them in order.
+	bulk(protocol.StoreFiles, (*session).storeFiles).inBackgroundIf(func(request protocol.Envelope) bool { return len(request.Body) == 0 }),
+	query(protocol.ListProjects, (*session).listProjects).inBackground().forAdmins(),
+}
 
-func newProjects(*Server) *projects { return &projects{} }
+// projects holds what clients attached: as @codebase, or to a message for which it was too long.
+type projects struct {
+	server    *Server
+	store     *codebase.Store
+	documents attachment.Reader
+}
 
-func (*projects) close() {}
+func newProjects(s *Server) *projects {
+	return &projects{
+		server:    s,
+		store:     codebase.NewStore(filepath.Join(s.options.StateDir, "projects")),
+		documents: attachment.Reader{CacheDir: filepath.Join(s.options.StateDir, "cache", "pdf")},
+	}
+}
+
+func (p *projects) close() {
+	if err := p.store.Close(); err != nil {
+		p.server.log.Warn("Could not close @codebase", "error", err)
+	}
+}
+
+// ofWorkspace is keyed by the device, so no request can name another device's project.
+func (p *projects) ofWorkspace(device, workspace string) *codebase.Project {
+	return p.store.Project(device + "/" + workspace)
+}
+
+func (p *projects) ofConversation(c *conversation) *codebase.Project {
+	return p.store.ProjectIn(filepath.Join(c.folder(), "indexed"))
+}
 
 // forgetConversation lets go of a deleted conversation's folder.
-func (*projects) forgetConversation(*conversation) {}
+func (p *projects) forgetConversation(c *conversation) {
+	if err := p.ofConversation(c).Delete(); err != nil {
+		p.server.log.Warn("Could not delete a conversation's attachments", "error", err)
+	}
+}
 
-func (*turn) Search(context.Context, string, int) ([]agentloop.Chunk, error) { return nil, nil }
+// forgetDevice erases the projects of a revoked device, which can no longer detach them itself.
+func (p *projects) forgetDevice(device string) error {
+	keys, err := p.store.Keys()
+	for _, key := range keys {
+		if strings.HasPrefix(key, device+"/") {
+			err = errors.Join(err, p.store.Project(key).Delete())
+		}
+	}
+	return err
+}
+
+func (s *session) project(workspace string) *codebase.Project {
+	return s.server.projects.ofWorkspace(s.device.ID, workspace)
+}
+
+func (s *session) getProject(params protocol.ProjectRef) (protocol.Project, error) {
+	paths, digest, err := s.project(params.Workspace).Digest()
+	return protocol.Project{Paths: append([]string{}, paths...), Digest: digest}, err
+}
+
+func (s *session) attachPath(params protocol.ProjectPath) error {
+	if err := checkPath(params.Path); err != nil {
+		return err
+	}
+	return explainLimit(s.project(params.Workspace).Attach(oneLine(params.Name, maxTitleBytes), params.Path))
+}
+
+func (s *session) detachPath(params protocol.ProjectPath) error {
+	return s.project(params.Workspace).Detach(s.server.ctx, params.Path)
+}
+
+func (s *session) compareManifest(page protocol.ManifestPage) (protocol.MissingFiles, error) {
+	if len(page.Files) > protocol.MaxPageFiles {
+		return protocol.MissingFiles{}, errTooManyInPage
+	}
+	files := make([]codebase.File, len(page.Files))
+	previous := page.After
+	for i, file := range page.Files {
+		if checkPath(file.Path) != nil || file.Path <= previous || !sha256Hex.MatchString(file.Hash) {
+			return protocol.MissingFiles{}, protocol.Fail(protocol.ErrBadRequest, "The manifest is malformed or out of order at %.80q.", file.Path)
+		}
+		files[i], previous = codebase.File{Path: file.Path, Hash: file.Hash}, file.Path
+	}
+	missing, err := s.project(page.Workspace).Compare(s.ctx, page.After, files, page.Last)
+	return protocol.MissingFiles{Paths: append([]string{}, missing...)}, err
+}
+
+var errTooManyInPage = protocol.Fail(protocol.ErrTooLarge, "One request names more than the limit of %d files.", protocol.MaxPageFiles)
+
+func (s *session) storeFiles(batch protocol.FileBatch, body []byte) (stored protocol.StoredFiles, err error) {
+	if max(len(batch.Files), len(batch.Removed)) > protocol.MaxPageFiles {
+		return stored, errTooManyInPage
+	}
+	files := make([]codebase.File, len(batch.Files))
+	for i, file := range batch.Files {
+		if file.Size < 0 || file.Size > len(body) {
+			return stored, protocol.Fail(protocol.ErrBadRequest, "The batch is shorter than its files.")
+		}
+		if files[i], err = s.readBatchFile(file, body[:file.Size]); err != nil {
+			return stored, err
+		}
+		body = body[file.Size:]
+	}
+	stored.Files, err = s.project(batch.Workspace).Put(s.ctx, files, batch.Removed)
+	return stored, explainLimit(err)
+}
+
+func (s *session) readBatchFile(file protocol.BatchFile, data []byte) (codebase.File, error) {
+	if err := checkPath(file.Path); err != nil {
+		return codebase.File{}, err
+	}
+	if len(data) > protocol.MaxIndexedFileBytes {
+		return codebase.File{}, protocol.Fail(protocol.ErrTooLarge,
+			"%s is larger than the limit of %d MiB for an indexed file.", oneLine(file.Path, maxTitleBytes), protocol.MaxIndexedFileBytes>>20)
+	}
+	if file.Upload == "" {
+		return codebase.File{Path: file.Path, Hash: hashOf(data), Text: codebase.IndexableText(file.Path, data)}, nil
+	}
+	data, err := s.server.uploads.read(s.device.ID, file.Upload, file.Path)
+	if err != nil {
+		return codebase.File{}, err
+	}
+	text, err := s.extractText(file.Path, data)
+	if s.ctx.Err() == nil { // After a drop the client asks again, and need not upload again.
+		s.server.uploads.discard(s.device.ID, []protocol.Attached{{Upload: file.Upload}})
+	}
+	return codebase.File{Path: file.Path, Hash: file.Upload, Text: text}, err
+}
+
+func hashOf(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// checkPath is not about safety: the host keeps paths as text, and never opens them.
+func checkPath(path string) error {
+	if path == "" || len(path) > maxPathBytes || strings.ContainsRune(path, 0) {
+		return protocol.Fail(protocol.ErrBadRequest, "A path needs 1 to %d bytes, none of them zero.", maxPathBytes)
+	}
+	return nil
+}
+
+func explainLimit(err error) error {
+	if errors.Is(err, codebase.ErrLimit) {
+		return protocol.Fail(protocol.ErrTooLarge, "@codebase is full (%v): remove an attachment first.", err)
+	}
+	return err
+}
+
+func (s *session) listProjects(protocol.None) ([]protocol.ProjectSummary, error) {
+	store := s.server.projects.store
+	keys, err := store.Keys()
+	if err != nil {
+		return nil, err
+	}
+	devices, err := s.server.store.Devices()
+	if err != nil {
+		return nil, err
+	}
+	list := []protocol.ProjectSummary{}
+	for _, device := range devices {
+		for _, key := range keys {
+			if !strings.HasPrefix(key, device.ID+"/") {
+				continue
+			}
+			summary, err := store.Project(key).Summary()
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, protocol.ProjectSummary{
+				Name: summary.Name, Device: device.Name, Paths: append([]string{}, summary.Paths...), Files: summary.Files, Bytes: summary.Bytes,
+			})
+		}
+	}
+	return list, nil
+}
+
+// Search needs no check of rights: only a device that may act on a conversation can start its turn.
+func (t *turn) Search(ctx context.Context, question string, limit int) ([]agentloop.Chunk, error) {
+	t.server.mu.Lock()
+	summary := t.summary
+	t.server.mu.Unlock()
+
+	first, others, err := t.searchAttachments(ctx, question, limit)
+	if err != nil {
+		return nil, err
+	}
+	var inProject []codebase.Hit
+	if summary.Owner != "" {
+		inProject, err = t.server.projects.ofWorkspace(summary.Owner, summary.WorkspaceID).Search(ctx, question, limit)
+	}
+	var chunks []agentloop.Chunk
+	for _, hit := range slices.Concat(first, alternate(others, inProject)) {
+		chunk := agentloop.Chunk{Source: agentloop.Source{Path: hit.Path, Start: hit.Start, End: hit.End}, Text: hit.Text}
+		if len(chunks) < limit && !slices.Contains(chunks, chunk) {
+			chunks = append(chunks, chunk)
+		}
+	}
+	return chunks, err
+}
+
+// alternate merges two rankings whose scores cannot be compared.
+func alternate(a, b []codebase.Hit) []codebase.Hit {
+	var merged []codebase.Hit
+	shared := min(len(a), len(b))
+	for i := range shared {
+		merged = append(merged, a[i], b[i])
+	}
+	return slices.Concat(merged, a[shared:], b[shared:])
+}
