@@ -332,9 +332,7 @@ export class Chat {
   private attachmentsOf(seq: number): Attached[] {
     const event = this.session.feed.events[seq - 1];
     const attachments = event?.type === "user" ? (event.attachments ?? []) : [];
-    return attachments
-      .filter(({ indexed }) => !indexed)
-      .map(({ name, language, text, image }) => ({ name, language, text, upload: image }));
+    return attachments.map(({ name, language, text, image }) => ({ name, language, text, upload: image }));
   }
 
   private async unsend(id: string): Promise<void> {

@@ -51,14 +51,15 @@ export class Session {
     for (const event of events) this.transcript.add(event);
     if (!live) return;
     this.transcript.setLive(live);
-    const fresh = this.loading ? [] : this.feed.events.slice(this.told);
+    const wasLoading = this.loading;
+    const fresh = wasLoading ? [] : this.feed.events.slice(this.told);
     this.told = this.feed.last;
-    if (this.loading) {
+    if (wasLoading) {
       this.loading = false;
       this.store.publish({ type: "items", items: [...this.store.items] });
-      if (!this.begun) return this.listener.missing();
     }
-    this.listener.changed(fresh);
+    if (wasLoading && !this.begun) this.listener.missing();
+    else this.listener.changed(fresh);
     for (const resolve of this.awaiting.splice(0)) resolve();
   }
 }
