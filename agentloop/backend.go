@@ -65,8 +65,19 @@ type Reply struct {
 	OutOfTokens bool
 }
 
-// The errors of a [Backend] match these when the loop can do better than give up.
+// An Error is a failure in words for users, and of a kind that the caller can act on.
+type Error struct {
+	Kind error
+	Text string
+}
+
+func (e Error) Error() string { return e.Text }
+func (e Error) Unwrap() error { return e.Kind }
+
+// The kinds of [Error].
 var (
+	// ErrNoModel marks a model that is not installed, or the lack of any.
+	ErrNoModel = errors.New("no such model")
 	// ErrPassing marks a failure that may not happen again.
 	ErrPassing = errors.New("passing failure")
 	// ErrOverflow marks a prompt that does not fit the window.

@@ -123,7 +123,7 @@ func (l *Loop) resolve(ctx context.Context, name string) (string, error) {
 	}
 	_, name, err := l.Models(ctx)
 	if err == nil && name == "" {
-		err = fmt.Errorf("the model server at %s has no local model that can chat: run `myai-relay doctor` on the host to choose one", l.Server())
+		err = Error{ErrNoModel, fmt.Sprintf("the model server at %s has no local model that can chat: run `myai-relay doctor` on the host to choose one", l.Server())}
 	}
 	return name, err
 }

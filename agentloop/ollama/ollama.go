@@ -234,7 +234,7 @@ func (b *Backend) explain(err error, name string) error {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		delete(b.known, fullName(name))
-		return fmt.Errorf("the model %s is not installed: run `ollama pull %[1]s` on the host, or choose another model", name)
+		return agentloop.Error{Kind: agentloop.ErrNoModel, Text: fmt.Sprintf("the model %s is not installed: run `ollama pull %[1]s` on the host, or choose another model", name)}
 	}
 	return b.server.Refused(status.StatusCode, status.ErrorMessage)
 }

@@ -214,7 +214,7 @@ func TestChatFailures(t *testing.T) {
 		"busy":           {answer(503, `{"error":"server busy"}`), agentloop.ErrPassing, "is busy"},
 		"overflow":       {answer(400, `{"error":"the input length exceeds the context length"}`), agentloop.ErrOverflow, "window"},
 		"no tools":       {answer(400, `{"error":"coder does not support tools"}`), agentloop.ErrPassing, "prompted format"},
-		"removed":        {answer(404, `{"error":"model 'coder' not found"}`), nil, "ollama pull coder"},
+		"removed":        {answer(404, `{"error":"model 'coder' not found"}`), agentloop.ErrNoModel, "ollama pull coder"},
 		"no memory":      {answer(500, `{"error":"model requires more system memory (9 GiB)"}`), nil, "smaller model"},
 		"not Ollama":     {answer(404, "<html>\n</html>"), nil, "check its address"},
 	} {

@@ -65,23 +65,14 @@ func (e *Endpoint) String() string {
 	return public.String()
 }
 
-// A failure is an error for users that matches one of the loop's sentinels.
-type failure struct {
-	text string
-	kind error
-}
-
-func (f failure) Error() string { return f.text }
-func (f failure) Unwrap() error { return f.kind }
-
 // Passing returns an error after which the loop tries again.
 func Passing(format string, args ...any) error {
-	return failure{fmt.Sprintf(format, args...), agentloop.ErrPassing}
+	return agentloop.Error{Kind: agentloop.ErrPassing, Text: fmt.Sprintf(format, args...)}
 }
 
 // Overflow returns the error for a prompt that does not fit.
 func Overflow() error {
-	return failure{"the prompt does not fit the model's window: send /compact, or start a new chat", agentloop.ErrOverflow}
+	return agentloop.Error{Kind: agentloop.ErrOverflow, Text: "the prompt does not fit the model's window: send /compact, or start a new chat"}
 }
 
 // Broken explains a request that got no answer, or only part of one.
