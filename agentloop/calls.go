@@ -24,7 +24,10 @@ const (
 	resultLinger = 50 * time.Millisecond
 )
 
-var notRun = Outcome{Status: StatusCancelled, Output: "Not run: the turn ended first."}
+var (
+	notRun      = Outcome{Status: StatusCancelled, Output: "Not run: the turn ended first."}
+	notAnswered = Outcome{Status: StatusOK, Output: "The user did not answer, and wrote the next message instead."}
+)
 
 func newToolbox(specs []ToolSpec) *repair.Toolbox {
 	tools := &repair.Toolbox{}
@@ -60,6 +63,9 @@ func (t *turn) runCalls(ctx context.Context, calls []Call) error {
 }
 
 func (t *turn) runTogether(ctx context.Context, calls []Call) error {
+	if t.catchUp(); calls[0].Name == askUser && t.log.waitingMessage() != nil {
+		return t.append(&ToolResult{calls[0].ID, notAnswered}) // That message may hold the answer.
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	finished := make(chan Payload, len(calls))
@@ -125,7 +131,7 @@ func ask(ctx context.Context, conversation Conversation, call Call) (Outcome, er
 		return Outcome{}, err
 	}
 	if len(answers) != len(args.Questions) {
-		return Outcome{Status: StatusOK, Output: "The user did not answer, and wrote the next message instead."}, nil
+		return notAnswered, nil
 	}
 	lines := make([]string, len(answers))
 	for i, answer := range answers {

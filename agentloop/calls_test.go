@@ -135,3 +135,14 @@ func TestAskUser(t *testing.T) {
 	wantText(t, lastMessage(w.lastRequest()).Text, "did not answer")
 	wantEqual(t, "calls sent to the workspace", len(w.ran), 0)
 }
+
+func TestNoQuestionIsAskedOverAnUnreadMessage(t *testing.T) {
+	var w *world
+	w = newWorld(t, func(context.Context, int, Request, func(StreamKind, string)) (Reply, error) {
+		w.log(&User{Text: "Use SQLite"})
+		return Reply{Calls: []Call{call("ask_user", `{"question":"Which database?"}`)}}, nil
+	}, say("Done"))
+	w.answers = []string{"Postgres"}
+	w.send("Go")
+	wantText(t, promptText(w.lastRequest()), "did not answer, and wrote the next message instead.\nUse SQLite")
+}

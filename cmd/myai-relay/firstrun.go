@@ -57,7 +57,7 @@ func (s modelSetup) run(ctx context.Context, configured string) error {
 	case errors.Is(err, agentloop.ErrNoModel), err == nil && !model.Tools && configured == "":
 		var reason string
 		wanted, reason = suggestion(ctx, s.loop.Server())
-		why = fmt.Sprintf("Ollama has no local model that is made to call tools. %s is, and %s.", wanted, reason)
+		why = fmt.Sprintf("No local model can call tools. %s can, and %s.", wanted, reason)
 	default:
 		return err
 	}
