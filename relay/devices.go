@@ -141,10 +141,7 @@ func (s *session) revokeDevice(params protocol.Ref) error {
 	}
 	server.voidDeviceLocked(params.ID)
 	server.mu.Unlock()
-	if server.options.OnRevoked != nil {
-		server.options.OnRevoked()
-	}
-	return nil
+	return server.projects.forgetDevice(params.ID)
 }
 
 func (s *session) setNotifications(params protocol.NotificationParams) (topic protocol.Notifications, err error) {

@@ -43,7 +43,6 @@ type Options struct {
 	// Notifications returns the URL at which a device's notifications are published.
 	Notifications func(device e2ee.PublicKey) string
 	OnPaired      func(protocol.Pairing)
-	OnRevoked     func()
 	// OnBusy reports whether any turn is at work, each time that changes.
 	OnBusy   func(busy bool)
 	Notifier Notifier

@@ -85,7 +85,7 @@ export class Channel {
       };
       opened();
     };
-    this.socket = platform.openSocket(`${this.route.url.replace(/^http/, "ws")}/ws`, subprotocol, {
+    this.socket = platform.openSocket(socketUrl(this.route), subprotocol, {
       open: () =>
         this.inOrder(() => {
           this.socket?.send(handshake.write());
@@ -124,6 +124,12 @@ export class Channel {
     this.pieces.push(frame.subarray(1));
     if (frame[0] === lastFrame) this.listener?.message(join(this.pieces.splice(0)));
   }
+}
+
+function socketUrl({ url }: Route): string {
+  // serveo may show browsers a warning page, which a WebSocket can skip only by this parameter.
+  const query = /\.serveo(usercontent\.com|\.net)$/.test(url) ? "?serveo-skip-browser-warning=true" : "";
+  return `${url.replace(/^http/, "ws")}/ws${query}`;
 }
 
 function join(pieces: Uint8Array[]): Uint8Array {

@@ -1,4 +1,4 @@
-import type { ErrorCode, Failure } from "./protocol.gen.ts";
+import type { ErrorCode } from "./protocol.gen.ts";
 
 export type Language = "en" | "fr";
 
@@ -82,7 +82,7 @@ export interface Problem {
 export class LinkError extends Error {
   readonly problem: Problem;
 
-  constructor(cause: WordedCode | Failure) {
+  constructor(cause: WordedCode | Problem) {
     const problem = typeof cause === "string" ? { code: cause, message: wording[cause].en } : cause;
     super(describeProblem(problem, "en"));
     this.problem = problem;

@@ -23,12 +23,8 @@ import (
 	"myai-relay/tunnels"
 )
 
-const (
-	// lanPollInterval is how soon a new local network address is noticed.
-	lanPollInterval = 15 * time.Second
-	// modelCheckTimeout keeps a hung model server from holding up the QR code.
-	modelCheckTimeout = 3 * time.Second
-)
+// lanPollInterval is how soon a new local network address is noticed.
+const lanPollInterval = 15 * time.Second
 
 func serveCommand(state *stateDir) *cobra.Command {
 	cmd := &cobra.Command{
@@ -187,13 +183,7 @@ func (h *host) run(ctx context.Context) error {
 
 // greet tells the user which model is in use, then how to pair.
 func (h *host) greet(ctx context.Context) {
-	check, cancel := context.WithTimeout(ctx, modelCheckTimeout)
-	defer cancel()
-	if _, model, err := h.loop.Models(check); err == nil {
-		h.screen.say("Model: %s, on %s.", model, h.loop.Server())
-	} else if ctx.Err() == nil {
-		h.screen.say("Warning: %s", agentloop.Sentence(err))
-	}
+	h.announceModel(ctx)
 	h.showInvitations(ctx)
 }
 

@@ -1,0 +1,22 @@
+// Bundles myai-agent into one executable script.
+import { chmod, writeFile } from "node:fs/promises";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const fromHere = (path) => fileURLToPath(new URL(path, import.meta.url));
+const outfile = fromHere("../../dist/myai-agent");
+
+await build({
+  entryPoints: [fromHere("main.ts")],
+  outfile,
+  bundle: true,
+  minify: true,
+  platform: "node",
+  target: "node18",
+  external: ["bufferutil", "utf-8-validate"],
+  banner: { js: "#!/usr/bin/env node" },
+  logLevel: "warning",
+});
+await chmod(outfile, 0o755);
+// Without it, Node would take the repository's word that a file with no extension is a module.
+await writeFile(fromHere("../../dist/package.json"), '{ "type": "commonjs" }\n');

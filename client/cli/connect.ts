@@ -1,0 +1,43 @@
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { Link } from "../link/link.ts";
+import { wakeOnSystemChanges } from "../link/network.ts";
+import { nodePlatform } from "../link/node.ts";
+import { LinkError } from "../link/problems.ts";
+import { fileSlot } from "./state.ts";
+
+/** How long a host that cannot be reached is waited for: at the start, and once there is a turn to lose. */
+const firstContactMillis = 2000;
+const reconnectMillis = 120_000;
+
+export function createLink(stateDir: string): Link {
+  const credentials = fileSlot(join(stateDir, "credentials.json"));
+  const link = new Link({ platform: nodePlatform, credentials, deviceName: `myai-agent on ${hostname()}` });
+  wakeOnSystemChanges(link);
+  return link;
+}
+
+/** Rejects, with the cause, once there is no point in waiting for the link. It never resolves. */
+export function linkFailure(link: Link): Promise<never> {
+  return new Promise((_, reject) => {
+    let patienceMillis = firstContactMillis;
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    link.onState((state) => {
+      if (state.kind === "connected") {
+        clearTimeout(timer);
+        timer = undefined;
+        patienceMillis = reconnectMillis;
+      } else if (state.kind === "offline") {
+        timer ??= setTimeout(() => reject(new LinkError(state.problem)), patienceMillis);
+      } else if (state.kind === "refused") {
+        reject(new LinkError(state.problem));
+      } else if (state.kind === "unpaired") {
+        reject(
+          new Error(
+            'No host is paired yet: run "myai-relay pair" on the host, and pass its string to --connect.',
+          ),
+        );
+      }
+    });
+  });
+}

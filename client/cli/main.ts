@@ -1,0 +1,55 @@
+import { constants } from "node:os";
+import { text } from "node:stream/consumers";
+import { version } from "../package.json";
+import { parseOptions, usage } from "./options.ts";
+import { oneLine, write } from "./printer.ts";
+import { Run } from "./run.ts";
+
+/** The user or the system asked the program to end. */
+class Interruption extends Error {
+  constructor(readonly signal: NodeJS.Signals) {
+    super("Stopped.");
+  }
+}
+
+function interruption(): Promise<never> {
+  return new Promise((_, reject) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
+      process.on(signal, () => reject(new Interruption(signal)));
+    for (const stream of [process.stdout, process.stderr])
+      stream.on("error", () => reject(new Interruption("SIGPIPE")));
+  });
+}
+
+async function main(): Promise<void> {
+  const options = parseOptions(process.argv.slice(2));
+  if (options.help || options.version)
+    return write(process.stdout, options.help ? usage : `myai-agent ${version}\n`);
+  const prompt = options.prompt === "-" ? await text(process.stdin) : options.prompt;
+  if (!prompt.trim() && options.connect === undefined && options.attach.length === 0) {
+    throw new Error('There is no prompt: see "myai-agent --help".');
+  }
+
+  const run = new Run(options);
+  try {
+    await Promise.race([run.perform(prompt.trim() && prompt), interruption()]);
+  } catch (error) {
+    if (error instanceof Interruption) await run.stop();
+    throw error;
+  } finally {
+    await run.close();
+  }
+}
+
+/** Timers of the link may still be pending, so the program ends as soon as its output is written. */
+function exit(code: number): void {
+  process.stdout.write("", () => process.stderr.write("", () => process.exit(code)));
+}
+
+main().then(
+  () => exit(0),
+  (error: Error) => {
+    write(process.stderr, `myai-agent: ${oneLine(error.message)}\n`);
+    exit(error instanceof Interruption ? 128 + (constants.signals[error.signal] ?? 0) : 1);
+  },
+);

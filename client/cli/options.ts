@@ -1,0 +1,79 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { splitRules } from "../workspace/rules.ts";
+
+export const usage = `Usage: myai-agent [options] PROMPT
+
+Runs one turn of the coding agent in a folder, on the model of your My_AI Relay host.
+The answer goes to standard output, and tool activity to standard error.
+
+  --connect LINK     pair, with the string that "myai-relay pair" prints; needed once
+  --workspace DIR    the folder to work in (default: the current one)
+  --allow RULES      what needs no approval: tool names, or rules such as 'run_command(git status)'
+  --attach PATH      add a file or folder to @codebase, and wait for the index (repeatable)
+  --continue         go on with this workspace's last conversation
+  --json             print the conversation's events as JSON lines
+  --state-dir DIR    where the pairing and the checkpoints are kept
+  --help, --version
+
+On a terminal it asks before it changes anything. Otherwise it refuses what --allow does not cover.
+A PROMPT that starts with / is a command (/help lists them), and - reads it from standard input.
+
+Examples:
+  myai-agent --connect 'https://…/router.html#d=…' "What does this project do?"
+  myai-agent --allow 'edit_file,run_command(npm test)' "Make the tests pass"
+  myai-agent /undo
+`;
+
+/** Commands that make sense only in a conversation that exists. */
+const impliesContinue = /^\/(undo|compact|retry|continue|approve|export|stop)(\s|$)/;
+
+export type Options = ReturnType<typeof parseOptions>;
+
+export function parseOptions(args: string[]) {
+  const { values, positionals } = parse(args);
+  const prompt = positionals.join(" ");
+  return {
+    prompt,
+    connect: values.connect,
+    workspace: resolve(values.workspace ?? "."),
+    allow: (values.allow ?? []).flatMap(splitRules),
+    attach: values.attach ?? [],
+    continues: values.continue === true || impliesContinue.test(prompt),
+    json: values.json === true,
+    stateDir: resolve(values["state-dir"] ?? defaultStateDir()),
+    help: values.help === true,
+    version: values.version === true,
+  };
+}
+
+function parse(args: string[]) {
+  try {
+    return parseArgs({
+      args,
+      allowPositionals: true,
+      options: {
+        connect: { type: "string" },
+        workspace: { type: "string" },
+        allow: { type: "string", multiple: true },
+        attach: { type: "string", multiple: true },
+        continue: { type: "boolean" },
+        json: { type: "boolean" },
+        "state-dir": { type: "string" },
+        help: { type: "boolean", short: "h" },
+        version: { type: "boolean" },
+      },
+    });
+  } catch (error) {
+    const [cause] = (error as Error).message.split(/\.\s/);
+    throw new Error(`${cause}: see "myai-agent --help".`);
+  }
+}
+
+function defaultStateDir(): string {
+  const { APPDATA, XDG_CONFIG_HOME } = process.env;
+  if (process.platform === "win32") return join(APPDATA ?? homedir(), "myai-agent");
+  if (process.platform === "darwin") return join(homedir(), "Library", "Application Support", "myai-agent");
+  return join(XDG_CONFIG_HOME || join(homedir(), ".config"), "myai-agent");
+}

@@ -1,0 +1,127 @@
+import type { Chat } from "../chat/chat.ts";
+import type { ChatUpdate, Item, ToolItem } from "../chat/port.ts";
+import { callSubject } from "../chat/text.ts";
+import { en } from "../chat/words/en.ts";
+import type { LogEvent, Phase } from "../link/protocol.gen.ts";
+
+const maxSubjectChars = 120;
+const controls = /[^\P{Cc}\n\t\r]/gu;
+/** Harmless in a file, but on a screen they hide or move text. */
+const screenControls = /[\r\u202a-\u202e\u2066-\u2069]/g;
+/** The phases that explain a long wait. */
+const announcedPhases: Phase[] = ["queued", "retrying", "compacting"];
+
+/** Writes untrusted text so that it cannot steer a terminal. */
+export function write(stream: NodeJS.WriteStream, text: string): void {
+  const plain = text.replace(controls, "");
+  stream.write(stream.isTTY ? plain.replace(screenControls, "") : plain);
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ").trim();
+}
+
+export function printEvent(event: LogEvent): void {
+  const spell = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  process.stdout.write(`${JSON.stringify(event).replace(controls, spell).replace(screenControls, spell)}\n`);
+}
+
+/** Shows a turn on a terminal: the answer on standard output, all else on standard error. */
+export class Printer {
+  /** The text printed so far of the answer that is being written. */
+  private answer = { key: "", text: "" };
+  private midLine = false;
+  private readonly finished = new Set<string>();
+  private linkWasLost = false;
+
+  constructor(private readonly chat: Chat) {}
+
+  show(update: ChatUpdate): void {
+    if (update.type === "append" && update.field === "text") this.print(update.key, update.text);
+    else if (update.type === "put") this.showItem(update.item);
+    else if (update.type === "remove" && update.keys.includes(this.answer.key)) this.endAnswer();
+    else if (update.type === "state") this.showState(update.patch);
+  }
+
+  note(line: string): void {
+    this.endLine();
+    write(process.stderr, `${line}\n`);
+  }
+
+  endLine(): void {
+    if (this.midLine) process.stdout.write("\n");
+    this.midLine = false;
+  }
+
+  private print(key: string, text: string): void {
+    if (key !== this.answer.key) this.endAnswer();
+    this.answer = { key, text: this.answer.text + text };
+    if (!text) return;
+    write(process.stdout, text);
+    this.midLine = !text.endsWith("\n");
+  }
+
+  private endAnswer(): void {
+    this.endLine();
+    this.answer = { key: "", text: "" };
+  }
+
+  private showItem(item: Item): void {
+    if (item.kind === "answer") {
+      // A finished message may lack the white space that its stream ended with.
+      const restarted = item.streaming && !item.text.startsWith(this.answer.text);
+      if (item.key !== this.answer.key || restarted) this.endAnswer();
+      this.print(item.key, item.text.slice(this.answer.text.length));
+    } else if (item.kind === "tool") {
+      this.showCall(item);
+    } else if (this.firstTime(item.key)) {
+      const line = describeMark(item);
+      if (line) this.note(line);
+    }
+  }
+
+  private showCall({ key, name, args, status, output }: ToolItem): void {
+    if (status === "queued" || (status === "running" && name !== "run_command")) return;
+    if (!this.firstTime(`${key} ${status}`)) return;
+    const subject = oneLine(callSubject(args));
+    const shown = subject.length > maxSubjectChars ? `${subject.slice(0, maxSubjectChars)}…` : subject;
+    const cause = status === "ok" || status === "running" ? "" : `: ${output.trim().split("\n", 1)[0]}`;
+    this.note(`[${name}] ${shown}${shown && " "}(${en.statuses[status].toLowerCase()}${cause})`);
+  }
+
+  private showState({ phase, link }: Partial<Chat["state"]>): void {
+    if (phase && announcedPhases.includes(phase)) {
+      const { phaseDetail } = this.chat.state;
+      this.note(phaseDetail ? `${en.phases[phase]}: ${phaseDetail}` : `${en.phases[phase]}…`);
+    }
+    // The answer goes on where it stopped, so these must not add a line break to it.
+    if (link?.state === "reconnecting" && !this.linkWasLost)
+      write(process.stderr, `[${en.link.reconnecting}]\n`);
+    if (link?.state === "connected" && this.linkWasLost)
+      write(process.stderr, `[${en.connectedVia(link.via ?? "")}]\n`);
+    if (link) this.linkWasLost = link.state === "reconnecting" || link.state === "offline";
+  }
+
+  private firstTime(key: string): boolean {
+    return !this.finished.has(key) && Boolean(this.finished.add(key));
+  }
+}
+
+function describeMark(item: Item): string | undefined {
+  switch (item.kind) {
+    case "sources":
+      return `${en.sources}: ${item.sources.map(({ path, start, end }) => `${path}:${start}-${end}`).join(", ")}`;
+    case "compaction":
+      return en.compacted(String(item.tokensBefore), String(item.tokensAfter));
+    case "undo":
+      return en.restored(item.restored.join(", "));
+    case "notice":
+      return item.text;
+    case "end":
+      return item.plan && item.reason === "answered"
+        ? 'To carry the plan out, run "myai-agent /approve".'
+        : undefined;
+    default:
+      return undefined;
+  }
+}

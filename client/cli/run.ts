@@ -1,0 +1,169 @@
+import { existsSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { Chat } from "../chat/chat.ts";
+import type { Notice } from "../chat/port.ts";
+import { en } from "../chat/words/en.ts";
+import type { Slot } from "../link/credentials.ts";
+import { pause } from "../link/emitter.ts";
+import type { Link } from "../link/link.ts";
+import type { LogEvent, TurnEnd } from "../link/protocol.gen.ts";
+import { Codebase } from "../workspace/codebase/codebase.ts";
+import { WorkspaceServer } from "../workspace/server.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import { createLink, linkFailure } from "./connect.ts";
+import type { Options } from "./options.ts";
+import { Printer, printEvent, write } from "./printer.ts";
+import { Prompts } from "./prompts.ts";
+import { fileSlot, memoryStorage } from "./state.ts";
+
+/** How long the host has to confirm a Stop before the program ends anyway. */
+const stopMillis = 1000;
+/** Files left out of @codebase for any other reason are not worth a line each. */
+const notableSkips = ["large", "secret", "unreadable", "document"];
+
+/** One run of the program. `perform` throws a one-line reason unless the prompt was answered. */
+export class Run {
+  private readonly interactive = Boolean(process.stdin.isTTY && process.stderr.isTTY);
+  private readonly link: Link;
+  private readonly workspace: Workspace;
+  private readonly server: WorkspaceServer;
+  private readonly codebase: Codebase;
+  private readonly lastConversation: Slot;
+  private chat?: Chat;
+  private printer?: Printer;
+  private ending?: TurnEnd;
+  private failure?: string;
+  private remembering?: Promise<void>;
+
+  constructor(private readonly options: Options) {
+    const { stateDir } = options;
+    this.workspace = new Workspace({
+      folders: [options.workspace],
+      stateDir,
+      rules: { allow: options.allow },
+      hostTools: this.interactive ? ["search_codebase", "ask_user"] : ["search_codebase"],
+      unattended: !this.interactive,
+    });
+    this.link = createLink(stateDir);
+    this.server = new WorkspaceServer(this.workspace, this.link);
+    this.codebase = new Codebase(this.workspace, this.link, stateDir);
+    this.lastConversation = fileSlot(join(stateDir, "conversations", this.workspace.id));
+  }
+
+  perform(prompt: string): Promise<void> {
+    return Promise.race([linkFailure(this.link), this.work(prompt)]);
+  }
+
+  /** Ends the turn on the host, which would otherwise outlive this program. */
+  async stop(): Promise<void> {
+    if (!this.chat) return;
+    const stopped = this.chat.dispatch({ type: "stop" }).then(() => this.chat?.settled());
+    await Promise.race([stopped, pause(stopMillis, new AbortController().signal)]);
+  }
+
+  async close(): Promise<void> {
+    this.printer?.endLine();
+    this.codebase.close();
+    await this.server.close();
+    await this.workspace.close();
+    this.link.disconnect();
+    await this.remembering;
+  }
+
+  private async work(prompt: string): Promise<void> {
+    const { connect, continues } = this.options;
+    const conversation = continues ? await this.lastConversation.read() : undefined;
+    if (continues && !conversation)
+      throw new Error("This workspace has no earlier conversation: start one with a plain prompt.");
+    await (connect === undefined ? this.link.start() : this.link.pair(connect));
+    await this.updateCodebase();
+    if (!prompt) return this.server.offered();
+
+    const chat = await this.openChat(conversation);
+    if (continues && chat.state.conversation !== conversation) {
+      throw new Error(
+        "This workspace's last conversation is no longer on the host: start a new one without --continue.",
+      );
+    }
+    await chat.dispatch({ type: "send", text: prompt });
+    await chat.settled();
+    const failure =
+      this.failure ?? chat.state.waiting[0]?.error ?? (chat.state.phaseDetail || describeEnding(this.ending));
+    if (failure) throw new Error(failure);
+  }
+
+  private async updateCodebase(): Promise<void> {
+    for (const path of this.options.attach) {
+      const { skipped } = await this.codebase.attach(locate(path, this.options.workspace));
+      for (const { reason, message } of skipped)
+        if (notableSkips.includes(reason)) write(process.stderr, `${message}\n`);
+    }
+    await this.codebase.settled();
+  }
+
+  /** Resolves once the conversation has loaded. Only what happens from then on is shown. */
+  private async openChat(conversation: string | undefined): Promise<Chat> {
+    const { link, workspace, server, codebase } = this;
+    const chat = new Chat({
+      link,
+      language: "en",
+      storage: memoryStorage({ conversation }),
+      platform: { save: (_, markdown) => write(process.stdout, markdown) },
+      local: { workspace, server, codebase },
+      onEvent: (event) => this.hear(event),
+    });
+    this.chat = chat;
+    await new Promise<void>((loaded) => {
+      chat.subscribe(() => chat.state.loading || loaded());
+      if (!chat.state.loading) loaded();
+    });
+
+    const printer = new Printer(chat);
+    const prompts = this.interactive ? new Prompts(chat, printer) : undefined;
+    this.printer = printer;
+    chat.subscribe((update) => {
+      if (update.type === "notice") this.showNotice(update);
+      else if (!this.options.json) printer.show(update);
+      if (update.type !== "append") prompts?.refresh();
+    });
+    prompts?.refresh();
+    return chat;
+  }
+
+  private hear(event: LogEvent): void {
+    if (this.options.json) printEvent(event);
+    if (event.type === "turn_end") this.ending = event;
+    if (event.type === "start" && this.chat) {
+      this.remembering = this.lastConversation
+        .write(this.chat.state.conversation)
+        .catch((error: Error) =>
+          this.printer?.note(`--continue will not find this conversation: ${error.message}`),
+        );
+    }
+  }
+
+  private showNotice({ level, text, offer }: Notice): void {
+    if (level === "info") this.printer?.note(text);
+    else
+      this.failure = [
+        this.failure,
+        text,
+        offer?.action.type === "undo" && "To restore them anyway, use /undo --force.",
+      ]
+        .filter(Boolean)
+        .join(" ");
+  }
+}
+
+/** A relative path starts from the current folder if that leads into the workspace, else from the workspace. */
+function locate(path: string, workspace: string): string {
+  const fromShell = resolve(path);
+  return existsSync(fromShell) && !relative(workspace, fromShell).startsWith("..")
+    ? fromShell
+    : resolve(workspace, path);
+}
+
+function describeEnding(ending: TurnEnd | undefined): string | undefined {
+  if (!ending || ending.reason === "answered") return undefined;
+  return ending.error ?? `${en.endings[ending.reason]} To go on, run "myai-agent /continue".`;
+}
