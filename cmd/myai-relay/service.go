@@ -21,7 +21,12 @@ const serviceName = "myai-relay"
 var serviceVariables = []string{"OLLAMA_HOST", "PATH"}
 
 func serviceCommand(state *stateDir) *cobra.Command {
-	cmd := &cobra.Command{Use: "service", Short: "Run the host in the background, and after every reboot"}
+	cmd := &cobra.Command{
+		Use:   "service",
+		Short: "Run the host in the background, and after every reboot",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	cmd.AddCommand(&cobra.Command{
 		Use:   "install",
 		Short: "Install and start the service, as this user, with the settings in config.toml",
@@ -40,13 +45,53 @@ func installService(state stateDir) error {
 	if err := refuseSudo(); err != nil {
 		return err
 	}
-	config, err := serviceConfig(state)
+	program, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	if err := prepareService(config, state); err != nil {
+	if strings.Contains(program, "go-build") {
+		return errors.New(`"go run" keeps no lasting program: run "make build", then "dist/myai-relay service install"`)
+	}
+	config := namedService()
+	config.Executable = program
+	if err := describeService(config, state); err != nil {
 		return err
 	}
+	if err := startService(config); err != nil {
+		return err
+	}
+
+	fmt.Printf("The service is installed, with the settings in %s.\n", state.path(configFile))
+	fmt.Println(finishService(state))
+	if os.Getenv("MYAI_OPENAI_KEY") != "" {
+		fmt.Println("Warning: The service does not get MYAI_OPENAI_KEY: set openai_key in config.toml.")
+	}
+	fmt.Println(`A host that runs in a terminal must be stopped first. Then "myai-relay status" checks the service, and "myai-relay pair" adds a device.`)
+	return nil
+}
+
+// describeService completes config, after checking that the host could run on the state folder.
+func describeService(config *service.Config, state stateDir) error {
+	if err := state.create(); err != nil {
+		return err
+	}
+	if _, err := loadConfig(state, new(pflag.FlagSet)); err != nil {
+		return err
+	}
+	dir, err := filepath.Abs(string(state))
+	if err != nil {
+		return err
+	}
+	config.Arguments = []string{"serve", "--state-dir", dir}
+	for _, name := range serviceVariables {
+		if value := os.Getenv(name); value != "" {
+			config.EnvVars[name] = value
+		}
+	}
+	return prepareService(config, stateDir(dir))
+}
+
+func startService(config *service.Config) error {
 	manager, err := openService(config)
 	if err != nil {
 		return err
@@ -63,43 +108,7 @@ func installService(state stateDir) error {
 	if err := manager.Start(); err != nil {
 		return fmt.Errorf("the service is installed but did not start (%w): %s", err, startAdvice)
 	}
-
-	fmt.Printf("The service is installed, with the settings in %s.\n", state.path(configFile))
-	fmt.Println(finishService(state))
-	if os.Getenv("MYAI_OPENAI_KEY") != "" {
-		fmt.Println("Warning: The service does not get MYAI_OPENAI_KEY: set openai_key in config.toml.")
-	}
-	fmt.Println(`A host that runs in a terminal must be stopped first. Then "myai-relay status" checks the service, and "myai-relay pair" adds a device.`)
 	return nil
-}
-
-// serviceConfig describes the service, after checking that it could run.
-func serviceConfig(state stateDir) (*service.Config, error) {
-	if err := state.create(); err != nil {
-		return nil, err
-	}
-	if _, err := loadConfig(state, new(pflag.FlagSet)); err != nil {
-		return nil, err
-	}
-	dir, err := filepath.Abs(string(state))
-	if err != nil {
-		return nil, err
-	}
-	program, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	if strings.Contains(program, "go-build") {
-		return nil, errors.New(`"go run" keeps no lasting program: run "make build", then "dist/myai-relay service install"`)
-	}
-	config := namedService()
-	config.Executable, config.Arguments = program, []string{"serve", "--state-dir", dir}
-	for _, name := range serviceVariables {
-		if value := os.Getenv(name); value != "" {
-			config.EnvVars[name] = value
-		}
-	}
-	return config, nil
 }
 
 // namedService is enough to find the service. Root's belongs to the system, and anyone else's to that user.
@@ -157,7 +166,6 @@ func runProgram(ctx context.Context, run func(context.Context)) {
 		return
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	program := &managedProgram{run: func() { run(ctx) }, cancel: cancel}
 	if manager, err := service.New(program, namedService()); err != nil || manager.Run() != nil {
 		os.Exit(1)

@@ -5,7 +5,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"runtime"
 
 	"github.com/kardianos/service"
@@ -16,10 +15,10 @@ const (
 	startAdvice   = "log in at the Mac's own screen, where launchd starts it"
 )
 
-func prepareService(config *service.Config, state stateDir) (err error) {
+func prepareService(config *service.Config, state stateDir) error {
 	config.Option["RunAtLoad"], config.Option["KeepAlive"] = true, true
-	config.Option["LogDirectory"], err = filepath.Abs(string(state))
-	return err
+	config.Option["LogDirectory"] = string(state)
+	return nil
 }
 
 func openService(config *service.Config) (service.Service, error) {
