@@ -98,7 +98,7 @@ export interface UndoRequest {
 export interface UndoResult {
   turn: number;
   restored: string[];
-  /** Left alone because they changed since. Ask the user, then undo this turn again with `overwrite`. */
+  /** Left alone because restoring them would discard something, such as a later change. Ask the user, then undo this turn again with `overwrite`. */
   conflicts: string[];
   /** Changed, but could not be restored. */
   permanent: string[];

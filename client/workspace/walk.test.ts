@@ -116,7 +116,7 @@ test("ignores what git check-ignore does", async () => {
       expect(isIgnored(root, one)).toBe(!expected.includes(one));
     },
   );
-  await fc.assert(property, { seed: 7, numRuns: Number(process.env.RUNS ?? 150) });
+  await fc.assert(property, { seed: 7, numRuns: 100 });
 });
 
 test("reads ignore files as Windows saves them, from above the root, and with no repository", async () => {

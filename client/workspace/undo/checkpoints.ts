@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Sandbox } from "../access/sandbox.ts";
 import { attempt } from "../errors.ts";
 import { realPath } from "../files/paths.ts";
@@ -11,6 +11,7 @@ import type { Editor, UndoRequest, UndoResult } from "../types.ts";
 import { dataSuffix, Journal, journalSuffix, type Tracked } from "./journal.ts";
 import { absent, fingerprint, fingerprintAt, restoreVersion } from "./version.ts";
 
+const absentFingerprint = fingerprint(absent);
 const folderFingerprint = fingerprint({ ...absent, kind: "folder" });
 
 /** Keeps what turns changed, and takes it back. It never touches a repository's own state. */
@@ -38,25 +39,28 @@ export class Checkpoints {
   }
 
   async undo({ conversation, turn: named, path, overwrite = false }: UndoRequest): Promise<UndoResult> {
-    const select = (turn: number) =>
-      [...this.journal(conversation, turn).tracked.values()].filter(
-        (entry) =>
-          path === undefined || entry.path === join(this.sandbox.folders[0], path) || entry.path === path,
-      );
-    const turns = this.turns(conversation).filter((turn) => named === undefined || turn === named);
-    const turn = turns.find((candidate) => select(candidate).some((entry) => !isPlainFolder(entry)));
-
+    const wanted = (entry: Tracked) =>
+      path === undefined || entry.path === resolve(this.sandbox.folders[0], path);
+    const turn = this.turns(conversation)
+      .filter((candidate) => named === undefined || candidate === named)
+      .find((candidate) => [...this.journal(conversation, candidate).tracked.values()].some(wanted));
     if (turn === undefined) throw nothingToUndo(path);
 
     const journal = this.journal(conversation, turn);
+    guardSurvivors(journal);
+    const entries = inRestoringOrder([...journal.tracked.values()].filter(wanted));
+    const parents = new Set(entries.map((entry) => dirname(entry.path)));
     const unwatched = path === undefined ? [...journal.unwatched] : [];
     const result: UndoResult = { turn, restored: [], conflicts: [], permanent: [], unwatched };
     const pace = new Pace();
-    for (const entry of inRestoringOrder(select(turn))) {
+    for (const entry of entries) {
       if (pace.due) await pace.rest();
       const verdict = await this.restore(journal, entry, overwrite).catch(() => "permanent" as const);
-      if (verdict === "restored" || !entry.before) journal.noteUndone(entry.path);
-      if (!isPlainFolder(entry)) result[verdict].push(this.sandbox.locate(entry.path).shown);
+      // What failed to be restored, say on a full disk, can be tried again.
+      if (verdict === "restored" || verdict === "occupied" || !entry.before) journal.noteUndone(entry.path);
+      // A folder comes and goes with its files, and only they are named.
+      const isNamed = !(parents.has(entry.path) && isPlainFolder(entry));
+      if (isNamed && verdict !== "occupied") result[verdict].push(this.sandbox.locate(entry.path).shown);
     }
     this.latest = undefined;
     for (const list of [result.restored, result.conflicts, result.permanent]) list.sort();
@@ -83,7 +87,9 @@ export class Checkpoints {
       if (!applied) return "conflicts";
     }
     if (version.kind === "absent" && current === folderFingerprint && readdirSync(path).length > 0) {
-      return "conflicts";
+      return readdirSync(path).some((name) => journal.tracked.has(join(path, name)))
+        ? "conflicts"
+        : "occupied";
     }
     if (entry.modeChanged || fingerprintAt(path) !== entry.before?.fingerprint) {
       restoreVersion(path, version, entry.modeChanged ?? false);
@@ -137,7 +143,16 @@ function inRestoringOrder(entries: Tracked[]): Tracked[] {
   return [...sorted.filter(isRemoval).reverse(), ...sorted.filter((entry) => !isRemoval(entry))];
 }
 
-/** Folders come and go with their files, and are not listed. */
+/** If the turn removed something of which there is no copy, what it wrote may be all that is left: `gzip huge.log`. */
+function guardSurvivors(journal: Journal): void {
+  const entries = [...journal.tracked.values()];
+  const isGone = ({ after }: Tracked) => after === absentFingerprint;
+  if (!entries.some((entry) => !entry.before && isGone(entry))) return;
+  for (const entry of entries.filter((other) => other.before && !isGone(other) && !isPlainFolder(other))) {
+    journal.record({ ...entry, before: undefined, contested: true });
+  }
+}
+
 function isPlainFolder({ before, after }: Tracked): boolean {
   if (before?.kind === "absent") return after === folderFingerprint;
   return before?.kind === "folder";

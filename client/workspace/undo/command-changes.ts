@@ -28,7 +28,7 @@ export async function recordCommandChanges(
         path,
         before,
         after: after ? fingerprint(after) : fingerprintAt(path),
-        modeChanged: before?.kind === after?.kind && before?.mode !== after?.mode,
+        modeChanged: before?.mode !== after?.mode,
         contested: (editor?.savedAt(path) ?? 0) >= startedAt,
       }),
     );
@@ -44,7 +44,7 @@ export async function recordCommandChanges(
       permanent: !restorable || undefined,
     });
   }
-  for (const folder of snapshot.unwatched()) {
+  for (const folder of snapshot.unwatched().slice(0, maxListedChanges)) {
     attempt(() => context.journal().noteUnwatched(`${sandbox.locate(folder).shown}/`));
   }
   return changes;

@@ -1,13 +1,16 @@
 import { opendirSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Sandbox } from "../access/sandbox.ts";
+import { isHeavyFolder } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
 import { IgnoreScope } from "../files/ignore.ts";
+import { within } from "../files/paths.ts";
 import { Spool } from "../files/spool.ts";
+import { permissionBits } from "../files/write.ts";
 import { maxCopiedBytes, maxCopiedFileBytes, maxIgnoredEntries, maxProjectFiles } from "../limits.ts";
 import { Pace, Queue, unlessAborted } from "../pace.ts";
 import { readFolder } from "../walk.ts";
-import { readStamps, stampOf } from "./stamps.ts";
+import { StampReader, stampOf } from "./stamps.ts";
 import { absent, type Kind, kindOf, readVersion, statsAt, type Version } from "./version.ts";
 
 interface Entry {
@@ -45,6 +48,9 @@ export class Snapshot {
   private readonly spool: Spool;
   private readonly closing = new AbortController();
   private readonly pace = new Pace(this.closing.signal);
+  private readonly stamps = new StampReader();
+  /** Those of the copied files that changed or vanished in this refresh. They may turn up under another name. */
+  private keptInodes = new Set<number | undefined>();
   private refreshedAt = 0;
   private firstCopyBytes = 0;
 
@@ -68,17 +74,13 @@ export class Snapshot {
   ) {
     const recording: Recording = new Map();
     try {
-      await unlessAborted(
-        this.queue.run(() => this.prepare()),
-        signal,
-      );
+      const prepared = this.queue.run(() => this.prepare());
+      await unlessAborted(prepared, signal);
       this.recordings.add(recording);
       const result = await job();
       await this.queue.run(() => this.refresh());
-      return await report(
-        result,
-        [...recording].map(([path, before]) => this.difference(path, before)),
-      );
+      const differences = [...recording].map(([path, before]) => this.difference(path, before));
+      return await report(result, differences);
     } finally {
       this.recordings.delete(recording);
     }
@@ -94,6 +96,7 @@ export class Snapshot {
   async close(): Promise<void> {
     this.closing.abort();
     await this.queue.run(async () => this.reset());
+    await this.stamps.close();
   }
 
   /** Old versions pile up in the spool, so it is started afresh from time to time. */
@@ -123,54 +126,75 @@ export class Snapshot {
   private async refresh(): Promise<void> {
     const startedAt = Date.now();
     const isFirst = this.entries.size === 0;
-    const known = [...this.entries.values()];
-    const paths = [...this.entries.keys()];
-    const stamps = await readStamps(paths);
-    const moved = paths.filter((_, index) => known[index]?.stamp !== stamps[index]);
-    const formerInodes = new Set(moved.map((path) => this.entries.get(path)?.inode));
+    const moved = await this.movedPaths();
+    const kept = moved.map((path) => this.entries.get(path)).filter((entry) => entry?.copy ?? entry?.scope);
+    this.keptInodes = new Set(kept.map((entry) => entry?.inode));
     // Parents come before their entries, so a folder's fate is known by the time that they are looked at.
-    for (const path of moved.sort()) await this.update(path, formerInodes);
-    for (const root of this.sandbox.folders)
-      if (!this.entries.has(root)) await this.update(root, formerInodes);
+    for (const path of moved.sort()) await this.update(path);
+    for (const root of this.sandbox.folders.filter((folder) => !this.entries.has(folder)))
+      await this.update(root);
     if (isFirst) this.firstCopyBytes = this.spool.end;
     this.refreshedAt = startedAt;
   }
 
-  private async update(path: string, formerInodes: Set<number | undefined>): Promise<void> {
+  private async movedPaths(): Promise<string[]> {
+    const known = [...this.entries.values()];
+    const paths = [...this.entries.keys()];
+    const stamps = await this.stamps.read(paths);
+    const moved = paths.filter((_, index) => known[index]?.stamp !== stamps[index]);
+    // Below a folder that became a link, the same paths are other files, whatever their stamps say.
+    const links = moved.filter((path) => this.entries.get(path)?.scope && statsAt(path)?.isSymbolicLink());
+    return moved.concat(links.flatMap((link) => paths.filter((path) => within(link, path))));
+  }
+
+  private async update(path: string): Promise<void> {
     if (this.pace.due) await this.pace.rest();
     const old = this.entries.get(path);
-    const parentScope = this.entries.get(dirname(path))?.scope;
-    // Below a folder that became a link, the same path is now some other file.
-    const stats = parentScope || this.sandbox.folders.includes(path) ? statsAt(path) : undefined;
+    const isReachable = this.entries.get(dirname(path))?.scope || this.sandbox.folders.includes(path);
+    const stats = isReachable ? statsAt(path) : undefined;
     if (!stats) {
       if (this.entries.delete(path)) this.note(path, old);
       return;
     }
-    const entry: Entry = {
+    const entry = {
       kind: kindOf(stats),
-      mode: stats.mode & 0o7777,
+      mode: stats.mode & permissionBits,
       inode: stats.ino,
       stamp: stampOf(stats),
     };
-    // Removing what was moved here from elsewhere would destroy the only copy.
-    const movedIn =
-      stats.birthtimeMs > 0 &&
-      stats.birthtimeMs < this.refreshedAt - clockTick(stats) &&
-      !formerInodes.has(stats.ino);
-    const before = old ?? (movedIn ? unknown : undefined);
-    if (entry.kind !== "folder") return this.updateFile(path, stats, entry, before);
+    const before = old?.inode !== stats.ino && this.wasMovedIn(stats) ? unknown : old;
+    if (entry.kind === "folder") return this.updateFolder(path, stats, entry, before);
+    this.updateFile(path, stats, entry, before);
+  }
 
+  /** Undoing the arrival of an old file of which there is no copy would destroy it. */
+  private wasMovedIn(stats: Stats): boolean {
+    const isOld = stats.birthtimeMs > 0 && stats.birthtimeMs < this.refreshedAt - clockTick(stats);
+    return isOld && !this.keptInodes.has(stats.ino);
+  }
+
+  private async updateFolder(
+    path: string,
+    stats: Stats,
+    entry: Entry,
+    before: Entry | undefined,
+  ): Promise<void> {
+    const parentScope = this.entries.get(dirname(path))?.scope;
+    const old = this.entries.get(path);
     const watched = old?.kind === "folder" ? old.scope !== undefined : this.shouldWatch(path, parentScope);
-    const children = watched ? await readFolder(path) : [];
-    if (watched) entry.scope = parentScope?.enter(path, basename(path), children) ?? IgnoreScope.of(path);
-    if (watched && isRecent(stats)) entry.stamp = Number.NaN;
     this.entries.set(path, entry);
-    if (!watched) this.note(path, unknown);
-    else if (old?.kind !== "folder") this.note(path, before);
+    if (!watched) {
+      this.note(path, unknown);
+      return;
+    }
+    if (isRecent(stats)) entry.stamp = Number.NaN;
+    const children = await readFolder(path);
+    entry.scope = parentScope?.enter(path, basename(path), children) ?? IgnoreScope.of(path);
+    if (old?.kind !== "folder") this.note(path, before);
     for (const { name } of children) {
       const child = join(path, name);
       const skipped = name === ".git" || this.entries.has(child) || this.sandbox.isState(child);
-      if (!skipped) await this.update(child, formerInodes);
+      if (!skipped) await this.update(child);
     }
   }
 
@@ -195,10 +219,9 @@ export class Snapshot {
 
   private shouldWatch(folder: string, parentScope: IgnoreScope | undefined): boolean {
     if (this.entries.size >= maxProjectFiles) return false;
-    return (
-      !parentScope?.ignores(basename(folder), true) ||
-      countEntries(folder, maxIgnoredEntries) <= maxIgnoredEntries
-    );
+    const name = basename(folder);
+    const isIgnored = parentScope && (isHeavyFolder(name) || parentScope.ignores(name, true));
+    return !isIgnored || countEntries(folder, maxIgnoredEntries) <= maxIgnoredEntries;
   }
 
   private note(path: string, before: Entry | undefined): void {

@@ -6,6 +6,8 @@ import { describe, expect, test } from "vitest";
 import { maxCheckpointTurns, maxCopiedFileBytes, maxIgnoredEntries } from "../limits.ts";
 import { allowChanges, FakeEditor, type Files, Fixture } from "../testing/fixture.ts";
 import type { UndoRequest } from "../types.ts";
+import { StampReader, stampOf } from "./stamps.ts";
+import { statsAt } from "./version.ts";
 
 const allowed = (files: Files, editor?: FakeEditor) => new Fixture(files, { rules: allowChanges, editor });
 const undo = (ws: Fixture, request: Partial<UndoRequest> = {}) =>
@@ -161,6 +163,36 @@ describe("undoing commands", () => {
     expect(ws.read("only-copy")).toBe("precious");
   });
 
+  test("asks before it removes what may be left of a file that it has no copy of", async () => {
+    const ws = allowed({ "huge.log": Buffer.alloc(maxCopiedFileBytes + 1) });
+    await ws.run("gzip huge.log");
+    expect(await undo(ws)).toMatchObject({
+      restored: [],
+      conflicts: ["huge.log.gz"],
+      permanent: ["huge.log"],
+    });
+    expect((await undo(ws)).conflicts).toEqual(["huge.log.gz"]);
+  });
+
+  test("restores a folder that was moved and replaced by a link to it", async () => {
+    const ws = allowed({ "d/e/f": "f" });
+    const before = listing(ws);
+    await setTimeout(50);
+    await ws.run("mv d moved && ln -s moved d");
+    await undo(ws);
+    expect(listing(ws)).toBe(before);
+  });
+
+  test("two threads stamp a large workspace as one does", async () => {
+    const ws = allowed({ a: "a", b: "bb" });
+    const paths = Array.from({ length: 60_000 }, (_, i) => ws.path(["a", "b", "none"][i % 3] ?? ""));
+    const reader = new StampReader();
+    await reader.read(paths);
+    const stamps = await reader.read(paths);
+    await reader.close();
+    expect(paths.every((path, i) => stamps[i] === stampOf(statsAt(path)))).toBe(true);
+  });
+
   test("restores the tree after any mix of commands", async () => {
     const path = fc.constantFrom("a", "b", "d", "d/f", "d/e", "d/e/g", "l", "n", "n/m");
     const verbs = [
@@ -187,6 +219,6 @@ describe("undoing commands", () => {
       expect([...(result?.conflicts ?? []), ...(result?.permanent ?? [])]).toEqual([]);
       expect(listing(ws)).toBe(before);
     });
-    await fc.assert(property, { seed: 7, numRuns: Number(process.env.RUNS ?? 40), endOnFailure: true });
+    await fc.assert(property, { seed: 7, numRuns: 40, endOnFailure: true });
   });
 });
