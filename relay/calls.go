@@ -191,6 +191,9 @@ func (s *session) withCall(conversationID, callID string, workLocked func(*call)
 
 // decide passes an answer on. The workspace client judges it again, and has the last word.
 func (s *session) decide(decision protocol.Decision) error {
+	if !s.isTrusted() && !s.server.options.GatewaysMayDecide {
+		return protocol.Fail(protocol.ErrForbidden, "Approving from a gateway is turned off: answer at the workspace or on a paired phone.")
+	}
 	decision.Device = s.device.ID
 	return s.withCall(decision.Conversation, decision.Call, func(waiting *call) error {
 		if waiting.Approval == nil {

@@ -149,7 +149,9 @@ func (c *conversation) commit(change change) error {
 	}
 	c.liveChangedLocked()
 	if listing := c.listingLocked(); listing != listed {
-		c.server.broadcastLocked(protocol.ConversationChanged.Encode(listing), func(s *session) bool { return s.wantsList })
+		c.server.broadcastLocked(protocol.ConversationChanged.Encode(listing), func(s *session) bool {
+			return s.wantsList && s.maySeeLocked(listing)
+		})
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func (s *Server) openSession(conn *e2ee.Conn, hello protocol.HelloParams) (*sess
 	device := stored.Device
 	device.Online = true
 	welcome := protocol.Welcome{Device: device, Host: s.options.Name, Version: s.options.Version}
-	if s.options.Rendezvous != nil && !device.Admin {
+	if s.options.Rendezvous != nil && !device.Admin && !device.Restricted {
 		welcome.Rendezvous = s.options.Rendezvous(conn.Peer)
 	}
 	if s.options.Notifications != nil && stored.Notify {
@@ -74,7 +74,7 @@ func (s *Server) identify(key e2ee.PublicKey, hello protocol.HelloParams) (store
 
 func (s *Server) announce(pairing protocol.Pairing) {
 	s.mu.Lock()
-	s.broadcastLocked(protocol.Paired.Encode(pairing), func(*session) bool { return true })
+	s.broadcastLocked(protocol.Paired.Encode(pairing), (*session).isTrusted)
 	s.mu.Unlock()
 	if s.options.OnPaired != nil {
 		s.options.OnPaired(pairing)

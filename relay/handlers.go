@@ -15,10 +15,12 @@ type handler struct {
 	// slow reports whether a request may take long, and so must not hold up those behind it.
 	slow      func(protocol.Envelope) bool
 	adminOnly bool
+	// openToGateways admits restricted devices.
+	openToGateways bool
 }
 
 var handlers = byMethod(slices.Concat(projectHandlers, []handler{
-	command(protocol.Ping, (*session).ping),
+	command(protocol.Ping, (*session).ping).forGateways(),
 	query(protocol.Invite, (*session).invite),
 	query(protocol.ListDevices, (*session).listDevices),
 	command(protocol.RenameDevice, (*session).renameDevice),
@@ -26,23 +28,23 @@ var handlers = byMethod(slices.Concat(projectHandlers, []handler{
 	query(protocol.SetNotifications, (*session).setNotifications),
 	query(protocol.ReadPage, (*session).readPage),
 	query(protocol.GetStatus, (*session).status).inBackground().forAdmins(),
-	query(protocol.ListModels, (*session).listModels).inBackground(),
+	query(protocol.ListModels, (*session).listModels).inBackground().forGateways(),
 	command(protocol.UnloadModel, (*session).unloadModel).inBackground().forAdmins(),
 
-	query(protocol.ListConversations, (*session).listConversations),
-	command(protocol.RenameConversation, (*session).renameConversation),
+	query(protocol.ListConversations, (*session).listConversations).forGateways(),
+	command(protocol.RenameConversation, (*session).renameConversation).forGateways(),
 	command(protocol.DeleteConversation, (*session).deleteConversation),
-	command(protocol.Subscribe, (*session).subscribe),
-	command(protocol.Unsubscribe, (*session).unsubscribe),
-	command(protocol.Send, (*session).sendMessage).inBackgroundIf(hasUploads),
-	command(protocol.Stop, (*session).stop),
-	command(protocol.Continue, (*session).continueTurn),
-	command(protocol.Retry, (*session).retry),
-	command(protocol.Compact, (*session).compact),
-	command(protocol.SetModel, (*session).setModel),
+	command(protocol.Subscribe, (*session).subscribe).forGateways(),
+	command(protocol.Unsubscribe, (*session).unsubscribe).forGateways(),
+	command(protocol.Send, (*session).sendMessage).inBackgroundIf(hasUploads).forGateways(),
+	command(protocol.Stop, (*session).stop).forGateways(),
+	command(protocol.Continue, (*session).continueTurn).forGateways(),
+	command(protocol.Retry, (*session).retry).forGateways(),
+	command(protocol.Compact, (*session).compact).forGateways(),
+	command(protocol.SetModel, (*session).setModel).forGateways(),
 	command(protocol.Warm, (*session).warm),
-	command(protocol.Answer, (*session).answer),
-	bulk(protocol.Upload, (*session).upload),
+	command(protocol.Answer, (*session).answer).forGateways(),
+	bulk(protocol.Upload, (*session).upload).forGateways(),
 
 	query(protocol.Offer, (*session).offer),
 	command(protocol.Withdraw, (*session).withdraw),
@@ -50,8 +52,10 @@ var handlers = byMethod(slices.Concat(projectHandlers, []handler{
 	command(protocol.ReportOutput, (*session).reportOutput),
 	command(protocol.ReportResult, (*session).reportResult),
 	command(protocol.ReportUndo, (*session).reportUndo),
-	query(protocol.ListShared, (*session).listShared),
-	command(protocol.Decide, (*session).decide),
+	command(protocol.ReportBrowsed, (*session).reportBrowsed),
+	query(protocol.Browse, (*session).browse).inBackground().forGateways(),
+	query(protocol.ListShared, (*session).listShared).forGateways(),
+	command(protocol.Decide, (*session).decide).forGateways(),
 }))
 
 func byMethod(all []handler) map[string]handler {
@@ -95,6 +99,11 @@ func (h handler) forAdmins() handler {
 	return h
 }
 
+func (h handler) forGateways() handler {
+	h.openToGateways = true
+	return h
+}
+
 func hasUploads(request protocol.Envelope) bool {
 	var params struct{ Attachments []struct{ Upload string } }
 	_ = json.Unmarshal(request.Data, &params) // The handler reports a malformed request.
@@ -115,6 +124,8 @@ func (s *session) dispatch(request protocol.Envelope) {
 			"The host does not know the request %.40q: update myai-relay on the host.", request.Method))
 	case h.adminOnly && !s.device.Admin:
 		s.reply(request.ID, nil, errAdminOnly)
+	case !h.openToGateways && !s.isTrusted():
+		s.reply(request.ID, nil, protocol.Fail(protocol.ErrForbidden, "A gateway cannot do this: use a paired device."))
 	case h.slow != nil && h.slow(request):
 		s.slowRequests <- struct{}{}
 		s.server.tasks.Go(func() {

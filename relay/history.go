@@ -3,6 +3,7 @@ package relay
 import (
 	"os"
 	"path/filepath"
+	"slices"
 
 	"myai-relay/relay/protocol"
 )
@@ -25,7 +26,7 @@ func (s *session) listConversations(protocol.None) ([]protocol.Conversation, err
 			list[i] = c.listingLocked()
 		}
 	}
-	return list, nil
+	return slices.DeleteFunc(list, func(c protocol.Conversation) bool { return !s.maySeeLocked(c) }), nil
 }
 
 func (s *session) renameConversation(params protocol.Rename) error {
@@ -52,7 +53,7 @@ func (s *session) deleteConversation(params protocol.Ref) error {
 			c.turn.stop()
 		}
 		server.broadcastLocked(protocol.ConversationDeleted.Encode(params), func(s *session) bool {
-			return s.wantsList || s.subscriptions[c.id] != nil
+			return (s.wantsList && s.maySeeLocked(c.summary)) || s.subscriptions[c.id] != nil
 		})
 		for subscription := range c.subscribers {
 			subscription.session.unsubscribeLocked(c.id)

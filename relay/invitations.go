@@ -33,7 +33,7 @@ func (s *Server) SetReach(reach Reach) protocol.RouteList {
 	s.reach = reach
 	if changed {
 		s.routesAt = max(time.Now().UnixMilli(), s.routesAt+1)
-		s.broadcastLocked(protocol.RoutesChanged.Encode(s.routeListLocked()), func(*session) bool { return true })
+		s.broadcastLocked(protocol.RoutesChanged.Encode(s.routeListLocked()), (*session).isTrusted)
 	}
 	return s.routeListLocked()
 }
@@ -47,7 +47,7 @@ func (s *Server) Describe(invitation store.Invitation) protocol.Invitation {
 	s.mu.Lock()
 	reach := s.reach
 	s.mu.Unlock()
-	if invitation.Admin {
+	if invitation.Role == store.Console {
 		reach = Reach{Routes: []protocol.Route{{URL: reach.Loopback, Kind: protocol.RouteDirect}}, Page: reach.Loopback, PageServedBy: "this machine"}
 	}
 	invite := e2ee.Invite{Host: s.options.Key.Public, Secret: invitation.Secret, Addresses: linkAddresses(reach.Routes)}
@@ -75,17 +75,17 @@ func linkAddresses(routes []protocol.Route) []e2ee.Address {
 }
 
 func (s *session) invite(params protocol.InviteParams) (protocol.Invitation, error) {
-	lifetime := requestedInvitationLifetime
+	role, lifetime := store.Ordinary, requestedInvitationLifetime
 	if params.Console {
 		if !s.device.Admin {
 			return protocol.Invitation{}, errAdminOnly
 		}
-		lifetime = consoleInvitationLifetime
+		role, lifetime = store.Console, consoleInvitationLifetime
 	}
 	madeBy := s.device.ID
 	if s.device.Admin {
 		madeBy = ""
 	}
-	invitation, err := s.server.store.Invite(madeBy, params.Console, time.Now().Add(lifetime))
+	invitation, err := s.server.store.Invite(madeBy, role, time.Now().Add(lifetime))
 	return s.server.Describe(invitation), err
 }

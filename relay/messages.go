@@ -109,7 +109,7 @@ func (s *session) opening(params protocol.SendParams) (change, error) {
 	if err != nil {
 		return change{}, err
 	}
-	summary := &protocol.Conversation{ID: params.Conversation, Title: oneLine(params.Text, maxTitleBytes), Owner: owner}
+	summary := &protocol.Conversation{ID: params.Conversation, Title: oneLine(params.Text, maxTitleBytes), Creator: s.device.ID, Owner: owner}
 	if len(params.Attachments) > 0 {
 		summary.Title = cmp.Or(summary.Title, oneLine(params.Attachments[0].Name, maxTitleBytes))
 	}

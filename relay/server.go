@@ -33,6 +33,8 @@ type Options struct {
 	Name    string
 	Version string
 	Log     *slog.Logger
+	// GatewaysMayDecide lets restricted devices answer the approvals of what was handed to them.
+	GatewaysMayDecide bool
 	// ReadPage returns a file of the phone page.
 	ReadPage func(name string) ([]byte, error)
 

@@ -3,6 +3,7 @@ package relay
 import (
 	"context"
 	"encoding/json"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -38,6 +39,8 @@ type session struct {
 	wakeWriter   chan struct{}
 	slowRequests chan struct{}
 	revoked      atomic.Bool
+	// browses maps the ID of each browse order that this client has to answer to its channel.
+	browses sync.Map
 
 	// Used by the reading goroutine only.
 	silence      *time.Timer
@@ -48,6 +51,7 @@ type session struct {
 	queuedBytes   int
 	subscriptions map[string]*subscription
 	lastStreamID  int
+	lastBrowseID  int64
 	// instance is the workspace client at the other end, if it is one.
 	instance *instance
 	// wantsList and wantsShared say that the client asked for those lists, and is told of changes.
@@ -179,8 +183,13 @@ func (s *session) takeDue() (messages [][]byte, last bool) {
 		s.server.mu.Unlock()
 		return [][]byte{protocol.Revoked.Encode(protocol.None{})}, true
 	}
-	for _, subscription := range s.subscriptions {
-		due = append(due, subscription.advanceLocked())
+	for id, subscription := range s.subscriptions {
+		if s.maySeeLocked(subscription.conversation.summary) {
+			due = append(due, subscription.advanceLocked())
+		} else {
+			s.unsubscribeLocked(id)
+			s.sendLocked(protocol.ConversationDeleted.Encode(protocol.Ref{ID: id}))
+		}
 	}
 	queue := s.queue
 	s.queue, s.queuedBytes = nil, 0

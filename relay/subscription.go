@@ -67,7 +67,7 @@ func (s *session) subscribe(params protocol.SubscribeParams) error {
 	}
 	s.server.mu.Lock()
 	defer s.server.mu.Unlock()
-	if c.deleted || params.After < 0 || params.After > int64(len(c.events)) {
+	if c.deleted || !s.maySeeLocked(c.summary) || params.After < 0 || params.After > int64(len(c.events)) {
 		c.releaseLocked()
 		return errNoConversation
 	}
@@ -75,7 +75,7 @@ func (s *session) subscribe(params protocol.SubscribeParams) error {
 	subscription := &subscription{session: s, conversation: c, events: int(params.After)}
 	s.subscriptions[c.id], c.subscribers[subscription] = subscription, struct{}{}
 	s.wake()
-	if c.servedBy(s.instance) {
+	if s.instance.serves(c.summary) {
 		c.leaseChangedLocked()
 	}
 	return nil

@@ -42,7 +42,7 @@ func (s *session) drive(c *conversation, next change, work turnWork) error {
 		}
 		c.turn.driver = s.device.ID
 		c.turn.skipQuestionsLocked()
-		if instance := s.instanceForLocked(c); instance != nil {
+		if instance := s.instanceForLocked(c.summary); instance != nil {
 			c.holder = instance.key
 		}
 		c.leaseChangedLocked()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"myai-relay/agentloop"
 	"myai-relay/relay/protocol"
 )
 
@@ -52,7 +51,7 @@ func (s *session) offer(params protocol.OfferParams) (protocol.OfferResult, erro
 		stale.instance = nil
 		stale.cancel() // The client has given that connection up.
 	}
-	shared := len(offered.offer.SharedWith)+len(params.SharedWith) > 0
+	shared := offered.sharesAnything() || len(params.HandOvers)+len(params.SharedWith) > 0
 	offered.offer, offered.session = params, s
 	server.instances[key], s.instance = offered, offered
 
@@ -108,7 +107,7 @@ func (s *Server) detachInstanceLocked(ended *session) {
 	case i == nil:
 	case i.sharesAnything():
 		i.session, ended.instance = nil, nil
-		s.instanceChangedLocked(i, len(i.offer.SharedWith) > 0)
+		s.instanceChangedLocked(i, i.sharesAnything())
 	default:
 		s.removeInstanceLocked(i)
 	}
@@ -125,7 +124,7 @@ func (s *Server) removeInstanceLocked(i *instance) {
 			c.turn.stop()
 		}
 	}
-	s.instanceChangedLocked(i, len(i.offer.SharedWith) > 0)
+	s.instanceChangedLocked(i, i.sharesAnything())
 }
 
 // instanceChangedLocked brings up to date all that depends on a workspace client.
@@ -138,6 +137,7 @@ func (s *Server) instanceChangedLocked(i *instance, shared bool) {
 	if !shared {
 		return
 	}
+	s.broadcastLocked(protocol.AccessChanged.Encode(protocol.None{}), func(s *session) bool { return !s.isTrusted() })
 	for session := range s.sessions {
 		if session.wantsShared {
 			session.sendLocked(protocol.SharedChanged.Encode(session.sharedLocked()))
@@ -160,7 +160,7 @@ func (c *conversation) holderLocked() *instance {
 		return link.instance
 	}
 	for subscription := range c.subscribers {
-		if i := subscription.session.instance; c.servedBy(i) {
+		if i := subscription.session.instance; i.serves(c.summary) {
 			c.holder = i.key
 			return i
 		}
@@ -170,7 +170,7 @@ func (c *conversation) holderLocked() *instance {
 
 // workspaceOnlineLocked reports whether a message from this connection would find someone to run its tools.
 func (s *session) workspaceOnlineLocked(c *conversation) bool {
-	if i := s.instanceForLocked(c); i != nil && i.session != nil {
+	if i := s.instanceForLocked(c.summary); i != nil && i.session != nil {
 		return true
 	}
 	return c.summary.Owner == "" || c.holderLocked() != nil
@@ -191,41 +191,4 @@ func (s *Server) tellWorkingLocked(key instanceKey) {
 		i.session.sendLocked(protocol.Working.Encode(protocol.WorkingState{Working: working}))
 	}
 	i.working = working
-}
-
-func (s *session) listShared(protocol.None) ([]protocol.SharedWorkspace, error) {
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
-	s.wantsShared = true
-	return s.sharedLocked(), nil
-}
-
-func (s *session) sharedLocked() []protocol.SharedWorkspace {
-	shared := []protocol.SharedWorkspace{}
-	for _, i := range s.server.instances {
-		if slices.Contains(i.offer.SharedWith, s.device.ID) {
-			shared = append(shared, protocol.SharedWorkspace{
-				Instance: i.key.id, Name: i.offer.Workspace.Name, Device: i.deviceName, Online: i.session != nil,
-			})
-		}
-	}
-	slices.SortFunc(shared, func(a, b protocol.SharedWorkspace) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Instance, b.Instance))
-	})
-	return shared
-}
-
-// workspaceNamed returns a workspace in which the connection may start conversations, and its device.
-func (s *session) workspaceNamed(name string) (workspace agentloop.Workspace, owner string, err error) {
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
-	if own := s.instance; own != nil && name == protocol.OwnInstance {
-		return own.offer.Workspace, own.key.device, nil
-	}
-	for _, i := range s.server.instances {
-		if i.key.id == name && slices.Contains(i.offer.SharedWith, s.device.ID) {
-			return i.offer.Workspace, i.key.device, nil
-		}
-	}
-	return workspace, "", protocol.Fail(protocol.ErrForbidden, "That workspace is closed, or not shared with this device: start a new chat.")
 }

@@ -20,6 +20,10 @@ export const maxRequestBytes = 8388608;
 export interface Methods {
   /** Answer answers the questions of an ask_user call. */
   "answer": { params: AnswerParams; result: None };
+  /** Browse reads a folder or a text file of a shared workspace, through its sandbox. */
+  "browse": { params: BrowseParams; result: Browsed };
+  /** ReportBrowsed answers a [BrowseAsked] push. */
+  "browse.result": { params: BrowseReport; result: None };
   /** ReportApproval says that a call waits for the user, or no longer does. */
   "call.approval": { params: ApprovalReport; result: None };
   "call.output": { params: OutputReport; result: None };
@@ -88,11 +92,14 @@ export interface Methods {
 }
 
 export interface Pushes {
+  /** AccessChanged tells a restricted device to list the conversations again: a hand-over may have begun or ended. */
+  "access": None;
+  "browse": BrowseOrder;
   "call": CallOrder;
   "call.cancel": Ref;
   "call.decided": Decision;
   "conversation": Conversation;
-  /** ConversationDeleted goes to those who listed the conversations, and to subscribers. */
+  /** ConversationDeleted goes to those who listed the conversations, and to subscribers. A restricted subscriber also gets it when a hand-over ends. */
   "conversation.deleted": Ref;
   /** HandOversVoid tells a workspace client that a device was revoked. */
   "handovers.void": Ref;
@@ -165,6 +172,9 @@ export type Envelope = {
   error?: Failure;
 };
 
+/** None stands for no parameters or no result. */
+export type None = Record<string, never>;
+
 export type AnswerParams = {
   conversation: string;
   call: string;
@@ -172,8 +182,39 @@ export type AnswerParams = {
   answers: string[];
 };
 
-/** None stands for no parameters or no result. */
-export type None = Record<string, never>;
+export type BrowseParams = {
+  instance: string;
+  /** Path is relative to the workspace's first folder, with forward slashes. "." is that folder. */
+  path: string;
+};
+
+/** Browsed is a folder or a file. */
+export type Browsed = {
+  folder: boolean;
+  /** Entries are the paths in a folder, relative to it. A folder's ends in a slash, and a chain of folders with one child each is one entry: "src/main/java/". */
+  entries?: string[];
+  text?: string;
+  /** Truncated says that there was more than the workspace client sends at once. */
+  truncated?: boolean;
+};
+
+export type BrowseOrder = {
+  id: number;
+  device: string;
+  path: string;
+};
+
+export type BrowseReport = {
+  id: number;
+  folder: boolean;
+  /** Entries are the paths in a folder, relative to it. A folder's ends in a slash, and a chain of folders with one child each is one entry: "src/main/java/". */
+  entries?: string[];
+  text?: string;
+  /** Truncated says that there was more than the workspace client sends at once. */
+  truncated?: boolean;
+  /** Refusal is one sentence on why the path is not shown. */
+  refusal?: string;
+};
 
 export type CallOrder = {
   conversation: string;
@@ -287,6 +328,8 @@ export type Conversation = {
   id: string;
   title: string;
   updatedAt: number;
+  /** Creator is the device that sent the first message. */
+  creator: string;
   /** Owner is the device whose workspace runs the tools. A plain chat has neither owner nor workspace. */
   owner?: string;
   workspaceId?: string;
@@ -303,6 +346,8 @@ export type Device = {
   id: string;
   name: string;
   admin: boolean;
+  /** Restricted marks a gateway, which sees only its own conversations and those handed to it. */
+  restricted: boolean;
   /** InvitedBy is the name of the inviting device, and empty if the host made the invitation. */
   invitedBy: string;
   pairedAt: number;

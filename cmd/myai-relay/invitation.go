@@ -40,7 +40,7 @@ func (h *host) showInvitations(ctx context.Context) {
 	for ctx.Err() == nil {
 		if !h.screen.isShowing(invitation.ID) || time.Now().After(invitation.ExpiresAt) {
 			var err error
-			if invitation, err = h.store.Invite("", false, time.Now().Round(0).Add(shownInvitationLifetime)); err != nil {
+			if invitation, err = h.store.Invite("", store.Ordinary, time.Now().Round(0).Add(shownInvitationLifetime)); err != nil {
 				h.screen.say("Warning: no invitation could be stored (%v): make room on the disk, then run \"myai-relay pair\".", err)
 				return
 			}

@@ -38,7 +38,8 @@ const (
 
 const (
 	ConversationChanged Push[Conversation] = "conversation"
-	// ConversationDeleted goes to those who listed the conversations, and to subscribers.
+	// ConversationDeleted goes to those who listed the conversations, and to
+	// subscribers. A restricted subscriber also gets it when a hand-over ends.
 	ConversationDeleted Push[Ref]    = "conversation.deleted"
 	Updated             Push[Update] = "update"
 )
@@ -47,6 +48,8 @@ type Conversation struct {
 	ID        string `json:"id"`
 	Title     string `json:"title"`
 	UpdatedAt int64  `json:"updatedAt"`
+	// Creator is the device that sent the first message.
+	Creator string `json:"creator"`
 	// Owner is the device whose workspace runs the tools. A plain chat has neither owner nor workspace.
 	Owner         string `json:"owner,omitempty"`
 	WorkspaceID   string `json:"workspaceId,omitempty"`

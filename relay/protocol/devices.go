@@ -113,6 +113,8 @@ type Device struct {
 	ID    string `json:"id"`
 	Name  string `json:"name"`
 	Admin bool   `json:"admin"`
+	// Restricted marks a gateway, which sees only its own conversations and those handed to it.
+	Restricted bool `json:"restricted"`
 	// InvitedBy is the name of the inviting device, and empty if the host made the invitation.
 	InvitedBy string `json:"invitedBy"`
 	PairedAt  int64  `json:"pairedAt"`

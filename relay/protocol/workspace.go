@@ -16,21 +16,28 @@ const (
 	// ReportResult ends a call. The client keeps the result until the reply comes.
 	ReportResult Method[agentloop.ToolResult, None] = "call.result"
 	ReportUndo   Method[UndoReport, None]           = "undo"
+	// ReportBrowsed answers a [BrowseAsked] push.
+	ReportBrowsed Method[BrowseReport, None] = "browse.result"
 )
 
 // What other devices say about a workspace.
 const (
 	// ListShared returns the workspaces that are shared with this device.
 	ListShared Method[None, []SharedWorkspace] = "workspace.shared"
+	// Browse reads a folder or a text file of a shared workspace, through its sandbox.
+	Browse Method[BrowseParams, Browsed] = "browse"
 	// Decide answers an approval from a device to which the conversation was
 	// handed over. The approval leaves the live state once the workspace accepts the answer.
 	Decide Method[Decision, None] = "decide"
 )
 
 const (
-	RunCall    Push[CallOrder] = "call"
-	CancelCall Push[Ref]       = "call.cancel"
-	Decided    Push[Decision]  = "call.decided"
+	RunCall     Push[CallOrder]   = "call"
+	CancelCall  Push[Ref]         = "call.cancel"
+	Decided     Push[Decision]    = "call.decided"
+	BrowseAsked Push[BrowseOrder] = "browse"
+	// AccessChanged tells a restricted device to list the conversations again: a hand-over may have begun or ended.
+	AccessChanged Push[None] = "access"
 	// SharedChanged replaces the result of [ListShared].
 	SharedChanged Push[[]SharedWorkspace] = "workspace.shared"
 	// HandOversVoid tells a workspace client that a device was revoked.
@@ -64,6 +71,36 @@ type SharedWorkspace struct {
 	// Device is the name of the device that it is on.
 	Device string `json:"device"`
 	Online bool   `json:"online"`
+}
+
+type BrowseParams struct {
+	Instance string `json:"instance"`
+	// Path is relative to the workspace's first folder, with forward slashes. "." is that folder.
+	Path string `json:"path"`
+}
+
+// Browsed is a folder or a file.
+type Browsed struct {
+	Folder bool `json:"folder"`
+	// Entries are the paths in a folder, relative to it. A folder's ends in a
+	// slash, and a chain of folders with one child each is one entry: "src/main/java/".
+	Entries []string `json:"entries,omitempty"`
+	Text    string   `json:"text,omitempty"`
+	// Truncated says that there was more than the workspace client sends at once.
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+type BrowseOrder struct {
+	ID     int64  `json:"id"`
+	Device string `json:"device"`
+	Path   string `json:"path"`
+}
+
+type BrowseReport struct {
+	ID int64 `json:"id"`
+	Browsed
+	// Refusal is one sentence on why the path is not shown.
+	Refusal string `json:"refusal,omitempty"`
 }
 
 type WorkingState struct {

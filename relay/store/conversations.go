@@ -7,10 +7,10 @@ import (
 	"myai-relay/relay/protocol"
 )
 
-const selectConversations = "SELECT id, title, updated_at, owner, workspace_id, workspace_name FROM conversations "
+const selectConversations = "SELECT id, title, updated_at, creator, owner, workspace_id, workspace_name FROM conversations "
 
 func conversationFields(c *protocol.Conversation) []any {
-	return []any{&c.ID, &c.Title, &c.UpdatedAt, &c.Owner, &c.WorkspaceID, &c.WorkspaceName}
+	return []any{&c.ID, &c.Title, &c.UpdatedAt, &c.Creator, &c.Owner, &c.WorkspaceID, &c.WorkspaceName}
 }
 
 // Conversations lists them all, newest first.
@@ -32,9 +32,9 @@ func (s *Store) Conversation(id string) (protocol.Conversation, []json.RawMessag
 // Append saves a conversation's summary and adds events, numbered from first: all of it or none.
 func (s *Store) Append(c protocol.Conversation, first int64, events []json.RawMessage) error {
 	return s.transact(func(tx *sql.Tx) error {
-		_, err := tx.Exec(`INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?)
+		_, err := tx.Exec(`INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?)
 			ON CONFLICT DO UPDATE SET title = excluded.title, updated_at = excluded.updated_at`,
-			c.ID, c.Title, c.UpdatedAt, c.Owner, c.WorkspaceID, c.WorkspaceName)
+			c.ID, c.Title, c.UpdatedAt, c.Creator, c.Owner, c.WorkspaceID, c.WorkspaceName)
 		for i := 0; i < len(events) && err == nil; i++ {
 			_, err = tx.Exec("INSERT INTO events VALUES (?, ?, ?)", c.ID, first+int64(i), string(events[i]))
 		}

@@ -24,31 +24,43 @@ type Device struct {
 	revoked bool
 }
 
+// A Role is the rights that an invitation gives. Its values are stored.
+type Role string
+
+const (
+	Ordinary Role = "ordinary"
+	// Console is an admin until the host restarts.
+	Console Role = "console"
+	// Restricted is for a gateway whose messages a third party can read.
+	Restricted Role = "restricted"
+)
+
 // An Invitation admits one device. Only a hash of its secret is stored.
 type Invitation struct {
 	ID     string
 	Secret e2ee.Secret
-	Admin  bool
+	Role   Role
 	// MadeBy is a device's ID, or empty for the host.
 	MadeBy    string
 	ExpiresAt time.Time
 }
 
-const selectDevices = `SELECT d.id, d.key, d.name, d.admin, coalesce(inviter.name, ''), d.paired_at, d.last_seen, d.notify, d.revoked
+const selectDevices = `SELECT d.id, d.key, d.name, d.role = 'console', d.role = 'restricted',
+	coalesce(inviter.name, ''), d.paired_at, d.last_seen, d.notify, d.revoked
 	FROM devices d LEFT JOIN devices inviter ON inviter.id = d.invited_by `
 
 func deviceFields(d *Device) []any {
-	return []any{&d.ID, &d.Key, &d.Name, &d.Admin, &d.InvitedBy, &d.PairedAt, &d.LastSeen, &d.Notify, &d.revoked}
+	return []any{&d.ID, &d.Key, &d.Name, &d.Admin, &d.Restricted, &d.InvitedBy, &d.PairedAt, &d.LastSeen, &d.Notify, &d.revoked}
 }
 
 // Devices lists the paired devices, oldest first. Consoles are not among them.
 func (s *Store) Devices() ([]Device, error) {
-	return queryAll(s.db, deviceFields, selectDevices+"WHERE NOT d.revoked AND NOT d.admin ORDER BY d.paired_at")
+	return queryAll(s.db, deviceFields, selectDevices+"WHERE NOT d.revoked AND d.role != 'console' ORDER BY d.paired_at")
 }
 
 // Invite makes and stores an invitation.
-func (s *Store) Invite(madeBy string, admin bool, expiresAt time.Time) (Invitation, error) {
-	invitation := Invitation{ID: newID(), Admin: admin, MadeBy: madeBy, ExpiresAt: expiresAt}
+func (s *Store) Invite(madeBy string, role Role, expiresAt time.Time) (Invitation, error) {
+	invitation := Invitation{ID: newID(), Role: role, MadeBy: madeBy, ExpiresAt: expiresAt}
 	_, _ = rand.Read(invitation.Secret[:]) // It never fails.
 	hash := sha256.Sum256(invitation.Secret[:])
 	return invitation, s.transact(func(tx *sql.Tx) error {
@@ -56,8 +68,8 @@ func (s *Store) Invite(madeBy string, admin bool, expiresAt time.Time) (Invitati
 		if _, err := tx.Exec("DELETE FROM invitations WHERE used_by = '' AND expires_at < ?", forgotten); err != nil {
 			return err
 		}
-		_, err := tx.Exec("INSERT INTO invitations (id, secret_hash, admin, made_by, expires_at) VALUES (?, ?, ?, ?, ?)",
-			invitation.ID, hash[:], admin, madeBy, expiresAt.UnixMilli())
+		_, err := tx.Exec("INSERT INTO invitations (id, secret_hash, role, made_by, expires_at) VALUES (?, ?, ?, ?, ?)",
+			invitation.ID, hash[:], role, madeBy, expiresAt.UnixMilli())
 		return err
 	})
 }
@@ -78,7 +90,7 @@ func (s *Store) Admit(key e2ee.PublicKey, secret []byte, name string) (device De
 
 		invitation, err := findInvitation(tx, secret)
 		switch {
-		case known && (err != nil || invitation.Admin):
+		case known && (err != nil || invitation.Role != Ordinary):
 			return nil // A paired device needs no invitation, and none changes its rights.
 		case err != nil:
 			return err
@@ -105,9 +117,9 @@ func findInvitation(tx *sql.Tx, secret []byte) (Invitation, error) {
 		used, revoked bool
 	)
 	hash := sha256.Sum256(secret)
-	err := tx.QueryRow(`SELECT id, admin, made_by, expires_at, used_by != '',
+	err := tx.QueryRow(`SELECT id, role, made_by, expires_at, used_by != '',
 			EXISTS (SELECT 1 FROM devices d WHERE d.revoked AND d.id = iif(used_by = '', made_by, used_by))
-		FROM invitations WHERE secret_hash = ?`, hash[:]).Scan(&found.ID, &found.Admin, &found.MadeBy, &expiresAt, &used, &revoked)
+		FROM invitations WHERE secret_hash = ?`, hash[:]).Scan(&found.ID, &found.Role, &found.MadeBy, &expiresAt, &used, &revoked)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		err = protocol.Fail(protocol.ErrInvitationUnknown, "This invitation is unknown.")
@@ -124,8 +136,8 @@ func findInvitation(tx *sql.Tx, secret []byte) (Invitation, error) {
 
 func addDevice(tx *sql.Tx, key e2ee.PublicKey, name string, invitation Invitation) (Device, error) {
 	id, now := newID(), time.Now().UnixMilli()
-	_, err := tx.Exec("INSERT INTO devices (id, key, name, admin, invited_by, paired_at, last_seen) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		id, key[:], name, invitation.Admin, invitation.MadeBy, now, now)
+	_, err := tx.Exec("INSERT INTO devices (id, key, name, role, invited_by, paired_at, last_seen) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		id, key[:], name, invitation.Role, invitation.MadeBy, now, now)
 	if err != nil {
 		return Device{}, err
 	}
@@ -159,7 +171,7 @@ func (s *Store) MarkSeen(seen map[string]int64) error {
 
 // ForgetConsoles ends the rights of every console opened so far.
 func (s *Store) ForgetConsoles() error {
-	_, err := s.db.Exec("DELETE FROM devices WHERE admin; DELETE FROM invitations WHERE admin")
+	_, err := s.db.Exec("DELETE FROM devices WHERE role = 'console'; DELETE FROM invitations WHERE role = 'console'")
 	return err
 }
 

@@ -20,7 +20,7 @@ CREATE TABLE devices (
 	id         TEXT PRIMARY KEY,
 	key        BLOB NOT NULL UNIQUE,
 	name       TEXT NOT NULL,
-	admin      INTEGER NOT NULL,
+	role       TEXT NOT NULL,
 	invited_by TEXT NOT NULL,
 	paired_at  INTEGER NOT NULL,
 	last_seen  INTEGER NOT NULL,
@@ -30,7 +30,7 @@ CREATE TABLE devices (
 CREATE TABLE invitations (
 	id          TEXT PRIMARY KEY,
 	secret_hash BLOB NOT NULL UNIQUE,
-	admin       INTEGER NOT NULL,
+	role        TEXT NOT NULL,
 	made_by     TEXT NOT NULL,
 	expires_at  INTEGER NOT NULL,
 	used_by     TEXT NOT NULL DEFAULT ''
@@ -39,6 +39,7 @@ CREATE TABLE conversations (
 	id             TEXT PRIMARY KEY,
 	title          TEXT NOT NULL,
 	updated_at     INTEGER NOT NULL,
+	creator        TEXT NOT NULL,
 	owner          TEXT NOT NULL,
 	workspace_id   TEXT NOT NULL,
 	workspace_name TEXT NOT NULL
