@@ -17,16 +17,17 @@ type weightedTerm struct {
 	weight float32
 }
 
-var (
+// Weights in a query, where an ordinary word has 1.
+const (
 	// partWeight is that of "wait" and "group" when the question says WaitGroup.
-	partWeight float32 = 0.7
+	partWeight = 0.7
 	// pairWeight is that of WaitGroup when the question says "wait group".
-	pairWeight    float32 = 0.25
-	requestWeight float32 = 0.3
+	pairWeight    = 0.25
+	requestWeight = 0.3
 	// stopWeight lets a question of only common words find something.
-	stopWeight float32 = 0.1
-	// askedKindWeight replaces the weight of a kind that the question names.
-	askedKindWeight float32 = 1.1
+	stopWeight = 0.1
+	// askedKindWeight replaces the weight of a kind of file that the question names.
+	askedKindWeight = 1.1
 )
 
 // stopWords are those of English and French questions that say nothing of the subject.

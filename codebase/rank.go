@@ -10,19 +10,20 @@ import (
 
 // A chunk's score is its own BM25 plus that of its whole file, since the words of a
 // question are often spread over the right file. bench/search measures these choices.
-var (
-	chunkSaturation float32 = 1.2 // BM25's k1
-	chunkLengthBias float32 = 0.6 // BM25's b
-	fileSaturation  float32 = 1.5
-	fileLengthBias  float32 = 0.25
-	fileWeight      float32 = 1
+const (
+	chunkSaturation = 1.2 // BM25's k1
+	chunkLengthBias = 0.6 // BM25's b
+	fileSaturation  = 1.5
+	// fileLengthBias is low because a long file does more, and so answers more questions.
+	fileLengthBias = 0.25
+	// rarityPower flattens BM25's IDF: a word of a question is often rare in code by chance.
+	rarityPower = 0.7
 	// declarationCount is how many mentions a declaration of the term is worth.
-	declarationCount     float32 = 3
-	fileDeclarationCount float32 = 3
-	// pathWeight is that of a term in the path, beside the most that it can earn in the text.
-	pathWeight float32 = 0.4
+	declarationCount = 3
+	// pathWeight is that of a term in the path, where the most that it can earn in a text is 1.
+	pathWeight = 0.4
 	// repeatDecay lowers each further chunk of a file, so that one file does not fill the results.
-	repeatDecay float32 = 0.8
+	repeatDecay = 0.8
 )
 
 // A Hit is a chunk that answers a question. Lines count from 1, and both ends are included.
@@ -92,7 +93,7 @@ func (x *index) search(question string, limit int) []Hit {
 			fileBase += uint32(len(s.Files))
 		}
 		addScores(r.chunkScores, r.chunkMatches, t.weight, x.totals.chunks)
-		addScores(r.fileScores, r.fileMatches, t.weight*fileWeight, x.totals.files)
+		addScores(r.fileScores, r.fileMatches, t.weight, x.totals.files)
 	}
 	return bestChunks(r.bestFiles(x.segments, q, limit), limit)
 }
@@ -120,7 +121,7 @@ func (r *ranking) collect(s *segment, postings []byte, chunkBase, fileBase uint3
 		}
 		count := fileCount / (1 - fileLengthBias + perFileLength*float32(s.Files[file].Length))
 		if fileFlags&inDeclaration != 0 {
-			count += fileDeclarationCount
+			count += declarationCount
 		}
 		score := count / (count + fileSaturation)
 		if fileFlags&inPath != 0 {
@@ -155,7 +156,7 @@ func (r *ranking) collect(s *segment, postings []byte, chunkBase, fileBase uint3
 
 func addScores(scores []float32, matches []match, weight float32, population int64) {
 	found := float64(len(matches))
-	weight *= float32(math.Pow(math.Log(1+(float64(population)-found+0.5)/(found+0.5)), float64(idfPow)))
+	weight *= float32(math.Pow(math.Log(1+(float64(population)-found+0.5)/(found+0.5)), rarityPower))
 	for _, m := range matches {
 		scores[m.number] += weight * m.score
 	}
@@ -227,5 +228,3 @@ func best(hits []Hit, limit int) []Hit {
 	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(b.Score, a.Score) })
 	return hits[:min(limit, len(hits))]
 }
-
-var idfPow float32 = 0.7

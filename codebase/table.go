@@ -3,7 +3,7 @@ package codebase
 import "math/bits"
 
 // A table maps terms to values. Indexing spends most of its time looking up words,
-// and with keys that are already hashes this is twice as quick as a map. The zero value works.
+// and with keys that are already hashes this is quicker than a map. The zero value works.
 type table[V any] struct {
 	slots []slot[V]
 	used  int

@@ -1,11 +1,14 @@
 package attachment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -50,14 +53,17 @@ func (r Reader) pdfText(ctx context.Context, data []byte) (string, error) {
 	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
 	pool, err := startPDFium(limited, cache)
+	if err != nil && ctx.Err() == nil && dropCachedFiles(r.CacheDir) == nil {
+		// The cache is checksummed, and a damaged one is an error rather than a miss.
+		pool, err = startPDFium(limited, cache)
+	}
 	if err != nil {
-		// The cache may be what is broken. The next attempt compiles afresh.
-		return "", errors.Join(fmt.Errorf("start the PDF reader: %w", err), os.RemoveAll(r.CacheDir))
+		return "", cmp.Or(ctx.Err(), fmt.Errorf("start the PDF reader: %w", err))
 	}
 	defer pool.Close()
 	engine, err := pool.GetInstanceWithContext(limited)
 	if err != nil {
-		return "", fmt.Errorf("start the PDF reader: %w", err)
+		return "", cmp.Or(ctx.Err(), fmt.Errorf("start the PDF reader: %w", err))
 	}
 	defer engine.Close()
 	defer time.AfterFunc(maxPDFTime, cancel).Stop()
@@ -66,6 +72,16 @@ func (r Reader) pdfText(ctx context.Context, data []byte) (string, error) {
 		return "", ctx.Err()
 	}
 	return text, err
+}
+
+// dropCachedFiles keeps the cache's folders, which it expects to exist.
+func dropCachedFiles(dir string) error {
+	return filepath.WalkDir(dir, func(path string, file fs.DirEntry, err error) error {
+		if err != nil || file.IsDir() {
+			return err
+		}
+		return os.Remove(path)
+	})
 }
 
 // fixedMemory is reserved whole. The default grows by copying, and so peaks at three times the limit.
