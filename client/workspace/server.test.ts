@@ -148,13 +148,28 @@ describe("a relayed answer", () => {
   });
 });
 
-test("closing cancels the calls, and then withdraws", async () => {
-  const { host } = await waiting();
+test("a new connection hears that an approval was answered meanwhile", async () => {
+  const { ws, host, order } = await waiting("run_command", { command: "sleep 60" });
+  host.up = false;
+  ws.workspace.approvals.answer(order.id, { choice: "once" });
+  host.connect();
+  expect(host.heard("call.approval")).toEqual([{ call: order.id }]);
   await host.server.close();
   expect(host.sent.slice(-2)).toMatchObject([
     { params: { status: "cancelled" } },
     { method: "workspace.withdraw" },
   ]);
+});
+
+test("closing leaves a call that still asks to the next client", async () => {
+  const { ws, host } = await waiting();
+  await host.server.close();
+  expect(host.sent.map(({ method }) => method)).toEqual([
+    "workspace.offer",
+    "call.approval",
+    "workspace.withdraw",
+  ]);
+  expect(ws.workspace.approvals.pending.value).toEqual([]);
 });
 
 test("the host is told of an undo", async () => {

@@ -40,8 +40,7 @@ export class WorkspaceServer {
 
   private readonly calls = new Map<string, Call>();
   private readonly acknowledged = new Set<string>();
-  /** The approvals that this connection has been told of. */
-  private reported: PendingApproval[] = [];
+  private asking: PendingApproval[] = [];
   private readonly sleep = new SleepBlocker();
   private readonly closing = new AbortController();
   private readonly subscriptions: Unsubscribe[];
@@ -60,7 +59,7 @@ export class WorkspaceServer {
       link.on("call.decided", (decision) => this.decide(decision)),
       link.on("handovers.void", ({ id }) => this.dropDevice(id)),
       link.on("workspace.working", ({ working }) => (working ? this.sleep.hold() : this.sleep.release())),
-      workspace.approvals.pending.subscribe(() => this.reportApprovals()),
+      workspace.approvals.pending.subscribe((pending) => this.noteApprovals(pending)),
     ];
     if (link.state.kind === "connected") this.resume();
   }
@@ -110,8 +109,11 @@ export class WorkspaceServer {
     this.sleep.release();
     this.sharing.set({ handOvers: [], sharedWith: [] });
     this.workspace.approvals.clearGrants();
-    for (const call of this.calls.values()) call.cancel.abort();
-    await Promise.all([...this.calls.values()].map((call) => call.finished));
+    const calls = [...this.calls.values()];
+    // A call that still asks has not begun. Left unanswered, it goes to the next client.
+    for (const { call } of this.workspace.approvals.pending.value) this.calls.delete(call);
+    for (const call of calls) call.cancel.abort();
+    await Promise.all(calls.map((call) => call.finished));
     await this.waitBriefly(this.link.request("workspace.withdraw", {}));
   }
 
@@ -148,9 +150,10 @@ export class WorkspaceServer {
       },
       () => {}, // The next connection offers again.
     );
-    this.reported = [];
-    this.reportApprovals();
-    for (const [id, call] of earlier) this.report(id, call);
+    for (const [id, call] of earlier) {
+      if (call.outcome) this.report(id, call);
+      else this.reportApproval(id);
+    }
   }
 
   private accept(order: CallOrder): void {
@@ -204,14 +207,16 @@ export class WorkspaceServer {
     if (oldest && this.acknowledged.size > maxRememberedIds) this.acknowledged.delete(oldest);
   }
 
-  private reportApprovals(): void {
-    const [before, now] = [this.reported, this.workspace.approvals.pending.value];
-    this.reported = now;
-    for (const { call } of before.filter((pending) => !now.includes(pending)))
-      this.link.notify("call.approval", { call });
-    for (const { call, approval } of now.filter((pending) => !before.includes(pending))) {
-      this.link.notify("call.approval", { call, approval: forHost(approval) });
-    }
+  private noteApprovals(now: PendingApproval[]): void {
+    const changed = [...this.asking, ...now].filter((one) => this.asking.includes(one) !== now.includes(one));
+    this.asking = now;
+    for (const { call } of changed) this.reportApproval(call);
+  }
+
+  /** Says what a call waits for, or that it no longer waits. */
+  private reportApproval(call: string): void {
+    const approval = this.asking.find((pending) => pending.call === call)?.approval;
+    this.link.notify("call.approval", { call, approval: approval && forHost(approval) });
   }
 
   /** Only a device that the user named here may answer, only for what it was shown, and only for this once. */

@@ -11,6 +11,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import type { CallOrder } from "../../link/protocol.gen.ts";
+import { attempt } from "../errors.ts";
 import type {
   ActiveFile,
   ApprovalAnswer,
@@ -37,6 +38,12 @@ export function writeFiles(folder: string, files: Files): void {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), content);
   }
+}
+
+/** A process that has ended but was not reaped, as happens in containers, does not count. */
+export function isAlive(pid: string): boolean {
+  const isZombie = attempt(() => readFileSync(`/proc/${pid}/stat`, "utf8").includes(") Z "));
+  return !isZombie && attempt(() => process.kill(Number(pid), 0)) === true;
 }
 
 /** A workspace in `ws` of a temporary folder, with a user who refuses everything until told otherwise. */

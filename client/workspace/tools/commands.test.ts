@@ -1,8 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { attempt } from "../errors.ts";
 import { maxResultBytes } from "../limits.ts";
-import { allowChanges, Fixture } from "../testing/fixture.ts";
+import { allowChanges, Fixture, isAlive } from "../testing/fixture.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -18,9 +17,7 @@ echo ready`;
 async function expectFamilyGone(ws: Fixture) {
   const pids = ws.read("pids")?.trim().split("\n") ?? [];
   expect(pids).toHaveLength(3);
-  const states = () =>
-    attempt(() => execFileSync("ps", ["-o", "stat=", "-p", pids.join()], { encoding: "utf8" }));
-  await eventually(() => expect(states() ?? "").not.toMatch(/^[^Z\n]/m));
+  await eventually(() => expect(pids.filter(isAlive)).toEqual([]));
 }
 
 describe("a command", () => {

@@ -6,7 +6,7 @@ import { attempt } from "../errors.ts";
 import { realPath } from "../files/paths.ts";
 import { hashOf, isText, withoutMark } from "../files/text.ts";
 import { maxCheckpointBytes, maxCheckpointTurns } from "../limits.ts";
-import { Pace } from "../pace.ts";
+import { Pace, Queue } from "../pace.ts";
 import type { Editor, UndoRequest, UndoResult } from "../types.ts";
 import { dataSuffix, Journal, journalSuffix, type Tracked } from "./journal.ts";
 import { absent, fingerprint, fingerprintAt, restoreVersion } from "./version.ts";
@@ -17,7 +17,7 @@ const folderFingerprint = fingerprint({ ...absent, kind: "folder" });
 /** Keeps what turns changed, and takes it back. It never touches a repository's own state. */
 export class Checkpoints {
   private latest?: { base: string; journal: Journal };
-  private pruning: Promise<void> = Promise.resolve();
+  private readonly pruning = new Queue();
 
   constructor(
     private readonly folder: string,
@@ -31,8 +31,8 @@ export class Checkpoints {
     const base = join(this.folder, `${this.prefix(conversation)}${turn}`);
     if (this.latest?.base !== base) {
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-      if (!existsSync(base + journalSuffix))
-        this.pruning = this.pruning.then(() => this.prune()).catch(() => {});
+      if (this.pruning.idle && !existsSync(base + journalSuffix))
+        this.pruning.run(() => this.prune()).catch(() => {});
       this.latest = { base, journal: new Journal(base) };
     }
     return this.latest.journal;
@@ -69,7 +69,7 @@ export class Checkpoints {
 
   /** Resolves once old checkpoints are removed. */
   settled(): Promise<void> {
-    return this.pruning;
+    return this.pruning.run(async () => {});
   }
 
   private async restore(journal: Journal, entry: Tracked, overwrite: boolean) {

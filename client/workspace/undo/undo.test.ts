@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { readdirSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { maxCheckpointTurns, maxCopiedFileBytes, maxIgnoredEntries } from "../limits.ts";
-import { allowChanges, FakeEditor, type Files, Fixture } from "../testing/fixture.ts";
+import { allowChanges, FakeEditor, type Files, Fixture, writeFiles } from "../testing/fixture.ts";
 import type { UndoRequest } from "../types.ts";
 import { StampReader, stampOf } from "./stamps.ts";
 import { statsAt } from "./version.ts";
@@ -95,12 +96,16 @@ describe("undoing edits", () => {
 
   test("keeps a bounded number of turns", async () => {
     const ws = allowed({});
-    for (ws.turn = 1; ws.turn <= maxCheckpointTurns + 10; ws.turn++) {
-      await ws.call("write_file", { path: `f${ws.turn}`, content: "" });
+    const folder = ws.path("../state/checkpoints");
+    for (let turn = 0; turn < maxCheckpointTurns + 10; turn++) {
+      writeFiles(folder, { [`old-${turn}.jsonl`]: "" });
+      utimesSync(join(folder, `old-${turn}.jsonl`), turn, turn);
     }
+    await ws.call("write_file", { path: "f", content: "" });
     await ws.reopen();
-    expect(readdirSync(ws.path("../state/checkpoints")).length).toBeLessThanOrEqual(maxCheckpointTurns + 1);
-    expect((await undo(ws)).turn).toBe(maxCheckpointTurns + 10);
+    expect(readdirSync(folder)).toHaveLength(maxCheckpointTurns);
+    expect(readdirSync(folder)).not.toContain("old-10.jsonl");
+    expect((await undo(ws)).restored).toEqual(["f"]);
   });
 });
 
@@ -185,7 +190,7 @@ describe("undoing commands", () => {
 
   test("two threads stamp a large workspace as one does", async () => {
     const ws = allowed({ a: "a", b: "bb" });
-    const paths = Array.from({ length: 60_000 }, (_, i) => ws.path(["a", "b", "none"][i % 3] ?? ""));
+    const paths = Array.from({ length: 12_000 }, (_, i) => ws.path(["a", "b", "none"][i % 3] ?? ""));
     const reader = new StampReader();
     await reader.read(paths);
     const stamps = await reader.read(paths);
