@@ -62,6 +62,16 @@ function template({ tools }: LookupModel): string {
   return `${tools ? "{{ range .Tools }}{{ .Function.Name }} {{ end }}" : ""}{{ range .Messages }}${message}{{ end }}`;
 }
 
+/** The same template for llama.cpp, which works out the format of calls from how it renders them. */
+export const JINJA_TEMPLATE = [
+  "{% if tools %}{% for tool in tools %}{{ tool.function.name }} {% endfor %}{% endif %}",
+  "{% for message in messages %}<{{ message.role }}>{{ message.content or '' }}",
+  "{% for call in message.tool_calls or [] %}",
+  '<tool_call>{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}</tool_call>',
+  `{% endfor %}${END}{% endfor %}`,
+  `{% if add_generation_prompt %}<assistant>{{ '${AFTER_TOOL}' if messages[-1].role == 'tool' else '${AFTER_USER}' }}{% endif %}`,
+].join("");
+
 function config(vocabulary: string[], window: number) {
   return {
     architectures: ["LlamaForCausalLM"],
