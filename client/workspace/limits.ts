@@ -13,6 +13,9 @@ export const maxMatchColumns = 300;
 export const maxSearchMillis = 20_000;
 export const maxProjectFiles = 200_000;
 export const maxInstructionBytes = 32 * kibibyte;
+/** What another device is shown of a shared workspace at once. */
+export const maxBrowsedEntries = 1000;
+export const maxBrowsedBytes = 256 * kibibyte;
 
 /** A larger file is read in parts, and is not edited. */
 export const maxEditBytes = 8 * mebibyte;

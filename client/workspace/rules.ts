@@ -20,6 +20,7 @@ export interface Rule {
 export type RuleSet = Record<Effect, Rule[]>;
 
 const commandTools = ["run_command", "send_input"];
+const unaskingTools = ["read_output", "search_codebase", "ask_user"];
 const pathTools = ["read_file", "write_file", "edit_file", "list_dir", "grep", "open_file"];
 
 /** Splits a comma-separated list of rules. A comma within parentheses belongs to its rule. */
@@ -51,8 +52,13 @@ export function compileRule(text: string, effect: Effect): Rule {
   if (!Object.hasOwn(toolSchemas, tool)) {
     throw bad(`names no tool: use one of ${Object.keys(toolSchemas).join(", ")}`);
   }
+  if (effect === "ask" && unaskingTools.includes(tool))
+    throw bad(`cannot hold, as ${tool} never asks: deny it instead`);
   if (pattern === undefined) return { text, tool, covers: () => true };
-  if (pathTools.includes(tool)) return { text, tool, pattern, covers: pathMatcher(pattern, effect) };
+  if (pathTools.includes(tool)) {
+    if (pattern.split("/").includes("..")) throw bad("holds “..”: write the absolute path instead");
+    return { text, tool, pattern, covers: pathMatcher(pattern, effect) };
+  }
   if (!commandTools.includes(tool)) throw bad(`has a pattern, but ${tool} takes none: remove it`);
   return { text, tool, pattern, command: new CommandPattern(pattern), covers: () => false };
 }
@@ -62,24 +68,26 @@ export function literalPath(path: string): string {
   return path.replace(/[\\*?[\]{}()!|+@]/g, "\\$&");
 }
 
-/** A pattern covers what is below the folders that it matches. A restriction is read more widely than a permission. */
+/** A restriction is read more widely than a permission: in any case, at any depth, and by a link's name too. */
 function pathMatcher(pattern: string, effect: Effect): (target: Target) => boolean {
   const wide = effect !== "allow";
   const expanded = expandHome(pattern);
-  const absolute = isAbsolute(expanded);
-  let glob = (absolute ? realGlob(expanded) : pattern.replace(/^\.\//, "")).replace(/\/$/, "");
-  if (wide && !absolute && !pattern.replace(/\/$/, "").includes("/")) glob = `**/${glob}`;
-  if (glob === "" || glob.endsWith("**/.") || glob === ".") glob = "**";
-  // `src/*` allows the files in src, and not those further down.
-  const globs = wide || !glob.includes("*") ? [glob, `${glob}/**`] : [glob];
-  const matches = picomatch(
-    globs.map((text) => text.normalize()),
-    { dot: true, nocase: wide, nonegate: true, flags: wide ? "is" : "s" },
-  );
+  const absolute = isAbsolute(expanded) ? coverage(realGlob(expanded), wide) : undefined;
+  const fromTop = pattern.replace(/^\.?(\/|$)/, "") || "**";
+  const relative = coverage(wide && !/\/./.test(pattern) ? `**/${fromTop}` : fromTop, wide);
   return ({ real, name, alias }) => {
-    if (absolute) return matches(withSlashes(real).normalize());
-    return matches(name.normalize()) || (wide && alias !== undefined && matches(alias.normalize()));
+    if (absolute?.(withSlashes(real))) return true;
+    // A leading slash may have been meant as in .gitignore.
+    return wide ? relative(name) || relative(alias ?? "") : !absolute && relative(name);
   };
+}
+
+/** A folder's name covers what is below it, but `src/*` allows only what is directly in src. */
+function coverage(pattern: string, wide: boolean): (path: string) => boolean {
+  const glob = pattern.replace(/(?<=.)\/$/, "").normalize();
+  const globs = wide || !glob.includes("*") ? [glob, `${glob}/**`] : [glob];
+  const matches = picomatch(globs, { dot: true, nonegate: true, flags: wide ? "is" : "s" });
+  return (path) => matches(path.normalize());
 }
 
 /** Targets are real paths, so the fixed start of an absolute pattern has to be one too. */

@@ -172,6 +172,19 @@ test("closing leaves a call that still asks to the next client", async () => {
   expect(ws.workspace.approvals.pending.value).toEqual([]);
 });
 
+test("only a device that the whole workspace is shared with may browse it", async () => {
+  const host = new Host(new Fixture({ f: "text" }));
+  host.server.handOver("chat", "phone");
+  host.server.shareWith(["gateway"]);
+  host.push("browse", { id: 1, device: "phone", path: "f" });
+  host.push("browse", { id: 2, device: "gateway", path: "f" });
+  const expected = [
+    { id: 1, refusal: "This workspace is not shared with you." },
+    { id: 2, text: "text" },
+  ];
+  await eventually(() => expect(host.heard("browse.result")).toMatchObject(expected));
+});
+
 test("the host is told of an undo", async () => {
   const ws = new Fixture({ f: "a" }, { rules: allowChanges });
   const host = new Host(ws);

@@ -3,8 +3,16 @@ import { approvalHash } from "../link/approval.ts";
 import { pause, type Unsubscribe } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
 import { hasCode } from "../link/problems.ts";
-import type { Approval, CallOrder, Decision, HandOver, OfferParams } from "../link/protocol.gen.ts";
+import type {
+  Approval,
+  BrowseOrder,
+  CallOrder,
+  Decision,
+  HandOver,
+  OfferParams,
+} from "../link/protocol.gen.ts";
 import { SleepBlocker } from "./awake.ts";
+import { browse } from "./browse.ts";
 import { maxListedChanges } from "./limits.ts";
 import { OutputStream } from "./output-stream.ts";
 import type { Outcome, PendingApproval, UndoRequest, UndoResult } from "./types.ts";
@@ -57,6 +65,7 @@ export class WorkspaceServer {
       link.on("call", (order) => this.accept(order)),
       link.on("call.cancel", ({ id }) => this.calls.get(id)?.cancel.abort()),
       link.on("call.decided", (decision) => this.decide(decision)),
+      link.on("browse", (order) => void this.browse(order)),
       link.on("handovers.void", ({ id }) => this.dropDevice(id)),
       link.on("workspace.working", ({ working }) => (working ? this.sleep.hold() : this.sleep.release())),
       workspace.approvals.pending.subscribe((pending) => this.noteApprovals(pending)),
@@ -217,6 +226,16 @@ export class WorkspaceServer {
   private reportApproval(call: string): void {
     const approval = this.asking.find((pending) => pending.call === call)?.approval;
     this.link.notify("call.approval", { call, approval: approval && forHost(approval) });
+  }
+
+  private async browse({ id, device, path }: BrowseOrder): Promise<void> {
+    try {
+      if (!this.sharing.value.sharedWith.includes(device))
+        throw new Error("This workspace is not shared with you.");
+      this.link.notify("browse.result", { id, ...(await browse(this.workspace, path)) });
+    } catch (error) {
+      this.link.notify("browse.result", { id, folder: false, refusal: (error as Error).message });
+    }
   }
 
   /** Only a device that the user named here may answer, only for what it was shown, and only for this once. */

@@ -62,6 +62,10 @@ export function isIgnored(root: string, file: string): boolean {
   return scopeBelow(root, file.slice(0, slash + 1))?.ignores(file.slice(slash + 1), false) ?? true;
 }
 
+export function isIgnoredFolder(root: string, folder: string): boolean {
+  return scopeBelow(root, folder) === undefined;
+}
+
 /** Undefined if the folder is ignored. */
 function scopeBelow(root: string, folder: string): IgnoreScope | undefined {
   let current = root;

@@ -91,7 +91,7 @@ export class Workspace {
       folders: this.folders,
       os: systemNames[process.platform] ?? process.platform,
       shell: basename(this.terminals.shell.path),
-      tools: [...toolNames, ...(this.options.hostTools ?? [])],
+      tools: [...toolNames, ...(this.options.hostTools ?? []).filter((tool) => !this.policy.ban(tool))],
       instructions: readInstructions(this.sandbox, this.policy),
     };
   }
@@ -174,8 +174,8 @@ export class Workspace {
   async isListed(path: string): Promise<boolean> {
     const target = attempt(() => this.resolve(path));
     if (!target?.folder || !statsAt(target.real)?.isFile()) return false;
-    const throughLink =
-      target.alias !== undefined && target.alias !== target.name && !isAbsolute(target.alias);
+    // An absolute alias only means that the workspace itself was opened through a link.
+    const throughLink = target.alias !== undefined && !isAbsolute(target.alias);
     return !throughLink && this.policy.isOpen(target) && !isIgnored(target.folder, target.name);
   }
 

@@ -174,7 +174,7 @@ describe("path rules", () => {
       expect((await ws.edit(path, "a", "b")).status).toBe("refused");
   });
 
-  test.each(["secrets/**", "./secrets/", "secrets", "*.txt", "ABSOLUTE/secrets/*"])(
+  test.each(["secrets/**", "./secrets/", "secrets", "/secrets/**", "**", "*.txt", "ABSOLUTE/secrets/*"])(
     "deny %s wins everywhere",
     async (pattern) => {
       const ws = new Fixture({ "secrets/a.txt": "needle" });
@@ -210,5 +210,7 @@ test("rules are split at commas outside parentheses, and a bad one is named", ()
     "edit_file(*.{a,b})",
   ]);
   expect(() => compileRules({ deny: ["Bash(rm *)"] })).toThrow("“Bash(rm *)” names no tool");
+  expect(() => compileRules({ deny: ["read_file(../keys)"] })).toThrow("absolute path");
+  expect(() => compileRules({ ask: ["search_codebase"] })).toThrow("never asks");
   expect(() => compileRules({ deny: ["run_command(rm"] })).toThrow("cannot be read");
 });

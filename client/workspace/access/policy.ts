@@ -27,9 +27,13 @@ export class Policy {
     private readonly posixShell: boolean,
   ) {}
 
-  /** Applies the rules that name a tool with no pattern. */
   use(tool: string): void {
-    deny(this.rules.deny.find((rule) => rule.tool === tool && rule.pattern === undefined));
+    deny(this.ban(tool));
+  }
+
+  /** The rule that denies every call of a tool, if there is one. */
+  ban(tool: string): Rule | undefined {
+    return this.rules.deny.find((rule) => rule.tool === tool && rule.pattern === undefined);
   }
 
   read(tool: string, target: Target): Question | undefined {

@@ -10,6 +10,8 @@ export interface Document {
   bytes: Buffer;
   /** The editor's text, if it has unsaved changes. */
   unsaved?: string;
+  /** What is on disk, and so tells the encoding. */
+  saved: Buffer;
 }
 
 /** Undefined if there is no such file. Throws for a folder, and for a device or pipe, whose read could hang. */
@@ -29,10 +31,10 @@ export function statFile({ real, shown }: Target): Stats | undefined {
 export function loadDocument(path: string, editor: Editor | undefined): Document {
   const saved = readFileSync(path);
   const unsaved = editor?.unsavedText(path);
-  if (unsaved === undefined) return { bytes: saved };
+  if (unsaved === undefined) return { bytes: saved, saved };
   // Editors keep the mark out of their buffers, and put it back on saving.
   const mark = saved.toString("utf8", 0, 3) === byteOrderMark ? byteOrderMark : "";
-  return { bytes: Buffer.from(mark + unsaved), unsaved };
+  return { bytes: Buffer.from(mark + unsaved), unsaved, saved };
 }
 
 /** What one conversation's model knows of files, so that it overwrites nothing that it has not seen. */

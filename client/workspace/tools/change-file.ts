@@ -90,10 +90,12 @@ async function changeFile(context: ToolContext, path: string, drafter: Drafter):
   context.signal.throwIfAborted();
   checkUnmoved(context, path, target);
   const restorable = await commit(context, target, old, draft.text);
+  const stillUnsaved = old?.unsaved !== undefined && editor?.unsavedText(target.real) !== undefined;
+  const unsavedNote = stillUnsaved ? " The editor has not saved it, so commands see the old file." : "";
   const errorsAfter = (await editor?.errors(target.real, true).catch(() => [])) ?? [];
   return {
     status: "ok",
-    output: draft.summary + describeNewErrors(errorsBefore, errorsAfter),
+    output: draft.summary + unsavedNote + describeNewErrors(errorsBefore, errorsAfter),
     changes: [
       {
         path: target.shown,
@@ -129,7 +131,7 @@ function loadEditable({ editor }: ToolContext, target: Target): Existing | undef
   if ((stats.mode & 0o222) === 0) throw new ToolError(`${target.shown} is read-only, so it was not changed.`);
   accessSync(target.real, constants.W_OK);
   const document = loadDocument(target.real, editor);
-  if (!isText(document.bytes)) throw notText(target);
+  if (!isText(document.saved)) throw notText(target);
   return { ...document, text: document.bytes.toString(), mode: stats.mode & permissionBits };
 }
 

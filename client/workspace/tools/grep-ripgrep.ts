@@ -5,13 +5,14 @@ import type { Target } from "../access/sandbox.ts";
 import { ToolError } from "../errors.ts";
 import { maxMatchColumns, maxMatches } from "../limits.ts";
 import type { Match, Search } from "./grep.ts";
+import { unsearchedFolder } from "./listing.ts";
 
 const options = [
   ...["--no-config", "--no-messages", "--color=never", "--crlf"],
   ...["--null", "--line-number", "--with-filename", "--no-heading", `--max-count=${maxMatches + 1}`],
   ...[`--max-columns=${4 * maxMatchColumns + 4}`, "--max-columns-preview"],
   // The same files as the walker's.
-  ...["--hidden", "--no-ignore-dot", "--no-require-git", "--glob=!.git"],
+  ...["--hidden", "--no-ignore-dot", "--no-require-git", "--glob=!.git", `--glob=!${unsearchedFolder}/`],
 ];
 
 /** A path ends at its NUL, and may itself hold a line feed. */

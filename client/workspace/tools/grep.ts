@@ -5,7 +5,7 @@ import type { Target } from "../access/sandbox.ts";
 import { attempt, ToolError } from "../errors.ts";
 import { within } from "../files/paths.ts";
 import { maxMatchColumns, maxMatches, maxSearchMillis } from "../limits.ts";
-import { isIgnored } from "../walk.ts";
+import { isIgnored, isIgnoredFolder } from "../walk.ts";
 import type { ToolContext } from "./context.ts";
 import { BuiltInSearch } from "./grep-builtin.ts";
 import { RipgrepSearch } from "./grep-ripgrep.ts";
@@ -64,7 +64,7 @@ async function* findAll(context: ToolContext, search: Search, roots: Target[], g
     for (const path of unsaved.filter(wanted)) {
       const { folder, name } = context.sandbox.locate(path);
       const ignored =
-        path !== root.real && folder && isIgnored(folder, name) && !isIgnored(folder, `${root.name}/.`);
+        path !== root.real && folder && isIgnored(folder, name) && !isIgnoredFolder(folder, root.name);
       if (!ignored) yield* search.inText(path, editor?.unsavedText(path) ?? "");
     }
     const wantedOnDisk = (path: string) => wanted(path) && !unsaved.includes(path);

@@ -12,6 +12,9 @@ import { type WalkOptions, walkFiles } from "../walk.ts";
 import type { ToolContext } from "./context.ts";
 import { permitRead } from "./permit.ts";
 
+/** It would drown any search of a project that has no ignore file yet. A call can still name it. */
+export const unsearchedFolder = "node_modules";
+
 export async function listDir(context: ToolContext, { path = "." }: ListDirArgs): Promise<string> {
   const { sandbox, policy } = context;
   const target = await permitRead(context, path);
@@ -61,7 +64,11 @@ export async function searchedFolders(context: ToolContext, path: string): Promi
 /** The files below a folder, relative to it. */
 export async function filesIn({ real, folder, name }: Target, options: WalkOptions) {
   const under = folder ? name : "";
-  const { files, truncated } = await walkFiles(folder ?? real, { ...options, under });
+  const { files, truncated } = await walkFiles(folder ?? real, {
+    ...options,
+    under,
+    skipFolder: (name) => name === unsearchedFolder,
+  });
   return { files: under ? files.map((file) => file.slice(under.length + 1)) : files, truncated };
 }
 

@@ -66,6 +66,7 @@ const project: Files = {
   "private/plan.ts": "needle",
   "src/(app)/page.ts": "",
   "src/a.ts": "\uFEFFneedle\r\nhay\r\nNEEDLE é\r\n",
+  "src/node_modules/p/x.ts": "needle",
   "src/b.md": "a-needle",
   "src/blob": Buffer.from("needle\0"),
 };
@@ -105,6 +106,7 @@ describe.each(["ripgrep", "built in"])("grep, %s", (engine) => {
     [{ pattern: "a\\-n" }, "src/b.md:1:a-needle"],
     [{ pattern: "needle", path: "a.log" }, "a.log:1:needle"],
     [{ pattern: "needle", path: "out" }, "out/x.ts:1:needle"],
+    [{ pattern: "needle", path: "src/node_modules" }, "src/node_modules/p/x.ts:1:needle"],
     [{ pattern: "TOKEN" }, "[No matches.]"],
   ])("%j", async (args, expected) => {
     expect(await open(project).output("grep", args)).toBe(expected);
