@@ -266,8 +266,8 @@ export class Chat {
     const { session, local } = this;
     const { workspace, model } = session.transcript;
     if (workspace) {
-      const online = session.feed.live?.workspaceOnline ?? true;
-      return { name: workspace.name, local: workspace.id === local?.workspace.id, online };
+      const { workspaceOnline: online = true, mayAct = true } = session.feed.live ?? {};
+      return { name: workspace.name, local: mayAct && workspace.id === local?.workspace.id, online };
     }
     if (model || session.loading) return null;
     const shared = this.state.sharedWorkspaces.find(({ instance }) => instance === session.choices.instance);

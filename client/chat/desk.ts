@@ -5,7 +5,7 @@ import type { Store } from "./store.ts";
 import type { Words } from "./words/words.ts";
 
 /** Files that the user would expect to be searchable. Binaries and minified files go unmentioned. */
-const notableSkips = ["large", "secret", "unreadable", "document"];
+export const notableSkips = ["large", "secret", "unreadable", "document"];
 const maxNamedSkips = 5;
 
 /** What the chat does with the workspace in its own process: undo, hand-overs and @codebase. */

@@ -7,7 +7,7 @@ export function describeLink(state: LinkState, language: Language): LinkView {
     const { host } = new URL(state.route.url);
     // A tunnel's own name is long and random. Its provider's says more.
     const via = state.route.kind === "direct" ? host : host.replace(/^(?!\d+\.)[^.]+\.(?=.*\.)/, "");
-    return { state: "connected", host: state.welcome.host, via };
+    return { state: "connected", host: state.welcome.host, device: state.welcome.device.id, via };
   }
   const error = "problem" in state && state.problem ? describeProblem(state.problem, language) : undefined;
   return { state: state.kind === "refused" ? "unpaired" : state.kind, error };

@@ -15,6 +15,14 @@ export interface Storage {
   update(key: string, value: unknown): unknown;
 }
 
+export function memoryStorage(initial: Record<string, unknown> = {}): Storage {
+  const values = new Map(Object.entries(initial));
+  return {
+    get: <T>(key: string) => values.get(key) as T | undefined,
+    update: (key, value) => values.set(key, value),
+  };
+}
+
 /** What the program around the chat can do. Screens offer only what is present here. */
 export interface Platform {
   /** Asks the user for a connection string. */

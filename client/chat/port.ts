@@ -155,6 +155,8 @@ export interface LinkView {
   state: "unpaired" | "disconnected" | "connecting" | "connected" | "reconnecting" | "offline";
   /** The name of the host's machine. */
   host?: string;
+  /** This device's ID. */
+  device?: string;
   /** The address that carries the link. */
   via?: string;
   /** One sentence with the cause and the next step, in the user's language. */

@@ -1,4 +1,5 @@
 import { Chat } from "@myai-relay/client/chat/chat.ts";
+import { memoryStorage } from "@myai-relay/client/chat/platform.ts";
 import type { Port } from "@myai-relay/client/chat/port.ts";
 import { mountChat } from "@myai-relay/client/chat/ui/mount.tsx";
 import type { Place } from "@myai-relay/client/chat/ui/screen.tsx";
@@ -10,7 +11,7 @@ import { offerInstall } from "./install.ts";
 import { Pairer } from "./pairer.ts";
 import { Pairing } from "./pairing.tsx";
 import { Settings } from "./settings.tsx";
-import { lastingStorage, memoryStorage } from "./storage.ts";
+import { lastingStorage } from "./storage.ts";
 import { keepPageCached } from "./update.ts";
 import { stayAboveKeyboard } from "./viewport.ts";
 import { language, words } from "./words.ts";

@@ -10,11 +10,3 @@ export const lastingStorage: Storage = {
     else localStorage.setItem(prefix + key, JSON.stringify(value));
   },
 };
-
-export function memoryStorage(): Storage {
-  const values = new Map<string, unknown>();
-  return {
-    get: <T>(key: string) => values.get(key) as T | undefined,
-    update: (key, value) => values.set(key, value),
-  };
-}

@@ -4,6 +4,8 @@ import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import axe from "axe-core";
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
+import { expect } from "vitest";
+import { defer, tempDir } from "./cleanup.ts";
 
 export const phone: BrowserContextOptions = {
   viewport: { width: 390, height: 844 },
@@ -15,6 +17,15 @@ export const desktop: BrowserContextOptions = { viewport: { width: 1440, height:
 export function launchChromium(args: string[] = []): Promise<Browser> {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
   return chromium.launch({ executablePath, args });
+}
+
+/** `expect.poll`, with patience for a loaded machine. */
+export function eventually<T>(read: () => T | Promise<T>) {
+  return expect.poll(read, { timeout: 30_000 });
+}
+
+export function readQrCode(image: string): string {
+  return execFileSync("zbarimg", ["--quiet", "--raw", "--nodbus", image], { encoding: "utf8" }).trim();
 }
 
 /** The page on a device of its own. */
@@ -32,6 +43,7 @@ export class PhonePage {
   /** Opens an address, usually a connection string, with empty storage. */
   static async open(browser: Browser, address: string, options = phone): Promise<PhonePage> {
     const context = await browser.newContext({ locale: "en-GB", reducedMotion: "reduce", ...options });
+    defer(() => context.close());
     const opened = new PhonePage(await context.newPage());
     await opened.page.goto(address);
     return opened;
@@ -96,6 +108,12 @@ export class PhonePage {
     const path = fileURLToPath(new URL(`../screenshots/${name}.png`, import.meta.url));
     await this.page.screenshot({ path });
     return path;
+  }
+
+  async readShownQrCode(): Promise<string> {
+    const path = `${await tempDir()}/qr.png`;
+    await this.page.locator("svg.qr:has(path[d^=M])").screenshot({ path });
+    return readQrCode(path);
   }
 
   /** One line for each element that fails one of axe's rules. */

@@ -70,10 +70,10 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
 }
 
 function usePaging(box: { current: HTMLElement | null }, count: number, away: boolean) {
-  const first = useRef(0);
+  const newestPage = Math.max(0, count - pageItems);
+  const first = useRef(newestPage);
   const fromEnd = useRef<number>(undefined);
   const [, redraw] = useState({});
-  const newestPage = Math.max(0, count - pageItems);
   // A reader who follows a long turn has no use for its start, and one who looks back keeps their place.
   const overgrown = !away && fromEnd.current === undefined && count - first.current > 4 * pageItems;
   if (overgrown || first.current > newestPage) first.current = newestPage;

@@ -21,7 +21,9 @@ export function LinkLine({ state: { link, workspace } }: { state: ChatState }) {
 }
 
 /** Whatever keeps the conversation from going on, with the way out. */
-export function Banners({ state: { link, workspace, mayAct, handedTo } }: { state: ChatState }) {
+export function Banners({ state }: { state: ChatState }) {
+  const { link, workspace, mayAct, handedTo } = state;
+  const owner = state.conversations.find(({ id }) => id === state.conversation)?.owner;
   const { words, post } = useScreen();
   const down = link.state === "offline" || link.state === "disconnected";
   return (
@@ -33,10 +35,14 @@ export function Banners({ state: { link, workspace, mayAct, handedTo } }: { stat
           </Button>
         </Banner>
       )}
-      {link.state === "connected" && workspace && !workspace.online && !workspace.local && (
-        <Banner text={words.workspaceOffline(workspace.name)} />
+      {link.state === "connected" &&
+        workspace &&
+        !workspace.online &&
+        !workspace.local &&
+        (!owner || owner !== link.device) && <Banner text={words.workspaceOffline(workspace.name)} />}
+      {!mayAct && (
+        <Banner text={(owner === link.device ? words.otherFolder : words.watching)(workspace?.name ?? "")} />
       )}
-      {!mayAct && <Banner text={words.watching(workspace?.name ?? "")} />}
       {handedTo.length > 0 && (
         <Banner text={words.handedOver}>
           <Button onClick={() => post({ type: "takeBack" })}>{words.takeBack}</Button>

@@ -28,6 +28,8 @@ export const en = {
   workspaceOffline: (name: string) => `The workspace ${name} is offline. Tools wait until it is back.`,
   watching: (name: string) =>
     `This conversation works in ${name}, on another device. To take part, choose “Continue on phone” there.`,
+  otherFolder: (name: string) =>
+    `This conversation works in ${name}: open that folder to go on, or start a new chat.`,
   paired: (name: string, inviter: string) => `${name} was paired, invited by ${inviter || "the host"}.`,
 
   // Conversations

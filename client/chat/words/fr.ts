@@ -27,6 +27,8 @@ export const fr: typeof en = {
   workspaceOffline: (name) => `L’espace de travail ${name} est hors ligne. Les outils attendent son retour.`,
   watching: (name) =>
     `Cette conversation travaille dans ${name}, sur un autre appareil. Pour y participer, choisissez-y « Continuer sur le téléphone ».`,
+  otherFolder: (name) =>
+    `Cette conversation travaille dans ${name} : ouvrez ce dossier pour la poursuivre, ou commencez-en une autre.`,
   paired: (name, inviter) => `${name} a été associé, sur invitation de ${inviter || "l’hôte"}.`,
 
   newChat: "Nouvelle conversation",
