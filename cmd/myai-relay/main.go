@@ -46,6 +46,8 @@ func rootCommand() *cobra.Command {
 		statusCommand(state),
 		devicesCommand(state),
 		consoleCommand(state),
+		searchCommand(state),
+		doctorCommand(state),
 		serviceCommand(state),
 		versionCommand(),
 	)
