@@ -264,12 +264,12 @@ export class Chat {
 
   private describeWorkspace(): ChatState["workspace"] {
     const { session, local } = this;
-    const { workspace, model } = session.transcript;
+    const { workspace } = session.transcript;
     if (workspace) {
       const { workspaceOnline: online = true, mayAct = true } = session.feed.live ?? {};
       return { name: workspace.name, local: mayAct && workspace.id === local?.workspace.id, online };
     }
-    if (model || session.loading) return null;
+    if (session.begun) return null;
     const shared = this.state.sharedWorkspaces.find(({ instance }) => instance === session.choices.instance);
     if (shared) return { name: shared.name, local: false, online: shared.online };
     const name = local?.workspace.folders[0]?.split(/[\\/]/).pop();

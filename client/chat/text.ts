@@ -11,6 +11,10 @@ export function revealHidden(text: string): string {
 
 /** The argument that best says what a call is about. */
 export function callSubject(args: unknown): string {
-  const { command, pattern, query, path, text, id } = Object(args);
-  return [command, pattern, query, path, text, id].find((value) => typeof value === "string") ?? "";
+  const { command, pattern, query, path, text, id, questions } = Object(args);
+  return (
+    [command, pattern, query, path, text, id, questions?.[0]?.question].find(
+      (value) => typeof value === "string",
+    ) ?? ""
+  );
 }

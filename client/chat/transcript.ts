@@ -51,8 +51,9 @@ export class Transcript {
         this.endTurn(event);
         break;
       case "model_change":
+        // The first one may only say which model the host chose by default.
+        if (this.model) this.put({ kind: "model", key, model: event.model }, event.seq);
         this.model = event.model;
-        this.put({ kind: "model", key, model: event.model }, event.seq);
         break;
       case "rewind":
         this.rewind(event.from);

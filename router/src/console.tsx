@@ -131,7 +131,11 @@ function Projects({ link }: { link: Link }) {
             <div class="row-text">
               <strong>{`${name} (${device})`}</strong>
               <span class="muted">
-                {[paths.join(", "), words.files(files), formatBytes(bytes)].join(" · ")}
+                {[
+                  paths.map((path) => (path === "." ? words.wholeProject : path)).join(", "),
+                  words.files(files),
+                  formatBytes(bytes),
+                ].join(" · ")}
               </span>
             </div>
           </li>
@@ -145,7 +149,7 @@ function Projects({ link }: { link: Link }) {
 function formatBytes(bytes: number): string {
   const [unit, size] =
     bytes >= 1e9 ? ["gigabyte", 1e9] : bytes >= 1e6 ? ["megabyte", 1e6] : ["kilobyte", 1e3];
-  return (bytes / size).toLocaleString(language, { style: "unit", unit, maximumFractionDigits: 1 });
+  return (bytes / size).toLocaleString(language, { style: "unit", unit, maximumSignificantDigits: 2 });
 }
 
 function Devices({ link }: { link: Link }) {

@@ -7,8 +7,9 @@ import type { AddressInfo } from "node:net";
 import type { Browser } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { cleanUp, defer } from "../support/cleanup.ts";
+import { eventually } from "../support/eventually.ts";
 import { type ModelOptions, type Step, startModel } from "../support/model.ts";
-import { desktop, eventually, launchChromium, PhonePage, phone } from "../support/page.ts";
+import { desktop, launchChromium, PhonePage, phone } from "../support/page.ts";
 import { startHost } from "../support/programs.ts";
 import { startProxy } from "../support/proxy.ts";
 

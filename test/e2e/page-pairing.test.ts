@@ -11,9 +11,10 @@ import type { Browser } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { types } from "../../router/headers.json";
 import { cleanUp, defer, tempDir } from "../support/cleanup.ts";
+import { eventually } from "../support/eventually.ts";
 import { startLaptop } from "../support/laptop.ts";
 import { startModel } from "../support/model.ts";
-import { desktop, eventually, launchChromium, PhonePage, phone, readQrCode } from "../support/page.ts";
+import { desktop, launchChromium, PhonePage, phone, readQrCode } from "../support/page.ts";
 import { dist, launch, startHost } from "../support/programs.ts";
 import { startProxy } from "../support/proxy.ts";
 

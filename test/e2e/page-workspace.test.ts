@@ -7,9 +7,10 @@ import type { Platform } from "@myai-relay/client/chat/platform.ts";
 import type { Browser } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { cleanUp } from "../support/cleanup.ts";
+import { eventually } from "../support/eventually.ts";
 import { openSidebar, startLaptop } from "../support/laptop.ts";
 import { call, type Step, startModel } from "../support/model.ts";
-import { eventually, launchChromium, PhonePage, phone } from "../support/page.ts";
+import { launchChromium, PhonePage, phone } from "../support/page.ts";
 import { startHost } from "../support/programs.ts";
 import { startProxy } from "../support/proxy.ts";
 

@@ -8,29 +8,14 @@ import { fileURLToPath } from "node:url";
 import { Chat } from "@myai-relay/client/chat/chat.ts";
 import { memoryStorage, type Platform } from "@myai-relay/client/chat/platform.ts";
 import type { Notice } from "@myai-relay/client/chat/port.ts";
-import { Link } from "@myai-relay/client/link/link.ts";
-import { nodePlatform } from "@myai-relay/client/link/node.ts";
 import { Codebase } from "@myai-relay/client/workspace/codebase/codebase.ts";
 import { WorkspaceServer } from "@myai-relay/client/workspace/server.ts";
 import { Workspace } from "@myai-relay/client/workspace/workspace.ts";
 import { build } from "esbuild";
 import type { Browser, BrowserContextOptions } from "playwright-core";
 import { defer, tempDir } from "./cleanup.ts";
+import { makeLink } from "./link.ts";
 import { PhonePage } from "./page.ts";
-
-export function makeLink(deviceName: string): Link {
-  let stored: string | undefined;
-  const write = async (text: string) => {
-    stored = text;
-  };
-  const link = new Link({
-    platform: nodePlatform,
-    deviceName,
-    credentials: { read: async () => stored, write },
-  });
-  defer(() => link.disconnect());
-  return link;
-}
 
 export async function startLaptop(
   connectionString: string,

@@ -4,7 +4,6 @@ import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import axe from "axe-core";
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
-import { expect } from "vitest";
 import { defer, tempDir } from "./cleanup.ts";
 
 export const phone: BrowserContextOptions = {
@@ -17,11 +16,6 @@ export const desktop: BrowserContextOptions = { viewport: { width: 1440, height:
 export function launchChromium(args: string[] = []): Promise<Browser> {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
   return chromium.launch({ executablePath, args });
-}
-
-/** `expect.poll`, with patience for a loaded machine. */
-export function eventually<T>(read: () => T | Promise<T>) {
-  return expect.poll(read, { timeout: 30_000 });
 }
 
 export function readQrCode(image: string): string {

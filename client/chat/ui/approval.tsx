@@ -13,7 +13,7 @@ export function ApprovalBox({ view }: { view: ApprovalView }) {
     <fieldset class="approval">
       <legend>{words.asks[reason]}</legend>
       {command !== undefined && <pre class="command">{revealHidden(command)}</pre>}
-      {path && (
+      {path && path !== "." && (
         <p class="approval-path">
           {command !== undefined && `${words.inFolder} `}
           <code>{revealHidden(path)}</code>

@@ -8,7 +8,7 @@ const quietZoneModules = 4;
 
 export function InvitationView({ invitation, copyLabel }: { invitation: Invitation; copyLabel: string }) {
   const { words } = useScreen();
-  const { link, expiresAt, pageServedBy } = invitation;
+  const { link, expiresAt } = invitation;
   const until = new Date(expiresAt).toLocaleString(words.language, {
     weekday: "long",
     hour: "numeric",
@@ -20,7 +20,7 @@ export function InvitationView({ invitation, copyLabel }: { invitation: Invitati
       {isLoopback(link) ? <p class="warning">{words.loopbackOnly}</p> : <p>{words.scanHint}</p>}
       <CopyButton text={link} label={copyLabel} />
       <p class="muted">
-        {words.validUntil(until)} {words.servedBy(pageServedBy)}
+        {words.validUntil(until)} {words.servedBy(new URL(link).host)}
       </p>
     </div>
   );

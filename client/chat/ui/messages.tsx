@@ -11,6 +11,7 @@ import { Mark, TurnEnd } from "./turn.tsx";
 
 /** Only the newest items are drawn. Scrolling up adds this many at a time. */
 const pageItems = 30;
+const maxRunningShown = 3;
 const quietSeconds = 3;
 
 /** One conversation. Its key must be the conversation's ID, so that it starts afresh for each. */
@@ -24,7 +25,7 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
     if (newestWaiting) toEnd();
   }, [newestWaiting]);
 
-  const free = state.mayAct && state.phase === "idle" && state.waiting.length === 0;
+  const free = state.mayAct && state.phase === "idle" && state.waiting.every(({ error }) => error);
   const lastMessage = shown.findLastIndex(({ kind }) => kind === "user");
   const newest = (kind: Item["kind"]) =>
     shown.findLast((item, index) => item.kind === kind && index > lastMessage);
@@ -54,10 +55,10 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
           {elsewhere.map((view) => (
             <LooseApproval key={view.hash} view={view} here={view.conversation === state.conversation} />
           ))}
+          <Activity key={state.phase} state={state} />
           {state.waiting.map((message) => (
             <Waiting key={message.id} message={message} connected={state.link.state === "connected"} />
           ))}
-          <Activity key={state.phase} state={state} />
         </div>
       </section>
       {away && (
@@ -154,14 +155,23 @@ function LooseApproval({ view, here }: { view: ApprovalView; here: boolean }) {
   );
 }
 
-function Empty({ state: { loading, workspace } }: { state: ChatState }) {
-  const { words } = useScreen();
+function Empty({ state: { loading, workspace, conversations } }: { state: ChatState }) {
+  const { words, post } = useScreen();
   if (loading) return <p class="empty muted late">{words.loading}</p>;
   return (
     <div class="empty">
       <Icon name="relay" />
       <h2>{words.emptyTitle}</h2>
       <p class="muted">{workspace ? words.emptyWorkspace(workspace.name) : words.emptyPlain}</p>
+      {conversations
+        .filter(({ running }) => running)
+        .slice(0, maxRunningShown)
+        .map(({ id, title }) => (
+          <Button key={id} onClick={() => post({ type: "open", conversation: id })}>
+            <span class="dot pulse" />
+            {`${words.running} · ${title}`}
+          </Button>
+        ))}
     </div>
   );
 }

@@ -34,7 +34,11 @@ export function ToolCard({ item, approval, mayAct }: ToolCardProps) {
   );
   return (
     <div class="tool" data-tool={name} data-status={status}>
-      <Fold class="tool-fold" summary={summary} open={status === "running" && item.output !== ""}>
+      <Fold
+        class="tool-fold"
+        summary={summary}
+        open={(status === "running" || name === "ask_user") && item.output !== ""}
+      >
         {() => <ToolDetails item={item} />}
       </Fold>
       {approval && <ApprovalBox key={approval.hash} view={approval} />}
@@ -47,9 +51,9 @@ function ToolDetails({ item }: { item: ToolItem }) {
   const { words } = useScreen();
   const diffs = (item.changes ?? []).filter(({ diff }) => diff);
   const isFileTool = fileTools.includes(item.name);
-  // The diff says it better than the texts from which it was made.
+  // A diff says it better than the texts from which it was made, and answers repeat their questions.
   const args = Object.entries(Object(item.args)).filter(
-    ([name]) => name === "path" || !isFileTool || diffs.length === 0,
+    ([name]) => name !== "questions" && (name === "path" || !isFileTool || diffs.length === 0),
   );
   return (
     <>

@@ -237,8 +237,7 @@ export const en = {
   qrCode: "QR code of the connection string",
   scanHint: "Scan it with the phone’s camera.",
   validUntil: (time: string) => `It pairs one device, until ${time}.`,
-  servedBy: (party: string) => `The page is served by ${party}, which has the phone’s rights.`,
-  loopbackOnly:
-    "This link works only on the host itself. For a phone, start the host with a tunnel or with --lan.",
+  servedBy: (site: string) => `The page comes from ${site}: whoever runs that site has the phone’s rights.`,
+  loopbackOnly: "A phone cannot open this link: the host needs cloudflared, or the option --lan.",
   copyLink: "Copy the link",
 };

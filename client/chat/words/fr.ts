@@ -233,8 +233,7 @@ export const fr: typeof en = {
   qrCode: "Code QR de la chaîne de connexion",
   scanHint: "Scannez-le avec l’appareil photo du téléphone.",
   validUntil: (time) => `Il associe un seul appareil, jusqu’à ${time}.`,
-  servedBy: (party) => `La page est servie par ${party}, qui a donc les droits du téléphone.`,
-  loopbackOnly:
-    "Ce lien ne fonctionne que sur l’hôte lui-même. Pour un téléphone, lancez l’hôte avec un tunnel ou avec --lan.",
+  servedBy: (site) => `La page vient de ${site} : qui gère ce site a les droits du téléphone.`,
+  loopbackOnly: "Un téléphone ne peut pas ouvrir ce lien : il faut à l’hôte cloudflared, ou l’option --lan.",
   copyLink: "Copier le lien",
 };
