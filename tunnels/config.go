@@ -99,7 +99,7 @@ var fingerprintPattern = regexp.MustCompile(`^SHA256:[A-Za-z0-9+/]{43}$`)
 func plan(options Options) ([]*tunnel, error) {
 	for _, name := range options.Providers {
 		if !slices.Contains(DefaultProviders, name) {
-			return nil, fmt.Errorf("there is no tunnel provider %q; choose among %s, or none",
+			return nil, fmt.Errorf("there is no tunnel provider %q; choose among %s, or give none alone",
 				name, strings.Join(DefaultProviders, ", "))
 		}
 	}
