@@ -17,27 +17,52 @@ const spacesPerTab = 4;
 
 const indentOf = (line: string) => line.slice(0, line.length - line.trimStart().length);
 
-/** Finds whole lines that differ from `sought` only in the white space around them. */
+/** Finds lines that differ from `sought` only in the white space around them. */
 export function looseMatches(view: string, sought: string, replacement: string): Splice[] {
   if (sought.trim() === "") return [];
   const withEnding = sought.endsWith("\n");
   const given = (withEnding ? sought.slice(0, -1) : sought).split("\n");
   const lines = view.split("\n");
-  const trimmed = (list: string[]) => `\n${list.map((line) => line.trim()).join("\n")}\n`;
-  const [haystack, needle] = [trimmed(lines), trimmed(given)];
-  const splices: Splice[] = [];
-  let at = haystack.indexOf(needle);
-  for (; at >= 0 && splices.length < maxLooseMatches; at = haystack.indexOf(needle, at + 1)) {
-    const first = haystack.slice(0, at).split("\n").length - 1;
+  return findTrimmed(lines, given, withEnding).map(({ first, lead, trail }) => {
     const actual = lines.slice(first, first + given.length);
+    // A match that starts or ends within a line is widened to whole lines.
+    const opening = lead && indentOf(actual[0] ?? "") + lead;
+    const closing = trail && actual.at(-1)?.slice(actual.at(-1)?.lastIndexOf(trail));
+    const widen = (text: string) => opening + text + closing;
+    const widened = widen(given.join("\n")).split("\n");
+    const pairs = widened.map((line, i) => ({ given: line, actual: actual[i] ?? "" }));
+    const text = reindent(pairs, widen(replacement));
     const start = lines.slice(0, first).reduce((sum, line) => sum + line.length + 1, 0);
     const end = start + actual.join("\n").length;
-    const pairs = given.map((line, i) => ({ given: line, actual: actual[i] ?? "" }));
-    const text = reindent(pairs, replacement);
-    if (withEnding && end < view.length) splices.push({ start, end: end + 1, text });
-    else splices.push({ start, end, text: withEnding ? text.replace(/\n$/, "") : text });
-  }
-  return splices;
+    if (withEnding && end < view.length) return { start, end: end + 1, text };
+    return { start, end, text: withEnding ? text.replace(/\n$/, "") : text };
+  });
+}
+
+/** Gives each match's first line, and what its outer lines hold before and after it. Whole lines are preferred. */
+function findTrimmed(lines: string[], given: string[], withEnding: boolean) {
+  const trimmed = (list: string[]) => list.map((line) => line.trim()).join("\n");
+  const [haystack, needle] = [`\n${trimmed(lines)}\n`, trimmed(given)];
+  const search = (before: string, after: string) => {
+    const found = [];
+    const whole = before + needle + after;
+    for (
+      let at = haystack.indexOf(whole);
+      at >= 0 && found.length < maxLooseMatches;
+      at = haystack.indexOf(whole, at + 1)
+    ) {
+      const [start, end] = [at + before.length, at + before.length + needle.length];
+      const above = haystack.slice(1, start).split("\n");
+      const trail = haystack.slice(end, haystack.indexOf("\n", end));
+      found.push({ first: above.length - 1, lead: above.at(-1) ?? "", trail });
+    }
+    return found;
+  };
+  const wholeLines = search("\n", "\n");
+  if (wholeLines.length > 0 || given.length === 1) return wholeLines;
+  const mayStartWithin = /^\S/.test(given[0] ?? "");
+  const mayEndWithin = !withEnding && /\S/.test(given.at(-1)?.slice(-1) ?? "");
+  return search(mayStartWithin ? "" : "\n", mayEndWithin ? "" : "\n");
 }
 
 /** Lines that the model left alone keep the file's bytes, and new ones take the file's indentation. */
@@ -93,6 +118,9 @@ function scale(indents: LinePair[], givenCharacter: string | undefined, fileChar
 
 /** Shows the lines that share the most words with `sought`, so that the model can copy them. */
 export function closestLines(view: string, sought: string): string {
+  if (view === "") return "The file is empty: use write_file.";
+  if (view.includes("\r") && !view.includes("\n"))
+    return "The file's lines end in CR alone: edit one line at a time.";
   const wordsOf = (text: string) => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
   const wanted = wordsOf(sought);
   const lines = view.split("\n", maxScoredLines);

@@ -33,7 +33,7 @@ export class Job {
   private readonly child: ChildProcess;
   private readonly terminal: boolean;
   private readonly tree?: ProcessTree;
-  private stopping?: Promise<unknown>;
+  private stopping?: Promise<boolean>;
   private failure?: string;
   private hasNews = false;
   private chunks = 0;
@@ -89,10 +89,8 @@ export class Job {
         resolve([null, null]);
       });
     });
-    const wasStopped = this.stopping !== undefined;
     this.stopping ??= this.tree?.end(false);
-    // One of them is the watcher that was launched with the command.
-    const leftStrays = Number(await this.stopping) > 1 && !wasStopped;
+    const leftStrays = (await this.stopping) ?? false;
     await this.drain(reading);
     for (const stream of child.stdio) (stream as Readable | Writable | null)?.destroy();
     this.ending = { code, signal, failure: this.failure, leftStrays };

@@ -31,10 +31,18 @@ export class ProcessTree {
     this.startedAt = linuxStatus(String(root))?.startedAt ?? 0;
   }
 
-  /** Asks the processes to end, and kills those that do not. Returns how many there were. */
-  async end(rootIsAlive: boolean): Promise<number> {
-    if (process.platform === "win32") return rootIsAlive ? this.endOnWindows() : 0;
+  /** Asks the processes to end, and kills those that do not. Returns whether the root had left any behind. */
+  async end(rootIsAlive: boolean): Promise<boolean> {
+    if (process.platform === "win32") {
+      if (rootIsAlive) await this.endOnWindows();
+      return false;
+    }
     const members = await this.members([]);
+    // The watcher that was launched with the command is always left, and needs no time to wind up.
+    if (!rootIsAlive && members.length <= 1) {
+      signal([-this.root, ...members], "SIGKILL");
+      return false;
+    }
     signal([-this.root, ...members], "SIGTERM");
     const deadline = performance.now() + graceMillis;
     let left = members;
@@ -43,13 +51,12 @@ export class ProcessTree {
       left = await this.members(left);
     }
     if (left.length > 0) signal([-this.root, ...left], "SIGKILL");
-    return members.length;
+    return !rootIsAlive;
   }
 
-  private async endOnWindows(): Promise<number> {
+  private async endOnWindows(): Promise<void> {
     const taskkill = join(process.env.SystemRoot ?? "C:\\Windows", "System32", "taskkill.exe");
     await run(taskkill, ["/pid", String(this.root), "/t", "/f"], { windowsHide: true }).catch(() => {});
-    return 1;
   }
 
   /** `known` were members a moment ago, though their parents may have gone since. */

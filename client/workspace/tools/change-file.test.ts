@@ -39,6 +39,13 @@ describe("edit_file", () => {
       "def f():\n    y\n",
       "class A:\n    def f():\n        y\n",
     ],
+    [
+      "parts of lines",
+      "\tx = f(a,  \n\t\tb) + 1 \n",
+      "f(a,\n  b)",
+      "g(a,\n  c)",
+      "\tx = g(a,\n\t\tc) + 1 \n",
+    ],
     ["trailing spaces", "a  \r\nb\r\nc\r\n", "a\nb", "a\nB", "a  \r\nB\r\nc\r\n"],
   ])("keeps the file's own form: %s", async (_, before, oldString, newString, after) => {
     const ws = allowed({ f: before });
