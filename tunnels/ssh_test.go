@@ -2,6 +2,7 @@ package tunnels
 
 import (
 	"bufio"
+	"context"
 	"crypto/ed25519"
 	"encoding/pem"
 	"fmt"
@@ -221,4 +222,21 @@ func wantRefused(address string) error {
 	}
 	_ = conn.Close()
 	return fmt.Errorf("%s still listens", address)
+}
+
+func TestStuckProbeDoesNotHoldUpTheEnd(t *testing.T) {
+	probing, released := make(chan struct{}), make(chan struct{})
+	defer close(released)
+	options := throughServeo((&sshService{banner: serveoBanner}).start(t).config())
+	options.Probe = func(context.Context, string) error {
+		close(probing)
+		<-released
+		return nil
+	}
+	h := start(t, options)
+	<-probing
+	h.stop()
+	if status := h.Statuses()[0]; status.State != Starting {
+		t.Errorf("status is %+v", status)
+	}
 }

@@ -205,10 +205,8 @@ func (a *attempt) check(ctx context.Context) (time.Duration, error) {
 	if a.url == "" {
 		return 0, fail("%s gave no address within %s", a.name, a.pace.announceWithin)
 	}
-	probeCtx, cancel := context.WithTimeout(ctx, a.pace.probeTimeout)
-	defer cancel()
 	began := time.Now()
-	err := a.probe(probeCtx, a.url)
+	err := a.probeWithin(ctx, a.url)
 	if ctx.Err() != nil {
 		return 0, context.Cause(ctx)
 	}
@@ -231,4 +229,19 @@ func (a *attempt) check(ctx context.Context) (time.Duration, error) {
 		a.publish(Status{State: Down, Detail: cause.Error() + "; the host restarts it if this lasts."})
 	}
 	return a.pace.reprobeAfter, nil
+}
+
+// probeWithin does not wait for a probe that overstays: one that is stuck on a
+// silent connection must not hold up the host's exit.
+func (t *tunnel) probeWithin(ctx context.Context, url string) error {
+	ctx, cancel := context.WithTimeout(ctx, t.pace.probeTimeout)
+	defer cancel()
+	result := make(chan error, 1)
+	go func() { result <- t.probe(ctx, url) }()
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+		return fmt.Errorf("no answer within %s", t.pace.probeTimeout)
+	}
 }

@@ -35,7 +35,7 @@ type Options struct {
 	PageTarget string
 	// SocketTarget is the host:port that serves /ws alone. The SSH tunnels lead there.
 	SocketTarget string
-	// Probe returns nil if url reaches this host. It must return when ctx ends.
+	// Probe returns nil if url reaches this host. It should give up when ctx ends.
 	Probe func(ctx context.Context, url string) error
 	// OnChange gets every tunnel's status when Run starts, and whenever anything
 	// but a latency changes. Calls come one at a time, and may be slow.
