@@ -28,7 +28,7 @@ func heading(line, following string) string {
 		return title
 	}
 	below, _, _ := strings.Cut(following, "\n")
-	if len(below) >= 3 && strings.Contains("=-~^", below[:1]) && strings.Trim(below, below[:1]) == "" {
+	if len(below) >= 3 && strings.ContainsAny(below[:1], "=-~^") && strings.Trim(below, below[:1]) == "" {
 		return line
 	}
 	return ""
@@ -55,19 +55,24 @@ func declaredName(line string) string {
 			rest = after
 		case binder:
 			name, value := firstWord(strings.TrimLeft(after, " "))
-			if roleOf(name) == declarer {
-				rest = name + value
-			} else if exported || strings.HasSuffix(value, "=> {") || strings.Contains(value, "= function") {
-				return name
-			} else {
-				return ""
+			if roleOf(name) != declarer {
+				return boundName(name, value, exported)
 			}
+			rest = name + value
 		case statement:
 			return ""
 		default:
 			return functionName(rest)
 		}
 	}
+}
+
+// boundName counts a variable or a constant only if it is exported or holds a function.
+func boundName(name, value string, exported bool) string {
+	if exported || strings.HasSuffix(value, "=> {") || strings.Contains(value, "= function") {
+		return name
+	}
+	return ""
 }
 
 // functionName finds a function that no keyword announces, as in C, Java or a JavaScript class.

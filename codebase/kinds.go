@@ -29,7 +29,7 @@ var kinds = [kindCount]struct {
 	kindTest:        {0.65, wordSet("test tests tested testing spec specs unittest benchmark benchmarks teste testee")},
 	kindFixture:     {0.5, wordSet("fixture fixtures testdata golden snapshot snapshots")},
 	kindDoc:         {0.75, wordSet("doc docs documentation documented readme guide manual tutorial changelog notes documente")},
-	kindExample:     {0.75, wordSet("example examples sample samples demo exemple exemples")},
+	kindExample:     {0.75, wordSet("example examples sample samples demo exemple exemples")}, //nolint:misspell // French.
 	kindGenerated:   {0.6, wordSet("generated genere")},
 	kindTranslation: {0.6, wordSet("translation translations translated traduction traductions traduit")},
 }
