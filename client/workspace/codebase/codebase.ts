@@ -54,7 +54,8 @@ export class Codebase {
     this.mirror = new Mirror(workspace, link, stateDir);
     this.finder = new FileFinder(workspace);
     this.stopListening = link.onOpen(() => this.refresh());
-    if (link.state.kind === "connected") this.refresh();
+    // It waits for the first connection, and so does `settled`.
+    this.refresh();
   }
 
   /**

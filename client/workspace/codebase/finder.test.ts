@@ -29,7 +29,7 @@ const project = () => new Fixture(Object.fromEntries(names.map((name) => [name, 
 test.each([
   ["", ["docs/", "src/", "README.md"]],
   ["src/utils/", ["src/utils/deep/", "src/utils/format.test.ts", "src/utils/format.ts"]],
-  ["./src/ut", ["src/utils/", "src/UserProfileCard.tsx"]],
+  ["./src/ut", ["src/utils/", "src/utils/deep/"]],
   ["format", ["src/utils/format.ts", "src/utils/format.test.ts", "src/utils/deep/reformat.ts"]],
   ["upcard", ["src/UserProfileCard.tsx"]],
   ["utils/form", ["src/utils/format.ts", "src/utils/format.test.ts"]],
