@@ -22,6 +22,7 @@ type builder struct {
 	// postings is in the order of the chunks.
 	postings []openPosting
 	scratch  []term
+	encoded  []byte
 }
 
 type openTerm struct {
@@ -57,7 +58,8 @@ func (b *builder) add(file entry, text string) {
 			b.addText(file.Path, inPath, chunkStart)
 			b.addText(path.Base(file.Path), inDeclaration, chunkStart)
 		}
-		s.Chunks = append(s.Chunks, indexedChunk{span, uint32(len(s.Files)), length})
+		s.Chunks = append(s.Chunks, indexedChunk{uint32(len(s.Files)), length})
+		s.Spans = append(s.Spans, span)
 		indexed.Length += length
 	}
 	indexed.EndChunk = uint32(len(s.Chunks))
@@ -75,14 +77,12 @@ func (b *builder) addText(text string, how occurrence, chunkStart uint32) (lengt
 		length += uint32(len(numbers))
 		for _, number := range numbers {
 			t := &b.terms[number]
-			switch {
-			case t.last <= chunkStart:
+			if t.last <= chunkStart {
 				b.postings = append(b.postings, openPosting{chunk, how, t.last})
 				t.last = uint32(len(b.postings))
-			case how == once:
-				b.postings[t.last-1].occurrence += once
-			default:
-				b.postings[t.last-1].occurrence |= how
+			} else {
+				posting := &b.postings[t.last-1]
+				posting.occurrence = posting.occurrence.plus(how)
 			}
 		}
 	}
@@ -113,17 +113,18 @@ func (b *builder) finish() *segment {
 	slices.SortFunc(b.terms, func(x, y openTerm) int { return cmp.Compare(x.term, y.term) })
 	s.Terms = make([]term, len(b.terms))
 	s.Offsets = make([]uint32, len(b.terms)+1)
-	s.Postings = make([]byte, 0, len(b.postings)*5/2)
+	encoded := b.encoded[:0]
 	for i, t := range b.terms {
 		chunk := uint32(len(s.Chunks))
 		for place := t.last; place != 0; {
 			posting := b.postings[place-1]
-			s.Postings = binary.AppendUvarint(s.Postings, uint64(chunk-posting.chunk))
-			s.Postings = binary.AppendUvarint(s.Postings, uint64(posting.occurrence))
+			encoded = binary.AppendUvarint(encoded, uint64(chunk-posting.chunk))
+			encoded = binary.AppendUvarint(encoded, uint64(posting.occurrence))
 			chunk, place = posting.chunk, posting.previous
 		}
-		s.Terms[i], s.Offsets[i+1] = t.term, uint32(len(s.Postings))
+		s.Terms[i], s.Offsets[i+1] = t.term, uint32(len(encoded))
 	}
+	s.Postings, b.encoded = slices.Clone(encoded), encoded
 	s.live = make([]bool, len(s.Files))
 
 	b.wordTerms.clear()

@@ -16,7 +16,10 @@ import (
 
 // contents holds a project's texts. Each is stored once, under the hash of the
 // file that it came from, so a renamed or copied file is not sent again.
-type contents struct{ db *sql.DB }
+type contents struct {
+	db         *sql.DB
+	selectText *sql.Stmt
+}
 
 const contentsSchema = `
 	CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, hash TEXT NOT NULL, size INTEGER NOT NULL) WITHOUT ROWID;
@@ -34,10 +37,14 @@ func openContents(path string) (contents, error) {
 	if err != nil {
 		return contents{}, err
 	}
-	if _, err := db.Exec(contentsSchema); err != nil {
+	c := contents{db: db}
+	if _, err = db.Exec(contentsSchema); err == nil {
+		c.selectText, err = db.Prepare(`SELECT text, checksum FROM texts WHERE hash = ?`)
+	}
+	if err != nil {
 		return contents{}, errors.Join(err, db.Close())
 	}
-	return contents{db}, nil
+	return c, nil
 }
 
 func isDamage(err error) bool {
@@ -99,7 +106,7 @@ func (c contents) text(file entry) (string, error) {
 	}
 	var text []byte
 	var checksum uint32
-	err := c.db.QueryRow(`SELECT text, checksum FROM texts WHERE hash = ?`, file.Version).Scan(&text, &checksum)
+	err := c.selectText.QueryRow(file.Version).Scan(&text, &checksum)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return "", fs.ErrNotExist
@@ -120,6 +127,8 @@ func (c contents) settle() error {
 // A change is one transaction on the contents.
 type change struct {
 	tx *sql.Tx
+	// These are prepared once, since parsing them costs more than running them.
+	selectHash, deleteFile, insertFile, selectSize, insertText, deleteText *sql.Stmt
 	// files says what became of each path. A removed one has the zero entry.
 	files map[string]entry
 	// added is how many more files there are.
@@ -130,15 +139,40 @@ type change struct {
 
 func (c contents) begin(ctx context.Context) (*change, error) {
 	tx, err := c.db.BeginTx(ctx, nil)
-	return &change{tx: tx, files: map[string]entry{}}, err
+	if err != nil {
+		return nil, err
+	}
+	prepare := func(query string) (statement *sql.Stmt) {
+		if err == nil {
+			statement, err = tx.Prepare(query)
+		}
+		return statement
+	}
+	begun := &change{
+		tx:         tx,
+		selectHash: prepare(`SELECT hash FROM files WHERE path = ?`),
+		deleteFile: prepare(`DELETE FROM files WHERE path = ?`),
+		insertFile: prepare(`INSERT INTO files VALUES (?, ?, ?)`),
+		selectSize: prepare(`SELECT size FROM texts WHERE hash = ?`),
+		insertText: prepare(`INSERT OR IGNORE INTO texts VALUES (?, ?, ?, ?)`),
+		deleteText: prepare(`DELETE FROM texts WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM files WHERE hash = ?1)`),
+		files:      map[string]entry{},
+	}
+	if err != nil {
+		return nil, errors.Join(err, tx.Rollback())
+	}
+	return begun, nil
 }
 
 func (c *change) remove(path string) error {
 	var hash string
-	err := c.tx.QueryRow(`DELETE FROM files WHERE path = ? RETURNING hash`, path).Scan(&hash)
+	err := c.selectHash.QueryRow(path).Scan(&hash)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil
+	} else if err != nil {
+		return err
 	}
+	_, err = c.deleteFile.Exec(path)
 	c.files[path] = entry{}
 	c.added--
 	c.released = append(c.released, hash)
@@ -160,13 +194,13 @@ func (c *change) set(file entry) error {
 	}
 	c.files[file.Path] = file
 	c.added++
-	_, err := c.tx.Exec(`INSERT INTO files VALUES (?, ?, ?)`, file.Path, file.Version, file.Size)
+	_, err := c.insertFile.Exec(file.Path, file.Version, file.Size)
 	return err
 }
 
 func (c *change) put(file File) error {
 	if text := []byte(file.Text); len(text) > 0 {
-		_, err := c.tx.Exec(`INSERT OR IGNORE INTO texts VALUES (?, ?, ?, ?)`, file.Hash, len(text), crc32.ChecksumIEEE(text), text)
+		_, err := c.insertText.Exec(file.Hash, len(text), crc32.ChecksumIEEE(text), text)
 		if err != nil {
 			return err
 		}
@@ -174,11 +208,11 @@ func (c *change) put(file File) error {
 	return c.set(entry{file.Path, file.Hash, int64(len(file.Text))})
 }
 
-// link gives a file a text that is already stored. It reports false if there is none.
+// link gives a file a text that is already stored. It reports false if there is none, or the file is to have none.
 func (c *change) link(file File) (bool, error) {
 	var size int64
-	err := c.tx.QueryRow(`SELECT size FROM texts WHERE hash = ?`, file.Hash).Scan(&size)
-	if errors.Is(err, sql.ErrNoRows) {
+	err := c.selectSize.QueryRow(file.Hash).Scan(&size)
+	if errors.Is(err, sql.ErrNoRows) || err == nil && isExcluded(file.Path) {
 		return false, nil
 	} else if err != nil {
 		return false, err
@@ -189,7 +223,7 @@ func (c *change) link(file File) (bool, error) {
 // dropReleasedTexts deletes the texts that this change left without a file.
 func (c *change) dropReleasedTexts() error {
 	for _, hash := range c.released {
-		if _, err := c.tx.Exec(`DELETE FROM texts WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM files WHERE hash = ?1)`, hash); err != nil {
+		if _, err := c.deleteText.Exec(hash); err != nil {
 			return err
 		}
 	}

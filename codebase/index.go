@@ -27,7 +27,7 @@ const (
 	fileOverheadBytes = 256
 	// maxSmallSegments is how many segments under half that size may pile up.
 	maxSmallSegments = 8
-	maxBuilders      = 8
+	maxBuilders      = 4
 )
 
 // An index is a cache of segments, each of which stands alone. It stores no list

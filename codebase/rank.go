@@ -42,7 +42,7 @@ type Hit struct {
 // hit describes a chunk of the file, counted from 0.
 func (p filePlace) hit(chunk uint32, score float32) Hit {
 	file := p.file()
-	at := p.segment.Chunks[file.FirstChunk+chunk].Span
+	at := p.segment.Spans[file.FirstChunk+chunk]
 	return Hit{Path: file.Entry.Path, Start: int(at.Start), End: int(at.End), Score: score, file: file.Entry, span: at}
 }
 
@@ -113,45 +113,50 @@ func (r *ranking) collect(s *segment, postings []byte, chunkBase, fileBase uint3
 	perChunkLength := chunkLengthBias * float32(all.chunks) / float32(all.length+1)
 	perFileLength := fileLengthBias * float32(all.files) / float32(all.length+1)
 	var file uint32
-	var fileCount float32
-	var fileFlags occurrence
-	endFile := func() {
-		if fileCount == 0 && fileFlags == 0 {
-			return
+	var inFile occurrence
+	for at, number := 0, uint32(len(s.Chunks)); at < len(postings); {
+		step, how := uint32(postings[at]), occurrence(postings[at+1])
+		if step|uint32(how) < 0x80 { // Nearly always, both take one byte.
+			at += 2
+		} else {
+			step, how, at = longPosting(postings, at)
 		}
-		count := fileCount / (1 - fileLengthBias + perFileLength*float32(s.Files[file].Length))
-		if fileFlags&inDeclaration != 0 {
-			count += declarationCount
-		}
-		score := count / (count + fileSaturation)
-		if fileFlags&inPath != 0 {
-			score += pathWeight
-		}
-		r.fileMatches = append(r.fileMatches, match{fileBase + file, score})
-		fileCount, fileFlags = 0, 0
-	}
-	for number := uint32(len(s.Chunks)); len(postings) > 0; {
-		step, stepBytes := binary.Uvarint(postings)
-		value, valueBytes := binary.Uvarint(postings[stepBytes:])
-		postings = postings[stepBytes+valueBytes:]
-		number -= uint32(step)
-		chunk, how := &s.Chunks[number], occurrence(value)
+		number -= step
+		chunk := s.Chunks[number]
 		if !s.live[chunk.File] {
 			continue
 		}
-		if chunk.File != file {
-			endFile()
-			file = chunk.File
+		if chunk.File != file && inFile != 0 {
+			r.matchFile(fileBase+file, inFile, perFileLength*float32(s.Files[file].Length))
+			inFile = 0
 		}
-		fileCount += float32(how / once)
-		fileFlags |= how
-		count := float32(how/once) / (1 - chunkLengthBias + perChunkLength*float32(chunk.Length))
-		if how&inDeclaration != 0 {
-			count += declarationCount
-		}
-		r.chunkMatches = append(r.chunkMatches, match{chunkBase + number, count / (count + chunkSaturation)})
+		file, inFile = chunk.File, inFile.plus(how)
+		norm := 1 - chunkLengthBias + perChunkLength*float32(chunk.Length)
+		r.chunkMatches = append(r.chunkMatches, match{chunkBase + number, how.saturated(norm, chunkSaturation)})
 	}
-	endFile()
+	if inFile != 0 {
+		r.matchFile(fileBase+file, inFile, perFileLength*float32(s.Files[file].Length))
+	}
+}
+
+func longPosting(postings []byte, at int) (step uint32, how occurrence, next int) {
+	first, firstBytes := binary.Uvarint(postings[at:])
+	second, secondBytes := binary.Uvarint(postings[at+firstBytes:])
+	return uint32(first), occurrence(second), at + firstBytes + secondBytes
+}
+
+func (r *ranking) matchFile(number uint32, how occurrence, length float32) {
+	score := how.saturated(1-fileLengthBias+length, fileSaturation)
+	if how&inPath != 0 {
+		score += pathWeight
+	}
+	r.fileMatches = append(r.fileMatches, match{number, score})
+}
+
+// saturated is BM25's term frequency, from 0 to 1. norm is 1 for a text of average length.
+func (o occurrence) saturated(norm, saturation float32) float32 {
+	count := float32(o/once) + float32(o&inDeclaration/inDeclaration)*declarationCount*norm
+	return count / (count + saturation*norm)
 }
 
 func addScores(scores []float32, matches []match, weight float32, population int64) {
@@ -176,7 +181,10 @@ func (r *ranking) bestFiles(segments []*segment, q query, limit int) []scoredFil
 	var threshold float32
 	keepBest := func() {
 		slices.SortFunc(best, func(a, b scoredFile) int {
-			return cmp.Or(cmp.Compare(b.best, a.best), cmp.Compare(a.file().Entry.Path, b.file().Entry.Path))
+			if a.best != b.best {
+				return cmp.Compare(b.best, a.best)
+			}
+			return cmp.Compare(a.file().Entry.Path, b.file().Entry.Path)
 		})
 		best = best[:min(limit, len(best))]
 	}
@@ -188,7 +196,7 @@ func (r *ranking) bestFiles(segments []*segment, q query, limit int) []scoredFil
 			}
 			file := &s.Files[number]
 			scores, weight := chunkScores[file.FirstChunk:file.EndChunk], q.kindWeights[file.Kind]
-			if score := weight * (fileScore + slices.Max(scores)); score >= threshold {
+			if score := weight * (fileScore + highest(scores)); score >= threshold {
 				best = append(best, scoredFile{filePlace{s, number}, scores, fileScore, weight, score})
 			}
 			if len(best)/2 >= limit {
@@ -202,21 +210,39 @@ func (r *ranking) bestFiles(segments []*segment, q query, limit int) []scoredFil
 	return best
 }
 
+// highest is slices.Max without its costly care for NaN.
+func highest(scores []float32) (top float32) {
+	for _, score := range scores {
+		if score > top {
+			top = score
+		}
+	}
+	return top
+}
+
 func bestChunks(files []scoredFile, limit int) []Hit {
+	// With enough files, no chunk below the best of the last one can be among the results.
+	var threshold float32
+	if len(files) == limit {
+		threshold = files[limit-1].best
+	}
 	hits := []Hit{}
 	var matches []match
 	for _, f := range files {
 		matches = matches[:0]
 		for i, score := range f.chunkScores {
 			// A file that matches by its path alone is shown by its first chunk.
-			if score > 0 || i == 0 && slices.Max(f.chunkScores) == 0 {
+			matched := score > 0 || i == 0 && highest(f.chunkScores) == 0
+			if matched && f.kindWeight*(f.fileScore+score) >= threshold {
 				matches = append(matches, match{uint32(i), score})
 			}
 		}
-		slices.SortFunc(matches, func(a, b match) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.number, b.number)) })
+		slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.score, a.score) })
 		weight := f.kindWeight
 		for _, m := range matches[:min(limit, len(matches))] {
-			hits = append(hits, f.hit(m.number, weight*(f.fileScore+m.score)))
+			if score := weight * (f.fileScore + m.score); score >= threshold {
+				hits = append(hits, f.hit(m.number, score))
+			}
 			weight *= repeatDecay
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // segmentMagic starts a segment file. Change it with the format, the terms or the
 // chunks: files that start otherwise are dropped, and their texts indexed again.
-const segmentMagic = "myai-relay index 1\n"
+const segmentMagic = "myai-relay index 2\n"
 
 // An entry names one version of a file.
 type entry struct {
@@ -27,6 +27,8 @@ type entry struct {
 type segment struct {
 	Files  []indexedFile
 	Chunks []indexedChunk
+	// Spans goes with Chunks. It is apart so that ranking reads less memory.
+	Spans []span
 	// Terms is sorted. The postings of Terms[i] are Postings[Offsets[i]:Offsets[i+1]].
 	Terms   []term
 	Offsets []uint32
@@ -51,7 +53,6 @@ type indexedFile struct {
 }
 
 type indexedChunk struct {
-	Span   span
 	File   uint32
 	Length uint32
 }
@@ -65,6 +66,11 @@ const (
 	inDeclaration
 	once
 )
+
+// plus adds the counts and joins the flags.
+func (o occurrence) plus(other occurrence) occurrence {
+	return (o + other&^(once-1)) | other&(once-1)
+}
 
 func (s *segment) postingsOf(t term) []byte {
 	i, found := slices.BinarySearch(s.Terms, t)
@@ -91,7 +97,7 @@ func (s *segment) save(dir string) error {
 	return err
 }
 
-var errDamaged = errors.New("damaged index file")
+var errDamaged = errors.New("its checksum is wrong")
 
 func loadSegment(path string) (*segment, error) {
 	data, err := os.ReadFile(path)

@@ -121,7 +121,7 @@ func (o *openProject) compare(ctx context.Context, after string, page []File, la
 		}
 		for _, file := range page {
 			current := outdated[file.Path] == file.Hash
-			if !current && o.record.Load().covers(file.Path) && o.count+c.added < MaxFiles && !isExcluded(file.Path) {
+			if !current && o.record.Load().covers(file.Path) && o.count+c.added < MaxFiles {
 				if current, err = c.link(file); err != nil {
 					return err
 				}
