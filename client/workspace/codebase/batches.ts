@@ -4,6 +4,9 @@ import { type BatchFile, maxPageFiles, uploadChunkBytes } from "../../link/proto
 /** How many bytes may be on their way. Chat waits behind no more than these, or than one large file. */
 const windowBytes = 4 * uploadChunkBytes;
 
+/** A file counts as this much more, since storing many small ones takes the host longer than one large. */
+const fileOverheadBytes = 512;
+
 /** Packs files into requests, and keeps a few of those in flight. */
 export class Batches {
   /** How many files the host had after the last batch that it answered. */
@@ -21,10 +24,10 @@ export class Batches {
   ) {}
 
   async add(path: string, body: Buffer): Promise<void> {
-    if (this.bytes + body.length > uploadChunkBytes || this.files.length === maxPageFiles) await this.send();
+    if (this.bytes + body.length > uploadChunkBytes) await this.send();
     this.files.push({ path, size: body.length });
     this.bodies.push(body);
-    this.bytes += body.length + path.length;
+    this.bytes += body.length + fileOverheadBytes;
   }
 
   /** Has the host take a file from its uploads. It fails if the host finds no text there. */
