@@ -2,6 +2,7 @@ package relay
 
 import (
 	"cmp"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -164,7 +165,11 @@ func (s *session) whenIdle(params protocol.TurnParams, work func(*conversation) 
 }
 
 func (s *session) continueTurn(params protocol.TurnParams) error {
-	return s.whenIdle(params, func(c *conversation) error { return s.drive(c, change{}, s.server.loop.Run) })
+	err := s.whenIdle(params, func(c *conversation) error { return s.drive(c, change{}, s.server.loop.Run) })
+	if errors.Is(err, errBusy) {
+		return nil // It is going on already.
+	}
+	return err
 }
 
 func (s *session) retry(params protocol.TurnParams) error {

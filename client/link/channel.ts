@@ -120,6 +120,7 @@ export class Channel {
   private async receiveFrame(sealed: Uint8Array): Promise<void> {
     const frame = await this.ciphers?.receive.open(sealed);
     if (!frame || this.isClosed) return;
+    if (frame.length < 2 || (frame[0] !== lastFrame && frame[0] !== moreFrames)) return this.close();
     this.listener?.heard();
     this.pieces.push(frame.subarray(1));
     if (frame[0] === lastFrame) this.listener?.message(join(this.pieces.splice(0)));

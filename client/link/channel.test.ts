@@ -1,0 +1,96 @@
+import { readFileSync } from "node:fs";
+import { bytesToHex, hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import vectors from "../../e2ee/testdata/vectors.json";
+import { Channel } from "./channel.ts";
+import { nodePlatform } from "./node.ts";
+import { CipherState, Handshake } from "./noise.ts";
+
+afterEach(() => {
+  vi.restoreAllMocks();
+  vi.unstubAllGlobals();
+});
+
+async function browserCiphers(withWebCrypto) {
+  vi.resetModules();
+  if (!withWebCrypto) vi.stubGlobal("crypto", { getRandomValues: crypto.getRandomValues.bind(crypto) });
+  return (await import("./browser.ts")).browserPlatform;
+}
+
+/** A channel with the vectors' keys, on a socket that the test plays. */
+function openChannel(platform) {
+  vi.spyOn(crypto, "getRandomValues").mockImplementation((bytes) => {
+ bytes.set(hexToBytes(vectors.deviceEphemeral));
+ return bytes;
+ });
+  const wire = { sent: [], events: undefined, destroyed: false };
+  const openSocket = (_url, _subprotocol, events) => {
+    wire.events = events;
+    return {
+      send: (frame) => wire.sent.push(bytesToHex(frame)),
+      destroy: () => Object.assign(wire, { destroyed: true }),
+    };
+  };
+  const keys = { secretKey: hexToBytes(vectors.deviceSecret), hostKey: hexToBytes(vectors.hostPublic) };
+  const channel = new Channel({ ...platform, openSocket }, { url: "http://host", kind: "direct" }, keys);
+  wire.events.open();
+  return { channel, wire };
+}
+
+describe.each([
+  ["Node", async () => nodePlatform],
+  ["WebCrypto", () => browserCiphers(true)],
+  ["a page without WebCrypto", () => browserCiphers(false)],
+])("the Go host's vectors, on %s", (_, platform) => {
+  test.each(vectors.cases)("$name", async ({ frames, messages, fails }) => {
+    const { channel, wire } = openChannel(await platform());
+    const received = [];
+    channel.listener = {
+      heard() {},
+      closed() {},
+      message: (bytes) => received.push(new TextDecoder().decode(bytes)),
+    };
+    for (const frame of frames) wire.events.frame(hexToBytes(frame));
+
+    const handshakeFailed = await channel.opened.then(
+      () => false,
+      () => true,
+    );
+    await vi.waitFor(() => expect([received, wire.destroyed]).toEqual([messages, fails !== ""]));
+    expect(handshakeFailed).toBe(fails === "handshake");
+  });
+
+  test("what the device sends", async () => {
+    const { channel, wire } = openChannel(await platform());
+    wire.events.frame(hexToBytes(vectors.cases[0].frames[0]));
+    await channel.opened;
+    channel.send(utf8ToBytes(vectors.sent));
+    await vi.waitFor(() => expect(wire.sent).toEqual([vectors.initiation, vectors.sentFrame]));
+  });
+});
+
+test.each([
+  [4001, "2", "update_client"],
+  [4001, "0", "update_host"],
+  [4002, "", "wrong_host"],
+  [1006, "", "unreachable"],
+])("close code %i %s means %s", async (code, reason, problem) => {
+  const { channel, wire } = openChannel(nodePlatform);
+  wire.events.close(code, reason);
+  await expect(channel.opened).rejects.toMatchObject({ problem: { code: problem } });
+});
+
+test.runIf(process.env.NOISE_VECTORS)("a published IK vector", async () => {
+  const published = JSON.parse(readFileSync(process.env.NOISE_VECTORS, "utf8")).vectors;
+  const vector = published.find(({ protocol_name }) => protocol_name === "Noise_IK_25519_AESGCM_SHA256");
+  const [initiation, response, ...transport] = vector.messages;
+  const keys = [vector.init_prologue, vector.init_static, vector.init_remote_static, vector.init_ephemeral];
+  const handshake = new Handshake(...keys.map(hexToBytes));
+
+  expect(bytesToHex(handshake.write(hexToBytes(initiation.payload)))).toBe(initiation.ciphertext);
+  const { sendKey, receiveKey } = handshake.read(hexToBytes(response.ciphertext));
+  const ciphers = [sendKey, receiveKey].map((key) => new CipherState(nodePlatform.aead(key)));
+  for (const [index, { payload, ciphertext }] of transport.entries()) {
+    expect(bytesToHex(await ciphers[index % 2].seal(hexToBytes(payload)))).toBe(ciphertext);
+  }
+});

@@ -1,0 +1,208 @@
+package relay
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"testing"
+
+	"myai-relay/agentloop"
+	"myai-relay/relay/client"
+	"myai-relay/relay/protocol"
+	"myai-relay/relay/store"
+)
+
+func TestAMessageIsShownBeforeItsAnswerAndStoredOnce(t *testing.T) {
+	h := newHost(t)
+	p := h.pair(store.Ordinary).watch()
+	do(p, protocol.Send, message("1"))
+	do(p.again(), protocol.Send, message("1"))
+	logged[*agentloop.User](p, 1)
+
+	h.model.steps <- says("hello")
+	logged[*agentloop.TurnEnd](p, 1)
+	do(p, protocol.Send, message("1"))
+	p.until("one message and one answer", func() bool {
+		return len(payloads[*agentloop.User](p.events)) == 1 && p.live.Phase == agentloop.PhaseIdle
+	})
+}
+
+func TestATurnOutlivesItsSocketAndALateClientGetsTheRest(t *testing.T) {
+	pieces := make(chan string)
+	h := newHost(t, streams(pieces))
+	first := h.pair(store.Ordinary).watch()
+	do(first, protocol.Send, message("1"))
+	pieces <- "one"
+	first.untilStreamed("one")
+	had := first.lastSeq()
+	first.Close()
+	pieces <- " two"
+
+	second := first.again()
+	do(second, protocol.Subscribe, protocol.SubscribeParams{Conversation: chat, After: had})
+	second.untilStreamed("one two")
+	pieces <- " three"
+	second.untilStreamed("one two three")
+	close(pieces)
+	if answer := logged[*agentloop.Assistant](second, 1); answer.Text != "one two three" {
+		t.Errorf("got %q", answer.Text)
+	}
+	second.until("only new events", func() bool { return second.events[0].Seq == had+1 && len(second.live.Streams) == 0 })
+}
+
+func TestAClientThatReadsNothingHoldsNobodyUp(t *testing.T) {
+	pieces := make(chan string)
+	h := newHost(t, streams(pieces))
+	stuck, reader := h.pair(store.Ordinary).watch(), h.pair(store.Ordinary).watch()
+	stuck.mu.Lock() // Its reading goroutine now blocks, and its socket fills.
+	do(reader, protocol.Send, message("1"))
+	piece := strings.Repeat("word ", 20_000) + "."
+	for range 80 {
+		pieces <- piece
+	}
+	close(pieces)
+	logged[*agentloop.TurnEnd](reader, 1)
+
+	stuck.mu.Unlock()
+	if answer := logged[*agentloop.Assistant](stuck, 1); answer.Text != strings.Repeat(piece, 80) {
+		t.Errorf("the slow client got %d bytes", len(answer.Text))
+	}
+}
+
+func TestAMessageRightAfterStopIsAnswered(t *testing.T) {
+	pieces := make(chan string)
+	h := newHost(t, streams(pieces), says("second answer"))
+	p := h.pair(store.Ordinary).watch()
+	do(p, protocol.Send, message("1"))
+	pieces <- "partial"
+	p.untilStreamed("partial")
+	do(p, protocol.Stop, protocol.Ref{ID: chat})
+	do(p, protocol.Send, message("2"))
+
+	if kept := logged[*agentloop.Assistant](p, 1); kept.Text != "partial" || kept.Cut != agentloop.CutStopped {
+		t.Errorf("got %+v", kept)
+	}
+	if end := logged[*agentloop.TurnEnd](p, 2); end.Reason != agentloop.EndAnswered {
+		t.Errorf("got %+v", end)
+	}
+}
+
+func TestAMessageDuringTheLastStepIsAnswered(t *testing.T) {
+	pieces := make(chan string)
+	h := newHost(t, streams(pieces), says("about the second"))
+	p := h.pair(store.Ordinary).watch()
+	do(p, protocol.Send, message("1"))
+	pieces <- "about the first"
+	do(p, protocol.Send, message("2"))
+	close(pieces)
+	if answer := logged[*agentloop.Assistant](p, 2); answer.Text != "about the second" {
+		t.Errorf("got %q", answer.Text)
+	}
+	p.untilPhase(agentloop.PhaseIdle)
+}
+
+func TestAnInterruptedTurnIsMarkedAndCanBeContinuedOnce(t *testing.T) {
+	h := newHost(t)
+	p := h.pair(store.Ordinary).watch()
+	do(p, protocol.Send, message("1"))
+	h.stop()
+	h.start()
+
+	p = p.again().watch()
+	if end := logged[*agentloop.TurnEnd](p, 1); end.Reason != agentloop.EndInterrupted {
+		t.Fatalf("got %+v", end)
+	}
+	h.model.steps <- says("at last")
+	request := protocol.TurnParams{Conversation: chat, After: p.lastSeq()}
+	do(p, protocol.Continue, request)
+	logged[*agentloop.TurnEnd](p, 2)
+	do(p, protocol.Continue, request)
+	p.untilPhase(agentloop.PhaseIdle)
+}
+
+func TestRetryAndEditWithdrawWhatFollowed(t *testing.T) {
+	h := newHost(t, says("a"), says("b"), says("c"))
+	p := h.pair(store.Ordinary).watch()
+	do(p, protocol.Send, message("1"))
+	logged[*agentloop.TurnEnd](p, 1)
+	do(p, protocol.Retry, protocol.TurnParams{Conversation: chat, After: p.lastSeq()})
+	logged[*agentloop.TurnEnd](p, 2)
+
+	edited := message("2")
+	edited.Replaces = 1
+	refused(p, protocol.ErrNotFound, protocol.Send, edited)
+	edited.Replaces = 2
+	do(p, protocol.Send, edited)
+	logged[*agentloop.TurnEnd](p, 3)
+	p.until("only the edited message and its answer are left", func() bool {
+		visible := agentloop.Visible(p.events)
+		users, answers := payloads[*agentloop.User](visible), payloads[*agentloop.Assistant](visible)
+		return len(users) == 1 && users[0].ID == "2" && len(answers) == 1 && answers[0].Text == "c"
+	})
+}
+
+func TestListRenameAndDelete(t *testing.T) {
+	h := newHost(t)
+	p, other := h.pair(store.Ordinary), h.pair(store.Ordinary)
+	do(other, protocol.ListConversations, protocol.None{})
+	do(p, protocol.Send, message("1"))
+	if listed := next(other, protocol.ConversationChanged); listed.Title != "message 1" || !listed.Running {
+		t.Errorf("got %+v", listed)
+	}
+	do(p, protocol.RenameConversation, protocol.Rename{ID: chat, Name: " Été\n\x1b[2J 2027 "})
+	if list := do(p, protocol.ListConversations, protocol.None{}); len(list) != 1 || list[0].Title != "Été [2J 2027" {
+		t.Errorf("got %+v", list)
+	}
+
+	do(p, protocol.DeleteConversation, protocol.Ref{ID: chat})
+	next(other, protocol.ConversationDeleted)
+	refused(p, protocol.ErrNotFound, protocol.Subscribe, protocol.SubscribeParams{Conversation: chat, After: 2})
+	h.stop()
+	h.start()
+	if list := do(p.again(), protocol.ListConversations, protocol.None{}); len(list) != 0 {
+		t.Errorf("the running turn brought it back: %+v", list)
+	}
+}
+
+func TestBadRequestsAreRefusedByName(t *testing.T) {
+	p := newHost(t).pair(store.Ordinary)
+	with := func(change func(*protocol.SendParams)) protocol.SendParams {
+		params := message("1")
+		change(&params)
+		return params
+	}
+	refused(p, protocol.ErrTooLarge, protocol.Send, with(func(m *protocol.SendParams) { m.Text = strings.Repeat("\x01", protocol.MaxMessageBytes+1) }))
+	refused(p, protocol.ErrBadRequest, protocol.Send, with(func(m *protocol.SendParams) { m.Text = " \n" }))
+	refused(p, protocol.ErrBadRequest, protocol.Send, with(func(m *protocol.SendParams) { m.Conversation = "../../outside" }))
+	refused(p, protocol.ErrNotFound, protocol.Send, with(func(m *protocol.SendParams) { m.Start = nil }))
+	refused(p, protocol.ErrBadRequest, protocol.Method[int, protocol.None]("send"), 7)
+	refused(p, protocol.ErrBadRequest, protocol.Method[int, protocol.None]("teleport"), 7)
+	refused(p, protocol.ErrBadRequest, protocol.Upload, protocol.UploadParams{Hash: "../host.key", Size: 1})
+	refused(p, protocol.ErrTooLarge, protocol.Upload, protocol.UploadParams{Hash: strings.Repeat("0", 64), Size: protocol.MaxAttachmentBytes + 1})
+
+	if _, err := client.Call(t.Context(), p.Client, protocol.Upload, protocol.UploadParams{}, make([]byte, protocol.MaxRequestBytes)...); err == nil {
+		t.Error("a request over the limit was read")
+	}
+}
+
+func TestAnUploadGoesOnAfterARestart(t *testing.T) {
+	h := newHost(t)
+	p := h.pair(store.Ordinary)
+	content := []byte("first half, second half")
+	sum := sha256.Sum256(content)
+	file := protocol.UploadParams{Hash: hex.EncodeToString(sum[:]), Size: int64(len(content))}
+	do(p, protocol.Upload, file, content[:11]...)
+	h.stop()
+	h.start()
+
+	p = p.again().watch()
+	file.Offset = do(p, protocol.Upload, file).Received
+	do(p, protocol.Upload, file, content[file.Offset:]...)
+	params := message("1")
+	params.Attachments = []protocol.Attached{{Name: "notes.txt", Upload: file.Hash}}
+	do(p, protocol.Send, params)
+	do(p, protocol.Send, params)
+	if got := logged[*agentloop.User](p, 1).Attachments[0].Text; file.Offset != 11 || got != string(content) {
+		t.Errorf("went on from %d, and got %q", file.Offset, got)
+	}
+}
