@@ -3,7 +3,9 @@ package relay
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"myai-relay/agentloop"
@@ -55,16 +57,22 @@ func TestAClientThatReadsNothingHoldsNobodyUp(t *testing.T) {
 	h := newHost(t, streams(pieces))
 	stuck, reader := h.pair(store.Ordinary).watch(), h.pair(store.Ordinary).watch()
 	stuck.mu.Lock() // Its reading goroutine now blocks, and its socket fills.
+	unstick := sync.OnceFunc(stuck.mu.Unlock)
+	defer unstick()
 	do(reader, protocol.Send, message("1"))
-	piece := strings.Repeat("word ", 20_000) + "."
-	for range 80 {
-		pieces <- piece
+	var whole strings.Builder
+	for whole.Len() < 6<<20 {
+		start := whole.Len()
+		for range 10_000 {
+			fmt.Fprintf(&whole, "%d,", whole.Len())
+		}
+		pieces <- whole.String()[start:]
 	}
 	close(pieces)
 	logged[*agentloop.TurnEnd](reader, 1)
 
-	stuck.mu.Unlock()
-	if answer := logged[*agentloop.Assistant](stuck, 1); answer.Text != strings.Repeat(piece, 80) {
+	unstick()
+	if answer := logged[*agentloop.Assistant](stuck, 1); answer.Text != whole.String() {
 		t.Errorf("the slow client got %d bytes", len(answer.Text))
 	}
 }

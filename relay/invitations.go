@@ -25,14 +25,22 @@ type Reach struct {
 	Loopback string
 }
 
-// SetReach tells connected devices of new routes, and returns them dated.
+// SetReach tells connected devices of new routes, and returns them dated. Calls must not overlap.
 func (s *Server) SetReach(reach Reach) protocol.RouteList {
 	s.mu.Lock()
+	before := s.routeListLocked()
+	s.mu.Unlock()
+	at := before.RoutesAt
+	if !slices.Equal(reach.Routes, before.Routes) {
+		now := time.Now()
+		stored, _ := s.store.DateRoutes(now) // On a full disk, the clock has to do.
+		at = max(stored, now.UnixMilli(), at+1)
+	}
+
+	s.mu.Lock()
 	defer s.mu.Unlock()
-	changed := !slices.Equal(reach.Routes, s.reach.Routes)
-	s.reach = reach
-	if changed {
-		s.routesAt = max(time.Now().UnixMilli(), s.routesAt+1)
+	s.reach, s.routesAt = reach, at
+	if at != before.RoutesAt {
 		s.broadcastLocked(protocol.RoutesChanged.Encode(s.routeListLocked()), (*session).isTrusted)
 	}
 	return s.routeListLocked()

@@ -17,8 +17,23 @@ var errNotShared = protocol.Fail(protocol.ErrForbidden, "That workspace is close
 func (s *session) listShared(protocol.None) ([]protocol.SharedWorkspace, error) {
 	s.server.mu.Lock()
 	defer s.server.mu.Unlock()
-	s.wantsShared = true
+	if !s.wantsShared {
+		s.wantsShared = true
+		s.tellAccessLocked()
+	}
 	return s.sharedLocked(), nil
+}
+
+func (s *session) tellAccessLocked() {
+	access := protocol.Access{Handed: []string{}}
+	for _, i := range s.server.instances {
+		for _, handOver := range i.offer.HandOvers {
+			if handOver.Device == s.device.ID {
+				access.Handed = append(access.Handed, handOver.Conversation)
+			}
+		}
+	}
+	s.sendLocked(protocol.AccessChanged.Encode(access))
 }
 
 func (s *session) sharedLocked() []protocol.SharedWorkspace {

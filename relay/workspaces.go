@@ -137,10 +137,12 @@ func (s *Server) instanceChangedLocked(i *instance, shared bool) {
 	if !shared {
 		return
 	}
-	s.broadcastLocked(protocol.AccessChanged.Encode(protocol.None{}), func(s *session) bool { return !s.isTrusted() })
 	for session := range s.sessions {
 		if session.wantsShared {
 			session.sendLocked(protocol.SharedChanged.Encode(session.sharedLocked()))
+		}
+		if session.wantsShared || !session.isTrusted() {
+			session.tellAccessLocked()
 		}
 	}
 }

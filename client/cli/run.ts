@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { Chat } from "../chat/chat.ts";
+import { notableSkips } from "../chat/desk.ts";
+import { memoryStorage } from "../chat/platform.ts";
 import type { Notice } from "../chat/port.ts";
 import { en } from "../chat/words/en.ts";
 import type { Slot } from "../link/credentials.ts";
@@ -14,12 +16,10 @@ import { createLink, linkFailure } from "./connect.ts";
 import type { Options } from "./options.ts";
 import { Printer, printEvent, write } from "./printer.ts";
 import { Prompts } from "./prompts.ts";
-import { fileSlot, memoryStorage } from "./state.ts";
+import { fileSlot } from "./state.ts";
 
 /** How long the host has to confirm a Stop before the program ends anyway. */
 const stopMillis = 1000;
-/** Files left out of @codebase for any other reason are not worth a line each. */
-const notableSkips = ["large", "secret", "unreadable", "document"];
 
 /** One run of the program. `perform` throws a one-line reason unless the prompt was answered. */
 export class Run {
@@ -107,6 +107,7 @@ export class Run {
     const chat = new Chat({
       link,
       language: "en",
+      // A prompt that could not be sent must not go out with the next run.
       storage: memoryStorage({ conversation }),
       platform: { save: (_, markdown) => write(process.stdout, markdown) },
       local: { workspace, server, codebase },

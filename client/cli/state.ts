@@ -1,6 +1,5 @@
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import type { Storage } from "../chat/platform.ts";
 import type { Slot } from "../link/credentials.ts";
 
 /** A file that only its owner can read, and that is replaced whole or not at all. */
@@ -20,14 +19,5 @@ export function fileSlot(path: string): Slot {
       await writeFile(draft, text, { mode: 0o600, flush: true });
       await rename(draft, path);
     },
-  };
-}
-
-/** Lasts for one run: a prompt that could not be sent must not go out with the next one. */
-export function memoryStorage(initial: Record<string, unknown>): Storage {
-  const values = new Map(Object.entries(initial));
-  return {
-    get: <T>(key: string) => values.get(key) as T | undefined,
-    update: (key, value) => values.set(key, value),
   };
 }

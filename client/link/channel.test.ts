@@ -19,10 +19,10 @@ async function browserCiphers(withWebCrypto) {
 
 /** A channel with the vectors' keys, on a socket that the test plays. */
 function openChannel(platform) {
-  vi.spyOn(crypto, "getRandomValues").mockImplementation((bytes) => {
- bytes.set(hexToBytes(vectors.deviceEphemeral));
- return bytes;
- });
+  vi.spyOn(crypto, "getRandomValues").mockImplementationOnce((bytes) => {
+    bytes.set(hexToBytes(vectors.deviceEphemeral));
+    return bytes;
+  });
   const wire = { sent: [], events: undefined, destroyed: false };
   const openSocket = (_url, _subprotocol, events) => {
     wire.events = events;

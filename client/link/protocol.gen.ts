@@ -92,8 +92,8 @@ export interface Methods {
 }
 
 export interface Pushes {
-  /** AccessChanged tells a restricted device to list the conversations again: a hand-over may have begun or ended. */
-  "access": None;
+  /** AccessChanged says that a hand-over may have begun or ended. It goes to restricted devices, and to those that asked for [ListShared]. */
+  "access": Access;
   "browse": BrowseOrder;
   "call": CallOrder;
   "call.cancel": Ref;
@@ -172,8 +172,10 @@ export type Envelope = {
   error?: Failure;
 };
 
-/** None stands for no parameters or no result. */
-export type None = Record<string, never>;
+export type Access = {
+  /** Handed are the conversations that were handed, one by one, to this device. */
+  handed: string[];
+};
 
 export type AnswerParams = {
   conversation: string;
@@ -181,6 +183,9 @@ export type AnswerParams = {
   /** Answers has one text for each question. */
   answers: string[];
 };
+
+/** None stands for no parameters or no result. */
+export type None = Record<string, never>;
 
 export type BrowseParams = {
   instance: string;

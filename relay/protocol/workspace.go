@@ -36,8 +36,9 @@ const (
 	CancelCall  Push[Ref]         = "call.cancel"
 	Decided     Push[Decision]    = "call.decided"
 	BrowseAsked Push[BrowseOrder] = "browse"
-	// AccessChanged tells a restricted device to list the conversations again: a hand-over may have begun or ended.
-	AccessChanged Push[None] = "access"
+	// AccessChanged says that a hand-over may have begun or ended. It goes to
+	// restricted devices, and to those that asked for [ListShared].
+	AccessChanged Push[Access] = "access"
 	// SharedChanged replaces the result of [ListShared].
 	SharedChanged Push[[]SharedWorkspace] = "workspace.shared"
 	// HandOversVoid tells a workspace client that a device was revoked.
@@ -71,6 +72,11 @@ type SharedWorkspace struct {
 	// Device is the name of the device that it is on.
 	Device string `json:"device"`
 	Online bool   `json:"online"`
+}
+
+type Access struct {
+	// Handed are the conversations that were handed, one by one, to this device.
+	Handed []string `json:"handed"`
 }
 
 type BrowseParams struct {

@@ -175,6 +175,13 @@ func (s *Store) ForgetConsoles() error {
 	return err
 }
 
+// DateRoutes returns the time in Unix milliseconds, but always more than it has
+// returned before: devices refuse routes that seem older than those that they have.
+func (s *Store) DateRoutes(now time.Time) (int64, error) {
+	return queryOne(s.db, func(at *int64) []any { return []any{at} },
+		"UPDATE clock SET routes_at = max(routes_at + 1, ?) RETURNING routes_at", now.UnixMilli())
+}
+
 func newID() string {
 	var id [6]byte
 	_, _ = rand.Read(id[:]) // It never fails.

@@ -35,6 +35,10 @@ CREATE TABLE invitations (
 	expires_at  INTEGER NOT NULL,
 	used_by     TEXT NOT NULL DEFAULT ''
 ) STRICT;
+CREATE TABLE clock (
+	routes_at INTEGER NOT NULL
+) STRICT;
+INSERT INTO clock VALUES (0);
 CREATE TABLE conversations (
 	id             TEXT PRIMARY KEY,
 	title          TEXT NOT NULL,

@@ -129,6 +129,14 @@ func TestDeletionErasesTheText(t *testing.T) {
 	}
 }
 
+func TestRoutesAreDatedInOrderWhenTheClockGoesBack(t *testing.T) {
+	s, _ := open(t)
+	first, _ := s.DateRoutes(time.Now())
+	if second, err := s.DateRoutes(time.Unix(0, 0)); err != nil || second != first+1 {
+		t.Errorf("got %d after %d, %v", second, first, err)
+	}
+}
+
 func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 	s, path := open(t)
 	_, err := s.db.Exec("PRAGMA user_version = 99")

@@ -59,12 +59,14 @@ export function launch(command: string, args: string[], { cwd, env }: LaunchOpti
 
 export interface HostOptions {
   model?: Pick<Model, "url">;
-  /** More flags. A later flag overrides an earlier one. */
+  /** More flags. */
   args?: string[];
   /** The text of config.toml. */
   config?: string;
   stateDir?: string;
   port?: number;
+  /** Providers, which must be stand-ins. */
+  tunnels?: string;
   env?: Record<string, string>;
 }
 
@@ -72,7 +74,14 @@ export interface HostOptions {
 export async function startHost(options: HostOptions) {
   const stateDir = options.stateDir ?? (await tempDir());
   if (options.config !== undefined) await writeFile(join(stateDir, "config.toml"), options.config);
-  const args = ["--state-dir", stateDir, "--tunnels", "none", "--listen", `127.0.0.1:${options.port ?? 0}`];
+  const args = [
+    "--state-dir",
+    stateDir,
+    "--tunnels",
+    options.tunnels ?? "none",
+    "--listen",
+    `127.0.0.1:${options.port ?? 0}`,
+  ];
   if (options.model) args.push("--ollama", options.model.url);
   const process = launch(dist("myai-relay"), [...args, ...(options.args ?? [])], options);
   const port = Number((await process.printed(/listening on \S+:(\d+)\./))[1]);
