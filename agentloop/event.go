@@ -24,6 +24,7 @@ type Payload interface{ EventType() string }
 var Payloads = []Payload{
 	&Start{}, &User{}, &Assistant{}, &ToolResult{}, &TurnEnd{},
 	&ModelChange{}, &Rewind{}, &Compaction{}, &Retrieval{}, &Undo{}, &Notice{},
+	&Subagent{}, &Debating{}, &Argument{},
 }
 
 // Start is always the first event. It fixes the system prompt and the tools, so
@@ -48,6 +49,14 @@ type Workspace struct {
 	Tools []string `json:"tools"`
 	// Instructions is the text of AGENTS.md, else of CLAUDE.md.
 	Instructions string `json:"instructions,omitempty"`
+	// Agents are those to which the task tool can delegate.
+	Agents []Agent `json:"agents,omitempty"`
+}
+
+// An Agent is a role that the project defines, as the delegating model is told of it.
+type Agent struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
 }
 
 // User is a message from a person. One that arrives during a turn steers its next step.
@@ -59,6 +68,10 @@ type User struct {
 	Attachments []Attachment `json:"attachments,omitempty"`
 	// Plan asks for a plan: the workspace refuses changes until a message without it.
 	Plan bool `json:"plan,omitempty"`
+	// Typed is the slash command that Text is the expansion of. Screens show it instead.
+	Typed string `json:"typed,omitempty"`
+	// Debate asks for an argument for and an argument against, instead of an answer.
+	Debate bool `json:"debate,omitempty"`
 }
 
 // An Attachment is a file, or part of one, that came with a message.
@@ -123,6 +136,17 @@ type Outcome struct {
 	Output  string       `json:"output"`
 	Changes []FileChange `json:"changes,omitempty"`
 	Sources []Source     `json:"sources,omitempty"`
+	// Brief is the workspace's answer to a task call: the host is to run this agent. It is never logged.
+	Brief *Brief `json:"brief,omitempty"`
+}
+
+// A Brief is an agent's definition. The workspace enforces its limits, whatever the host offers the model.
+type Brief struct {
+	Agent  string   `json:"agent"`
+	Prompt string   `json:"prompt"`
+	Tools  []string `json:"tools"`
+	// Model is the name that the project uses, which the host's settings may map to one of its own.
+	Model string `json:"model,omitempty"`
 }
 
 // Status is how a call ended.
@@ -214,6 +238,40 @@ type Undo struct {
 	Kept []string `json:"kept,omitempty"`
 }
 
+// Subagent wraps an event of the agent that a task call runs. That agent has a
+// log of its own, numbered from 1, and one task runs at a time: while it does,
+// the conversation's streams and live calls are the agent's.
+type Subagent struct {
+	Task  string `json:"task"`
+	Event Event  `json:"event" ts:"LogEvent"`
+}
+
+// Debating begins one side's argument, or a new attempt at it. The stream of text is that side's.
+type Debating struct {
+	// Question is the number of the user event.
+	Question int64  `json:"question"`
+	Side     Side   `json:"side"`
+	Model    string `json:"model"`
+}
+
+// An Argument ends what [Debating] began. A later one for the same side replaces it.
+type Argument struct {
+	Debating
+	Text  string `json:"text"`
+	Cut   Cut    `json:"cut,omitempty"`
+	Error string `json:"error,omitempty"`
+	// NoSides says that the question has none, so there is no debate.
+	NoSides bool `json:"noSides,omitempty"`
+}
+
+// Side is a role in a debate. For "A or B?", For defends A and Against defends B.
+type Side string
+
+const (
+	SideFor     Side = "for"
+	SideAgainst Side = "against"
+)
+
 // A Notice is a remark for the user. The model does not see it.
 type Notice struct {
 	Code NoticeCode `json:"code"`
@@ -241,6 +299,9 @@ func (*Compaction) EventType() string  { return "compaction" }
 func (*Retrieval) EventType() string   { return "retrieval" }
 func (*Undo) EventType() string        { return "undo" }
 func (*Notice) EventType() string      { return "notice" }
+func (*Subagent) EventType() string    { return "subagent" }
+func (*Debating) EventType() string    { return "debating" }
+func (*Argument) EventType() string    { return "argument" }
 
 type eventHeader struct {
 	Seq  int64  `json:"seq"`

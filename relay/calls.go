@@ -91,7 +91,7 @@ func (t *turn) routeCallsLocked() {
 	holder := t.holderLocked()
 	for _, waiting := range t.calls {
 		switch {
-		case holder == nil, !t.isStrandedLocked(waiting):
+		case holder == nil, t.ctx.Err() != nil, !t.isStrandedLocked(waiting):
 		case waiting.sentTo == instanceKey{}, waiting.order.ReadOnly:
 			waiting.sentTo, waiting.Approval, waiting.decision = holder.key, nil, nil
 			holder.session.sendLocked(protocol.RunCall.Encode(*waiting.order))

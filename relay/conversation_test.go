@@ -3,7 +3,7 @@ package relay
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -53,26 +53,21 @@ func TestATurnOutlivesItsSocketAndALateClientGetsTheRest(t *testing.T) {
 }
 
 func TestAClientThatReadsNothingHoldsNobodyUp(t *testing.T) {
-	pieces := make(chan string)
-	h := newHost(t, streams(pieces))
+	const turns = 8
+	h := newHost(t)
 	stuck, reader := h.pair(store.Ordinary).watch(), h.pair(store.Ordinary).watch()
 	stuck.mu.Lock() // Its reading goroutine now blocks, and its socket fills.
 	unstick := sync.OnceFunc(stuck.mu.Unlock)
 	defer unstick()
-	do(reader, protocol.Send, message("1"))
-	var whole strings.Builder
-	for whole.Len() < 6<<20 {
-		start := whole.Len()
-		for range 10_000 {
-			fmt.Fprintf(&whole, "%d,", whole.Len())
-		}
-		pieces <- whole.String()[start:]
+	long := strings.Repeat("x", 900_000)
+	for turn := 1; turn <= turns; turn++ {
+		h.model.steps <- says(long)
+		do(reader, protocol.Send, message(strconv.Itoa(turn)))
+		logged[*agentloop.TurnEnd](reader, turn)
 	}
-	close(pieces)
-	logged[*agentloop.TurnEnd](reader, 1)
 
 	unstick()
-	if answer := logged[*agentloop.Assistant](stuck, 1); answer.Text != whole.String() {
+	if answer := logged[*agentloop.Assistant](stuck, turns); answer.Text != long {
 		t.Errorf("the slow client got %d bytes", len(answer.Text))
 	}
 }

@@ -26,7 +26,7 @@ func (s *session) sendMessage(params protocol.SendParams) error {
 	defer c.release()
 
 	// Reading attachments can take seconds, so it happens before the log is locked.
-	message := &agentloop.User{ID: params.ID, Device: s.device.ID, Text: params.Text, Plan: params.Plan}
+	message := &agentloop.User{ID: params.ID, Device: s.device.ID, Text: params.Text, Typed: params.Typed, Plan: params.Plan, Debate: params.Debate}
 	if len(params.Attachments) > 0 {
 		model, repeat, err := s.previewMessage(c, params)
 		if err != nil || repeat {
@@ -92,11 +92,14 @@ func (s *session) changeBefore(c *conversation, params protocol.SendParams) (bef
 	}):
 		return before, true, nil
 	}
-	if err := s.check(mayAct, c); err != nil || params.Replaces == 0 {
+	if err := s.check(mayAct, c); err != nil {
 		return before, false, err
 	}
-	if c.turn != nil {
-		return before, false, errBusy
+	if c.turn != nil && (params.Replaces != 0 || params.Debate) {
+		return before, false, errBusy // Neither can steer a turn.
+	}
+	if params.Replaces == 0 {
+		return before, false, nil
 	}
 	if !slices.Contains(messageNumbers(c.events), params.Replaces) {
 		return before, false, protocol.Fail(protocol.ErrNotFound, "The message to edit is no longer in the conversation: send it as a new one.")
@@ -110,7 +113,7 @@ func (s *session) opening(params protocol.SendParams) (change, error) {
 	if err != nil {
 		return change{}, err
 	}
-	summary := &protocol.Conversation{ID: params.Conversation, Title: oneLine(params.Text, maxTitleBytes), Creator: s.device.ID, Owner: owner}
+	summary := &protocol.Conversation{ID: params.Conversation, Title: oneLine(cmp.Or(params.Typed, params.Text), maxTitleBytes), Creator: s.device.ID, Owner: owner}
 	if len(params.Attachments) > 0 {
 		summary.Title = cmp.Or(summary.Title, oneLine(params.Attachments[0].Name, maxTitleBytes))
 	}
@@ -176,6 +179,17 @@ func (s *session) retry(params protocol.TurnParams) error {
 	return s.whenIdle(params, func(c *conversation) error {
 		rewind := &agentloop.Rewind{From: slices.Max(messageNumbers(c.events)) + 1}
 		return s.drive(c, change{payloads: []agentloop.Payload{rewind}}, s.server.loop.Run)
+	})
+}
+
+func (s *session) retrySide(params protocol.RetrySideParams) error {
+	return s.whenIdle(params.TurnParams, func(c *conversation) error {
+		isDebate := slices.Contains(messageNumbers(c.events), params.Question) && c.events[params.Question-1].Payload.(*agentloop.User).Debate
+		if !isDebate || (params.Side != agentloop.SideFor && params.Side != agentloop.SideAgainst) {
+			return protocol.Fail(protocol.ErrNotFound, "That debate is no longer in the conversation: ask the question again.")
+		}
+		again := &agentloop.Debating{Question: params.Question, Side: params.Side}
+		return s.drive(c, change{payloads: []agentloop.Payload{again}}, s.server.loop.Run)
 	})
 }
 

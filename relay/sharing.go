@@ -75,6 +75,19 @@ func (s *session) workspaceNamed(name string) (workspace agentloop.Workspace, ow
 	return named.offer.Workspace, named.key.device, nil
 }
 
+func (s *session) listCommands(params protocol.CommandsParams) ([]protocol.Command, error) {
+	s.server.mu.Lock()
+	defer s.server.mu.Unlock()
+	source := s.sharedInstanceLocked(params.Instance)
+	if c := s.server.conversations[params.Conversation]; c != nil {
+		source = s.instanceForLocked(c.summary)
+	}
+	if source == nil {
+		return []protocol.Command{}, nil
+	}
+	return append([]protocol.Command{}, source.offer.Commands...), nil
+}
+
 // browse passes a request on. The workspace client decides what is shown, and to whom.
 func (s *session) browse(params protocol.BrowseParams) (protocol.Browsed, error) {
 	offline := protocol.Fail(protocol.ErrBusy, "That workspace is not answering: try again when it is online.")

@@ -137,19 +137,24 @@ func (t *turn) Append(payloads ...agentloop.Payload) error {
 	}
 	return t.commit(change{payloads: payloads, thenLocked: func() {
 		for _, payload := range payloads {
-			switch payload := payload.(type) {
-			case *agentloop.Assistant:
-				t.dropStreamsLocked("")
-			case *agentloop.ToolResult:
-				t.dropCallLocked(payload.Call)
-			case *agentloop.TurnEnd:
-				t.streams = nil
-				if t.ctx.Err() != nil || !agentloop.Unanswered(t.events) {
-					t.endLocked()
-				}
+			t.noteLocked(payload)
+			if _, ends := payload.(*agentloop.TurnEnd); ends && (t.ctx.Err() != nil || !agentloop.Unanswered(t.events)) {
+				t.endLocked()
 			}
 		}
 	}})
+}
+
+// noteLocked ends the live state that an event replaces.
+func (t *turn) noteLocked(payload agentloop.Payload) {
+	switch payload := payload.(type) {
+	case *agentloop.Assistant, *agentloop.Argument, *agentloop.TurnEnd:
+		t.dropStreamsLocked("")
+	case *agentloop.ToolResult:
+		t.dropCallLocked(payload.Call)
+	case *agentloop.Subagent:
+		t.noteLocked(payload.Event.Payload)
+	}
 }
 
 func (t *turn) Stream(kind agentloop.StreamKind, text string) {

@@ -21,6 +21,9 @@ function nonce(counter: number): Uint8Array {
   return bytes;
 }
 
+/** `getPublicKey` would first build a table of multiples, which costs more than the whole handshake. */
+const publicKeyOf = (secretKey: Uint8Array) => x25519.scalarMult(secretKey, x25519.GuBytes);
+
 /** One direction of a connection. The counter makes a frame valid at one position only. */
 export class CipherState {
   private counter = 0;
@@ -54,12 +57,9 @@ export class Handshake {
   }
 
   write(payload: Uint8Array = empty): Uint8Array {
-    const ephemeral = x25519.getPublicKey(this.ephemeralKey);
+    const ephemeral = publicKeyOf(this.ephemeralKey);
     this.mixHash(ephemeral);
-    const identity = this.seal(
-      this.mixKey(this.ephemeralKey, this.hostKey),
-      x25519.getPublicKey(this.secretKey),
-    );
+    const identity = this.seal(this.mixKey(this.ephemeralKey, this.hostKey), publicKeyOf(this.secretKey));
     return concatBytes(ephemeral, identity, this.seal(this.mixKey(this.secretKey, this.hostKey), payload));
   }
 

@@ -49,6 +49,8 @@ export interface Methods {
   /** ListConversations returns them newest first. The connection then hears of every change to the list. */
   "conversations.list": { params: None; result: Conversation[] };
   "conversations.rename": { params: Rename; result: None };
+  /** RetrySide has one side of a debate argued again. */
+  "debate.retry": { params: RetrySideParams; result: None };
   /** Decide answers an approval from a device to which the conversation was handed over. The approval leaves the live state once the workspace accepts the answer. */
   "decide": { params: Decision; result: None };
   "devices.list": { params: None; result: Device[] };
@@ -83,6 +85,8 @@ export interface Methods {
   "upload": { params: UploadParams; result: UploadProgress };
   /** Warm has the model read a prompt ahead of the next message. */
   "warm": { params: WarmParams; result: None };
+  /** ListCommands returns the project's own commands: for a conversation that this device may act on, or for a workspace that is shared with it. */
+  "workspace.commands": { params: CommandsParams; result: Command[] };
   /** Offer states all that a workspace client is and shares. It is sent first on every connection, and again when any of it changes. Unanswered calls are pushed again after the first offer of a connection. */
   "workspace.offer": { params: OfferParams; result: OfferResult };
   /** ListShared returns the workspaces that are shared with this device. */
@@ -130,6 +134,9 @@ export type LogEvent = { seq: number; at: number } & (
   | ({ type: "retrieval" } & Retrieval)
   | ({ type: "undo" } & Undo)
   | ({ type: "notice" } & Notice)
+  | ({ type: "subagent" } & Subagent)
+  | ({ type: "debating" } & Debating)
+  | ({ type: "argument" } & Argument)
 );
 
 export interface ToolArgs {
@@ -268,6 +275,8 @@ export type ToolResult = {
   output: string;
   changes?: FileChange[];
   sources?: Source[];
+  /** Brief is the workspace's answer to a task call: the host is to run this agent. It is never logged. */
+  brief?: Brief;
 };
 
 export type ProjectPath = {
@@ -345,6 +354,14 @@ export type Conversation = {
 export type Rename = {
   id: string;
   name: string;
+};
+
+export type RetrySideParams = {
+  conversation: string;
+  /** After is the last event that the client has. If the log has moved on, the request is taken for a repeat and does nothing. */
+  after: number;
+  question: number;
+  side: Side;
 };
 
 export type Device = {
@@ -444,6 +461,9 @@ export type SendParams = {
   text: string;
   attachments?: Attached[];
   plan?: boolean;
+  debate?: boolean;
+  /** Typed is the slash command that Text is the expansion of. */
+  typed?: string;
   /** Replaces is the number of the user event that this message edits. */
   replaces?: number;
 };
@@ -505,10 +525,26 @@ export type WarmParams = {
   start?: NewConversation;
 };
 
+/** CommandsParams has one of its fields set. */
+export type CommandsParams = {
+  conversation?: string;
+  instance?: string;
+};
+
+/** A Command is a prompt that the project defines. Sending it grants nothing. */
+export type Command = {
+  name: string;
+  description: string;
+  hint?: string;
+  /** Template holds $ARGUMENTS and positional arguments. */
+  template: string;
+};
+
 export type OfferParams = {
   /** Instance is random, and lasts as long as the client's memory of its calls. */
   instance: string;
   workspace: Workspace;
+  commands?: Command[];
   handOvers?: HandOver[];
   /** SharedWith are the devices to which all of the workspace's conversations are handed over. */
   sharedWith?: string[];
@@ -548,6 +584,10 @@ export type User = {
   attachments?: Attachment[];
   /** Plan asks for a plan: the workspace refuses changes until a message without it. */
   plan?: boolean;
+  /** Typed is the slash command that Text is the expansion of. Screens show it instead. */
+  typed?: string;
+  /** Debate asks for an argument for and an argument against, instead of an answer. */
+  debate?: boolean;
 };
 
 /** Assistant is the model's finished message for one step. */
@@ -608,6 +648,33 @@ export type Notice = {
   code: NoticeCode;
   /** Text is in English, for screens that have no wording of their own for Code. */
   text: string;
+};
+
+/** Subagent wraps an event of the agent that a task call runs. That agent has a log of its own, numbered from 1, and one task runs at a time: while it does, the conversation's streams and live calls are the agent's. */
+export type Subagent = {
+  task: string;
+  event: LogEvent;
+};
+
+/** Debating begins one side's argument, or a new attempt at it. The stream of text is that side's. */
+export type Debating = {
+  /** Question is the number of the user event. */
+  question: number;
+  side: Side;
+  model: string;
+};
+
+/** An Argument ends what [Debating] began. A later one for the same side replaces it. */
+export type Argument = {
+  /** Question is the number of the user event. */
+  question: number;
+  side: Side;
+  model: string;
+  text: string;
+  cut?: Cut;
+  error?: string;
+  /** NoSides says that the question has none, so there is no debate. */
+  noSides?: boolean;
 };
 
 export type ReadFileArgs = {
@@ -713,6 +780,15 @@ export type Source = {
   end: number;
 };
 
+/** A Brief is an agent's definition. The workspace enforces its limits, whatever the host offers the model. */
+export type Brief = {
+  agent: string;
+  prompt: string;
+  tools: string[];
+  /** Model is the name that the project uses, which the host's settings may map to one of its own. */
+  model?: string;
+};
+
 export type ManifestFile = {
   path: string;
   /** Hash is the SHA-256 of the file, in hex. */
@@ -726,6 +802,9 @@ export type BatchFile = {
   /** Upload is the hash of a document or a large file that was uploaded instead. */
   upload?: string;
 };
+
+/** Side is a role in a debate. For "A or B?", For defends A and Against defends B. */
+export type Side = "against" | "for";
 
 /** A Route is one way to the host. */
 export type Route = {
@@ -797,6 +876,8 @@ export type Workspace = {
   tools: string[];
   /** Instructions is the text of AGENTS.md, else of CLAUDE.md. */
   instructions?: string;
+  /** Agents are those to which the task tool can delegate. */
+  agents?: Agent[];
 };
 
 export type HandOver = {
@@ -891,6 +972,12 @@ export type LiveCall = {
   id: string;
   approval?: Approval;
   questions?: Question[];
+};
+
+/** An Agent is a role that the project defines, as the delegating model is told of it. */
+export type Agent = {
+  name: string;
+  description: string;
 };
 
 export type Option = {

@@ -32,7 +32,8 @@ func (h *host) showInvitations(ctx context.Context) {
 		h.screen.say("To pair a device, run \"myai-relay pair\".") // A log is no place for a secret.
 		return
 	}
-	for h.awaitsFirstTunnel() && h.awaitChange(ctx, redrawDelay) {
+	for ctx.Err() == nil && h.awaitsFirstTunnel() {
+		h.awaitChange(ctx, redrawDelay)
 	}
 
 	var invitation store.Invitation
@@ -61,16 +62,16 @@ func (h *host) awaitsFirstTunnel() bool {
 	return time.Since(h.startedAt) < firstTunnelWait && anyIs(tunnels.Starting) && !anyIs(tunnels.Up)
 }
 
-// awaitChange returns shortly after a change, or after limit. It reports whether the host still runs.
-func (h *host) awaitChange(ctx context.Context, limit time.Duration) bool {
+// awaitChange returns shortly after a change, or after limit.
+func (h *host) awaitChange(ctx context.Context, limit time.Duration) {
 	timer := time.NewTimer(limit)
 	defer timer.Stop()
 	for changed := h.screen.changed; ; {
 		select {
 		case <-ctx.Done():
-			return false
+			return
 		case <-timer.C:
-			return true
+			return
 		case <-changed:
 			changed = nil
 			timer.Reset(redrawDelay)

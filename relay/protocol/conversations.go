@@ -24,6 +24,8 @@ const (
 	Continue Method[TurnParams, None] = "continue"
 	// Retry withdraws the answer to the last message and asks again.
 	Retry Method[TurnParams, None] = "retry"
+	// RetrySide has one side of a debate argued again.
+	RetrySide Method[RetrySideParams, None] = "debate.retry"
 	// Compact summarises the conversation so far.
 	Compact  Method[TurnParams, None]     = "compact"
 	SetModel Method[SetModelParams, None] = "model.set"
@@ -114,6 +116,9 @@ type SendParams struct {
 	Text        string           `json:"text"`
 	Attachments []Attached       `json:"attachments,omitempty"`
 	Plan        bool             `json:"plan,omitempty"`
+	Debate      bool             `json:"debate,omitempty"`
+	// Typed is the slash command that Text is the expansion of.
+	Typed string `json:"typed,omitempty"`
 	// Replaces is the number of the user event that this message edits.
 	Replaces int64 `json:"replaces,omitempty"`
 }
@@ -144,6 +149,12 @@ type TurnParams struct {
 	// After is the last event that the client has. If the log has moved on, the
 	// request is taken for a repeat and does nothing.
 	After int64 `json:"after"`
+}
+
+type RetrySideParams struct {
+	TurnParams
+	Question int64          `json:"question"`
+	Side     agentloop.Side `json:"side"`
 }
 
 type SetModelParams struct {

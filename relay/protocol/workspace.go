@@ -24,6 +24,9 @@ const (
 const (
 	// ListShared returns the workspaces that are shared with this device.
 	ListShared Method[None, []SharedWorkspace] = "workspace.shared"
+	// ListCommands returns the project's own commands: for a conversation that this
+	// device may act on, or for a workspace that is shared with it.
+	ListCommands Method[CommandsParams, []Command] = "workspace.commands"
 	// Browse reads a folder or a text file of a shared workspace, through its sandbox.
 	Browse Method[BrowseParams, Browsed] = "browse"
 	// Decide answers an approval from a device to which the conversation was
@@ -51,9 +54,25 @@ type OfferParams struct {
 	// Instance is random, and lasts as long as the client's memory of its calls.
 	Instance  string              `json:"instance"`
 	Workspace agentloop.Workspace `json:"workspace"`
+	Commands  []Command           `json:"commands,omitempty"`
 	HandOvers []HandOver          `json:"handOvers,omitempty"`
 	// SharedWith are the devices to which all of the workspace's conversations are handed over.
 	SharedWith []string `json:"sharedWith,omitempty"`
+}
+
+// A Command is a prompt that the project defines. Sending it grants nothing.
+type Command struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Hint        string `json:"hint,omitempty"`
+	// Template holds $ARGUMENTS and positional arguments.
+	Template string `json:"template"`
+}
+
+// CommandsParams has one of its fields set.
+type CommandsParams struct {
+	Conversation string `json:"conversation,omitempty"`
+	Instance     string `json:"instance,omitempty"`
 }
 
 type OfferResult struct {
