@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/text/encoding/unicode"
 
+	"myai-relay/relay/telegram"
 	"myai-relay/tunnels"
 )
 
@@ -46,7 +47,8 @@ type config struct {
 	KeepAlive duration `toml:"keep_alive"`
 	StepLimit int      `toml:"step_limit"`
 
-	Tunnel tunnels.Config `toml:"tunnel"`
+	Tunnel   tunnels.Config    `toml:"tunnel"`
+	Telegram telegram.Settings `toml:"telegram"`
 }
 
 type duration struct{ time.Duration }

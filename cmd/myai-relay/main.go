@@ -49,6 +49,7 @@ func rootCommand() *cobra.Command {
 		searchCommand(state),
 		doctorCommand(state),
 		serviceCommand(state),
+		telegramCommand(state),
 		versionCommand(),
 	)
 	return root

@@ -143,6 +143,8 @@ func (h *host) assemble() error {
 		ReadPage: router.ReadFile,
 		Status:   h.addStatus,
 		OnPaired: h.screen.paired,
+
+		GatewaysMayDecide: h.settings.Telegram.Approvals,
 	}
 	h.outside = newOutside(h.settings, &options)
 	h.server, err = relay.New(options)
@@ -170,6 +172,9 @@ func (h *host) run(ctx context.Context) error {
 	tasks.Go(func() { h.tunnels.Run(ctx) })
 	tasks.Go(func() { h.outside.run(ctx) })
 	tasks.Go(func() { h.greet(ctx) })
+	if h.settings.Telegram.Token != "" {
+		tasks.Go(func() { h.runTelegram(ctx) })
+	}
 	if h.settings.LAN {
 		tasks.Go(func() { h.followLAN(ctx) })
 	}
