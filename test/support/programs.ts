@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { defer, tempDir } from "./cleanup.ts";
 import { type Model, type ModelOptions, type Step, startModel } from "./model.ts";
+import { startProxy } from "./proxy.ts";
 
 export const dist = (name: string) => fileURLToPath(new URL(`../../dist/${name}`, import.meta.url));
 
@@ -103,6 +104,15 @@ export async function startHost(options: HostOptions) {
       return startHost({ ...options, stateDir, port, ...changes });
     },
   };
+}
+
+/** A host that devices can reach only through proxies, one for each of its addresses. */
+export async function startHostBehindProxies(options: HostOptions, count = 1) {
+  const proxies = await Promise.all(Array.from({ length: count }, startProxy));
+  const advertise = proxies.flatMap(({ url }) => ["--advertise", url]);
+  const host = await startHost({ ...options, args: [...advertise, ...(options.args ?? [])] });
+  for (const proxy of proxies) proxy.target = host.port;
+  return { host, proxies };
 }
 
 export type Host = Awaited<ReturnType<typeof startHost>>;
