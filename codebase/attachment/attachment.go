@@ -42,6 +42,7 @@ const (
 	errDamaged   refusal = "is damaged or cut short: export or download it again"
 	errOldOffice refusal = "is in an old Office format: save it as DOCX or PDF"
 	errEncoding  refusal = "is not in UTF-8 or UTF-16, so its accents would be lost: save it as UTF-8"
+	errZeroBytes refusal = "holds zero bytes, as binary files do: remove them, or attach text, PDF, DOCX or a picture"
 	errUnknown   refusal = "is not a kind of file that can be attached: use text, PDF, DOCX, PNG, JPEG, GIF or WebP"
 )
 
@@ -97,6 +98,8 @@ func streamName(name string) []byte {
 func plainText(data []byte) (string, error) {
 	text, isText := codebase.DecodeText(data)
 	switch {
+	case !isText && utf8.Valid(data):
+		return "", errZeroBytes
 	case !isText || !strings.HasPrefix(http.DetectContentType(data), "text/") && !utf8.Valid(data):
 		return "", errUnknown
 	case !utf8.Valid(data) && strings.ContainsRune(text, utf8.RuneError):

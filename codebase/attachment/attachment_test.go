@@ -95,7 +95,8 @@ func TestRefusalsNameTheFileAndTheCause(t *testing.T) {
 		{"blank.docx", docxOf("<p/>"), errEmpty},
 		{"old.doc", []byte("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), errOldOffice},
 		{"sheet.xlsx", zipOf("xl/workbook.xml", ""), errUnknown},
-		{"program", []byte("\x7fELF\x00\x00"), errUnknown},
+		{"program", []byte("\x7fELF\x00\xff"), errUnknown},
+		{"export.txt", []byte("name\x00\x00"), errZeroBytes},
 		{"latin.txt", []byte("r\xe9sum\xe9"), errEncoding},
 	} {
 		_, err := reader.Text(t.Context(), c.name, c.data)

@@ -92,7 +92,7 @@ describe("myai-agent", () => {
     const causes = {
       absent: "no such file",
       ".env": "likely secret",
-      "a.png": "neither text nor",
+      "a.png": "is binary",
       "node_modules/a": "dependencies",
       "a.docx": "damaged",
       [await tempDir()]: "outside the workspace",

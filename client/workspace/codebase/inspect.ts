@@ -8,7 +8,7 @@ import { attempt } from "../errors.ts";
 export const skipReasons = {
   large: `is larger than the limit of ${maxIndexedFileBytes >> 20} MiB for a file in an attached folder`,
   huge: `is larger than the limit of ${maxAttachmentBytes >> 20} MiB for an attachment`,
-  binary: "is neither text nor a PDF or DOCX document attached by itself",
+  binary: "is binary or holds zero bytes, and is not a PDF or DOCX attached by itself",
   minified: "is minified or a lock file",
   secret: "holds a private key",
   unreadable: "cannot be read",
