@@ -69,6 +69,7 @@ export class Chat {
     this.phone = new Phone(link, this.store);
     this.subscriptions = [
       link.onState((state) => (state.kind === "unpaired" ? this.switchTo(undefined) : refresh())),
+      link.on("access", ({ handed }) => this.welcome(handed)),
       link.on("paired", (pairing) => {
         this.phone.paired(pairing, this.local);
         this.store.notify("info", this.words.paired(pairing.device.name, pairing.device.invitedBy));
@@ -227,6 +228,19 @@ export class Chat {
     this.session = this.startSession(id);
     this.session.choices = choices;
     this.refresh();
+  }
+
+  /** Opens a conversation that was just handed to this device, unless the user is busy with another. */
+  private welcome(handed: string[]): void {
+    const known = this.storage.get<string[]>("handed") ?? [];
+    const conversation = handed.findLast((id) => !known.includes(id));
+    this.storage.update("handed", handed);
+    if (!conversation || conversation === this.session.id) return;
+    const { draft, waiting, chips, phase } = this.state;
+    const offer = { label: this.words.open, action: { type: "open", conversation } } as const;
+    if (draft || waiting.length + chips.length > 0 || phase !== "idle")
+      this.store.notify("info", this.words.handedHere, offer);
+    else this.switchTo(conversation);
   }
 
   /** Plan mode is as the newest message left it, unless that came from here, where the user may have moved on. */

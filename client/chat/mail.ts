@@ -16,7 +16,7 @@ export class Mail {
   private readonly enclosures = new Map<string, Enclosure[]>();
 
   constructor(
-    link: Link,
+    private readonly link: Link,
     storage: Storage,
     private readonly changed: () => void,
   ) {
@@ -33,7 +33,8 @@ export class Mail {
 
   /** The message shows at once, and leaves when `ready` has resolved. */
   async send(message: SendParams, enclosures: Enclosure[], ready?: Promise<unknown>): Promise<void> {
-    if (ready) await this.hold({ ...message, attachments: enclosures.map(({ name }) => ({ name })) }, ready);
+    if (ready && this.link.state.kind === "connected")
+      await this.hold({ ...message, attachments: enclosures.map(({ name }) => ({ name })) }, ready);
     await this.restored;
     const files = enclosures.filter((enclosure): enclosure is OutgoingFile => "bytes" in enclosure);
     const attachments = enclosures.filter((enclosure): enclosure is Attached => !("bytes" in enclosure));
@@ -82,7 +83,13 @@ export class Mail {
   private async hold(message: SendParams, ready: Promise<unknown>): Promise<void> {
     this.known.set(message.id, { message });
     this.changed();
-    await ready;
+    // Without a link the wait could be long, and only the outbox outlasts the program.
+    let unsubscribe = () => {};
+    await new Promise((resolve) => {
+      unsubscribe = this.link.onState(resolve);
+      void ready.then(resolve);
+    });
+    unsubscribe();
     this.known.delete(message.id);
   }
 

@@ -84,7 +84,7 @@ function start(root: HTMLElement): void {
   if (!admin) offerInstall(link);
   void started.then(() => {
     if (pairer.error && link.state.kind !== "unpaired") chat.notify("error", pairer.error);
-    const servedByHost = () => pairer.origin?.servedByHost === true;
+    const servedByHost = () => pairer.servedByHost;
     // A console that could not pair may be a cached page that is too old.
     if (!admin || pairer.error) void keepPageCached(link, servedByHost, () => reloadWhenIdle(chat, pairer));
   });

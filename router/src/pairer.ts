@@ -1,8 +1,9 @@
 import { describeError } from "@myai-relay/client/chat/link-view.ts";
 import type { Storage } from "@myai-relay/client/chat/platform.ts";
 import { toBase64Url } from "@myai-relay/client/link/bytes.ts";
+import { dial } from "@myai-relay/client/link/dial.ts";
 import { Emitter } from "@myai-relay/client/link/emitter.ts";
-import { parseInvite } from "@myai-relay/client/link/invite.ts";
+import { type Invite, parseInvite } from "@myai-relay/client/link/invite.ts";
 import type { Link } from "@myai-relay/client/link/link.ts";
 import { language, words } from "./words.ts";
 
@@ -11,8 +12,6 @@ interface Origin {
   hostKey: string;
   /** A hash of the invitation. A home-screen app starts with the same one each time. */
   invitation: string;
-  /** The page came from the host itself, not from a static site. */
-  servedByHost: boolean;
 }
 
 /** Pairs the page by a connection string, whether scanned, pasted or in its address. */
@@ -30,7 +29,12 @@ export class Pairer {
     private readonly storage: Storage,
   ) {}
 
-  get origin(): Origin | undefined {
+  /** Whether this page came from the very host with which it is paired, not from a static site or another host. */
+  get servedByHost(): boolean {
+    return !this.busy && this.origin !== undefined && this.origin.hostKey === this.storage.get("servingHost");
+  }
+
+  private get origin(): Origin | undefined {
     return this.storage.get("origin");
   }
 
@@ -46,10 +50,12 @@ export class Pairer {
   async pair(text: string): Promise<void> {
     this.report(text, true);
     try {
-      const origin = await this.originOf(text);
+      const invite = parseInvite(text);
+      const origin = await this.originOf(invite);
       if (this.isWanted(origin)) {
         await this.link.pair(text);
         this.storage.update("origin", origin);
+        void this.checkServingHost(invite);
       }
       this.report("", false);
     } catch (error) {
@@ -64,14 +70,22 @@ export class Pairer {
     return old.hostKey === hostKey ? old.invitation !== invitation : confirm(words.replaceHost);
   }
 
-  private async originOf(text: string): Promise<Origin> {
-    const { hostKey, secret, routes } = parseInvite(text);
+  private async originOf({ hostKey, secret }: Invite): Promise<Origin> {
     return {
       hostKey: toBase64Url(hostKey),
       invitation: toBase64Url(await this.link.platform.sha256(secret)),
-      servedByHost:
-        this.origin?.servedByHost ?? routes.some(({ url }) => new URL(url).origin === location.origin),
     };
+  }
+
+  /** Any connection string can name this site. Only a handshake through it shows that its host is behind it. */
+  private async checkServingHost({ hostKey, routes }: Invite): Promise<void> {
+    const here = routes.filter(({ url }) => new URL(url).origin === location.origin);
+    const keys = { hostKey, secretKey: crypto.getRandomValues(new Uint8Array(32)) };
+    const channel = await dial(this.link.platform, here, keys, new AbortController().signal).catch(
+      () => undefined,
+    );
+    if (channel) this.storage.update("servingHost", toBase64Url(hostKey));
+    channel?.close();
   }
 
   private report(pending: string, busy: boolean, error = ""): void {

@@ -19,7 +19,8 @@ export async function keepPageCached(
   if (!registration) return;
   const compare = async () => {
     const html = await (await caches.match("router.html", { ignoreVary: true }))?.text();
-    if (html && !html.includes(`data-version="${runningVersion}"`)) onNewer();
+    if (navigator.serviceWorker.controller && html && !html.includes(`data-version="${runningVersion}"`))
+      onNewer();
   };
   const update = async () => {
     if (link.state.kind === "connecting" || link.state.kind === "reconnecting") return;
@@ -40,7 +41,7 @@ export async function keepPageCached(
 
 async function copyFromHost(link: Link): Promise<void> {
   const read = async (name: string) => {
-    const { data } = await link.deliver("page.read", { id: name });
+    const { data } = await link.request("page.read", { id: name });
     return fromBase64(data);
   };
   const contents: Contents = JSON.parse(new TextDecoder().decode(await read("contents.json")));

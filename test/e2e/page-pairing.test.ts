@@ -13,10 +13,14 @@ import { types } from "../../router/headers.json";
 import { cleanUp, defer, tempDir } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
 import { startLaptop } from "../support/laptop.ts";
-import { startModel } from "../support/model.ts";
+import { createLookupModel } from "../support/lookup-model.ts";
+import { call, startModel } from "../support/model.ts";
+import { readTopic, startNtfy } from "../support/ntfy.ts";
 import { desktop, launchChromium, PhonePage, phone, readQrCode } from "../support/page.ts";
 import { dist, launch, startHost } from "../support/programs.ts";
 import { startProxy } from "../support/proxy.ts";
+import { startRealOllama } from "../support/real-ollama.ts";
+import { startSshd } from "../support/sshd.ts";
 
 let browser: Browser;
 beforeAll(async () => {
@@ -119,6 +123,9 @@ test("with its origin dead, the page opens, finds the host at another address an
   origin.target = spare.target = host.port;
   const screen = await PhonePage.pair(browser, await host.pair());
   await eventually(() => isCached(screen)).toBe(true);
+  await eventually(() => screen.page.evaluate(() => Object.keys(localStorage).join())).toContain(
+    "servingHost",
+  );
   const version = () => screen.page.evaluate(() => document.documentElement.dataset.version).catch(() => "");
   const current = await version();
 
@@ -147,6 +154,39 @@ test("with its origin dead, the page opens, finds the host at another address an
   expect(screen.problems).toEqual([]);
 });
 
+test("after the host has moved, the cached page finds it through the rendezvous, and notifications arrive", async () => {
+  const ntfy = await startNtfy();
+  const model = await startModel([call("run_command", { command: "true" })]);
+  const host = await startHost({ model, args: ["--rendezvous", ntfy], config: `notifications = "${ntfy}"` });
+  const screen = await PhonePage.pair(browser, await host.pair());
+  await eventually(() => isCached(screen)).toBe(true);
+  const moved = await host.restart({ port: 0 });
+  await screen.page.reload();
+  await screen.waitForText(`Connected via 127.0.0.1:${moved.port}`);
+
+  await (await screen.showHistory()).getByText("This device").click();
+  await screen.button("Turn on").click();
+  const topic = await screen.page.locator(".panel code").innerText();
+  const laptop = await startLaptop(await moved.pair());
+  await laptop.chat.dispatch({ type: "send", text: "Go" });
+  await eventually(() => readTopic(topic)).toHaveLength(1);
+  expect(screen.problems).toEqual([]);
+});
+
+test.each([
+  [2, "This client is older than the host"],
+  [0, "The host is older than this client"],
+])(
+  "when a host says that it speaks version %i, the page says which side to update",
+  async (version, advice) => {
+    const host = await startHost({ model: await startModel() });
+    const screen = await PhonePage.open(browser, "about:blank");
+    await screen.page.routeWebSocket("**/ws", (socket) => socket.close({ code: 4001, reason: `${version}` }));
+    await screen.page.goto(await host.pair());
+    await screen.waitForText(advice);
+  },
+);
+
 test("the same files work from a folder of a static site, and a link for another host asks first", async () => {
   const port = await serve(async ({ url = "" }, response) => {
     const file = await readFile(
@@ -156,8 +196,12 @@ test("the same files work from a folder of a static site, and a link for another
       .writeHead(file ? 200 : 404, { "content-type": types[extname(url) as keyof typeof types] ?? "" })
       .end(file);
   });
-  const options = { model: await startModel(), args: ["--router-url", `http://127.0.0.1:${port}/site`] };
-  const [mine, stranger] = [await startHost(options), await startHost(options)];
+  const [site, direct] = [`http://127.0.0.1:${port}`, await startProxy()];
+  const options = { model: await startModel(), args: ["--router-url", `${site}/site`] };
+  // Naming the site as its own address must not let a host replace the site's page.
+  const claiming = [...options.args, "--advertise", site, "--advertise", direct.url];
+  const [mine, stranger] = [await startHost({ ...options, args: claiming }), await startHost(options)];
+  direct.target = mine.port;
   const screen = await PhonePage.pair(browser, await mine.pair());
   await eventually(() => isCached(screen)).toBe(true);
   const session = await screen.page.context().newCDPSession(screen.page);
@@ -167,7 +211,8 @@ test("the same files work from a folder of a static site, and a link for another
   const asked = screen.page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
   await screen.page.evaluate((link) => location.assign(link), await stranger.pair());
   await asked;
-  await screen.waitForText(`Connected via 127.0.0.1:${mine.port}`);
+  await screen.waitForText(`Connected via ${new URL(direct.url).host}`);
+  expect(await screen.page.evaluate(() => Object.keys(localStorage).join())).not.toContain("servingHost");
   expect(await stranger.json("devices")).toEqual([]);
 });
 
@@ -200,7 +245,16 @@ test("a home-screen app with storage of its own starts paired, each time", async
 });
 
 test("the console shows the host, pairs and revokes devices, and stores nothing", async () => {
-  const host = await startHost({ model: await startModel([], { models: ["coder:30b", "small:3b"] }) });
+  const [sshd, ollama] = [await startSshd(), await startRealOllama(await tempDir())];
+  defer(() => Promise.all([sshd.stop(), ollama.stop()]));
+  await createLookupModel(ollama.url, {
+    name: "coder",
+    afterUser: ["Hello."],
+    afterTool: ["Done."],
+    tools: true,
+    window: 8192,
+  });
+  const host = await startHost({ model: ollama, config: sshd.config });
   // With no PATH the command finds no browser to start, and leaves the file to us.
   execFileSync(dist("myai-relay"), ["console", "--state-dir", host.stateDir], { env: { PATH: "" } });
   const admin = await PhonePage.pair(browser, pathToFileURL(join(host.stateDir, "console.html")).href, {
@@ -222,8 +276,15 @@ test("the console shows the host, pairs and revokes devices, and stores nothing"
   await admin.page.getByRole("textbox", { name: "Name" }).fill("My phone");
   await admin.page.keyboard.press("Enter");
   await admin.waitForText("My phone");
+  await laptop.chat.dispatch({ type: "send", text: "Say hello" });
+  await laptop.chat.settled();
+  await admin.button("Unload").waitFor();
+  await admin.page.locator('[data-tunnel="up"]', { hasText: sshd.url }).waitFor();
   await admin.screenshot("page-1440-console");
   expect(await admin.accessibilityFaults()).toEqual([]);
+
+  await admin.button("Unload").click();
+  await admin.button("Unload").waitFor({ state: "detached" });
 
   const revoke = admin.page
     .locator(".rows li", { hasText: "My phone" })
@@ -234,5 +295,7 @@ test("the console shows the host, pairs and revokes devices, and stores nothing"
   expect(
     await admin.page.evaluate(() => [localStorage.length, sessionStorage.length, location.hash]),
   ).toEqual([0, 0, ""]);
+  await admin.openConversation("Say hello");
+  await admin.waitForAnswer("Hello.");
   expect(admin.problems).toEqual([]);
 });

@@ -126,8 +126,8 @@ test("a phone watches, is handed the conversation, and its answer counts once th
   await sidebar.screenshot("chat-continue-on-phone");
   expect(await sidebar.accessibilityFaults()).toEqual([]);
   const mobile = await PhonePage.pair(browser, link, { ...phone, colorScheme: "dark" });
+  await mobile.button("Allow once").waitFor();
   await sidebar.page.locator("dialog").getByRole("button", { name: "Take back" }).click();
-  await mobile.openConversation("Write the log");
   await mobile.waitForText("only at the workspace");
   expect(await mobile.composer.isVisible()).toBe(false);
   await mobile.screenshot("page-390-watching");

@@ -27,6 +27,10 @@ export function useFollowing() {
     };
     for (const observed of [element, ...element.children]) observer.observe(observed);
     element.addEventListener("scroll", onScroll, { passive: true });
+    // What the reader unfolds must not be scrolled out of sight.
+    element.addEventListener("click", ({ target }) => {
+      if ((target as Element).closest(".fold-summary")) following.current = false;
+    });
     return () => observer.disconnect();
   }, []);
 

@@ -230,6 +230,8 @@ export const en = {
   handOver: "Hand over",
   takeBack: "Take back",
   handedOver: "Handed over to another device",
+  handedHere: "A conversation was handed to this device.",
+  open: "Open",
   online: "Online",
   lastSeen: (when: string) => `Seen ${when}`,
   invitedBy: (name: string) => `invited by ${name || "the host"}`,

@@ -226,6 +226,8 @@ export const fr: typeof en = {
   handOver: "Confier",
   takeBack: "Reprendre",
   handedOver: "Confiée à un autre appareil",
+  handedHere: "Une conversation a été confiée à cet appareil.",
+  open: "Ouvrir",
   online: "En ligne",
   lastSeen: (when) => `Vu ${when}`,
   invitedBy: (name) => `invité par ${name || "l’hôte"}`,
