@@ -30,12 +30,12 @@ const (
 
 // config is config.toml. Users' files hold these names, so none may change.
 type config struct {
-	Listen     string   `toml:"listen"`
-	Tunnels    []string `toml:"tunnels"`
-	LAN        bool     `toml:"lan"`
-	Advertise  []string `toml:"advertise"`
-	RouterURL  string   `toml:"router_url"`
-	Rendezvous string   `toml:"rendezvous"`
+	Listen     string `toml:"listen"`
+	Tunnels    list   `toml:"tunnels"`
+	LAN        bool   `toml:"lan"`
+	Advertise  list   `toml:"advertise"`
+	RouterURL  string `toml:"router_url"`
+	Rendezvous string `toml:"rendezvous"`
 	// Notifications is the ntfy server for devices that turn notifications on.
 	Notifications string `toml:"notifications"`
 
@@ -49,6 +49,14 @@ type config struct {
 
 	Tunnel   tunnels.Config    `toml:"tunnel"`
 	Telegram telegram.Settings `toml:"telegram"`
+}
+
+// A list is an array, or a text with commas as on the command line.
+type list []string
+
+func (l *list) UnmarshalText(text []byte) error {
+	*l = strings.Fields(strings.ReplaceAll(string(text), ",", " "))
+	return nil
 }
 
 type duration struct{ time.Duration }
@@ -65,9 +73,9 @@ func defaultConfig() config {
 // bindFlags makes the host's flags set c. Its present values are their defaults.
 func (c *config) bindFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.Listen, "listen", c.Listen, "`address` to listen on")
-	flags.StringSliceVar(&c.Tunnels, "tunnels", c.Tunnels, "tunnel `providers`, or none: that also turns off the public rendezvous")
+	flags.StringSliceVar((*[]string)(&c.Tunnels), "tunnels", c.Tunnels, "tunnel `providers`, or none: that also turns off the public rendezvous")
 	flags.BoolVar(&c.LAN, "lan", c.LAN, "listen on the local network, and advertise that address")
-	flags.StringArrayVar(&c.Advertise, "advertise", c.Advertise, "`URL` at which devices reach this host directly (repeatable)")
+	flags.StringArrayVar((*[]string)(&c.Advertise), "advertise", c.Advertise, "`URL` at which devices reach this host directly (repeatable)")
 	flags.StringVar(&c.RouterURL, "router-url", c.RouterURL, "`URL` of a static site that serves the phone page")
 	flags.StringVar(&c.Rendezvous, "rendezvous", c.Rendezvous, "`URL` of the ntfy server where devices find new addresses, or off (default "+publicNtfy+")")
 	flags.StringVar(&c.Ollama, "ollama", c.Ollama, "`URL` of Ollama (default $OLLAMA_HOST, else this machine's)")

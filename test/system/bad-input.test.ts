@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { afterEach, describe, expect, test } from "vitest";
 import WebSocket from "ws";
 import { cleanUp, tempDir } from "../support/cleanup.ts";
+import { eventually } from "../support/eventually.ts";
 import { startModel } from "../support/model.ts";
 import { dist, launch, makeAgent, startAll, startHost } from "../support/programs.ts";
 import { unusedPort } from "../support/sshd.ts";
@@ -41,7 +42,7 @@ describe("a connection string", () => {
     const host = await startHost({ model });
     const [agent, link] = [await makeAgent(), await host.pair()];
     const running = agent.start("--connect", link, "hi");
-    await expect.poll(() => model.requests.length, { timeout: 20_000 }).toBe(1);
+    await eventually(() => model.requests.length).toBe(1);
 
     const [{ id }] = await host.json("devices");
     expect((await host.run("devices", "revoke", id)).code).toBe(0);
@@ -119,7 +120,7 @@ describe("the host", () => {
     let answer = (_reply) => {};
     const { host, agent, model } = await startAll([() => new Promise((resolve) => (answer = resolve))]);
     const running = agent.start("hi");
-    await expect.poll(() => model.requests.length, { timeout: 20_000 }).toBe(1);
+    await eventually(() => model.requests.length).toBe(1);
 
     const raw = connect(host.port, "127.0.0.1").on("error", () => {});
     await new Promise((closed) => raw.end(randomBytes(100_000)).resume().on("close", closed));
