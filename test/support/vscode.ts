@@ -1,16 +1,15 @@
 /** Real VS Code (code-server) with the packaged extension, driven through Chromium as a user would. */
 
-import { execFile, spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { homedir, tmpdir } from "node:os";
+import { writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { promisify } from "node:util";
-import { type Browser, type FrameLocator, type Locator, type Page } from "playwright-core";
+import type { Browser, BrowserContext, FrameLocator, Locator, Page } from "playwright-core";
+import { defer, tempDir } from "./cleanup.ts";
 import { launchChromium } from "./page.ts";
+import { dist, launch } from "./programs.ts";
+import { toolsDir } from "./real-ollama.ts";
 
 const root = resolve(import.meta.dirname, "../..");
-const prefix = join(process.env.MYAI_TOOLS ?? join(homedir(), ".cache", "myai-relay-tools"), "code-server");
+const prefix = join(toolsDir, "code-server");
 // The bin/code-server wrapper would take whichever Node is on PATH.
 const node = join(prefix, "bin/node");
 const entry = join(prefix, "share/code-server/out/node/entry.js");
@@ -27,92 +26,76 @@ const quietSettings: Settings = {
   "remote.autoForwardPorts": false,
   "security.workspace.trust.enabled": false,
   "typescript.disableAutomaticTypeAcquisition": true,
+  "workbench.editor.useModal": "off",
   "workbench.reduceMotion": "on",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
   "workbench.tips.enabled": false,
 };
 
-export interface VsCode {
-  /** The user's settings.json. */
-  settingsFile: string;
-  /** Replaces the user's settings. */
-  setSettings(settings: Settings): Promise<void>;
-  /** Opens a folder, a .code-workspace file or nothing. Windows share SecretStorage, as on a desktop. */
-  openWindow(path?: string): Promise<Window>;
-  /** For the pages of other devices. */
-  browser: Browser;
-  stop(): Promise<void>;
-}
+export async function startVsCode() {
+  const dir = await tempDir({ "data/User/settings.json": JSON.stringify(quietSettings) });
+  const loopbackOnly = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
+  const [url, browser] = await Promise.all([startServer(dir), launchChromium([loopbackOnly])]);
+  defer(() => browser.close());
+  const profile = await newProfile(browser, "en-US");
 
-export async function startVsCode(): Promise<VsCode> {
-  const dir = await mkdtemp(join(tmpdir(), "myai-vscode-"));
-  const settingsFile = join(dir, "data/User/settings.json");
-  const setSettings = (settings: Settings) =>
-    writeFile(settingsFile, JSON.stringify({ ...quietSettings, ...settings }));
-  await mkdir(join(dir, "data/User"), { recursive: true });
-  await setSettings({});
-  const [server, browser] = await Promise.all([
-    startServer(dir),
-    launchChromium(),
-  ]);
-  const context = await browser.newContext({
-    viewport: { width: 1280, height: 800 },
-    permissions: ["clipboard-read", "clipboard-write"],
-  });
-  context.setDefaultTimeout(actionMillis);
+  async function open(context: BrowserContext, path?: string): Promise<Window> {
+    const kind = path?.endsWith(".code-workspace") ? "workspace" : "folder";
+    const window = new Window(await context.newPage());
+    await window.page.goto(`${url}?${new URLSearchParams(path ? { [kind]: path } : { ew: "true" })}`);
+    await window.status.waitFor({ timeout: startMillis });
+    return window;
+  }
+
   return {
-    settingsFile,
-    setSettings,
+    /** For the pages of other devices. */
     browser,
-    async openWindow(path) {
-      const kind = path?.endsWith(".code-workspace") ? "workspace" : "folder";
-      const window = new Window(await context.newPage());
-      await window.page.goto(
-        `${server.url}?${new URLSearchParams(path ? { [kind]: path } : { ew: "true" })}`,
+    /** The user's settings.json. */
+    settingsFile: join(dir, "data/User/settings.json"),
+    /** Opens a folder, a .code-workspace file or nothing. Windows share SecretStorage, as on a desktop. */
+    openWindow: (path?: string) => open(profile, path),
+    /** An unpaired window in French. Its language pack is empty, so VS Code's own texts stay English. */
+    async openFrenchWindow(): Promise<Window> {
+      const translations = { vscode: join(dir, "fr.json") };
+      await writeFile(translations.vscode, JSON.stringify({ contents: {} }));
+      await writeFile(
+        join(dir, "data/languagepacks.json"),
+        JSON.stringify({ fr: { hash: "empty", extensions: [], translations } }),
       );
-      await window.status.waitFor({ timeout: startMillis });
-      return window;
-    },
-    async stop() {
-      await browser.close();
-      await server.stop();
-      await rm(dir, { recursive: true, force: true, maxRetries: 5 });
+      return open(await newProfile(browser, "fr"));
     },
   };
 }
 
-async function startServer(dir: string): Promise<{ url: string; stop(): Promise<void> }> {
-  const xdg = Object.fromEntries(
-    ["CONFIG", "DATA", "CACHE"].map((name) => [`XDG_${name}_HOME`, join(dir, name)]),
-  );
-  const env = { ...process.env, ...xdg, EXTENSIONS_GALLERY: "{}" };
-  const program = [entry, "--user-data-dir", join(dir, "data"), "--extensions-dir", join(dir, "extensions")];
-  await promisify(execFile)(node, [...program, "--install-extension", join(root, "dist/myai-relay.vsix")], {
-    env,
+async function newProfile(browser: Browser, locale: string): Promise<BrowserContext> {
+  const context = await browser.newContext({
+    locale,
+    viewport: { width: 1280, height: 800 },
+    permissions: ["clipboard-read", "clipboard-write"],
   });
+  context.setDefaultTimeout(actionMillis);
+  return context;
+}
+
+export type VsCode = Awaited<ReturnType<typeof startVsCode>>;
+
+/** Installs the VSIX, and resolves with the server's address. */
+async function startServer(dir: string): Promise<string> {
+  const xdg = ["CONFIG", "DATA", "CACHE"].map((name) => [`XDG_${name}_HOME`, join(dir, name)]);
+  const env = { ...Object.fromEntries(xdg), EXTENSIONS_GALLERY: "{}" };
+  const folders = ["--user-data-dir", join(dir, "data"), "--extensions-dir", join(dir, "extensions")];
+  const start = (...args: string[]) => launch(node, [entry, ...folders, ...args], { env });
+  const installed = await start("--install-extension", dist("myai-relay.vsix")).exited;
+  if (installed.code !== 0) throw new Error(`The VSIX was not installed: ${installed.stderr}`);
 
   const off = ["telemetry", "update-check", "getting-started-override", "proxy"].map(
     (name) => `--disable-${name}`,
   );
-  const args = [...program, "--bind-addr", "127.0.0.1:0", "--auth", "none", ...off];
-  // In a process group of its own, so that stopping it ends its extension hosts too.
-  const server = spawn(node, args, { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
-  const exited = once(server, "exit");
-  const url = await new Promise<string>((resolve, reject) => {
-    let log = "";
-    server.stdout.on("data", (chunk) => {
-      log += chunk;
-      const address = /HTTP server listening on (\S+)\n/.exec(log)?.[1];
-      if (address) resolve(address);
-    });
-    exited.then(() => reject(new Error(`code-server ended: ${log}`)), reject);
-  });
-  async function stop(): Promise<void> {
-    process.kill(-(server.pid as number), "SIGKILL");
-    await exited;
-  }
-  return { url, stop };
+  const server = start("--bind-addr", "127.0.0.1:0", "--auth", "none", ...off);
+  // Unlike a kill, this also ends its extension hosts.
+  defer(() => server.stop());
+  return (await server.printed(/HTTP server listening on (\S+)\n/))[1] as string;
 }
 
 export class Window {
@@ -123,6 +106,7 @@ export class Window {
   readonly quickInput: Locator;
   /** The text of the active editor. */
   readonly editor: Locator;
+  private settingsRevision = 0;
 
   constructor(readonly page: Page) {
     this.chat = page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
@@ -141,6 +125,21 @@ export class Window {
   /** Runs one of the extension's commands. */
   async command(title: string): Promise<void> {
     await this.run(`My_AI Relay: ${title}`);
+  }
+
+  /** Replaces the user's settings. An invisible mark in the title tells when they are in force. */
+  async setSettings(settings: Settings): Promise<void> {
+    const mark = "\u200b".repeat(++this.settingsRevision);
+    const all = { ...quietSettings, ...settings, "window.title": `\${rootName}${mark}` };
+    await this.run("Preferences: Open User Settings (JSON)");
+    await this.editor.getByText("disableAIFeatures").waitFor();
+    await this.editor.click();
+    await this.page.evaluate((text) => navigator.clipboard.writeText(text), JSON.stringify(all, null, 1));
+    await this.press("Control+a", "Control+v");
+    await this.page.locator(".tab.active.dirty").waitFor();
+    await this.press("Control+s");
+    await this.page.waitForFunction((end) => document.title.endsWith(end), mark);
+    await this.page.locator(".tab.active:not(.dirty) .tab-actions a").click();
   }
 
   async openFile(name: string): Promise<void> {
@@ -164,9 +163,50 @@ export class Window {
       .click();
   }
 
+  /** Answers VS Code's own file dialog, which first fills in a path of its choice. */
+  async enterPath(path: string): Promise<void> {
+    await this.quickInput.getByText("..", { exact: true }).waitFor();
+    await this.enter(path);
+  }
+
+  /** A menu ignores the mouse just after it opens. */
+  async chooseFromMenu(label: string): Promise<void> {
+    await this.page.getByRole("menuitem", { name: label }).hover();
+    await this.press("Enter");
+  }
+
+  async press(...keys: string[]): Promise<void> {
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  /** Hides the sidebar that holds the chat, as seen by the extension too. */
+  async hideChat(): Promise<void> {
+    const secondary = await this.page.locator(".part.auxiliarybar").isVisible();
+    await this.run(`View: Toggle ${secondary ? "Secondary" : "Primary"} Side Bar Visibility`);
+    await this.page.locator("iframe.webview.ready").waitFor({ state: "hidden" });
+    // Once the extension has answered a command, it has heard of all that came before.
+    await this.command("Connect");
+    await this.notification("Already connected").waitFor();
+  }
+
+  async widenChat(): Promise<void> {
+    const box = await this.page.locator(".part.auxiliarybar").boundingBox();
+    if (!box) return;
+    await this.page.mouse.move(box.x, box.y + 10);
+    await this.page.mouse.down();
+    await this.page.mouse.move(box.x - 160, box.y + 10, { steps: 2 });
+    await this.page.mouse.up();
+  }
+
   async send(text: string): Promise<void> {
     await this.composer.fill(text);
-    await this.chat.locator("form.composer button[type=submit]").click();
+    await this.composer.press("Enter");
+  }
+
+  /** Waits until a finished answer holds `text` and its turn has ended. */
+  async answered(text: string): Promise<void> {
+    await this.chat.locator(".answer:has(.answer-foot)", { hasText: text }).waitFor();
+    await this.chat.locator(".activity").waitFor({ state: "detached" });
   }
 
   /** The newest card of a tool that is in this state. */

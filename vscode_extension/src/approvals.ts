@@ -86,14 +86,13 @@ async function showModal(
 
 function heading({ tool, path = "", command }: Approval): string {
   const names: Record<string, string> = chatWords.tools;
-  const where = command !== undefined && path ? `${chatWords.inFolder} ${path}` : path;
-  return revealHidden(`My_AI Relay · ${names[tool] ?? tool} ${where}`);
+  const folder = path && path !== "." ? `${chatWords.inFolder} ${path}` : "";
+  return revealHidden(`My_AI Relay · ${names[tool] ?? tool} ${command === undefined ? path : folder}`);
 }
 
 function describe(approval: Approval): string {
-  const parts = [approval.command, approval.diff?.replaceAll("\r\n", "\n")].flatMap((part) =>
-    part ? revealHidden(part) : [],
-  );
+  const hunks = approval.diff?.replace(/^--- .*\n\+\+\+ .*\n/, "").replaceAll("\r\n", "\n");
+  const parts = [approval.command, hunks].flatMap((part) => (part ? revealHidden(part) : []));
   return [heading(approval), ...parts].join("\n\n");
 }
 

@@ -107,6 +107,8 @@ export class Connection {
       requestTimeoutMillis: durationSetting("requestTimeoutSeconds"),
       autoReconnect: settings().get("autoReconnect") !== false,
     };
+    // A check now, so that the next one follows the new interval.
+    this.link.wake();
   }
 
   /** Another window may pair, forget, or learn the host's new addresses. */

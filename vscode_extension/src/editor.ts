@@ -2,11 +2,8 @@ import { realpathSync } from "node:fs";
 import { sep } from "node:path";
 import type { ActiveFile, Diagnostic, Editor } from "@myai-relay/client/workspace/types.ts";
 import * as vscode from "vscode";
+import { errorsOf } from "./diagnostics.ts";
 import { differingSpan } from "./span.ts";
-
-/** How long checkers get to react to a change, and how long they must then stay quiet. */
-const checkerMillis = 1500;
-const quietMillis = 300;
 
 /** What the workspace's tools know of VS Code. They speak of real paths; VS Code keeps the path it was given. */
 export class EditorAdapter implements Editor, vscode.Disposable {
@@ -62,13 +59,11 @@ export class EditorAdapter implements Editor, vscode.Disposable {
     return this.userSaves.get(path);
   }
 
-  async errors(path: string, settle: boolean): Promise<Diagnostic[]> {
-    const document = documentsOnDisk().find(({ uri }) => realPathOf(uri) === path);
-    if (settle && document && document.languageId !== "plaintext") await checkersSettled(document.uri);
-    return vscode.languages
-      .getDiagnostics(document?.uri ?? uriOf(path))
-      .filter(({ severity }) => severity === vscode.DiagnosticSeverity.Error)
-      .map(({ range, message }) => ({ line: range.start.line + 1, message }));
+  errors(path: string, settle: boolean): Promise<Diagnostic[]> {
+    return errorsOf(
+      documentsOnDisk().find(({ uri }) => realPathOf(uri) === path)?.uri ?? uriOf(path),
+      settle,
+    );
   }
 
   dispose(): void {
@@ -129,22 +124,4 @@ async function save(document: vscode.TextDocument): Promise<void> {
     await vscode.commands.executeCommand("workbench.action.files.saveWithoutFormatting");
   }
   if (document.isDirty) await document.save();
-}
-
-function checkersSettled(file: vscode.Uri): Promise<void> {
-  return new Promise((resolve) => {
-    const finish = () => {
-      clearTimeout(deadline);
-      clearTimeout(quiet);
-      listening.dispose();
-      resolve();
-    };
-    const deadline = setTimeout(finish, checkerMillis);
-    let quiet: NodeJS.Timeout | undefined;
-    const listening = vscode.languages.onDidChangeDiagnostics(({ uris }) => {
-      if (!uris.some(({ fsPath }) => fsPath === file.fsPath)) return;
-      clearTimeout(quiet);
-      quiet = setTimeout(finish, quietMillis);
-    });
-  });
 }

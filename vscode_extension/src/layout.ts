@@ -18,8 +18,11 @@ export async function offerSecondarySidebar(state: vscode.Memento): Promise<void
  */
 export async function moveToSecondarySidebar(): Promise<void> {
   const run = vscode.commands.executeCommand;
-  await run(`${viewId}.resetViewLocation`);
-  await run("workbench.action.moveFocusedView", viewId);
-  await run("workbench.action.quickOpenSelectNext");
-  await run("workbench.action.acceptSelectedQuickOpenItem");
+  // Sent together and run in order. In any pause, the webview would take the focus and so close the list.
+  await Promise.all([
+    run(`${viewId}.resetViewLocation`),
+    run("workbench.action.moveFocusedView", viewId),
+    run("workbench.action.quickOpenSelectNext"),
+    run("workbench.action.acceptSelectedQuickOpenItem"),
+  ]);
 }

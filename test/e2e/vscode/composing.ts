@@ -1,0 +1,120 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { call } from "../../support/model.ts";
+import {
+  ask,
+  eventually,
+  lastPrompt,
+  model,
+  project,
+  read,
+  scenarios,
+  script,
+  window,
+  write,
+} from "./stage.ts";
+
+const chip = (name: string) => window.chat.locator(".composer .chip", { hasText: name });
+
+scenarios("composing", () => {
+  test("a selection from the editor's menu shows as a chip, and reaches the model fenced", async () => {
+    await write("prix été.py", "\ufefffirst = 1\r\nsecond = 'é'\r\nthird = 3\r\n");
+    await window.openFile("prix été.py");
+    await window.command("Send selection");
+    await window.notification("Nothing is selected").waitFor();
+    await window.editor.click();
+    await window.press("Control+Home", "ArrowDown", "Shift+ArrowDown", "Shift+F10");
+    await window.chooseFromMenu("Send selection");
+    await chip("prix été.py:2").waitFor();
+    await eventually(() => window.composer.evaluate((area) => area.matches(":focus"))).toBe(true);
+
+    await ask("Explain");
+    expect(lastPrompt()).toMatch(/```python\nsecond = 'é'\r?\n/);
+    expect(lastPrompt()).not.toContain("third");
+  });
+
+  test("the active file and a chosen file reach the model", async () => {
+    await write("active.txt", "the active text\n");
+    await write("chosen.txt", "\ufeffthe chosen text, déjà vu\r\n");
+    await window.openFile("active.txt");
+    await window.command("Send active file");
+    await chip("active.txt").waitFor();
+    await window.command("Attach a file…");
+    await window.enterPath(join(project, "chosen.txt"));
+    await chip("chosen.txt").waitFor();
+
+    await ask("Compare");
+    expect(lastPrompt()).toContain("the active text");
+    expect(lastPrompt()).toContain("the chosen text, déjà vu");
+  });
+
+  test("auto-attach follows the active file, but never a secret", async () => {
+    await write("followed.txt", "follow me\n");
+    await write(".env", "TOKEN=hunter2\n");
+    await window.openFile("followed.txt");
+    await window.command("Toggle auto-attach of the active file");
+    await chip("followed.txt").waitFor();
+    await ask("What is this?");
+    expect(lastPrompt()).toContain("follow me");
+
+    await window.openFile(".env");
+    await chip("followed.txt").waitFor({ state: "detached" });
+    await ask("And this?");
+    expect(JSON.stringify(model.requests)).not.toContain("hunter2");
+    await window.button("Auto-attach the active file").click();
+  });
+
+  test("a code block is inserted at the cursor and copied, as it is", async () => {
+    const snippet = 'echo "$1 \\n $HOME"';
+    await write("insert.sh", "# start\n");
+    await window.openFile("insert.sh");
+    await window.press("Control+End");
+    model.steps = [`Try this.\n\n\`\`\`sh\n${snippet}\n\`\`\``];
+    await window.send("A line of shell, please");
+    await window.answered("Try this.");
+
+    const block = window.chat.locator(".answer .markdown");
+    await block.getByRole("button", { name: "Copy" }).click();
+    await eventually(() => window.page.evaluate(() => navigator.clipboard.readText())).toContain(snippet);
+    await block.getByRole("button", { name: "Insert at cursor" }).click();
+    await window.editor.getByText("echo").waitFor();
+    await window.run("File: Save");
+    await eventually(async () => (await read("insert.sh")).trimEnd()).toBe(`# start\n${snippet}`);
+  });
+
+  test("Stop cancels the model, the picker switches it, and the conversation exports", async () => {
+    const { cancelled } = model;
+    model.steps = [{ text: "on and ".repeat(2000), gapMillis: 50 }];
+    await window.send("Go on for ever");
+    await window.chat.getByText("on and on").waitFor();
+    await window.shows("Working");
+    await window.command("Stop");
+    await eventually(() => model.cancelled).toBe(cancelled + 1);
+
+    await window.chat.getByLabel("Model", { exact: true }).selectOption("second:latest");
+    await window.chat.getByText("Switched to second:latest").waitFor();
+    await ask("Briefly, then");
+    expect(model.requests.at(-1)?.model).toBe("second:latest");
+    await window.chat.getByLabel("Model", { exact: true }).selectOption("scripted:latest");
+
+    await window.command("Export conversation as Markdown…");
+    await window.enterPath(join(project, "talk.md"));
+    await window.page.locator(".tab.active", { hasText: "talk.md" }).waitFor();
+    expect(await read("talk.md")).toMatch(/Go on for ever[\s\S]+Briefly, then[\s\S]+That was answer/);
+  });
+
+  test("plan mode refuses changes until the plan is approved", async () => {
+    const create = call("write_file", { path: "planned.txt", content: "done\n" });
+    await window.command("Toggle plan mode");
+    await window.chat.getByRole("button", { name: "Plan", pressed: true }).waitFor();
+    await ask("Plan a new file", create);
+    await window.card("write_file", "refused").waitFor();
+    await expect(read("planned.txt")).rejects.toThrow("ENOENT");
+
+    const answered = script(create);
+    await window.button("Approve the plan").click();
+    await window.button("Allow once").click();
+    await answered();
+    expect(await read("planned.txt")).toBe("done\n");
+  });
+});

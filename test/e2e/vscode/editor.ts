@@ -1,0 +1,103 @@
+import { expect, test } from "vitest";
+import { call } from "../../support/model.ts";
+import { ask, eventually, model, read, scenarios, script, setSettings, window, write } from "./stage.ts";
+
+const edit = (path: string, old_string: string, new_string: string) =>
+  call("edit_file", { path, old_string, new_string });
+const allowEdits = { "myaiRelay.permissions.allow": ["edit_file"] };
+
+scenarios("the editor", () => {
+  test("an edit starts from the unsaved buffer, changes nothing else, and joins the undo stack", async () => {
+    await setSettings({ ...allowEdits, "files.trimTrailingWhitespace": true });
+    await write("dirty.txt", "\ufeffalpha\r\nspaced  \r\n");
+    await window.openFile("dirty.txt");
+    await window.press("Control+End");
+    await window.page.keyboard.insertText("mine");
+    await window.page.locator(".tab.dirty").waitFor();
+
+    await ask("Edit it", call("read_file", { path: "dirty.txt" }), edit("dirty.txt", "alpha", "beta"));
+    expect(model.results()[0]).toContain("mine");
+    expect(await read("dirty.txt")).toBe("\ufeffbeta\r\nspaced  \r\nmine");
+
+    await window.editor.click();
+    await window.press("Control+z");
+    await eventually(() => window.editor.innerText()).toMatch(/alpha[\s\S]+mine|mine[\s\S]+alpha/);
+    await window.run("File: Revert File");
+  });
+
+  test("an approval opens in the diff editor, is answered there, and Undo takes it back", async () => {
+    await write("poem.txt", "roses are red\nviolets are blue\n");
+    const answered = script(edit("poem.txt", "red", "green"), edit("poem.txt", "blue", "violet"));
+    await window.send("Fix the poem");
+    const diff = window.page.locator(".monaco-diff-editor");
+    const titleButton = (name: string) =>
+      window.page.locator(".editor-actions").getByRole("button", { name });
+
+    await window.button("Open the diff").click();
+    await diff.getByText("green").first().waitFor();
+    await window.screenshot("diff");
+    await titleButton("Refuse this change").click();
+    await window.card("edit_file", "refused").waitFor();
+    await window.button("Open the diff").click();
+    await diff
+      .getByText(/are.violet/)
+      .first()
+      .waitFor();
+    await titleButton("Allow this change").click();
+    await answered();
+    await window.page.locator(".tab").waitFor({ state: "detached" });
+    expect(await read("poem.txt")).toBe("roses are red\nviolets are violet\n");
+
+    await window.command("Undo the last turn’s changes");
+    await window.chat.getByText("Restored poem.txt").waitFor();
+    expect(await read("poem.txt")).toBe("roses are red\nviolets are blue\n");
+  });
+
+  test("Undo asks before it discards what the user typed since", async () => {
+    await setSettings(allowEdits);
+    await write("shared.txt", "one\n");
+    await ask("Count on", edit("shared.txt", "one", "two"));
+    await window.openFile("shared.txt");
+    await window.press("Control+End");
+    await window.page.keyboard.insertText("three");
+    await window.page.locator(".tab.dirty").waitFor();
+
+    await window.button("Undo").click();
+    await window.button("Undo anyway").waitFor();
+    expect(await window.editor.innerText()).toContain("three");
+    await window.button("Undo anyway").click();
+    await eventually(() => read("shared.txt")).toBe("one\n");
+    await eventually(() => window.editor.innerText()).not.toContain("three");
+  });
+
+  test("the errors that an edit brings go back to the model, and older ones do not", async () => {
+    await setSettings(allowEdits);
+    await write("look.css", "a { color: red; }\nb { color }\n");
+    await write("closed.css", "a { color: red; }\nb { color }\n");
+    await window.openFile("look.css");
+    await window.page.locator(".squiggly-error").first().waitFor();
+    await ask("Restyle", ...["look.css", "closed.css"].map((path) => edit(path, "red;", "rgb(1, 2;")));
+    const news = model
+      .results()
+      .map((result) => [result.includes(") expected"), result.includes("colon expected")]);
+    expect(news).toEqual([
+      [true, false],
+      [true, false],
+    ]);
+    await window.page.locator(".tab.active", { hasText: "look.css" }).waitFor();
+  });
+
+  test("the model opens a file, sees the selection, and searches with VS Code's ripgrep", async () => {
+    await write("seen.txt", "first line\nsecond line\nthird line\n");
+    await ask("Show me", call("open_file", { path: "seen.txt", line: 2 }));
+    await window.page.locator(".statusbar").getByText("Ln 2, Col 1").waitFor();
+    await window.run("View: Focus Active Editor Group");
+    await window.press("Shift+End");
+    await window.page.locator(".statusbar").getByText("11 selected").waitFor();
+
+    await ask("What do I see?", call("get_active_editor"), call("grep", { pattern: "thir[[:alpha:]] line" }));
+    const [, active, found] = model.results();
+    expect(active).toMatch(/seen\.txt[\s\S]+second line/);
+    expect(found).toMatch(/seen\.txt[\s\S]+third line/);
+  });
+});

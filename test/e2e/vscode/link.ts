@@ -1,0 +1,115 @@
+import { expect, test } from "vitest";
+import { call } from "../../support/model.ts";
+import {
+  ask,
+  eventually,
+  host,
+  model,
+  pair,
+  proxy,
+  read,
+  scenarios,
+  script,
+  setSettings,
+  sshd,
+  stopHost,
+  window,
+  write,
+} from "./stage.ts";
+
+const via = (url: string) => window.chat.getByText(`Connected via ${new URL(url).host}`);
+
+async function connectDirectly(): Promise<void> {
+  for (let direct = false; !direct; direct = await via(proxy.url).isVisible()) {
+    await window.command("Disconnect");
+    await window.command("Connect");
+    await via(proxy.url).or(via(sshd.url)).waitFor();
+  }
+}
+
+scenarios("the link", () => {
+  test("a link that goes silent mid-answer moves to the tunnel, and no word is lost", async () => {
+    await connectDirectly();
+    const text = Array.from({ length: 150 }, (_, index) => `w${index}`).join(" ");
+    model.steps = [{ text, gapMillis: 20 }];
+    await window.send("Count");
+    await window.chat.getByText("w5 w6").waitFor();
+    proxy.arrivals = "refuse";
+    proxy.stall();
+    await via(sshd.url).waitFor();
+    await window.answered("w149");
+    expect(await window.chat.locator(".answer .markdown").innerText()).toBe(text);
+  });
+
+  test("a message typed while the host is offline waits, and is sent on its return", async () => {
+    const restart = await stopHost();
+    await window.shows("Host offline");
+    const answered = script();
+    await window.send("Are you back?");
+    await window.chat.getByText("it will be sent when the link is back").waitFor();
+    await window.screenshot("offline");
+    await restart();
+    await answered();
+  });
+
+  test("the settings pace the health check, bound requests, and turn reconnecting off", async () => {
+    await setSettings({
+      "myaiRelay.autoReconnect": false,
+      "myaiRelay.requestTimeoutSeconds": 1,
+      "myaiRelay.healthCheckIntervalSeconds": 600,
+    });
+    await connectDirectly();
+    proxy.stall();
+    await window.command("Share this workspace with a device…");
+    await window.notification("did not answer in time").waitFor();
+
+    await window.run("Notifications: Clear All Notifications");
+    proxy.cut();
+    await window.shows("Disconnected");
+    await window.button("Connect").click();
+    await window.shows("Connected");
+
+    await connectDirectly();
+    await setSettings({ "myaiRelay.autoReconnect": false, "myaiRelay.healthCheckIntervalSeconds": 1 });
+    proxy.stall();
+    await window.shows("Disconnected");
+    await window.command("Connect");
+  });
+
+  test("Forget and revocation each unpair the window, and a new string pairs it again", async () => {
+    await window.command("Forget saved connection");
+    await window.modal.getByRole("button", { name: "Forget" }).click();
+    await window.shows("Not paired");
+    await pair();
+
+    for (const { id, name } of await host.json("devices")) {
+      if (name.startsWith("VS Code")) await host.run("devices", "revoke", id);
+    }
+    await window.chat.getByText("This access was revoked").waitFor();
+    await window.command("Paste connection string…");
+    await window.enter(await host.pair());
+    await window.shows("Connected");
+    await ask("Still there?", call("list_dir"));
+    await window.card("list_dir", "ok").waitFor();
+  });
+
+  test("a reload keeps the pairing, the conversation, the draft and Undo", async () => {
+    await setSettings({ "myaiRelay.permissions.allow": ["edit_file"] });
+    await write("kept.txt", "before\n");
+    await ask(
+      "Change it",
+      call("edit_file", { path: "kept.txt", old_string: "before", new_string: "after" }),
+    );
+    await window.composer.fill("half a thought");
+    await window.page.waitForTimeout(1000);
+
+    await window.reload();
+    await window.shows("Connected");
+    await window.button("Undo").click();
+    await eventually(() => read("kept.txt")).toBe("before\n");
+    expect(await window.composer.inputValue()).toBe("half a thought");
+    expect(await window.notification("secondary sidebar").count()).toBe(0);
+    await ask("Look again", call("read_file", { path: "kept.txt" }));
+    expect(model.results().at(-1)).toContain("before");
+  });
+});

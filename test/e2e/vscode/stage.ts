@@ -1,0 +1,126 @@
+/** What the VS Code scenarios share: a scripted model, a host behind sshd and a proxy, and one window on a project. */
+
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect } from "vitest";
+import { cleanUp, defer, tempDir } from "../../support/cleanup.ts";
+import { type Model, type Step, startModel } from "../../support/model.ts";
+import { type Host, startHost } from "../../support/programs.ts";
+import { type FaultProxy, startProxy } from "../../support/proxy.ts";
+import { type Sshd, startSshd } from "../../support/sshd.ts";
+import { type Settings, startVsCode, type VsCode, type Window } from "../../support/vscode.ts";
+
+export let model: Model;
+export let host: Host;
+export let sshd: Sshd;
+/** The host's direct address. */
+export let proxy: FaultProxy;
+export let code: VsCode;
+export let window: Window;
+export let project: string;
+
+const patience = { timeout: 30_000 };
+let customised = false;
+let answers = 0;
+
+beforeAll(async () => {
+  project = join(await tempDir(), "my shop");
+  await mkdir(project);
+  model = await startModel([], { models: ["scripted:latest", "second:latest"] });
+  proxy = await startProxy();
+  sshd = await startSshd();
+  defer(sshd.stop);
+  host = await startHost({
+    model,
+    config: sshd.config,
+    args: ["--advertise", proxy.url, "--model", "scripted:latest"],
+  });
+  proxy.target = host.port;
+  code = await startVsCode();
+  window = await code.openWindow(project);
+});
+
+afterEach(async ({ task }) => {
+  if (task.result?.state !== "fail") return;
+  await window.screenshot(`failed-${task.name.replace(/\W+/g, "-").slice(0, 40)}`);
+  // Leaves the next scenario a fair start.
+  await window.page.keyboard.press("Escape");
+  await window.page.keyboard.press("Escape");
+  await window.command("Stop");
+});
+
+afterAll(cleanUp);
+
+/** Groups scenarios that each start connected, in a new chat, with the default settings. */
+export function scenarios(name: string, define: () => void): void {
+  describe(name, () => {
+    beforeEach(async () => {
+      proxy.arrivals = "pass";
+      if (customised) await setSettings({});
+      if ((await window.status.innerText()).includes("Not paired")) await pair();
+      if (await window.page.locator(".tab").count()) await window.run("View: Close All Editors");
+      if (await window.notification("").count()) await window.run("Notifications: Clear All Notifications");
+      await window.command("New chat");
+      await window.chat.getByText("How can I help?").waitFor();
+      await window.shows("Connected");
+    });
+    define();
+  });
+}
+
+export async function pair(): Promise<void> {
+  await window.command("Connect");
+  await window.enter(await host.pair());
+  await window.shows("Connected");
+}
+
+/** Takes the host down, and returns the function that brings it back. */
+export async function stopHost(): Promise<() => Promise<void>> {
+  await host.process.stop();
+  return async () => {
+    host = await host.restart();
+  };
+}
+
+export async function setSettings(settings: Settings): Promise<void> {
+  customised = Object.keys(settings).length > 0;
+  await window.setSettings(settings);
+}
+
+export async function write(name: string, content: string | Uint8Array): Promise<void> {
+  await mkdir(dirname(join(project, name)), { recursive: true });
+  await writeFile(join(project, name), content);
+}
+
+export function read(name: string): Promise<string> {
+  return readFile(join(project, name), "utf8");
+}
+
+/** `expect` for a value that is still on its way. */
+export function eventually<T>(value: () => T | Promise<T>) {
+  return expect.poll(value, patience);
+}
+
+/** Has the model take these steps and then answer. Returns the wait for the end of that turn. */
+export function script(...steps: Step[]): (where?: Window) => Promise<void> {
+  const answer = `That was answer number ${++answers}.`;
+  model.steps = [...steps, answer];
+  return (where = window) => where.answered(answer);
+}
+
+/** Sends a message whose turn needs nothing from the user, and waits for its end. */
+export async function ask(text: string, ...steps: Step[]): Promise<void> {
+  const answered = script(...steps);
+  await window.send(text);
+  await answered();
+}
+
+/** All that the model has been sent since its last answer to the user. */
+export function lastPrompt(): string {
+  const messages = model.requests.at(-1)?.messages ?? [];
+  const start = messages.findLastIndex(({ role, tool_calls }) => role === "assistant" && !tool_calls?.length);
+  return messages
+    .slice(Math.max(start, 0) + 1)
+    .map(({ content }) => content)
+    .join("\n");
+}

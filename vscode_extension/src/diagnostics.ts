@@ -1,0 +1,48 @@
+import type { Diagnostic } from "@myai-relay/client/workspace/types.ts";
+import * as vscode from "vscode";
+
+/** How long checkers get to react, and how long they must then stay quiet. */
+const checkerMillis = 1500;
+const quietMillis = 300;
+/** Prose has no errors worth a tab and a wait. */
+const uncheckedLanguages = ["plaintext", "markdown"];
+
+/** Most checkers look only at files that have a tab, so one without is first opened in the background. */
+export async function errorsOf(file: vscode.Uri, justChanged: boolean): Promise<Diagnostic[]> {
+  const document = await vscode.workspace.openTextDocument(file).then(undefined, () => undefined);
+  if (!document || uncheckedLanguages.includes(document.languageId)) return [];
+  const unseen = !hasTab(file);
+  if (unseen) {
+    const options = { background: true, preserveFocus: true, preview: false };
+    await vscode.commands.executeCommand("vscode.open", file, options);
+  }
+  if (unseen || justChanged) await checkersSettled(file);
+  return vscode.languages
+    .getDiagnostics(file)
+    .filter(({ severity }) => severity === vscode.DiagnosticSeverity.Error)
+    .map(({ range, message }) => ({ line: range.start.line + 1, message }));
+}
+
+function hasTab(file: vscode.Uri): boolean {
+  return vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .some(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === file.toString());
+}
+
+function checkersSettled(file: vscode.Uri): Promise<void> {
+  return new Promise((resolve) => {
+    const finish = () => {
+      clearTimeout(deadline);
+      clearTimeout(quiet);
+      listening.dispose();
+      resolve();
+    };
+    const deadline = setTimeout(finish, checkerMillis);
+    let quiet: NodeJS.Timeout | undefined;
+    const listening = vscode.languages.onDidChangeDiagnostics(({ uris }) => {
+      if (!uris.some(({ fsPath }) => fsPath === file.fsPath)) return;
+      clearTimeout(quiet);
+      quiet = setTimeout(finish, quietMillis);
+    });
+  });
+}
