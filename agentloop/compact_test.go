@@ -230,3 +230,18 @@ func BenchmarkStep(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkNextMessage measures a turn that follows 10,000 messages.
+func BenchmarkNextMessage(b *testing.B) {
+	w := newWorld(b, say("Ok"))
+	for turn := 1; turn <= 5000; turn++ {
+		w.log(&User{Text: strings.Repeat("a question ", 20)})
+		w.log(&Assistant{Text: strings.Repeat("an answer ", 150), Saw: int64(len(w.events))}, &TurnEnd{Reason: EndAnswered})
+		if turn%40 == 0 {
+			w.log(&Compaction{Through: int64(len(w.events)), Summary: "A summary"})
+		}
+	}
+	for b.Loop() {
+		w.send("Go")
+	}
+}

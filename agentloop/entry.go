@@ -182,8 +182,12 @@ func fenced(language, text string) string {
 		longest = max(longest, run)
 	}
 	fence := strings.Repeat("`", longest+1)
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
-	return fence + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
+	return fence + language + "\n" + strings.TrimSuffix(plainText(text), "\n") + "\n" + fence
+}
+
+// plainText makes a file read the same however it was saved.
+func plainText(text string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
 }
 
 func undoText(undo *Undo) string {

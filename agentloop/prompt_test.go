@@ -96,6 +96,17 @@ func TestRetrievalHasABudgetAndNoRepeats(t *testing.T) {
 	w.wantGrowingPrompt()
 }
 
+func TestRetrievalOutlivesTheCompactionThatItCauses(t *testing.T) {
+	w := newWorld(t, say(strings.Repeat("a long answer ", 150)))
+	w.backend.window = 8192
+	for i := range 12 {
+		w.chunks = []Chunk{chunkOf("cart.go", 20), chunkOf(fmt.Sprint(i, ".go"), 40)}
+		w.send("Where is the cart?")
+		wantText(t, promptText(w.lastRequest()), "a line of code in cart.go")
+	}
+	wantEqual(t, "compacted", len(logged[*Compaction](w)) > 0, true)
+}
+
 func TestSearchCodebase(t *testing.T) {
 	searching := calling(call("search_codebase", `{"query":"cart"}`))
 	w := newWorld(t, searching, say("None"), searching, say("Here"))

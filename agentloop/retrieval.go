@@ -34,7 +34,11 @@ func (t *turn) retrieve(ctx context.Context) error {
 	room := t.log.room(t.model.window)
 	budget := min(room*retrievalPercent/100, maxRetrievalTokens, room*(100-summaryPercent)/100-message.tokens)
 	// Repeats use up the budget too. Otherwise asking again would bring in ever worse matches.
-	chunks := slices.DeleteFunc(withinBudget(found, budget), t.log.holds)
+	chunks := withinBudget(found, budget)
+	// If a compaction is due, it will shed the earlier copies.
+	if t.log.body+budget <= room {
+		chunks = slices.DeleteFunc(chunks, t.log.holds)
+	}
 	if len(chunks) == 0 {
 		return nil
 	}

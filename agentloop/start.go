@@ -45,7 +45,7 @@ func systemPrompt(workspace *Workspace) string {
 	if len(workspace.Folders) > 1 {
 		prompt += "\nOther folders: " + strings.Join(workspace.Folders[1:], ", ")
 	}
-	if instructions := strings.TrimSpace(workspace.Instructions); instructions != "" {
+	if instructions := strings.TrimSpace(plainText(workspace.Instructions)); instructions != "" {
 		prompt += "\n\nProject instructions:\n" + clip(instructions, maxInstructionTokens, "Read them in AGENTS.md or CLAUDE.md.")
 	}
 	return prompt
