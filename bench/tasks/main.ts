@@ -1,6 +1,6 @@
 /** Runs the tasks through the real host and myai-agent, and reports passes, steps and tokens. */
 
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import type { LogEvent } from "@myai-relay/client/link/protocol.gen.ts";
@@ -41,8 +41,12 @@ async function hostFlags(): Promise<string[]> {
   return ["--ollama", ollama.url];
 }
 
-async function attempt(task: Task, stateDir: string): Promise<Score & { end: string }> {
-  const workspace = await tempDir(task.files);
+type Agent = Awaited<ReturnType<typeof makeAgent>>;
+
+async function attempt(task: Task, { stateDir, workspace }: Agent): Promise<Score & { end: string }> {
+  // The workspace's path is in the system prompt. Keeping it lets every task start from the server's cache.
+  await rm(workspace, { recursive: true });
+  await rename(await tempDir(task.files), workspace);
   const args = ["--state-dir", stateDir, "--workspace", workspace, "--allow", ALLOWED, "--json", task.prompt];
   const { stdout, stderr } = await launch(dist("myai-agent"), args).exited;
   await writeFile(join(LOG_DIR, `${task.name}.jsonl`), stdout);
@@ -77,11 +81,12 @@ async function main(): Promise<void> {
   const total: Score = { passed: 0, steps: 0, failedCalls: 0, promptTokens: 0, outputTokens: 0 };
   printRow("task", ["passed", "steps", "failed calls", "tokens read", "written"], "end");
   for (const task of chosen) {
-    const { end, ...score } = await attempt(task, agent.stateDir);
+    const { end, ...score } = await attempt(task, agent);
     printRow(task.name, Object.values(score), end);
     for (const key of Object.keys(total) as (keyof Score)[]) total[key] += score[key];
   }
   printRow(`all ${chosen.length}`, Object.values(total), `events are in ${LOG_DIR}`);
 }
 
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => cleanUp().finally(() => process.exit(1)));
 await main().finally(cleanUp);

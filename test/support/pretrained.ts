@@ -35,7 +35,7 @@ To call tools, the output MUST strictly adhere to the following format, with no 
 {{- end }}<|im_start|>assistant
 `;
 
-/** Starts a private Ollama that has the model. The first call downloads 3.4 GB and keeps 1.1 GB. */
+/** Starts a private Ollama that has the model. The first call downloads 3.4 GB and needs 12 GB of disk. */
 export async function startPretrainedOllama(): Promise<RealOllama> {
   const ollama = await startRealOllama(join(toolsDir, "pretrained"));
   try {
