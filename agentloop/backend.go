@@ -22,6 +22,14 @@ type Backend interface {
 	Unload(ctx context.Context, model string) error
 }
 
+// An Embedder is a [Backend] that also turns texts into vectors.
+type Embedder interface {
+	// EmbeddingModel names an installed model that embeds, or returns "" if there is none.
+	EmbeddingModel(ctx context.Context) (string, error)
+	// Embed returns a unit vector for each text.
+	Embed(ctx context.Context, model string, texts []string) ([][]float32, error)
+}
+
 // A Request asks a model for one message.
 type Request struct {
 	Model    string

@@ -3,6 +3,7 @@ package agentloop
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -96,6 +97,22 @@ func (l *Loop) Describe(ctx context.Context, model string) (info ModelInfo, wind
 func (l *Loop) Unload(ctx context.Context, model string) error {
 	l.traffic.forgetCache()
 	return l.backend.Unload(ctx, model)
+}
+
+// EmbeddingModel names an installed model that embeds. It returns "" if there is none, or if the back end is no [Embedder].
+func (l *Loop) EmbeddingModel(ctx context.Context) (string, error) {
+	if embedder, ok := l.backend.(Embedder); ok {
+		return embedder.EmbeddingModel(ctx)
+	}
+	return "", nil
+}
+
+// Embed returns a unit vector for each text, or [errors.ErrUnsupported] if the back end is no [Embedder].
+func (l *Loop) Embed(ctx context.Context, model string, texts []string) ([][]float32, error) {
+	if embedder, ok := l.backend.(Embedder); ok {
+		return embedder.Embed(ctx, model, texts)
+	}
+	return nil, errors.ErrUnsupported
 }
 
 // A readyModel is a model whose window is settled.

@@ -144,7 +144,8 @@ func (b *Backend) EmbeddingModel(ctx context.Context) (string, error) {
 
 // Embed returns a unit vector for each text. A text too long for the model is cut.
 func (b *Backend) Embed(ctx context.Context, name string, texts []string) ([][]float32, error) {
-	response, err := b.client.Embed(ctx, &api.EmbedRequest{Model: name, Input: texts})
+	// The chat model's window is sized to fill the GPU. A second model there could evict it, and its cache.
+	response, err := b.client.Embed(ctx, &api.EmbedRequest{Model: name, Input: texts, Options: map[string]any{"num_gpu": 0}})
 	if err != nil {
 		return nil, b.explain(err, name)
 	}

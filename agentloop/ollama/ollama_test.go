@@ -120,9 +120,10 @@ func TestModels(t *testing.T) {
 	want(t, "models", models, []agentloop.ModelInfo{
 		{Name: "far:latest", Tools: true, Cloud: true}, {Name: "coder:latest", Size: 9, Tools: true, Vision: true, Loaded: true}, {Name: "small:1b"},
 	})
-	name, _ := b.EmbeddingModel(t.Context())
+	loop := agentloop.New(b, agentloop.Options{})
+	name, _ := loop.EmbeddingModel(t.Context())
 	want(t, "embedding model", name, "embed:latest")
-	vectors, _ := b.Embed(t.Context(), name, []string{"a", "b"})
+	vectors, _ := loop.Embed(t.Context(), name, []string{"a", "b"})
 	want(t, "vectors", vectors, [][]float32{{1, 0}, {0, 1}})
 	_, _, err = b.Describe(t.Context(), "absent")
 	want(t, "missing model", fmt.Sprint(err), "the model absent is not installed: run `ollama pull absent` on the host, or choose another model")
