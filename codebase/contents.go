@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"modernc.org/sqlite"
@@ -24,7 +25,8 @@ type contents struct {
 const contentsSchema = `
 	CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, hash TEXT NOT NULL, size INTEGER NOT NULL) WITHOUT ROWID;
 	CREATE INDEX IF NOT EXISTS files_by_hash ON files (hash);
-	CREATE TABLE IF NOT EXISTS texts (hash TEXT PRIMARY KEY, size INTEGER NOT NULL, checksum INTEGER NOT NULL, text BLOB NOT NULL);`
+	CREATE TABLE IF NOT EXISTS texts (hash TEXT PRIMARY KEY, size INTEGER NOT NULL, checksum INTEGER NOT NULL, text BLOB NOT NULL);
+	CREATE TABLE IF NOT EXISTS vectors (path TEXT PRIMARY KEY, model TEXT NOT NULL, width INTEGER NOT NULL, data BLOB NOT NULL);`
 
 func openContents(path string) (contents, error) {
 	pragmas := url.Values{"_pragma": {"busy_timeout(10000)", "page_size(16384)", "journal_mode(WAL)", "synchronous(NORMAL)", "secure_delete(ON)"}}
@@ -32,7 +34,7 @@ func openContents(path string) (contents, error) {
 	if err != nil {
 		return contents{}, err
 	}
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: pragmas.Encode()}
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: pragmas.Encode() + "&_txlock=immediate"}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return contents{}, err
@@ -118,9 +120,36 @@ func (c contents) text(file entry) (string, error) {
 	return string(text), nil
 }
 
-// settle deletes the texts that no file has, syncs the database, and empties the log that may still hold them.
+// vectors returns those that were last saved for a path, by the hashes of their texts.
+func (c contents) vectors(path, model string) (map[term]vector, error) {
+	var width int
+	var data []byte
+	err := c.db.QueryRow(`SELECT width, data FROM vectors WHERE path = ? AND model = ?`, path, model).Scan(&width, &data)
+	if errors.Is(err, sql.ErrNoRows) || err == nil && (width < vectorKeyBytes || len(data)%width != 0) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	vectors := map[term]vector{}
+	for v := range slices.Chunk(vector(data), width) {
+		vectors[v.key()] = v
+	}
+	return vectors, nil
+}
+
+// saveVectors does nothing if the file was removed while they were made.
+func (c contents) saveVectors(path, model string, vectors []vector) error {
+	_, err := c.db.Exec(`INSERT OR REPLACE INTO vectors SELECT path, ?, ?, ? FROM files WHERE path = ?`,
+		model, len(vectors[0]), []byte(slices.Concat(vectors...)), path)
+	return err
+}
+
+// settle deletes the texts and vectors that no file has, syncs the database, and empties the log that may still hold them.
 func (c contents) settle() error {
-	_, err := c.db.Exec(`DELETE FROM texts WHERE hash NOT IN (SELECT hash FROM files); PRAGMA wal_checkpoint(TRUNCATE)`)
+	_, err := c.db.Exec(`
+		DELETE FROM texts WHERE hash NOT IN (SELECT hash FROM files);
+		DELETE FROM vectors WHERE path NOT IN (SELECT path FROM files);
+		PRAGMA wal_checkpoint(TRUNCATE)`)
 	return err
 }
 

@@ -241,7 +241,7 @@ func (p *Project) opened() (*openProject, error) {
 	if len(r.Paths) == 0 {
 		return nil, err
 	}
-	if p.open, err = openProjectIn(p.dir, r, p.indexInBackground); err != nil {
+	if p.open, err = p.load(r); err != nil {
 		return nil, err
 	}
 	p.idle = time.AfterFunc(idleTime, func() {

@@ -14,7 +14,7 @@ import (
 )
 
 func openStore(t *testing.T, dir string) *Store {
-	store := NewStore(dir)
+	store := NewStore(dir, &fakeEmbedder{})
 	t.Cleanup(func() { check(t, store.Close()) })
 	return store
 }

@@ -10,6 +10,7 @@ type query struct {
 	terms []weightedTerm
 	// kindWeights favours the kinds of file that the question asks for.
 	kindWeights [kindCount]float32
+	asksForKind bool
 }
 
 type weightedTerm struct {
@@ -86,7 +87,7 @@ func parseQuery(text string) query {
 func (q *query) favourKindsNamed(word string) {
 	for k := range kinds {
 		if kinds[k].askedBy[word] {
-			q.kindWeights[k] = askedKindWeight
+			q.kindWeights[k], q.asksForKind = askedKindWeight, true
 		}
 	}
 }

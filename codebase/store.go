@@ -12,7 +12,8 @@ import (
 // A Store keeps projects on disk, each in a folder of its own. A project takes
 // memory only while it is in use. It is safe for concurrent use.
 type Store struct {
-	dir string
+	dir      string
+	embedder Embedder
 	// ctx ends the work in the background.
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -22,9 +23,9 @@ type Store struct {
 }
 
 // NewStore touches nothing until a project is used.
-func NewStore(dir string) *Store {
+func NewStore(dir string, embedder Embedder) *Store {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Store{dir: dir, ctx: ctx, cancel: cancel, projects: map[string]*Project{}}
+	return &Store{dir: dir, embedder: embedder, ctx: ctx, cancel: cancel, projects: map[string]*Project{}}
 }
 
 // Project returns the project that any text names. It is empty until something is attached.

@@ -20,9 +20,14 @@ const indexDelay = 250 * time.Millisecond
 
 // An openProject is a project in memory. Changes go to its contents at once, and its index follows.
 type openProject struct {
-	dir      string
-	record   atomic.Pointer[record]
-	contents contents
+	dir        string
+	record     atomic.Pointer[record]
+	contents   contents
+	embeddings *embeddings
+	// lifetime ends when the project closes.
+	lifetime   context.Context
+	end        context.CancelFunc
+	background sync.WaitGroup
 
 	// changing orders the changes to contents, and guards the fields below it.
 	changing sync.Mutex
@@ -36,7 +41,8 @@ type openProject struct {
 	index    *index
 }
 
-func openProjectIn(dir string, r record, indexInBackground func()) (*openProject, error) {
+func (p *Project) load(r record) (*openProject, error) {
+	dir := p.dir
 	if err := os.MkdirAll(filepath.Join(dir, contentsFolder), 0o700); err != nil {
 		return nil, err
 	}
@@ -44,18 +50,22 @@ func openProjectIn(dir string, r record, indexInBackground func()) (*openProject
 	if err != nil {
 		return nil, err
 	}
-	o := &openProject{dir: dir, contents: c, pending: map[string]entry{}}
+	o := &openProject{dir: dir, contents: c, embeddings: newEmbeddings(p.store.embedder, c), pending: map[string]entry{}}
 	if o.count, _, err = c.totals(); err != nil {
 		return nil, errors.Join(err, c.db.Close())
 	}
 	o.record.Store(&r)
+	o.lifetime, o.end = context.WithCancel(p.store.ctx)
+	o.background.Go(func() { o.embeddings.run(o.lifetime) })
 	// A project is opened ahead of a question, so this also loads the index in time for it.
-	o.indexSoon = time.AfterFunc(indexDelay, indexInBackground)
+	o.indexSoon = time.AfterFunc(indexDelay, p.indexInBackground)
 	return o, nil
 }
 
 func (o *openProject) close() error {
 	o.indexSoon.Stop()
+	o.end()
+	o.background.Wait()
 	return o.contents.db.Close()
 }
 
@@ -185,20 +195,25 @@ func (o *openProject) catchUp(ctx context.Context) (*index, error) {
 	o.pending = map[string]entry{}
 	o.changing.Unlock()
 
+	if o.index != nil && len(pending) == 0 {
+		return o.index, nil
+	}
 	var err error
 	if o.index == nil {
 		var files []entry
 		if files, err = o.contents.files(); err == nil {
 			o.index, err = openIndex(ctx, filepath.Join(o.dir, indexFolder), files, o.contents.text)
 		}
-	} else if len(pending) > 0 {
+	} else {
 		files, removed := sortChanges(pending)
 		err = o.index.update(ctx, files, removed)
 	}
 	if err != nil {
 		o.index = nil // Opening it again finds what is left to do.
+		return nil, err
 	}
-	return o.index, err
+	o.embeddings.follow(o.index)
+	return o.index, nil
 }
 
 func sortChanges(changes map[string]entry) (files []entry, removed []string) {
@@ -219,7 +234,7 @@ func (o *openProject) search(ctx context.Context, question string, limit int) ([
 	if err != nil {
 		return nil, err
 	}
-	return o.withTexts(x.search(question, limit))
+	return o.withTexts(o.embeddings.search(o.lifetime, x, question, limit))
 }
 
 // withTexts leaves out the hits whose files have changed since the search began.

@@ -37,7 +37,7 @@ type projects struct {
 func newProjects(s *Server) *projects {
 	return &projects{
 		server:    s,
-		store:     codebase.NewStore(filepath.Join(s.options.StateDir, "projects")),
+		store:     codebase.NewStore(filepath.Join(s.options.StateDir, "projects"), s.loop),
 		documents: attachment.Reader{CacheDir: filepath.Join(s.options.StateDir, "cache", "pdf")},
 	}
 }
