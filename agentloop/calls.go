@@ -17,6 +17,9 @@ const (
 	searchCodebase = "search_codebase"
 )
 
+// task goes to the workspace like any other call, but may come back as a [Brief].
+const task = "task"
+
 const (
 	// maxParallelCalls bounds the read-only calls that run together.
 	maxParallelCalls = 16

@@ -40,6 +40,8 @@ type ToolCall struct {
 	Turn int64 `json:"turn"`
 	// Plan forbids changes.
 	Plan bool `json:"plan,omitempty"`
+	// Agent names the project's agent that made the call, whose limits then apply.
+	Agent string `json:"agent,omitempty"`
 	// ReadOnly tells the host that the call may be sent again. Clients decide that for themselves.
 	ReadOnly bool `json:"-"`
 }

@@ -7,8 +7,12 @@ import (
 	"sync"
 )
 
-// maxInstructionTokens bounds a project's instructions, which every request pays for.
-const maxInstructionTokens = 1500
+// Bounds of the project's own text, which every request pays for.
+const (
+	maxInstructionTokens = 1500
+	// maxAgentTokens is for one agent's description, and maxAgentListTokens for all of them.
+	maxAgentTokens, maxAgentListTokens = 80, 800
+)
 
 const chatPrompt = "You are a helpful assistant. Be accurate and brief, and answer in the user's language. You cannot open files or run commands here."
 
@@ -30,11 +34,28 @@ func NewStart(model string, workspace *Workspace) *Start {
 	}
 	start := &Start{Model: model, System: systemPrompt(workspace), Workspace: workspace}
 	for _, spec := range toolSpecs() {
-		if slices.Contains(workspace.Tools, spec.Name) {
+		switch {
+		case spec.Name == task && len(workspace.Agents) > 0:
+			spec.Description += agentList(workspace.Agents)
+			start.Tools = append(start.Tools, spec)
+		case spec.Name != task && slices.Contains(workspace.Tools, spec.Name):
 			start.Tools = append(start.Tools, spec)
 		}
 	}
 	return start
+}
+
+// agentList names every agent. The more there are, the less is said of each.
+func agentList(agents []Agent) string {
+	var list strings.Builder
+	for _, agent := range agents {
+		list.WriteString("\n- " + agent.Name)
+		description := strings.Join(strings.Fields(agent.Description), " ")
+		if description = head(description, min(maxAgentTokens, maxAgentListTokens/len(agents))); description != "" {
+			list.WriteString(": " + description)
+		}
+	}
+	return list.String()
 }
 
 func systemPrompt(workspace *Workspace) string {

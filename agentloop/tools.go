@@ -39,6 +39,7 @@ var Tools = []Tool{
 	{"send_input", "Type into a background command", SendInputArgs{}, false},
 	{"search_codebase", "Search the attached code by topic", SearchCodebaseArgs{}, true},
 	{"ask_user", "Ask the user to decide", AskUserArgs{}, false},
+	{"task", "Give a task to an agent and get its report. The agent sees only your prompt. Agents:", TaskArgs{}, false},
 }
 
 // Spec describes the tool in JSON Schema.
@@ -112,6 +113,11 @@ type SendInputArgs struct {
 
 type SearchCodebaseArgs struct {
 	Query string `json:"query"`
+}
+
+type TaskArgs struct {
+	Agent  string `json:"agent"`
+	Prompt string `json:"prompt"`
 }
 
 type AskUserArgs struct {

@@ -153,6 +153,7 @@ export interface ToolArgs {
   send_input: SendInputArgs;
   search_codebase: SearchCodebaseArgs;
   ask_user: AskUserArgs;
+  task: TaskArgs;
 }
 
 export const toolSchemas = {
@@ -169,6 +170,7 @@ export const toolSchemas = {
   send_input: {"properties":{"id":{"type":"string"},"text":{"type":"string"}},"type":"object","required":["id","text"]},
   search_codebase: {"properties":{"query":{"type":"string"}},"type":"object","required":["query"]},
   ask_user: {"properties":{"questions":{"items":{"properties":{"question":{"type":"string"},"options":{"items":{"properties":{"label":{"type":"string"},"description":{"type":"string"},"preview":{"type":"string"}},"type":"object","required":["label"]},"type":"array"},"multiple":{"type":"boolean"}},"type":"object","required":["question"]},"type":"array"}},"type":"object","required":["questions"]},
+  task: {"properties":{"agent":{"type":"string"},"prompt":{"type":"string"}},"type":"object","required":["agent","prompt"]},
 } as const;
 
 export type Envelope = {
@@ -238,6 +240,8 @@ export type CallOrder = {
   turn: number;
   /** Plan forbids changes. */
   plan?: boolean;
+  /** Agent names the project's agent that made the call, whose limits then apply. */
+  agent?: string;
 };
 
 export type ApprovalReport = {
@@ -740,6 +744,11 @@ export type SearchCodebaseArgs = {
 
 export type AskUserArgs = {
   questions: Question[];
+};
+
+export type TaskArgs = {
+  agent: string;
+  prompt: string;
 };
 
 /** A Failure is a refused request. */
