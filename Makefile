@@ -1,6 +1,8 @@
 export CGO_ENABLED := 0
 
-.PHONY: build host agent vsix test e2e lint generate clean
+VERSION = $(shell node -p 'require("./client/package.json").version')
+
+.PHONY: build host agent vsix test e2e lint generate bench dist clean
 
 build: host agent vsix
 
@@ -35,6 +37,20 @@ lint: node_modules
 generate: node_modules
 	go generate ./...
 	node router/build.mjs
+
+# Linux only. bench/run has more.
+bench:
+	bench/run peers link load
+
+# Writes all that a release holds to dist/release. Needs GoReleaser.
+dist: agent vsix
+	rm -rf dist/release
+	mkdir dist/release
+	node release/stage.mjs
+	npm pack --silent --pack-destination dist/release ./dist/stage/myai-agent
+	cp dist/myai-relay.vsix dist/release/myai-relay-$(VERSION).vsix
+	VERSION=$(VERSION) goreleaser release --snapshot --clean
+	mv dist/goreleaser/*.tar.gz dist/goreleaser/*.zip dist/goreleaser/checksums.txt dist/release
 
 clean:
 	rm -rf dist
