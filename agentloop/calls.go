@@ -77,7 +77,7 @@ func (t *turn) runTogether(ctx context.Context, calls []Call) error {
 	searchBudget := t.log.resultBudget(t.model.window, len(t.log.lastStep.step.Calls))
 	for _, call := range calls {
 		toolCall := ToolCall{Call: call, Turn: t.log.turn, Plan: plan, ReadOnly: isReadOnly(call)}
-		go func() { finished <- &ToolResult{call.ID, runCall(ctx, t.conversation, toolCall, searchBudget)} }()
+		go func() { finished <- &ToolResult{call.ID, t.runCall(ctx, toolCall, searchBudget)} }()
 	}
 	for left := len(calls); left > 0; {
 		results := gather(finished, left)
@@ -104,16 +104,20 @@ func gather(finished <-chan Payload, limit int) []Payload {
 	return results
 }
 
-func runCall(ctx context.Context, conversation Conversation, call ToolCall, searchBudget int) Outcome {
+func (t *turn) runCall(ctx context.Context, call ToolCall, searchBudget int) Outcome {
 	var outcome Outcome
 	var err error
 	switch call.Name {
 	case askUser:
-		outcome, err = ask(ctx, conversation, call.Call)
+		outcome, err = ask(ctx, t.conversation, call.Call)
 	case searchCodebase:
-		outcome, err = search(ctx, conversation, call.Call, searchBudget)
+		outcome, err = search(ctx, t.conversation, call.Call, searchBudget)
 	default:
-		return conversation.RunTool(ctx, call)
+		outcome = t.conversation.RunTool(ctx, call)
+		if call.Name == task && outcome.Brief != nil {
+			return t.delegate(ctx, call, outcome.Brief)
+		}
+		outcome.Brief = nil
 	}
 	switch {
 	case err == nil:

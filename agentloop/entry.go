@@ -28,6 +28,8 @@ type entry struct {
 	// user is set for a person's message, and chunks is what was retrieved for it.
 	user   *User
 	chunks []Chunk
+	// debate is set for a message that asked for one. No step answers it.
+	debate *debate
 	// searched spares a message a second search when its request is retried.
 	searched bool
 	// text is such a message without its chunks.
@@ -93,6 +95,12 @@ func (e *entry) openCalls() []Call {
 		}
 	}
 	return open
+}
+
+// retell changes the text of a message in the user's role.
+func (e *entry) retell(text string) {
+	e.text, e.messages[0].Text = text, text
+	e.measure()
 }
 
 // retrieved puts chunks ahead of the message, so that the question comes last.

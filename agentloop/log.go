@@ -44,6 +44,8 @@ func Unanswered(events []Event) bool {
 			lastMessage = event.Seq
 		case *Assistant:
 			covered = max(covered, payload.Saw)
+		case *Argument:
+			covered = max(covered, payload.Question)
 		case *TurnEnd:
 			if payload.Reason == EndStopped || payload.Reason == EndFailed || payload.Reason == EndInterrupted {
 				covered = event.Seq
@@ -54,9 +56,11 @@ func Unanswered(events []Event) bool {
 }
 
 // Interrupted returns what closes a turn during which the host died: a result
-// for each open call, then a [TurnEnd]. It returns nothing if no turn was under way.
+// for each open call or an end to the open argument, then a [TurnEnd]. It returns
+// nothing if no turn was under way.
 func Interrupted(events []Event) []Payload {
 	var open []Call
+	var arguing *Debating
 	underWay := false
 	for _, event := range Visible(events) {
 		switch payload := event.Payload.(type) {
@@ -64,6 +68,10 @@ func Interrupted(events []Event) []Payload {
 			open, underWay = slices.Clone(payload.Calls), true
 		case *ToolResult:
 			open = slices.DeleteFunc(open, func(call Call) bool { return call.ID == payload.Call })
+		case *Debating:
+			arguing, underWay = payload, true
+		case *Argument:
+			arguing = nil
 		case *User, *Compaction:
 			underWay = true
 		case *TurnEnd:
@@ -73,13 +81,20 @@ func Interrupted(events []Event) []Payload {
 	if !underWay {
 		return nil
 	}
-	return append(abandoned(open), &TurnEnd{Reason: EndInterrupted})
+	closing := abandoned(events, open)
+	if arguing != nil {
+		closing = append(closing, &Argument{Debating: *arguing, Cut: CutStopped})
+	}
+	return append(closing, &TurnEnd{Reason: EndInterrupted})
 }
 
 // abandoned returns results for calls whose turn is gone. A changing call starts
 // only once every earlier result is in the log, so only the first can have begun.
-func abandoned(open []Call) []Payload {
+func abandoned(events []Event, open []Call) []Payload {
 	var results []Payload
+	if len(open) > 0 && open[0].Name == task {
+		results = interruptedAgent(events, open[0].ID)
+	}
 	for i, call := range open {
 		outcome := notRun
 		if i == 0 && !isReadOnly(call) && call.Name != askUser {

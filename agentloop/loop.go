@@ -18,6 +18,10 @@ type Options struct {
 	Model string
 	// StepLimit is the number of steps after which a turn pauses and offers Continue.
 	StepLimit int
+	// Models maps the names that projects' agents use to the server's. Any other name is the conversation's model.
+	Models map[string]string
+	// Debaters names the model of a side, where it is not the conversation's.
+	Debaters map[Side]string
 }
 
 // A Loop runs the turns of any number of conversations on one model server.
@@ -38,7 +42,12 @@ func New(backend Backend, options Options) *Loop {
 // Cancelling ctx stops the turn; see also [ErrShutdown]. Failures of the model
 // and of tools end up in the log, so the error is that of a failed Append.
 func (l *Loop) Run(ctx context.Context, conversation Conversation) error {
-	return l.take(ctx, conversation, (*turn).run)
+	return l.take(ctx, conversation, func(t *turn, ctx context.Context) error {
+		if d, due := dueDebate(Visible(conversation.Events()[:t.log.read])); d != nil {
+			return t.argueSides(ctx, d, due)
+		}
+		return t.run(ctx)
+	})
 }
 
 // Compact summarises the conversation so far, in a turn of its own.

@@ -32,17 +32,20 @@ func NewStart(model string, workspace *Workspace) *Start {
 	if workspace == nil {
 		return &Start{Model: model, System: chatPrompt}
 	}
-	start := &Start{Model: model, System: systemPrompt(workspace), Workspace: workspace}
-	for _, spec := range toolSpecs() {
-		switch {
-		case spec.Name == task && len(workspace.Agents) > 0:
-			spec.Description += agentList(workspace.Agents)
-			start.Tools = append(start.Tools, spec)
-		case spec.Name != task && slices.Contains(workspace.Tools, spec.Name):
-			start.Tools = append(start.Tools, spec)
-		}
+	start := &Start{Model: model, System: systemPrompt(agentPrompt, workspace), Tools: servedTools(workspace), Workspace: workspace}
+	if len(workspace.Agents) > 0 {
+		spec := toolSpecs()[slices.IndexFunc(Tools, func(tool Tool) bool { return tool.Name == task })]
+		spec.Description += agentList(workspace.Agents)
+		start.Tools = append(start.Tools, spec)
 	}
 	return start
+}
+
+// servedTools returns the tools that a workspace serves, apart from task.
+func servedTools(workspace *Workspace) []ToolSpec {
+	return slices.DeleteFunc(slices.Clone(toolSpecs()), func(spec ToolSpec) bool {
+		return spec.Name == task || !slices.Contains(workspace.Tools, spec.Name)
+	})
 }
 
 // agentList names every agent. The more there are, the less is said of each.
@@ -58,8 +61,8 @@ func agentList(agents []Agent) string {
 	return list.String()
 }
 
-func systemPrompt(workspace *Workspace) string {
-	prompt := fmt.Sprintf("%s\nSystem: %s. Shell: %s.", agentPrompt, workspace.OS, workspace.Shell)
+func systemPrompt(role string, workspace *Workspace) string {
+	prompt := fmt.Sprintf("%s\nSystem: %s. Shell: %s.", role, workspace.OS, workspace.Shell)
 	if len(workspace.Folders) > 0 {
 		prompt += " Paths are relative to " + workspace.Folders[0]
 	}

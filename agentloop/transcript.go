@@ -72,6 +72,12 @@ func (t *transcript) apply(event Event) {
 		t.addStep(event.Seq, payload)
 	case *ToolResult:
 		t.addResult(event.Seq, payload)
+	case *Subagent:
+		if result, ok := payload.Event.Payload.(*ToolResult); ok {
+			t.record.addCall(Call{}, result.Outcome)
+		}
+	case *Argument:
+		t.addArgument(payload)
 	case *Compaction:
 		t.compact(payload)
 	case *Notice:
@@ -83,12 +89,29 @@ func (t *transcript) apply(event Event) {
 
 func (t *transcript) addUser(seq int64, user *User) {
 	e := userEntry(userText(user, t.planning))
-	e.user = user
+	if e.user = user; user.Debate {
+		e.debate = newDebate(seq, user)
+		e.retell(e.debate.text())
+	} else {
+		t.planning = user.Plan
+	}
 	e.measure()
 	t.addWaiting(seq, e)
-	t.planning, t.guard = user.Plan, loopGuard{}
+	t.guard = loopGuard{}
 	if !t.turnOpen {
 		t.turn, t.turnOpen = seq, true
+	}
+}
+
+// addArgument puts an argument beside its question, unless a summary has replaced that.
+func (t *transcript) addArgument(argument *Argument) {
+	for _, e := range t.entries {
+		if e.debate != nil && e.seq == argument.Question {
+			t.body -= e.tokens
+			e.debate.arguments[argument.Side] = argument
+			e.retell(e.debate.text())
+			t.body += e.tokens
+		}
 	}
 }
 
@@ -202,7 +225,7 @@ func nudgeAfter(entries []*entry) *entry {
 // waitingMessage returns the newest message from a person that no step has seen, or nil.
 func (t *transcript) waitingMessage() *entry {
 	for _, e := range slices.Backward(t.entries[t.settled:]) {
-		if e.user != nil {
+		if e.user != nil && e.debate == nil {
 			return e
 		}
 	}

@@ -38,7 +38,7 @@ func (l *Loop) take(ctx context.Context, conversation Conversation, work func(*t
 	t.tools = newToolbox(t.log.start.Tools)
 	if t.log.lastStep != nil {
 		// A Rewind may have withdrawn results and left their calls.
-		if err := t.append(abandoned(t.log.lastStep.openCalls())...); err != nil {
+		if err := t.append(abandoned(conversation.Events(), t.log.lastStep.openCalls())...); err != nil {
 			return err
 		}
 	}
@@ -128,7 +128,7 @@ func (t *turn) prepareModel(ctx context.Context) error {
 func (t *turn) loadImages() error {
 	if !t.model.Vision {
 		if message := t.log.waitingMessage(); message != nil && len(message.images()) > 0 {
-			return fmt.Errorf("the model %s cannot see pictures: choose one with vision, or send the message without the picture", t.model.Name)
+			return errNoVision(t.model.Name)
 		}
 		return nil
 	}
@@ -145,6 +145,10 @@ func (t *turn) loadImages() error {
 		}
 	}
 	return nil
+}
+
+func errNoVision(model string) error {
+	return fmt.Errorf("the model %s cannot see pictures: choose one with vision, or send the message without the picture", model)
 }
 
 func (t *turn) catchUp() { t.log.catchUp(t.conversation.Events()) }

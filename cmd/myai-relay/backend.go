@@ -18,5 +18,8 @@ func newBackend(state stateDir, c config) (agentloop.Backend, error) {
 }
 
 func newLoop(backend agentloop.Backend, c config) *agentloop.Loop {
-	return agentloop.New(backend, agentloop.Options{Model: c.Model, StepLimit: c.StepLimit})
+	return agentloop.New(backend, agentloop.Options{
+		Model: c.Model, StepLimit: c.StepLimit, Models: c.Models,
+		Debaters: map[agentloop.Side]string{agentloop.SideFor: c.Debate.For, agentloop.SideAgainst: c.Debate.Against},
+	})
 }

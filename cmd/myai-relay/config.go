@@ -47,6 +47,13 @@ type config struct {
 	KeepAlive duration `toml:"keep_alive"`
 	StepLimit int      `toml:"step_limit"`
 
+	// Models maps the model names in projects' agents to the server's.
+	Models map[string]string `toml:"models"`
+	Debate struct {
+		For     string `toml:"for"`
+		Against string `toml:"against"`
+	} `toml:"debate"`
+
 	Tunnel   tunnels.Config    `toml:"tunnel"`
 	Telegram telegram.Settings `toml:"telegram"`
 }

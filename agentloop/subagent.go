@@ -1,0 +1,168 @@
+package agentloop
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	// maxSteeringTokens bounds what an agent is shown of a message that came during its task.
+	maxSteeringTokens = 500
+	// maxChangedTokens bounds the list of files at the end of a report.
+	maxChangedTokens = 200
+)
+
+const (
+	rolePrompt      = "Do the task yourself with the tools. Never invent results. Your last message is your report: nothing else that you write or read is passed on."
+	steeringHeading = "[The user has just written this. Follow what concerns your task, and leave the rest to others.]\n"
+)
+
+// delegate runs the agent that the workspace briefed for a task call, and returns its report.
+func (t *turn) delegate(ctx context.Context, call ToolCall, brief *Brief) Outcome {
+	var args TaskArgs
+	if err := json.Unmarshal(call.Args, &args); err != nil {
+		return Outcome{Status: StatusError, Output: Sentence(err)}
+	}
+	model := cmp.Or(t.loop.options.Models[brief.Model], t.log.model)
+	agent := &subagent{Conversation: t.conversation, call: call, brief: brief, heard: t.log.lastStep.step.Saw}
+	err := agent.Append(agentStart(model, brief, t.log.start.Workspace), &User{Text: args.Prompt, Plan: call.Plan})
+	if err == nil {
+		err = t.loop.take(ctx, agent, (*turn).run)
+	}
+	if err != nil {
+		return Outcome{Status: StatusUnknown, Output: "The agent's work could not be saved, and may have partly taken effect. " + Sentence(err)}
+	}
+	return report(agent.Events())
+}
+
+// agentStart offers an agent its own tools, but never task: agents do not nest.
+func agentStart(model string, brief *Brief, workspace *Workspace) *Start {
+	role := strings.TrimSpace(plainText(brief.Prompt) + "\n\n" + rolePrompt)
+	tools := slices.DeleteFunc(servedTools(workspace), func(spec ToolSpec) bool { return !slices.Contains(brief.Tools, spec.Name) })
+	return &Start{Model: model, System: systemPrompt(role, workspace), Tools: tools}
+}
+
+// report is what the delegating model reads of an agent's finished log.
+func report(events []Event) Outcome {
+	var text string
+	var files record
+	for _, event := range events {
+		switch payload := event.Payload.(type) {
+		case *Assistant:
+			text = cmp.Or(strings.TrimSpace(payload.Text), text)
+		case *ToolResult:
+			files.addCall(Call{}, payload.Outcome)
+		}
+	}
+	text += listFiles("Files changed", files.changed, maxChangedTokens)
+
+	status, problem := StatusError, ""
+	switch end := events[len(events)-1].Payload.(*TurnEnd); end.Reason {
+	case EndAnswered:
+		status = StatusOK
+	case EndCutShort:
+		status, problem = StatusOK, "[This report ran out of room, and its end is missing.]"
+	case EndStopped, EndInterrupted:
+		status, problem = StatusCancelled, "The agent was stopped before it finished."
+	case EndStepLimit:
+		problem = "The agent used up its steps before it finished. Give it a smaller task."
+	default:
+		problem = "The agent did not finish. " + end.Error
+	}
+	return Outcome{Status: status, Output: strings.TrimSpace(problem + "\n\n" + strings.TrimSpace(text))}
+}
+
+// A subagent is the [Conversation] of an agent at work on a task. Its log is
+// kept within that of the conversation that delegated, whose other methods it shares.
+type subagent struct {
+	Conversation
+	call  ToolCall
+	brief *Brief
+
+	mu     sync.Mutex
+	events []Event
+	// heard is the last event of the outer log whose message the agent has, or has no need of.
+	heard int64
+}
+
+func (s *subagent) Events() []Event {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clip(s.events)
+}
+
+// Append passes the user's new messages on along with results, so that they
+// steer the agent's next step but never take the place of its report.
+func (s *subagent) Append(payloads ...Payload) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, ok := payloads[len(payloads)-1].(*ToolResult); ok {
+		outer := s.Conversation.Events()
+		for _, message := range messagesIn(outer[s.heard:]) {
+			s.call.Plan = s.call.Plan || message.Plan
+			text := steeringHeading + clip(message.Text, maxSteeringTokens, "")
+			payloads = append(slices.Clip(payloads), &User{Text: text, Plan: s.call.Plan})
+		}
+		s.heard = int64(len(outer))
+	}
+	events, wrapped := wrap(s.call.ID, s.events, payloads)
+	if err := s.Conversation.Append(wrapped...); err != nil {
+		return err
+	}
+	s.events = events
+	return nil
+}
+
+func (s *subagent) RunTool(ctx context.Context, call ToolCall) Outcome {
+	s.mu.Lock()
+	// Plan mode begins as soon as it is asked for, and outlasts the task.
+	unheard := messagesIn(s.Conversation.Events()[s.heard:])
+	call.Plan = s.call.Plan || slices.ContainsFunc(unheard, func(message *User) bool { return message.Plan })
+	call.Agent, call.Turn = s.brief.Agent, s.call.Turn
+	s.mu.Unlock()
+	return s.Conversation.RunTool(ctx, call)
+}
+
+// Search finds nothing for an agent that may not search.
+func (s *subagent) Search(ctx context.Context, query string, limit int) ([]Chunk, error) {
+	if !slices.Contains(s.brief.Tools, searchCodebase) {
+		return nil, nil
+	}
+	return s.Conversation.Search(ctx, query, limit)
+}
+
+func messagesIn(events []Event) []*User {
+	var messages []*User
+	for _, event := range events {
+		if message, ok := event.Payload.(*User); ok {
+			messages = append(messages, message)
+		}
+	}
+	return messages
+}
+
+// wrap numbers payloads after an agent's log. It returns the longer log, and what the outer one is to get.
+func wrap(task string, events []Event, payloads []Payload) (longer []Event, wrapped []Payload) {
+	for _, payload := range payloads {
+		event := Event{Seq: int64(len(events)) + 1, At: time.Now().UnixMilli(), Payload: payload}
+		events, wrapped = append(events, event), append(wrapped, &Subagent{task, event})
+	}
+	return events, wrapped
+}
+
+// interruptedAgent returns what closes the log of a task's agent, if it was under way.
+func interruptedAgent(events []Event, task string) []Payload {
+	var inner []Event
+	for _, event := range Visible(events) {
+		if wrapped, ok := event.Payload.(*Subagent); ok && wrapped.Task == task {
+			inner = append(inner, wrapped.Event)
+		}
+	}
+	_, wrapped := wrap(task, inner, Interrupted(inner))
+	return wrapped
+}
