@@ -43,3 +43,16 @@ export const maxIgnoredEntries = 200;
 export const maxTurnBytes = 128 * mebibyte;
 export const maxCheckpointBytes = 512 * mebibyte;
 export const maxCheckpointTurns = 200;
+
+/** The files in .claude/. docs/agents.md lists these. */
+export const maxDefinitions = 500;
+export const maxDefinitionBytes = 256 * kibibyte;
+export const maxAllDefinitionBytes = 4 * mebibyte;
+export const maxFrontMatterBytes = 32 * kibibyte;
+export const maxDescriptionLength = 200;
+export const maxListedProblems = 200;
+/** The scripts that one file names. */
+export const maxScripts = 100;
+export const maxScriptBytes = 32 * mebibyte;
+/** Of each of a hook's two streams. */
+export const maxHookOutputBytes = 1 * mebibyte;

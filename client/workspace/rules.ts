@@ -10,6 +10,8 @@ export type Effect = keyof Rules;
 
 export interface Rule {
   text: string;
+  /** The project's file that holds it. Absent for a rule of the user's. */
+  file?: string;
   tool: string;
   /** Absent if the rule covers every call of the tool. */
   pattern?: string;
@@ -23,14 +25,14 @@ const commandTools = ["run_command", "send_input"];
 const unaskingTools = ["read_output", "search_codebase", "ask_user"];
 const pathTools = ["read_file", "write_file", "edit_file", "list_dir", "grep", "open_file"];
 
-/** Splits a comma-separated list of rules. A comma within parentheses belongs to its rule. */
-export function splitRules(list: string): string[] {
+/** Splits a list of rules. A separator within parentheses belongs to its rule. */
+export function splitRules(list: string, separator = /,/): string[] {
   const rules = [""];
   let depth = 0;
   for (const character of list) {
     if (character === "(") depth++;
     if (character === ")") depth--;
-    if (character === "," && depth <= 0) rules.push("");
+    if (separator.test(character) && depth <= 0) rules.push("");
     else rules[rules.length - 1] += character;
   }
   return rules.map((rule) => rule.trim()).filter(Boolean);
@@ -43,6 +45,16 @@ export function compileRules({ allow = [], ask = [], deny = [] }: Rules): RuleSe
     ask: ask.map((text) => compileRule(text, "ask")),
     deny: deny.map((text) => compileRule(text, "deny")),
   };
+}
+
+export function joinRules(...sets: Partial<RuleSet>[]): RuleSet {
+  const all = (effect: Effect) => sets.flatMap((set) => set[effect] ?? []);
+  return { allow: all("allow"), ask: all("ask"), deny: all("deny") };
+}
+
+/** An ask rule for every call of a tool. */
+export function askEveryTime(tool: string): Rule {
+  return { text: tool, tool, covers: () => true };
 }
 
 export function compileRule(text: string, effect: Effect): Rule {
@@ -59,6 +71,7 @@ export function compileRule(text: string, effect: Effect): Rule {
     if (pattern.split("/").includes("..")) throw bad("holds “..”: write the absolute path instead");
     return { text, tool, pattern, covers: pathMatcher(pattern, effect) };
   }
+  if (tool === "task") return { text, tool, pattern, covers: () => false };
   if (!commandTools.includes(tool)) throw bad(`has a pattern, but ${tool} takes none: remove it`);
   return { text, tool, pattern, command: new CommandPattern(pattern), covers: () => false };
 }

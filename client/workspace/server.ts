@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { approvalHash } from "../link/approval.ts";
 import { pause, type Unsubscribe } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
@@ -49,6 +50,7 @@ export class WorkspaceServer {
   private readonly calls = new Map<string, Call>();
   private readonly acknowledged = new Set<string>();
   private asking: PendingApproval[] = [];
+  private lastOffer?: OfferParams;
   private readonly sleep = new SleepBlocker();
   private readonly closing = new AbortController();
   private readonly subscriptions: Unsubscribe[];
@@ -69,12 +71,14 @@ export class WorkspaceServer {
       link.on("handovers.void", ({ id }) => this.dropDevice(id)),
       link.on("workspace.working", ({ working }) => (working ? this.sleep.hold() : this.sleep.release())),
       workspace.approvals.pending.subscribe((pending) => this.noteApprovals(pending)),
+      workspace.project.state.subscribe(() => this.offerChanges()),
     ];
     if (link.state.kind === "connected") this.resume();
   }
 
   /** Resolves once the host knows the workspace as it is now, its instructions included. */
   async offered(): Promise<void> {
+    await this.workspace.project.reload();
     await this.link.persist(
       (connection) => connection.request("workspace.offer", this.offer()),
       this.closing.signal,
@@ -133,7 +137,15 @@ export class WorkspaceServer {
   }
 
   private offer(): OfferParams {
-    return { instance: this.instance, workspace: this.workspace.describe(), ...this.sharing.value };
+    const { commands } = this.workspace.project.state.value;
+    this.lastOffer = { instance: this.instance, workspace: this.workspace.describe(), commands, ...this.sharing.value };
+    return this.lastOffer;
+  }
+
+  private offerChanges(): void {
+    const last = this.lastOffer;
+    const offer = this.offer();
+    if (!isDeepStrictEqual(offer, last)) this.link.notify("workspace.offer", offer);
   }
 
   private share(change: Partial<Sharing>): void {

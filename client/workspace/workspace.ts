@@ -11,7 +11,8 @@ import { firstBytes, hashOf } from "./files/text.ts";
 import { readInstructions } from "./instructions.ts";
 import { maxResultBytes } from "./limits.ts";
 import { Pace, Queue } from "./pace.ts";
-import { compileRules } from "./rules.ts";
+import { Project } from "./project/project.ts";
+import { compileRules, type RuleSet } from "./rules.ts";
 import { findProgram, isExecutable } from "./shell/launch.ts";
 import { Terminals } from "./shell/terminals.ts";
 import type { ToolContext } from "./tools/context.ts";
@@ -48,10 +49,11 @@ export class Workspace {
   readonly folders: [string, ...string[]];
   readonly approvals: Approvals;
   readonly terminals: Terminals;
+  readonly project: Project;
 
   private readonly sandbox: Sandbox;
   private readonly saved: SavedRules;
-  private readonly policy: Policy;
+  private rules: RuleSet;
   private readonly checkpoints: Checkpoints;
   private readonly snapshot: Snapshot;
   private readonly ripgrep?: string;
@@ -68,12 +70,8 @@ export class Workspace {
     this.id = hashOf(`${hostname()}\0${this.folders[0]}`).slice(0, 16);
     this.saved = new SavedRules(join(stateDir, "rules", `${this.id}.txt`));
     this.terminals = new Terminals(stateDir);
-    this.policy = new Policy(
-      this.sandbox,
-      compileRules(options.rules ?? {}),
-      this.saved,
-      this.terminals.shell.posix,
-    );
+    this.rules = compileRules(options.rules ?? {});
+    this.project = new Project(this.sandbox, join(stateDir, "accepted", `${this.id}.json`));
     this.approvals = new Approvals(this.saved, options.unattended ?? false);
     this.checkpoints = new Checkpoints(join(stateDir, "checkpoints"), this.id, this.sandbox, options.editor);
     this.snapshot = new Snapshot(this.sandbox, stateDir);
@@ -85,14 +83,18 @@ export class Workspace {
   }
 
   describe(): Description {
+    const { tasks, loaded, context } = this.project;
+    const delegates = tasks.length > 0 && !this.policy.ban("task");
+    const instructions = loaded ? readInstructions(this.sandbox, this.policy) : undefined;
     return {
       id: this.id,
       name: basename(this.folders[0]) || this.folders[0],
       folders: this.folders,
       os: systemNames[process.platform] ?? process.platform,
       shell: basename(this.terminals.shell.path),
-      tools: [...toolNames, ...(this.options.hostTools ?? []).filter((tool) => !this.policy.ban(tool))],
-      instructions: readInstructions(this.sandbox, this.policy),
+      tools: delegates ? [...this.offeredTools, "task"] : this.offeredTools,
+      instructions: [instructions, context].filter(Boolean).join("\n\n") || undefined,
+      agents: delegates ? tasks : undefined,
     };
   }
 
@@ -103,8 +105,10 @@ export class Workspace {
     if (this.closed || signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);
     const job = async () => {
+      await this.project.reload();
+      const policy = await this.project.narrow(this.policy, order);
       this.checkMayRun(order, call.signal);
-      return runTool(this.context(order, call.signal, onOutput));
+      return runTool(this.context(order, policy, call.signal, onOutput));
     };
     const outcome = (
       changingTools.includes(order.name) ? this.session(order.conversation).changes.run(job) : job()
@@ -127,7 +131,7 @@ export class Workspace {
 
   /** Throws for a bad rule, and then keeps the old ones. */
   setRules(rules: Rules): void {
-    this.policy.rules = compileRules(rules);
+    this.rules = compileRules(rules);
   }
 
   savedRules(): string[] {
@@ -150,13 +154,15 @@ export class Workspace {
 
   /** Whether read_file would read the path without asking. */
   async mayRead(path: string): Promise<boolean> {
-    return attempt(() => this.policy.isOpen(this.sandbox.resolve(path))) ?? false;
+    const policy = await this.settledPolicy();
+    return attempt(() => policy.isOpen(this.sandbox.resolve(path))) ?? false;
   }
 
   /** The files that git does not ignore and that may be read, named as the model sees them. `under` is any folder's path. */
   async listFiles({ under, ...options }: WalkOptions = {}): Promise<FileList> {
     const list: FileList = { files: [], truncated: false };
     const pace = new Pace(options.signal);
+    const policy = await this.settledPolicy();
     for (const { folder, name } of (under ? [under] : this.folders).map((path) => this.resolve(path))) {
       if (!folder) continue;
       const { files, truncated } = await walkFiles(folder, { ...options, under: name });
@@ -164,7 +170,7 @@ export class Workspace {
       for (const file of files) {
         if (pace.due) await pace.rest();
         const target = this.sandbox.locate(join(folder, file));
-        if (this.policy.isOpen(target)) list.files.push(target.shown);
+        if (policy.isOpen(target)) list.files.push(target.shown);
       }
     }
     return { ...list, files: this.folders.length > 1 ? [...new Set(list.files)] : list.files };
@@ -172,11 +178,12 @@ export class Workspace {
 
   /** Whether `listFiles` would name the path. */
   async isListed(path: string): Promise<boolean> {
+    const policy = await this.settledPolicy();
     const target = attempt(() => this.resolve(path));
     if (!target?.folder || !statsAt(target.real)?.isFile()) return false;
     // An absolute alias only means that the workspace itself was opened through a link.
     const throughLink = target.alias !== undefined && !isAbsolute(target.alias);
-    return !throughLink && this.policy.isOpen(target) && !isIgnored(target.folder, target.name);
+    return !throughLink && policy.isOpen(target) && !isIgnored(target.folder, target.name);
   }
 
   /** Cancels the calls under way, and ends every command. */
@@ -185,10 +192,25 @@ export class Workspace {
     for (const call of this.calls.keys()) call.abort();
     await Promise.all([
       ...this.calls.values(),
+      this.project.close(),
       ...this.terminals.running.value.map(({ id }) => this.terminals.stop(id)),
     ]);
     await Promise.all([this.terminals.close(), this.snapshot.close(), this.checkpoints.settled()]);
     this.approvals.clearGrants();
+  }
+
+  private get policy(): Policy {
+    return new Policy(this.sandbox, this.rules, this.saved, this.terminals.shell.posix).with(this.project.rules);
+  }
+
+  /** Nothing may be read before the project's deny rules are known. */
+  private async settledPolicy(): Promise<Policy> {
+    if (!this.project.loaded) await this.project.reload();
+    return this.policy;
+  }
+
+  private get offeredTools(): string[] {
+    return [...toolNames, ...(this.options.hostTools ?? []).filter((tool) => !this.policy.ban(tool))];
   }
 
   private session(conversation: string): Session {
@@ -210,11 +232,11 @@ export class Workspace {
     }
   }
 
-  private context(order: CallOrder, signal: AbortSignal, onOutput: RunOptions["onOutput"]): ToolContext {
-    const { sandbox, policy, terminals, snapshot, ripgrep } = this;
+  private context(order: CallOrder, policy: Policy, signal: AbortSignal, onOutput: RunOptions["onOutput"]): ToolContext {
+    const { sandbox, project, offeredTools, terminals, snapshot, ripgrep } = this;
     const { id: call, conversation, turn, name: tool } = order;
     return {
-      ...{ order, signal, onOutput, sandbox, policy, terminals, snapshot, ripgrep },
+      ...{ order, signal, onOutput, sandbox, policy, project, offeredTools, terminals, snapshot, ripgrep },
       editor: this.options.editor,
       readLog: this.session(conversation).readLog,
       // The number becomes part of a file's name, and comes from the host.

@@ -20,6 +20,7 @@ export class CommandPattern {
   private readonly words: WordPattern[];
   /** A last star on its own stands for any further words, or none. */
   private readonly open: boolean;
+  private readonly whole: WordPattern;
 
   constructor(text: string) {
     const tokens: string[] = text.match(/(?:'[^']*'|"[^"]*"|\S)+/g) ?? [];
@@ -29,6 +30,12 @@ export class CommandPattern {
     const leading = program < 0 ? fixed.length : program;
     this.assignments = fixed.slice(0, leading).map(parseWord);
     this.words = fixed.slice(leading).map(parseWord);
+    this.whole = parseWord(text);
+  }
+
+  /** Whether it matches a line as mere text, as `curl * | sh` is meant to. For deny and ask rules only. */
+  spans(line: string): boolean {
+    return [line.trim(), `${line.trim()} `].some((text) => matchesWord(text, this.whole));
   }
 
   allows({ assignments, words, mustSpell }: SimpleCommand): boolean {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { ApprovalReason } from "../../link/protocol.gen.ts";
 import { ToolError } from "../errors.ts";
-import { type Effect, literalPath, type Rule, type RuleSet } from "../rules.ts";
+import { type Effect, joinRules, literalPath, type Rule, type RuleSet } from "../rules.ts";
 import type { GrantKeys } from "./approvals.ts";
 import { type CommandLine, readCommandLine } from "./command-line.ts";
 import { suggestPattern } from "./programs.ts";
@@ -16,16 +16,29 @@ export interface Question {
   rules?: string[];
 }
 
+/** The only paths that an agent may write. */
+export interface WriteLimit {
+  agent: string;
+  patterns: string[];
+  covers(name: string): boolean;
+}
+
 const writingTools = ["edit_file", "write_file"];
 
 /** Judges calls. Each method returns nothing to allow, returns a question to ask, or throws to deny. */
 export class Policy {
   constructor(
     private readonly sandbox: Sandbox,
-    public rules: RuleSet,
+    private readonly rules: RuleSet,
     private readonly saved: SavedRules,
     private readonly posixShell: boolean,
+    private readonly limit?: WriteLimit,
   ) {}
+
+  /** This policy with more rules. */
+  with(rules: Partial<RuleSet>, limit = this.limit): Policy {
+    return new Policy(this.sandbox, joinRules(this.rules, rules), this.saved, this.posixShell, limit);
+  }
 
   use(tool: string): void {
     deny(this.ban(tool));
@@ -34,6 +47,12 @@ export class Policy {
   /** The rule that denies every call of a tool, if there is one. */
   ban(tool: string): Rule | undefined {
     return this.rules.deny.find((rule) => rule.tool === tool && rule.pattern === undefined);
+  }
+
+  task(agent: string): Question | undefined {
+    const names = ({ tool, pattern = agent }: Rule) => tool === "task" && pattern === agent;
+    deny(this.rules.deny.find(names));
+    return this.rules.ask.some(names) ? { reason: "read" } : undefined;
   }
 
   read(tool: string, target: Target): Question | undefined {
@@ -66,6 +85,7 @@ export class Policy {
   /** A change shows what the file held, so what may not be read may not be changed either. */
   write(tool: string, target: Target): Question | undefined {
     this.checkReachable(target);
+    this.checkWithinLimit(target);
     const restriction = (effect: Effect) =>
       this.find(effect, [tool, "read_file"], target) ??
       this.rules[effect].find(
@@ -98,17 +118,19 @@ export class Policy {
     // A line whose commands cannot be told might hold a restricted one.
     if (line.obscure && restrictions("deny").length + restrictions("ask").length > 0) return { reason };
 
-    const allowing = this.allowing(tool);
+    // A command can write anywhere, so under a limit only a rule that names it will do.
+    const allowing = this.allowing(tool).filter(({ pattern = "*" }) => !this.limit || !pattern.startsWith("*"));
+    const grants = this.limit ? undefined : { tool };
     const isWholeLine = (pattern: string) => pattern === text.trim() && !pattern.includes("*");
     if (allowing.some(({ pattern }) => pattern === undefined || isWholeLine(pattern))) return undefined;
-    if (!line.plain || line.commands.length === 0) return { reason, grants: { tool } };
+    if (!line.plain || line.commands.length === 0) return { reason, grants };
     const uncovered = line.commands.filter(
       (command) => !allowing.some((rule) => rule.command?.allows(command)),
     );
     if (uncovered.length === 0) return undefined;
     const patterns = [...new Set(uncovered.map(suggestPattern))];
     const sensible = reason === "command" && !patterns.includes(undefined);
-    return { reason, grants: { tool }, rules: sensible ? patterns.map((p) => `${tool}(${p})`) : undefined };
+    return { reason, grants, rules: sensible ? patterns.map((p) => `${tool}(${p})`) : undefined };
   }
 
   private checkReachable(target: Target): void {
@@ -118,6 +140,15 @@ export class Policy {
         "refused",
       );
     }
+  }
+
+  private checkWithinLimit({ folder, name, shown }: Target): void {
+    if (!this.limit || (folder && this.limit.covers(name))) return;
+    const { agent, patterns } = this.limit;
+    throw new ToolError(
+      `Refused: ${agent} cannot write ${shown}. It can write ${patterns.join(", ") || "nothing"}. Say in your report what is left to do.`,
+      "refused",
+    );
   }
 
   /** Only a rule that names the very file lifts the guard. */
@@ -136,8 +167,9 @@ export class Policy {
 }
 
 function deny(rule: Rule | undefined): void {
-  if (rule)
-    throw new ToolError(`Refused by the user's rule ${rule.text}. Do not try it another way.`, "refused");
+  if (!rule) return;
+  const which = rule.file ? `the rule ${rule.text} in ${rule.file}` : `the user's rule ${rule.text}`;
+  throw new ToolError(`Refused by ${which}. Do not try it another way.`, "refused");
 }
 
 /** An ask rule without a pattern has had its say on the call as a whole. */
@@ -146,7 +178,7 @@ function restrictsFound(rule: Rule, tools: string[], target: Target): boolean {
 }
 
 function restricts({ pattern, command }: Rule, text: string, line: CommandLine): boolean {
-  if (!command || pattern === text.trim()) return true;
+  if (!command || pattern === text.trim() || command.spans(text)) return true;
   return [...line.commands, ...line.carried].some((candidate) => command.restricts(candidate));
 }
 

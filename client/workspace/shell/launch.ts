@@ -84,13 +84,16 @@ export function launch(request: Launch, marker: string): { child: ChildProcess; 
   return { child, terminal: inTerminal !== undefined };
 }
 
+export function quoteWord(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}
+
 /** The system's `script` program supplies a pseudo-terminal, so no native module is needed. */
 function underTerminal(argv: string[], shell: Shell): string[] | undefined {
   const script = findProgram("script");
   if (!script) return undefined;
-  const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
   const size = `stty cols ${screenColumns} rows ${screenRows}`;
-  const line = `${size}; SHELL=${quote(shell.path)} exec ${argv.map(quote).join(" ")}`;
+  const line = `${size}; SHELL=${quoteWord(shell.path)} exec ${argv.map(quoteWord).join(" ")}`;
   if (process.platform === "linux") return [script, "-qefc", line, "/dev/null"];
   if (process.platform !== "darwin") return undefined;
   // This script refuses a socket as its input, which is what Node's pipes are.
@@ -98,7 +101,7 @@ function underTerminal(argv: string[], shell: Shell): string[] | undefined {
 }
 
 /** The user's environment without what is ours or the editor's, and with nothing that waits for a key. */
-function environment(marker: string): NodeJS.ProcessEnv {
+export function environment(marker: string): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(MYAI_|ELECTRON_RUN_AS_NODE$)/.test(name),
   );

@@ -29,5 +29,7 @@ export function readArguments<Name extends keyof ToolArgs>(tool: Name, given: un
       throw wrong(`${name} must be ${kind.name}`);
   }
   const unknown = Object.keys(args).filter((name) => !Object.hasOwn(properties, name));
+  // One such as file_path would mislead a hook.
+  for (const name of unknown) delete args[name];
   return { args: args as ToolArgs[Name], unknown };
 }

@@ -2,6 +2,7 @@ import type { Approval, CallOrder } from "../../link/protocol.gen.ts";
 import type { Policy, Question } from "../access/policy.ts";
 import type { Sandbox } from "../access/sandbox.ts";
 import type { ReadLog } from "../files/documents.ts";
+import type { Project } from "../project/project.ts";
 import type { Terminals } from "../shell/terminals.ts";
 import type { Editor, Outcome, PendingApproval } from "../types.ts";
 import type { Journal } from "../undo/journal.ts";
@@ -14,6 +15,9 @@ export interface ToolContext {
   onOutput?: (text: string) => void;
   sandbox: Sandbox;
   policy: Policy;
+  project: Project;
+  /** All that a conversation here has, the host's tools included. */
+  offeredTools: string[];
   editor?: Editor;
   ripgrep?: string;
   terminals: Terminals;

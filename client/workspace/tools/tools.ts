@@ -1,5 +1,6 @@
 import type { ToolArgs } from "../../link/protocol.gen.ts";
 import { ToolError } from "../errors.ts";
+import { withHooks } from "../project/call-hooks.ts";
 import type { Outcome } from "../types.ts";
 import { readArguments } from "./arguments.ts";
 import { editFile, writeFile } from "./change-file.ts";
@@ -9,6 +10,7 @@ import { getActiveEditor, openFile } from "./editor.ts";
 import { grep } from "./grep.ts";
 import { glob, listDir } from "./listing.ts";
 import { readFile } from "./read-file.ts";
+import { task } from "./task.ts";
 
 type ToolName = Exclude<keyof ToolArgs, "search_codebase" | "ask_user">;
 
@@ -24,16 +26,18 @@ const tools: { [Name in ToolName]: (context: ToolContext, args: ToolArgs[Name]) 
   open_file: openFile,
   read_output: readOutput,
   send_input: sendInput,
+  task,
 };
 
-export const toolNames = Object.keys(tools);
+/** The tools of every workspace. Only one with agents has task too. */
+export const toolNames = Object.keys(tools).filter((name) => name !== "task");
 
 /** These run one at a time within a conversation, and never in plan mode. */
 export const changingTools = ["write_file", "edit_file", "run_command", "send_input"];
 
 export function runTool(context: ToolContext): Promise<Outcome> {
   const { name } = context.order;
-  if (toolNames.includes(name)) return runKnown(name as ToolName, context);
+  if (Object.hasOwn(tools, name)) return runKnown(name as ToolName, context);
   throw new ToolError(
     `There is no tool ${JSON.stringify(name.slice(0, 100))}. The tools are ${toolNames.join(", ")}.`,
   );
@@ -42,8 +46,10 @@ export function runTool(context: ToolContext): Promise<Outcome> {
 async function runKnown<Name extends ToolName>(name: Name, context: ToolContext): Promise<Outcome> {
   context.policy.use(name);
   const { args, unknown } = readArguments(name, context.order.args);
-  const reply = await tools[name](context, args);
-  const outcome: Outcome = typeof reply === "string" ? { status: "ok", output: reply } : reply;
+  const outcome = await withHooks(context, args, async (checked) => {
+    const reply = await tools[name](checked, args);
+    return typeof reply === "string" ? { status: "ok", output: reply } : reply;
+  });
   if (unknown.length === 0) return outcome;
   return {
     ...outcome,

@@ -1,0 +1,57 @@
+import type { Command } from "../../link/protocol.gen.ts";
+import type { WriteLimit } from "../access/policy.ts";
+import type { RuleSet } from "../rules.ts";
+import type { Awaiting, Problem } from "./types.ts";
+
+export const hookEvents = ["PreToolUse", "PostToolUse", "SessionStart"] as const;
+
+export type HookEvent = (typeof hookEvents)[number];
+
+export interface Hook {
+  event: HookEvent;
+  matcher: string;
+  command: string;
+  timeoutSeconds: number;
+  path: string;
+  line: number;
+}
+
+/** What one file says. Its hooks and its allow rules hold only once it is accepted. */
+export interface Definition {
+  path: string;
+  rules: RuleSet;
+  hooks: Hook[];
+}
+
+export interface AgentDefinition extends Definition {
+  name: string;
+  description: string;
+  prompt: string;
+  model?: string;
+  tools: string[];
+  writeLimit?: WriteLimit;
+}
+
+export interface CommandDefinition extends Definition, Command {
+  forPeople: boolean;
+  forModel: boolean;
+}
+
+/** All that accepting one file covers. */
+export interface Seal extends Awaiting {
+  path: string;
+  /** The matchers of its PreToolUse hooks. */
+  guards: string[];
+}
+
+export interface Definitions {
+  settings: Definition[];
+  agents: AgentDefinition[];
+  commands: CommandDefinition[];
+  seals: Seal[];
+  problems: Problem[];
+}
+
+export function noDefinitions(): Definitions {
+  return { settings: [], agents: [], commands: [], seals: [], problems: [] };
+}

@@ -1,0 +1,173 @@
+// The three kinds of file: settings, an agent and a command.
+import { posix } from "node:path";
+import ignore from "ignore";
+import { toolSchemas } from "../../link/protocol.gen.ts";
+import type { WriteLimit } from "../access/policy.ts";
+import { maxDescriptionLength } from "../limits.ts";
+import { askEveryTime, type Effect, joinRules, type Rule, splitRules } from "../rules.ts";
+import { changingTools } from "../tools/tools.ts";
+import type { AgentDefinition, CommandDefinition, Definition } from "./definitions.ts";
+import { parseCommand } from "./expand.ts";
+import { Broken, type Field, parseFields, parseFrontMatter, type Report } from "./fields.ts";
+import { readHooks } from "./hook-format.ts";
+import { splitRule, toolsFor, translateRule } from "./vocabulary.ts";
+
+const agentKeys = ["name", "description", "tools", "disallowedTools", "model", "permissionMode", "hooks", "write_paths"];
+const commandKeys = [
+  "description",
+  "argument-hint",
+  "allowed-tools",
+  "disallowed-tools",
+  "disable-model-invocation",
+  "user-invocable",
+];
+
+/** One item of a list. */
+interface Entry {
+  text: string;
+  line: number;
+}
+
+/** A file with a syntax error allows and runs nothing, but keeps the restrictions that can be made out. */
+export function readSettings(text: string, report: Report): Definition {
+  const { root, error } = parseFields(text, "json");
+  if (error) report.broken(error);
+  const rules = (effect: Effect) =>
+    (report.tolerate(() => root.get("permissions").get(effect).items()) ?? []).flatMap(
+      (item) => report.tolerate(() => readRule({ text: item.text(), line: item.line }, effect, report)) ?? [],
+    );
+  const restrictions = joinRules({ ask: rules("ask"), deny: rules("deny") });
+  if (error) return { path: report.path, rules: restrictions, hooks: [] };
+
+  root.reportOthers(["$schema", "permissions", "hooks"], report);
+  const permissions = root.get("permissions");
+  const usualMode = permissions.get("defaultMode").text() === "default";
+  permissions.reportOthers(["allow", "ask", "deny", ...(usualMode ? ["defaultMode"] : [])], report);
+  // The file's permissions may rest on its hooks, so a broken hook holds them back.
+  const hooks = report.tolerate(() => readHooks(root.get("hooks"), report));
+  const allow = hooks ? rules("allow") : [];
+  return { path: report.path, rules: { ...restrictions, allow }, hooks: hooks ?? [] };
+}
+
+/** Throws if any part is broken, since that part may be a limit. */
+export function readAgent(text: string, report: Report): AgentDefinition {
+  const { head, body } = parseFrontMatter(text, agentKeys);
+  if (!head.present) throw new Broken("An agent begins with its name and description, between two lines of ---.");
+  const name = (head.get("name").text().trim() || posix.parse(report.path).name).normalize();
+  if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.-]{0,63}$/u.test(name))
+    throw head.get("name").broken("must be up to 64 letters, digits and hyphens");
+  head.reportOthers(agentKeys, report);
+  const { tools, ask } = readTools(head, report);
+  const deny = entries(head.get("disallowedTools")).flatMap((entry) => readRule(entry, "deny", report));
+  return {
+    path: report.path,
+    name,
+    description: summarize(head.get("description").text() || firstLine(body)),
+    prompt: body.trim(),
+    model: head.get("model").text().replace(/^inherit$/, "") || undefined,
+    tools,
+    writeLimit: readWriteLimit(head.get("write_paths"), name),
+    rules: joinRules({ ask, deny }),
+    hooks: readHooks(head.get("hooks"), report, ["PreToolUse", "PostToolUse"]),
+  };
+}
+
+/** `file` is its path below the folder of commands. */
+export function readCommand(text: string, file: string, report: Report): CommandDefinition {
+  const name = file.replace(/\.md$/i, "").replaceAll("/", ":").replaceAll(" ", "-").normalize();
+  if (parseCommand(`/${name}`)?.name !== name)
+    throw new Broken("Its name cannot be typed as a command: use letters, digits and hyphens.");
+  const { head, body, bodyLine } = parseFrontMatter(text, commandKeys);
+  if (body.trim() === "") throw new Broken("The command has no text.", bodyLine);
+  head.reportOthers(head.get("name").text() === name ? ["name", ...commandKeys] : commandKeys, report);
+  const rules = (key: string, effect: Effect) =>
+    entries(head.get(key)).flatMap((entry) => readRule(entry, effect, report));
+  const hint = head.get("argument-hint").items().map((item) => item.text());
+  return {
+    path: report.path,
+    name,
+    description: summarize(head.get("description").text() || firstLine(body)),
+    hint: summarize(hint.join(" ")) || undefined,
+    template: body.trim() + noteInlineCommands(body, bodyLine, report),
+    forPeople: head.get("user-invocable").flag() ?? true,
+    forModel: !head.get("disable-model-invocation").flag(),
+    rules: joinRules({ allow: rules("allowed-tools", "allow"), deny: rules("disallowed-tools", "deny") }),
+    hooks: [],
+  };
+}
+
+function readRule({ text, line }: Entry, effect: Effect, report: Report): Rule[] {
+  const rules = atLine(line, () => translateRule(text, effect, report.path));
+  if (typeof rules !== "string") return rules;
+  report.unhonoured(line, `The ${effect} rule “${text}” has no effect: ${rules}.`);
+  return [];
+}
+
+function readTools(head: Field, report: Report): { tools: string[]; ask: Rule[] } {
+  const all = Object.keys(toolSchemas);
+  const tools = new Set(head.get("tools").present ? [] : all);
+  const ask: Rule[] = [];
+  for (const { text, line } of entries(head.get("tools"))) {
+    const { name, pattern } = atLine(line, () => splitRule(text));
+    const named = name === "*" ? all : toolsFor(name);
+    for (const tool of named) tools.add(tool);
+    if (named.length === 0) report.unhonoured(line, `There is no ${name} tool here.`);
+    else if (named[0] === "task") report.unhonoured(line, `An agent cannot use ${name} here.`);
+    else if (pattern) {
+      report.unhonoured(line, `The pattern of “${text}” has no effect: this agent asks before each use of ${name}.`);
+      ask.push(...named.filter((tool, i) => i === 0 || changingTools.includes(tool)).map(askEveryTime));
+    }
+  }
+  const mode = head.get("permissionMode");
+  if (!["", "default", "plan"].includes(mode.text()))
+    report.unhonoured(mode.line, `“permissionMode: ${mode.text()}” has no effect here.`);
+  for (const tool of ["task", ...(mode.text() === "plan" ? changingTools : [])]) tools.delete(tool);
+  return { tools: [...tools], ask };
+}
+
+/** The patterns are those of .gitignore. A key with none allows no path. */
+function readWriteLimit(field: Field, agent: string): WriteLimit | undefined {
+  if (!field.declared) return undefined;
+  const patterns = field
+    .items()
+    .flatMap((item) => item.text().split(","))
+    .map((pattern) => pattern.trim().replace(/^(!?)\.\//, "$1/").normalize())
+    .filter(Boolean);
+  if (patterns.some((pattern) => /[{}]/.test(pattern)))
+    throw field.broken("takes patterns as in .gitignore, which has no braces: list each one");
+  const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
+  return { agent, patterns, covers: (name) => name !== "" && matcher.ignores(name.normalize()) };
+}
+
+/** Tools are listed in YAML, or on one line with commas or spaces between them. */
+function entries(field: Field): Entry[] {
+  return field.items().flatMap((item) => splitRules(item.text(), /[,\s]/).map((text) => ({ text, line: item.line })));
+}
+
+/** Expanding a command runs nothing, so the model is asked to, through the usual approvals. */
+function noteInlineCommands(body: string, bodyLine: number, report: Report): string {
+  const found = body.split("\n").findIndex((line) => /(^|\s)!`[^`]+`|^\s*```!/.test(line));
+  if (found < 0) return "";
+  report.unhonoured(bodyLine + found, "Commands marked with ! do not run beforehand: the model is asked to run them.");
+  return "\n\nThe commands marked with ! above have not run. Run them first, with run_command.";
+}
+
+function atLine<T>(line: number, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw new Broken((error as Error).message, line);
+  }
+}
+
+function firstLine(body: string): string {
+  return /[^\s#].*/.exec(body)?.[0] ?? "";
+}
+
+/** Descriptions are paid for in every request, so their examples are left out. */
+function summarize(description: string): string {
+  const [prose = ""] = description.replace(/\s+/g, " ").split(/(?:Examples?: )?<example>/);
+  const characters = [...prose.trim()];
+  if (characters.length <= maxDescriptionLength) return prose.trim();
+  return `${characters.slice(0, maxDescriptionLength - 1).join("")}…`;
+}

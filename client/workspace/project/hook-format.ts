@@ -1,0 +1,50 @@
+import { attempt } from "../errors.ts";
+import { defaultTimeoutSeconds, maxTimeoutSeconds } from "../limits.ts";
+import { quoteWord } from "../shell/launch.ts";
+import { type Hook, type HookEvent, hookEvents } from "./definitions.ts";
+import type { Field, Report } from "./fields.ts";
+import { matcherPattern } from "./hooks.ts";
+
+/** Reads the `hooks` key of the settings or of an agent. Throws if any hook is broken. */
+export function readHooks(hooks: Field, report: Report, events: readonly HookEvent[] = hookEvents): Hook[] {
+  return hooks.entries().flatMap((groups) => {
+    const event = events.find((known) => known === groups.key);
+    if (event) return groups.items().flatMap((group) => readGroup(event, group, report));
+    report.unhonoured(groups.line, `${groups.key} hooks do not run here.`);
+    return [];
+  });
+}
+
+function readGroup(event: HookEvent, group: Field, report: Report): Hook[] {
+  const matcher = group.get("matcher").text().trim();
+  if (!attempt(() => matcherPattern(matcher))) throw group.get("matcher").broken("is not a valid regular expression");
+  if (!group.get("hooks").present) throw group.broken("needs a list named “hooks” beside its matcher");
+  group.reportOthers(["matcher", "hooks", "description"], report);
+  return group.get("hooks").items().flatMap((hook) => {
+    const type = hook.get("type").text() || "command";
+    if (type !== "command") {
+      report.unhonoured(hook.line, `Hooks of type “${type}” do not run here.`);
+      return [];
+    }
+    hook.reportOthers(["type", "command", "args", "timeout", "description"], report);
+    const { line } = hook.get("command");
+    return { event, matcher, command: readCommand(hook), timeoutSeconds: readTimeout(hook.get("timeout"), report), path: report.path, line };
+  });
+}
+
+/** With `args`, the command is a program, and only the project's folder is filled in. */
+function readCommand(hook: Field): string {
+  const command = hook.get("command").text();
+  if (command.trim() === "" || command.includes("\0")) throw hook.get("command").broken("must be a shell command");
+  if (!hook.get("args").present) return command;
+  const words = [command, ...hook.get("args").items().map((arg) => arg.text())];
+  return words.map(quoteWord).join(" ").replace(/\$\{CLAUDE_PROJECT_DIR\}/g, `'"$&"'`);
+}
+
+function readTimeout(timeout: Field, report: Report): number {
+  const seconds = timeout.present ? Number(timeout.text()) : defaultTimeoutSeconds;
+  if (!(seconds > 0)) throw timeout.broken("must be a number of seconds");
+  if (seconds > maxTimeoutSeconds)
+    report.unhonoured(timeout.line, `A timeout of ${seconds} seconds is cut to ${maxTimeoutSeconds}.`);
+  return Math.min(seconds, maxTimeoutSeconds);
+}

@@ -1,0 +1,84 @@
+// Imported only where there is a .claude folder, since the YAML parser takes time to start.
+import { maxAllDefinitionBytes, maxDefinitions, mebibyte } from "../limits.ts";
+import { Pace } from "../pace.ts";
+import { type Definition, type Definitions, noDefinitions } from "./definitions.ts";
+import { Report } from "./fields.ts";
+import { readAgent, readCommand, readSettings } from "./formats.ts";
+import { sealOf } from "./seal.ts";
+import { projectFolder, type Sources, settingsFiles } from "./sources.ts";
+
+/** What a project may have for Claude Code, and we do not read. */
+const unread = [".mcp.json", ...["skills", "rules", "output-styles", "CLAUDE.md"].map((name) => `${projectFolder}/${name}`)];
+
+/** Never rejects: what cannot be loaded is among the problems. */
+export function load(sources: Sources): Promise<Definitions> {
+  return new Loader(sources).load();
+}
+
+class Loader {
+  private readonly loaded = noDefinitions();
+  private readonly folders = new Set<string>();
+  private readonly pace = new Pace();
+  private entries = 0;
+  private bytes = 0;
+
+  constructor(private readonly sources: Sources) {}
+
+  async load(): Promise<Definitions> {
+    const { settings, agents, commands } = this.loaded;
+    for (const path of settingsFiles)
+      if (this.sources.stat(path)) await this.add(settings, path, readSettings);
+    for (const path of this.markdownIn(`${projectFolder}/agents`))
+      await this.add(agents, path, (text, report) => checkUnique(readAgent(text, report), agents));
+    const folder = `${projectFolder}/commands`;
+    for (const path of this.markdownIn(folder)) {
+      const file = path.slice(folder.length + 1);
+      await this.add(commands, path, (text, report) => checkUnique(readCommand(text, file, report), commands));
+    }
+    for (const path of unread) if (this.sources.stat(path)) this.report(path).unhonoured(1, "It is not read here.");
+    return this.loaded;
+  }
+
+  private async add<T extends Definition>(list: T[], path: string, read: (text: string, report: Report) => T) {
+    if (this.pace.due) await this.pace.rest();
+    const report = this.report(path);
+    report.tolerate(() => {
+      const text = this.sources.text(path);
+      this.bytes += Buffer.byteLength(text);
+      if (this.bytes > maxAllDefinitionBytes)
+        throw new Error(`The project's files are over the limit of ${maxAllDefinitionBytes / mebibyte} MiB in all.`);
+      const definition = read(text, report);
+      // Without a seal it can never be accepted, and its restrictions hold all the same.
+      list.push(definition);
+      const seal = sealOf(definition, text, this.sources);
+      if (seal) this.loaded.seals.push(seal);
+      if (seal?.files.some((file) => file.text.includes("CLAUDE_ENV_FILE")))
+        report.unhonoured(definition.hooks[0]?.line ?? 1, "CLAUDE_ENV_FILE is not set here.");
+    });
+  }
+
+  private markdownIn(folder: string): string[] {
+    const listing = this.sources.stat(folder) && this.report(folder).tolerate(() => this.sources.list(folder));
+    if (!listing || this.folders.has(listing.real)) return [];
+    this.folders.add(listing.real);
+    const room = Math.max(0, maxDefinitions - this.entries);
+    this.entries += listing.entries.length;
+    if (listing.entries.length > room)
+      this.report(folder).broken(new Error(`Only the project's first ${maxDefinitions} files and folders are read.`));
+    return listing.entries.slice(0, room).flatMap((path) => {
+      if (/\/(\.[^/]*|README\.md)$/i.test(path)) return [];
+      if (this.sources.isFolder(path)) return this.markdownIn(path);
+      return /\.md$/i.test(path) ? path : [];
+    });
+  }
+
+  private report(path: string): Report {
+    return new Report(path, this.loaded.problems);
+  }
+}
+
+function checkUnique<T extends Definition & { name: string }>(definition: T, others: T[]): T {
+  const namesake = others.find(({ name }) => name === definition.name);
+  if (namesake) throw new Error(`${namesake.path} has the name “${definition.name}” already.`);
+  return definition;
+}

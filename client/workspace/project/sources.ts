@@ -1,0 +1,77 @@
+import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Sandbox, Target } from "../access/sandbox.ts";
+import { isLikelySecret } from "../access/sensitive.ts";
+import { attempt } from "../errors.ts";
+import { isText, withLineFeeds, withoutMark } from "../files/text.ts";
+import { kibibyte, maxDefinitionBytes } from "../limits.ts";
+
+export const projectFolder = ".claude";
+export const settingsFiles = [`${projectFolder}/settings.json`, `${projectFolder}/settings.local.json`];
+
+/** A file this new could change again without a new time. */
+const tickMillis = 50;
+
+/** Reads a project's files, never through a link that leaves it, and knows when any of them has changed since. */
+export class Sources {
+  private readonly stamps = new Map<string, string>();
+  private unsure = false;
+
+  constructor(readonly sandbox: Sandbox) {}
+
+  get changed(): boolean {
+    return this.unsure || [...this.stamps].some(([path, stamp]) => stampOf(statsOf(path)) !== stamp);
+  }
+
+  /** Watches a path, whether or not it exists. */
+  stat(path: string): Stats | undefined {
+    const absolute = resolve(this.sandbox.folders[0], path);
+    const stats = statsOf(absolute);
+    if (!this.stamps.has(absolute)) this.stamps.set(absolute, stampOf(stats));
+    this.unsure ||= stats !== undefined && Math.abs(Date.now() - stats.ctimeMs) < tickMillis;
+    return stats;
+  }
+
+  /** Unlike `stat`, this does not watch a file, which may be a log that keeps changing. */
+  isFolder(path: string): boolean {
+    return statsOf(join(this.sandbox.folders[0], path))?.isDirectory() ?? false;
+  }
+
+  /** The real path of a folder, and the paths of what it holds. */
+  list(path: string): { real: string; entries: string[] } {
+    this.stat(path);
+    const { real } = this.confine(path);
+    return { real, entries: readdirSync(real).sort().map((name) => `${path}/${name}`) };
+  }
+
+  bytes(path: string, maxBytes: number): Buffer {
+    const stats = this.stat(path);
+    const { real } = this.confine(path);
+    if (!stats?.isFile()) throw new Error("It is not a regular file.");
+    if (stats.size > maxBytes) throw new Error(`It is over the limit of ${maxBytes / kibibyte} KiB.`);
+    return readFileSync(real);
+  }
+
+  /** A definition's text goes to the host, so it cannot be a secret under another name. */
+  text(path: string): string {
+    if (isLikelySecret(this.confine(path).name)) throw new Error("It leads to a file that may hold secrets.");
+    const bytes = this.bytes(path, maxDefinitionBytes);
+    if (!isText(bytes)) throw new Error("It is not UTF-8 text: save it as UTF-8.");
+    return withLineFeeds(withoutMark(bytes.toString()));
+  }
+
+  private confine(path: string): Target {
+    const target = this.sandbox.resolve(join(this.sandbox.folders[0], path));
+    if (!target.folder || this.sandbox.isState(target.real))
+      throw new Error("It is reached through a link that leaves the workspace: put a copy in its place.");
+    return target;
+  }
+}
+
+function statsOf(path: string): Stats | undefined {
+  return attempt(() => statSync(path, { throwIfNoEntry: false }));
+}
+
+function stampOf(stats: Stats | undefined): string {
+  return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : "";
+}

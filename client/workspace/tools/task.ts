@@ -1,0 +1,35 @@
+import type { TaskArgs } from "../../link/protocol.gen.ts";
+import { ToolError } from "../errors.ts";
+import type { AgentDefinition, CommandDefinition } from "../project/definitions.ts";
+import { expandTemplate } from "../project/expand.ts";
+import type { ToolContext, ToolReply } from "./context.ts";
+
+/** Answers with an agent's brief, which the host then runs, or with the text of a command. */
+export async function task(context: ToolContext, args: TaskArgs): Promise<ToolReply> {
+  const { project, policy } = context;
+  const name = args.agent.normalize();
+  const agent = project.agent(name);
+  const command = name.startsWith("/") ? project.command(name.slice(1)) : undefined;
+  const question = policy.task(name);
+  if (question && (agent || command)) await context.ask(question, { command: `${name}: ${args.prompt}` });
+  if (agent) return brief(context, agent, args.prompt);
+  if (command) return invoke(context, command, args.prompt);
+  const known = project.tasks.map((each) => each.name).join(", ");
+  const unknown = `There is no agent ${JSON.stringify(name.slice(0, 100))}.`;
+  throw new ToolError(known ? `${unknown} Use one of: ${known}.` : `${unknown} This project has none.`);
+}
+
+function brief({ policy, offeredTools }: ToolContext, agent: AgentDefinition, request: string): ToolReply {
+  if (request.trim() === "") throw new ToolError("prompt is empty. The agent knows only what you write there.");
+  const { name, model, writeLimit } = agent;
+  const own = policy.with(agent.rules);
+  const tools = agent.tools.filter((tool) => offeredTools.includes(tool) && !own.ban(tool));
+  const limit = writeLimit?.patterns.length ? `\n\nYou can write only to: ${writeLimit.patterns.join(", ")}` : "";
+  return { status: "ok", output: "", brief: { agent: name, prompt: agent.prompt + limit, tools, model } };
+}
+
+function invoke({ project, order }: ToolContext, command: CommandDefinition, args: string): string {
+  if (!command.forModel) throw new ToolError(`Refused: only the user can start /${command.name}.`, "refused");
+  project.turns.noteInvoked(order, command.name);
+  return expandTemplate(command.template, args);
+}
