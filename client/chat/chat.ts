@@ -2,11 +2,11 @@ import { randomId } from "../link/bytes.ts";
 import type { Unsubscribe } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
 import type { Language } from "../link/problems.ts";
-import type { Attached, LogEvent, NewConversation, User } from "../link/protocol.gen.ts";
+import type { Attached, LogEvent, NewConversation, TurnParams, User } from "../link/protocol.gen.ts";
 import { Approvals } from "./approvals.ts";
 import { fromBase64 } from "./bytes.ts";
 import { Chips, type Enclosure } from "./chips.ts";
-import { expandCommand, listCommands } from "./commands.ts";
+import { expandCommand } from "./commands.ts";
 import { Desk } from "./desk.ts";
 import { Directory } from "./directory.ts";
 import { exportMarkdown } from "./export.ts";
@@ -15,6 +15,7 @@ import { Mail } from "./mail.ts";
 import { Phone } from "./phone.ts";
 import type { Local, Platform, Storage } from "./platform.ts";
 import type { Action, ChatState, Item, Notice } from "./port.ts";
+import { Project, type Wording } from "./project.ts";
 import { Session } from "./session.ts";
 import { Store } from "./store.ts";
 import { type Words, wordsFor } from "./words/words.ts";
@@ -48,6 +49,7 @@ export class Chat {
   private readonly approvals: Approvals;
   private readonly directory: Directory;
   private readonly phone: Phone;
+  private readonly project: Project;
   private readonly subscriptions: Unsubscribe[];
   private desk?: Desk;
   private session: Session;
@@ -67,6 +69,7 @@ export class Chat {
     this.approvals = new Approvals(link, refresh);
     this.directory = new Directory(link, this.store, refresh);
     this.phone = new Phone(link, this.store);
+    this.project = new Project(link, this.store, storage, this.words);
     this.subscriptions = [
       link.onState((state) => (state.kind === "unpaired" ? this.switchTo(undefined) : refresh())),
       link.on("access", ({ handed }) => this.welcome(handed)),
@@ -97,9 +100,10 @@ export class Chat {
   setLocal(local: Local | undefined): void {
     this.desk?.close();
     this.desk = local && new Desk(local, this.store, this.words, () => this.refresh());
+    this.project.files = local?.workspace.project;
     const { insert, openFile, openDiff, activeFile } = this.platform;
     this.store.set({
-      commands: listCommands(this.words, local !== undefined),
+      review: null,
       can: {
         insert: insert !== undefined,
         openFile: openFile !== undefined,
@@ -107,6 +111,7 @@ export class Chat {
         autoAttach: activeFile !== undefined,
         mentions: local?.codebase !== undefined,
         handOver: local !== undefined,
+        saveToWorkspace: local !== undefined,
       },
     });
     this.refresh();
@@ -150,14 +155,25 @@ export class Chat {
     warm: () => this.warm(),
     draft: ({ text }) => this.keepDraft(text),
     send: (action) => this.submit(action),
+    debate: ({ text }) => this.sendTyped(`/debate ${text}`, async () => ({ text, debate: true })),
+    setDebate: ({ debate }) => this.store.set({ debate }),
+    retrySide: ({ question, side }) =>
+      this.goOn((turn) => this.link.deliver("debate.retry", { ...turn, question, side })),
+    saveDebate: ({ key }) => this.project.saveDebate(key, (...file) => this.platform.save?.(...file)),
+    openReview: () => this.project.review(),
+    closeReview: () => this.store.set({ review: null }),
+    trust: ({ hash }) => this.project.accept(hash),
+    revokeTrust: () => this.project.revoke(),
+    dismissProject: () => this.project.dismiss(),
+    initPipeline: () => this.project.initPipeline(this.session.begun),
     unsend: ({ id }) => this.unsend(id),
     resend: ({ id }) => this.mail.resend(id),
     stop: () => this.link.deliver("stop", { id: this.session.id }),
-    continue: () => this.goOn("continue"),
-    retry: () => this.goOn("retry"),
-    compact: () => this.goOn("compact"),
+    continue: () => this.goOn((turn) => this.link.deliver("continue", turn)),
+    retry: () => this.goOn((turn) => this.link.deliver("retry", turn)),
+    compact: () => this.goOn((turn) => this.link.deliver("compact", turn)),
     help: () => this.help(),
-    setPlan: ({ plan }) => this.store.set({ plan }),
+    setPlan: ({ plan }) => this.store.set({ plan, debate: this.state.debate && !plan }),
     approvePlan: () => this.approvePlan(),
     decide: (action) => this.approvals.decide(action, this.state.approvals, this.local),
     answer: ({ call, answers }) =>
@@ -211,7 +227,10 @@ export class Chat {
   private startSession(id: string | undefined): Session {
     const session: Session = new Session(id ?? randomId(), id !== undefined, this.link, this.store, {
       changed: (events) => {
-        for (const event of events) this.options.onEvent?.(event);
+        for (const event of events) {
+          this.project.files?.noteEvent(session.id, event);
+          this.options.onEvent?.(event);
+        }
         this.followPlanMode();
         this.refresh();
       },
@@ -224,7 +243,7 @@ export class Chat {
     this.session.feed.close();
     this.storage.update("conversation", id);
     this.store.publish({ type: "items", items: [] });
-    this.store.set({ plan: false, phone: null });
+    this.store.set({ plan: false, debate: false, phone: null });
     this.session = this.startSession(id);
     this.session.choices = choices;
     this.refresh();
@@ -274,6 +293,9 @@ export class Chat {
       approvals: [...own, ...relayed.filter(({ call }) => !own.some((approval) => approval.call === call))],
       ...(this.desk?.describe(session.id) ?? noDesk),
     });
+    this.project.follow(
+      session.begun ? { conversation: session.id } : { instance: session.choices.instance },
+    );
   }
 
   private describeWorkspace(): ChatState["workspace"] {
@@ -298,6 +320,7 @@ export class Chat {
   }
 
   private warm(): void {
+    void this.project.reload();
     if (this.state.phase !== "idle" || !this.state.mayAct) return;
     this.link.notify(
       "warm",
@@ -310,19 +333,36 @@ export class Chat {
     this.storage.update("draft", text || undefined);
   }
 
-  /** Text that cannot be sent goes back to the composer. */
   private async submit({ text, replaces }: ActionOf<"send">): Promise<void> {
-    let actions: Action[] | undefined;
+    const actions = replaces
+      ? undefined
+      : await this.orReturn(text, () => expandCommand(text, this.state, this.words));
+    for (const action of actions ?? []) await this.perform(action);
+    if (actions) return;
+    const edited = replaces ? this.session.feed.events[replaces - 1] : undefined;
+    const debate = edited?.type === "user" ? edited.debate : this.state.debate;
+    const word = async (): Promise<Wording> => {
+      const wording = await this.project.expand(text);
+      return { ...wording, debate: debate && !wording.command };
+    };
+    if (!replaces) return this.sendTyped(text, word);
+    await this.orReturn(text, async () => this.send(await word(), this.attachmentsOf(replaces), replaces));
+  }
+
+  /** Sends what `word` makes of a text, with the chips. */
+  private sendTyped(text: string, word: () => Promise<Wording>): Promise<void> {
+    const send = () => this.chips.spend(async (enclosures) => this.send(await word(), enclosures));
+    return this.orReturn(text, () => this.inOrder(send));
+  }
+
+  /** Text that cannot be sent goes back to the composer. */
+  private async orReturn<T>(text: string, job: () => T | Promise<T>): Promise<T> {
     try {
-      actions = replaces ? undefined : expandCommand(text, this.state, this.words);
-      if (replaces) await this.send(text, this.attachmentsOf(replaces), replaces);
-      else if (!actions)
-        await this.inOrder(() => this.chips.spend((enclosures) => this.send(text, enclosures)));
+      return await job();
     } catch (error) {
       this.store.publish({ type: "compose", text });
       throw error;
     }
-    for (const action of actions ?? []) await this.perform(action);
   }
 
   private inOrder(job: () => Promise<void>): Promise<void> {
@@ -331,16 +371,23 @@ export class Chat {
     return done;
   }
 
-  private async send(text: string, enclosures: Enclosure[], replaces?: number): Promise<void> {
-    if (!text.trim() && enclosures.length === 0) return;
+  private async send(
+    { command, ...wording }: Wording,
+    enclosures: Enclosure[],
+    replaces?: number,
+  ): Promise<void> {
+    if (!wording.text.trim() && enclosures.length === 0) return;
     const conversation = this.session.id;
     const { plan } = this.state;
     const start = this.newConversation();
     this.local?.workspace.setPlan(conversation, plan);
     this.storage.update("conversation", conversation);
+    const id = randomId();
+    const files = this.state.workspace?.local ? this.project.files : undefined;
+    const prepared = files?.beforeMessage({ conversation, id, first: !this.session.begun, command });
     // A question asked right after choosing a folder is about that folder.
-    const ready = this.desk?.attaching;
-    await this.mail.send({ conversation, start, id: randomId(), text, plan, replaces }, enclosures, ready);
+    const ready = this.desk && Promise.all([this.desk.attaching, prepared]);
+    await this.mail.send({ conversation, start, id, ...wording, plan, replaces }, enclosures, ready);
   }
 
   private attachmentsOf(seq: number): Attached[] {
@@ -361,17 +408,17 @@ export class Chat {
     this.store.publish({ type: "compose" });
   }
 
-  private async goOn(method: "continue" | "retry" | "compact"): Promise<void> {
+  private async goOn(deliver: (turn: TurnParams) => Promise<unknown>): Promise<void> {
     const conversation = this.begunConversation();
     const shown = this.session.nextChange();
-    await this.link.deliver(method, { conversation, after: this.session.feed.last });
+    await deliver({ conversation, after: this.session.feed.last });
     await shown;
   }
 
   private async approvePlan(): Promise<void> {
     if (!this.session.transcript.lastMessage?.plan) throw new Error(this.words.noPlan);
     this.store.set({ plan: false });
-    await this.send(this.words.planApproved, []);
+    await this.send({ text: this.words.planApproved }, []);
   }
 
   private async setModel(model: string): Promise<void> {
@@ -393,7 +440,8 @@ export class Chat {
     await this.platform.save?.(name, markdown);
   }
 
-  private help(): void {
+  private async help(): Promise<void> {
+    await this.project.reload();
     const lines = this.state.commands.map(
       ({ name, hint, description }) => `/${name}${hint ? ` [${hint}]` : ""}: ${description}`,
     );

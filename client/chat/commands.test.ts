@@ -22,7 +22,7 @@ test("a command takes the rest of the text as its argument", () => {
   ]);
 });
 
-test("an unknown command is named, and so is one that needs a workspace", () => {
-  expect(() => expand("/constructor")).toThrow("There is no command /constructor");
+test("an unknown command is left to the project, and one that needs a workspace is named", () => {
+  expect(expand("/constructor")).toBeUndefined();
   expect(() => expand("/undo", false)).toThrow("There is no command /undo");
 });

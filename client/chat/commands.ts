@@ -1,3 +1,4 @@
+import { parseCommand } from "../workspace/project/expand.ts";
 import type { Action, ChatState, CommandInfo } from "./port.ts";
 import type { Words } from "./words/words.ts";
 
@@ -23,6 +24,10 @@ const commands: Record<Name, Command> = {
         : [{ type: "setPlan", plan: !plan }],
   },
   approve: { actions: () => [{ type: "approvePlan" }] },
+  debate: {
+    hint: "question",
+    actions: (text, { debate }) => [text ? { type: "debate", text } : { type: "setDebate", debate: !debate }],
+  },
   compact: { actions: () => [{ type: "compact" }] },
   undo: {
     hint: "file",
@@ -38,6 +43,14 @@ const commands: Record<Name, Command> = {
   stop: { actions: () => [{ type: "stop" }] },
   model: { hint: "name", actions: (model) => [{ type: "setModel", model }] },
   export: { actions: () => [{ type: "export" }] },
+  trust: {
+    local: true,
+    actions: (hash) => {
+      if (hash === "revoke") return [{ type: "revokeTrust" }];
+      return [hash ? { type: "trust", hash } : { type: "openReview" }];
+    },
+  },
+  "init-pipeline": { local: true, actions: () => [{ type: "initPipeline" }] },
   help: { actions: () => [{ type: "help" }] },
 };
 
@@ -51,10 +64,14 @@ export function listCommands(words: Words, local: boolean): CommandInfo[] {
     }));
 }
 
-/** The actions that a slash command stands for. Other text, a path such as /etc/hosts included, has none. */
+export function isBuiltIn(name: string): name is Name {
+  return Object.hasOwn(commands, name);
+}
+
+/** The actions that a built-in command stands for. Other text, a project's command included, has none. */
 export function expandCommand(text: string, state: ChatState, words: Words): Action[] | undefined {
-  const [, name, argument = ""] = /^\/([\p{L}\d-]+)(?:\s+(.*))?$/su.exec(text.trim()) ?? [];
-  if (name === undefined) return undefined;
+  const { name = "", args = "" } = parseCommand(text) ?? {};
+  if (!isBuiltIn(name)) return undefined;
   if (!state.commands.some((command) => command.name === name)) throw new Error(words.unknownCommand(name));
-  return commands[name as Name].actions(argument, state);
+  return commands[name].actions(args, state);
 }

@@ -1,4 +1,5 @@
-import type { Item } from "./port.ts";
+import { sides } from "./debates.ts";
+import type { DebateItem, Item } from "./port.ts";
 import { callSubject } from "./text.ts";
 import type { Words } from "./words/words.ts";
 
@@ -10,8 +11,36 @@ export function exportMarkdown(title: string, items: readonly Item[], words: Wor
       .trim()
       .slice(0, 60)
       .replaceAll(" ", "-") || "chat";
-  const parts = [`# ${title}`, ...items.flatMap((item, index) => sections(item, items[index - 1], words))];
-  return { name: `${name}.md`, markdown: `${parts.filter(Boolean).join("\n\n")}\n` };
+  const parts = [
+    `# ${title}`,
+    ...items.flatMap((item, index) => nested(item, sections(item, items[index - 1], words))),
+  ];
+  return { name: `${name}.md`, markdown: document(parts) };
+}
+
+/** A debate as a document of its own. */
+export function debateMarkdown(debate: DebateItem, words: Words): string {
+  const [title, ...rest] = debate.text.trim().split("\n");
+  return document([`# ${title}`, rest.join("\n").trim(), ...debateSections(debate, words)]);
+}
+
+function document(parts: string[]): string {
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+/** An agent's work is quoted, under its task. */
+function nested(item: Item, parts: string[]): string[] {
+  if (!("task" in item && item.task)) return parts;
+  return parts.filter(Boolean).map((part) => part.replace(/^/gm, "> "));
+}
+
+function debateSections(debate: DebateItem, words: Words): string[] {
+  if (debate.noSides) return [`*${words.noSides}*`];
+  return sides.flatMap((name) => {
+    const { model, text, cut, error } = debate[name];
+    const note = error ?? (text ? cut && words.cuts[cut] : words.notArgued);
+    return [`## ${words.sides[name]}${model && ` (${model})`}`, text, note ? `*${note}*` : ""];
+  });
 }
 
 function sections(item: Item, previous: Item | undefined, words: Words): string[] {
@@ -26,6 +55,8 @@ function sections(item: Item, previous: Item | undefined, words: Words): string[
       const title = `**${item.name}** (${words.statuses[item.status]})`;
       return [heading, title, fenced(callSubject(item.args)), ...diffs, fenced(item.output)];
     }
+    case "debate":
+      return debateSections(item, words);
     case "sources":
       return [item.sources.map(({ path, start, end }) => `- ${path}:${start}-${end}`).join("\n")];
     case "end":

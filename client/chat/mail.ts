@@ -53,7 +53,7 @@ export class Mail {
     const enclosures = this.enclosures.get(id) ?? message.attachments ?? [];
     this.forget(id);
     await this.outbox.discard(id);
-    return { text: message.text, enclosures };
+    return { text: message.debate ? `/debate ${message.text}` : (message.typed ?? message.text), enclosures };
   }
 
   holdsMessageFor(conversation: string): boolean {
@@ -68,7 +68,8 @@ export class Mail {
       if ((here && !session.transcript.hasMessage(id)) || (problem && this.isQueued(id))) {
         const attachments = (message.attachments ?? []).map(({ name }) => name);
         const error = problem && describeProblem(problem, language);
-        waiting.push({ id, text: message.text, attachments, uploaded, error });
+        const { text, typed, debate } = message;
+        waiting.push({ id, text: typed ?? text, attachments, debate, uploaded, error });
       } else if (!this.isQueued(id)) {
         this.forget(id);
       }

@@ -1,4 +1,5 @@
 import type { Attached, HandOver } from "../link/protocol.gen.ts";
+import type { ProjectFiles } from "../workspace/project/types.ts";
 import type {
   ApprovalAnswer,
   BackgroundCommand,
@@ -51,6 +52,7 @@ export interface Local {
     folders: readonly string[];
     approvals: { pending: Watched<PendingApproval[]>; answer(call: string, answer: ApprovalAnswer): boolean };
     terminals: { running: Watched<BackgroundCommand[]>; stop(id: string): Promise<void> };
+    project?: ProjectFiles;
     setPlan(conversation: string, on: boolean): void;
   };
   server: {

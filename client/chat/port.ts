@@ -17,6 +17,7 @@ import type {
   Status,
   Undo,
 } from "../link/protocol.gen.ts";
+import type { ProjectState } from "../workspace/project/types.ts";
 import type { BackgroundCommand } from "../workspace/types.ts";
 
 /** All that a screen knows of the controller. */
@@ -37,6 +38,19 @@ export type Action =
   | { type: "draft"; text: string }
   /** Sends a message with the chips, or runs a slash command. `replaces` is the `seq` of a message being edited. */
   | { type: "send"; text: string; replaces?: number }
+  /** Sends a question to be argued for and against, whatever the toggle says. */
+  | { type: "debate"; text: string }
+  | { type: "setDebate"; debate: boolean }
+  | { type: "retrySide"; question: number; side: SideName }
+  | { type: "saveDebate"; key: string }
+  /** Shows what the project's files would turn on, and what is wrong with them. */
+  | { type: "openReview" }
+  | { type: "closeReview" }
+  /** `hash` is that of the review. */
+  | { type: "trust"; hash: string }
+  | { type: "revokeTrust" }
+  | { type: "dismissProject" }
+  | { type: "initPipeline" }
   /** Takes a message that still waits back into the composer. */
   | { type: "unsend"; id: string }
   /** Tries a refused message again. */
@@ -90,11 +104,14 @@ export type ChatUpdate =
   | { type: "put"; item: Item; before?: string }
   | { type: "remove"; keys: string[] }
   /** Streams text into a field of an item. */
-  | { type: "append"; key: string; field: "text" | "thinking" | "output"; text: string }
+  | { type: "append"; key: string; field: StreamedField; text: string }
   | ({ type: "notice" } & Notice)
   /** Adds text to the composer, if given, and moves the focus there. */
   | { type: "compose"; text?: string }
   | { type: "mentions"; query: string; entries: MentionEntry[] };
+
+export type SideName = "for" | "against";
+export type StreamedField = "text" | "thinking" | "output" | SideName;
 
 /** A passing message, already in the user's language. */
 export interface Notice {
@@ -125,6 +142,8 @@ export interface ChatState {
   /** The window's use in tokens, by the model server's own counts. */
   window: { used: number; size: number } | null;
   plan: boolean;
+  /** Messages are questions to argue for and against. */
+  debate: boolean;
   /** The composer's text when the screen opens. */
   draft: string;
   chips: Chip[];
@@ -136,10 +155,15 @@ export interface ChatState {
   background: BackgroundCommand[];
   codebase: CodebaseView;
   commands: CommandInfo[];
+  /** What the banner says of the local project's own files. */
+  project: { awaiting: boolean; problems: number } | null;
+  review: Review | null;
   phone: PhoneView | null;
   /** The IDs of the devices to which the open conversation was handed over. */
   handedTo: string[];
 }
+
+export type Review = Omit<ProjectState, "commands">;
 
 /** What the platform can do. A screen offers nothing else. */
 export interface Capabilities {
@@ -149,6 +173,7 @@ export interface Capabilities {
   autoAttach: boolean;
   mentions: boolean;
   handOver: boolean;
+  saveToWorkspace: boolean;
 }
 
 export interface LinkView {
@@ -175,6 +200,7 @@ export interface WaitingMessage {
   id: string;
   text: string;
   attachments: string[];
+  debate?: boolean;
   /** From 0 to 1, while its files are on their way. */
   uploaded?: number;
   /** Why the host refused it. */
@@ -223,7 +249,7 @@ export interface PhoneView {
   invitation: Invitation | null;
 }
 
-export type Item = UserItem | AnswerItem | ToolItem | SourcesItem | EndItem | MarkItem;
+export type Item = UserItem | AnswerItem | ToolItem | DebateItem | SourcesItem | EndItem | MarkItem;
 
 export interface UserItem {
   kind: "user";
@@ -245,6 +271,8 @@ export interface AnswerItem {
   model?: string;
   tokensPerSecond?: number;
   cut?: Cut;
+  /** The task call whose agent wrote it. */
+  task?: string;
 }
 
 /** A call is also awaiting approval while `ChatState.approvals` names it. */
@@ -260,6 +288,28 @@ export interface ToolItem {
   questions?: Question[];
   changes?: FileChange[];
   sources?: Source[];
+  /** The task call whose agent made it. */
+  task?: string;
+}
+
+export interface DebateItem extends Record<SideName, SideView> {
+  kind: "debate";
+  key: string;
+  /** The `seq` of the question, and its text. */
+  question: number;
+  text: string;
+  /** The running turn is this debate's. */
+  running: boolean;
+  noSides: boolean;
+}
+
+export interface SideView {
+  /** Empty until the side has begun. */
+  model: string;
+  text: string;
+  writing: boolean;
+  cut?: Cut;
+  error?: string;
 }
 
 /** What @codebase brought in for a turn. */

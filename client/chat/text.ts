@@ -1,3 +1,5 @@
+import type { Problem } from "../workspace/project/types.ts";
+
 /** Characters that draw nothing, or move other text: controls, direction marks, zero-width ones. */
 const hidden = /[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}]/gu;
 
@@ -11,10 +13,14 @@ export function revealHidden(text: string): string {
 
 /** The argument that best says what a call is about. */
 export function callSubject(args: unknown): string {
-  const { command, pattern, query, path, text, id, questions } = Object(args);
+  const { command, pattern, query, path, text, id, agent, questions } = Object(args);
   return (
-    [command, pattern, query, path, text, id, questions?.[0]?.question].find(
+    [command, pattern, query, path, text, id, agent, questions?.[0]?.question].find(
       (value) => typeof value === "string",
     ) ?? ""
   );
+}
+
+export function describeFileProblem({ path, line, message }: Problem): string {
+  return revealHidden(`${path}:${line}: ${message}`);
 }

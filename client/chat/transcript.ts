@@ -1,4 +1,5 @@
 import type { Live, LogEvent, Source, Stream, User, Workspace } from "../link/protocol.gen.ts";
+import { Debates } from "./debates.ts";
 import type { AnswerItem, ChangedFile, ChatState, ChatUpdate, Item } from "./port.ts";
 import type { View } from "./view.ts";
 
@@ -21,11 +22,18 @@ export class Transcript {
   private files = new Map<string, ChangedFile>();
   private sources: Source[] = [];
   private streams = new Map<number, Stream>();
+  /** The task call whose agent is at work. */
+  private task?: string;
+  private readonly debates: Debates;
+  /** A message came while a debate was under way. */
+  private debateSteered = false;
 
   constructor(
     private readonly view: View,
     private readonly change: (update: ChatUpdate) => void,
-  ) {}
+  ) {
+    this.debates = new Debates(view, change);
+  }
 
   hasMessage(id: string): boolean {
     return this.messageIds.has(id);
@@ -72,6 +80,13 @@ export class Transcript {
       case "notice":
         this.put({ kind: "notice", key, code: event.code, text: event.text }, event.seq);
         break;
+      case "subagent":
+        this.addAgentEvent(event);
+        break;
+      case "debating":
+      case "argument":
+        this.debates.add(event);
+        break;
     }
   }
 
@@ -81,6 +96,10 @@ export class Transcript {
     const textOf = (kind: Stream["kind"], call?: string) =>
       streams.find((stream) => stream.kind === kind && stream.call === call)?.text ?? "";
 
+    if (this.debates.underWay) {
+      this.debates.setText(textOf("text"));
+      return;
+    }
     this.showStreamed("thinking", textOf("thinking"));
     this.showStreamed("text", textOf("text"));
     const answer = this.streamingAnswer;
@@ -98,7 +117,8 @@ export class Transcript {
   addDelta(id: number, text: string): void {
     const stream = this.streams.get(id);
     if (!stream) return;
-    if (stream.kind !== "output") this.appendToAnswer(stream.kind, text);
+    if (this.debates.underWay) this.debates.append(stream.kind === "text" ? text : "");
+    else if (stream.kind !== "output") this.appendToAnswer(stream.kind, text);
     else if (stream.call) this.change({ type: "append", key: stream.call, field: "output", text });
   }
 
@@ -121,19 +141,33 @@ export class Transcript {
     if (!text) return;
     const key = this.answerKey;
     if (!this.streamingAnswer) {
-      this.change({ type: "put", item: { kind: "answer", key, text: "", thinking: "", streaming: true } });
+      this.change({
+        type: "put",
+        item: { kind: "answer", key, text: "", thinking: "", streaming: true, task: this.task },
+      });
     }
     this.change({ type: "append", key, field, text });
   }
 
   private addMessage(event: EventOf<"user">): void {
-    const { id, seq, text, plan = false } = event;
+    const { id, seq, typed, debate } = event;
+    const text = typed ?? event.text;
+    const plan = event.plan === true && !debate;
     if (!this.turnOpen) this.turn = seq;
     this.turnOpen = true;
     this.lastMessage = event;
     this.messageIds.add(id);
     const attachments = (event.attachments ?? []).map(({ name, indexed }) => ({ name, indexed }));
     this.put({ kind: "user", key: `event:${seq}`, seq, text, attachments, plan }, seq);
+    this.debateSteered = this.debates.underWay;
+    if (debate) this.put(this.debates.begin(seq, text), seq);
+  }
+
+  /** An agent's steps and calls are items like any others, and its changes are the turn's. */
+  private addAgentEvent({ task, event, seq }: EventOf<"subagent">): void {
+    this.task = event.type === "turn_end" ? undefined : task;
+    if (event.type === "assistant") this.addStep({ ...event, seq });
+    else if (event.type === "tool_result") this.addResult(event);
   }
 
   private addStep({
@@ -147,23 +181,24 @@ export class Transcript {
     cut,
   }: EventOf<"assistant">): void {
     const key = this.answerKey;
-    const before = this.firstMessageAfter(saw);
+    const { task } = this;
+    const before = task ? undefined : this.firstMessageAfter(saw);
     const empty = !text.trim() && !thinking.trim();
     if (this.streamingAnswer && (before || empty)) this.remove([key]);
     this.steps++;
     this.turnOpen = true;
-    if (usage.window && usage.promptTokens) {
+    if (!task && usage.window && usage.promptTokens) {
       this.window = { used: usage.promptTokens + usage.outputTokens, size: usage.window };
     }
 
-    const answer: AnswerItem = { kind: "answer", key, text, thinking, streaming: false, cut };
+    const answer: AnswerItem = { kind: "answer", key, text, thinking, streaming: false, cut, task };
     if (calls.length === 0) {
       answer.model = model;
       if (usage.outputMillis) answer.tokensPerSecond = (1000 * usage.outputTokens) / usage.outputMillis;
     }
     if (!empty) this.put(answer, seq, before);
     for (const { id, name, args } of calls) {
-      this.put({ kind: "tool", key: id, name, args, status: "queued", output: "" }, seq, before);
+      this.put({ kind: "tool", key: id, name, args, status: "queued", output: "", task }, seq, before);
     }
   }
 
@@ -194,7 +229,12 @@ export class Transcript {
       this.put({ kind: "sources", key: `sources:${seq}`, sources: this.sources }, seq);
     const plan = this.lastMessage?.plan ?? false;
     const files = [...this.files.values()];
-    this.put({ kind: "end", key: `event:${seq}`, turn: this.turn, reason, error, plan, files }, seq);
+    // A debate's card says how it ended.
+    if (!this.debates.underWay || (this.debateSteered && reason !== "answered"))
+      this.put({ kind: "end", key: `event:${seq}`, turn: this.turn, reason, error, plan, files }, seq);
+    this.debates.endTurn();
+    this.debateSteered = false;
+    this.task = undefined;
     this.turnOpen = false;
     this.files = new Map();
     this.sources = [];
@@ -215,6 +255,7 @@ export class Transcript {
       ({ key, kind }) => kind !== "model" && (this.seqs.get(key) ?? 0) >= from,
     );
     this.remove(withdrawn.map(({ key }) => key));
+    this.debates.rewind(from);
     this.turnOpen = false;
   }
 

@@ -1,4 +1,4 @@
-import type { ChatState, ChatUpdate, Item } from "./port.ts";
+import type { ChatState, ChatUpdate, Item, StreamedField } from "./port.ts";
 
 /** How much of a running command's output a card keeps. */
 const maxOutputChars = 32_768;
@@ -11,6 +11,7 @@ const initialState: ChatState = {
     autoAttach: false,
     mentions: false,
     handOver: false,
+    saveToWorkspace: false,
   },
   link: { state: "connecting" },
   conversations: [],
@@ -25,6 +26,7 @@ const initialState: ChatState = {
   models: [],
   window: null,
   plan: false,
+  debate: false,
   draft: "",
   chips: [],
   autoAttach: false,
@@ -33,6 +35,8 @@ const initialState: ChatState = {
   background: [],
   codebase: { paths: [], progress: null },
   commands: [],
+  project: null,
+  review: null,
   phone: null,
   handedTo: [],
 };
@@ -92,9 +96,12 @@ export class View {
     this.byKey.set(item.key, item);
   }
 
-  private append(key: string, field: "text" | "thinking" | "output", text: string): void {
+  private append(key: string, field: StreamedField, text: string): void {
     const item = this.byKey.get(key);
-    if (item?.kind === "answer" && field !== "output") this.put({ ...item, [field]: item[field] + text });
+    if (item?.kind === "answer" && (field === "text" || field === "thinking"))
+      this.put({ ...item, [field]: item[field] + text });
+    if (item?.kind === "debate" && (field === "for" || field === "against"))
+      this.put({ ...item, [field]: { ...item[field], text: item[field].text + text } });
     if (item?.kind === "tool") this.put({ ...item, output: (item.output + text).slice(-maxOutputChars) });
   }
 }

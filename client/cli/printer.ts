@@ -1,10 +1,14 @@
 import type { Chat } from "../chat/chat.ts";
-import type { ChatUpdate, Item, ToolItem } from "../chat/port.ts";
+import { sides } from "../chat/debates.ts";
+import type { ChatUpdate, DebateItem, Item, SideName, ToolItem } from "../chat/port.ts";
 import { callSubject } from "../chat/text.ts";
 import { en } from "../chat/words/en.ts";
 import type { LogEvent, Phase } from "../link/protocol.gen.ts";
 
 const maxSubjectChars = 120;
+const agentIndent = "  ";
+/** These are shown when they begin, and not only when they end. */
+const slowTools = ["run_command", "task"];
 const controls = /[^\P{Cc}\n\t\r]/gu;
 /** Harmless in a file, but on a screen they hide or move text. */
 const screenControls = /[\r\u202a-\u202e\u2066-\u2069]/g;
@@ -32,12 +36,14 @@ export class Printer {
   private answer = { key: "", text: "" };
   private midLine = false;
   private readonly finished = new Set<string>();
+  /** The sides of a debate that are being written. */
+  private readonly arguing = new Set<string>();
   private linkWasLost = false;
 
   constructor(private readonly chat: Chat) {}
 
   show(update: ChatUpdate): void {
-    if (update.type === "append" && update.field === "text") this.print(update.key, update.text);
+    if (update.type === "append") this.showPiece(update);
     else if (update.type === "put") this.showItem(update.item);
     else if (update.type === "remove" && update.keys.includes(this.answer.key)) this.endAnswer();
     else if (update.type === "state") this.showState(update.patch);
@@ -51,6 +57,35 @@ export class Printer {
   endLine(): void {
     if (this.midLine) process.stdout.write("\n");
     this.midLine = false;
+  }
+
+  private showPiece({ key, field, text }: Extract<ChatUpdate, { type: "append" }>): void {
+    const item = this.chat.items.findLast((other) => other.key === key);
+    if (item?.kind === "answer" && field === "text" && !item.task) this.print(key, text);
+    if (item?.kind === "debate" && (field === "for" || field === "against")) this.printSide(item, field);
+  }
+
+  private showDebate(debate: DebateItem): void {
+    if (!debate.running) return;
+    if (debate.noSides) this.note(en.noSides);
+    for (const name of sides) {
+      const key = `${debate.key} ${name}`;
+      const { writing, cut } = debate[name];
+      if (writing) this.arguing.add(key);
+      if (!this.arguing.has(key)) continue;
+      this.printSide(debate, name);
+      if (!writing && this.arguing.delete(key) && cut) this.note(`[${en.cuts[cut]}]`);
+    }
+  }
+
+  /** Prints what is new of a side. Its heading waits for its first words, which a question without sides never gets. */
+  private printSide(debate: DebateItem, name: SideName): void {
+    const { model, text } = debate[name];
+    const key = `${debate.key} ${name}`;
+    if (!text.trim()) return;
+    const whole = `${name === "against" ? "\n" : ""}## ${en.sides[name]} (${model})\n\n${text.trim()}`;
+    if (key !== this.answer.key || !whole.startsWith(this.answer.text)) this.endAnswer();
+    this.print(key, whole.slice(this.answer.text.length));
   }
 
   private print(key: string, text: string): void {
@@ -67,7 +102,11 @@ export class Printer {
   }
 
   private showItem(item: Item): void {
-    if (item.kind === "answer") {
+    if (item.kind === "answer" && item.task) {
+      if (!item.streaming && item.text.trim()) this.note(item.text.trim().replace(/^/gm, agentIndent));
+    } else if (item.kind === "debate") {
+      this.showDebate(item);
+    } else if (item.kind === "answer") {
       // A finished message may lack the white space that its stream ended with.
       const restarted = item.streaming && !item.text.startsWith(this.answer.text);
       if (item.key !== this.answer.key || restarted) this.endAnswer();
@@ -80,13 +119,15 @@ export class Printer {
     }
   }
 
-  private showCall({ key, name, args, status, output }: ToolItem): void {
-    if (status === "queued" || (status === "running" && name !== "run_command")) return;
+  private showCall({ key, name, args, status, output, task }: ToolItem): void {
+    if (status === "queued" || (status === "running" && !slowTools.includes(name))) return;
     if (!this.firstTime(`${key} ${status}`)) return;
     const subject = oneLine(callSubject(args));
     const shown = subject.length > maxSubjectChars ? `${subject.slice(0, maxSubjectChars)}…` : subject;
     const cause = status === "ok" || status === "running" ? "" : `: ${output.trim().split("\n", 1)[0]}`;
-    this.note(`[${name}] ${shown}${shown && " "}(${en.statuses[status].toLowerCase()}${cause})`);
+    this.note(
+      `${task ? agentIndent : ""}[${name}] ${shown}${shown && " "}(${en.statuses[status].toLowerCase()}${cause})`,
+    );
   }
 
   private showState({ phase, link }: Partial<Chat["state"]>): void {

@@ -10,11 +10,14 @@ import { pause } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
 import type { LogEvent, TurnEnd } from "../link/protocol.gen.ts";
 import { Codebase } from "../workspace/codebase/codebase.ts";
+import { parseCommand } from "../workspace/project/expand.ts";
+import type { ProjectState } from "../workspace/project/types.ts";
 import { WorkspaceServer } from "../workspace/server.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { createLink, linkFailure } from "./connect.ts";
 import type { Options } from "./options.ts";
 import { Printer, printEvent, write } from "./printer.ts";
+import { describeReview, projectNews } from "./project.ts";
 import { Prompts } from "./prompts.ts";
 import { fileSlot } from "./state.ts";
 
@@ -85,7 +88,10 @@ export class Run {
         "This workspace's last conversation is no longer on the host: start a new one without --continue.",
       );
     }
+    if (parseCommand(prompt)?.name !== "trust") await this.reportProject();
     await chat.dispatch({ type: "send", text: prompt });
+    if (chat.state.review)
+      write(this.options.json ? process.stderr : process.stdout, describeReview(chat.state.review));
     await chat.settled();
     const failure =
       this.failure ?? chat.state.waiting[0]?.error ?? (chat.state.phaseDetail || describeEnding(this.ending));
@@ -129,6 +135,22 @@ export class Run {
     });
     prompts?.refresh();
     return chat;
+  }
+
+  /** Says once, now or as it comes up, what is amiss or waiting in the project's own files. */
+  private async reportProject(): Promise<void> {
+    const { project } = this.workspace;
+    if (!project) return;
+    const told = new Set<string>();
+    const tell = (state: ProjectState) => {
+      for (const line of projectNews(state)) {
+        if (!told.has(line)) this.printer?.note(line);
+        told.add(line);
+      }
+    };
+    await project.reload();
+    tell(project.state.value);
+    project.state.subscribe(tell);
   }
 
   private hear(event: LogEvent): void {

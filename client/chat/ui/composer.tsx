@@ -120,8 +120,9 @@ function useDraft(initial: string) {
   return [text, setText] as const;
 }
 
-function placeholder({ phase, plan, can }: ChatState, words: Words): string {
+function placeholder({ phase, plan, debate, can }: ChatState, words: Words): string {
   if (phase !== "idle") return words.placeholderSteer;
+  if (debate) return words.placeholderDebate;
   if (plan) return words.placeholderPlan;
   return can.mentions ? words.placeholderMentions : words.placeholder;
 }

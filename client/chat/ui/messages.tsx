@@ -1,11 +1,15 @@
+import { Fragment } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { newDebate } from "../debates.ts";
 import type { ApprovalView, ChatState, Item } from "../port.ts";
 import { ApprovalBox } from "./approval.tsx";
 import { useScreen } from "./context.ts";
 import { Button, IconButton } from "./controls.tsx";
+import { DebateCard } from "./debate.tsx";
 import { Icon } from "./icons.tsx";
 import { Answer, UserMessage, Waiting } from "./message.tsx";
 import { useFollowing } from "./scroll.ts";
+import { TaskCard } from "./task.tsx";
 import { Sources, ToolCard } from "./tool.tsx";
 import { Mark, TurnEnd } from "./turn.tsx";
 
@@ -18,8 +22,9 @@ const quietSeconds = 3;
 export function Messages({ state, items }: { state: ChatState; items: Item[] }) {
   const { words } = useScreen();
   const { box, away, toEnd } = useFollowing();
-  const { first, showEarlier } = usePaging(box, items.length, away);
-  const shown = items.slice(first);
+  const { outer, work } = splitByTask(items);
+  const { first, showEarlier } = usePaging(box, outer.length, away);
+  const shown = outer.slice(first);
   const newestWaiting = state.waiting.at(-1)?.id;
   useLayoutEffect(() => {
     if (newestWaiting) toEnd();
@@ -31,8 +36,28 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
     shown.findLast((item, index) => item.kind === kind && index > lastMessage);
   const current = [newest("answer"), newest("end")];
   const approvalOf = ({ key }: Item) => state.approvals.find(({ call }) => call === key);
-  const elsewhere = state.approvals.filter(({ call }) => !shown.some(({ key }) => key === call));
+  const drawn = shown.flatMap((item) => [item, ...(work.get(item.key) ?? [])]);
+  const elsewhere = state.approvals.filter(({ call }) => !drawn.some(({ key }) => key === call));
   const empty = items.length + state.waiting.length + elsewhere.length === 0;
+  const isActive = (item: Item) => {
+    if (item.kind === "tool") return state.mayAct;
+    return free && (item.kind === "user" || item.kind === "debate" || current.includes(item));
+  };
+  const draw = (item: Item) => {
+    const steps = work.get(item.key);
+    if (item.kind === "tool" && steps)
+      return <TaskCard key={item.key} item={item} steps={steps} approvalOf={approvalOf} draw={draw} />;
+    const undoable = item.kind === "end" && state.phase === "idle" && state.workspace?.local === true;
+    return (
+      <ItemView
+        key={item.key}
+        item={item}
+        approval={approvalOf(item)}
+        active={isActive(item)}
+        undoable={undoable}
+      />
+    );
+  };
 
   return (
     <div class="messages-frame">
@@ -41,23 +66,18 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
         <div class="column">
           {first > 0 && <Earlier onReach={showEarlier} />}
           {empty && <Empty state={state} />}
-          {shown.map((item) => (
-            <ItemView
-              key={item.key}
-              item={item}
-              approval={approvalOf(item)}
-              active={
-                item.kind === "tool" ? state.mayAct : free && (item.kind === "user" || current.includes(item))
-              }
-              undoable={item.kind === "end" && state.phase === "idle" && state.workspace?.local === true}
-            />
-          ))}
+          {shown.map(draw)}
           {elsewhere.map((view) => (
             <LooseApproval key={view.hash} view={view} here={view.conversation === state.conversation} />
           ))}
           <Activity key={state.phase} state={state} />
           {state.waiting.map((message) => (
-            <Waiting key={message.id} message={message} connected={state.link.state === "connected"} />
+            <Fragment key={message.id}>
+              <Waiting message={message} connected={state.link.state === "connected"} />
+              {message.debate && !message.error && (
+                <DebateCard item={newDebate(0, message.text)} retriable={false} />
+              )}
+            </Fragment>
           ))}
         </div>
       </section>
@@ -68,6 +88,18 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
       )}
     </div>
   );
+}
+
+/** Sets each agent's work apart, under the key of its task. */
+function splitByTask(items: Item[]) {
+  const outer: Item[] = [];
+  const work = new Map<string, Item[]>();
+  for (const item of items) {
+    const task = "task" in item ? item.task : undefined;
+    if (task && !work.has(task)) work.set(task, []);
+    (task ? work.get(task) : outer)?.push(item);
+  }
+  return { outer, work };
 }
 
 function usePaging(box: { current: HTMLElement | null }, count: number, away: boolean) {
@@ -127,6 +159,8 @@ function ItemView({ item, approval, active, undoable }: ItemProps) {
         return <Answer item={item} retriable={active} />;
       case "tool":
         return <ToolCard item={item} approval={approval} mayAct={active} />;
+      case "debate":
+        return <DebateCard item={item} retriable={active} />;
       case "sources":
         return <Sources sources={item.sources} />;
       case "end":

@@ -11,6 +11,7 @@ import { History } from "./history.tsx";
 import { Icon } from "./icons.tsx";
 import { Messages } from "./messages.tsx";
 import { PhoneDialog } from "./phone.tsx";
+import { ReviewDialog } from "./review.tsx";
 import { Announcer, Banners, LinkLine, NoticeView } from "./status.tsx";
 import { BackgroundList } from "./toolbar.tsx";
 
@@ -217,6 +218,7 @@ function Paired({
           {history}
         </Dialog>
       )}
+      {state.review && <ReviewDialog review={state.review} />}
       {state.phone && <PhoneDialog phone={state.phone} handedTo={state.handedTo} />}
     </div>
   );

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { sides } from "../debates.ts";
 import type { ChatState, Item, Notice } from "../port.ts";
 import type { Words } from "../words/words.ts";
 import { useScreen } from "./context.ts";
@@ -22,7 +23,7 @@ export function LinkLine({ state: { link, workspace } }: { state: ChatState }) {
 
 /** Whatever keeps the conversation from going on, with the way out. */
 export function Banners({ state }: { state: ChatState }) {
-  const { link, workspace, mayAct, handedTo } = state;
+  const { link, workspace, mayAct, handedTo, project } = state;
   const owner = state.conversations.find(({ id }) => id === state.conversation)?.owner;
   const { words, post } = useScreen();
   const down = link.state === "offline" || link.state === "disconnected";
@@ -42,6 +43,12 @@ export function Banners({ state }: { state: ChatState }) {
         (!owner || owner !== link.device) && <Banner text={words.workspaceOffline(workspace.name)} />}
       {!mayAct && (
         <Banner text={(owner === link.device ? words.otherFolder : words.watching)(workspace?.name ?? "")} />
+      )}
+      {project && (
+        <Banner text={project.awaiting ? words.awaitingTrust : words.projectProblems(project.problems)}>
+          <Button onClick={() => post({ type: "openReview" })}>{words.review}</Button>
+          <IconButton icon="close" label={words.notNow} onClick={() => post({ type: "dismissProject" })} />
+        </Banner>
       )}
       {handedTo.length > 0 && (
         <Banner text={words.handedOver}>
@@ -101,6 +108,11 @@ function announcement({ phase, approvals }: ChatState, items: Item[], words: Wor
   const recent = items.slice(-10);
   if (recent.some((item) => item.kind === "tool" && item.questions)) return words.statuses.question;
   if (phase !== "idle") return words.phases[phase];
+  const last = recent.at(-1);
+  if (last?.kind === "debate") {
+    const told = sides.map((side) => `${words.sides[side]}. ${last[side].error ?? last[side].text}`);
+    return last.noSides ? words.noSides : told.join("\n");
+  }
   const end = recent.findLast((item) => item.kind === "end");
   if (end && end.reason !== "answered") return end.error || words.endings[end.reason];
   return recent.findLast((item) => item.kind === "answer")?.text ?? "";

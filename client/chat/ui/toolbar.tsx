@@ -37,6 +37,15 @@ export function Toolbar({ state, sendable }: { state: ChatState; sendable: boole
           {words.plan}
         </button>
       )}
+      <button
+        type="button"
+        class="pill"
+        title={words.debateHint}
+        aria-pressed={state.debate}
+        onClick={() => post({ type: "setDebate", debate: !state.debate })}
+      >
+        {words.debate}
+      </button>
       <ModelPicker state={state} />
       {state.window && <Meter {...state.window} />}
       {running && (

@@ -94,6 +94,7 @@ export const en = {
     new: "Start a new chat",
     plan: "Plan first, and change nothing until approved",
     approve: "Approve the plan and carry it out",
+    debate: "Hear one argument for and one against",
     compact: "Summarise the conversation to free the window",
     undo: "Restore the files that the last turn changed",
     retry: "Answer the last message again",
@@ -101,9 +102,11 @@ export const en = {
     stop: "Stop the running turn",
     model: "List the models, or switch to one",
     export: "Export the conversation as Markdown",
+    trust: "Review the project’s hooks and rules; /trust revoke turns them off",
+    "init-pipeline": "Set up the agent pipeline in .claude",
     help: "List the commands",
   },
-  hints: { task: "task", file: "file", name: "name" },
+  hints: { task: "task", file: "file", name: "name", question: "question" },
   unknownCommand: (name: string) =>
     `There is no command /${name}: /help lists them. To send it as text, put a word or a quote mark first.`,
 
@@ -168,6 +171,7 @@ export const en = {
     send_input: "Type",
     search_codebase: "Search @codebase",
     ask_user: "Question",
+    task: "Agent",
   },
   statuses: {
     queued: "Queued",
@@ -221,6 +225,35 @@ export const en = {
   changedSince: (paths: string) => `Changed since that turn, and so left alone: ${paths}.`,
   undoAnyway: "Undo anyway",
   background: "Background commands",
+
+  // The project's own files
+  projectFiles: "Project files",
+  awaitingTrust: "This project has hooks or permissions. They stay off until you accept them.",
+  projectProblems: (count: number) => `${plural(count, "thing")} to know about this project’s files.`,
+  review: "Review",
+  powers: "Accepting turns these on. Hooks and allowed commands run with your full rights.",
+  accept: "Accept",
+  notNow: "Not now",
+  accepted: "Accepted. If one of these files changes, you will be asked again.",
+  revoked: "The project’s hooks and permissions are off again.",
+  nothingAwaits: "Nothing awaits your acceptance.",
+  problems: "Not in effect, or failed",
+  noWorkspace: "No folder is open: open one first.",
+  pipelineWritten: (count: number) => `Wrote ${plural(count, "file")} in .claude.`,
+  pipelineKept: (paths: string) => `Kept as they were: ${paths}.`,
+  pipelineHint: "In a new chat, start with /pipeline and your task.",
+
+  // For / Against
+  debate: "Debate",
+  debateHint: "For / Against: one argument for each side",
+  placeholderDebate: "Postgres or SQLite?",
+  sides: { for: "For", against: "Against" },
+  awaitingTurn: "Waiting for its turn",
+  notArgued: "This side has not been argued.",
+  noSides: "This question has no sides to argue. Ask it as an ordinary message.",
+  saveToWorkspace: "Save to workspace",
+  savedTo: (path: string) => `Saved to ${path}.`,
+  halfDebate: "Half a debate is not saved: wait for the other side, or retry it.",
 
   // The phone
   pairPhone: "Pair a phone",

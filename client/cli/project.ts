@@ -1,0 +1,36 @@
+// What myai-agent says of a project's own files.
+
+import type { Review } from "../chat/port.ts";
+import { describeFileProblem, revealHidden } from "../chat/text.ts";
+import { en } from "../chat/words/en.ts";
+import type { ProjectState } from "../workspace/project/types.ts";
+
+/** A run names only so many problems. /trust lists them all. */
+const maxProblemsTold = 10;
+
+/** The lines that tell a run's user what is amiss or waiting. */
+export function projectNews({ problems, awaiting }: ProjectState): string[] {
+  const hooks = problems.filter(({ kind }) => kind === "hook");
+  const others = problems.filter(({ kind }) => kind !== "hook");
+  const lines = [...hooks, ...others.slice(0, maxProblemsTold)].map(describeFileProblem);
+  if (others.length > maxProblemsTold)
+    lines.push(`And ${others.length - maxProblemsTold} more: "myai-agent /trust" lists them.`);
+  if (awaiting) lines.push(`${en.awaitingTrust} To review them, run "myai-agent /trust".`);
+  return lines;
+}
+
+export function describeReview({ problems, awaiting }: Review): string {
+  const list = (lines: string[]) => lines.map((line) => `  ${line}`).join("\n");
+  const parts = problems.length > 0 ? [`${en.problems}:\n${list(problems.map(describeFileProblem))}`] : [];
+  if (!awaiting) return `${[...parts, en.nothingAwaits].join("\n\n")}\n`;
+  for (const { path, text } of awaiting.files) {
+    parts.push(
+      `${revealHidden(path)}:\n${list(revealHidden(text.replaceAll("\r\n", "\n")).trimEnd().split("\n"))}`,
+    );
+  }
+  parts.push(
+    `${en.powers}\n${list(awaiting.powers.map(revealHidden))}`,
+    `To accept exactly this, run "myai-agent /trust ${awaiting.hash}".`,
+  );
+  return `${parts.join("\n\n")}\n`;
+}
