@@ -76,7 +76,7 @@ func (t *turn) runTogether(ctx context.Context, calls []Call) error {
 	plan := t.log.stepPlanning || t.log.planning
 	searchBudget := t.log.resultBudget(t.model.window, len(t.log.lastStep.step.Calls))
 	for _, call := range calls {
-		toolCall := ToolCall{Call: call, Turn: t.log.turn, Plan: plan, ReadOnly: isReadOnly(call)}
+		toolCall := ToolCall{Call: call, Turn: t.log.turn, Typed: t.log.typed, Plan: plan, ReadOnly: isReadOnly(call)}
 		go func() { finished <- &ToolResult{call.ID, t.runCall(ctx, toolCall, searchBudget)} }()
 	}
 	for left := len(calls); left > 0; {

@@ -38,6 +38,8 @@ type ToolCall struct {
 	Call
 	// Turn is the number of the user event that began the turn. Undo works by turn.
 	Turn int64 `json:"turn"`
+	// Typed is the project's command that began the turn, if one did. Its restrictions then apply.
+	Typed string `json:"typed,omitempty"`
 	// Plan forbids changes.
 	Plan bool `json:"plan,omitempty"`
 	// Agent names the project's agent that made the call, whose limits then apply.

@@ -88,9 +88,10 @@ func TestAgentWorksInAFreshContext(t *testing.T) {
 func TestAgentCallsBelongToTheOuterTurn(t *testing.T) {
 	w := newTeam(t, nil, say("Hello."), calling(taskCall("developer", "Look")), calling(commandCall("make")), say("Seen."))
 	w.send("Hi")
-	w.log(&User{Text: "Plan it", Plan: true})
+	w.log(&User{Text: "Plan it", Typed: "/triage", Plan: true})
 	w.run(context.Background())
 	wantEqual(t, "turn", w.ran[1].Turn, 5)
+	wantEqual(t, "command", w.ran[1].Typed, "/triage")
 	wantEqual(t, "plan", w.ran[1].Plan, true)
 }
 

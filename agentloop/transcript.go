@@ -24,8 +24,9 @@ type transcript struct {
 	settled  int
 	lastStep *entry
 
-	// turn is the message that began the current turn, or the last one.
+	// turn is the message that began the current turn, or the last one, and typed its command.
 	turn     int64
+	typed    string
 	turnOpen bool
 	lastEnd  int64
 	// planning is the mode of the last message, and stepPlanning that of the last one that a step saw.
@@ -99,7 +100,7 @@ func (t *transcript) addUser(seq int64, user *User) {
 	t.addWaiting(seq, e)
 	t.guard = loopGuard{}
 	if !t.turnOpen {
-		t.turn, t.turnOpen = seq, true
+		t.turn, t.typed, t.turnOpen = seq, user.Typed, true
 	}
 }
 
@@ -128,7 +129,7 @@ func (t *transcript) addStep(seq int64, step *Assistant) {
 		if message := t.entries[seen]; message.user != nil {
 			t.stepPlanning = message.user.Plan
 			if !t.turnOpen {
-				t.turn = message.seq
+				t.turn, t.typed = message.seq, message.user.Typed
 			}
 		}
 	}

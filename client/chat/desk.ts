@@ -21,9 +21,13 @@ export class Desk {
     changed: () => void,
   ) {
     const { workspace, server, codebase } = local;
-    const watched = [workspace.approvals.pending, workspace.terminals.running, server.sharing];
+    const watched = [
+      workspace.approvals.pending,
+      workspace.terminals.running,
+      workspace.project.state,
+      server.sharing,
+    ];
     this.subscriptions = watched.map((value) => value.subscribe(changed));
-    if (workspace.project) this.subscriptions.push(workspace.project.state.subscribe(changed));
     if (!codebase) return;
     this.subscriptions.push(
       codebase.state.subscribe(changed),

@@ -52,7 +52,7 @@ export interface Local {
     folders: readonly string[];
     approvals: { pending: Watched<PendingApproval[]>; answer(call: string, answer: ApprovalAnswer): boolean };
     terminals: { running: Watched<BackgroundCommand[]>; stop(id: string): Promise<void> };
-    project?: ProjectFiles;
+    project: ProjectFiles;
     setPlan(conversation: string, on: boolean): void;
   };
   server: {

@@ -140,7 +140,6 @@ export class Run {
   /** Says once, now or as it comes up, what is amiss or waiting in the project's own files. */
   private async reportProject(): Promise<void> {
     const { project } = this.workspace;
-    if (!project) return;
     const told = new Set<string>();
     const tell = (state: ProjectState) => {
       for (const line of projectNews(state)) {

@@ -238,6 +238,8 @@ export type CallOrder = {
   args: unknown;
   /** Turn is the number of the user event that began the turn. Undo works by turn. */
   turn: number;
+  /** Typed is the project's command that began the turn, if one did. Its restrictions then apply. */
+  typed?: string;
   /** Plan forbids changes. */
   plan?: boolean;
   /** Agent names the project's agent that made the call, whose limits then apply. */
