@@ -7,14 +7,18 @@ import { fileURLToPath } from "node:url";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const licenceFile = /^(licen[cs]e|copying|notice|patents)(?!.*\.go$)/i;
 
+/** For the libraries that ship without their licence. */
+const keptLicences = (name) => licencesIn(join(root, "release/licences", name));
+
 function licencesIn(folder) {
+  if (!existsSync(folder)) return [];
   return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile() && licenceFile.test(entry.name))
     .map(({ name }) => readFileSync(join(folder, name), "utf8").trim());
 }
 
 function section(name, texts) {
-  if (texts.length === 0) throw new Error(`${name} has no licence file, so it cannot be bundled.`);
+  if (texts.length === 0) throw new Error(`${name} has no licence file: add it to release/licences.`);
   const rule = "=".repeat(80);
   return `${rule}\n${name}\n${rule}\n\n${texts.join("\n\n")}\n\n`;
 }
@@ -24,10 +28,10 @@ export function npmNotices() {
   const { packages } = JSON.parse(readFileSync(join(root, "package-lock.json"), "utf8"));
   return Object.entries(packages)
     .filter(([path, { dev, link }]) => path.includes("node_modules/") && !dev && !link)
-    .filter(([path]) => existsSync(join(root, path)))
-    .map(([path, { version }]) =>
-      section(`${path.split("node_modules/").at(-1)} ${version}`, licencesIn(join(root, path))),
-    )
+    .map(([path, { version }]) => {
+      const name = path.split("node_modules/").at(-1);
+      return section(`${name} ${version}`, [...licencesIn(join(root, path)), ...keptLicences(name)]);
+    })
     .join("");
 }
 
@@ -51,6 +55,6 @@ export function goNotices() {
     }
     modules.set(name, texts);
   }
-  modules.set("PDFium", [readFileSync(join(root, "release/pdfium-licences.txt"), "utf8")]);
+  modules.set("PDFium", keptLicences("pdfium"));
   return [...modules].map(([name, texts]) => section(name, [...texts])).join("");
 }

@@ -1,5 +1,5 @@
 // Bundles the extension and its webview into dist/. With --watch it keeps doing so; with --package it writes the VSIX.
-import { copyFile, mkdir, rm } from "node:fs/promises";
+import { copyFile, mkdir, rm, writeFile } from "node:fs/promises";
 import { context } from "esbuild";
 
 const watch = process.argv.includes("--watch");
@@ -33,6 +33,8 @@ if (watch) console.log("Built. Watching for changes.");
 
 if (process.argv.includes("--package")) {
   const { createVSIX } = await import("@vscode/vsce");
+  const { npmNotices } = await import("../release/notices.mjs");
+  await writeFile("dist/THIRD-PARTY-NOTICES.txt", npmNotices());
   await copyFile("../LICENSE", "LICENSE");
   await mkdir("../dist", { recursive: true });
   await createVSIX({
