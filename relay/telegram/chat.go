@@ -35,9 +35,9 @@ type chat struct {
 	language language
 	// session is nil while none is open.
 	session *session
-	// visible holds the conversations of the last listing.
-	visible map[string]bool
-	cards   []*card
+	// handed are the conversations that are handed over to the gateway.
+	handed []string
+	cards  []*card
 }
 
 func newChat(g *gateway, id int64) *chat {
@@ -70,10 +70,7 @@ func (c *chat) connect() (err error) {
 		return err
 	}
 	defer c.link.Close()
-	if c.session != nil {
-		c.session.subscribed = false
-	}
-	if err := c.perform(c.checkAccess); err != nil {
+	if err := c.perform(c.resume); err != nil {
 		return err
 	}
 	pings := time.NewTicker(pingInterval)
@@ -139,8 +136,10 @@ func (c *chat) explain(err error) string {
 func (c *chat) pushed(envelope protocol.Envelope) {
 	if _, ok := client.Pushed(envelope, protocol.Revoked); ok {
 		c.stop(errRevoked)
-	} else if _, ok := client.Pushed(envelope, protocol.AccessChanged); ok {
-		c.news.add(c.checkAccess)
+	} else if access, ok := client.Pushed(envelope, protocol.AccessChanged); ok {
+		c.news.add(func() error { return c.changeAccess(access.Handed) })
+	} else if listed, ok := client.Pushed(envelope, protocol.ConversationChanged); ok {
+		c.news.add(func() error { return c.takeOver(listed) }) // It may have been handed over before it began.
 	} else if gone, ok := client.Pushed(envelope, protocol.ConversationDeleted); ok {
 		c.news.add(func() error { return c.lose(gone.ID) })
 	} else if update, ok := client.Pushed(envelope, protocol.Updated); ok {

@@ -193,7 +193,9 @@ func (c *chat) narrate(s *session, event agentloop.Event) []letter {
 	case *agentloop.Undo:
 		return []letter{aside(c.text(undone, listFiles(payload.Restored)))}
 	case *agentloop.ModelChange:
-		return []letter{aside(c.text(modelChanged, payload.Model))}
+		if s.model != "" { // The first change only names the host's default.
+			return []letter{aside(c.text(modelChanged, payload.Model))}
+		}
 	case *agentloop.TurnEnd:
 		return c.ending(s, payload)
 	}

@@ -2,6 +2,7 @@ package telegram
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -231,46 +232,51 @@ func (c *chat) join(conversation protocol.Conversation, announcement phrase) err
 	return c.lose(conversation.ID)
 }
 
-// checkAccess looks for conversations that were handed over, and for those that were taken back.
-func (c *chat) checkAccess() error {
+// resume begins a link: it asks for what the host then keeps it told of.
+func (c *chat) resume() error {
+	if c.session != nil {
+		c.session.subscribed = false
+	}
 	if err := c.subscribe(); err != nil {
 		return err
 	}
-	all, err := ask(c, protocol.ListConversations)
-	if err != nil {
-		return err
-	}
-	shared, err := ask(c, protocol.ListShared)
-	if err != nil {
-		return err
-	}
-	announced, visible := c.memory.chat(c.id).HandedOver, map[string]bool{}
-	for _, conversation := range slices.Backward(all) {
-		visible[conversation.ID] = true
-		isShared := slices.ContainsFunc(shared, func(w protocol.SharedWorkspace) bool { return w.Name == conversation.WorkspaceName })
-		if conversation.Creator == c.device || isShared || c.visible[conversation.ID] || slices.Contains(announced, conversation.ID) {
-			continue
-		}
-		if err := c.takeOver(conversation); err != nil {
-			return err
-		}
-		c.out.remember(func(chat *savedChat) { chat.HandedOver = with(chat.HandedOver, conversation.ID) })
-	}
-	for _, id := range announced {
-		if c.visible[id] && !visible[id] {
+	_, err := ask(c, protocol.ListShared)
+	return err
+}
+
+// changeAccess takes in which conversations are now handed over.
+func (c *chat) changeAccess(handed []string) error {
+	for _, id := range c.handed {
+		if !slices.Contains(handed, id) {
 			c.out.remember(func(chat *savedChat) { chat.HandedOver = without(chat.HandedOver, id) })
 		}
 	}
-	c.visible = visible
-	return nil
+	c.handed = handed
+	if err := c.subscribe(); err != nil || len(handed) == 0 {
+		return err
+	}
+	all, err := ask(c, protocol.ListConversations)
+	for _, conversation := range slices.Backward(all) {
+		err = errors.Join(err, c.takeOver(conversation))
+	}
+	return err
 }
 
-// takeOver follows a conversation that was handed over, unless that would walk out on a turn.
-func (c *chat) takeOver(conversation protocol.Conversation) error {
-	if !c.session.isRunning() {
-		return c.join(conversation, handedOverAndOpen)
+// takeOver follows a conversation that has just been handed over, unless that would walk out on a turn.
+func (c *chat) takeOver(conversation protocol.Conversation) (err error) {
+	if !slices.Contains(c.handed, conversation.ID) || slices.Contains(c.memory.chat(c.id).HandedOver, conversation.ID) {
+		return nil
 	}
-	follow := button{c.text(openButton), func() error { return c.join(conversation, joined) }}
-	c.present(newCard(), remark(c.text(handedOver, conversation.Title)), []button{follow})
-	return nil
+	switch {
+	case c.session != nil && c.session.id == conversation.ID:
+	case c.session.isRunning():
+		follow := button{c.text(openButton), func() error { return c.join(conversation, joined) }}
+		c.present(newCard(), remark(c.text(handedOver, conversation.Title)), []button{follow})
+	default:
+		err = c.join(conversation, handedOverAndOpen)
+	}
+	if err == nil {
+		c.out.remember(func(chat *savedChat) { chat.HandedOver = with(chat.HandedOver, conversation.ID) })
+	}
+	return err
 }

@@ -19,7 +19,7 @@ const (
 	// Token is the only one that a Server accepts.
 	Token = "4242:stand-in_SECRET"
 	// burst is how many messages a chat may get ahead of the lasting rate. Telegram publishes no figure.
-	burst = 6
+	burst = 10
 )
 
 // A Message is one that the bot sent, as it now stands.
