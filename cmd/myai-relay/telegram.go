@@ -166,7 +166,7 @@ func saveTelegram(path string, next telegram.Settings) error {
 	wantErr, gotErr := decodeLoosely(string(before), &want), decodeLoosely(after, &got)
 	want.Telegram.Token, want.Telegram.AllowedUsers = next.Token, next.AllowedUsers
 	if wantErr != nil || gotErr != nil || !reflect.DeepEqual(want, got) {
-		return fmt.Errorf("%s is written in a way that set-up cannot edit: put its Telegram settings under a [telegram] line, then run this again", path)
+		return fmt.Errorf("the file %s is written in a way that set-up cannot edit: put its Telegram settings under a [telegram] line, then run this again", path)
 	}
 	return atomic.WriteFile(path, strings.NewReader(after))
 }

@@ -50,7 +50,7 @@ func newAPI(settings Settings, timing timing, say func(string, ...any)) (*api, e
 	}
 	server := strings.TrimRight(cmp.Or(settings.APIURL, publicAPI), "/")
 	if parsed, err := url.Parse(server); err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Host == "" {
-		return nil, errors.New("api_url is not usable: write it as http://host:port or https://host")
+		return nil, errors.New("the setting api_url is not usable: write it as http://host:port or https://host")
 	}
 	a := &api{server: server, timing: timing, say: say, told: map[string]time.Time{}}
 	a.client = &http.Client{

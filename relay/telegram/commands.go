@@ -32,7 +32,7 @@ func commands() []command {
 		{phrase{"stop", "stop"}, phrase{"Stop the turn", "Arrêter le tour"}, bare((*chat).stopTurn)},
 		{phrase{"end", "fin"}, phrase{"Close the session", "Fermer la session"}, bare((*chat).end)},
 		{phrase{"start", "start"}, phrase{"Where things stand", "Où en sont les choses"}, bare((*chat).welcome)},
-		{phrase{"help", "aide"}, phrase{"List the commands", "Lister les commandes"}, bare((*chat).help)},
+		{phrase{"help", "aide"}, phrase{"List the commands", "Lister les commandes"}, bare((*chat).help)}, //nolint:misspell // French.
 	}
 }
 

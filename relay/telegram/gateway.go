@@ -93,7 +93,7 @@ func Run(ctx context.Context, options Options) error { return run(ctx, options, 
 
 func run(ctx context.Context, options Options, timing timing) error {
 	if len(options.AllowedUsers) == 0 || slices.Min(options.AllowedUsers) <= 0 {
-		return errors.New(`allowed_users must list at least one user, and no group: run "myai-relay telegram setup"`)
+		return errors.New(`the setting allowed_users must list at least one user, and no group: run "myai-relay telegram setup"`)
 	}
 	unlock, err := lock(options.StateDir, `"myai-relay telegram setup" is running: restart the host once it has finished`)
 	if err != nil {

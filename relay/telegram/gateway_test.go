@@ -65,13 +65,13 @@ func (r *rig) expectNoSignsAfter(method string) {
 func TestAnUnansweredApprovalIsRefused(t *testing.T) {
 	r := newRig(t)
 	r.timing.approvalPatience = 300 * time.Millisecond
-	decisions := r.start().shareWorkspace()
+	decisions := r.start().shareWorkspace(toRun("make"))
 	r.model <- calls("run_command", `{"command":"make"}`)
 	r.write("build it")
 	r.sees("make")
 
 	decision := <-decisions
-	if decision.Allow || decision.Hash != makeApproval.Hash(decision.Call) || decision.Reason != lapseReason {
+	if decision.Allow || decision.Hash != toRun("make").Hash(decision.Call) || decision.Reason != lapseReason {
 		t.Errorf("got %+v", decision)
 	}
 	r.expectNoSignsAfter("sendRichMessage")
@@ -79,10 +79,7 @@ func TestAnUnansweredApprovalIsRefused(t *testing.T) {
 
 func TestAnApprovalThatDidNotArriveWholeHasNoButtons(t *testing.T) {
 	r := newRig(t).start()
-	before := makeApproval
-	makeApproval.Command = strings.Repeat("echo filler\n", 4000)
-	t.Cleanup(func() { makeApproval = before })
-	r.shareWorkspace()
+	r.shareWorkspace(toRun(strings.Repeat("echo filler\n", 4000)))
 	r.sees("write your first")
 	r.Fail(bottest.Fault{Method: "sendRichMessage", Times: 1, Status: 400})
 	r.Fail(bottest.Fault{Method: "sendMessage", Times: 1, Status: 400})

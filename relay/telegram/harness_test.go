@@ -196,9 +196,9 @@ func (r *rig) calls(method string) []bottest.Call {
 	return slices.DeleteFunc(r.State().Calls, func(call bottest.Call) bool { return call.Method != method })
 }
 
-// shareWorkspace connects a workspace client that reports every call as awaiting
+// shareWorkspace connects a workspace client that reports its first call as awaiting
 // approval, and opens a session in it. It returns the decisions that the client gets.
-func (r *rig) shareWorkspace() <-chan protocol.Decision {
+func (r *rig) shareWorkspace(approval protocol.Approval) <-chan protocol.Decision {
 	decisions, orders := make(chan protocol.Decision, 10), make(chan protocol.CallOrder, 10)
 	secret, ctx := r.invite(store.Ordinary), r.Context()
 	link := must(client.Dial(ctx, client.Options{
@@ -216,7 +216,7 @@ func (r *rig) shareWorkspace() <-chan protocol.Decision {
 	go func() {
 		select {
 		case order := <-orders:
-			_, _ = client.Call(ctx, link, protocol.ReportApproval, protocol.ApprovalReport{Call: order.ID, Approval: &makeApproval})
+			_, _ = client.Call(ctx, link, protocol.ReportApproval, protocol.ApprovalReport{Call: order.ID, Approval: &approval})
 		case <-ctx.Done():
 		}
 	}()
@@ -228,7 +228,9 @@ func (r *rig) shareWorkspace() <-chan protocol.Decision {
 	return decisions
 }
 
-var makeApproval = protocol.Approval{Tool: "run_command", Reason: protocol.AskCommand, Command: "make"}
+func toRun(command string) protocol.Approval {
+	return protocol.Approval{Tool: "run_command", Reason: protocol.AskCommand, Command: command}
+}
 
 // A cuttable listener can drop the connections that it has accepted.
 type cuttable struct {

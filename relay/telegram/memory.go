@@ -66,7 +66,7 @@ func loadMemory(stateDir string, bot int64) (*memory, error) {
 		err = json.Unmarshal(data, &m.saved)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s cannot be read (%w): delete it, which loses no conversation", m.path, err)
+		return nil, fmt.Errorf("the file %s cannot be read (%w): delete it, which loses no conversation", m.path, err)
 	}
 	if m.saved.Bot != bot || m.saved.Chats == nil {
 		m.saved = savedState{Bot: bot, Chats: map[int64]*savedChat{}}

@@ -61,7 +61,7 @@ func (a *api) poll(ctx context.Context, last position, handle func(*models.Updat
 // explain words the failure of a request that any good token may make.
 func (a *api) explain(err error) error {
 	if isRefusal(err) {
-		return fmt.Errorf("%s does not answer as the Bot API (%w): check api_url and the token", a.redact(a.server), err)
+		return fmt.Errorf("the server %s does not answer as the Bot API (%w): check api_url and the token", a.redact(a.server), err)
 	}
 	return err
 }

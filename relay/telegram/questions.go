@@ -2,6 +2,7 @@ package telegram
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"myai-relay/agentloop"
@@ -116,7 +117,7 @@ func (c *chat) answer(p *prompt, text string) error {
 		return nil
 	}
 	answer := strings.Join(parts, ", ")
-	answers := append(f.answers[:len(f.answers):len(f.answers)], answer)
+	answers := slices.Concat(f.answers, []string{answer})
 	if len(answers) == len(f.questions) {
 		if err := tell(c, protocol.Answer, protocol.AnswerParams{Conversation: c.session.id, Call: f.call, Answers: answers}); err != nil {
 			return err

@@ -1,3 +1,4 @@
+//nolint:misspell // Half of it is French.
 package telegram
 
 import (
@@ -71,7 +72,7 @@ var (
 // Browsing.
 var (
 	chooseProject = phrase{"Which workspace?", "Quel espace de travail ?"}
-	nothingShared = phrase{"No workspace is shared with Telegram. Share one with the device “Telegram” in VS Code.", "Aucun espace de travail n’est partagé avec Telegram. Partagez-en un avec l’appareil « Telegram » dans VS Code."}
+	nothingShared = phrase{"No workspace is shared with Telegram. In VS Code, run “Share this workspace with a device”.", "Aucun espace de travail n’est partagé avec Telegram. Dans VS Code, lancez « Partager cet espace de travail avec un appareil »."}
 	empty         = phrase{"It is empty.", "C’est vide."}
 	folderCut     = phrase{"Only the first %d entries are listed: /view takes the path of any other.", "Seules les %d premières entrées sont listées : /voir accepte le chemin des autres."}
 	fileCut       = phrase{"The file goes on, past what the workspace sends at once.", "Le fichier continue au-delà de ce que l’espace de travail envoie en une fois."}

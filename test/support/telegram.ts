@@ -65,12 +65,11 @@ export async function startTelegram() {
 
   /** Waits until a message holds a text, and returns it as it then stands. */
   async function find(text: string, where: (message: Message) => boolean): Promise<Message> {
-    let candidates: Message[] = [];
-    await eventually(async () => {
-      candidates = (await state()).messages.filter(where);
-      return candidates.map((message) => message.text).join("\n");
-    }).toContain(text);
-    return candidates.find((message) => message.text.includes(text)) as Message;
+    const candidates = async () => (await state()).messages.filter(where);
+    await eventually(async () => (await candidates()).map((message) => message.text)).toContainEqual(
+      expect.stringContaining(text),
+    );
+    return (await candidates()).find((message) => message.text.includes(text)) as Message;
   }
 
   return {

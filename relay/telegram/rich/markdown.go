@@ -28,7 +28,7 @@ const (
 )
 
 var markdownParser = sync.OnceValue(func() parser.Parser {
-	return parser.New(parser.WithExtensions(extension.GFMParser))
+	return parser.New(parser.WithExtensions(extension.NewGFMParser()))
 })
 
 // Answer reads Markdown from a chat, where the end of a line is meant to show.

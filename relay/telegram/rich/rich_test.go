@@ -136,11 +136,12 @@ func TestNothingIsLostToALimit(t *testing.T) {
 		_ = flag.Set("rapid.checks", "30")
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		var markdown string
+		var pieces []string
 		for range rapid.IntRange(1, 4).Draw(t, "shapes") {
 			shape := shapes[rapid.IntRange(0, len(shapes)-1).Draw(t, "shape")]
-			markdown += shape(rapid.SampledFrom([]int{1, 7, 180, 520, 1100, 4500}).Draw(t, "count")) + "\n\n.\n\n"
+			pieces = append(pieces, shape(rapid.SampledFrom([]int{1, 7, 180, 520, 1100, 4500}).Draw(t, "count")))
 		}
+		markdown := strings.Join(pieces, "\n\n.\n\n")
 		document := Document{Folded("summary", Answer(markdown))}
 		for _, parts := range [][]Document{document.Messages(), document.Pages()} {
 			inRich, inPlain := countMarks(t, parts)
