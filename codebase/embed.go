@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // An Embedder turns texts into vectors. It is safe for concurrent use.
@@ -78,6 +79,8 @@ type embeddings struct {
 	contents contents
 	// changed holds the index while a pass over it is due.
 	changed chan *index
+	// asking is set while a question is being embedded.
+	asking atomic.Bool
 
 	mu    sync.Mutex
 	model string

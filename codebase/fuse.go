@@ -38,13 +38,19 @@ func (e *embeddings) questionVector(lifetime context.Context, question string) [
 	if !ready || parseQuery(question).asksForKind {
 		return nil
 	}
+	// While an earlier question is unanswered, this one would only wait behind it.
+	if !e.asking.CompareAndSwap(false, true) {
+		return nil
+	}
 	answer := make(chan []float32, 1)
 	go func() {
 		defer close(answer)
 		ctx, cancel := context.WithTimeout(lifetime, questionTimeout)
 		defer cancel()
 		prefix, _ := prefixes(model)
-		if vectors, err := e.embedder.Embed(ctx, model, []string{prefix + question}); err == nil {
+		vectors, err := e.embedder.Embed(ctx, model, []string{prefix + question})
+		e.asking.Store(false)
+		if err == nil {
 			answer <- vectors[0]
 		}
 	}()

@@ -74,10 +74,8 @@ func TestADeclarationOutranksItsUses(t *testing.T) {
 }
 
 func TestFilesRankAlikeHoweverTheyWereSaved(t *testing.T) {
-	var text string
-	for i := range 30 {
-		text += fmt.Sprintf("// Résumé %d\nfunc step%d() {\n\twork()\n}\n\n", i, i)
-	}
+	step := "// Résumé\nfunc step() {\n\twork()\n}\n\n"
+	text := strings.Repeat(step, 17) + "func step17() {}\n" + strings.Repeat(step, 12)
 	wide := []byte{0xff, 0xfe}
 	for _, unit := range utf16.Encode([]rune(strings.ReplaceAll(text, "\n", "\r\n"))) {
 		wide = append(wide, byte(unit), byte(unit>>8))
