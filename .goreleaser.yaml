@@ -30,3 +30,7 @@ checksum:
   name_template: checksums.txt
   extra_files:
     - glob: dist/release/*
+
+# The release workflow publishes, once the packages have passed their smoke tests.
+release:
+  disable: true
