@@ -61,7 +61,7 @@ func TestDoctor(t *testing.T) {
 		"no model":      {fmt.Sprintf("ollama = %q", empty), true, []string{"FAIL  model", "ollama pull qwen"}},
 		"missing model": {fmt.Sprintf("ollama = %q\nmodel = 'other'", good), true, []string{"ollama pull other"}},
 		"server down":   {fmt.Sprintf("ollama = %q", down.URL), true, []string{"ollama serve", "sleep"}},
-		"bad settings":  {"modle = 1", true, []string{"Line 1"}},
+		"bad settings":  {"colour = 1", true, []string{"Line 1"}},
 	} {
 		state := stateDir(t.TempDir())
 		if err := os.WriteFile(state.path(configFile), []byte(test.config), 0o600); err != nil {
