@@ -376,7 +376,7 @@ export class Chat {
     enclosures: Enclosure[],
     replaces?: number,
   ): Promise<void> {
-    if (!wording.text.trim() && enclosures.length === 0) return;
+    if (!(wording.typed ?? wording.text).trim() && enclosures.length === 0) return;
     const conversation = this.session.id;
     const { plan } = this.state;
     const start = this.newConversation();
@@ -443,7 +443,7 @@ export class Chat {
   private async help(): Promise<void> {
     await this.project.reload();
     const lines = this.state.commands.map(
-      ({ name, hint, description }) => `/${name}${hint ? ` [${hint}]` : ""}: ${description}`,
+      ({ name, hint, description }) => `/${name}${hint ? ` ${hint}` : ""}: ${description}`,
     );
     this.store.notify("info", lines.join("\n"));
   }

@@ -59,7 +59,7 @@ export function listCommands(words: Words, local: boolean): CommandInfo[] {
     .filter(([, command]) => local || !command.local)
     .map(([name, { hint }]) => ({
       name,
-      hint: hint && words.hints[hint],
+      hint: hint && `[${words.hints[hint]}]`,
       description: words.commands[name as Name],
     }));
 }

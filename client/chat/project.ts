@@ -7,6 +7,7 @@ import { hasFailed, sides } from "./debates.ts";
 import { debateMarkdown } from "./export.ts";
 import type { Storage } from "./platform.ts";
 import type { Store } from "./store.ts";
+import { revealHidden } from "./text.ts";
 import type { Words } from "./words/words.ts";
 
 /** What a message says. A project's command has the text that it stands for, beside what was typed. */
@@ -130,15 +131,15 @@ export class Project {
   }
 
   private show(): void {
-    const own = this.commands.map((command) => {
-      const { hint, description } = command;
-      // Projects write the brackets that the menu adds.
-      return { name: menuName(command), hint: hint?.replace(/^\[(.*)\]$/, "$1"), description };
-    });
+    const own = this.commands.map((command) => ({
+      name: menuName(command),
+      hint: command.hint && revealHidden(command.hint),
+      description: revealHidden(command.description),
+    }));
     const { problems = [], awaiting } = this.files?.state.value ?? {};
     const worthTelling = (awaiting || problems.length > 0) && this.storage.get("dismissed") !== this.news;
     this.store.set({
-      commands: [...own, ...listCommands(this.words, this.files !== undefined)],
+      commands: [...listCommands(this.words, this.files !== undefined), ...own],
       project: worthTelling ? { awaiting: awaiting !== undefined, problems: problems.length } : null,
     });
   }

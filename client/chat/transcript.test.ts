@@ -131,3 +131,54 @@ test("a call runs, ends, and its files are listed with the turn until undone", (
     ],
   });
 });
+
+test("an agent's stream, calls and changes belong to its task, and its files to the turn", () => {
+  const { screen, log, say, answer, live } = setUp();
+  say("go");
+  answer("", { calls: [{ id: "task", name: "task", args: {} }] });
+  const inner = (payload: Payload) =>
+    log({ type: "subagent", task: "task", event: { ...payload, seq: 1, at: 0 } });
+  inner({ type: "user", id: "", device: "", text: "the task's prompt" });
+  live([{ id: 1, kind: "text", text: "Edit" }]);
+  expect(screen.items.at(-1)).toMatchObject({ text: "Edit", task: "task" });
+
+  const usage = { promptTokens: 5, outputTokens: 5, outputMillis: 1, window: 50 };
+  const calls = [{ id: "edit", name: "edit_file", args: {} }];
+  inner({ type: "assistant", model: "large", text: "Editing", saw: 1, usage, calls });
+  inner({ type: "tool_result", call: "edit", status: "ok", output: "", changes: [{ path: "a" }] });
+  inner({ type: "turn_end", reason: "answered" });
+  log({ type: "tool_result", call: "task", status: "ok", output: "Edited" });
+  answer("Done");
+  log({ type: "turn_end", reason: "answered" });
+  expect(screen.items.map((item) => ("task" in item ? `task ${item.kind}` : item.kind))).toEqual([
+    "user",
+    "tool",
+    "task answer",
+    "task tool",
+    "answer",
+    "end",
+  ]);
+  expect(screen.items.at(-1)).toMatchObject({ turn: 2, files: [{ path: "a" }] });
+});
+
+test("a side's stream survives a reconnect, and a withdrawn retry brings its first argument back", () => {
+  const { transcript, screen, log, say, live } = setUp();
+  const side = { question: 2, side: "for", model: "small" } as const;
+  log({ type: "user", id: "q", device: "d", text: "A or B?", debate: true });
+  log({ type: "debating", ...side });
+  live([{ id: 1, kind: "text", text: "A" }]);
+  live([{ id: 2, kind: "text", text: "A is" }]);
+  transcript.addDelta(2, " good");
+  expect(screen.items).toMatchObject([{ kind: "user" }, { for: { text: "A is good", writing: true } }]);
+  log({ type: "argument", ...side, text: "A is good", cut: "stopped" });
+  log({ type: "turn_end", reason: "stopped" });
+
+  say("later");
+  log({ type: "turn_end", reason: "stopped" });
+  log({ type: "debating", ...side });
+  log({ type: "argument", ...side, text: "A is best" });
+  log({ type: "turn_end", reason: "answered" });
+  expect(screen.items[1]).toMatchObject({ for: { text: "A is best" } });
+  log({ type: "rewind", from: 6 });
+  expect(screen.items).toMatchObject([{ kind: "user" }, { running: false, for: { text: "A is good" } }]);
+});

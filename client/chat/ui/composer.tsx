@@ -121,8 +121,8 @@ function useDraft(initial: string) {
 }
 
 function placeholder({ phase, plan, debate, can }: ChatState, words: Words): string {
-  if (phase !== "idle") return words.placeholderSteer;
   if (debate) return words.placeholderDebate;
+  if (phase !== "idle") return words.placeholderSteer;
   if (plan) return words.placeholderPlan;
   return can.mentions ? words.placeholderMentions : words.placeholder;
 }

@@ -34,10 +34,13 @@ export function useSuggestions(before: string, commands: CommandInfo[]): Suggest
   }, [query, post, subscribe]);
 
   if (/^\/\S*$/.test(before)) {
+    const typed = before.slice(1);
+    // Enter runs the first, which must be the command that was typed in full.
     return commands
-      .filter(({ name }) => name.startsWith(before.slice(1)))
+      .filter(({ name }) => name.startsWith(typed))
+      .sort((a, b) => Number(b.name === typed) - Number(a.name === typed))
       .map(({ name, hint, description }) => ({
-        label: hint ? `/${name} [${hint}]` : `/${name}`,
+        label: hint ? `/${name} ${hint}` : `/${name}`,
         detail: description,
         text: `/${name} `,
         complete: !hint || before === `/${name}`,
