@@ -31,7 +31,7 @@ func ask[P, R any](ctx context.Context, state stateDir, method protocol.Method[P
 
 // report makes a subcommand that asks the host one thing, and prints the answer for people or as JSON.
 func report[P, R any](state *stateDir, use, short string, method protocol.Method[P, R], show func(R)) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, Example: fmt.Sprintf("  myai-relay %[1]s\n  myai-relay %[1]s --json     for scripts", use)}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		result, err := ask(cmd.Context(), *state, method, *new(P))
@@ -48,7 +48,7 @@ func report[P, R any](state *stateDir, use, short string, method protocol.Method
 }
 
 func pairCommand(state *stateDir) *cobra.Command {
-	return report(state, "pair", "Print a connection string for one more device", protocol.Invite, func(invitation protocol.Invitation) {
+	return report(state, "pair", "Print a connection string that admits one device within 24 hours", protocol.Invite, func(invitation protocol.Invitation) {
 		if isTerminal(os.Stdout) {
 			fmt.Print(invitationCard(invitation))
 			return
@@ -81,9 +81,10 @@ func statusCommand(state *stateDir) *cobra.Command {
 func devicesCommand(state *stateDir) *cobra.Command {
 	cmd := report(state, "devices", "List the paired devices", protocol.ListDevices, printDevices)
 	cmd.AddCommand(&cobra.Command{
-		Use:   "revoke ID",
-		Short: "Cut a device off, at once and for good",
-		Args:  cobra.ExactArgs(1),
+		Use:     "revoke ID",
+		Short:   "Cut a device off, at once and for good",
+		Example: "  myai-relay devices     find the ID\n  myai-relay devices revoke 3f9a1c27b0de",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			_, err := ask(cmd.Context(), *state, protocol.RevokeDevice, protocol.Ref{ID: args[0]})
 			if err == nil {

@@ -26,9 +26,10 @@ const consoleRedirect = `<!doctype html>
 
 func consoleCommand(state *stateDir) *cobra.Command {
 	return &cobra.Command{
-		Use:   "console",
-		Short: "Open the host's console in a browser",
-		Args:  cobra.NoArgs,
+		Use:     "console",
+		Short:   "Open the host's console in a browser",
+		Example: "  myai-relay console",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			invitation, err := ask(cmd.Context(), *state, protocol.Invite, protocol.InviteParams{Console: true})
 			if err != nil {

@@ -37,6 +37,9 @@ func rootCommand() *cobra.Command {
 	root.Short = "A coding agent on this machine's model, from anywhere, end-to-end encrypted"
 	root.SilenceUsage, root.SilenceErrors = true, true
 	root.PersistentFlags().StringVar((*string)(state), "state-dir", defaultStateDir(), "folder for keys, conversations and config.toml")
+	root.Version = version
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	_ = root.MarkPersistentFlagDirname("state-dir") // The flag exists.
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see \"%s --help\"", err, cmd.CommandPath())
 	})

@@ -43,6 +43,8 @@ func serveCommand(state *stateDir) *cobra.Command {
 		},
 	}
 	new(defaultConfig()).bindFlags(cmd.Flags())
+	providers := cobra.FixedCompletions(append([]string{"none"}, tunnels.DefaultProviders...), cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc("tunnels", providers) // The flag exists.
 	return cmd
 }
 

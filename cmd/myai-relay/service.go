@@ -22,10 +22,11 @@ var serviceVariables = []string{"OLLAMA_HOST", "PATH"}
 
 func serviceCommand(state *stateDir) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "service",
-		Short: "Run the host in the background, and after every reboot",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Use:     "service",
+		Short:   "Run the host in the background, and after every reboot",
+		Example: "  myai-relay service install\n  myai-relay status",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:   "install",

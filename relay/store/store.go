@@ -56,6 +56,12 @@ CREATE TABLE events (
 ) STRICT;
 `}
 
+var pragmas = []string{
+	"busy_timeout(5000)", "foreign_keys(1)", "synchronous(FULL)", "secure_delete(1)",
+	// A short journal is soon written over, and syncing that costs a tenth of syncing a file that grows.
+	"wal_autocheckpoint(64)",
+}
+
 // ErrNotFound reports a device or conversation that does not exist.
 var ErrNotFound = errors.New("not found")
 
@@ -80,7 +86,7 @@ func Open(path string) (*Store, error) {
 	source := url.URL{
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: url.Values{"_pragma": {"busy_timeout(5000)", "foreign_keys(1)", "synchronous(FULL)", "secure_delete(1)"}}.Encode(),
+		RawQuery: url.Values{"_pragma": pragmas}.Encode(),
 	}
 	db, err := sql.Open("sqlite", source.String())
 	if err != nil {
