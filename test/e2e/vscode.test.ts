@@ -4,6 +4,7 @@ import "./vscode/composing.ts";
 import "./vscode/approvals.ts";
 import "./vscode/editor.ts";
 import "./vscode/codebase.ts";
+import "./vscode/project.ts";
 import "./vscode/phone.ts";
 import "./vscode/link.ts";
 import "./vscode/windows.ts";

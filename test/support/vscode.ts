@@ -1,6 +1,6 @@
 /** Real VS Code (code-server) with the packaged extension, driven through Chromium as a user would. */
 
-import { writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { Browser, BrowserContext, FrameLocator, Locator, Page } from "playwright-core";
 import { defer, tempDir } from "./cleanup.ts";
@@ -38,7 +38,7 @@ export async function startVsCode() {
   const loopbackOnly = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
   const [url, browser] = await Promise.all([startServer(dir), launchChromium([loopbackOnly])]);
   defer(() => browser.close());
-  const profile = await newProfile(browser, "en-US");
+  const profile = await newProfile(browser);
 
   async function open(context: BrowserContext, path?: string): Promise<Window> {
     const kind = path?.endsWith(".code-workspace") ? "workspace" : "folder";
@@ -63,14 +63,15 @@ export async function startVsCode() {
         join(dir, "data/languagepacks.json"),
         JSON.stringify({ fr: { hash: "empty", extensions: [], translations } }),
       );
-      return open(await newProfile(browser, "fr"));
+      const launchSettings = join(dir, "data/User/argv.json");
+      await writeFile(launchSettings, JSON.stringify({ locale: "fr" }));
+      return open(await newProfile(browser)).finally(() => rm(launchSettings));
     },
   };
 }
 
-async function newProfile(browser: Browser, locale: string): Promise<BrowserContext> {
+async function newProfile(browser: Browser): Promise<BrowserContext> {
   const context = await browser.newContext({
-    locale,
     viewport: { width: 1280, height: 800 },
     permissions: ["clipboard-read", "clipboard-write"],
   });
@@ -187,6 +188,7 @@ export class Window {
     // Once the extension has answered a command, it has heard of all that came before.
     await this.command("Connect");
     await this.notification("Already connected").waitFor();
+    await this.clearNotifications();
   }
 
   async widenChat(): Promise<void> {
@@ -220,6 +222,11 @@ export class Window {
 
   notification(text: string | RegExp): Locator {
     return this.page.locator(".notification-toast", { hasText: text });
+  }
+
+  /** They cover the foot of the secondary sidebar. */
+  async clearNotifications(): Promise<void> {
+    if (await this.notification("").count()) await this.run("Notifications: Clear All Notifications");
   }
 
   /** Waits for the status bar item to say this. */

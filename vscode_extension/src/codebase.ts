@@ -6,19 +6,6 @@ import { chatWords, words } from "./words/words.ts";
 
 type Report = Awaited<ReturnType<Codebase["reindex"]>>;
 
-/** Tells the index of every change on disk. A save is heard of sooner than the watcher reports it. */
-export function watchFiles(changed: (path: string) => void): vscode.Disposable {
-  const watcher = vscode.workspace.createFileSystemWatcher("**/*");
-  const report = (uri: vscode.Uri) => uri.scheme === "file" && changed(uri.fsPath);
-  return vscode.Disposable.from(
-    watcher,
-    watcher.onDidCreate(report),
-    watcher.onDidChange(report),
-    watcher.onDidDelete(report),
-    vscode.workspace.onDidSaveTextDocument(({ uri }) => report(uri)),
-  );
-}
-
 /** Without folders, it asks which. */
 export async function attachFolders(codebase: Codebase, folders?: vscode.Uri[]): Promise<void> {
   for (const folder of folders ?? (await chooseFolder())) {

@@ -80,6 +80,7 @@ function commands({ chat, view, connection, local, diffs, sharing }: Parts): Rec
     stop: () => chat.dispatch({ type: "stop" }),
     undo: withTools(() => inChat([{ type: "undo" }])),
     export: () => chat.dispatch({ type: "export" }),
+    initPipeline: withTools(() => inChat([{ type: "initPipeline" }])),
     pairPhone: () => inChat([{ type: "openPhone", handOver: false }]),
     continueOnPhone: () => inChat([{ type: "openPhone", handOver: true }]),
     shareWorkspace: withTools(() => sharing.choose()),

@@ -22,6 +22,19 @@ export function uriOfToolPath(path: string): vscode.Uri {
   return vscode.Uri.file(resolve(diskFolders()[0] ?? homedir(), path));
 }
 
+/** Reports every change on disk. A save is heard of sooner than the watcher reports it. */
+export function watchFiles(changed: (path: string) => void): vscode.Disposable {
+  const watcher = vscode.workspace.createFileSystemWatcher("**/*");
+  const report = (uri: vscode.Uri) => uri.scheme === "file" && changed(uri.fsPath);
+  return vscode.Disposable.from(
+    watcher,
+    watcher.onDidCreate(report),
+    watcher.onDidChange(report),
+    watcher.onDidDelete(report),
+    vscode.workspace.onDidSaveTextDocument(({ uri }) => report(uri)),
+  );
+}
+
 export async function openFile(path: string, line?: number): Promise<void> {
   const uri = uriOfToolPath(path);
   const { type } = await vscode.workspace.fs.stat(uri).then(undefined, () => {

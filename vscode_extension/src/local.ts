@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import type { Link, LinkState } from "@myai-relay/client/link/link.ts";
 import { Codebase } from "@myai-relay/client/workspace/codebase/codebase.ts";
 import { Queue } from "@myai-relay/client/workspace/pace.ts";
+import { projectFolder } from "@myai-relay/client/workspace/project/sources.ts";
 import { WorkspaceServer } from "@myai-relay/client/workspace/server.ts";
 import type { ApprovalAnswer, PendingApproval } from "@myai-relay/client/workspace/types.ts";
 import { Workspace } from "@myai-relay/client/workspace/workspace.ts";
 import * as vscode from "vscode";
-import { watchFiles } from "./codebase.ts";
 import { EditorAdapter } from "./editor.ts";
-import { diskFolders } from "./files.ts";
+import { diskFolders, watchFiles } from "./files.ts";
 import { describeError, notify } from "./notify.ts";
 import { rulesFromSettings } from "./rules.ts";
 import { onSettingChange } from "./settings.ts";
@@ -44,7 +44,7 @@ export class LocalWorkspace {
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.reopen()),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.reopen()),
       onSettingChange(() => this.applyRules(), "permissions"),
-      watchFiles((path) => this.current?.codebase.changed(path)),
+      watchFiles((path) => this.fileChanged(path)),
       { dispose: link.onState((state) => this.followLink(state)) },
     );
     this.open();
@@ -105,6 +105,11 @@ export class LocalWorkspace {
     const deviceId = unpaired ? undefined : state.welcome.device.id;
     if (this.deviceId && this.deviceId !== deviceId) void this.leaveHost();
     this.deviceId = deviceId;
+  }
+
+  private fileChanged(path: string): void {
+    this.current?.codebase.changed(path);
+    if (path.split(sep).includes(projectFolder)) void this.current?.workspace.project.reload();
   }
 
   private applyRules(): void {

@@ -22,7 +22,6 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
       vscode.window.registerWebviewViewProvider(viewId, this, {
         webviewOptions: { retainContextWhenHidden: true },
       }),
-      vscode.workspace.onDidGrantWorkspaceTrust(() => this.decorate()),
       { dispose: chat.subscribe((update) => this.forward(update)) },
     );
   }
@@ -54,7 +53,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
       this.view = undefined;
       this.held = [];
     });
-    this.decorate();
+    this.showBadge();
   }
 
   dispose(): void {
@@ -66,10 +65,11 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     if (missed) this.held = undefined;
     void this.chat.dispatch(action);
     for (const update of missed ?? []) this.forward(update);
+    if (missed && !vscode.workspace.isTrusted) this.chat.notify("info", words.untrusted);
   }
 
   private forward(update: ChatUpdate): void {
-    if (update.type === "state" && update.patch.approvals) this.decorate();
+    if (update.type === "state" && update.patch.approvals) this.showBadge();
     if (update.type === "notice" && !this.visible) this.notifyInstead(update);
     else if (!this.held) void this.view?.webview.postMessage(update);
     else if (update.type === "notice" || update.type === "compose") this.held.push(update);
@@ -79,10 +79,9 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     notify(level, text, offer && { label: offer.label, run: () => this.chat.dispatch(offer.action) });
   }
 
-  private decorate(): void {
+  private showBadge(): void {
     if (!this.view) return;
     this.view.badge = { value: this.chat.state.approvals.length, tooltip: chatWords.statuses.approval };
-    this.view.title = vscode.workspace.isTrusted ? undefined : words.restricted;
   }
 }
 

@@ -18,7 +18,7 @@ scenarios("@codebase", () => {
     await window.page.getByRole("treeitem", { name: "tunnels" }).click({ button: "right" });
     await window.chooseFromMenu("Attach folder as @codebase");
     await window.notification("@codebase is up to date").waitFor();
-    await window.run("Notifications: Clear All Notifications");
+    await window.clearNotifications();
 
     await ask("Where is the checksum of the cloudflared download verified?");
     expect(lastPrompt()).toMatch(/tunnels\/download\.go[\s\S]+sha256/);
@@ -37,7 +37,7 @@ scenarios("@codebase", () => {
 
     await window.command("Re-index @codebase folder");
     await window.notification("@codebase is up to date").waitFor();
-    await window.run("Notifications: Clear All Notifications");
+    await window.clearNotifications();
     await window.button("Remove @tunnels").click();
     await window.chat.locator(".chip.lasting").waitFor({ state: "detached" });
   });

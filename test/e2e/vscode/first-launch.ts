@@ -61,7 +61,7 @@ describe("first launch", () => {
         }),
       },
       call("run_command", { command: "node src/cart.test.mjs" }),
-      "Fixed, and the test passes:\n\n```js\nsum += item.price * item.quantity;\n```",
+      "Fixed, and the test passes:\n\n```js\nfor (const item of items) {\n  sum += item.price * item.quantity;\n}\n```",
     ];
     await window.send("The cart total is wrong when I buy three of something. Fix it.");
     await window.card("read_file", "ok").waitFor();
@@ -79,6 +79,7 @@ describe("first launch", () => {
 
     expect(await read("src/cart.mjs")).toBe(cart.replace("item.price;", "item.price * item.quantity;"));
     expect(model.results().at(-1)).toContain("1 test passed");
+    await window.chat.locator(".hljs-keyword").first().waitFor();
     await window.editor.getByText("quantity").waitFor();
     await window.card("run_command", "ok").getByText("node src/cart.test.mjs").click();
     await window.screenshot("done-dark");

@@ -63,7 +63,7 @@ scenarios("the link", () => {
     await window.command("Share this workspace with a device…");
     await window.notification("did not answer in time").waitFor();
 
-    await window.run("Notifications: Clear All Notifications");
+    await window.clearNotifications();
     proxy.cut();
     await window.shows("Disconnected");
     await window.button("Connect").click();

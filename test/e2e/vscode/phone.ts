@@ -19,6 +19,8 @@ import {
 
 /** Reads the QR code off the screen, as a camera would. */
 async function scan(): Promise<PhonePage> {
+  await window.chat.locator("svg.qr path[d^=M]").waitFor();
+  await window.screenshot("qr-code");
   const picture = await window.chat.locator("svg.qr").screenshot();
   const link = execFileSync("zbarimg", ["--quiet", "--raw", "--nodbus", "-"], {
     input: picture,
@@ -39,8 +41,6 @@ scenarios("the phone", () => {
     await write("away.txt", "at the desk\n");
     await ask("Before I leave");
     await window.command("Continue on phone");
-    await window.chat.locator("svg.qr").waitFor();
-    await window.screenshot("continue-on-phone");
     const phone = await scan();
     await window.button("Take back").waitFor();
     await window.chat.getByRole("dialog").getByRole("button", { name: "Close" }).click();
@@ -59,7 +59,6 @@ scenarios("the phone", () => {
     expect(await read("away.txt")).toBe("on the train\n");
     expect(await window.modal.count()).toBe(0);
 
-    await window.command("Continue on phone");
     await window.button("Take back").click();
     await phone.composer.waitFor({ state: "hidden" });
   });

@@ -8,7 +8,7 @@ import { type Model, type Step, startModel } from "../../support/model.ts";
 import { type Host, startHost } from "../../support/programs.ts";
 import { type FaultProxy, startProxy } from "../../support/proxy.ts";
 import { type Sshd, startSshd } from "../../support/sshd.ts";
-import { type Settings, startVsCode, type VsCode, type Window } from "../../support/vscode.ts";
+import { type Settings, startVsCode, type VsCode, Window } from "../../support/vscode.ts";
 
 export let model: Model;
 export let host: Host;
@@ -42,7 +42,9 @@ beforeAll(async () => {
 
 afterEach(async ({ task }) => {
   if (task.result?.state !== "fail") return;
-  await window.screenshot(`failed-${task.name.replace(/\W+/g, "-").slice(0, 40)}`);
+  const name = `failed-${task.name.replace(/\W+/g, "-").slice(0, 40)}`;
+  const pages = code.browser.contexts().flatMap((context) => context.pages());
+  for (const [index, page] of pages.entries()) await new Window(page).screenshot(`${name}-${index}`);
   // Leaves the next scenario a fair start.
   await window.page.keyboard.press("Escape");
   await window.page.keyboard.press("Escape");
@@ -59,7 +61,7 @@ export function scenarios(name: string, define: () => void): void {
       if (customised) await setSettings({});
       if ((await window.status.innerText()).includes("Not paired")) await pair();
       if (await window.page.locator(".tab").count()) await window.run("View: Close All Editors");
-      if (await window.notification("").count()) await window.run("Notifications: Clear All Notifications");
+      await window.clearNotifications();
       await window.command("New chat");
       await window.chat.getByText("How can I help?").waitFor();
       await window.shows("Connected");

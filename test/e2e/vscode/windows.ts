@@ -52,8 +52,10 @@ scenarios("other windows", () => {
       "security.workspace.trust.startupPrompt": "never",
     });
     const other = await openAnother(file);
-    await askAnew(other);
+    await other.command("Open chat");
+    await other.chat.getByText("The tools are off in Restricted Mode").waitFor();
     await other.screenshot("restricted");
+    await askAnew(other);
     expect(offeredTools()).not.toContain("read_file");
 
     await setFolders("one", "two");
@@ -64,6 +66,8 @@ scenarios("other windows", () => {
       .first()
       .click();
     await other.chat.getByRole("button", { name: "Continue on phone" }).waitFor();
+    await other.page.getByText("You trust this workspace").click();
+    await other.press("Escape");
     const peek = call("read_file", { path: join(root, "two/b.txt") });
     await askAnew(other, peek);
     expect(model.results()[0]).toContain("in two");

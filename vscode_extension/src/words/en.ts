@@ -15,7 +15,6 @@ export const en = {
   offerSidebar:
     "My_AI Relay can sit in the secondary sidebar, so that the chat and your files show side by side.",
   moveChat: "Move the chat there",
-  restricted: "Restricted Mode, no tools",
   untrusted: "The tools are off in Restricted Mode: trust this workspace first.",
   noFolder: "This needs a workspace: open a folder first.",
   openSettings: "Open settings",

@@ -17,7 +17,6 @@ export const fr: typeof en = {
   offerSidebar:
     "My_AI Relay peut se placer dans la barre latérale secondaire, pour voir le chat à côté de vos fichiers.",
   moveChat: "Y déplacer le chat",
-  restricted: "Mode restreint, sans outils",
   untrusted: "Les outils sont désactivés en mode restreint : approuvez d’abord cet espace de travail.",
   noFolder: "Il faut un espace de travail : ouvrez d’abord un dossier.",
   openSettings: "Ouvrir les paramètres",
