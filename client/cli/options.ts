@@ -38,7 +38,7 @@ export function parseOptions(args: string[]) {
     prompt,
     connect: values.connect,
     workspace: resolve(values.workspace ?? "."),
-    allow: (values.allow ?? []).flatMap(splitRules),
+    allow: (values.allow ?? []).flatMap((rules) => splitRules(rules)),
     attach: values.attach ?? [],
     continues: values.continue === true || impliesContinue.test(prompt),
     json: values.json === true,
