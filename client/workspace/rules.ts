@@ -25,14 +25,14 @@ const commandTools = ["run_command", "send_input"];
 const unaskingTools = ["read_output", "search_codebase", "ask_user"];
 const pathTools = ["read_file", "write_file", "edit_file", "list_dir", "grep", "open_file"];
 
-/** Splits a list of rules. A separator within parentheses belongs to its rule. */
-export function splitRules(list: string, separator = /,/): string[] {
+/** Splits a list of rules at commas and spaces. Those within parentheses belong to their rule. */
+export function splitRules(list: string): string[] {
   const rules = [""];
   let depth = 0;
   for (const character of list) {
     if (character === "(") depth++;
     if (character === ")") depth--;
-    if (separator.test(character) && depth <= 0) rules.push("");
+    if (/[,\s]/.test(character) && depth <= 0) rules.push("");
     else rules[rules.length - 1] += character;
   }
   return rules.map((rule) => rule.trim()).filter(Boolean);

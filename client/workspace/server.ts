@@ -138,7 +138,12 @@ export class WorkspaceServer {
 
   private offer(): OfferParams {
     const { commands } = this.workspace.project.state.value;
-    this.lastOffer = { instance: this.instance, workspace: this.workspace.describe(), commands, ...this.sharing.value };
+    this.lastOffer = {
+      instance: this.instance,
+      workspace: this.workspace.describe(),
+      commands,
+      ...this.sharing.value,
+    };
     return this.lastOffer;
   }
 

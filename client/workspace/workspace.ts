@@ -200,7 +200,9 @@ export class Workspace {
   }
 
   private get policy(): Policy {
-    return new Policy(this.sandbox, this.rules, this.saved, this.terminals.shell.posix).with(this.project.rules);
+    return new Policy(this.sandbox, this.rules, this.saved, this.terminals.shell.posix).with(
+      this.project.rules,
+    );
   }
 
   /** Nothing may be read before the project's deny rules are known. */
@@ -232,7 +234,12 @@ export class Workspace {
     }
   }
 
-  private context(order: CallOrder, policy: Policy, signal: AbortSignal, onOutput: RunOptions["onOutput"]): ToolContext {
+  private context(
+    order: CallOrder,
+    policy: Policy,
+    signal: AbortSignal,
+    onOutput: RunOptions["onOutput"],
+  ): ToolContext {
     const { sandbox, project, offeredTools, terminals, snapshot, ripgrep } = this;
     const { id: call, conversation, turn, name: tool } = order;
     return {

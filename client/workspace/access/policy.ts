@@ -119,7 +119,9 @@ export class Policy {
     if (line.obscure && restrictions("deny").length + restrictions("ask").length > 0) return { reason };
 
     // A command can write anywhere, so under a limit only a rule that names it will do.
-    const allowing = this.allowing(tool).filter(({ pattern = "*" }) => !this.limit || !pattern.startsWith("*"));
+    const allowing = this.allowing(tool).filter(
+      ({ pattern = "*" }) => !this.limit || !pattern.startsWith("*"),
+    );
     const grants = this.limit ? undefined : { tool };
     const isWholeLine = (pattern: string) => pattern === text.trim() && !pattern.includes("*");
     if (allowing.some(({ pattern }) => pattern === undefined || isWholeLine(pattern))) return undefined;

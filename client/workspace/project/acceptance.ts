@@ -34,7 +34,9 @@ export class Acceptance {
     return {
       hash: hashOf(this.pending.map(({ hash }) => hash).join()).slice(0, shownHashLength),
       powers: this.pending.flatMap(({ powers }) => powers),
-      files: files.filter((file, i) => files.findIndex(({ path, text }) => path === file.path && text === file.text) === i),
+      files: files.filter(
+        (file, i) => files.findIndex(({ path, text }) => path === file.path && text === file.text) === i,
+      ),
     };
   }
 
@@ -44,7 +46,9 @@ export class Acceptance {
 
   /** The matchers of the PreToolUse hooks that were accepted in a file, and no longer run because it changed or broke. */
   lapsedGuards(path: string): string[] {
-    const broken = this.definitions.problems.some((problem) => problem.path === path && problem.kind === "broken");
+    const broken = this.definitions.problems.some(
+      (problem) => problem.path === path && problem.kind === "broken",
+    );
     const lapsed = this.pending.some((seal) => seal.path === path) || (broken && !this.covers(path));
     return (lapsed && this.record.find((accepted) => accepted.path === path)?.guards) || [];
   }
@@ -52,7 +56,9 @@ export class Acceptance {
   accept(hash: string): void {
     if (!this.awaiting) throw new Error("Nothing in this project awaits acceptance.");
     if (hash !== this.awaiting.hash)
-      throw new Error("That is not the hash of the project's files as they are now. Read them again with /trust.");
+      throw new Error(
+        "That is not the hash of the project's files as they are now. Read them again with /trust.",
+      );
     const others = this.record.filter(({ path }) => !this.pending.some((seal) => seal.path === path));
     this.write([...others, ...this.pending.map(toAccepted)]);
   }

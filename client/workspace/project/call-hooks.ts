@@ -9,7 +9,9 @@ import type { HookEvent } from "./definitions.ts";
 import { matches, type Verdict } from "./hooks.ts";
 import { hookNames } from "./vocabulary.ts";
 
-type AnyArgs = Partial<ToolArgs["run_command"] & ToolArgs["send_input"] & ToolArgs["grep"] & ToolArgs["task"]>;
+type AnyArgs = Partial<
+  ToolArgs["run_command"] & ToolArgs["send_input"] & ToolArgs["grep"] & ToolArgs["task"]
+>;
 
 /** These have no path or command that an ask rule could catch. */
 const unaskingTools = ["task", "read_output"];
@@ -21,7 +23,8 @@ export async function withHooks(
 ): Promise<Outcome> {
   const { project, order } = context;
   const before = await consult("PreToolUse", context, args);
-  if (before.objection) throw new ToolError(`Refused by a hook of the project. ${before.objection}`, "refused");
+  if (before.objection)
+    throw new ToolError(`Refused by a hook of the project. ${before.objection}`, "refused");
   // Changing a guard's script must not be a way around it.
   const lapsed = project.lapsedGuards(order.agent).some((matcher) => matches(matcher, hookNames(order.name)));
   const outcome = await run(before.ask || lapsed ? await asking(context, args) : context);
@@ -39,7 +42,11 @@ async function asking(context: ToolContext, args: AnyArgs): Promise<ToolContext>
 }
 
 /** The call has had its effect, so nothing here may hide its outcome. */
-async function afterCall(context: ToolContext, args: AnyArgs, { output, changes = [] }: Outcome): Promise<Verdict> {
+async function afterCall(
+  context: ToolContext,
+  args: AnyArgs,
+  { output, changes = [] }: Outcome,
+): Promise<Verdict> {
   const { project, order, sandbox } = context;
   if (project.hooks("PostToolUse", order.agent).length === 0) return {};
   // The call may have changed a hook's script, which is then no longer the accepted one.
@@ -56,7 +63,12 @@ async function afterCall(context: ToolContext, args: AnyArgs, { output, changes 
   return verdict;
 }
 
-async function consult(event: HookEvent, context: ToolContext, args: AnyArgs, response?: object): Promise<Verdict> {
+async function consult(
+  event: HookEvent,
+  context: ToolContext,
+  args: AnyArgs,
+  response?: object,
+): Promise<Verdict> {
   const { project, order, signal } = context;
   const names = hookNames(order.name);
   const hooks = project.hooks(event, order.agent).filter(({ matcher }) => matches(matcher, names));

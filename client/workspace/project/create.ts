@@ -22,7 +22,10 @@ export function createFile(sandbox: Sandbox, path: string, text: string): boolea
 }
 
 export function saveDebate(sandbox: Sandbox, question: string, markdown: string): string {
-  const words = question.normalize().toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["debate"];
+  const words = question
+    .normalize()
+    .toLowerCase()
+    .match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["debate"];
   const slug = [...words.join("-")].slice(0, maxSlugLength).join("").replace(/-$/, "");
   const now = new Date();
   const day = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);

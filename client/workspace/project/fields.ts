@@ -68,13 +68,17 @@ export class Field {
   }
 
   get(key: string): Field {
-    return this.entries().find((entry) => entry.key === key) ?? new Field(this.parsed, key, undefined, this.line);
+    return (
+      this.entries().find((entry) => entry.key === key) ?? new Field(this.parsed, key, undefined, this.line)
+    );
   }
 
   entries(): Field[] {
     if (!this.present) return [];
     if (!isMap(this.node)) throw this.broken("must be a set of keys and values");
-    return this.node.items.map(({ key, value }) => new Field(this.parsed, String(key), value, this.lineOf(key)));
+    return this.node.items.map(
+      ({ key, value }) => new Field(this.parsed, String(key), value, this.lineOf(key)),
+    );
   }
 
   /** A single value counts as a list of one. */
@@ -125,7 +129,10 @@ export function parseFields(text: string, schema: "core" | "json"): { root: Fiel
 }
 
 /** Splits a Markdown file. `keys` are those that could follow a description. */
-export function parseFrontMatter(text: string, keys: string[]): { head: Field; body: string; bodyLine: number } {
+export function parseFrontMatter(
+  text: string,
+  keys: string[],
+): { head: Field; body: string; bodyLine: number } {
   const lines = text.split("\n");
   const isFence = (line: string) => line.trimEnd() === "---";
   const start = lines.findIndex((line) => line.trim() !== "");
@@ -155,10 +162,13 @@ function quoteDescription(lines: string[], keys: string[]): string[] {
   const end = lines.findIndex((line, i) => {
     const key = /^\s*([\w-]+)\s*:/.exec(line)?.[1] ?? "";
     if (i > start && (keys.includes(key) || (!inExample && /^(#|[a-z][\w-]*:)/.test(line)))) return true;
-    if (i >= start && /<\/?example>/.test(line)) inExample = line.lastIndexOf("<example>") > line.lastIndexOf("</example>");
+    if (i >= start && /<\/?example>/.test(line))
+      inExample = line.lastIndexOf("<example>") > line.lastIndexOf("</example>");
     return false;
   });
   const prose = lines.slice(start, end < 0 ? undefined : end);
   const quoted = JSON.stringify(prose.join("\n").slice("description:".length).replaceAll("\\n", "\n"));
-  return lines.map((line, i) => (i === start ? `description: ${quoted}` : i > start && i < start + prose.length ? "" : line));
+  return lines.map((line, i) =>
+    i === start ? `description: ${quoted}` : i > start && i < start + prose.length ? "" : line,
+  );
 }

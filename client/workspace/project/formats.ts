@@ -12,7 +12,16 @@ import { Broken, type Field, parseFields, parseFrontMatter, type Report } from "
 import { readHooks } from "./hook-format.ts";
 import { splitRule, toolsFor, translateRule } from "./vocabulary.ts";
 
-const agentKeys = ["name", "description", "tools", "disallowedTools", "model", "permissionMode", "hooks", "write_paths"];
+const agentKeys = [
+  "name",
+  "description",
+  "tools",
+  "disallowedTools",
+  "model",
+  "permissionMode",
+  "hooks",
+  "write_paths",
+];
 const commandKeys = [
   "description",
   "argument-hint",
@@ -52,7 +61,8 @@ export function readSettings(text: string, report: Report): Definition {
 /** Throws if any part is broken, since that part may be a limit. */
 export function readAgent(text: string, report: Report): AgentDefinition {
   const { head, body } = parseFrontMatter(text, agentKeys);
-  if (!head.present) throw new Broken("An agent begins with its name and description, between two lines of ---.");
+  if (!head.present)
+    throw new Broken("An agent begins with its name and description, between two lines of ---.");
   const name = (head.get("name").text().trim() || posix.parse(report.path).name).normalize();
   if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.-]{0,63}$/u.test(name))
     throw head.get("name").broken("must be up to 64 letters, digits and hyphens");
@@ -64,7 +74,11 @@ export function readAgent(text: string, report: Report): AgentDefinition {
     name,
     description: summarize(head.get("description").text() || firstLine(body)),
     prompt: body.trim(),
-    model: head.get("model").text().replace(/^inherit$/, "") || undefined,
+    model:
+      head
+        .get("model")
+        .text()
+        .replace(/^inherit$/, "") || undefined,
     tools,
     writeLimit: readWriteLimit(head.get("write_paths"), name),
     rules: joinRules({ ask, deny }),
@@ -82,7 +96,10 @@ export function readCommand(text: string, file: string, report: Report): Command
   head.reportOthers(head.get("name").text() === name ? ["name", ...commandKeys] : commandKeys, report);
   const rules = (key: string, effect: Effect) =>
     entries(head.get(key)).flatMap((entry) => readRule(entry, effect, report));
-  const hint = head.get("argument-hint").items().map((item) => item.text());
+  const hint = head
+    .get("argument-hint")
+    .items()
+    .map((item) => item.text());
   return {
     path: report.path,
     name,
@@ -114,7 +131,10 @@ function readTools(head: Field, report: Report): { tools: string[]; ask: Rule[] 
     if (named.length === 0) report.unhonoured(line, `There is no ${name} tool here.`);
     else if (named[0] === "task") report.unhonoured(line, `An agent cannot use ${name} here.`);
     else if (pattern) {
-      report.unhonoured(line, `The pattern of “${text}” has no effect: this agent asks before each use of ${name}.`);
+      report.unhonoured(
+        line,
+        `The pattern of “${text}” has no effect: this agent asks before each use of ${name}.`,
+      );
       ask.push(...named.filter((tool, i) => i === 0 || changingTools.includes(tool)).map(askEveryTime));
     }
   }
@@ -131,7 +151,12 @@ function readWriteLimit(field: Field, agent: string): WriteLimit | undefined {
   const patterns = field
     .items()
     .flatMap((item) => item.text().split(","))
-    .map((pattern) => pattern.trim().replace(/^(!?)\.\//, "$1/").normalize())
+    .map((pattern) =>
+      pattern
+        .trim()
+        .replace(/^(!?)\.\//, "$1/")
+        .normalize(),
+    )
     .filter(Boolean);
   if (patterns.some((pattern) => /[{}]/.test(pattern)))
     throw field.broken("takes patterns as in .gitignore, which has no braces: list each one");
@@ -141,14 +166,17 @@ function readWriteLimit(field: Field, agent: string): WriteLimit | undefined {
 
 /** Tools are listed in YAML, or on one line with commas or spaces between them. */
 function entries(field: Field): Entry[] {
-  return field.items().flatMap((item) => splitRules(item.text(), /[,\s]/).map((text) => ({ text, line: item.line })));
+  return field.items().flatMap((item) => splitRules(item.text()).map((text) => ({ text, line: item.line })));
 }
 
 /** Expanding a command runs nothing, so the model is asked to, through the usual approvals. */
 function noteInlineCommands(body: string, bodyLine: number, report: Report): string {
   const found = body.split("\n").findIndex((line) => /(^|\s)!`[^`]+`|^\s*```!/.test(line));
   if (found < 0) return "";
-  report.unhonoured(bodyLine + found, "Commands marked with ! do not run beforehand: the model is asked to run them.");
+  report.unhonoured(
+    bodyLine + found,
+    "Commands marked with ! do not run beforehand: the model is asked to run them.",
+  );
   return "\n\nThe commands marked with ! above have not run. Run them first, with run_command.";
 }
 

@@ -17,28 +17,49 @@ export function readHooks(hooks: Field, report: Report, events: readonly HookEve
 
 function readGroup(event: HookEvent, group: Field, report: Report): Hook[] {
   const matcher = group.get("matcher").text().trim();
-  if (!attempt(() => matcherPattern(matcher))) throw group.get("matcher").broken("is not a valid regular expression");
+  if (!attempt(() => matcherPattern(matcher)))
+    throw group.get("matcher").broken("is not a valid regular expression");
   if (!group.get("hooks").present) throw group.broken("needs a list named “hooks” beside its matcher");
   group.reportOthers(["matcher", "hooks", "description"], report);
-  return group.get("hooks").items().flatMap((hook) => {
-    const type = hook.get("type").text() || "command";
-    if (type !== "command") {
-      report.unhonoured(hook.line, `Hooks of type “${type}” do not run here.`);
-      return [];
-    }
-    hook.reportOthers(["type", "command", "args", "timeout", "description"], report);
-    const { line } = hook.get("command");
-    return { event, matcher, command: readCommand(hook), timeoutSeconds: readTimeout(hook.get("timeout"), report), path: report.path, line };
-  });
+  return group
+    .get("hooks")
+    .items()
+    .flatMap((hook) => {
+      const type = hook.get("type").text() || "command";
+      if (type !== "command") {
+        report.unhonoured(hook.line, `Hooks of type “${type}” do not run here.`);
+        return [];
+      }
+      hook.reportOthers(["type", "command", "args", "timeout", "description"], report);
+      const { line } = hook.get("command");
+      return {
+        event,
+        matcher,
+        command: readCommand(hook),
+        timeoutSeconds: readTimeout(hook.get("timeout"), report),
+        path: report.path,
+        line,
+      };
+    });
 }
 
 /** With `args`, the command is a program, and only the project's folder is filled in. */
 function readCommand(hook: Field): string {
   const command = hook.get("command").text();
-  if (command.trim() === "" || command.includes("\0")) throw hook.get("command").broken("must be a shell command");
+  if (command.trim() === "" || command.includes("\0"))
+    throw hook.get("command").broken("must be a shell command");
   if (!hook.get("args").present) return command;
-  const words = [command, ...hook.get("args").items().map((arg) => arg.text())];
-  return words.map(quoteWord).join(" ").replace(/\$\{CLAUDE_PROJECT_DIR\}/g, `'"$&"'`);
+  const words = [
+    command,
+    ...hook
+      .get("args")
+      .items()
+      .map((arg) => arg.text()),
+  ];
+  return words
+    .map(quoteWord)
+    .join(" ")
+    .replace(/\$\{CLAUDE_PROJECT_DIR\}/g, `'"$&"'`);
 }
 
 function readTimeout(timeout: Field, report: Report): number {

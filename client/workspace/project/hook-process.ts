@@ -23,7 +23,12 @@ const drainMillis = 300;
 const startFailures = [126, 127];
 
 /** Runs one hook to its end or its timeout. Hooks are written for Bash, whatever the user's shell. */
-export async function runHookProcess(hook: Hook, input: string, root: string, signal: AbortSignal): Promise<HookExit> {
+export async function runHookProcess(
+  hook: Hook,
+  input: string,
+  root: string,
+  signal: AbortSignal,
+): Promise<HookExit> {
   const marker = randomUUID();
   const child = spawn(hook.command, {
     shell: findProgram("bash") ?? true,
@@ -40,7 +45,10 @@ export async function runHookProcess(hook: Hook, input: string, root: string, si
     stopping ??= tree?.end(true);
   };
   const cancel = () => stop("was stopped");
-  const timer = setTimeout(() => stop(`timed out after ${hook.timeoutSeconds} s`), hook.timeoutSeconds * 1000);
+  const timer = setTimeout(
+    () => stop(`timed out after ${hook.timeoutSeconds} s`),
+    hook.timeoutSeconds * 1000,
+  );
   signal.addEventListener("abort", cancel);
   const flood = () => stop(`printed more than ${maxHookOutputBytes / mebibyte} MiB`);
   const [stdout, stderr] = [gather(child.stdout, flood), gather(child.stderr, flood)];

@@ -29,7 +29,12 @@ export class HookRunner {
     const distinct = new Map(hooks.map((hook) => [hook.command, hook]));
     const verdicts = await Promise.all(
       [...distinct.values()].map(async (hook) => {
-        const json = JSON.stringify({ transcript_path: "", cwd: this.root, hook_event_name: hook.event, ...input });
+        const json = JSON.stringify({
+          transcript_path: "",
+          cwd: this.root,
+          hook_event_name: hook.event,
+          ...input,
+        });
         const verdict = judge(hook, await runHookProcess(hook, `${json}\n`, this.root, signal));
         if (!signal.aborted) this.tell(hook, joined([verdict.message]));
         return verdict;
@@ -79,7 +84,10 @@ function readAnswer(answer: Record<string, unknown>): Verdict {
     objection: objects ? (reason ?? "It gave no reason.") : undefined,
     ask: decisions.includes("ask") || rewrites,
     context: joined([specific.additionalContext]),
-    message: joined([answer.systemMessage, rewrites && "A hook cannot change a call here, so the call asks as it is."]),
+    message: joined([
+      answer.systemMessage,
+      rewrites && "A hook cannot change a call here, so the call asks as it is.",
+    ]),
   };
 }
 

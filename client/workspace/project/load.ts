@@ -8,7 +8,10 @@ import { sealOf } from "./seal.ts";
 import { projectFolder, type Sources, settingsFiles } from "./sources.ts";
 
 /** What a project may have for Claude Code, and we do not read. */
-const unread = [".mcp.json", ...["skills", "rules", "output-styles", "CLAUDE.md"].map((name) => `${projectFolder}/${name}`)];
+const unread = [
+  ".mcp.json",
+  ...["skills", "rules", "output-styles", "CLAUDE.md"].map((name) => `${projectFolder}/${name}`),
+];
 
 /** Never rejects: what cannot be loaded is among the problems. */
 export function load(sources: Sources): Promise<Definitions> {
@@ -33,20 +36,29 @@ class Loader {
     const folder = `${projectFolder}/commands`;
     for (const path of this.markdownIn(folder)) {
       const file = path.slice(folder.length + 1);
-      await this.add(commands, path, (text, report) => checkUnique(readCommand(text, file, report), commands));
+      await this.add(commands, path, (text, report) =>
+        checkUnique(readCommand(text, file, report), commands),
+      );
     }
-    for (const path of unread) if (this.sources.stat(path)) this.report(path).unhonoured(1, "It is not read here.");
+    for (const path of unread)
+      if (this.sources.stat(path)) this.report(path).unhonoured(1, "It is not read here.");
     return this.loaded;
   }
 
-  private async add<T extends Definition>(list: T[], path: string, read: (text: string, report: Report) => T) {
+  private async add<T extends Definition>(
+    list: T[],
+    path: string,
+    read: (text: string, report: Report) => T,
+  ) {
     if (this.pace.due) await this.pace.rest();
     const report = this.report(path);
     report.tolerate(() => {
       const text = this.sources.text(path);
       this.bytes += Buffer.byteLength(text);
       if (this.bytes > maxAllDefinitionBytes)
-        throw new Error(`The project's files are over the limit of ${maxAllDefinitionBytes / mebibyte} MiB in all.`);
+        throw new Error(
+          `The project's files are over the limit of ${maxAllDefinitionBytes / mebibyte} MiB in all.`,
+        );
       const definition = read(text, report);
       // Without a seal it can never be accepted, and its restrictions hold all the same.
       list.push(definition);
@@ -58,13 +70,16 @@ class Loader {
   }
 
   private markdownIn(folder: string): string[] {
-    const listing = this.sources.stat(folder) && this.report(folder).tolerate(() => this.sources.list(folder));
+    const listing =
+      this.sources.stat(folder) && this.report(folder).tolerate(() => this.sources.list(folder));
     if (!listing || this.folders.has(listing.real)) return [];
     this.folders.add(listing.real);
     const room = Math.max(0, maxDefinitions - this.entries);
     this.entries += listing.entries.length;
     if (listing.entries.length > room)
-      this.report(folder).broken(new Error(`Only the project's first ${maxDefinitions} files and folders are read.`));
+      this.report(folder).broken(
+        new Error(`Only the project's first ${maxDefinitions} files and folders are read.`),
+      );
     return listing.entries.slice(0, room).flatMap((path) => {
       if (/\/(\.[^/]*|README\.md)$/i.test(path)) return [];
       if (this.sources.isFolder(path)) return this.markdownIn(path);

@@ -166,6 +166,12 @@ $ARGUMENTS`,
 };
 
 export const pipelineFiles: Record<string, string> = Object.fromEntries([
-  ...Object.entries(agents).map(([name, text]) => [`${projectFolder}/agents/${name}.md`, `---\nname: ${name}\n${text}\n`]),
-  ...Object.entries(commands).map(([name, text]) => [`${projectFolder}/commands/${name}.md`, `---\n${text}\n`]),
+  ...Object.entries(agents).map(([name, text]) => [
+    `${projectFolder}/agents/${name}.md`,
+    `---\nname: ${name}\n${text}\n`,
+  ]),
+  ...Object.entries(commands).map(([name, text]) => [
+    `${projectFolder}/commands/${name}.md`,
+    `---\n${text}\n`,
+  ]),
 ]);

@@ -140,7 +140,11 @@ export class Project implements ProjectFiles {
     const inTurn = policy.with(joinRules(...commands, started ? this.rulesOf(started) : {}));
     if (!order.agent) return inTurn;
     const agent = this.agent(order.agent);
-    if (!agent) throw new ToolError(`Refused: the project no longer defines ${order.agent}. End your work here.`, "refused");
+    if (!agent)
+      throw new ToolError(
+        `Refused: the project no longer defines ${order.agent}. End your work here.`,
+        "refused",
+      );
     if (!agent.tools.includes(order.name)) {
       const message = `Refused: ${agent.name} cannot use ${order.name}, only ${agent.tools.join(", ") || "words"}. Say in your report what is left to do.`;
       throw new ToolError(message, "refused");
@@ -157,14 +161,19 @@ export class Project implements ProjectFiles {
 
   /** See {@link Acceptance.lapsedGuards}. */
   lapsedGuards(agent?: string): string[] {
-    const paths = [...settingsFiles, ...this.agents.filter(({ name }) => name === agent).map(({ path }) => path)];
+    const paths = [
+      ...settingsFiles,
+      ...this.agents.filter(({ name }) => name === agent).map(({ path }) => path),
+    ];
     return paths.flatMap((path) => this.acceptance.lapsedGuards(path));
   }
 
   private async load(): Promise<void> {
     const sources = new Sources(this.sandbox);
     sources.stat(this.record);
-    const definitions = sources.stat(projectFolder) ? await (await import("./load.ts")).load(sources) : noDefinitions();
+    const definitions = sources.stat(projectFolder)
+      ? await (await import("./load.ts")).load(sources)
+      : noDefinitions();
     this.sources = sources;
     this.definitions = definitions;
     this.acceptance = new Acceptance(this.record, definitions);
@@ -186,7 +195,9 @@ export class Project implements ProjectFiles {
   private publish(): void {
     const { settings, agents, commands, problems } = this.definitions;
     const hooks = [...settings, ...agents].flatMap((definition) => definition.hooks);
-    const messages = [...this.hookMessages].filter(([command]) => hooks.some((hook) => hook.command === command));
+    const messages = [...this.hookMessages].filter(([command]) =>
+      hooks.some((hook) => hook.command === command),
+    );
     this.state.set({
       commands: commands
         .filter(({ forPeople }) => forPeople)

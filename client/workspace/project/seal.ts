@@ -59,7 +59,8 @@ class Scripts {
     const words = wordsOf(command.replace(/>+\s*[^\s;&|()<>]+/g, " "));
     const folders = ["", ...words.filter((_, i) => words[i - 1] === "cd")];
     for (const [i, word] of words.entries()) {
-      for (const file of taskFiles.get(word) ?? []) for (const folder of folders) this.add(join(folder, file));
+      for (const file of taskFiles.get(word) ?? [])
+        for (const folder of folders) this.add(join(folder, file));
       const isData = i > 0 && dataName.test(word) && !takesScript.test(words[i - 1] ?? "");
       if (!isData) for (const folder of folders) this.addWord(word, folder);
     }
@@ -92,7 +93,8 @@ class Scripts {
     this.seen.add(real);
     for (const path of entries) {
       if (scriptName.test(path)) this.add(path);
-      else if (!/\/(node_modules|\.?venv|\.git)$/.test(path) && this.sources.isFolder(path)) this.addHelpers(path);
+      else if (!/\/(node_modules|\.?venv|\.git)$/.test(path) && this.sources.isFolder(path))
+        this.addHelpers(path);
     }
   }
 
@@ -124,5 +126,8 @@ function wordsOf(text: string): string[] {
   const whole = text.match(/(?:"[^"\n]*"|'[^'\n]*'|\\.|[^\s;&|()<>`"'\\])+/g) ?? [];
   const words = whole.map((word) => word.replace(/\\(.)|["']/g, "$1"));
   const separators = /[\s;&|()<>`=]+/;
-  return [...words, ...words.filter((word) => separators.test(word)).flatMap((word) => word.split(separators))];
+  return [
+    ...words,
+    ...words.filter((word) => separators.test(word)).flatMap((word) => word.split(separators)),
+  ];
 }

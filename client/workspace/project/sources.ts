@@ -41,7 +41,12 @@ export class Sources {
   list(path: string): { real: string; entries: string[] } {
     this.stat(path);
     const { real } = this.confine(path);
-    return { real, entries: readdirSync(real).sort().map((name) => `${path}/${name}`) };
+    return {
+      real,
+      entries: readdirSync(real)
+        .sort()
+        .map((name) => `${path}/${name}`),
+    };
   }
 
   bytes(path: string, maxBytes: number): Buffer {

@@ -30,12 +30,16 @@ export class CommandTurns {
       started.turn ??= event.seq;
       started.known.abort();
     }
-    if (event.type === "turn_end" && event.seq > (started?.turn ?? Infinity)) this.started.delete(conversation);
+    if (event.type === "turn_end" && event.seq > (started?.turn ?? Infinity))
+      this.started.delete(conversation);
   }
 
   /** The model has started a command. */
   noteInvoked(order: CallOrder, command: string): void {
-    this.invoked.set(order.conversation, { turn: order.turn, commands: new Set([...this.narrowing(order), command]) });
+    this.invoked.set(order.conversation, {
+      turn: order.turn,
+      commands: new Set([...this.narrowing(order), command]),
+    });
   }
 
   /** The command that the user started in this client for the call's turn. Only it may allow anything. */

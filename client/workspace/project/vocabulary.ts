@@ -31,13 +31,16 @@ export function toolsFor(name: string): string[] {
 /** The names by which a hook knows one of our tools. It is told the first. Typing into a command can run one. */
 export function hookNames(tool: string): [string, ...string[]] {
   if (tool === "send_input") return ["Bash", tool];
-  const [first = tool, ...others] = [...counterparts].filter(([, [own]]) => own === tool).map(([name]) => name);
+  const [first = tool, ...others] = [...counterparts]
+    .filter(([, [own]]) => own === tool)
+    .map(([name]) => name);
   return [first, ...others, tool];
 }
 
 export function splitRule(text: string): { name: string; pattern?: string } {
   const [, name, pattern] = /^([\w*.-]+)(?:\((.*)\))?$/s.exec(text.trim()) ?? [];
-  if (!name) throw new Error(`The rule “${text}” cannot be read: write a tool, or a form such as Bash(npm test).`);
+  if (!name)
+    throw new Error(`The rule “${text}” cannot be read: write a tool, or a form such as Bash(npm test).`);
   return { name, pattern: /^\s*(:?\*)?\s*$/.test(pattern ?? "") ? undefined : pattern?.trim() };
 }
 

@@ -20,11 +20,14 @@ export async function task(context: ToolContext, args: TaskArgs): Promise<ToolRe
 }
 
 function brief({ policy, offeredTools }: ToolContext, agent: AgentDefinition, request: string): ToolReply {
-  if (request.trim() === "") throw new ToolError("prompt is empty. The agent knows only what you write there.");
+  if (request.trim() === "")
+    throw new ToolError("prompt is empty. The agent knows only what you write there.");
   const { name, model, writeLimit } = agent;
   const own = policy.with(agent.rules);
   const tools = agent.tools.filter((tool) => offeredTools.includes(tool) && !own.ban(tool));
-  const limit = writeLimit?.patterns.length ? `\n\nYou can write only to: ${writeLimit.patterns.join(", ")}` : "";
+  const limit = writeLimit?.patterns.length
+    ? `\n\nYou can write only to: ${writeLimit.patterns.join(", ")}`
+    : "";
   return { status: "ok", output: "", brief: { agent: name, prompt: agent.prompt + limit, tools, model } };
 }
 
