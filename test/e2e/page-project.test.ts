@@ -82,6 +82,25 @@ test("a phone starts a project's command and answers its agent, whose change the
   expect([...mobile.problems, ...sidebar.problems]).toEqual([]);
 });
 
+test("a host that dies during a task leaves no card running, and the turn goes on", async () => {
+  const { model, host, sidebar } = await start(
+    [
+      call("task", { agent: "developer", prompt: "Build it." }),
+      call("run_command", { command: "make" }),
+      "I will check first.",
+    ],
+    project,
+  );
+  await sidebar.send("Build");
+  await sidebar.card("run_command", "approval").waitFor();
+  await host.restart({}, "SIGKILL");
+  await sidebar.card("task", "unknown").locator(".fold-summary").click();
+  await sidebar.card("run_command", "unknown").waitFor();
+  await sidebar.button("Continue").click();
+  await sidebar.waitForAnswer("I will check first.");
+  expect(model.results()).toEqual([expect.stringContaining("may or may not have taken effect")]);
+});
+
 test("a project's hooks run only once they are reviewed and accepted", async () => {
   const hooks = { SessionStart: [{ hooks: [{ type: "command", command: "sh ./start.sh" }] }] };
   const { laptop, sidebar } = await start(["First.", "Second."], {
