@@ -13,7 +13,7 @@ const manifest = {
   license,
   type: "commonjs",
   bin: { "myai-agent": "myai-agent.js" },
-  engines: { node: ">=18" },
+  engines: { node: ">=18.15" },
 };
 
 rmSync(stage, { recursive: true, force: true });
