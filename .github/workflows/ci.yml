@@ -16,18 +16,18 @@ jobs:
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 45
+    # Debian, because Ubuntu has Chromium only as a snap. Some tests make network namespaces.
+    container:
+      image: golang:1.26-bookworm
+      options: --init --privileged --shm-size 1g
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
-        with:
-          go-version-file: go.mod
       - uses: actions/setup-node@v4
         with:
           node-version: 20
           cache: npm
       - uses: mamba-org/setup-micromamba@v2
-      - name: Let the tests make network namespaces
-        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
 
   audit:
