@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { ToolError } from "../errors.ts";
 import { maxApprovalBytes, mebibyte } from "../limits.ts";
 import type { ApprovalAnswer, PendingApproval } from "../types.ts";
@@ -53,8 +54,13 @@ export class Approvals {
   private checkAskable({ approval }: Pick<PendingApproval, "approval">): void {
     if (this.unattended) {
       const what = unattendedWording[approval.reason].replace("PATH", () => approval.path ?? "");
+      // Small models make up absolute paths, and repeat them unless told what else to try.
+      const advice =
+        approval.reason === "outside"
+          ? `If you meant the workspace, use a relative path such as "${basename(approval.path ?? ".")}".`
+          : "Do not retry; say what is left to do.";
       throw new ToolError(
-        `Refused: ${what} needs approval, and no user is present to give it. Do not retry; say what is left to do.`,
+        `Refused: ${what} needs approval, and no user is present to give it. ${advice}`,
         "refused",
       );
     }

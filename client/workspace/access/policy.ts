@@ -52,7 +52,7 @@ export class Policy {
   task(agent: string): Question | undefined {
     const names = ({ tool, pattern = agent }: Rule) => tool === "task" && pattern === agent;
     deny(this.rules.deny.find(names));
-    return this.rules.ask.some(names) ? { reason: "read" } : undefined;
+    return this.rules.ask.some(names) ? { reason: "command" } : undefined;
   }
 
   read(tool: string, target: Target): Question | undefined {

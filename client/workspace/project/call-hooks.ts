@@ -29,7 +29,8 @@ export async function withHooks(
   const lapsed = project.lapsedGuards(order.agent).some((matcher) => matches(matcher, hookNames(order.name)));
   const outcome = await run(before.ask || lapsed ? await asking(context, args) : context);
   const ended = outcome.status === "ok" && !outcome.brief;
-  const after = ended ? await afterCall(context, args, outcome) : {};
+  // The call has had its effect, so nothing may hide its outcome.
+  const after: Verdict = ended ? await afterCall(context, args, outcome).catch(() => ({})) : {};
   const notes = [before.context, after.objection, after.context].filter(Boolean);
   if (notes.length === 0) return outcome;
   return { ...outcome, output: `${outcome.output}\n[From the project's hooks:]\n${notes.join("\n")}` };
@@ -37,11 +38,11 @@ export async function withHooks(
 
 async function asking(context: ToolContext, args: AnyArgs): Promise<ToolContext> {
   const { name } = context.order;
-  if (unaskingTools.includes(name)) await context.ask({ reason: "read" }, { command: JSON.stringify(args) });
+  if (unaskingTools.includes(name))
+    await context.ask({ reason: "command" }, { command: `${name} ${JSON.stringify(args)}` });
   return { ...context, policy: context.policy.with({ ask: [askEveryTime(name)] }) };
 }
 
-/** The call has had its effect, so nothing here may hide its outcome. */
 async function afterCall(
   context: ToolContext,
   args: AnyArgs,
@@ -54,7 +55,7 @@ async function afterCall(
   const written = changes.map(({ path }) => sandbox.resolve(path).real);
   const fingerprints = written.map(fingerprintAt);
   const response = { success: true, filePath: written[0], stdout: output, stderr: "" };
-  const verdict = await consult("PostToolUse", context, args, response).catch(() => ({}));
+  const verdict = await consult("PostToolUse", context, args, response);
   // What a formatter did belongs to the turn, so Undo need not ask about it.
   for (const [i, path] of written.entries()) {
     const after = fingerprintAt(path);

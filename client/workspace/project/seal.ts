@@ -10,8 +10,10 @@ import { projectFolder, type Sources } from "./sources.ts";
 
 const hooksFolder = `${projectFolder}/hooks`;
 const scriptName = /\.(sh|bash|zsh|py|[cm]?[jt]s|rb|pl|php|ps1|jq|awk)$/i;
-const dataName = /\.(md|txt|log|jsonl|csv|lock)$/i;
+const dataName = /\.(md|txt|log|jsonl?|csv|lock)$/i;
 const takesScript = /^(\.|source|exec|\w*sh|node|python[\d.]*|ruby|perl|php|bun|deno|run)$/;
+const redirection = />+\s*(?:"[^"`(]*"|'[^']*'|[^\s;&|()<>`"'])+/g;
+const runsNothing = /(?<=^|[;&|(\n]|\bthen) *(?:touch|tee|rm|mkdir|test|\[+) [^;&|()`\n]*/g;
 
 /** The files in which a task runner finds what a name such as `test` stands for. */
 const taskFiles = new Map(
@@ -56,7 +58,7 @@ class Scripts {
 
   /** Any file that a command names could be what it runs, apart from the notes and logs that it reads or writes. */
   addNamedIn(command: string): void {
-    const words = wordsOf(command.replace(/>+\s*[^\s;&|()<>]+/g, " "));
+    const words = wordsOf(command.replace(redirection, " ").replace(runsNothing, " "));
     const folders = ["", ...words.filter((_, i) => words[i - 1] === "cd")];
     for (const [i, word] of words.entries()) {
       for (const file of taskFiles.get(word) ?? [])

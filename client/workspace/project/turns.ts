@@ -51,10 +51,13 @@ export class CommandTurns {
     return started?.turn === turn ? started.command : undefined;
   }
 
-  /** The commands that the host or the model says were started. Their restrictions hold. */
+  /** The commands whose restrictions hold, whoever says that they were started. */
   narrowing({ conversation, turn, typed = "" }: CallOrder): string[] {
     const invoked = this.invoked.get(conversation);
-    const name = parseCommand(typed)?.name;
-    return [...(name ? [name] : []), ...(invoked?.turn === turn ? invoked.commands : [])];
+    const started = this.started.get(conversation);
+    // A command that is sent during a turn joins that turn.
+    const joined = turn <= (started?.turn ?? Infinity) ? started?.command : undefined;
+    const names = [parseCommand(typed)?.name, joined, ...(invoked?.turn === turn ? invoked.commands : [])];
+    return names.filter((name) => name !== undefined);
   }
 }
