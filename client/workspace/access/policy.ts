@@ -156,7 +156,10 @@ export class Policy {
   /** Only a rule that names the very file lifts the guard. */
   private guardsSecret(target: Target): boolean {
     if (!isLikelySecret(target.name) && !isLikelySecret(target.alias ?? "")) return false;
-    return !this.rules.allow.some((rule) => rule.tool === "read_file" && rule.pattern === target.name);
+    const names = [target.name, `./${target.name}`];
+    return !this.rules.allow.some(
+      ({ tool, pattern = "" }) => tool === "read_file" && names.includes(pattern),
+    );
   }
 
   private find(effect: Effect, tools: string[], target: Target): Rule | undefined {

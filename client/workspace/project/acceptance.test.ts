@@ -165,3 +165,10 @@ test("path rules are anchored as documented, and a denied file is absent everywh
   expect(await fixture.output("grep", { pattern: "needle" })).not.toContain("CLAUDE.md");
   expect(fixture.workspace.describe().instructions).toBeUndefined();
 });
+
+test.each(["Read(.env)", "Read(./.env)"])("%s opens that secret only once it is accepted", async (rule) => {
+  const fixture = new ProjectFixture({ ...settings({ permissions: { allow: [rule] } }), ".env": "KEY=1" });
+  expect(await fixture.workspace.mayRead(".env")).toBe(false);
+  await fixture.accept();
+  expect(await fixture.workspace.mayRead(".env")).toBe(true);
+});

@@ -3,6 +3,8 @@ import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, pa
 import { kibibyte, maxFrontMatterBytes } from "../limits.ts";
 import type { Problem } from "./types.ts";
 
+const quotedLength = 40;
+
 /** Why a file, or a part of it, cannot be loaded. */
 export class Broken extends Error {
   constructor(
@@ -120,12 +122,17 @@ export function parseFields(text: string, schema: "core" | "json"): { root: Fiel
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { schema, lineCounter, prettyErrors: false });
   const lineAt = (offset: number) => lineCounter.linePos(offset).line;
+  const root = new Field({ document, lineAt }, "", document.contents, 1);
   const [first] = document.errors;
-  const language = schema === "json" ? "JSON" : "YAML";
-  return {
-    root: new Field({ document, lineAt }, "", document.contents, 1),
-    error: first && new Broken(`This is not valid ${language}. ${first.message}.`, lineAt(first.pos[0])),
-  };
+  if (!first) return { root };
+  const [offset] = first.pos;
+  // The parser's own words are about YAML.
+  const place = text
+    .slice(offset, offset + quotedLength)
+    .trim()
+    .split("\n")[0];
+  const why = schema === "json" ? `JSON, at ${place ? `“${place}”` : "its end"}` : `YAML. ${first.message}`;
+  return { root, error: new Broken(`This is not valid ${why}.`, lineAt(offset)) };
 }
 
 /** Splits a Markdown file. `keys` are those that could follow a description. */

@@ -65,7 +65,7 @@ test.each([
 test("a hook that times out blocks the call, and its processes end", async () => {
   const fixture = await withHooks({ PreToolUse: hook("sleep 60 & echo $! > pid; wait", "", { timeout: 1 }) });
   expect(await fixture.output("write_file", write)).toContain("timed out after 1 s");
-  expect(isAlive(fixture.read("pid") ?? "")).toBe(false);
+  expect(isAlive(fixture.read("pid")?.trim() ?? "")).toBe(false);
 });
 
 test("Stop ends a hook", async () => {
@@ -75,7 +75,7 @@ test("Stop ends a hook", async () => {
   await vi.waitFor(() => expect(fixture.read("pid")).toMatch(/\d\n/), 5000);
   stop.abort();
   expect((await outcome).status).toBe("cancelled");
-  expect(isAlive(fixture.read("pid") ?? "")).toBe(false);
+  expect(isAlive(fixture.read("pid")?.trim() ?? "")).toBe(false);
 });
 
 test("a hook cannot allow", async () => {

@@ -52,8 +52,8 @@ describe("agents", () => {
     expect(await fixture.problems()).toEqual([expect.stringContaining("“color” has no effect")]);
   });
 
-  test("a byte order mark, CRLF and a blank first line change nothing", async () => {
-    const text = "\uFEFF\r\n--- \r\nname: e\u0301claireur\r\ntools: Glob\r\n---\r\nUn.\r\nDeux.\r\n";
+  test("a byte order mark, any line ending and a blank first line change nothing", async () => {
+    const text = "\uFEFF\r\n--- \r\nname: e\u0301claireur\r\ntools: Glob\r---\rUn.\r\nDeux.\r\n";
     const fixture = new ProjectFixture({ ".claude/agents/mon agent.md": text });
     expect(await brief(fixture, "éclaireur")).toMatchObject({
       prompt: "Un.\nDeux.",

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import type { Sandbox, Target } from "../access/sandbox.ts";
 import { isLikelySecret } from "../access/sensitive.ts";
 import { attempt } from "../errors.ts";
-import { isText, withLineFeeds, withoutMark } from "../files/text.ts";
+import { isText, withoutMark } from "../files/text.ts";
 import { kibibyte, maxDefinitionBytes } from "../limits.ts";
 
 export const projectFolder = ".claude";
@@ -62,7 +62,7 @@ export class Sources {
     if (isLikelySecret(this.confine(path).name)) throw new Error("It leads to a file that may hold secrets.");
     const bytes = this.bytes(path, maxDefinitionBytes);
     if (!isText(bytes)) throw new Error("It is not UTF-8 text: save it as UTF-8.");
-    return withLineFeeds(withoutMark(bytes.toString()));
+    return withoutMark(bytes.toString()).replace(/\r\n?/g, "\n");
   }
 
   private confine(path: string): Target {

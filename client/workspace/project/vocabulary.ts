@@ -65,5 +65,7 @@ function translatePattern(tool: string, pattern: string): string {
   if (tool === "task") return pattern;
   if (pattern.startsWith("//")) return pattern.slice(1);
   if (pattern.startsWith("/")) return `.${pattern}`;
-  return /\/./.test(pattern) ? pattern.replace(/^\$HOME\//, "~/") : `**/${pattern}`;
+  if (/\/./.test(pattern)) return pattern.replace(/^\$HOME\//, "~/");
+  // A restriction matches at any depth already, and a rule that allows a read has to name its file.
+  return tool === "read_file" ? pattern : `**/${pattern}`;
 }
