@@ -116,8 +116,25 @@ func (r *reader) result() agentloop.Reply {
 	return r.reply
 }
 
-func encode(request agentloop.Request) sdk.ChatCompletionRequest {
-	out := sdk.ChatCompletionRequest{Model: request.Model, MaxTokens: request.MaxTokens, Stream: true, StreamOptions: &sdk.StreamOptions{IncludeUsage: true}}
+// A body is a request with messages of our own type. The client's type marshals itself,
+// which has every step scan the whole conversation twice more.
+type body struct {
+	sdk.ChatCompletionRequest
+	Messages []wireMessage `json:"messages"`
+}
+
+type wireMessage struct {
+	Role string `json:"role"`
+	// Content is a string, or a list of parts.
+	Content    any            `json:"content"`
+	Reasoning  string         `json:"reasoning_content,omitempty"`
+	ToolCalls  []sdk.ToolCall `json:"tool_calls,omitempty"`
+	ToolCallID string         `json:"tool_call_id,omitempty"`
+}
+
+func encode(request agentloop.Request) body {
+	var out body
+	out.ChatCompletionRequest = sdk.ChatCompletionRequest{Model: request.Model, MaxTokens: request.MaxTokens, Stream: true, StreamOptions: &sdk.StreamOptions{IncludeUsage: true}}
 	if request.NoThinking {
 		out.ChatTemplateKwargs = map[string]any{"enable_thinking": false}
 	}
@@ -145,19 +162,19 @@ func joinUsers(messages []agentloop.Message) []agentloop.Message {
 	return joined
 }
 
-func encodeMessage(message agentloop.Message) sdk.ChatCompletionMessage {
+func encodeMessage(message agentloop.Message) wireMessage {
 	shortID := func(id string) string { return id[max(0, len(id)-callIDLength):] }
-	out := sdk.ChatCompletionMessage{Role: string(message.Role), Content: message.Text, ReasoningContent: message.Thinking, ToolCallID: shortID(message.Answers.ID)}
+	out := wireMessage{Role: string(message.Role), Content: message.Text, Reasoning: message.Thinking, ToolCallID: shortID(message.Answers.ID)}
 	for _, call := range message.Calls {
 		out.ToolCalls = append(out.ToolCalls, sdk.ToolCall{ID: shortID(call.ID), Type: sdk.ToolTypeFunction, Function: sdk.FunctionCall{Name: call.Name, Arguments: string(call.Args)}})
 	}
+	var parts []sdk.ChatMessagePart
 	for _, image := range message.Images {
 		address := "data:" + http.DetectContentType(image) + ";base64," + base64.StdEncoding.EncodeToString(image)
-		out.MultiContent = append(out.MultiContent, sdk.ChatMessagePart{Type: sdk.ChatMessagePartTypeImageURL, ImageURL: &sdk.ChatMessageImageURL{URL: address}})
+		parts = append(parts, sdk.ChatMessagePart{Type: sdk.ChatMessagePartTypeImageURL, ImageURL: &sdk.ChatMessageImageURL{URL: address}})
 	}
-	if len(out.MultiContent) > 0 {
-		out.MultiContent = append(out.MultiContent, sdk.ChatMessagePart{Type: sdk.ChatMessagePartTypeText, Text: message.Text})
-		out.Content = ""
+	if len(parts) > 0 {
+		out.Content = append(parts, sdk.ChatMessagePart{Type: sdk.ChatMessagePartTypeText, Text: message.Text})
 	}
 	return out
 }
