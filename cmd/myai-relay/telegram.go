@@ -78,15 +78,15 @@ func setUpTelegram(ctx context.Context, state stateDir) error {
 	if err != nil {
 		return err
 	}
-	err = telegram.Setup{
+	setup := telegram.Setup{
 		StateDir: string(state),
 		Settings: settings.Telegram,
 		IsPaired: paired,
 		Token:    func() (string, error) { return askToken(ctx, settings.Telegram.Token) },
 		Save:     func(next telegram.Settings) error { return saveTelegram(state.path(configFile), next) },
 		Say:      func(format string, args ...any) { fmt.Println(printable(fmt.Sprintf(format, args...))) },
-	}.Run(ctx)
-	if err != nil {
+	}
+	if err := setup.Run(ctx); err != nil {
 		return err
 	}
 	fmt.Printf("Saved in %s. Start or restart the host to turn the gateway on.\n", state.path(configFile))

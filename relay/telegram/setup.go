@@ -37,7 +37,7 @@ type Setup struct {
 }
 
 // Run takes a token, shows a one-time code, and allows the user who sends it. Nothing changes unless one does.
-func (s Setup) Run(ctx context.Context) (err error) {
+func (s *Setup) Run(ctx context.Context) (err error) {
 	unlock, err := lock(s.StateDir, "the Telegram gateway is running, and would take the code for a message: stop the host, then run this again")
 	if err != nil {
 		return err
@@ -65,14 +65,14 @@ func (s Setup) Run(ctx context.Context) (err error) {
 	if err := s.allow(user.ID); err != nil {
 		return err
 	}
-	s.Say("Allowed %s (user %d).", strings.TrimSpace(user.FirstName+" "+user.LastName), user.ID)
+	s.Say("Allowed %s (user %d). The allow-list is now %v.", strings.TrimSpace(user.FirstName+" "+user.LastName), user.ID, s.Settings.AllowedUsers)
 	confirmation := bot.SendMessageParams{ChatID: user.ID, Text: setUp.in(languageOf(user.LanguageCode))}
 	_ = telegram.once(ctx, method(telegram.SendMessage, confirmation)) // The terminal has said it too.
 	return nil
 }
 
 // allow adds a user. A revoked gateway starts over, with a new key and none of its old users.
-func (s Setup) allow(user int64) error {
+func (s *Setup) allow(user int64) error {
 	key := filepath.Join(s.StateDir, keyFile)
 	_, err := os.Stat(key)
 	wasRevoked := !s.IsPaired && !errors.Is(err, fs.ErrNotExist)
@@ -90,7 +90,7 @@ func (s Setup) allow(user int64) error {
 
 var errClaimed = errors.New("the code was sent")
 
-func (s Setup) awaitCode(ctx context.Context, telegram *api, last position) (claim *models.Update, err error) {
+func (s *Setup) awaitCode(ctx context.Context, telegram *api, last position) (claim *models.Update, err error) {
 	var me *models.User
 	err = telegram.once(ctx, func(ctx context.Context) (err error) {
 		me, err = telegram.GetMe(ctx)

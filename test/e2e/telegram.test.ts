@@ -2,14 +2,14 @@
 
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { afterAll, test } from "vitest";
+import { afterEach, test } from "vitest";
 import { cleanUp, tempDir } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
 import { call } from "../support/model.ts";
 import { startGateway } from "../support/telegram.ts";
 import { startVsCode } from "../support/vscode.ts";
 
-afterAll(cleanUp);
+afterEach(cleanUp);
 
 test("VS Code hands a conversation to Telegram, then shares its workspace", {
   timeout: 240_000,
