@@ -25,12 +25,7 @@ var stances = map[Side]string{
 
 const argumentFormat = `
 Say what is good about your own side. Do not attack the other, weigh the two, or conclude. Use general knowledge, and the language of the question.
-Write one bold line and three short bullets, and nothing else:
-
-**Your position, in one sentence.**
-- First reason
-- Second reason
-- Third reason`
+Write your position as one **bold** sentence, then exactly three bullets that start with "- ", each a reason in under 15 words. Write nothing else.`
 
 const noSidesRule = "\n\nOnly if the question offers no choice and no proposal (a fact, a how-to, a greeting), write exactly " + noSidesMarker + " instead."
 
@@ -104,13 +99,13 @@ func (d *debate) asked() string {
 
 // text is the debate as later prompts hold it.
 func (d *debate) text() string {
-	text := "[A debate was asked for on this question.]\n" + d.asked()
+	parts := []string{"[A debate was asked for on this question.]\n" + d.asked()}
 	for _, side := range sides {
 		if argument := d.arguments[side]; argument != nil && argument.Text != "" {
-			text += fmt.Sprintf("\n\n[The argument %s:]\n%s", side, argument.Text)
+			parts = append(parts, fmt.Sprintf("[The argument %s:]\n%s", side, argument.Text))
 		}
 	}
-	return text
+	return strings.Join(parts, "\n\n")
 }
 
 // argueSides is the turn of a debate. One side's failure does not keep the other from its say.
@@ -235,11 +230,11 @@ func quoteContext(said []string, budget int) string {
 		sizes[i] = EstimateTokens(words)
 	}
 	share := fairShare(sizes, budget)
-	quoted := "Earlier in the conversation:\n\n"
+	var quoted strings.Builder
 	for _, words := range said {
-		quoted += clip(words, share, "") + "\n\n"
+		quoted.WriteString(clip(words, share, "") + "\n\n")
 	}
-	return quoted
+	return "Earlier in the conversation:\n\n" + quoted.String()
 }
 
 // firstLine returns the first line of a text, without the emphasis that models add to a marker.
