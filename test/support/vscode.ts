@@ -57,11 +57,12 @@ export async function startVsCode() {
     openWindow: (path?: string) => open(profile, path),
     /** An unpaired window in French. Its language pack is empty, so VS Code's own texts stay English. */
     async openFrenchWindow(): Promise<Window> {
+      const extensions = [{ extensionIdentifier: { id: "test.empty-french" }, version: "1.0.0" }];
       const translations = { vscode: join(dir, "fr.json") };
       await writeFile(translations.vscode, JSON.stringify({ contents: {} }));
       await writeFile(
         join(dir, "data/languagepacks.json"),
-        JSON.stringify({ fr: { hash: "empty", extensions: [], translations } }),
+        JSON.stringify({ fr: { hash: "empty", extensions, translations } }),
       );
       const launchSettings = join(dir, "data/User/argv.json");
       await writeFile(launchSettings, JSON.stringify({ locale: "fr" }));
@@ -72,7 +73,7 @@ export async function startVsCode() {
 
 async function newProfile(browser: Browser): Promise<BrowserContext> {
   const context = await browser.newContext({
-    viewport: { width: 1280, height: 800 },
+    viewport: { width: 1280, height: 900 },
     permissions: ["clipboard-read", "clipboard-write"],
   });
   context.setDefaultTimeout(actionMillis);

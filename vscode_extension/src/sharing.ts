@@ -64,17 +64,18 @@ export class Sharing implements vscode.Disposable {
   /** Taking a share back needs no link. Looking a new name up does. */
   private async apply(): Promise<void> {
     this.sharePinned();
-    if (this.unpinnedNames().length === 0) return;
+    if (wantedNames().length === 0) return;
     const devices = await this.otherDevices().catch(() => undefined);
     if (!devices) return;
     const pins = this.pins();
-    for (const wanted of this.unpinnedNames()) {
+    for (const wanted of wantedNames().filter((name) => !pins.has(name))) {
       const [device, namesake] = devices.filter(({ id, name }) => wanted === name || wanted === id);
       if (device && !namesake) pins.set(wanted, device.id);
     }
     await this.state.update(pinsKey, [...pins]);
     this.sharePinned();
-    this.reportUnknown(this.unpinnedNames().join(", "));
+    const unknown = wantedNames().filter((name) => !devices.some(({ id }) => id === pins.get(name)));
+    this.reportUnknown(unknown.join(", "));
   }
 
   private reportUnknown(names: string): void {
@@ -93,11 +94,6 @@ export class Sharing implements vscode.Disposable {
   private pins(): Map<string, string> {
     const names = wantedNames();
     return new Map(this.state.get<[string, string][]>(pinsKey, []).filter(([name]) => names.includes(name)));
-  }
-
-  private unpinnedNames(): string[] {
-    const pins = this.pins();
-    return wantedNames().filter((name) => !pins.has(name));
   }
 
   private async otherDevices(): Promise<Device[]> {

@@ -50,6 +50,6 @@ export const en = {
   shareHint: "These devices may start conversations here and answer approvals",
   noDevices: "No other device is paired: run “Pair a phone” first.",
   unknownDevices: (names: string) =>
-    `This workspace is not shared with ${names}: no paired device has that name, or several do.`,
+    `This workspace is not shared with ${names}: the name fits no paired device, or several, or meant one that was revoked.`,
   chooseDevices: "Choose devices…",
 };

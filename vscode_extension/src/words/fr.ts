@@ -53,6 +53,6 @@ export const fr: typeof en = {
   shareHint: "Ces appareils pourront commencer des conversations ici et répondre aux demandes d’autorisation",
   noDevices: "Aucun autre appareil n’est associé : lancez d’abord « Associer un téléphone ».",
   unknownDevices: (names) =>
-    `Cet espace de travail n’est pas partagé avec ${names} : aucun appareil associé ne porte ce nom, ou plusieurs le portent.`,
+    `Cet espace de travail n’est pas partagé avec ${names} : ce nom ne désigne aucun appareil associé, en désigne plusieurs, ou désignait un appareil révoqué.`,
   chooseDevices: "Choisir les appareils…",
 };
