@@ -148,7 +148,7 @@ func (c *conversation) commit(change change) error {
 		change.thenLocked()
 	}
 	c.liveChangedLocked()
-	if listing := c.listingLocked(); listing != listed {
+	if listing := c.listingLocked(); listing != listed && !c.deleted {
 		c.server.broadcastLocked(protocol.ConversationChanged.Encode(listing), func(s *session) bool {
 			return s.wantsList && s.maySeeLocked(listing)
 		})

@@ -160,6 +160,10 @@ func TestListRenameAndDelete(t *testing.T) {
 	do(p, protocol.DeleteConversation, protocol.Ref{ID: chat})
 	next(other, protocol.ConversationDeleted)
 	refused(p, protocol.ErrNotFound, protocol.Subscribe, protocol.SubscribeParams{Conversation: chat, After: 2})
+	next(other, protocol.ConversationChanged) // The new title.
+	// This waits for the turn to end, which must not list the conversation again.
+	refused(p, protocol.ErrNotFound, protocol.Stop, protocol.Ref{ID: chat})
+	never(other, protocol.ConversationChanged)
 	h.stop()
 	h.start()
 	if list := do(p.again(), protocol.ListConversations, protocol.None{}); len(list) != 0 {
@@ -208,4 +212,12 @@ func TestAnUploadGoesOnAfterARestart(t *testing.T) {
 	if got := logged[*agentloop.User](p, 1).Attachments[0].Text; file.Offset != 11 || got != string(content) {
 		t.Errorf("went on from %d, and got %q", file.Offset, got)
 	}
+}
+
+func TestACommandCannotSteerATurn(t *testing.T) {
+	p := newHost(t).pair(store.Ordinary)
+	do(p, protocol.Send, message("1"))
+	command := message("2")
+	command.Typed = "/review"
+	refused(p, protocol.ErrBusy, protocol.Send, command)
 }

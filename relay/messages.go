@@ -33,6 +33,9 @@ func (s *session) sendMessage(params protocol.SendParams) error {
 			return err
 		}
 		if message.Attachments, err = s.readAttachments(c, model, params.Attachments); err != nil {
+			if _, repeat, _ = s.previewMessage(c, params); repeat {
+				return nil // A dropped connection's copy was stored meanwhile, and took the uploads with it.
+			}
 			return err
 		}
 	}
@@ -95,8 +98,8 @@ func (s *session) changeBefore(c *conversation, params protocol.SendParams) (bef
 	if err := s.check(mayAct, c); err != nil {
 		return before, false, err
 	}
-	if c.turn != nil && (params.Replaces != 0 || params.Debate) {
-		return before, false, errBusy // Neither can steer a turn.
+	if c.turn != nil && (params.Replaces != 0 || params.Debate || params.Typed != "") {
+		return before, false, errBusy // An edit, a debate and a project's command each need a turn of their own.
 	}
 	if params.Replaces == 0 {
 		return before, false, nil

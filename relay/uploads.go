@@ -16,7 +16,10 @@ import (
 // uploadLifetime is how long a file waits for the message that it belongs to.
 const uploadLifetime = 24 * time.Hour
 
-var sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
+var (
+	sha256Hex  = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	uploadName = regexp.MustCompile(`^\w+-[0-9a-f]{64}$`)
+)
 
 // uploads holds files, whole or in part, until a message claims them. A file's
 // length is how far its upload has got, so an upload outlasts a restart of the host.
@@ -91,11 +94,12 @@ func (u *uploads) discard(device string, attachments []protocol.Attached) {
 	}
 }
 
-// sweep deletes the uploads that no message came for.
+// sweep deletes the uploads that no message came for, and nothing else: the state
+// folder may be one in which the user already had an "uploads" folder.
 func (u *uploads) sweep() {
 	entries, _ := os.ReadDir(u.dir) // It need not exist.
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > uploadLifetime {
+		if info, err := entry.Info(); err == nil && uploadName.MatchString(entry.Name()) && time.Since(info.ModTime()) > uploadLifetime {
 			os.Remove(filepath.Join(u.dir, entry.Name()))
 		}
 	}

@@ -181,7 +181,7 @@ func (s *session) workspaceOnlineLocked(c *conversation) bool {
 // tellWorkingLocked lets a laptop stay awake for a turn that may be followed from elsewhere.
 func (s *Server) tellWorkingLocked(key instanceKey) {
 	i := s.instances[key]
-	if i == nil || !(i.working || i.sharesAnything()) {
+	if i == nil || (!i.working && !i.sharesAnything()) {
 		return
 	}
 	working := false
