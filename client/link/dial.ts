@@ -14,6 +14,11 @@ export function orderRoutes(routes: Route[], suspect?: string): Route[] {
   return [...routes].sort((a, b) => rank(a) - rank(b));
 }
 
+/** The routes, followed by those of `others` that they lack. */
+export function including(routes: Route[], others: Route[]): Route[] {
+  return [...routes, ...others.filter((other) => !routes.some(({ url }) => url === other.url))];
+}
+
 /** Races the routes, staggered in their order, and keeps the first to complete the handshake. */
 export function dial(platform: Platform, routes: Route[], keys: Keys, signal: AbortSignal): Promise<Channel> {
   return new Promise((resolve, reject) => {

@@ -10,11 +10,15 @@ const idlePatienceMillis = 5000;
 const slowUplinkBytesPerMilli = 8;
 /** A timer this late means that the process was frozen, and frames may be waiting unread. */
 const frozenMillis = 250;
+/** The host drops a new connection after 90 s of silence, so the first ping cannot wait longer than this. */
+const firstPingMillis = 60_000;
 
 /** Keeps idle gateways open, and closes a connection that has gone silent. */
 export class Heartbeat {
   private timer?: ReturnType<typeof setTimeout>;
   private pingedAt = performance.now();
+  /** How soon the host expects the next ping, whatever the setting has become since. */
+  private promisedMillis = firstPingMillis;
   private awaitingReply = false;
   private urgent = false;
   private roundTripMillis: number;
@@ -45,7 +49,7 @@ export class Heartbeat {
   }
 
   private nextPingAt(): number {
-    const routine = this.pingedAt + this.idleMillis();
+    const routine = this.pingedAt + Math.min(this.promisedMillis, this.idleMillis());
     if (this.awaitingReply) return Number.POSITIVE_INFINITY;
     return this.isAlert() ? Math.min(routine, this.connection.heardAt + alertQuietMillis) : routine;
   }
@@ -68,7 +72,8 @@ export class Heartbeat {
   private ping(): void {
     this.awaitingReply = true;
     this.pingedAt = performance.now();
-    this.connection.request("ping", { nextMillis: Math.round(this.idleMillis()) }).then(
+    this.promisedMillis = Math.round(this.idleMillis());
+    this.connection.request("ping", { nextMillis: this.promisedMillis }).then(
       () => {
         this.roundTripMillis = 0.75 * this.roundTripMillis + 0.25 * (performance.now() - this.pingedAt);
         this.awaitingReply = false;

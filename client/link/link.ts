@@ -1,7 +1,7 @@
 import { fromBase64Url, toBase64Url } from "./bytes.ts";
 import { Connection, type Delta, type Params, type Result } from "./connection.ts";
 import { Credentials, type Pairing, type Slot } from "./credentials.ts";
-import { dial, orderRoutes } from "./dial.ts";
+import { dial, including, orderRoutes } from "./dial.ts";
 import { Emitter, pause, type Unsubscribe } from "./emitter.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import { type Invite, parseInvite } from "./invite.ts";
@@ -83,8 +83,12 @@ export class Link {
     // A UTF-16 unit takes three bytes at most, and the hello has to stay small.
     const fits = new TextEncoder().encode(deviceName).length <= maxNameBytes;
     this.deviceName = fits ? deviceName : deviceName.slice(0, maxNameBytes / 3);
-    this.on("routes", (routes) => {
-      if (this.current) void this.remember(Object.assign(this.current.pairing, routes));
+    this.on("routes", ({ routes, routesAt }) => {
+      if (!this.current) return;
+      const { pairing, connection } = this.current;
+      void this.remember(
+        Object.assign(pairing, { routes: including(routes, [connection.channel.route]), routesAt }),
+      );
     });
     this.on("revoked", () => this.halt({ kind: "refused", problem: new LinkError("revoked").problem }));
   }
@@ -209,12 +213,15 @@ export class Link {
   /** A device that the host already knows keeps its key, and so its conversations. */
   private async present(invite: Invite): Promise<Greeted> {
     const hostKey = toBase64Url(invite.hostKey);
-    const known = await this.credentials.load();
+    const stored = await this.credentials.load();
+    const known = stored?.hostKey === hostKey ? stored : undefined;
     const invitedKey = await this.credentials.keyFor(invite);
-    let secretKey = known?.hostKey === hostKey ? known.secretKey : invitedKey;
+    let secretKey = known?.secretKey ?? invitedKey;
+    // A string that is presented again may be older than the addresses learnt since.
+    const routes = including(invite.routes, known?.routes ?? []);
     for (let attempt = 1; ; attempt++) {
       try {
-        const pairing = { hostKey, secretKey, routes: invite.routes, routesAt: 0 };
+        const pairing = { hostKey, secretKey, routes, routesAt: 0 };
         return await this.greet(pairing, new AbortController().signal, toBase64Url(invite.secret));
       } catch (error) {
         if (hasCode(error, "revoked") && secretKey !== invitedKey) secretKey = invitedKey;
@@ -237,7 +244,9 @@ export class Link {
     try {
       const welcome = await connection.request("hello", { name: this.deviceName, invitation });
       signal.throwIfAborted();
-      const { routes, routesAt, rendezvous } = welcome;
+      const { routesAt, rendezvous } = welcome;
+      // An address that works is kept even if the host, whose probe may be late or failing, does not list it.
+      const routes = including(welcome.routes, [channel.route]);
       return { connection, welcome, pairing: { ...pairing, routes, routesAt, rendezvous } };
     } catch (error) {
       connection.close();

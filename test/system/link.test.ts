@@ -9,6 +9,7 @@ import { eventually } from "../support/eventually.ts";
 import { makeLink } from "../support/link.ts";
 import { type Step, startModel } from "../support/model.ts";
 import { startHostBehindProxies } from "../support/programs.ts";
+import { startProxy } from "../support/proxy.ts";
 
 afterEach(cleanUp);
 
@@ -118,4 +119,28 @@ test("a request that the host never answers times out", async () => {
   link.settings.requestTimeoutMillis = 100;
   proxy.stall();
   await expect(link.request("conversations.list", {})).rejects.toThrow(/did not answer in time/);
+});
+
+test("an address that works is kept, although the host does not list it", async () => {
+  const { host, proxy, link } = await setUp([]);
+  const unlisted = await startProxy();
+  await host.restart({ args: ["--advertise", unlisted.url] });
+  await eventually(() => link.state.welcome?.routes[0].url).toBe(unlisted.url);
+
+  unlisted.arrivals = "refuse";
+  await link.start();
+  await eventually(() => link.state.route?.url).toBe(proxy.url);
+});
+
+test("a connection string works again for its device after its addresses have gone", async () => {
+  const { host, proxy } = await setUp([]);
+  const [link, connectionString, later] = [makeLink("Script"), await host.pair(), await startProxy()];
+  await link.pair(connectionString);
+  later.target = host.port;
+  await host.restart({ args: ["--advertise", later.url] });
+  await eventually(() => link.state.welcome?.routes[0].url).toBe(later.url);
+
+  proxy.arrivals = "refuse";
+  await link.pair(connectionString);
+  expect(link.state.route.url).toBe(later.url);
 });
