@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
+import type { Slot } from "../link/credentials.ts";
 import { Link } from "../link/link.ts";
 import { wakeOnSystemChanges } from "../link/network.ts";
 import { nodePlatform } from "../link/node.ts";
@@ -11,10 +12,25 @@ const firstContactMillis = 2000;
 const reconnectMillis = 120_000;
 
 export function createLink(stateDir: string): Link {
-  const credentials = fileSlot(join(stateDir, "credentials.json"));
+  const credentials = credentialsSlot(join(stateDir, "credentials.json"));
   const link = new Link({ platform: nodePlatform, credentials, deviceName: `myai-agent on ${hostname()}` });
   wakeOnSystemChanges(link);
   return link;
+}
+
+function credentialsSlot(path: string): Slot {
+  const { read, write } = fileSlot(path);
+  const readChecked = async () => {
+    const text = await read();
+    try {
+      if (text) JSON.parse(text);
+    } catch {
+      // The parser's own message would quote the file, which holds the device's key.
+      throw new Error(`${path} is damaged: delete it, then pair again with --connect.`);
+    }
+    return text;
+  };
+  return { read: readChecked, write };
 }
 
 /** Rejects, with the cause, once there is no point in waiting for the link. It never resolves. */

@@ -67,7 +67,9 @@ function parse(args: string[]) {
     });
   } catch (error) {
     const [cause] = (error as Error).message.split(/\.\s/);
-    throw new Error(`${cause}: see "myai-agent --help".`);
+    const unknown = (error as NodeJS.ErrnoException).code === "ERR_PARSE_ARGS_UNKNOWN_OPTION";
+    const hint = unknown ? ', or put "--" before a prompt that starts with a dash' : "";
+    throw new Error(`${cause}: see "myai-agent --help"${hint}.`);
   }
 }
 

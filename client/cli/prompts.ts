@@ -43,7 +43,12 @@ export class Prompts {
     this.asking = { call, abort };
     const terminal = createInterface({ input: process.stdin, output: process.stderr });
     terminal.on("SIGINT", () => process.emit("SIGINT"));
-    const endOfInput = () => process.emit("SIGINT");
+    const endOfInput = () => {
+      // Newer versions of Node reject the question on Ctrl-D. It is not asked again.
+      this.answered.add(call + hash);
+      abort.abort();
+      process.emit("SIGINT");
+    };
     terminal.on("close", endOfInput);
     try {
       await pause(typeAheadMillis, abort.signal);

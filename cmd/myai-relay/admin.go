@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"text/tabwriter"
@@ -84,8 +85,10 @@ func devicesCommand(state *stateDir) *cobra.Command {
 		Use:     "revoke ID",
 		Short:   "Cut a device off, at once and for good",
 		Example: "  myai-relay devices     find the ID\n  myai-relay devices revoke 3f9a1c27b0de",
-		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("name one device by its ID: \"myai-relay devices\" lists them")
+			}
 			_, err := ask(cmd.Context(), *state, protocol.RevokeDevice, protocol.Ref{ID: args[0]})
 			if err == nil {
 				fmt.Printf("Revoked %s.\n", args[0])

@@ -27,7 +27,7 @@ func newOutside(settings config, options *relay.Options) outside {
 	if settings.Rendezvous != "" {
 		o.rendezvous = rendezvous.New(rendezvous.Options{
 			Server: settings.Rendezvous, HostKey: options.Key, Log: options.Log,
-			Devices: deviceKeys(options.Store, func(store.Device) bool { return true }),
+			Devices: deviceKeys(options.Store, func(device store.Device) bool { return !device.Restricted }),
 		})
 		options.Rendezvous = o.rendezvous.TopicURL
 		announce := options.OnPaired

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 
@@ -89,6 +90,9 @@ func (d stateDir) connect(ctx context.Context) (*client.Client, error) {
 	connection, err := client.Dial(ctx, client.Options{Address: string(address), Host: host.Public, Key: admin})
 	if errors.Is(err, e2ee.ErrWrongVersion) {
 		return nil, errors.New("the running host is another version of myai-relay: restart it")
+	}
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		return nil, fmt.Errorf("the host at %s does not answer: resume it if it was suspended, else restart it", address)
 	}
 	if err != nil {
 		return nil, notRunning

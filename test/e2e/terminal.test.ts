@@ -70,6 +70,19 @@ test("keys typed before a question appears do not answer it, and Ctrl-C there st
   expect((await host.json("status")).turnsRunning).toBe(0);
 });
 
+test("Ctrl-D at a question stops the turn too", async () => {
+  const { agent, host } = await startAll([call("write_file", { path: "a.txt", content: "x" })]);
+  const { terminal, answer } = onTerminal(
+    "myai-agent",
+    ["--state-dir", agent.stateDir, "go"],
+    agent.workspace,
+  );
+  await answer(/Refuse.*> .*$/s, "\u0004");
+
+  expect((await terminal.exited).code).toBe(130);
+  expect((await host.json("status")).turnsRunning).toBe(0);
+});
+
 test("the host shows a string that works, announces the pairing and replaces the string", async () => {
   const model = await startModel(["Hello."]);
   const args = [

@@ -66,6 +66,15 @@ describe("a connection string", () => {
   });
 });
 
+test("myai-agent explains a prompt that looks like an option, and damaged credentials", async () => {
+  const { agent } = await startAll(["Done."]);
+  expectReason(await agent.run("- fix this"), /put "--" before a prompt/);
+  expect((await agent.run("--", "- fix this")).stdout).toBe("Done.\n");
+
+  await writeFile(join(agent.stateDir, "credentials.json"), '{"seed":"cut sho');
+  expectReason(await agent.run("hi"), /credentials.json is damaged: delete it/);
+});
+
 describe("the host", () => {
   const serve = (stateDir: string, ...args: string[]) =>
     launch(dist("myai-relay"), ["--tunnels", "none", "--state-dir", stateDir, ...args]).exited;
@@ -83,6 +92,13 @@ describe("the host", () => {
     await host.process.stop("SIGKILL");
     expectReason(await host.run("status"), /No host is running/);
     expectReason(await host.run("pair"), /No host is running/);
+  });
+
+  test("that is suspended is not reported as absent", async () => {
+    const host = await startHost({ model: await startModel() });
+    expectReason(await host.run("devices", "revoke"), /Name one device by its ID/);
+    host.process.child.kill("SIGSTOP");
+    expectReason(await host.run("status"), /does not answer: resume it/);
   });
 
   test.each([
