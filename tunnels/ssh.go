@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// maxForwards bounds the connections that one SSH tunnel carries at a time.
-	maxForwards = 256
+	// maxForwards bounds the connections that one SSH tunnel carries at a time. It refuses
+	// newcomers, so it stays well above the host's pool of 1,024 strangers, which evicts its oldest.
+	maxForwards = 2048
 	// maxLineBytes bounds a line that a provider prints.
 	maxLineBytes = 64 << 10
 )

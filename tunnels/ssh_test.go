@@ -240,3 +240,18 @@ func TestStuckProbeDoesNotHoldUpTheEnd(t *testing.T) {
 		t.Errorf("status is %+v", status)
 	}
 }
+
+func TestIdleStrangersDoNotFillATunnel(t *testing.T) {
+	service := (&sshService{banner: serveoBanner}).start(t)
+	status := start(t, throughServeo(service.config())).await(Serveo, Up)
+	const hostsPool = 1024
+	for range hostsPool {
+		stranger := must(net.Dial("tcp", strings.TrimPrefix(status.URL, "http://")))
+		defer stranger.Close()
+		fmt.Fprint(stranger, "POST / HTTP/1.1\r\nHost: relay\r\n\r\n")
+		if _, err := stranger.Read(make([]byte, 1)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	wantTarget(t, status.URL, "socket")
+}
