@@ -90,6 +90,7 @@ func Interrupted(events []Event) []Payload {
 
 // abandoned returns results for calls whose turn is gone. A changing call starts
 // only once every earlier result is in the log, so only the first can have begun.
+// A result that a [Rewind] withdrew is given again: the call did run.
 func abandoned(events []Event, open []Call) []Payload {
 	var results []Payload
 	if len(open) > 0 && open[0].Name == task {
@@ -99,6 +100,11 @@ func abandoned(events []Event, open []Call) []Payload {
 		outcome := notRun
 		if i == 0 && !isReadOnly(call) && call.Name != askUser {
 			outcome = Outcome{Status: StatusUnknown, Output: "Interrupted: this call may or may not have taken effect. Check before you repeat it."}
+		}
+		for _, event := range events {
+			if withdrawn, ok := event.Payload.(*ToolResult); ok && withdrawn.Call == call.ID {
+				outcome = Outcome{Status: withdrawn.Status, Output: withdrawn.Output}
+			}
 		}
 		results = append(results, &ToolResult{call.ID, outcome})
 	}

@@ -1,6 +1,9 @@
 package agentloop
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func eventsOf(payloads ...Payload) []Event {
 	events := []Event{{Seq: 1, Payload: &Start{Model: "first"}}}
@@ -70,10 +73,13 @@ func TestRetryAsksTheSameAgain(t *testing.T) {
 }
 
 func TestCallWhoseResultWasWithdrawnIsNotRunAgain(t *testing.T) {
-	w := newWorld(t, calling(commandCall("deploy")), say("Done"))
+	w := newWorld(t, calling(commandCall("build"), commandCall("deploy")), say("Done"))
 	w.send("Go")
+	before := promptText(w.lastRequest())
 	w.log(&Rewind{From: 4})
 	w.send("Status?")
-	wantText(t, promptText(w.lastRequest()), "may or may not")
-	wantEqual(t, "calls run", len(w.ran), 1)
+	if after := promptText(w.lastRequest()); strings.Contains(after, "may or may not") || strings.Contains(after, notRun.Output) {
+		t.Errorf("the results changed from %q to %q", before, after)
+	}
+	wantEqual(t, "calls run", len(w.ran), 2)
 }

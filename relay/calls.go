@@ -6,10 +6,14 @@ import (
 	"iter"
 	"reflect"
 	"slices"
+	"time"
 
 	"myai-relay/agentloop"
 	"myai-relay/relay/protocol"
 )
+
+// cancelTimeout is how long a workspace client has to report on a call that was stopped.
+const cancelTimeout = 800 * time.Millisecond
 
 // A call is shown from when it begins until its result is in the log. It is guarded by the server's lock.
 type call struct {
@@ -30,10 +34,9 @@ type call struct {
 var (
 	outcomeUnknown = agentloop.Outcome{
 		Status: agentloop.StatusUnknown,
-		Output: "The workspace client was lost during this call, so it may or may not have taken effect. Check before repeating it.",
+		Output: "The workspace client did not report on this call, so it may or may not have taken effect. Check before repeating it.",
 	}
-	outcomeNotRun  = agentloop.Outcome{Status: agentloop.StatusCancelled, Output: "Stopped before it ran."}
-	outcomeStopped = agentloop.Outcome{Status: agentloop.StatusCancelled, Output: "Stopped while it ran. It may have partly taken effect."}
+	outcomeNotRun = agentloop.Outcome{Status: agentloop.StatusCancelled, Output: "Stopped before it ran."}
 )
 
 func (c *call) isSettled() bool { return isClosed(c.settled) }
@@ -69,21 +72,26 @@ func (t *turn) RunTool(ctx context.Context, toolCall agentloop.ToolCall) agentlo
 // abandon settles a call of a stopped turn. A workspace client that is away cancels it on its return.
 func (t *turn) abandon(ctx context.Context, running *call) {
 	t.server.mu.Lock()
-	defer t.server.mu.Unlock()
 	link := t.server.sessionOfLocked(running.sentTo)
 	if link != nil {
 		link.sendLocked(protocol.CancelCall.Encode(protocol.Ref{ID: running.ID}))
 	}
-	switch {
-	case running.sentTo == instanceKey{}, running.order.ReadOnly:
-		running.settleLocked(outcomeNotRun)
-	case link == nil, errors.Is(context.Cause(ctx), agentloop.ErrShutdown):
-		running.settleLocked(outcomeUnknown)
-	case running.Approval != nil:
-		running.settleLocked(outcomeNotRun)
-	default:
-		running.settleLocked(outcomeStopped)
+	harmless := running.sentTo == instanceKey{} || running.order.ReadOnly
+	t.server.mu.Unlock()
+
+	outcome := outcomeUnknown
+	if harmless {
+		outcome = outcomeNotRun
+	} else if link != nil && !errors.Is(context.Cause(ctx), agentloop.ErrShutdown) {
+		// Only the client knows how far the call got, and which files it changed.
+		select {
+		case <-running.settled:
+		case <-time.After(cancelTimeout):
+		}
 	}
+	t.server.mu.Lock()
+	defer t.server.mu.Unlock()
+	running.settleLocked(outcome)
 }
 
 // routeCallsLocked gives the lease's holder each call that no connected client has.

@@ -73,7 +73,15 @@ func TestStopCancelsTheRunningCall(t *testing.T) {
 	if cancelled := next(laptop, protocol.CancelCall); cancelled.ID != order.ID {
 		t.Errorf("cancelled %s", cancelled.ID)
 	}
+	do(laptop, protocol.ReportResult, agentloop.ToolResult{Call: order.ID, Outcome: agentloop.Outcome{Status: agentloop.StatusCancelled}})
 	expectResult(laptop, agentloop.StatusCancelled)
+}
+
+func TestStopDoesNotWaitForASilentWorkspace(t *testing.T) {
+	laptop := newHost(t, runsCommand).beginInWorkspace()
+	next(laptop, protocol.RunCall)
+	do(laptop, protocol.Stop, protocol.Ref{ID: chat})
+	expectResult(laptop, agentloop.StatusUnknown)
 }
 
 func TestLiveOutputIsBounded(t *testing.T) {

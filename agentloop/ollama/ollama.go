@@ -198,8 +198,10 @@ func (b *Backend) show(ctx context.Context, name, digest string) (facts, error) 
 	ctx, cancel := context.WithTimeout(ctx, endpoint.QueryTimeout)
 	defer cancel()
 	shown, err := b.client.Show(ctx, &api.ShowRequest{Model: name})
-	if err != nil {
-		return facts{}, b.explain(err, name)
+	if err = b.explain(err, name); errors.Is(err, endpoint.ErrNoRoute) {
+		shown = &api.ShowResponse{Capabilities: []model.Capability{model.CapabilityTools}} // The chat request will tell.
+	} else if err != nil {
+		return facts{}, err
 	}
 	can := func(capability model.Capability) bool { return slices.Contains(shown.Capabilities, capability) }
 	m = facts{digest: digest, embeds: can(model.CapabilityEmbedding)}

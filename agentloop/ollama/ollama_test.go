@@ -17,6 +17,7 @@ import (
 	"github.com/ollama/ollama/api"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/internal/endpoint"
 )
 
 // standIn is an Ollama with four models and a GPU.
@@ -217,7 +218,7 @@ func TestChatFailures(t *testing.T) {
 		"no tools":       {answer(400, `{"error":"coder does not support tools"}`), agentloop.ErrPassing, "prompted format"},
 		"removed":        {answer(404, `{"error":"model 'coder' not found"}`), agentloop.ErrNoModel, "ollama pull coder"},
 		"no memory":      {answer(500, `{"error":"model requires more system memory (9 GiB)"}`), nil, "smaller model"},
-		"not Ollama":     {answer(404, "<html>\n</html>"), nil, "check its address"},
+		"not Ollama":     {answer(404, "<html>\n</html>"), endpoint.ErrNoRoute, "check its address"},
 	} {
 		server := newStandIn(t)
 		server.chat = test.chat

@@ -77,7 +77,7 @@ func (b *Backend) Describe(ctx context.Context, name string) (agentloop.ModelInf
 	b.mu.Unlock()
 	if !ok {
 		listed, err := b.list(ctx)
-		if err != nil {
+		if err != nil && !errors.Is(err, endpoint.ErrNoRoute) {
 			return agentloop.ModelInfo{}, 0, err
 		}
 		// llama.cpp answers to any name, so a name that is not listed is for the server to refuse.

@@ -135,3 +135,10 @@ func TestWrongKey(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAServerThatListsNoModelsCanBeUsed(t *testing.T) {
+	b, _ := serve(t, Config{}, nil)
+	if info, window, err := b.Describe(t.Context(), "coder"); err != nil || !info.Tools || window != assumedWindow {
+		t.Errorf("got %+v, %d, %v", info, window, err)
+	}
+}

@@ -96,7 +96,7 @@ func (d *device) await(ctx context.Context, conversation string, dropsLink bool)
 		d.connection.Close()
 		d.streamed.Reset()
 		if d.connection, err = dial(ctx, d.options); err != nil {
-			return err
+			return fmt.Errorf("reconnect: %w", err)
 		}
 		if err := d.subscribe(ctx, conversation); err != nil {
 			return err

@@ -30,14 +30,18 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, soak time.Duration) error {
+func run(ctx context.Context, soak time.Duration) (err error) {
 	model := startModel()
 	defer model.Close()
 	host, err := startHost(ctx, model.URL)
 	if err != nil {
 		return err
 	}
-	defer host.stop()
+	defer func() {
+		if host.stop(); err != nil {
+			err = fmt.Errorf("%w; the host printed: %.600s", err, &host.stderr)
+		}
+	}()
 	devices := make([]*device, turnCount*clientsInTurn)
 	for i := range devices {
 		if devices[i], err = pairDevice(ctx, host); err != nil {

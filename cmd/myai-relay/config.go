@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"encoding"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -60,6 +61,8 @@ type config struct {
 
 // A list is an array, or a text with commas as on the command line.
 type list []string
+
+var _ encoding.TextUnmarshaler = (*list)(nil)
 
 func (l *list) UnmarshalText(text []byte) error {
 	*l = strings.Fields(strings.ReplaceAll(string(text), ",", " "))

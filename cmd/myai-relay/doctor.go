@@ -47,9 +47,10 @@ func failure(subject string, err error) finding {
 
 func doctorCommand(state *stateDir) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "doctor",
-		Short: "Check the model, the tunnels, sleep settings and the state folder",
-		Args:  cobra.NoArgs,
+		Use:     "doctor",
+		Example: "  myai-relay doctor\n  myai-relay doctor --openai http://127.0.0.1:8080/v1",
+		Short:   "Check the model, the tunnels, sleep settings and the state folder",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			failed := false
 			for _, f := range examine(cmd, *state) {

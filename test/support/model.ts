@@ -43,6 +43,8 @@ export interface ModelOptions {
   models?: string[];
   capabilities?: string[];
   window?: number;
+  /** Serves /api/chat alone, as some gateways do. */
+  chatOnly?: boolean;
 }
 
 /** Each request takes the next step. Once they are used up, `otherwise` answers. */
@@ -85,7 +87,8 @@ export async function startModel(steps: Step[] = [], options: ModelOptions = {})
   const server = createServer(async (request, response) => {
     const body = (request.method === "POST" ? await json(request).catch(() => ({})) : {}) as ChatRequest;
     const answer = (value: unknown, status = 200) => response.writeHead(status).end(JSON.stringify(value));
-    if (request.url === "/api/tags")
+    if (options.chatOnly && request.url !== "/api/chat") answer({ error: "not found" }, 404);
+    else if (request.url === "/api/tags")
       answer({ models: models.map((name) => ({ name, model: name, size: 4e9 })) });
     else if (request.url === "/api/ps") answer({ models: [] });
     else if (request.method !== "POST") answer({ version: "0.24.0" });

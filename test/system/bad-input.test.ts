@@ -118,6 +118,19 @@ describe("the host", () => {
     expect(await host.json("status")).toMatchObject({ model: "modèle:latest", modelServer: model.url });
   });
 
+  test("works with a model server that offers only chat, once the model is named", async () => {
+    const host = await startHost({
+      model: await startModel(["Hello."], { chatOnly: true }),
+      args: ["--model", "scripted"],
+    });
+    const agent = await makeAgent();
+    expect(await agent.run("--connect", await host.pair(), "hi")).toEqual({
+      code: 0,
+      stdout: "Hello.\n",
+      stderr: "",
+    });
+  });
+
   test("says when Ollama is down or the model is missing", async () => {
     const down = await startHost({ model: { url: `http://127.0.0.1:${await unusedPort()}` } });
     const missing = await startHost({ model: await startModel(), args: ["--model", "absent"] });

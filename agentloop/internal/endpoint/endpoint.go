@@ -116,8 +116,15 @@ func (e *Endpoint) Refused(status int, message string) error {
 	case status == http.StatusOK || status == http.StatusRequestTimeout || status >= http.StatusInternalServerError:
 		return Passing("%s failed (%s): check its log, then try again", e.name, message)
 	}
-	return fmt.Errorf("%s at %s refused the request (%s): check its address, or choose another model", e.name, e, message)
+	refusal := agentloop.Error{Text: fmt.Sprintf("%s at %s refused the request (%s): check its address, or choose another model", e.name, e, message)}
+	if status == http.StatusNotFound {
+		refusal.Kind = ErrNoRoute
+	}
+	return refusal
 }
+
+// ErrNoRoute marks a part of the API that the server lacks. Some gateways offer only chat.
+var ErrNoRoute = errors.New("no such route")
 
 // LacksMemory reports whether a server's message says that a model does not fit in memory.
 func LacksMemory(message string) bool {
