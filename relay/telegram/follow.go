@@ -142,9 +142,11 @@ func (s *session) note(event agentloop.Event, ownPrefix string) {
 	case *agentloop.Assistant:
 		s.noteStep(payload)
 	case *agentloop.ToolResult:
-		for _, change := range payload.Changes {
-			s.changed[change.Path] = true
-		}
+		s.noteWork(payload)
+	case *agentloop.Subagent:
+		s.noteWork(payload.Event.Payload)
+	case *agentloop.Argument:
+		s.spoke = true
 	case *agentloop.Compaction:
 		s.used, s.spoke = payload.TokensAfter, true
 	case *agentloop.Rewind:
@@ -165,8 +167,20 @@ func (s *session) noteStep(step *agentloop.Assistant) {
 	if s.spoke = strings.TrimSpace(step.Text) != ""; s.spoke {
 		s.lastText = step.Text
 	}
-	for _, call := range step.Calls {
-		s.tools[call.ID] = call.Name
+	s.noteWork(step)
+}
+
+// noteWork takes in the calls and the changes of the model, or of an agent that it runs.
+func (t *turn) noteWork(payload agentloop.Payload) {
+	switch payload := payload.(type) {
+	case *agentloop.Assistant:
+		for _, call := range payload.Calls {
+			t.tools[call.ID] = call.Name
+		}
+	case *agentloop.ToolResult:
+		for _, change := range payload.Changes {
+			t.changed[change.Path] = true
+		}
 	}
 }
 
@@ -181,6 +195,13 @@ func (c *chat) narrate(s *session, event agentloop.Event) []letter {
 		if content := rich.Answer(payload.Text); !content.IsBlank() {
 			return []letter{{content: content, silent: len(payload.Calls) > 0}}
 		}
+	case *agentloop.Subagent:
+		// Its report is for the model. What it says before a call may explain an approval.
+		if step, ok := payload.Event.Payload.(*agentloop.Assistant); ok && len(step.Calls) > 0 {
+			return c.narrate(s, payload.Event)
+		}
+	case *agentloop.Argument:
+		return []letter{c.argument(payload)}
 	case *agentloop.Compaction:
 		return []letter{c.compaction(payload)}
 	case *agentloop.Notice:
@@ -200,6 +221,21 @@ func (c *chat) narrate(s *session, event agentloop.Event) []letter {
 		return c.ending(s, payload)
 	}
 	return nil
+}
+
+func (c *chat) argument(made *agentloop.Argument) letter {
+	if made.NoSides {
+		return remark(c.text(noSides))
+	}
+	side := sideFor
+	if made.Side == agentloop.SideAgainst {
+		side = sideAgainst
+	}
+	content := append(rich.Document{rich.Title(c.text(side, made.Model))}, rich.Answer(made.Text)...)
+	if made.Cut != "" {
+		content = append(content, rich.Text(c.text(endWording(agentloop.EndCutShort))))
+	}
+	return letter{content: append(content, rich.Text(made.Error))}
 }
 
 func (c *chat) compaction(done *agentloop.Compaction) letter {

@@ -91,6 +91,9 @@ var (
 	undone         = phrase{"Undone at the workspace: %s", "Annulé dans l’espace de travail : %s"}
 	modelChanged   = phrase{"The model is now %s.", "Le modèle est désormais %s."}
 	changedFiles   = phrase{"Changed: %s", "Modifié : %s"}
+	sideFor        = phrase{"For · %s", "Pour · %s"}
+	sideAgainst    = phrase{"Against · %s", "Contre · %s"}
+	noSides        = phrase{"That question has no two sides to argue.", "Cette question n’oppose pas deux positions."}
 	endedInSilence = phrase{"Done, with nothing to say.", "Terminé, sans commentaire."}
 )
 

@@ -262,6 +262,27 @@ test("a hand-over shows what is done elsewhere, outlasts a restart, and can be t
   expect(await telegram.texts()).toHaveLength(8);
 });
 
+test("a debate held at the desk shows both sides", async () => {
+  const { telegram, laptop } = await startHandedOver(["First.", "**Tabs.**", "**Spaces.**"]);
+  await laptop.chat.dispatch({ type: "send", text: "/debate Tabs or spaces?" });
+  await telegram.read("For · scripted:latest\nTabs.");
+  await telegram.read("Against · scripted:latest\nSpaces.");
+});
+
+test("a project's agent is approved from Telegram, and its changes are listed", async () => {
+  const task = call("task", { agent: "writer", prompt: "Write a.txt" });
+  const write = { text: "It needs a file.", ...call("write_file", { path: "a.txt", content: "a" }) };
+  const files = { ".claude/agents/writer.md": "---\nname: writer\ndescription: Writes\n---\nWrite.\n" };
+  const { telegram } = await startShared([task, write, "A report.", "Done."], approving, files);
+  await telegram.write("/new shop");
+  await telegram.write("go");
+  await telegram.read("It needs a file.");
+  await telegram.press(await telegram.read("Allow this change?"), "Allow");
+  await telegram.read("Done.");
+  await telegram.read("Changed: a.txt");
+  expect(await telegram.texts()).not.toContain("A report.");
+});
+
 test("browsing rewrites one message, merges lone folders, pages code, and opens no session", async () => {
   const source = Array.from({ length: 400 }, (_, i) => `int line${i} = ${i};`).join("\n");
   const many = Array.from({ length: 30 }, (_, i) => [`f${i}.txt`, "x"]);
