@@ -55,3 +55,8 @@ func TestOpenFolderNamesWhatIsWrong(t *testing.T) {
 		t.Errorf("cancelled: got %v", err)
 	}
 }
+
+func TestInvalidBytesAfterAByteOrderMarkAreIndexed(t *testing.T) {
+	folder := folderOf(t, map[string]string{"a.txt": "\ufeff" + strings.Repeat("\xb0", 2*maxChunkBytes) + " apple"})
+	expectPaths(t, pathsOf(folder.Search("apple", 5)), "a.txt")
+}

@@ -23,7 +23,9 @@ const (
 // Bytes that are neither become U+FFFD. It reports false for a binary file.
 func DecodeText(data []byte) (string, bool) {
 	if !utf8.Valid(data) {
-		data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+		// After UTF-8's own mark, BOMOverride lets invalid bytes through.
+		decoder := transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder())
+		data, _, _ = transform.Bytes(decoder, data)
 	}
 	if bytes.IndexByte(data, 0) >= 0 {
 		return "", false
