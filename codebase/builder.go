@@ -21,14 +21,18 @@ type builder struct {
 	terms   []openTerm
 	// postings is in the order of the chunks.
 	postings []openPosting
-	scratch  []term
-	encoded  []byte
+	// fileStart is how many of them came before the open file.
+	fileStart uint32
+	scratch   []term
+	encoded   []byte
 }
 
 type openTerm struct {
 	term term
 	// last is the place of its newest posting, from 1.
 	last uint32
+	// chunks and files count those that have it.
+	chunks, files uint32
 }
 
 type openPosting struct {
@@ -46,6 +50,7 @@ func newBuilder() *builder {
 func (b *builder) add(file entry, text string) {
 	s := b.segment
 	indexed := indexedFile{Entry: file, Kind: kindOf(file.Path, text), FirstChunk: uint32(len(s.Chunks))}
+	b.fileStart = uint32(len(b.postings))
 	b.chunker.split(file.Path, text)
 	declarations := b.chunker.declarations
 	for i, span := range b.chunker.spans {
@@ -78,6 +83,9 @@ func (b *builder) addText(text string, how occurrence, chunkStart uint32) (lengt
 		for _, number := range numbers {
 			t := &b.terms[number]
 			if t.last <= chunkStart {
+				if t.chunks++; t.last <= b.fileStart {
+					t.files++
+				}
 				b.postings = append(b.postings, openPosting{chunk, how, t.last})
 				t.last = uint32(len(b.postings))
 			} else {
@@ -115,6 +123,8 @@ func (b *builder) finish() *segment {
 	s.Offsets = make([]uint32, len(b.terms)+1)
 	encoded := b.encoded[:0]
 	for i, t := range b.terms {
+		encoded = binary.AppendUvarint(encoded, uint64(t.chunks))
+		encoded = binary.AppendUvarint(encoded, uint64(t.files))
 		chunk := uint32(len(s.Chunks))
 		for place := t.last; place != 0; {
 			posting := b.postings[place-1]

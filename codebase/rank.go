@@ -2,10 +2,8 @@ package codebase
 
 import (
 	"cmp"
-	"encoding/binary"
 	"math"
 	"slices"
-	"sync"
 )
 
 // A chunk's score is its own BM25 plus that of its whole file, since the words of a
@@ -57,21 +55,21 @@ func (x *index) beginning(path string, limit int) (hits []Hit) {
 	return hits
 }
 
-// A ranking is the working memory of one search. It numbers the chunks and the
-// files of all segments in one sequence each.
+// A ranking is the working memory of one search. It scores one segment at a time, so
+// that it stays in the processor's cache however large the index is.
 type ranking struct {
-	chunkScores []float32
-	fileScores  []float32
-	// These two hold the matches of the current term, before its rarity is known.
-	chunkMatches, fileMatches []match
+	// postings holds those of each term, for one segment after another.
+	postings [][]byte
+	weights  []termWeight
+	// These two are for the current segment.
+	chunkScores, fileScores []float32
+	// best holds the files that may be among the results, none of which scores below threshold.
+	best      []scoredFile
+	threshold float32
 }
 
-type match struct {
-	number uint32
-	score  float32
-}
-
-var rankings = sync.Pool{New: func() any { return new(ranking) }}
+// A termWeight is the most that a term adds to the score of a chunk, and to that of a file.
+type termWeight struct{ chunk, file float32 }
 
 // search returns the best chunks first. The result depends only on the live files, not on their segments.
 func (x *index) search(question string, limit int) []Hit {
@@ -81,90 +79,83 @@ func (x *index) search(question string, limit int) []Hit {
 	if x.totals.chunks == 0 || limit <= 0 {
 		return []Hit{}
 	}
-	r := rankings.Get().(*ranking)
-	defer rankings.Put(r)
-	r.reset(x.segments)
-	for _, t := range q.terms {
-		r.chunkMatches, r.fileMatches = r.chunkMatches[:0], r.fileMatches[:0]
-		var chunkBase, fileBase uint32
-		for _, s := range x.segments {
-			r.collect(s, s.postingsOf(t.term), chunkBase, fileBase, x.totals)
-			chunkBase += uint32(len(s.Chunks))
-			fileBase += uint32(len(s.Files))
+	var r ranking
+	r.lookUp(x, q.terms)
+	for i, s := range x.segments {
+		r.chunkScores = append(r.chunkScores[:0], make([]float32, len(s.Chunks))...)
+		r.fileScores = append(r.fileScores[:0], make([]float32, len(s.Files))...)
+		for j, weight := range r.weights {
+			r.addScores(s, r.postings[i*len(q.terms)+j], weight, x.totals)
 		}
-		addScores(r.chunkScores, r.chunkMatches, t.weight, x.totals.chunks)
-		addScores(r.fileScores, r.fileMatches, t.weight, x.totals.files)
+		r.takeBestFiles(s, q, limit)
 	}
-	return bestChunks(r.bestFiles(x.segments, q, limit), limit)
+	r.keepBest(limit)
+	return bestChunks(r.best, limit)
 }
 
-func (r *ranking) reset(segments []*segment) {
-	var chunks, files int
-	for _, s := range segments {
-		chunks += len(s.Chunks)
-		files += len(s.Files)
+// lookUp finds the postings of terms, and weighs each term by its rarity in the whole index.
+func (r *ranking) lookUp(x *index, terms []weightedTerm) {
+	r.postings = make([][]byte, len(x.segments)*len(terms))
+	for j, t := range terms {
+		var found totals
+		for i, s := range x.segments {
+			postings := s.postingsOf(t.term)
+			r.postings[i*len(terms)+j] = postings
+			chunks, files := s.countLive(postings)
+			found.chunks += int64(chunks)
+			found.files += int64(files)
+		}
+		r.weights = append(r.weights, termWeight{t.weight * rarity(found.chunks, x.totals.chunks), t.weight * rarity(found.files, x.totals.files)})
 	}
-	r.chunkScores = append(r.chunkScores[:0], make([]float32, chunks)...)
-	r.fileScores = append(r.fileScores[:0], make([]float32, files)...)
 }
 
-// collect adds the live matches among one segment's postings.
-func (r *ranking) collect(s *segment, postings []byte, chunkBase, fileBase uint32, all totals) {
+func rarity(found, population int64) float32 {
+	return float32(math.Pow(math.Log(1+(float64(population-found)+0.5)/(float64(found)+0.5)), rarityPower))
+}
+
+// addScores adds what one term earns the chunks and the files of a segment, dead ones too.
+func (r *ranking) addScores(s *segment, postings []byte, weight termWeight, all totals) {
+	if len(postings) == 0 {
+		return
+	}
 	perChunkLength := chunkLengthBias * float32(all.chunks) / float32(all.length+1)
 	perFileLength := fileLengthBias * float32(all.files) / float32(all.length+1)
 	var file uint32
 	var inFile occurrence
-	for at, number := 0, uint32(len(s.Chunks)); at < len(postings); {
-		step, how := uint32(postings[at]), occurrence(postings[at+1])
-		if step|uint32(how) < 0x80 { // Nearly always, both take one byte.
+	_, _, at := pairAt(postings, 0)
+	for number := uint32(len(s.Chunks)); at < len(postings); {
+		step, how := uint32(postings[at]), uint32(postings[at+1])
+		if step|how < 0x80 { // Nearly always, both take one byte.
 			at += 2
 		} else {
-			step, how, at = longPosting(postings, at)
+			step, how, at = pairAt(postings, at)
 		}
 		number -= step
 		chunk := s.Chunks[number]
-		if !s.live[chunk.File] {
-			continue
-		}
 		if chunk.File != file && inFile != 0 {
-			r.matchFile(fileBase+file, inFile, perFileLength*float32(s.Files[file].Length))
+			r.fileScores[file] += weight.file * inFile.inFileOf(perFileLength*float32(s.Files[file].Length))
 			inFile = 0
 		}
-		file, inFile = chunk.File, inFile.plus(how)
+		file, inFile = chunk.File, inFile.plus(occurrence(how))
 		norm := 1 - chunkLengthBias + perChunkLength*float32(chunk.Length)
-		r.chunkMatches = append(r.chunkMatches, match{chunkBase + number, how.saturated(norm, chunkSaturation)})
+		r.chunkScores[number] += weight.chunk * occurrence(how).saturated(norm, chunkSaturation)
 	}
-	if inFile != 0 {
-		r.matchFile(fileBase+file, inFile, perFileLength*float32(s.Files[file].Length))
-	}
+	r.fileScores[file] += weight.file * inFile.inFileOf(perFileLength*float32(s.Files[file].Length))
 }
 
-func longPosting(postings []byte, at int) (step uint32, how occurrence, next int) {
-	first, firstBytes := binary.Uvarint(postings[at:])
-	second, secondBytes := binary.Uvarint(postings[at+firstBytes:])
-	return uint32(first), occurrence(second), at + firstBytes + secondBytes
-}
-
-func (r *ranking) matchFile(number uint32, how occurrence, length float32) {
-	score := how.saturated(1-fileLengthBias+length, fileSaturation)
-	if how&inPath != 0 {
+// inFileOf is the score, before the term's weight, in a file of some relative length.
+func (o occurrence) inFileOf(length float32) float32 {
+	score := o.saturated(1-fileLengthBias+length, fileSaturation)
+	if o&inPath != 0 {
 		score += pathWeight
 	}
-	r.fileMatches = append(r.fileMatches, match{number, score})
+	return score
 }
 
 // saturated is BM25's term frequency, from 0 to 1. norm is 1 for a text of average length.
 func (o occurrence) saturated(norm, saturation float32) float32 {
 	count := float32(o/once) + float32(o&inDeclaration/inDeclaration)*declarationCount*norm
 	return count / (count + saturation*norm)
-}
-
-func addScores(scores []float32, matches []match, weight float32, population int64) {
-	found := float64(len(matches))
-	weight *= float32(math.Pow(math.Log(1+(float64(population)-found+0.5)/(found+0.5)), rarityPower))
-	for _, m := range matches {
-		scores[m.number] += weight * m.score
-	}
 }
 
 // A scoredFile is a file with the scores of its chunks.
@@ -175,39 +166,32 @@ type scoredFile struct {
 	kindWeight, best float32
 }
 
-// bestFiles returns the files whose best chunks are best. No other file can have one of the best chunks.
-func (r *ranking) bestFiles(segments []*segment, q query, limit int) []scoredFile {
-	var best []scoredFile
-	var threshold float32
-	keepBest := func() {
-		slices.SortFunc(best, func(a, b scoredFile) int {
-			if a.best != b.best {
-				return cmp.Compare(b.best, a.best)
-			}
-			return cmp.Compare(a.file().Entry.Path, b.file().Entry.Path)
-		})
-		best = best[:min(limit, len(best))]
-	}
-	chunkScores, fileScores := r.chunkScores, r.fileScores
-	for _, s := range segments {
-		for number, fileScore := range fileScores[:len(s.Files)] {
-			if fileScore == 0 {
-				continue
-			}
-			file := &s.Files[number]
-			scores, weight := chunkScores[file.FirstChunk:file.EndChunk], q.kindWeights[file.Kind]
-			if score := weight * (fileScore + highest(scores)); score >= threshold {
-				best = append(best, scoredFile{filePlace{s, number}, scores, fileScore, weight, score})
-			}
-			if len(best)/2 >= limit {
-				keepBest()
-				threshold = best[limit-1].best
-			}
+// takeBestFiles keeps the files whose best chunks are best. No other file can have one of the best chunks.
+func (r *ranking) takeBestFiles(s *segment, q query, limit int) {
+	for number, fileScore := range r.fileScores {
+		if fileScore == 0 || !s.live[number] {
+			continue
 		}
-		chunkScores, fileScores = chunkScores[len(s.Chunks):], fileScores[len(s.Files):]
+		file := &s.Files[number]
+		scores, weight := r.chunkScores[file.FirstChunk:file.EndChunk], q.kindWeights[file.Kind]
+		if score := weight * (fileScore + highest(scores)); score >= r.threshold {
+			r.best = append(r.best, scoredFile{filePlace{s, number}, slices.Clone(scores), fileScore, weight, score})
+		}
+		if len(r.best)/2 >= limit {
+			r.keepBest(limit)
+			r.threshold = r.best[limit-1].best
+		}
 	}
-	keepBest()
-	return best
+}
+
+func (r *ranking) keepBest(limit int) {
+	slices.SortFunc(r.best, func(a, b scoredFile) int {
+		if a.best != b.best {
+			return cmp.Compare(b.best, a.best)
+		}
+		return cmp.Compare(a.file().Entry.Path, b.file().Entry.Path)
+	})
+	r.best = r.best[:min(limit, len(r.best))]
 }
 
 // highest is slices.Max without its costly care for NaN.
@@ -225,6 +209,10 @@ func bestChunks(files []scoredFile, limit int) []Hit {
 	var threshold float32
 	if len(files) == limit {
 		threshold = files[limit-1].best
+	}
+	type match struct {
+		number uint32
+		score  float32
 	}
 	hits := []Hit{}
 	var matches []match

@@ -13,7 +13,7 @@ import (
 
 // segmentMagic starts a segment file. Change it with the format, the terms or the
 // chunks: files that start otherwise are dropped, and their texts indexed again.
-const segmentMagic = "myai-relay index 2\n"
+const segmentMagic = "myai-relay index 3\n"
 
 // An entry names one version of a file.
 type entry struct {
@@ -32,8 +32,9 @@ type segment struct {
 	// Terms is sorted. The postings of Terms[i] are Postings[Offsets[i]:Offsets[i+1]].
 	Terms   []term
 	Offsets []uint32
-	// Postings holds two varints for each chunk with a term, last chunk first: the step
-	// down from the one before, or from len(Chunks), and an occurrence.
+	// Postings holds pairs of varints. A term's first pair counts the chunks and the files that have it.
+	// Then each such chunk has one, last chunk first: the step down from the one before, or
+	// from len(Chunks), and an occurrence.
 	Postings []byte
 
 	path string
@@ -78,6 +79,36 @@ func (s *segment) postingsOf(t term) []byte {
 		return nil
 	}
 	return s.Postings[s.Offsets[i]:s.Offsets[i+1]]
+}
+
+// pairAt reads two varints of postings.
+func pairAt(postings []byte, at int) (first, second uint32, next int) {
+	a, aBytes := binary.Uvarint(postings[at:])
+	b, bBytes := binary.Uvarint(postings[at+aBytes:])
+	return uint32(a), uint32(b), at + aBytes + bBytes
+}
+
+// countLive says how many live chunks and files a term's postings name.
+func (s *segment) countLive(postings []byte) (chunks, files uint32) {
+	if len(postings) == 0 {
+		return 0, 0
+	}
+	chunks, files, at := pairAt(postings, 0)
+	if s.liveFiles == len(s.Files) {
+		return chunks, files
+	}
+	last := uint32(len(s.Files))
+	for number := uint32(len(s.Chunks)); at < len(postings); {
+		var step uint32
+		step, _, at = pairAt(postings, at)
+		number -= step
+		if file := s.Chunks[number].File; !s.live[file] {
+			if chunks--; file != last {
+				files, last = files-1, file
+			}
+		}
+	}
+	return chunks, files
 }
 
 // save writes the segment to a new file in dir. It does not sync: a torn file fails its checksum.
