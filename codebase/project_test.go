@@ -2,7 +2,9 @@ package codebase
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -11,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 func openStore(t *testing.T, dir string) *Store {
@@ -170,4 +173,18 @@ func TestTheHostKeepsNoTextOfExcludedFiles(t *testing.T) {
 	if got := IndexableText("/other/root/venv.py", []byte("a\r\n")); got != "a\n" {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestACancelledSearchDoesNotWaitForIndexing(t *testing.T) {
+	project := attached(t, openStore(t, t.TempDir()), ".")
+	check(t, project.use(func(o *openProject) error {
+		check(t, o.indexing.Acquire(t.Context(), 1))
+		defer o.indexing.Release(1)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		defer cancel()
+		if _, err := o.search(ctx, "apple", 5); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v", err)
+		}
+		return nil
+	}))
 }

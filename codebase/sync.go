@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // indexDelay lets the batches of an upload gather, so that they fill whole segments.
@@ -36,8 +38,8 @@ type openProject struct {
 	pending   map[string]entry
 	indexSoon *time.Timer
 
-	// indexing guards index, which is nil until it is needed.
-	indexing sync.Mutex
+	// indexing guards index, which is nil until it is needed. It is no mutex, so that a stopped turn need not wait for a rebuild.
+	indexing *semaphore.Weighted
 	index    *index
 }
 
@@ -54,6 +56,7 @@ func (p *Project) load(r record) (*openProject, error) {
 	if o.count, _, err = c.totals(); err != nil {
 		return nil, errors.Join(err, c.db.Close())
 	}
+	o.indexing = semaphore.NewWeighted(1)
 	o.record.Store(&r)
 	o.lifetime, o.end = context.WithCancel(p.store.ctx)
 	o.background.Go(func() { o.embeddings.run(o.lifetime) })
@@ -181,15 +184,19 @@ func (o *openProject) eraseUncovered(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	o.indexing.Lock()
-	defer o.indexing.Unlock()
+	if err := o.indexing.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer o.indexing.Release(1)
 	return x.purge(ctx)
 }
 
 // catchUp returns the index once it covers every change made before the call.
 func (o *openProject) catchUp(ctx context.Context) (*index, error) {
-	o.indexing.Lock()
-	defer o.indexing.Unlock()
+	if err := o.indexing.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer o.indexing.Release(1)
 	o.changing.Lock()
 	pending := o.pending
 	o.pending = map[string]entry{}
