@@ -32,6 +32,12 @@ func searchCommand(state *stateDir) *cobra.Command {
 			}
 			return nil
 		},
+		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			if len(args) == 0 {
+				return nil, cobra.ShellCompDirectiveFilterDirs
+			}
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		},
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON on a terminal too")
 	limit := cmd.Flags().Int("limit", 10, "how many chunks to print")
