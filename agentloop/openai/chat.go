@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -40,10 +39,12 @@ type chunk struct {
 
 // Chat reads the stream itself, because the client cannot tell one that ends from one that breaks off.
 func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func(agentloop.StreamKind, string)) (agentloop.Reply, error) {
-	r := reader{emit: emit, calls: map[int]agentloop.Call{}}
+	r := reader{emit: emit, open: map[int]int{}}
 	err := b.server.Stream(ctx, "chat/completions", encode(request), r.read)
 	unfinished := errors.Is(err, endpoint.ErrUnfinished)
 	switch {
+	case r.chunks == 0 && r.foreign != "" && (err == nil || unfinished):
+		return agentloop.Reply{}, b.server.Refused(http.StatusOK, "its answer is not a stream of events: "+r.foreign)
 	case r.chunks == 0 && (err == nil || unfinished): // This is how LM Studio reports some overflows.
 		b.forget(request.Model)
 		return agentloop.Reply{}, endpoint.Overflow()
@@ -57,15 +58,22 @@ func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func
 type reader struct {
 	emit     func(agentloop.StreamKind, string)
 	reply    agentloop.Reply
-	calls    map[int]agentloop.Call
+	calls    []agentloop.Call
 	chunks   int
 	finished bool
+	// foreign is the first line that is neither data nor a comment.
+	foreign string
+	// open is the call that each of the server's indexes stands for now.
+	open map[int]int
 }
 
 // read takes one line of server-sent events.
 func (r *reader) read(line []byte) (done bool, err error) {
 	data, ok := bytes.CutPrefix(line, []byte("data:"))
 	if !ok {
+		if r.foreign == "" && line[0] != ':' {
+			r.foreign = string(line)
+		}
 		return false, nil
 	}
 	if data = bytes.TrimSpace(data); string(data) == "[DONE]" {
@@ -88,6 +96,9 @@ func (r *reader) read(line []byte) (done bool, err error) {
 		for _, fragment := range choice.Delta.ToolCalls {
 			r.addFragment(fragment)
 		}
+		if choice.FinishReason == "error" || choice.FinishReason == "abort" {
+			return false, errors.New("the server gave up during the reply")
+		}
 		if choice.FinishReason != "" {
 			r.finished, r.reply.OutOfTokens = true, choice.FinishReason == "length"
 		}
@@ -95,23 +106,29 @@ func (r *reader) read(line []byte) (done bool, err error) {
 	return false, nil
 }
 
+// addFragment goes by the index. Some servers give none, or the same to every call, so a
+// new ID also starts the next call, and so does a name that comes with neither.
 func (r *reader) addFragment(fragment sdk.ToolCall) {
-	// Without an index, a name starts the next call.
-	index := len(r.calls)
+	index := -1
 	if fragment.Index != nil {
 		index = *fragment.Index
-	} else if fragment.Function.Name == "" {
-		index--
 	}
-	call := r.calls[index]
-	call.Name += fragment.Function.Name
+	at, known := r.open[index]
+	name := fragment.Function.Name
+	if !known || name != "" && (fragment.ID != "" && fragment.ID != r.calls[at].ID || fragment.ID == "" && index < 0) {
+		at, r.open[index] = len(r.calls), len(r.calls)
+		r.calls = append(r.calls, agentloop.Call{ID: fragment.ID})
+	}
+	call := &r.calls[at]
+	if name != call.Name { // Some repeat the name in every fragment.
+		call.Name += name
+	}
 	call.Args = append(call.Args, fragment.Function.Arguments...)
-	r.calls[index] = call
 }
 
 func (r *reader) result() agentloop.Reply {
-	for _, index := range slices.Sorted(maps.Keys(r.calls)) {
-		r.reply.Calls = append(r.reply.Calls, r.calls[index])
+	for _, call := range r.calls {
+		r.reply.Calls = append(r.reply.Calls, agentloop.Call{Name: call.Name, Args: call.Args})
 	}
 	return r.reply
 }

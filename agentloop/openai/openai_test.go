@@ -104,6 +104,21 @@ func TestChat(t *testing.T) {
 	}
 }
 
+func TestCallsOfServersThatNumberThemLoosely(t *testing.T) {
+	for name, fragments := range map[string]string{
+		"one index":     `{"index":0,"id":"a","function":{"name":"ls","arguments":"{}"}},{"index":0,"id":"b","function":{"name":"ls","arguments":"{}"}}`,
+		"no index":      `{"function":{"name":"ls","arguments":"{"}},{"function":{"arguments":"}"}},{"function":{"name":"ls","arguments":"{}"}}`,
+		"repeated name": `{"index":0,"id":"a","function":{"name":"ls","arguments":"{"}},{"index":0,"id":"a","function":{"name":"ls","arguments":"}"}},{"index":1,"function":{"name":"ls","arguments":"{}"}}`,
+	} {
+		b, _ := serve(t, Config{}, map[string]string{chatPath: events(`{"choices":[{"delta":{"tool_calls":[`+fragments+`]}}]}`, "[DONE]")})
+		reply, err := b.Chat(t.Context(), agentloop.Request{Model: "coder"}, func(agentloop.StreamKind, string) {})
+		call := agentloop.Call{Name: "ls", Args: []byte("{}")}
+		if diff := cmp.Diff([]agentloop.Call{call, call}, reply.Calls); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", name, err, diff)
+		}
+	}
+}
+
 func TestHowAReplyEnds(t *testing.T) {
 	const text = `{"choices":[{"delta":{"content":"Ok"}}]}`
 	for name, test := range map[string]struct {
@@ -119,6 +134,8 @@ func TestHowAReplyEnds(t *testing.T) {
 		"tools turned off":   {`400 {"error":{"message":"requires --enable-auto-tool-choice"}}`, false, agentloop.ErrPassing},
 		"llama.cpp overflow": {`500 {"error":{"type":"exceed_context_size_error","message":"no"}}`, false, agentloop.ErrOverflow},
 		"vLLM overflow":      {`400 {"message":"This model's maximum context length is 9000"}`, false, agentloop.ErrOverflow},
+		"aborted":            {events(text, `{"choices":[{"finish_reason":"abort"}]}`, "[DONE]"), false, agentloop.ErrPassing},
+		"no stream":          {`{"choices":[{"message":{"content":"Ok"}}]}`, false, agentloop.ErrPassing},
 		"LM Studio overflow": {"", false, agentloop.ErrOverflow},
 	} {
 		b, _ := serve(t, Config{}, map[string]string{chatPath: test.page})

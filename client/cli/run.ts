@@ -155,6 +155,11 @@ export class Run {
   private hear(event: LogEvent): void {
     if (this.options.json) printEvent(event);
     if (event.type === "turn_end") this.ending = event;
+    // No watcher runs here, so the agent's own changes are reported to the index.
+    const own = event.type === "subagent" ? event.event : event;
+    for (const { path } of (own.type === "tool_result" && own.changes) || []) {
+      this.codebase.changed(resolve(this.workspace.folders[0], path));
+    }
     if (event.type === "start" && this.chat) {
       this.remembering = this.lastConversation
         .write(this.chat.state.conversation)
