@@ -2,7 +2,18 @@ import { cp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { call } from "../../support/model.ts";
-import { ask, eventually, lastPrompt, model, project, proxy, scenarios, window, write } from "./stage.ts";
+import {
+  ask,
+  connectDirectly,
+  eventually,
+  lastPrompt,
+  model,
+  project,
+  proxy,
+  scenarios,
+  window,
+  write,
+} from "./stage.ts";
 
 async function search(query: string): Promise<string | undefined> {
   await ask("Search", call("search_codebase", { query }));
@@ -44,10 +55,7 @@ scenarios("@codebase", () => {
 
   test("attaching shows its progress, and can be cancelled", async () => {
     await write("big/words.txt", "many words to send\n".repeat(50_000));
-    // Connecting anew takes the direct route, which the proxy can slow down.
-    await window.command("Disconnect");
-    await window.command("Connect");
-    await window.chat.getByText(`Connected via ${new URL(proxy.url).host}`).waitFor();
+    await connectDirectly();
     proxy.bytesPerSecond = 20_000;
     onTestFinished(async () => {
       proxy.bytesPerSecond = Number.POSITIVE_INFINITY;

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { call } from "../../support/model.ts";
 import {
   ask,
+  connectDirectly,
   eventually,
   host,
   model,
@@ -13,19 +14,10 @@ import {
   setSettings,
   sshd,
   stopHost,
+  via,
   window,
   write,
 } from "./stage.ts";
-
-const via = (url: string) => window.chat.getByText(`Connected via ${new URL(url).host}`);
-
-async function connectDirectly(): Promise<void> {
-  for (let direct = false; !direct; direct = await via(proxy.url).isVisible()) {
-    await window.command("Disconnect");
-    await window.command("Connect");
-    await via(proxy.url).or(via(sshd.url)).waitFor();
-  }
-}
 
 scenarios("the link", () => {
   test("a link that goes silent mid-answer moves to the tunnel, and no word is lost", async () => {

@@ -76,6 +76,20 @@ export async function pair(): Promise<void> {
   await window.shows("Connected");
 }
 
+export function via(url: string) {
+  return window.chat.getByText(`Connected via ${new URL(url).host}`);
+}
+
+/** Puts the link on the route that the proxy can disturb. The routes race, so the tunnel may win a round. */
+export async function connectDirectly(): Promise<void> {
+  while (!(await via(proxy.url).isVisible())) {
+    await window.command("Disconnect");
+    await window.chat.locator("[data-link=disconnected]").waitFor();
+    await window.command("Connect");
+    await via(proxy.url).or(via(sshd.url)).waitFor();
+  }
+}
+
 /** Takes the host down, and returns the function that brings it back. */
 export async function stopHost(): Promise<() => Promise<void>> {
   await host.process.stop();
