@@ -82,6 +82,18 @@ describe("myai-agent", () => {
     expect(lastPrompt(model)).not.toMatch(/gone|old/);
   });
 
+  test("the model finds its own edits", async () => {
+    const edit = call("edit_file", { path: "a.txt", old_string: "green", new_string: "red" });
+    const { agent, model } = await startAll([edit], { "a.txt": "apple green\n" });
+    // The edit reaches the index a moment after its result. Each query differs, to pass the loop guard.
+    model.otherwise = () =>
+      lastPrompt(model).includes("apple red")
+        ? { text: "Found." }
+        : call("search_codebase", { query: `apple ${model.requests.length}` });
+    const { stdout } = await agent.run("--attach", ".", "--allow", "edit_file", "Hello");
+    expect(stdout).toContain("Found.");
+  });
+
   test("what cannot be attached is named, with the cause", async () => {
     const { agent, model } = await startAll([], {
       ".env": "A=1",
