@@ -23,6 +23,25 @@ var stances = map[Side]string{
 	SideAgainst: `You argue AGAINST in a debate. If the question is "A or B?", defend B, the second option. If it is a proposal, defend not doing it.`,
 }
 
+// cues follow each question, where a small model heeds them.
+var cues = map[Side]string{
+	SideFor:     "\n\nDefend the first option, or say yes.",
+	SideAgainst: "\n\nDefend the second option, or say no.",
+}
+
+type example struct{ question, answer string }
+
+// examples show each side which option is its own, and the form of an argument.
+var examples = map[Side][]example{
+	SideFor: {
+		{"Tea or coffee?", "**The first option, tea, is better.**\n- It is gentle.\n- It needs only hot water.\n- It costs little."},
+	},
+	SideAgainst: {
+		{"Should we buy a boat?", "**No, keep your money.**\n- It stays free for travel.\n- Renting is easy.\n- You have no upkeep."},
+		{"Tea or coffee?", "**The second option, coffee, is better.**\n- It wakes you up.\n- It has a rich flavour.\n- It is sold everywhere."},
+	},
+}
+
 const argumentFormat = `
 Say what is good about your own side. Do not attack the other, weigh the two, or conclude. Use general knowledge, and the language of the question.
 Write your position as one **bold** sentence, then exactly three bullets that start with "- ", each a reason in under 15 words. Write nothing else.`
@@ -170,13 +189,13 @@ func (t *turn) debateRequest(ctx context.Context, d *debate, name string, side S
 	if err != nil {
 		return Request{}, err
 	}
-	system := stances[side] + argumentFormat
-	if mayDecline {
-		system += noSidesRule
-	}
-	question := &entry{user: d.question, messages: []Message{{Role: RoleUser, Text: "Question: " + d.asked()}}}
+	messages := briefing(side, mayDecline)
+	question := &entry{user: d.question, messages: []Message{asking(d.asked(), side)}}
 	question.measure()
-	room := promptLimit(model.window) - EstimateTokens(system) - messageTokens - question.tokens
+	room := promptLimit(model.window) - question.tokens
+	for _, message := range messages {
+		room -= messageTokens + EstimateTokens(message.Text)
+	}
 	if room < 0 {
 		return Request{}, fmt.Errorf("the question is too long for the window of %s: shorten it, or choose a model with a larger window", name)
 	}
@@ -193,7 +212,24 @@ func (t *turn) debateRequest(ctx context.Context, d *debate, name string, side S
 		}
 		message.Images = append(message.Images, image)
 	}
-	return Request{Model: name, Window: model.window, Messages: []Message{{Role: RoleSystem, Text: system}, message}, NoThinking: true}, nil
+	return Request{Model: name, Window: model.window, Messages: append(messages, message), NoThinking: true}, nil
+}
+
+// briefing is the part of a side's prompt that is the same for every question.
+func briefing(side Side, mayDecline bool) []Message {
+	system, shown := stances[side]+argumentFormat, examples[side]
+	if mayDecline {
+		system, shown = system+noSidesRule, append(slices.Clip(shown), example{"What is the height of Everest?", noSidesMarker})
+	}
+	messages := []Message{{Role: RoleSystem, Text: system}}
+	for _, e := range shown {
+		messages = append(messages, asking(e.question, side), Message{Role: RoleAssistant, Text: e.answer})
+	}
+	return messages
+}
+
+func asking(question string, side Side) Message {
+	return Message{Role: RoleUser, Text: "Question: " + question + cues[side]}
 }
 
 // saidBefore returns the last messages before a question, each with who wrote it.
