@@ -191,7 +191,8 @@ func encodeMessage(message agentloop.Message) wireMessage {
 		parts = append(parts, sdk.ChatMessagePart{Type: sdk.ChatMessagePartTypeImageURL, ImageURL: &sdk.ChatMessageImageURL{URL: address}})
 	}
 	if len(parts) > 0 {
-		out.Content = append(parts, sdk.ChatMessagePart{Type: sdk.ChatMessagePartTypeText, Text: message.Text})
+		parts = append(parts, sdk.ChatMessagePart{Type: sdk.ChatMessagePartTypeText, Text: message.Text})
+		out.Content = parts
 	}
 	return out
 }

@@ -2,6 +2,7 @@ package textcall
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 )
 
@@ -109,18 +110,18 @@ func parseFunction(c *cursor) parsed {
 	return xmlCall(c, name, args, "</function>")
 }
 
-// parameterValue reads up to the </parameter> that more of the call follows. Any other is part of the value.
-func parameterValue(c *cursor) (string, bool) {
-	const closing = "</parameter>"
-	start := c.rest
-	for {
-		if _, found := c.until(closing); !found {
-			return "", false
-		}
-		if c.at("<parameter=") || c.at("</function>") || c.at("</tool_call>") || strings.TrimSpace(c.rest) == "" {
-			return start[:len(start)-len(c.rest)-len(closing)], true
-		}
+// valueEnd is a </parameter> that more of the call follows: any other is part of the
+// value. Qwen3-Coder often leaves out the last one, so the end of the call does too.
+var valueEnd = regexp.MustCompile(`(</parameter>)\s*(?:<parameter=|</function>|</tool_call>|$)|</function>\s*(?:</tool_call>|$)`)
+
+func parameterValue(c *cursor) (value string, closed bool) {
+	end := valueEnd.FindStringSubmatchIndex(c.rest)
+	if end == nil {
+		c.rest = ""
+		return "", false
 	}
+	value, c.rest = c.rest[:end[0]], c.rest[max(end[0], end[3]):]
+	return value, true
 }
 
 // xmlCall ends a call whose values are all text. A model may leave out the closing tag at the end of its message.

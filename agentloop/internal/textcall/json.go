@@ -17,6 +17,8 @@ type jsonCall struct {
 	Name       string          `json:"name"`
 	Arguments  json.RawMessage `json:"arguments"`
 	Parameters json.RawMessage `json:"parameters"`
+	Args       json.RawMessage `json:"args"`
+	Input      json.RawMessage `json:"input"`
 	Function   *jsonCall       `json:"function"`
 	// Description is what tells the definition of a tool from a call.
 	Description string `json:"description"`
@@ -98,7 +100,7 @@ func parseJSONCalls(c *cursor, closing string) parsed {
 		}
 		c.skip(";")
 	}
-	if calls != nil {
+	if calls != nil && !c.at(`{"name"`) {
 		return parsed{ok: true, calls: calls}
 	}
 	name := ""
@@ -106,7 +108,9 @@ func parseJSONCalls(c *cursor, closing string) parsed {
 	if match := nameField.FindStringSubmatch(body); match != nil {
 		name = match[1]
 	}
-	return c.broken(name, closing)
+	result := c.broken(name, closing)
+	result.calls = append(calls, result.calls...)
+	return result
 }
 
 // decodeCalls returns the calls in a JSON object or list, or nil if it holds anything else.
@@ -125,8 +129,10 @@ func decodeCalls(value []byte) []jsonCall {
 		if call.Name == "" {
 			return nil
 		}
-		if call.Arguments == nil {
-			call.Arguments = call.Parameters
+		for _, other := range []json.RawMessage{call.Parameters, call.Args, call.Input} {
+			if call.Arguments == nil {
+				call.Arguments = other
+			}
 		}
 		calls[i] = call
 	}

@@ -71,8 +71,12 @@ func (s *Scanner) Close(cut bool) []Call {
 	}
 	var calls []Call
 	for falseStarts := 0; falseStarts < maxFalseStarts; {
-		var found bool
-		if rest, found = s.passText(rest, true); !found {
+		next, found := s.passText(rest, true)
+		// Some templates write the <think> themselves. Calls before its end were only drafts.
+		if !s.thought && strings.Contains(rest[:len(rest)-len(next)], "</think>") {
+			calls = nil
+		}
+		if rest = next; !found {
 			return calls
 		}
 		parsed := s.parse(rest)

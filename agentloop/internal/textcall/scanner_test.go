@@ -117,6 +117,10 @@ func TestValuesKeepEveryByte(t *testing.T) {
 }
 
 func TestMistakes(t *testing.T) {
+	const unclosed = "<tool_call>\n<function=read>\n<parameter=path>\na.go\n</function>\n</tool_call>"
+	check(t, unclosed+formats["Qwen3-Coder"], false, scanned{calls: []string{readA, readA}})
+	check(t, `<tool_call>{"name":"read","args":{"path":"a.go"}}</tool_call>`, false, scanned{calls: []string{readA}})
+	check(t, "<tool_call>"+formats["plain"]+`{"name":"read","arguments":{</tool_call>`, false, scanned{calls: []string{readA, "read invalid"}})
 	check(t, `<tool_call>{"name":"read","arguments":{path: a.go}}</tool_call> Then?`, false, scanned{text: "Then?", calls: []string{"read invalid"}})
 	check(t, `<tool_call>{"name":"read","arguments":{"path":"a.go"}}`, false, scanned{calls: []string{readA}})
 	check(t, `<tool_call>{"name":"fly","arguments":{}}</tool_call>`, false, scanned{calls: []string{"fly {}"}})
@@ -136,6 +140,9 @@ func TestHalfACallIsDropped(t *testing.T) {
 }
 
 func TestThinking(t *testing.T) {
+	if got := scan(tools, "Maybe "+formats["Hermes"]+"\n</think>\n"+formats["Hermes"], 3, false); len(got.calls) != 1 {
+		t.Errorf("a draft before a lone </think> became a call: %q", got)
+	}
 	check(t, "\n<think>a < b, "+formats["Hermes"]+"</think>\n\nNo.", false, scanned{text: "No.", thinking: "a < b, " + formats["Hermes"]})
 	check(t, "<think>Hm</think>"+formats["plain"], false, scanned{thinking: "Hm", calls: []string{readA}})
 	check(t, "<|channel|>analysis<|message|>Hm<|end|><|start|>assistant<|channel|>final<|message|>Yes.<|return|>", false, scanned{text: "Yes.", thinking: "Hm"})
