@@ -100,6 +100,7 @@ export class Link {
   /** Connects with the stored pairing. It resolves once that is read; `onState` tells the rest. */
   async start(): Promise<void> {
     const signal = this.halt({ kind: "connecting" });
+    this.suspectUrl = undefined;
     const pairing = await this.credentials.load();
     if (signal.aborted) return;
     if (pairing) void this.keepUp(pairing, signal);

@@ -3,8 +3,8 @@ import { nodePlatform } from "@myai-relay/client/link/node.ts";
 import { defer } from "./cleanup.ts";
 
 /** A device in this process, which forgets its pairing when the test ends. */
-export function makeLink(deviceName: string): Link {
-  let stored: string | undefined;
+export function makeLink(deviceName: string, credentials?: string): Link {
+  let stored = credentials;
   const write = async (text: string) => {
     stored = text;
   };
