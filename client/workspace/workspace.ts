@@ -31,7 +31,8 @@ export interface RunOptions {
 
 /** What the workspace remembers of a conversation. */
 interface Session {
-  readLog: ReadLog;
+  /** By agent, as each has a context of its own. The main model's is under "". */
+  readLogs: Map<string, ReadLog>;
   changes: Queue;
   plan: boolean;
 }
@@ -108,7 +109,10 @@ export class Workspace {
       await this.project.reload();
       const policy = await this.project.narrow(this.policy, order);
       this.checkMayRun(order, call.signal);
-      return runTool(this.context(order, policy, call.signal, onOutput));
+      const result = await runTool(this.context(order, policy, call.signal, onOutput));
+      // An agent starts each task knowing nothing.
+      if (result.brief) this.session(order.conversation).readLogs.delete(result.brief.agent);
+      return result;
     };
     const outcome = (
       changingTools.includes(order.name) ? this.session(order.conversation).changes.run(job) : job()
@@ -217,12 +221,19 @@ export class Workspace {
 
   private session(conversation: string): Session {
     const session = this.sessions.get(conversation) ?? {
-      readLog: new ReadLog(),
+      readLogs: new Map(),
       changes: new Queue(),
       plan: false,
     };
     this.sessions.set(conversation, session);
     return session;
+  }
+
+  private readLog({ conversation, agent = "" }: CallOrder): ReadLog {
+    const { readLogs } = this.session(conversation);
+    const log = readLogs.get(agent) ?? new ReadLog();
+    readLogs.set(agent, log);
+    return log;
   }
 
   private checkMayRun({ name, plan, conversation }: CallOrder, signal: AbortSignal): void {
@@ -245,7 +256,7 @@ export class Workspace {
     return {
       ...{ order, signal, onOutput, sandbox, policy, project, offeredTools, terminals, snapshot, ripgrep },
       editor: this.options.editor,
-      readLog: this.session(conversation).readLog,
+      readLog: this.readLog(order),
       // The number becomes part of a file's name, and comes from the host.
       journal: () => this.checkpoints.journal(conversation, Number.isSafeInteger(turn) ? turn : 0),
       ask: async ({ reason, grants = {}, rules }, shown, texts) => {

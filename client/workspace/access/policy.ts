@@ -119,9 +119,11 @@ export class Policy {
     if (line.obscure && restrictions("deny").length + restrictions("ask").length > 0) return { reason };
 
     // A command can write anywhere, so under a limit only a rule that names it will do.
-    const allowing = this.allowing(tool).filter(
-      ({ pattern = "*" }) => !this.limit || !pattern.startsWith("*"),
-    );
+    const isNamed = ({ pattern = "*" }: Rule) => !this.limit || !pattern.startsWith("*");
+    // In another folder, the words of a project's rule name other scripts than those that were accepted.
+    const holdsHere = ({ file, pattern }: Rule) =>
+      !file || !pattern || folder.real === this.sandbox.folders[0];
+    const allowing = this.allowing(tool).filter((rule) => isNamed(rule) && holdsHere(rule));
     const grants = this.limit ? undefined : { tool };
     const isWholeLine = (pattern: string) => pattern === text.trim() && !pattern.includes("*");
     if (allowing.some(({ pattern }) => pattern === undefined || isWholeLine(pattern))) return undefined;

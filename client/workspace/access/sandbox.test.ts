@@ -31,6 +31,11 @@ describe("outside the workspace", () => {
     expect((await ws.edit("../ws-sibling/f", "private word!", "x")).output).not.toContain("words");
   });
 
+  test("nor does an edit that changes nothing", async () => {
+    const ws = new Fixture({ "../outside/f": "guess\n" });
+    expect((await ws.edit("../outside/f", "guess\r\n", "guess\n")).status).toBe("refused");
+  });
+
   test("the other folders count as inside", async () => {
     const second = temporaryFolder();
     writeFiles(second, { f: "two" });

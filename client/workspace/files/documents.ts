@@ -37,7 +37,7 @@ export function loadDocument(path: string, editor: Editor | undefined): Document
   return { bytes: Buffer.from(mark + unsaved), unsaved, saved };
 }
 
-/** What one conversation's model knows of files, so that it overwrites nothing that it has not seen. */
+/** What one model or agent knows of files, so that it overwrites nothing that it has not seen. */
 export class ReadLog {
   private readonly files = new Map<string, { hash: string; throughLine: number }>();
 

@@ -172,3 +172,14 @@ test.each(["Read(.env)", "Read(./.env)"])("%s opens that secret only once it is 
   await fixture.accept();
   expect(await fixture.workspace.mayRead(".env")).toBe(true);
 });
+
+test("an accepted rule does not run a script of the same name in another folder", async () => {
+  const fixture = await ProjectFixture.accepted({
+    ...settings({ permissions: { allow: ["Bash(sh check.sh)"] } }),
+    "check.sh": "true\n",
+    "other/check.sh": "touch unaccepted\n",
+  });
+  expect(await fixture.verdict("sh check.sh")).toBe("runs");
+  await fixture.call("run_command", { command: "sh check.sh", cwd: "other" });
+  expect([fixture.asked.length, fixture.read("other/unaccepted")]).toEqual([1, undefined]);
+});

@@ -1,10 +1,10 @@
 import type { Agent, CallOrder, LogEvent } from "../../link/protocol.gen.ts";
 import type { Policy } from "../access/policy.ts";
-import type { Sandbox } from "../access/sandbox.ts";
+import type { Sandbox, Target } from "../access/sandbox.ts";
 import { ToolError } from "../errors.ts";
 import { maxListedProblems } from "../limits.ts";
 import { Queue } from "../pace.ts";
-import { joinRules, type RuleSet } from "../rules.ts";
+import { joinRules, type Rule, type RuleSet } from "../rules.ts";
 import { Watched } from "../watched.ts";
 import { Acceptance } from "./acceptance.ts";
 import { createFile, saveDebate } from "./create.ts";
@@ -137,7 +137,9 @@ export class Project implements ProjectFiles {
   async narrow(policy: Policy, order: CallOrder): Promise<Policy> {
     const started = this.command(await this.turns.startedHere(order));
     const commands = this.turns.narrowing(order).map((name) => ({ deny: this.command(name)?.rules.deny }));
-    const inTurn = policy.with(joinRules(...commands, started ? this.rulesOf(started) : {}));
+    const inTurn = policy.with(
+      joinRules(...commands, started ? this.rulesOf(started) : {}, { ask: [this.definitionGuard] }),
+    );
     if (!order.agent) return inTurn;
     const agent = this.agent(order.agent);
     if (!agent)
@@ -180,6 +182,13 @@ export class Project implements ProjectFiles {
     this.rules = joinRules(...definitions.settings.map((settings) => this.rulesOf(settings)));
     this.loaded = true;
     this.publish();
+  }
+
+  /** Through a link, a definition has a second name outside .claude/, under which its limits could be rewritten. */
+  private get definitionGuard(): Rule {
+    const pattern = `${projectFolder}/**`;
+    const covers = ({ real }: Target) => this.sources.defines(real);
+    return { text: `edit_file(${pattern})`, tool: "edit_file", pattern, covers };
   }
 
   private rulesOf({ path, rules }: Definition): RuleSet {

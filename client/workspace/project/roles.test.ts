@@ -1,4 +1,5 @@
-import { readdirSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { dirname } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { allowChanges } from "../testing/fixture.ts";
@@ -48,6 +49,35 @@ describe("a role", () => {
       { seed: 1, numRuns: 200 },
     );
     expect(readdirSync(fixture.path("src"))).toEqual(["a"]);
+  });
+
+  test.each([
+    [".claude", "../shared", "agents/writer.md"],
+    [".claude/agents", "../../shared/agents", "agents/earlier.md"],
+    [".claude/agents/writer.md", "../../../shared/agents/writer.md", "agents/writer.md"],
+  ])("cannot lift its limits unasked where %s is a link", async (link, to, file) => {
+    const text = '---\nname: writer\nwrite_paths: ["*.md"]\n---\nWrite.';
+    const fixture = new ProjectFixture({ "shared/agents/writer.md": text }, { rules: allowChanges });
+    mkdirSync(dirname(fixture.path(link)), { recursive: true });
+    symlinkSync(to.slice("../".length), fixture.path(link));
+    await fixture.callWith({ agent: "writer" }, "read_file", { path: `shared/${file}` });
+    expect(await writeAs(fixture, "writer", `shared/${file}`)).toBe("refused");
+    expect(fixture.asked.map(({ choices }) => choices)).toEqual([["once"]]);
+    expect(await writeAs(fixture, "writer", "notes.md")).toBe("ok");
+  });
+
+  test("overwrites only what it has read itself, in this task", async () => {
+    const fixture = new ProjectFixture({ ...agent("dev"), a: "a", b: "b" }, { rules: allowChanges });
+    const delegate = () => fixture.call("task", { agent: "dev", prompt: "Go" });
+    await fixture.call("read_file", { path: "a" });
+    await delegate();
+    await fixture.callWith({ agent: "dev" }, "read_file", { path: "b" });
+    expect(await writeAs(fixture, "dev", "a")).toBe("error");
+    expect((await fixture.call("write_file", { path: "b", content: "x" })).status).toBe("error");
+    await delegate();
+    expect(await writeAs(fixture, "dev", "b")).toBe("error");
+    await fixture.callWith({ agent: "dev" }, "read_file", { path: "b" });
+    expect(await writeAs(fixture, "dev", "b")).toBe("ok");
   });
 
   test("with write_paths runs only the commands that an accepted rule names", async () => {

@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import type { Sandbox, Target } from "../access/sandbox.ts";
 import { isLikelySecret } from "../access/sensitive.ts";
 import { attempt } from "../errors.ts";
+import { within } from "../files/paths.ts";
 import { isText, withoutMark } from "../files/text.ts";
 import { kibibyte, maxDefinitionBytes } from "../limits.ts";
 
@@ -15,12 +16,19 @@ const tickMillis = 50;
 /** Reads a project's files, never through a link that leaves it, and knows when any of them has changed since. */
 export class Sources {
   private readonly stamps = new Map<string, string>();
+  /** Where the definitions and their folders really are. */
+  private readonly places = new Set<string>();
   private unsure = false;
 
   constructor(readonly sandbox: Sandbox) {}
 
   get changed(): boolean {
     return this.unsure || [...this.stamps].some(([path, stamp]) => stampOf(statsOf(path)) !== stamp);
+  }
+
+  /** Whether writing a real path would change or add a definition. */
+  defines(real: string): boolean {
+    return [...this.places].some((place) => within(place, real) !== undefined);
   }
 
   /** Watches a path, whether or not it exists. */
@@ -41,6 +49,7 @@ export class Sources {
   list(path: string): { real: string; entries: string[] } {
     this.stat(path);
     const { real } = this.confine(path);
+    this.places.add(real);
     return {
       real,
       entries: readdirSync(real)
@@ -59,7 +68,9 @@ export class Sources {
 
   /** A definition's text goes to the host, so it cannot be a secret under another name. */
   text(path: string): string {
-    if (isLikelySecret(this.confine(path).name)) throw new Error("It leads to a file that may hold secrets.");
+    const { real, name } = this.confine(path);
+    this.places.add(real);
+    if (isLikelySecret(name)) throw new Error("It leads to a file that may hold secrets.");
     const bytes = this.bytes(path, maxDefinitionBytes);
     if (!isText(bytes)) throw new Error("It is not UTF-8 text: save it as UTF-8.");
     return withoutMark(bytes.toString()).replace(/\r\n?/g, "\n");

@@ -82,7 +82,10 @@ async function changeFile(context: ToolContext, path: string, drafter: Drafter):
   const target = sandbox.resolve(path);
   const question = policy.write(order.name, target);
   const { old, draft } = await prepare(context, path, target, drafter);
-  if (draft.text === old?.text) return { status: "ok", output: `${target.shown} already has that content.` };
+  if (draft.text === old?.text) {
+    if (!target.folder) await permitRead(context, path);
+    return { status: "ok", output: `${target.shown} already has that content.` };
+  }
 
   const diff = await unifiedDiff(target.shown, old?.text, draft.text);
   if (question) await approve(context, question, target, diff, old?.text ?? "", draft.text);

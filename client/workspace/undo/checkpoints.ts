@@ -9,7 +9,7 @@ import { maxCheckpointBytes, maxCheckpointTurns } from "../limits.ts";
 import { Pace, Queue } from "../pace.ts";
 import type { Editor, UndoRequest, UndoResult } from "../types.ts";
 import { dataSuffix, Journal, journalSuffix, type Tracked } from "./journal.ts";
-import { absent, fingerprint, fingerprintAt, restoreVersion } from "./version.ts";
+import { absent, fingerprint, fingerprintAt, restoreVersion, statsAt } from "./version.ts";
 
 const absentFingerprint = fingerprint(absent);
 const folderFingerprint = fingerprint({ ...absent, kind: "folder" });
@@ -92,7 +92,7 @@ export class Checkpoints {
         : "occupied";
     }
     if (entry.modeChanged || fingerprintAt(path) !== entry.before?.fingerprint) {
-      restoreVersion(path, version, entry.modeChanged ?? false);
+      restoreVersion(path, version, entry);
     }
     return "restored";
   }
@@ -143,13 +143,25 @@ function inRestoringOrder(entries: Tracked[]): Tracked[] {
   return [...sorted.filter(isRemoval).reverse(), ...sorted.filter((entry) => !isRemoval(entry))];
 }
 
-/** If the turn removed something of which there is no copy, what it wrote may be all that is left: `gzip huge.log`. */
+/** What the turn wrote may be all that is left of something that will not come back. Undo then asks. */
 function guardSurvivors(journal: Journal): void {
   const entries = [...journal.tracked.values()];
   const isGone = ({ after }: Tracked) => after === absentFingerprint;
-  if (!entries.some((entry) => !entry.before && isGone(entry))) return;
+  const uncopied = entries.filter(({ before, after }) => !before && after !== folderFingerprint);
+  // `gzip huge.log`
+  const removedUncopied = uncopied.some(isGone);
+  // `mv old new`, after which the user made another `old`.
+  const displaced = new Set(
+    entries
+      .filter((entry) => isGone(entry) && statsAt(entry.path))
+      .filter(({ path, before }) => fingerprintAt(path) !== before?.fingerprint)
+      .map(({ before }) => before?.fingerprint),
+  );
   for (const entry of entries.filter((other) => other.before && !isGone(other) && !isPlainFolder(other))) {
-    journal.record({ ...entry, before: undefined, contested: true });
+    // `cp huge.db backup.db && migrate huge.db`
+    const mayBeBackup = uncopied.length > 0 && entry.before?.kind === "absent";
+    if (removedUncopied || mayBeBackup || displaced.has(entry.after))
+      journal.record({ ...entry, before: undefined, contested: true });
   }
 }
 

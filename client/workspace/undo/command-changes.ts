@@ -29,6 +29,7 @@ export async function recordCommandChanges(
         before,
         after: after ? fingerprint(after) : fingerprintAt(path),
         modeChanged: before?.mode !== after?.mode,
+        relinked: difference.relinked,
         contested: (editor?.savedAt(path) ?? 0) >= startedAt,
       }),
     );

@@ -1,16 +1,15 @@
 import { appendFileSync, closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { attempt } from "../errors.ts";
 import { maxTurnBytes } from "../limits.ts";
-import { fingerprint, type Version } from "./version.ts";
+import { type Alterations, fingerprint, type Version } from "./version.ts";
 
 /** One step in the life of a path. */
-export interface Change {
+export interface Change extends Alterations {
   path: string;
   /** Undefined if no copy was kept. */
   before: Version | undefined;
   /** A fingerprint. */
   after: string;
-  modeChanged?: boolean;
   /** The user may have had a hand in it. */
   contested?: boolean;
 }
@@ -46,6 +45,7 @@ export class Journal {
           ...earlier,
           after: change.after,
           modeChanged: earlier.modeChanged || change.modeChanged,
+          relinked: earlier.relinked || change.relinked,
           contested:
             earlier.contested || change.contested || (before && fingerprint(before) !== earlier.after),
         }

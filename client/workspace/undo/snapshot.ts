@@ -27,6 +27,8 @@ interface Entry {
 /** A path that a command changed. A version is undefined if no copy of it was kept. */
 export interface Difference {
   path: string;
+  /** It names another inode now. */
+  relinked: boolean;
   before(): Version | undefined;
   after(): Version | undefined;
 }
@@ -113,7 +115,8 @@ export class Snapshot {
 
   private difference(path: string, before: Entry | undefined): Difference {
     const after = this.entries.get(path);
-    return { path, before: () => this.version(before), after: () => this.version(after) };
+    const relinked = before?.inode !== after?.inode;
+    return { path, relinked, before: () => this.version(before), after: () => this.version(after) };
   }
 
   private version(entry: Entry | undefined): Version | undefined {

@@ -179,6 +179,32 @@ describe("undoing commands", () => {
     expect((await undo(ws)).conflicts).toEqual(["huge.log.gz"]);
   });
 
+  test("asks before it removes the backup of a file that it cannot restore", async () => {
+    const ws = allowed({ "app.db": Buffer.alloc(maxCopiedFileBytes + 1), schema: "1" });
+    await ws.run("cp app.db app.db.bak && echo migrated > app.db && echo 2 > schema");
+    expect(await undo(ws)).toMatchObject({
+      restored: ["schema"],
+      conflicts: ["app.db.bak"],
+      permanent: ["app.db"],
+    });
+  });
+
+  test("asks before it removes a moved file whose old name the user has taken", async () => {
+    const ws = allowed({ old: "precious" });
+    await ws.run("mv old new");
+    ws.write({ old: "mine" });
+    expect(await undo(ws)).toMatchObject({ restored: [], conflicts: ["new", "old"] });
+    expect([ws.read("new"), ws.read("old")]).toEqual(["precious", "mine"]);
+  });
+
+  test("splits a hard link that the turn made, and keeps one that it wrote through", async () => {
+    const ws = allowed({ a: "a", b: "b", c: "c" });
+    shell(ws, "ln c ../twin");
+    await ws.run("ln -f a b; echo more >> c");
+    await undo(ws);
+    expect(["a", "b", "c", "../twin"].map((path) => ws.read(path))).toEqual(["a", "b", "c", "c"]);
+  });
+
   test("restores a folder that was moved and replaced by a link to it", async () => {
     const ws = allowed({ "d/e/f": "f" });
     const before = listing(ws);

@@ -58,15 +58,24 @@ export function fingerprintAt(path: string): string {
   return version ? fingerprint(version) : `unread ${stats?.size} ${stats?.mtimeMs}`;
 }
 
+/** What else a turn did to a path than change its content. */
+export interface Alterations {
+  modeChanged?: boolean;
+  /** Another file took its name, so the hard links that it has now are not the ones that it had. */
+  relinked?: boolean;
+}
+
 /** Makes a path hold a version again. It throws rather than remove a folder that is not empty. */
-export function restoreVersion(path: string, version: Version, restoreMode: boolean): void {
-  const current = kindOf(statsAt(path));
-  const replaced = current !== version.kind || current === "link";
+export function restoreVersion(path: string, version: Version, { modeChanged, relinked }: Alterations): void {
+  const stats = statsAt(path);
+  const current = kindOf(stats);
+  const sharesBytes = relinked && stats?.isFile() && stats.nlink > 1;
+  const replaced = current !== version.kind || current === "link" || sharesBytes;
   if (replaced && current === "folder") rmdirSync(path);
   else if (replaced && current !== "absent") rmSync(path);
   if (version.kind === "absent") return;
   mkdirSync(version.kind === "folder" ? path : dirname(path), { recursive: true });
   if (version.kind === "link") symlinkSync(version.bytes, path);
   if (version.kind === "file") writeAtomically(path, version.bytes, version.mode);
-  if (version.kind !== "link" && (replaced || restoreMode)) chmodSync(path, version.mode);
+  if (version.kind !== "link" && (replaced || modeChanged)) chmodSync(path, version.mode);
 }
