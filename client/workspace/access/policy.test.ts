@@ -79,6 +79,7 @@ describe("command rules", () => {
     ...["GREP=a touch m npm run test:fast", "ls() { touch m; }; ls", "echo 'open", "ls )", "ls\rtouch m"],
     ...[
       "git diff --output=m",
+      "git diff -pOm",
       "git diff {--output=m,}",
       "git diff *",
       "find . -delete",

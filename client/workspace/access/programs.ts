@@ -19,7 +19,7 @@ const shellState = names("export declare typeset local readonly set shopt hash e
 /** Options with which a program that seems to read runs or writes something. */
 const riskyOptions = new Map<string, RegExp>(
   Object.entries({
-    git: /^(-[cO]|-[ux]$|--(config-env|exec|outp|ext-diff|upload-pack|receive-pack|open-files|extcmd))/,
+    git: /^(-c|-[a-zA-Z]*O|-[ux]$|--(config-env|exec|outp|ext-diff|upload-pack|receive-pack|open-files|extcmd))/,
     find: /^-(exec|execdir|ok|okdir|delete|fprint0?|fprintf|fls)$/,
     fd: /^(-[a-zA-Z]*[xX]|--exec)/,
     rg: /^--(pre|hostname-bin)($|=)/,

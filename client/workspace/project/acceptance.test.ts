@@ -183,3 +183,14 @@ test("an accepted rule does not run a script of the same name in another folder"
   await fixture.call("run_command", { command: "sh check.sh", cwd: "other" });
   expect([fixture.asked.length, fixture.read("other/unaccepted")]).toEqual([1, undefined]);
 });
+
+test.each([
+  '{ // A comment\n"permissions": { "deny": ["Bash(pwd)"] } }',
+  '{ "permissions": { "allow": ["Bash(ls)"] "deny": ["Read([a]*)" "Bash(pwd)"] } }',
+  '{ "permissions": { "deny": ["Bash(rm)"], "deny": ["Bash(pwd)"], "allow": ["Bash(ls)"] } }',
+  '{ "permissions": { "deny": ["Bash(pwd)"], "defaultMode": [] } }',
+])("broken settings still deny: %j", async (text) => {
+  const fixture = new ProjectFixture({ [settingsPath]: text }, { rules: allowChanges });
+  expect([await fixture.verdict("pwd"), await fixture.verdict("ls")]).toEqual(["refused", "runs"]);
+  expect(await fixture.problems()).toEqual([expect.stringMatching(/^broken/)]);
+});

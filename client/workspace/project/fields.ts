@@ -117,7 +117,6 @@ export class Field {
   }
 }
 
-/** Despite an error, `root` holds what could be made out. */
 export function parseFields(text: string, schema: "core" | "json"): { root: Field; error?: Broken } {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { schema, lineCounter, prettyErrors: false });

@@ -3,8 +3,9 @@ import { posix } from "node:path";
 import ignore from "ignore";
 import { toolSchemas } from "../../link/protocol.gen.ts";
 import type { WriteLimit } from "../access/policy.ts";
+import { attempt } from "../errors.ts";
 import { maxDescriptionLength } from "../limits.ts";
-import { askEveryTime, type Effect, joinRules, type Rule, splitRules } from "../rules.ts";
+import { askEveryTime, type Effect, joinRules, type Rule, type RuleSet, splitRules } from "../rules.ts";
 import { changingTools } from "../tools/tools.ts";
 import type { AgentDefinition, CommandDefinition, Definition } from "./definitions.ts";
 import { parseCommand } from "./expand.ts";
@@ -40,22 +41,40 @@ interface Entry {
 /** A file with a syntax error allows and runs nothing, but keeps the restrictions that can be made out. */
 export function readSettings(text: string, report: Report): Definition {
   const { root, error } = parseFields(text, "json");
-  if (error) report.broken(error);
+  if (error) {
+    report.broken(error);
+    return { path: report.path, rules: salvageRestrictions(text, report.path), hooks: [] };
+  }
   const rules = (effect: Effect) =>
     (report.tolerate(() => root.get("permissions").get(effect).items()) ?? []).flatMap(
       (item) => report.tolerate(() => readRule({ text: item.text(), line: item.line }, effect, report)) ?? [],
     );
   const restrictions = joinRules({ ask: rules("ask"), deny: rules("deny") });
-  if (error) return { path: report.path, rules: restrictions, hooks: [] };
-
-  root.reportOthers(["$schema", "permissions", "hooks"], report);
-  const permissions = root.get("permissions");
-  const usualMode = permissions.get("defaultMode").text() === "default";
-  permissions.reportOthers(["allow", "ask", "deny", ...(usualMode ? ["defaultMode"] : [])], report);
+  report.tolerate(() => {
+    root.reportOthers(["$schema", "permissions", "hooks"], report);
+    const permissions = root.get("permissions");
+    const usualMode = permissions.get("defaultMode").text() === "default";
+    permissions.reportOthers(["allow", "ask", "deny", ...(usualMode ? ["defaultMode"] : [])], report);
+  });
   // The file's permissions may rest on its hooks, so a broken hook holds them back.
   const hooks = report.tolerate(() => readHooks(root.get("hooks"), report));
   const allow = hooks ? rules("allow") : [];
   return { path: report.path, rules: { ...restrictions, allow }, hooks: hooks ?? [] };
+}
+
+/** Finds the lists by their text, since a parser loses its way at a comment or a missing comma. */
+function salvageRestrictions(text: string, path: string): RuleSet {
+  const rules = joinRules();
+  let list: "ask" | "deny" | undefined;
+  for (const [token, quoted, colon] of text.matchAll(/("(?:\\.|[^"\\\n])*")(\s*:)?|\]/g)) {
+    if (colon || token === "]") list = (["ask", "deny"] as const).find((key) => quoted === `"${key}"`);
+    else if (list) {
+      const effect = list;
+      const found = attempt(() => translateRule(JSON.parse(token), effect, path));
+      if (Array.isArray(found)) rules[effect].push(...found);
+    }
+  }
+  return rules;
 }
 
 /** Throws if any part is broken, since that part may be a limit. */

@@ -152,7 +152,7 @@ Answer OK, or list each problem with its file and line.`,
 argument-hint: "[what to say]"
 disable-model-invocation: true
 allowed-tools: ${looks}, Bash(git add *), Bash(git commit -m *)
-disallowed-tools: Bash(git push *), Bash(git send-pack *), Bash(git -c *), Bash(git config *), Bash(gh *), Edit, Task
+disallowed-tools: Bash(git push *), Bash(git send-pack *), Bash(git -c *), Bash(git config alias.*), Bash(gh *), Edit, Task
 ---
 Commit the current change. Never push.
 

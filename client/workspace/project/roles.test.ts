@@ -168,6 +168,13 @@ describe("the pipeline", () => {
     expect((await fixture.project.initPipeline()).written).toEqual([]);
   });
 
+  test("/commit can stage a folder named config, and cannot give push another name", async () => {
+    const fixture = new ProjectFixture();
+    await fixture.project.initPipeline();
+    expect(await fixture.verdict("git add config", { typed: "/commit" })).toBe("asks");
+    expect(await fixture.verdict("git config alias.p '!git push'", { typed: "/commit" })).toBe("refused");
+  });
+
   test.each([
     [
       "test-writer",

@@ -92,7 +92,7 @@ export class Snapshot {
   unwatched(): string[] {
     const folders = [];
     for (const [path, { kind, scope }] of this.entries) if (kind === "folder" && !scope) folders.push(path);
-    return folders;
+    return folders.filter((folder) => !isRepository(folder));
   }
 
   async close(): Promise<void> {
@@ -187,16 +187,18 @@ export class Snapshot {
     const watched = old?.kind === "folder" ? old.scope !== undefined : this.shouldWatch(path, parentScope);
     this.entries.set(path, entry);
     if (!watched) {
-      this.note(path, unknown);
+      // What git does within its folder is its own affair. That the folder came or went is not.
+      if (!isRepository(path) || old?.inode !== stats.ino) this.note(path, unknown);
       return;
     }
     if (isRecent(stats)) entry.stamp = Number.NaN;
     const children = await readFolder(path);
     entry.scope = parentScope?.enter(path, basename(path), children) ?? IgnoreScope.of(path);
     if (old?.kind !== "folder") this.note(path, before);
-    for (const { name } of children) {
-      const child = join(path, name);
-      const skipped = name === ".git" || this.entries.has(child) || this.sandbox.isState(child);
+    for (const found of children) {
+      const child = join(path, found.name);
+      const pointsToRepository = isRepository(child) && !found.isDirectory();
+      const skipped = pointsToRepository || this.entries.has(child) || this.sandbox.isState(child);
       if (!skipped) await this.update(child);
     }
   }
@@ -221,7 +223,7 @@ export class Snapshot {
   }
 
   private shouldWatch(folder: string, parentScope: IgnoreScope | undefined): boolean {
-    if (this.entries.size >= maxProjectFiles) return false;
+    if (this.entries.size >= maxProjectFiles || isRepository(folder)) return false;
     const name = basename(folder);
     const isIgnored = parentScope && (isHeavyFolder(name) || parentScope.ignores(name, true));
     return !isIgnored || countEntries(folder, maxIgnoredEntries) <= maxIgnoredEntries;
@@ -230,6 +232,10 @@ export class Snapshot {
   private note(path: string, before: Entry | undefined): void {
     for (const recording of this.recordings) if (!recording.has(path)) recording.set(path, before);
   }
+}
+
+function isRepository(path: string): boolean {
+  return basename(path) === ".git";
 }
 
 /** How coarse the file's timestamps may be. Whole seconds betray an old file system. */

@@ -205,6 +205,17 @@ describe("undoing commands", () => {
     expect(["a", "b", "c", "../twin"].map((path) => ws.read(path))).toEqual(["a", "b", "c", "c"]);
   });
 
+  test("names a repository that was moved or removed, and nothing that happens within one", async () => {
+    const ws = allowed({ ".git/HEAD": "", "sub/.git/HEAD": "", "sub/f": "f" });
+    expect((await ws.run("touch .git/index")).changes).toBeUndefined();
+    await ws.run("mv sub moved; rm -r .git");
+    expect(await undo(ws)).toMatchObject({
+      conflicts: ["moved/f"],
+      permanent: [".git", "moved/.git", "sub/.git"],
+      unwatched: [],
+    });
+  });
+
   test("restores a folder that was moved and replaced by a link to it", async () => {
     const ws = allowed({ "d/e/f": "f" });
     const before = listing(ws);
