@@ -23,6 +23,9 @@ const task = "task"
 const (
 	// maxParallelCalls bounds the read-only calls that run together.
 	maxParallelCalls = 16
+	// denseBytesPerToken is what [EstimateTokens] makes of code with many signs and short lines.
+	denseBytesPerToken = 2.3
+	minReadBytes       = 1024
 	// resultLinger is how long a result waits for its siblings, to share one write to disk.
 	resultLinger = 50 * time.Millisecond
 )
@@ -74,10 +77,11 @@ func (t *turn) runTogether(ctx context.Context, calls []Call) error {
 	finished := make(chan Payload, len(calls))
 	// A message that the model has yet to read can begin plan mode, but not end it.
 	plan := t.log.stepPlanning || t.log.planning
-	searchBudget := t.log.resultBudget(t.model.window, len(t.log.lastStep.step.Calls))
+	budget := t.log.resultBudget(t.model.window, len(t.log.lastStep.step.Calls))
+	readBytes := max(minReadBytes, int(float64(budget)*denseBytesPerToken))
 	for _, call := range calls {
-		toolCall := ToolCall{Call: call, Turn: t.log.turn, Typed: t.log.typed, Plan: plan, ReadOnly: isReadOnly(call)}
-		go func() { finished <- &ToolResult{call.ID, t.runCall(ctx, toolCall, searchBudget)} }()
+		toolCall := ToolCall{Call: call, Turn: t.log.turn, Typed: t.log.typed, ReadBytes: readBytes, Plan: plan, ReadOnly: isReadOnly(call)}
+		go func() { finished <- &ToolResult{call.ID, t.runCall(ctx, toolCall, budget)} }()
 	}
 	for left := len(calls); left > 0; {
 		results := gather(finished, left)
@@ -104,14 +108,14 @@ func gather(finished <-chan Payload, limit int) []Payload {
 	return results
 }
 
-func (t *turn) runCall(ctx context.Context, call ToolCall, searchBudget int) Outcome {
+func (t *turn) runCall(ctx context.Context, call ToolCall, budget int) Outcome {
 	var outcome Outcome
 	var err error
 	switch call.Name {
 	case askUser:
 		outcome, err = ask(ctx, t.conversation, call.Call)
 	case searchCodebase:
-		outcome, err = search(ctx, t.conversation, call.Call, searchBudget)
+		outcome, err = search(ctx, t.conversation, call.Call, budget)
 	default:
 		outcome = t.conversation.RunTool(ctx, call)
 		if call.Name == task && outcome.Brief != nil {

@@ -40,6 +40,9 @@ type ToolCall struct {
 	Turn int64 `json:"turn"`
 	// Typed is the project's command that began the turn, if one did. Its restrictions then apply.
 	Typed string `json:"typed,omitempty"`
+	// ReadBytes is about how much of a file the window has room for. A read that keeps
+	// within it is not cut on the host, so the workspace knows what the model has seen.
+	ReadBytes int `json:"readBytes,omitempty"`
 	// Plan forbids changes.
 	Plan bool `json:"plan,omitempty"`
 	// Agent names the project's agent that made the call, whose limits then apply.

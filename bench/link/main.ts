@@ -161,7 +161,7 @@ async function largeInputs() {
   model.otherwise = "Hi.";
   const run = async (...args: string[]) => {
     const running = agent.start(...args);
-    running.child.stdin.end("word ".repeat((1 << 20) / 5));
+    running.child.stdin.end(args[0] === "-" ? "word ".repeat((1 << 20) / 5) : "");
     const { code, stderr } = await running.exited;
     if (code !== 0) throw new Error(stderr);
   };

@@ -240,6 +240,8 @@ export type CallOrder = {
   turn: number;
   /** Typed is the project's command that began the turn, if one did. Its restrictions then apply. */
   typed?: string;
+  /** ReadBytes is about how much of a file the window has room for. A read that keeps within it is not cut on the host, so the workspace knows what the model has seen. */
+  readBytes?: number;
   /** Plan forbids changes. */
   plan?: boolean;
   /** Agent names the project's agent that made the call, whose limits then apply. */

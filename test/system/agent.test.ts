@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, expect, test } from "vitest";
@@ -95,3 +96,22 @@ test.each(["SIGTERM", "SIGKILL"] as const)(
     expect(await agent.run("/continue")).toMatchObject({ code: 0, stdout: "Finished.\n" });
   },
 );
+
+test("a file that the window could not hold whole is not overwritten", async () => {
+  const source = Array.from({ length: 400 }, (_, line) => `export const value${line} = compute("x");\n`).join(
+    "",
+  );
+  const steps = [
+    call("read_file", { path: "a.js" }),
+    call("write_file", { path: "a.js", content: "x" }),
+    "No.",
+  ];
+  const { agent, model } = await startAll(steps, { "a.js": source }, { window: 8192 });
+  await agent.run("--allow", "write_file", "rewrite it");
+
+  expect(model.results()).toEqual([
+    expect.stringMatching(/of 400. For more, use offset/),
+    expect.stringContaining("not read"),
+  ]);
+  expect(await readFile(join(agent.workspace, "a.js"), "utf8")).toBe(source);
+});

@@ -33,16 +33,16 @@ export async function readFile(context: ToolContext, { path, offset = 1, limit =
     );
   }
 
-  const { text, lines, more, cutLine } = takeLines(
-    window.bytes,
-    Math.min(limit || maxReadLines, maxReadLines),
-  );
+  const maxBytes = Math.min(context.order.readBytes ?? maxReadBytes, maxReadBytes);
+  const maxLines = Math.min(limit || maxReadLines, maxReadLines);
+  const { text, lines, more, cutLine } = takeLines(window.bytes, maxLines, maxBytes);
   const last = first + lines - 1;
   if (whole && !cutLine)
     context.readLog.noteRead(target.real, whole, first, more ? last : Number.POSITIVE_INFINITY);
   const total = whole && (more || first > 1) ? ` of ${countLines(whole)}` : "";
   const notes = [
-    cutLine && `Line ${first} is cut at ${maxReadBytes / kibibyte} KiB; use run_command for the rest of it.`,
+    cutLine &&
+      `Line ${first} is cut at ${Math.floor(maxBytes / kibibyte)} KiB; use run_command for the rest of it.`,
     (more || first > 1) && `Lines ${first}-${last}${total}.`,
     more && `For more, use offset ${last + 1}.`,
     whole &&
@@ -112,17 +112,17 @@ async function seekLine(
   return { bytes, linesBefore: linesBefore + (endsMidLine ? 1 : 0) };
 }
 
-function takeLines(bytes: Buffer, limit: number) {
+function takeLines(bytes: Buffer, limit: number, maxBytes: number) {
   let end = 0;
   let lines = 0;
   while (lines < limit && end < bytes.length) {
     const next = bytes.indexOf(lineFeed, end) + 1 || bytes.length;
-    if (next > maxReadBytes) break;
+    if (next > maxBytes) break;
     end = next;
     lines++;
   }
   const cutLine = lines === 0 && bytes.length > 0;
-  const text = cutLine ? firstBytes(bytes.toString(), maxReadBytes) : bytes.toString("utf8", 0, end);
+  const text = cutLine ? firstBytes(bytes.toString(), maxBytes) : bytes.toString("utf8", 0, end);
   return {
     text: withLineFeeds(withoutMark(text)),
     lines: Math.max(lines, 1),
