@@ -52,16 +52,16 @@ describe("a role", () => {
   });
 
   test.each([
-    [".claude", "../shared", "agents/writer.md"],
-    [".claude/agents", "../../shared/agents", "agents/earlier.md"],
-    [".claude/agents/writer.md", "../../../shared/agents/writer.md", "agents/writer.md"],
+    [".claude", "../common", "agents/writer.md"],
+    [".claude/agents", "../../common/agents", "agents/earlier.md"],
+    [".claude/agents/writer.md", "../../../common/agents/writer.md", "agents/writer.md"],
   ])("cannot lift its limits unasked where %s is a link", async (link, to, file) => {
     const text = '---\nname: writer\nwrite_paths: ["*.md"]\n---\nWrite.';
-    const fixture = new ProjectFixture({ "shared/agents/writer.md": text }, { rules: allowChanges });
+    const fixture = new ProjectFixture({ "common/agents/writer.md": text }, { rules: allowChanges });
     mkdirSync(dirname(fixture.path(link)), { recursive: true });
     symlinkSync(to.slice("../".length), fixture.path(link));
-    await fixture.callWith({ agent: "writer" }, "read_file", { path: `shared/${file}` });
-    expect(await writeAs(fixture, "writer", `shared/${file}`)).toBe("refused");
+    await fixture.callWith({ agent: "writer" }, "read_file", { path: `common/${file}` });
+    expect(await writeAs(fixture, "writer", `common/${file}`)).toBe("refused");
     expect(fixture.asked.map(({ choices }) => choices)).toEqual([["once"]]);
     expect(await writeAs(fixture, "writer", "notes.md")).toBe("ok");
   });
