@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -26,6 +27,7 @@ const (
 	maxRefusalBytes = 4 << 10
 	// repeatSilence is how long the host's screen is spared a trouble that it was told of.
 	repeatSilence = 10 * time.Minute
+	endlessly     = math.MaxInt
 )
 
 var errBadToken = errors.New(`the bot token was refused: get the current one from @BotFather, and run "myai-relay telegram setup"`)
@@ -146,14 +148,22 @@ func (a *api) holdLeft() time.Duration {
 
 // insist repeats a request until it succeeds, is refused for good, or ctx ends.
 func (a *api) insist(ctx context.Context, request func(context.Context) error) error {
+	return a.insistUpTo(ctx, endlessly, request)
+}
+
+// insistUpTo is insist, but takes it for a refusal once Telegram has answered with so many errors of its own (5xx).
+func (a *api) insistUpTo(ctx context.Context, serverErrors int, request func(context.Context) error) error {
 	for pause := a.timing.firstRetry; ; pause = min(2*pause, a.timing.lastRetry) {
 		err := a.once(ctx, request)
 		if err != nil && ctx.Err() != nil {
 			return ctx.Err()
 		}
 		refused, answered := errors.AsType[*refusal](err)
+		if answered && refused.status >= http.StatusInternalServerError {
+			serverErrors--
+		}
 		switch {
-		case err == nil, errors.Is(err, errBadToken), answered && refused.isFinal():
+		case err == nil, errors.Is(err, errBadToken), answered && refused.isFinal(), serverErrors == 0:
 			return err
 		case answered && refused.Parameters.RetryAfter > 0:
 			continue

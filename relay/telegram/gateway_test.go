@@ -134,6 +134,20 @@ func TestAnAnswerOutlastsAnOutageAndARestart(t *testing.T) {
 	}
 }
 
+func TestARichMessageThatAlwaysFailsGoesOutPlain(t *testing.T) {
+	r := newRig(t).start()
+	r.Fail(bottest.Fault{Method: "sendRichMessage", Times: 1 << 30, Status: http.StatusInternalServerError})
+	r.Fail(bottest.Fault{Method: "sendMessage", Times: 2 * maxRichErrors, Status: http.StatusBadGateway})
+	r.model <- says("an answer")
+	r.write("hi")
+	r.sees("an answer")
+	if tries := len(r.calls("sendRichMessage")); tries != maxRichErrors {
+		t.Errorf("tried %d times", tries)
+	}
+	r.write("/status")
+	r.sees("ready")
+}
+
 func TestAMessageRepeatedAfterACrashIsOneTurn(t *testing.T) {
 	r := newRig(t).start()
 	r.model <- says("once")

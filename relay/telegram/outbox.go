@@ -14,8 +14,12 @@ import (
 	"myai-relay/relay/telegram/rich"
 )
 
-// messageBurst is how many messages may go out at once, before messageGap applies.
-const messageBurst = 5
+const (
+	// messageBurst is how many messages may go out at once, before messageGap applies.
+	messageBurst = 5
+	// maxRichErrors is after how many errors of Telegram's own a rich message goes out plain: its form may be their cause.
+	maxRichErrors = 4
+)
 
 // An outbox says all that is said to one chat, in order. Its callers never wait for Telegram.
 type outbox struct {
@@ -130,7 +134,7 @@ func (o *outbox) deliver(l letter) (err error) {
 
 func (o *outbox) putRich(e envelope, content rich.Document) (id int, err error) {
 	message := content.Message()
-	return o.put(e, func(ctx context.Context) (*models.Message, error) {
+	return o.put(e, maxRichErrors, func(ctx context.Context) (*models.Message, error) {
 		if e.rewrites != 0 {
 			return o.api.EditMessageText(ctx, &bot.EditMessageTextParams{
 				ChatID: o.chat, MessageID: e.rewrites, RichMessage: &message, ReplyMarkup: e.keyboard,
@@ -148,7 +152,7 @@ func (o *outbox) putPlain(whole envelope, content rich.Document) (id int, err er
 	pieces := content.Plain()
 	for i := 0; i < len(pieces) && err == nil; i++ {
 		e, piece := whole.part(i, len(pieces)), pieces[i]
-		id, err = o.put(e, func(ctx context.Context) (*models.Message, error) {
+		id, err = o.put(e, endlessly, func(ctx context.Context) (*models.Message, error) {
 			if e.rewrites != 0 {
 				return o.api.EditMessageText(ctx, &bot.EditMessageTextParams{
 					ChatID: o.chat, MessageID: e.rewrites, Text: piece.Text, Entities: piece.Entities,
@@ -164,13 +168,13 @@ func (o *outbox) putPlain(whole envelope, content rich.Document) (id int, err er
 	return id, err
 }
 
-func (o *outbox) put(e envelope, request func(context.Context) (*models.Message, error)) (id int, err error) {
+func (o *outbox) put(e envelope, serverErrors int, request func(context.Context) (*models.Message, error)) (id int, err error) {
 	if e.rewrites == 0 {
 		o.pace()
 		defer o.pulse.messageSent()
 	}
 	id = e.rewrites
-	err = o.api.insist(o.ctx, finishing(func(ctx context.Context) error {
+	err = o.api.insistUpTo(o.ctx, serverErrors, finishing(func(ctx context.Context) error {
 		message, err := request(ctx)
 		if err == nil {
 			id = message.ID
