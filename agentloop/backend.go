@@ -88,6 +88,8 @@ var (
 	ErrNoModel = errors.New("no such model")
 	// ErrPassing marks a failure that may not happen again.
 	ErrPassing = errors.New("passing failure")
+	// ErrLoading marks a server that is up, and will answer once it has loaded its model.
+	ErrLoading = errors.New("model loading")
 	// ErrOverflow marks a prompt that does not fit the window.
 	ErrOverflow = errors.New("prompt too long")
 )

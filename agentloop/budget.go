@@ -1,6 +1,9 @@
 package agentloop
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Shares of the window, in percent.
 const (
@@ -14,6 +17,8 @@ const (
 const (
 	// resultsPercent is for the results of one step.
 	resultsPercent = 45
+	// quotedPercent is for the attachments of one message.
+	quotedPercent = 45
 	// retrievalPercent is for what is retrieved for one message.
 	retrievalPercent = 25
 	// recentPercent is what compaction leaves untouched at the end of the prompt.
@@ -46,17 +51,42 @@ func (t *transcript) room(window int) int {
 	return int(float64(promptLimit(window))/t.scale) - t.fixed
 }
 
+// safeRoom is the room for new text, which may be denser than what the server has counted so far.
+func (t *transcript) safeRoom(window int) int {
+	return min(t.room(window), promptLimit(window)-t.fixed)
+}
+
 // resultBudget is how much each result of a step may take.
 func (t *transcript) resultBudget(window, calls int) int {
-	// What comes next may be denser than what the server has counted so far.
-	room := min(t.room(window), promptLimit(window)-t.fixed)
-	return max(room*resultsPercent/100/calls, minResultTokens)
+	return max(t.safeRoom(window)*resultsPercent/100/calls, minResultTokens)
+}
+
+// QuotableTokens is how much the attachments of the message that follows events
+// may take, by [EstimateTokens]. Events hold at least the [Start].
+func QuotableTokens(events []Event, window int) int {
+	var log transcript
+	log.catchUp(events)
+	return max(log.safeRoom(window)*quotedPercent/100, 0)
 }
 
 func (t *transcript) calibrate(counted, estimated int) {
 	if scale := float64(counted) / float64(estimated); scale >= minScale {
 		t.scale = min(scale, maxScale)
 	}
+}
+
+// estimateUsage stands in for a server that reports no counts, so that the window's use still shows.
+// The prompt's figure is the one that calibrate expects, and so teaches it nothing.
+func (t *transcript) estimateUsage(step *Assistant) {
+	if step.Usage.PromptTokens > 0 {
+		return
+	}
+	body := t.body
+	if nudge := nudgeAfter(t.entries); nudge != nil {
+		body += nudge.tokens
+	}
+	step.Usage.PromptTokens = t.scaled(body)
+	step.Usage.OutputTokens = cmp.Or(step.Usage.OutputTokens, stepEntry(step).tokens)
 }
 
 // notices returns what the user should know of a step, given the request that it answers.

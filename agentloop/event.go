@@ -108,7 +108,7 @@ const (
 	CutError   Cut = "error"
 )
 
-// Usage holds the model server's own counts for one request. Zero means unreported.
+// Usage holds the model server's own counts for one request, or estimates if it gave none. Zero means unknown.
 type Usage struct {
 	PromptTokens int   `json:"promptTokens"`
 	OutputTokens int   `json:"outputTokens"`

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"strings"
+	"sync"
 	"time"
 
 	"myai-relay/agentloop/internal/textcall"
@@ -15,6 +16,8 @@ const (
 	maxAttempts = 4
 	// firstRetryDelay doubles with each retry.
 	firstRetryDelay = 500 * time.Millisecond
+	// A model that is loading is asked every loadingPoll, for up to maxLoadingWait. That uses no attempt.
+	loadingPoll, maxLoadingWait = time.Second, 5 * time.Minute
 	// maxReplyBytes bounds the text and thinking of one message.
 	maxReplyBytes = 1 << 20
 )
@@ -50,8 +53,16 @@ func (t *turn) nextReply(ctx context.Context) (*reply, error) {
 // discard whenever the screens drop what a failed attempt has streamed.
 func (t *turn) retrying(ctx context.Context, attempt func() error, discard func()) error {
 	delay := firstRetryDelay
+	loadedBy := sync.OnceValue(func() time.Time { return time.Now().Add(maxLoadingWait) })
 	for attempts := 1; ; attempts++ {
 		err := attempt()
+		for errors.Is(err, ErrLoading) && time.Now().Before(loadedBy()) {
+			discard()
+			if err := t.awaitLoading(ctx, loadedBy()); err != nil {
+				return err
+			}
+			err = attempt()
+		}
 		mayPass := errors.Is(err, ErrPassing) || errors.Is(err, ErrOverflow)
 		if !mayPass || attempts == maxAttempts || ctx.Err() != nil {
 			return err
@@ -61,12 +72,32 @@ func (t *turn) retrying(ctx context.Context, attempt func() error, discard func(
 		if errors.Is(err, ErrOverflow) {
 			continue
 		}
-		select {
-		case <-time.After(delay):
-			delay *= 2
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := sleep(ctx, delay); err != nil {
+			return err
 		}
+		delay *= 2
+	}
+}
+
+// awaitLoading returns once the server no longer says that it is loading, or at the deadline.
+func (t *turn) awaitLoading(ctx context.Context, deadline time.Time) error {
+	t.conversation.SetPhase(PhaseRetrying, "The model is loading.")
+	for {
+		if err := sleep(ctx, loadingPoll); err != nil {
+			return err
+		}
+		if _, err := t.loop.backend.Models(ctx); !errors.Is(err, ErrLoading) || !time.Now().Before(deadline) {
+			return nil
+		}
+	}
+}
+
+func sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
@@ -132,6 +163,9 @@ func (t *turn) generate(ctx context.Context, request Request, show bool) (*reply
 	message := &Assistant{Model: request.Model, Saw: t.log.lastSeq, Usage: result.Usage, Cut: cutFor(ctx, result, err)}
 	written := scanner.Close(message.Cut != "")
 	message.Text, message.Thinking = text.String(), thinking.String()
+	if message.Thinking == "" {
+		message.Thinking, message.Text = textcall.CutThinking(message.Text)
+	}
 	message.Usage.Window = request.Window
 	if message.Usage.OutputMillis == 0 && received > 0 {
 		message.Usage.OutputMillis = time.Since(began).Milliseconds()

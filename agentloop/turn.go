@@ -78,6 +78,7 @@ func (t *turn) step(ctx context.Context) error {
 		}
 		return err
 	}
+	t.log.estimateUsage(reply.Assistant)
 	payloads := append([]Payload{reply.Assistant}, reply.rejected...)
 	payloads = append(payloads, t.log.notices(reply.request, reply.Assistant)...)
 	if end := t.endAfter(reply.Assistant); end != nil {

@@ -106,6 +106,73 @@ func TestRetries(t *testing.T) {
 	})
 }
 
+// A loadingBackend refuses everything until its model is ready.
+type loadingBackend struct {
+	*fakeBackend
+	ready time.Time
+}
+
+func (b loadingBackend) Prepare(context.Context, string) error {
+	if time.Now().Before(b.ready) {
+		return ErrLoading
+	}
+	return nil
+}
+
+func (b loadingBackend) Models(ctx context.Context) ([]ModelInfo, error) {
+	return b.models, b.Prepare(ctx, "")
+}
+
+func TestALoadingModelIsWaitedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for _, test := range []struct {
+			loading, patience, waited time.Duration
+			end                       EndReason
+		}{
+			{time.Minute, time.Hour, time.Minute, EndAnswered},
+			{time.Hour, time.Hour, maxLoadingWait, EndFailed},
+			{time.Hour, time.Minute, time.Minute, EndStopped},
+		} {
+			w, began := newWorld(t, say("Hi")), time.Now()
+			w.loop = New(loadingBackend{w.backend, began.Add(test.loading)}, Options{})
+			ctx, cancel := context.WithTimeout(t.Context(), test.patience)
+			end := w.start(ctx)
+			time.Sleep(30 * time.Second)
+			synctest.Wait()
+			wantEqual(t, "phases", w.phases, []Phase{PhaseReading, PhaseRetrying})
+			wantEqual(t, "end", (<-end).Reason, test.end)
+			wantEqual(t, "wait", time.Since(began), test.waited)
+			cancel()
+		}
+
+		w, began := newWorld(t, fail(ErrLoading), fail(errBusy)), time.Now()
+		wantEqual(t, "end when the server dies as it loads", w.send("Go").Reason, EndFailed)
+		wantEqual(t, "told within seconds", time.Since(began) < 5*time.Second, true)
+	})
+}
+
+func TestThinkingThatTheTemplateOpened(t *testing.T) {
+	w := newWorld(t, say("A greeting.\n</think>\n\nHello."))
+	w.send("Hi")
+	message := logged[*Assistant](w)[0]
+	wantEqual(t, "message", []string{message.Thinking, message.Text}, []string{"A greeting.\n", "Hello."})
+}
+
+func TestAServerWithoutCountsStillFillsTheMeter(t *testing.T) {
+	w := newWorld(t, say("Noted."))
+	w.backend.window = 8192
+	w.send("Hi")
+	first := logged[*Assistant](w)[0].Usage
+	wantEqual(t, "counted", first.PromptTokens > 0 && first.OutputTokens > 0, true)
+	wantEqual(t, "early notices", len(logged[*Notice](w)), 0)
+
+	w.send(strings.Repeat("1", 8192*82/100-first.PromptTokens))
+	wantEqual(t, "notice", logged[*Notice](w)[0].Code, NoticeWindowFilling)
+	var log transcript
+	log.catchUp(w.Events())
+	wantEqual(t, "scale", log.scale, 1)
+}
+
 func TestAnswerCutByLength(t *testing.T) {
 	w := newWorld(t, replying("One, two", Reply{OutOfTokens: true}, nil))
 	wantEqual(t, "end", w.send("Count").Reason, EndCutShort)

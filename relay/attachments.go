@@ -23,38 +23,36 @@ const (
 	smallestWindow = 4096
 )
 
-// quotedTokens is how much of a window the attachments of one message may fill.
-// It leaves room for the system prompt, the tools, retrieved chunks and the answer.
-func quotedTokens(window int) int { return (window - 1500) * 45 / 100 }
-
 // An intake turns the attachments of one message into what the log keeps.
 type intake struct {
 	*session
 	conversation *conversation
 	// describe asks the model server, which a few short texts do without.
 	describe func() modelAbilities
-	// quoted counts the tokens of the texts taken so far.
-	quoted int
+	// quoted counts the tokens of the texts taken so far. Up to alwaysQuotable, they fit any model.
+	quoted, alwaysQuotable int
 }
 
 type modelAbilities struct {
 	name   string
 	vision bool
-	window int
+	// quotable is how many tokens of attachments its window has room for.
+	quotable int
 }
 
-// readAttachments turns what came with a message into what the log keeps. An empty model is the default one.
-func (s *session) readAttachments(c *conversation, model string, attached []protocol.Attached) ([]agentloop.Attachment, error) {
+// readAttachments turns what came with the message that follows events into what the log keeps.
+func (s *session) readAttachments(c *conversation, events []agentloop.Event, attached []protocol.Attached) ([]agentloop.Attachment, error) {
 	if len(attached) > maxAttachments {
 		return nil, protocol.Fail(protocol.ErrTooLarge,
 			"The message has more than the limit of %d attachments: attach their folder as @codebase instead.", maxAttachments)
 	}
-	in := &intake{session: s, conversation: c, describe: sync.OnceValue(func() modelAbilities {
-		info, window, err := s.server.loop.Describe(s.ctx, model)
+	alwaysQuotable := agentloop.QuotableTokens(events, smallestWindow)
+	in := &intake{session: s, conversation: c, alwaysQuotable: alwaysQuotable, describe: sync.OnceValue(func() modelAbilities {
+		info, window, err := s.server.loop.Describe(s.ctx, agentloop.CurrentModel(events))
 		if err != nil { // The message is kept all the same, and its turn says what is wrong.
-			return modelAbilities{vision: true, window: smallestWindow}
+			return modelAbilities{vision: true, quotable: alwaysQuotable}
 		}
-		return modelAbilities{info.Name, info.Vision, window}
+		return modelAbilities{info.Name, info.Vision, agentloop.QuotableTokens(events, window)}
 	})}
 	attachments := make([]agentloop.Attachment, len(attached))
 	for i, a := range attached {
@@ -105,7 +103,7 @@ func (in *intake) takeText(a protocol.Attached, text string) (agentloop.Attachme
 		return taken, err
 	}
 	quoted := in.quoted + agentloop.EstimateTokens(text)
-	if quoted <= quotedTokens(smallestWindow) || quoted <= quotedTokens(in.describe().window) {
+	if quoted <= in.alwaysQuotable || quoted <= in.describe().quotable {
 		in.quoted, taken.Text = quoted, text
 		return taken, nil
 	}

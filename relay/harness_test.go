@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -65,7 +66,10 @@ func streams(pieces <-chan string) step {
 
 var runsCommand = calls("run_command", `{"command":"make"}`)
 
-type scriptedModel struct{ steps chan step }
+type scriptedModel struct {
+	steps  chan step
+	window *atomic.Int64
+}
 
 var modelInfo = agentloop.ModelInfo{Name: "scripted", Tools: true}
 
@@ -77,8 +81,8 @@ func (scriptedModel) Models(context.Context) ([]agentloop.ModelInfo, error) {
 	return []agentloop.ModelInfo{modelInfo}, nil
 }
 
-func (scriptedModel) Describe(context.Context, string) (agentloop.ModelInfo, int, error) {
-	return modelInfo, 1 << 30, nil
+func (m scriptedModel) Describe(context.Context, string) (agentloop.ModelInfo, int, error) {
+	return modelInfo, int(m.window.Load()), nil
 }
 
 func (m scriptedModel) Chat(ctx context.Context, _ agentloop.Request, emit func(agentloop.StreamKind, string)) (agentloop.Reply, error) {
@@ -104,7 +108,8 @@ type testHost struct {
 }
 
 func newHost(t *testing.T, steps ...step) *testHost {
-	h := &testHost{t: t, model: scriptedModel{make(chan step, 100)}, key: e2ee.GenerateKey(), adminKey: e2ee.GenerateKey(), dir: t.TempDir()}
+	h := &testHost{t: t, model: scriptedModel{make(chan step, 100), new(atomic.Int64)}, key: e2ee.GenerateKey(), adminKey: e2ee.GenerateKey(), dir: t.TempDir()}
+	h.model.window.Store(1 << 30)
 	for _, next := range steps {
 		h.model.steps <- next
 	}

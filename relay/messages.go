@@ -28,11 +28,11 @@ func (s *session) sendMessage(params protocol.SendParams) error {
 	// Reading attachments can take seconds, so it happens before the log is locked.
 	message := &agentloop.User{ID: params.ID, Device: s.device.ID, Text: params.Text, Typed: params.Typed, Plan: params.Plan, Debate: params.Debate}
 	if len(params.Attachments) > 0 {
-		model, repeat, err := s.previewMessage(c, params)
+		events, repeat, err := s.previewMessage(c, params)
 		if err != nil || repeat {
 			return err
 		}
-		if message.Attachments, err = s.readAttachments(c, model, params.Attachments); err != nil {
+		if message.Attachments, err = s.readAttachments(c, events, params.Attachments); err != nil {
 			if _, repeat, _ = s.previewMessage(c, params); repeat {
 				return nil // A dropped connection's copy was stored meanwhile, and took the uploads with it.
 			}
@@ -71,14 +71,15 @@ func checkMessage(params protocol.SendParams) error {
 	return nil
 }
 
-// previewMessage checks that a message would be taken, and returns the model that would read it.
-func (s *session) previewMessage(c *conversation, params protocol.SendParams) (model string, repeat bool, err error) {
+// previewMessage checks that a message would be taken, and returns the log that it would follow.
+func (s *session) previewMessage(c *conversation, params protocol.SendParams) (events []agentloop.Event, repeat bool, err error) {
 	c.lockSettled()
 	defer c.writing.Unlock()
-	if _, repeat, err = s.changeBefore(c, params); err == nil && len(c.events) == 0 {
-		return params.Start.Model, repeat, nil
+	before, repeat, err := s.changeBefore(c, params)
+	if err == nil && len(c.events) == 0 {
+		return []agentloop.Event{{Seq: 1, Payload: before.payloads[0]}}, repeat, nil
 	}
-	return agentloop.CurrentModel(c.events), repeat, err
+	return c.events, repeat, err
 }
 
 // changeBefore returns what has to be logged ahead of a message, or that the log has the message already.

@@ -25,8 +25,10 @@ const callIDLength = 9
 type chunk struct {
 	Choices []struct {
 		Delta struct {
-			sdk.ChatCompletionStreamChoiceDelta
-			Reasoning string `json:"reasoning"`
+			Content          string         `json:"content"`
+			ReasoningContent string         `json:"reasoning_content"`
+			Reasoning        string         `json:"reasoning"`
+			ToolCalls        []callFragment `json:"tool_calls"`
 		} `json:"delta"`
 		FinishReason string `json:"finish_reason"`
 	} `json:"choices"`
@@ -35,6 +37,24 @@ type chunk struct {
 		Millis float64 `json:"predicted_ms"`
 	} `json:"timings"`
 	Error any `json:"error"`
+}
+
+type callFragment struct {
+	Index    *int   `json:"index"`
+	ID       string `json:"id"`
+	Function struct {
+		Name string `json:"name"`
+		// Arguments should be a string that holds a piece of JSON. Some servers send the object itself.
+		Arguments json.RawMessage `json:"arguments"`
+	} `json:"function"`
+}
+
+func (f callFragment) arguments() []byte {
+	var piece string
+	if json.Unmarshal(f.Function.Arguments, &piece) != nil {
+		return f.Function.Arguments
+	}
+	return []byte(piece)
 }
 
 // Chat reads the stream itself, because the client cannot tell one that ends from one that breaks off.
@@ -108,7 +128,7 @@ func (r *reader) read(line []byte) (done bool, err error) {
 
 // addFragment goes by the index. Some servers give none, or the same to every call, so a
 // new ID also starts the next call, and so does a name that comes with neither.
-func (r *reader) addFragment(fragment sdk.ToolCall) {
+func (r *reader) addFragment(fragment callFragment) {
 	index := -1
 	if fragment.Index != nil {
 		index = *fragment.Index
@@ -123,7 +143,7 @@ func (r *reader) addFragment(fragment sdk.ToolCall) {
 	if name != call.Name { // Some repeat the name in every fragment.
 		call.Name += name
 	}
-	call.Args = append(call.Args, fragment.Function.Arguments...)
+	call.Args = append(call.Args, fragment.arguments()...)
 }
 
 func (r *reader) result() agentloop.Reply {

@@ -114,14 +114,18 @@ func (b *Backend) list(ctx context.Context) ([]facts, error) {
 			models = append(models, facts{agentloop.ModelInfo{Name: m.ID, Size: m.Meta.Size, Tools: true, Vision: true}, m.Window})
 		}
 	}
-	if len(models) != 1 || !b.addLlamaCpp(ctx, &models[0]) {
-		b.addLMStudio(ctx, models)
+	if len(models) == 1 {
+		if found, err := b.addLlamaCpp(ctx, &models[0]); found || err != nil {
+			return models, err
+		}
 	}
+	b.addLMStudio(ctx, models)
 	return models, nil
 }
 
 // addLlamaCpp reports whether the server is llama.cpp, and if so fills in the details of its one model.
-func (b *Backend) addLlamaCpp(ctx context.Context, m *facts) bool {
+// It fails only while that model is loading, when its window is not known yet.
+func (b *Backend) addLlamaCpp(ctx context.Context, m *facts) (bool, error) {
 	var props struct {
 		Settings struct {
 			Window int `json:"n_ctx"`
@@ -129,12 +133,16 @@ func (b *Backend) addLlamaCpp(ctx context.Context, m *facts) bool {
 		Modalities map[string]bool `json:"modalities"`
 		Template   map[string]any  `json:"chat_template_caps"`
 	}
-	if b.get(ctx, "../props", &props) != nil || props.Settings.Window == 0 {
-		return false
+	err := b.get(ctx, "../props", &props)
+	if errors.Is(err, agentloop.ErrLoading) {
+		return false, err
+	}
+	if err != nil || props.Settings.Window == 0 {
+		return false, nil
 	}
 	m.window, m.Loaded, m.Vision = props.Settings.Window, true, props.Modalities["vision"]
 	m.Tools = props.Template["supports_tools"] != false && props.Template["supports_tool_calls"] != false
-	return true
+	return true, nil
 }
 
 func (b *Backend) addLMStudio(ctx context.Context, models []facts) {

@@ -119,6 +119,23 @@ func TestCallsOfServersThatNumberThemLoosely(t *testing.T) {
 	}
 }
 
+func TestArgumentsAsAnObject(t *testing.T) {
+	b, _ := serve(t, Config{}, map[string]string{chatPath: events(
+		`{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"name":"ls","arguments":null}}]}}]}`,
+		`{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":{"path":"é"}}}]}}]}`, "[DONE]")})
+	reply, err := b.Chat(t.Context(), agentloop.Request{Model: "coder"}, func(agentloop.StreamKind, string) {})
+	if diff := cmp.Diff([]agentloop.Call{{Name: "ls", Args: []byte(`{"path":"é"}`)}}, reply.Calls); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+}
+
+func TestNoWindowIsAssumedOfALoadingModel(t *testing.T) {
+	b, _ := serve(t, Config{}, map[string]string{"/v1/models": `{"data":[{"id":"coder"}]}`, "/props": `503 {"error":{"message":"Loading model"}}`})
+	if _, window, err := b.Describe(t.Context(), "coder"); !errors.Is(err, agentloop.ErrLoading) {
+		t.Errorf("got %d, %v", window, err)
+	}
+}
+
 func TestHowAReplyEnds(t *testing.T) {
 	const text = `{"choices":[{"delta":{"content":"Ok"}}]}`
 	for name, test := range map[string]struct {
@@ -130,7 +147,8 @@ func TestHowAReplyEnds(t *testing.T) {
 		"length":             {events(text, `{"choices":[{"finish_reason":"length"}]}`), true, nil},
 		"breaks off":         {events(text), false, agentloop.ErrPassing},
 		"mid-stream":         {events(text, `{"error":{"message":"crashed"}}`), false, agentloop.ErrPassing},
-		"loading":            {`503 {"error":{"message":"Loading model"}}`, false, agentloop.ErrPassing},
+		"loading":            {`503 {"error":{"message":"Loading model"}}`, false, agentloop.ErrLoading},
+		"busy":               {`503 {"error":{"message":"No slot"}}`, false, agentloop.ErrPassing},
 		"tools turned off":   {`400 {"error":{"message":"requires --enable-auto-tool-choice"}}`, false, agentloop.ErrPassing},
 		"llama.cpp overflow": {`500 {"error":{"type":"exceed_context_size_error","message":"no"}}`, false, agentloop.ErrOverflow},
 		"vLLM overflow":      {`400 {"message":"This model's maximum context length is 9000"}`, false, agentloop.ErrOverflow},

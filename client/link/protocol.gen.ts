@@ -925,7 +925,7 @@ export type Call = {
   args: unknown;
 };
 
-/** Usage holds the model server's own counts for one request. Zero means unreported. */
+/** Usage holds the model server's own counts for one request, or estimates if it gave none. Zero means unknown. */
 export type Usage = {
   promptTokens: number;
   outputTokens: number;

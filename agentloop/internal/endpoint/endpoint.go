@@ -111,6 +111,8 @@ func (e *Endpoint) Refused(status int, message string) error {
 		return fmt.Errorf("%s lacks the memory for this model (%s): choose a smaller model, or set a smaller window on the host", e.name, message)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return fmt.Errorf("%s at %s refused access (%s): check the address and the key in the host's configuration", e.name, e, http.StatusText(status))
+	case status == http.StatusServiceUnavailable && strings.HasPrefix(lower, "loading model"): // llama.cpp
+		return agentloop.Error{Kind: agentloop.ErrLoading, Text: e.name + " is still loading the model: try again in a moment, and check its log if this lasts"}
 	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable:
 		return Passing("%s is busy (%s): try again in a moment", e.name, message)
 	case status == http.StatusOK || status == http.StatusRequestTimeout || status >= http.StatusInternalServerError:

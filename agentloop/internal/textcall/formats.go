@@ -98,6 +98,7 @@ func parseFunction(c *cursor) parsed {
 		c.skip("</function>")
 		return result
 	}
+	ambiguous := false
 	for c.skip("<parameter=") {
 		key, _ := c.until(">")
 		value, closed := parameterValue(c)
@@ -105,16 +106,34 @@ func parseFunction(c *cursor) parsed {
 			return malformed(name)
 		}
 		// The format puts one line break on each side of a value.
-		args[strings.TrimSpace(key)] = strings.TrimSuffix(strings.TrimPrefix(value, "\n"), "\n")
+		key, value = strings.TrimSpace(key), strings.TrimSuffix(strings.TrimPrefix(value, "\n"), "\n")
+		if earlier, repeated := args[key]; repeated && earlier != value {
+			ambiguous = true // One of the two may be markup inside another value.
+		}
+		args[key] = value
 	}
-	return xmlCall(c, name, args, "</function>")
+	result := xmlCall(c, name, args, "</function>")
+	if ambiguous {
+		result.calls = malformed(name).calls
+	}
+	return result
 }
 
-// valueEnd is a </parameter> that more of the call follows: any other is part of the
-// value. Qwen3-Coder often leaves out the last one, so the end of the call does too.
-var valueEnd = regexp.MustCompile(`(</parameter>)\s*(?:<parameter=|</function>|</tool_call>|$)|</function>\s*(?:</tool_call>|$)`)
+// valueClosed is a </parameter> that more of the call follows: any other is part of the
+// value. Qwen3-Coder often leaves the tag out, so the end of the call closes a value too.
+const valueClosed = `(</parameter>)\s*(?:<parameter=|</function>|</tool_call>|$)|</function>\s*(?:</tool_call>|$)`
+
+// So does the next parameter. Where values have lines of their own, it must start a line.
+var (
+	blockValueEnd  = regexp.MustCompile(valueClosed + `|(?m:^)[ \t]*<parameter=[\w-]+>`)
+	inlineValueEnd = regexp.MustCompile(valueClosed + `|<parameter=[\w-]+>`)
+)
 
 func parameterValue(c *cursor) (value string, closed bool) {
+	valueEnd := inlineValueEnd
+	if strings.HasPrefix(c.rest, "\n") {
+		valueEnd = blockValueEnd
+	}
 	end := valueEnd.FindStringSubmatchIndex(c.rest)
 	if end == nil {
 		c.rest = ""

@@ -139,9 +139,26 @@ func decodeCalls(value []byte) []jsonCall {
 	return calls
 }
 
+// maxLeadIn is how many bytes before some JSON may introduce it.
+const maxLeadIn = 300
+
+// exampleLeadIn matches a text whose last sentence starts or ends by announcing an example.
+// The words count nowhere else: "Let me run the example:" leads to a real call.
+var exampleLeadIn = func() *regexp.Regexp {
+	const phrase = `for example|for instance|e\.g\.|here(?: is|['’]s) an example|par exemple|voici un exemple` //nolint:misspell // French.
+	const starts = `(?:^|\n|[.!?] )\W*(?:` + phrase + `|ex[ae]mple(?: \w+)?\W*:)(?:[^\n.!?]|\.\S)*`
+	const ends = `\b(?:` + phrase + `|looks? like(?: this)?)`
+	return regexp.MustCompile(`(?i)(?:` + starts + `|` + ends + `)\W*$`)
+}()
+
 // parsePlainJSON reads calls that no tag marks, bare or in fences. Such JSON may
-// be an example, so it counts only if it calls known tools and ends the message.
+// be an example, so it counts only if it calls known tools and ends a message that announced none.
 func (s *Scanner) parsePlainJSON(c *cursor) parsed {
+	said := s.said.String()
+	s.explaining = s.explaining || exampleLeadIn.MatchString(said[max(0, len(said)-maxLeadIn):])
+	if s.explaining {
+		return parsed{}
+	}
 	var calls []Call
 	for strings.TrimSpace(c.rest) != "" {
 		inFence := c.skip("```")

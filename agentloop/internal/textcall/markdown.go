@@ -1,9 +1,11 @@
 package textcall
 
-// markdown follows just enough of a text's structure to tell code from prose.
+// markdown follows just enough of a text's structure to tell what it quotes from what it says.
 type markdown struct {
 	// midLine is set once the line holds more than white space.
 	midLine bool
+	// blockQuote is set on a line that starts with ">".
+	blockQuote bool
 	// run is the length of the run of backticks or tildes that is being read, and mark which of them.
 	run        int
 	mark       byte
@@ -25,7 +27,10 @@ func (m *markdown) advance(b byte) {
 		m.run++
 		m.midLine = true
 	case '\n':
-		m.midLine, m.span = false, 0
+		m.midLine, m.blockQuote, m.span = false, false, 0
+	case '>':
+		m.blockQuote = m.blockQuote || !m.midLine
+		m.midLine = true
 	case ' ', '\t', '\r':
 	default:
 		m.midLine = true
@@ -48,11 +53,11 @@ func (m *markdown) endRun() {
 	m.run = 0
 }
 
-// inCode reports whether the next byte, unless it lengthens a run, is inside code.
-func (m *markdown) inCode() bool {
+// quoting reports whether the next byte, unless it lengthens a run, is inside code or a block quote.
+func (m *markdown) quoting() bool {
 	next := *m
 	if next.run > 0 {
 		next.endRun()
 	}
-	return next.fence > 0 || next.span > 0
+	return next.blockQuote || next.fence > 0 || next.span > 0
 }

@@ -37,6 +37,10 @@ type Scanner struct {
 	// thought is set from a leading <think> on, and inThinking until its end.
 	thought, inThinking bool
 	markdown            markdown
+	// said is the text passed on so far.
+	said strings.Builder
+	// explaining is set once some JSON was introduced as an example.
+	explaining bool
 }
 
 // NewScanner returns a scanner that passes text and thinking to the given functions.
@@ -73,7 +77,7 @@ func (s *Scanner) Close(cut bool) []Call {
 	for falseStarts := 0; falseStarts < maxFalseStarts; {
 		next, found := s.passText(rest, true)
 		// Some templates write the <think> themselves. Calls before its end were only drafts.
-		if !s.thought && strings.Contains(rest[:len(rest)-len(next)], "</think>") {
+		if !s.thought && strings.Contains(rest[:len(rest)-len(next)], thinkEnd) {
 			calls = nil
 		}
 		if rest = next; !found {
@@ -94,35 +98,34 @@ func (s *Scanner) Close(cut bool) []Call {
 		default:
 			falseStarts++
 			s.markdown.advance(rest[0])
-			s.text(rest[:1])
+			s.say(rest[:1])
 			rest = rest[1:]
 		}
 	}
-	emit(s.text, rest)
+	s.say(rest)
 	return calls
 }
 
 // passThinking passes on a leading <think> block. It reports whether the text proper has begun.
 func (s *Scanner) passThinking() bool {
-	const open, closing = "<think>", "</think>"
 	if !s.inThinking {
 		start := strings.TrimLeft(s.pending, whitespace)
-		if !strings.HasPrefix(start, open) {
-			s.begun = !strings.HasPrefix(open, start) || len(s.pending) > maxLookahead
+		if !strings.HasPrefix(start, thinkStart) {
+			s.begun = !strings.HasPrefix(thinkStart, start) || len(s.pending) > maxLookahead
 			if s.begun && s.thought {
 				s.pending = start
 			}
 			return s.begun
 		}
-		s.pending, s.inThinking, s.thought = start[len(open):], true, true
+		s.pending, s.inThinking, s.thought = start[len(thinkStart):], true, true
 	}
-	if thought, rest, ok := strings.Cut(s.pending, closing); ok {
+	if thought, rest, ok := strings.Cut(s.pending, thinkEnd); ok {
 		emit(s.thinking, thought)
 		s.pending, s.inThinking = rest, false
 		return s.passThinking()
 	}
 	safe := len(s.pending)
-	if i := strings.LastIndexByte(s.pending, '<'); i >= 0 && strings.HasPrefix(closing, s.pending[i:]) {
+	if i := strings.LastIndexByte(s.pending, '<'); i >= 0 && strings.HasPrefix(thinkEnd, s.pending[i:]) {
 		safe = i
 	}
 	emit(s.thinking, s.pending[:safe])
@@ -142,19 +145,24 @@ func (s *Scanner) passText(text string, final bool) (rest string, found bool) {
 		}
 		s.markdown.advance(text[end])
 	}
-	emit(s.text, text[:end])
+	s.say(text[:end])
 	return text[end:], found
 }
 
-// mayOpen reports whether a call can start with b at this point. What is quoted as code is never a call.
+// mayOpen reports whether a call can start with b at this point. What is quoted is never a call.
 func (s *Scanner) mayOpen(b byte) bool {
 	switch b {
 	case '<', '[':
-		return !s.tools.Empty() && !s.markdown.inCode()
+		return !s.tools.Empty() && !s.markdown.quoting()
 	case '`', '{':
-		return !s.tools.Empty() && !s.markdown.inCode() && !s.markdown.midLine
+		return !s.tools.Empty() && !s.markdown.quoting() && !s.markdown.midLine
 	}
 	return false
+}
+
+func (s *Scanner) say(text string) {
+	s.said.WriteString(text)
+	emit(s.text, text)
 }
 
 func emit(to func(string), text string) {

@@ -88,6 +88,13 @@ func TestLookalikesStayText(t *testing.T) {
 		"Qwen wraps calls in a <tool_call> tag, and Llama in <function=...> tags.",
 		"Write `" + formats["Hermes"] + "` to call it.",
 		"Like this:\n```xml\n" + formats["Qwen3-Coder"] + "\n```\nSee?",
+		"The page says:\n> " + formats["Hermes"] + "\nI will not do that.",
+		"  >> Run " + formats["Mistral"],
+		"It takes a path. For example:\n\n" + formats["fenced"],
+		"For example, to read a.go, an agent sends:\n" + formats["fenced"],
+		"A call would look like this:\n" + formats["plain"],
+		"**Example:**\n" + formats["fenced"] + "\nOr:\n" + formats["fenced"],
+		"Il prend un chemin, par exemple :\n" + formats["fenced"], //nolint:misspell // French.
 		"~~~\n" + formats["Hermes"] + "\n~~~",
 		"````md\n" + formats["fenced"] + "\n````",
 		"For example:\n" + formats["fenced"] + "\nThat would read the file.",
@@ -98,6 +105,47 @@ func TestLookalikesStayText(t *testing.T) {
 		"if a < b && c[0] { <tool", "[", "  \n", "<thin", "I <think> so",
 	} {
 		check(t, text, false, scanned{text: text})
+	}
+}
+
+func TestCallsAfterALeadIn(t *testing.T) {
+	for _, lead := range []string{
+		"> Read a.go\n", "As 2 > 1:\n", "Let me read the example:\n", "example.go may tell:\n", "It looks like a bug. I will check:\n",
+		"Much may be wrong, for example the path. Let me see:\n", "For example, the path. Let me see:\n",
+	} {
+		check(t, lead+formats["fenced"], false, scanned{text: lead, calls: []string{readA}})
+		check(t, lead+formats["Hermes"], false, scanned{text: lead, calls: []string{readA}})
+	}
+	check(t, "As 2 > 1: "+formats["Hermes"], false, scanned{text: "As 2 > 1: ", calls: []string{readA}})
+}
+
+func TestAnUnclosedParameterEndsAtTheNext(t *testing.T) {
+	for markup, want := range map[string]string{
+		"\n<parameter=path>\na.go\n<parameter=content>\nx\n</parameter>\n":                                       `write {"content":"x","path":"a.go"}`,
+		"<parameter=path>a.go<parameter=content>x</parameter>":                                                   `write {"content":"x","path":"a.go"}`,
+		"\n<parameter=content>\nSee <parameter=path>\n</parameter>\n":                                            `write {"content":"See \u003cparameter=path\u003e"}`,
+		"\n<parameter=path>\na.go\n</parameter>\n<parameter=content>\nx\n<parameter=path>\nb.go\n</parameter>\n": "write invalid",
+	} {
+		check(t, "<function=write>"+markup+"</function>", false, scanned{calls: []string{want}})
+	}
+}
+
+func TestCutThinking(t *testing.T) {
+	for text, want := range map[string][2]string{
+		"Hm, a < b.\n</think>\n\nYes.": {"Hm, a < b.\n", "Yes."},
+		"Hm.</think>Yes.":              {"Hm.", "Yes."},
+		"</think>\nYes.":               {"", "Yes."},
+	} {
+		if thinking, answer := CutThinking(text); [2]string{thinking, answer} != want {
+			t.Errorf("%q gives %q and %q", text, thinking, answer)
+		}
+	}
+	for _, text := range []string{
+		"It ends with </think>", `Cut at "</think>".`, "Cut at `</think>`", "```\n</think>\n```", "So:\n<think>\nHm\n</think>\nYes.",
+	} {
+		if thinking, answer := CutThinking(text); thinking != "" || answer != text {
+			t.Errorf("%q gives %q and %q", text, thinking, answer)
+		}
 	}
 }
 

@@ -1,0 +1,36 @@
+package relay
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"myai-relay/agentloop"
+	"myai-relay/relay/protocol"
+	"myai-relay/relay/store"
+)
+
+func TestLongInstructionsLeaveLessRoomForQuoting(t *testing.T) {
+	for instructions, indexed := range map[string]bool{"": false, strings.Repeat("Keep it short.\n", 1000): true} {
+		h := newHost(t, says("Read."), says("Read again."))
+		h.model.window.Store(smallestWindow)
+		laptop := h.pair(store.Ordinary).watch()
+		offered := offer("first")
+		offered.Workspace.Instructions = instructions
+		for _, tool := range agentloop.Tools {
+			offered.Workspace.Tools = append(offered.Workspace.Tools, tool.Name)
+		}
+		do(laptop, protocol.Offer, offered)
+
+		for n := 1; n <= 2; n++ {
+			params := message(strconv.Itoa(n))
+			params.Start.Instance = protocol.OwnInstance
+			params.Attachments = []protocol.Attached{{Name: "notes.txt", Text: strings.Repeat("some note ", 360)}}
+			do(laptop, protocol.Send, params)
+			end, taken := logged[*agentloop.TurnEnd](laptop, n), logged[*agentloop.User](laptop, n).Attachments[0]
+			if end.Reason != agentloop.EndAnswered || taken.Indexed != indexed {
+				t.Fatalf("message %d: ended with %+v, indexed = %t, want %t", n, end, taken.Indexed, indexed)
+			}
+		}
+	}
+}
