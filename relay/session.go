@@ -22,6 +22,8 @@ const (
 	maxSilence     = 10 * time.Minute
 	// pingGrace is how late a promised ping may be.
 	pingGrace = 15 * time.Second
+	// receivingInterval is how often a client hears that its long request is still arriving.
+	receivingInterval = 200 * time.Millisecond
 	// farewellTimeout is how long a revoked device has to take that news.
 	farewellTimeout = time.Second
 )
@@ -83,9 +85,13 @@ func (s *session) run() {
 	s.silence = time.AfterFunc(s.silenceLimit, s.cancel)
 	defer s.silence.Stop()
 	receiving := protocol.Receiving.Encode(protocol.None{})
+	var toldAt time.Time
 	s.conn.OnFrame = func() {
 		s.silence.Reset(s.silenceLimit)
-		s.send(receiving)
+		if time.Since(toldAt) >= receivingInterval {
+			toldAt = time.Now()
+			s.send(receiving)
+		}
 	}
 	for {
 		message, err := s.conn.Read(protocol.MaxRequestBytes)

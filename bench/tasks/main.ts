@@ -88,5 +88,6 @@ async function main(): Promise<void> {
   printRow(`all ${chosen.length}`, Object.values(total), `events are in ${LOG_DIR}`);
 }
 
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => cleanUp().finally(() => process.exit(1)));
+for (const signal of ["SIGINT", "SIGTERM"])
+  process.once(signal, () => cleanUp().finally(() => process.exit(1)));
 await main().finally(cleanUp);
