@@ -136,6 +136,9 @@ func (c *config) readFile(path string) error {
 	}
 	if invalid, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := invalid.Position()
+		if strings.Contains(err.Error(), "cannot decode TOML") { // The rest of that message names Go types.
+			return fmt.Errorf("line %d of %s gives a setting the wrong kind of value: check its quotes and brackets", line, path)
+		}
 		return fmt.Errorf("line %d of %s cannot be read (%s): correct it", line, path, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	if err != nil {

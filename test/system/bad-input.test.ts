@@ -103,7 +103,8 @@ describe("the host", () => {
 
   test.each([
     ['model = "a"\nmodle = "b"', /Line 2 of .*config.toml sets "modle"/],
-    ["\n\nlisten = 8765", /Line 3 of .*config.toml cannot be read/],
+    ["\n\nlisten = 8765", /Line 3 of .*config.toml gives a setting the wrong kind of value/],
+    ['model = "a', /Line 1 of .*config.toml cannot be read/],
     ['advertise = ["example.com"]', /"example.com" is not usable/],
   ])("names the fault in a config.toml of %j", async (config, reason) => {
     expectReason(await serve(await tempDir({ "config.toml": config })), reason);
