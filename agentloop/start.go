@@ -64,7 +64,7 @@ func agentList(agents []Agent) string {
 func systemPrompt(role string, workspace *Workspace) string {
 	prompt := fmt.Sprintf("%s\nSystem: %s. Shell: %s.", role, workspace.OS, workspace.Shell)
 	if len(workspace.Folders) > 0 {
-		prompt += " Workspace: " + workspace.Folders[0] + "\nAlways use relative paths."
+		prompt += " Paths are relative to " + workspace.Folders[0]
 	}
 	if len(workspace.Folders) > 1 {
 		prompt += "\nOther folders: " + strings.Join(workspace.Folders[1:], ", ")
