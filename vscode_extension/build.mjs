@@ -4,15 +4,33 @@ import { context } from "esbuild";
 
 const watch = process.argv.includes("--watch");
 
+/** Libraries that load on first use. In files of their own, they are not even parsed at activation. */
+const lateLibraries = ["@xterm/headless", "diff", "unbash", "yaml"];
+const fileOf = (library) => `lib/${library.replace("/", "-")}`;
+const leaveLateLibraries = {
+  name: "late libraries",
+  setup(build) {
+    const filter = new RegExp(`^(${lateLibraries.join("|")})$`);
+    build.onResolve({ filter }, ({ path }) => ({ path: `./${fileOf(path)}.js`, external: true }));
+  },
+};
+
+const forNode = {
+  outdir: "dist",
+  platform: "node",
+  target: "node18.15",
+  supported: { "dynamic-import": false },
+};
+
 const bundles = [
   {
+    ...forNode,
     entryPoints: ["src/extension.ts"],
-    outdir: "dist",
-    platform: "node",
-    target: "node18.15",
+    plugins: [leaveLateLibraries],
     // ws does without its two native helpers.
     external: ["vscode", "bufferutil", "utf-8-validate"],
   },
+  { ...forNode, entryPoints: lateLibraries.map((library) => ({ in: library, out: fileOf(library) })) },
   {
     entryPoints: ["webview/main.ts", "webview/main.css"],
     outdir: "dist/webview",
