@@ -188,3 +188,24 @@ func TestACancelledSearchDoesNotWaitForIndexing(t *testing.T) {
 		return nil
 	}))
 }
+
+func FuzzADamagedIndexStillAnswers(f *testing.F) {
+	f.Add(uint(0), []byte{0xff})
+	f.Add(uint(300), []byte("junk in the middle"))
+	f.Add(uint(1<<20), make([]byte, 4096))
+	f.Fuzz(func(t *testing.T, at uint, junk []byte) {
+		dir := t.TempDir()
+		store := openStore(t, dir)
+		put(t, attached(t, store, "."), fileOf("a.go", "apple"))
+		expectPaths(t, found(t, store.Project("key"), "apple"), "a.go")
+		check(t, store.Close())
+		eachFile(t, dir, func(path string, data []byte) []byte {
+			if !strings.HasSuffix(path, ".segment") {
+				return nil
+			}
+			start := int(at % uint(len(data)))
+			return slices.Replace(data, start, min(start+len(junk), len(data)), junk...)
+		})
+		expectPaths(t, found(t, openStore(t, dir).Project("key"), "apple"), "a.go")
+	})
+}

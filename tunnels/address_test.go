@@ -59,3 +59,16 @@ func TestQuoteIsShortAndPrintable(t *testing.T) {
 		}
 	})
 }
+
+func FuzzAnnouncedURL(f *testing.F) {
+	f.Add("\x1b[32mForwarding HTTP traffic from https://a.example\x1b[0m")
+	f.Add(`{"event":"tcpip-forward","address":"a.example/../\u001b"}`)
+	f.Add("HTTPS: http://127.0.0.1:11434")
+	f.Fuzz(func(t *testing.T, line string) {
+		address, ok := announcedURL(line, "server.example")
+		unsafe := strings.ContainsAny(address, "@?#") || strings.ContainsFunc(address, unicode.IsControl)
+		if ok && (unsafe || !strings.HasPrefix(address, "https://") && hostname(address) != "server.example") {
+			t.Errorf("%q gave %q", line, address)
+		}
+	})
+}
