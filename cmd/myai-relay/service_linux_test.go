@@ -71,10 +71,10 @@ func TestServiceWithoutSystemdIsRefused(t *testing.T) {
 
 func TestServiceWithABrokenConfigurationIsRefused(t *testing.T) {
 	state := stateDir(t.TempDir())
-	if err := os.WriteFile(state.path(configFile), []byte("modle = 'x'"), 0o600); err != nil {
+	if err := os.WriteFile(state.path(configFile), []byte("flavour = 'x'"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := describeService(namedService(), state); err == nil || !strings.Contains(err.Error(), "modle") {
+	if err := describeService(namedService(), state); err == nil || !strings.Contains(err.Error(), "flavour") {
 		t.Errorf("got %v", err)
 	}
 }
