@@ -26,7 +26,9 @@ const contentsSchema = `
 	CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, hash TEXT NOT NULL, size INTEGER NOT NULL) WITHOUT ROWID;
 	CREATE INDEX IF NOT EXISTS files_by_hash ON files (hash);
 	CREATE TABLE IF NOT EXISTS texts (hash TEXT PRIMARY KEY, size INTEGER NOT NULL, checksum INTEGER NOT NULL, text BLOB NOT NULL);
-	CREATE TABLE IF NOT EXISTS vectors (path TEXT PRIMARY KEY, model TEXT NOT NULL, width INTEGER NOT NULL, data BLOB NOT NULL);`
+	CREATE TABLE IF NOT EXISTS embedded (hash TEXT PRIMARY KEY, path TEXT NOT NULL, model TEXT NOT NULL, width INTEGER NOT NULL, data BLOB NOT NULL);
+	CREATE INDEX IF NOT EXISTS embedded_by_path ON embedded (path);
+	DROP TABLE IF EXISTS vectors; -- An earlier cache, which nothing else would erase.`
 
 func openContents(path string) (contents, error) {
 	pragmas := url.Values{"_pragma": {"busy_timeout(10000)", "page_size(16384)", "journal_mode(WAL)", "synchronous(NORMAL)", "secure_delete(ON)"}}
@@ -120,27 +122,40 @@ func (c contents) text(file entry) (string, error) {
 	return string(text), nil
 }
 
-// vectors returns those that were last saved for a path, by the hashes of their texts.
-func (c contents) vectors(path, model string) (map[term]vector, error) {
-	var width int
-	var data []byte
-	err := c.db.QueryRow(`SELECT width, data FROM vectors WHERE path = ? AND model = ?`, path, model).Scan(&width, &data)
-	if errors.Is(err, sql.ErrNoRows) || err == nil && (width < vectorKeyBytes || len(data)%width != 0) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+// vectors returns, by the hashes of their chunks, those that were saved for a file's content under
+// any name, and for the last version at its path. saved says that there are some for this very file.
+func (c contents) vectors(file entry, model string) (vectors map[term]vector, saved bool, err error) {
+	rows, err := c.db.Query(`SELECT hash = ?1 AND path = ?2, width, data FROM embedded WHERE (hash = ?1 OR path = ?2) AND model = ?3`,
+		file.Version, file.Path, model)
+	if err != nil {
+		return nil, false, err
 	}
-	vectors := map[term]vector{}
-	for v := range slices.Chunk(vector(data), width) {
-		vectors[v.key()] = v
+	defer rows.Close()
+	vectors = map[term]vector{}
+	for rows.Next() {
+		var own bool
+		var width int
+		var data []byte
+		if err := rows.Scan(&own, &width, &data); err != nil {
+			return nil, false, err
+		}
+		if width < vectorKeyBytes || len(data)%width != 0 {
+			continue
+		}
+		saved = saved || own
+		for v := range slices.Chunk(vector(data), width) {
+			vectors[v.key()] = v
+		}
 	}
-	return vectors, nil
+	return vectors, saved, rows.Err()
 }
 
-// saveVectors does nothing if the file was removed while they were made.
-func (c contents) saveVectors(path, model string, vectors []vector) error {
-	_, err := c.db.Exec(`INSERT OR REPLACE INTO vectors SELECT path, ?, ?, ? FROM files WHERE path = ?`,
-		model, len(vectors[0]), []byte(slices.Concat(vectors...)), path)
+// saveVectors replaces those of the file's earlier versions. It saves none for a file that was removed while they were made.
+func (c contents) saveVectors(file entry, model string, vectors []vector) error {
+	_, err := c.db.Exec(`
+		DELETE FROM embedded WHERE path = ?2 AND NOT EXISTS (SELECT 1 FROM files WHERE files.hash = embedded.hash);
+		INSERT OR REPLACE INTO embedded SELECT ?1, path, ?3, ?4, ?5 FROM files WHERE path = ?2`,
+		file.Version, file.Path, model, len(vectors[0]), []byte(slices.Concat(vectors...)))
 	return err
 }
 
@@ -148,7 +163,7 @@ func (c contents) saveVectors(path, model string, vectors []vector) error {
 func (c contents) settle() error {
 	_, err := c.db.Exec(`
 		DELETE FROM texts WHERE hash NOT IN (SELECT hash FROM files);
-		DELETE FROM vectors WHERE path NOT IN (SELECT path FROM files);
+		DELETE FROM embedded WHERE hash NOT IN (SELECT hash FROM files) AND path NOT IN (SELECT path FROM files);
 		PRAGMA wal_checkpoint(TRUNCATE)`)
 	return err
 }

@@ -167,7 +167,7 @@ func (e *embeddings) keepCurrent(model string, sources map[entry][]span) (lackin
 	return lacking
 }
 
-// vectorsOf embeds the chunks that no earlier version of the file had.
+// vectorsOf embeds the chunks that the file had neither under another name nor in its last version.
 func (e *embeddings) vectorsOf(ctx context.Context, model string, file entry, spans []span) ([]vector, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -176,42 +176,43 @@ func (e *embeddings) vectorsOf(ctx context.Context, model string, file entry, sp
 	if err != nil {
 		return nil, err
 	}
-	stored, err := e.contents.vectors(file.Path, model)
+	stored, saved, err := e.contents.vectors(file, model)
 	if err != nil {
 		return nil, err
 	}
-	_, prefix := prefixes(model)
-	vectors, texts := make([]vector, len(spans)), make([]string, len(spans))
+	vectors, chunks := make([]vector, len(spans)), make([]string, len(spans))
 	var lacking []int
 	for i, s := range spans {
-		texts[i] = prefix + file.Path + "\n" + strings.ToValidUTF8(text[s.From:min(s.To, s.From+embeddedBytes)], "")
-		if vectors[i] = stored[hashTerm(texts[i])]; vectors[i] == nil {
+		chunks[i] = strings.ToValidUTF8(text[s.From:min(s.To, s.From+embeddedBytes)], "")
+		if vectors[i] = stored[hashTerm(chunks[i])]; vectors[i] == nil {
 			lacking = append(lacking, i)
 		}
 	}
 	for batch := range slices.Chunk(lacking, embedBatch) {
-		if err := e.embed(ctx, model, batch, texts, vectors); err != nil {
+		if err := e.embed(ctx, model, file.Path, batch, chunks, vectors); err != nil {
 			return nil, err
 		}
 	}
-	if len(lacking) == 0 {
+	if saved && len(lacking) == 0 {
 		return vectors, nil
 	}
-	return vectors, e.contents.saveVectors(file.Path, model, vectors)
+	return vectors, e.contents.saveVectors(file, model, vectors)
 }
 
-// embed fills in the vectors at some places.
-func (e *embeddings) embed(ctx context.Context, model string, places []int, texts []string, vectors []vector) error {
+// embed fills in the vectors at some places. The model reads the path too,
+// but it is no part of a vector's key: it says too little to be worth embedding a moved folder again.
+func (e *embeddings) embed(ctx context.Context, model, path string, places []int, chunks []string, vectors []vector) error {
 	if err := e.embedder.WaitIdle(ctx); err != nil {
 		return err
 	}
+	_, prefix := prefixes(model)
 	var batch []string
 	for _, place := range places {
-		batch = append(batch, texts[place])
+		batch = append(batch, prefix+path+"\n"+chunks[place])
 	}
 	embedded, err := e.embedder.Embed(ctx, model, batch)
 	for i, components := range embedded {
-		vectors[places[i]] = newVector(hashTerm(batch[i]), components)
+		vectors[places[i]] = newVector(hashTerm(chunks[places[i]]), components)
 	}
 	return err
 }

@@ -116,6 +116,35 @@ func TestOnlyNewChunksAreEmbeddedAfterARestartOrAnEdit(t *testing.T) {
 	expectPaths(t, embedder.embedded(), "search_document: a.go\nfunc automobiles() {}")
 }
 
+func TestARenamedOrCopiedFileIsNotEmbeddedAgain(t *testing.T) {
+	embedder, first := &fakeEmbedder{}, "func a() {\n"+strings.Repeat("\twork()\n", minChunkLines)+"}\n"
+	text := first + "func automobile() {}"
+	project := embeddingProject(t, t.TempDir(), embedder, fileOf("a.go", text))
+	awaitVectors := func(path string) {
+		eventually(t, func() bool { return slices.Contains(ranked(t, project, "car", 5), path) })
+	}
+	awaitVectors("a.go")
+	before := embedder.embedded()
+
+	// As a watcher reports it, and then as a whole pass finds it.
+	_, err := project.Put(t.Context(), []File{fileOf("b.go", text)}, []string{"a.go"})
+	check(t, err)
+	awaitVectors("b.go")
+	_, err = project.Compare(t.Context(), "", []File{fileOf("c.go", text), fileOf("d.go", text)}, true)
+	check(t, err)
+	awaitVectors("c.go")
+	awaitVectors("d.go")
+	expectPaths(t, embedder.embedded(), before...)
+
+	_, err = project.Compare(t.Context(), "", nil, true)
+	check(t, err)
+	var kept int
+	check(t, project.open.contents.db.QueryRow(`SELECT count(*) FROM embedded`).Scan(&kept))
+	if kept != 0 {
+		t.Errorf("the vectors of %d removed files are kept", kept)
+	}
+}
+
 func TestSearchGoesOnWithoutAStuckModel(t *testing.T) {
 	project := embeddingProject(t, t.TempDir(), &fakeEmbedder{stuck: make(chan struct{})}, fileOf("a.go", "automobile"), fileOf("b.go", "park"))
 	eventually(t, func() bool {
