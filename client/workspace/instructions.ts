@@ -8,9 +8,14 @@ import { maxInstructionBytes } from "./limits.ts";
 
 /** The text of AGENTS.md, else of CLAUDE.md, unless reading it would have to ask. */
 export function readInstructions(sandbox: Sandbox, policy: Policy): string | undefined {
-  for (const name of ["AGENTS.md", "CLAUDE.md"]) {
-    const target = attempt(() => sandbox.resolve(name));
-    const stats = target && policy.isOpen(target) ? attempt(() => statFile(target)) : undefined;
+  const files = ["AGENTS.md", "CLAUDE.md"].map((name) => ({
+    name,
+    target: attempt(() => sandbox.resolve(name)),
+  }));
+  // One is often a link to the other.
+  const closed = files.flatMap(({ target }) => (target && !policy.isOpen(target) ? target.real : []));
+  for (const { name, target } of files) {
+    const stats = target && !closed.includes(target.real) ? attempt(() => statFile(target)) : undefined;
     const bytes = target && stats && attempt(() => readStart(target.real));
     if (!stats || !bytes) continue;
     if (isBinary(bytes)) return `[${name} was not loaded: it is not UTF-8 text. Tell the user.]`;

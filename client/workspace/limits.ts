@@ -54,5 +54,7 @@ export const maxListedProblems = 200;
 /** The scripts that one file names. */
 export const maxScripts = 100;
 export const maxScriptBytes = 32 * mebibyte;
+/** Each is looked at before every call. */
+export const maxWatchedPaths = 10_000;
 /** Of each of a hook's two streams. */
 export const maxHookOutputBytes = 1 * mebibyte;

@@ -52,6 +52,10 @@ export function joinRules(...sets: Partial<RuleSet>[]): RuleSet {
   return { allow: all("allow"), ask: all("ask"), deny: all("deny") };
 }
 
+export function namesPaths({ tool, pattern }: Rule): boolean {
+  return pattern !== undefined && pathTools.includes(tool);
+}
+
 /** An ask rule for every call of a tool. */
 export function askEveryTime(tool: string): Rule {
   return { text: tool, tool, covers: () => true };

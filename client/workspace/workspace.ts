@@ -108,6 +108,7 @@ export class Workspace {
     const job = async () => {
       await this.project.reload();
       const policy = await this.project.narrow(this.policy, order);
+      await policy.learnLinks();
       this.checkMayRun(order, call.signal);
       const result = await runTool(this.context(order, policy, call.signal, onOutput));
       // An agent starts each task knowing nothing.
@@ -121,6 +122,7 @@ export class Workspace {
       .finally(() => {
         signal?.removeEventListener("abort", cancel);
         this.calls.delete(call);
+        if (changingTools.includes(order.name)) this.sandbox.links.outdate();
       });
     this.calls.set(call, outcome);
     return outcome;
@@ -212,6 +214,7 @@ export class Workspace {
   /** Nothing may be read before the project's deny rules are known. */
   private async settledPolicy(): Promise<Policy> {
     if (!this.project.loaded) await this.project.reload();
+    await this.policy.learnLinks();
     return this.policy;
   }
 

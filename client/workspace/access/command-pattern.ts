@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { choosesOtherTasks, scriptPlaces } from "./scripts.ts";
 
 /** One command of a line, with quotes removed. */
 export interface SimpleCommand {
@@ -46,6 +47,24 @@ export class CommandPattern {
       (this.open || words.length === this.words.length) &&
       startsWith(assignments, this.assignments) &&
       startsWith(words, this.words)
+    );
+  }
+
+  /** Whether the stars, in a command that this allows, lead to no script but those that they match as globs. */
+  keepsToItsScripts({ words }: SimpleCommand): boolean {
+    const strays = (i: number) => {
+      const written = this.words[i]?.join("*").split("/");
+      const given = words[i]?.split("/") ?? [];
+      // A name such as `.?` becomes `..` in some shells.
+      return (
+        written &&
+        given.some((name, depth) => !(depth in written) || (name !== written[depth] && name.startsWith(".")))
+      );
+    };
+    const spelled = this.words.findIndex((word) => word.length > 1);
+    return (
+      !scriptPlaces(words).some(strays) &&
+      !choosesOtherTasks(words, spelled < 0 ? this.words.length : spelled)
     );
   }
 

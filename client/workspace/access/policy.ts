@@ -1,12 +1,14 @@
 import { posix } from "node:path";
 import type { ApprovalReason } from "../../link/protocol.gen.ts";
 import { ToolError } from "../errors.ts";
-import { type Effect, joinRules, literalPath, type Rule, type RuleSet } from "../rules.ts";
+import { type Effect, joinRules, literalPath, namesPaths, type Rule, type RuleSet } from "../rules.ts";
 import type { GrantKeys } from "./approvals.ts";
 import { type CommandLine, readCommandLine } from "./command-line.ts";
+import type { SimpleCommand } from "./command-pattern.ts";
 import { suggestPattern } from "./programs.ts";
 import type { Sandbox, Target } from "./sandbox.ts";
 import type { SavedRules } from "./saved-rules.ts";
+import { foldersEntered, movesShell } from "./scripts.ts";
 import { isLikelySecret, runsLater } from "./sensitive.ts";
 
 /** Why a call must ask, and which lasting answers it may offer. */
@@ -40,6 +42,11 @@ export class Policy {
     return new Policy(this.sandbox, joinRules(this.rules, rules), this.saved, this.posixShell, limit);
   }
 
+  /** A rule on a link's name binds its target, so this comes before any path is judged. */
+  async learnLinks(): Promise<void> {
+    if ([...this.rules.deny, ...this.rules.ask].some(namesPaths)) await this.sandbox.links.refresh();
+  }
+
   use(tool: string): void {
     deny(this.ban(tool));
   }
@@ -58,7 +65,7 @@ export class Policy {
   read(tool: string, target: Target): Question | undefined {
     const tools = [tool, "read_file"];
     this.checkReachable(target);
-    deny(this.find("deny", tools, target));
+    this.denyPath(this.find("deny", tools, target), target);
     if (!target.folder) return { reason: "outside" };
     if (this.find("ask", tools, target)) return { reason: "read" };
     if (this.guardsSecret(target)) return { reason: "secret", grants: { file: `read ${target.real}` } };
@@ -73,7 +80,10 @@ export class Policy {
 
   /** Whether a file is left out of what is found in a folder that may be read. */
   hides(target: Target, tool: string): boolean {
-    const asks = this.rules.ask.some((rule) => restrictsFound(rule, [tool, "read_file"], target));
+    // An ask rule without a pattern has had its say on the call as a whole.
+    const asks = this.rules.ask.some(
+      (rule) => rule.pattern && [tool, "read_file"].includes(rule.tool) && this.binds(rule, target),
+    );
     return asks || this.denies(target, tool) || this.guardsSecret(target);
   }
 
@@ -89,9 +99,9 @@ export class Policy {
     const restriction = (effect: Effect) =>
       this.find(effect, [tool, "read_file"], target) ??
       this.rules[effect].find(
-        (rule) => rule.pattern && writingTools.includes(rule.tool) && rule.covers(target),
+        (rule) => rule.pattern && writingTools.includes(rule.tool) && this.binds(rule, target),
       );
-    deny(restriction("deny"));
+    this.denyPath(restriction("deny"), target);
     if (!target.folder) return { reason: "outside" };
     if (runsLater(target.name) || runsLater(target.alias ?? "")) return { reason: "runs_later" };
     if (restriction("ask")) return { reason: "edit" };
@@ -128,13 +138,25 @@ export class Policy {
     const isWholeLine = (pattern: string) => pattern === text.trim() && !pattern.includes("*");
     if (allowing.some(({ pattern }) => pattern === undefined || isWholeLine(pattern))) return undefined;
     if (!line.plain || line.commands.length === 0) return { reason, grants };
-    const uncovered = line.commands.filter(
-      (command) => !allowing.some((rule) => rule.command?.allows(command)),
-    );
+    const uncovered = this.uncovered(line, allowing, folder);
     if (uncovered.length === 0) return undefined;
     const patterns = [...new Set(uncovered.map(suggestPattern))];
     const sensible = reason === "command" && !patterns.includes(undefined);
     return { reason, grants, rules: sensible ? patterns.map((p) => `${tool}(${p})`) : undefined };
+  }
+
+  /** The commands that no rule allows. After a `cd`, as under another `cwd`, the project's rules do not hold. */
+  private uncovered({ commands }: CommandLine, rules: Rule[], folder: Target): SimpleCommand[] {
+    const staysHere = (to: string) => to === "." || to.replace(/\/$/, "") === folder.real;
+    let moved = false;
+    return commands.filter((command) => {
+      const moves = movesShell(command.words);
+      const allows = ({ file, command: pattern }: Rule) =>
+        pattern?.allows(command) && (!file || moves || (!moved && pattern.keepsToItsScripts(command)));
+      const allowed = rules.some(allows);
+      moved ||= moves && !foldersEntered(command.words).every(staysHere);
+      return !allowed;
+    });
   }
 
   private checkReachable(target: Target): void {
@@ -165,7 +187,24 @@ export class Policy {
   }
 
   private find(effect: Effect, tools: string[], target: Target): Rule | undefined {
-    return this.rules[effect].find((rule) => tools.includes(rule.tool) && rule.covers(target));
+    return this.rules[effect].find((rule) => tools.includes(rule.tool) && this.binds(rule, target));
+  }
+
+  /** Whether a deny or ask rule covers a file under any of its names. */
+  private binds(rule: Rule, target: Target): boolean {
+    return rule.covers(target) || this.linkCovered(rule, target) !== undefined;
+  }
+
+  private linkCovered(rule: Rule, { real }: Target): Target | undefined {
+    return this.sandbox.links
+      .namesOf(real)
+      .map((path) => this.sandbox.locate(path))
+      .find((link) => rule.covers(link));
+  }
+
+  private denyPath(rule: Rule | undefined, target: Target): void {
+    const link = rule && !rule.covers(target) ? this.linkCovered(rule, target) : undefined;
+    deny(rule, link && `, since a link also names it ${link.shown}`);
   }
 
   private allowing(tool: string): Rule[] {
@@ -173,15 +212,10 @@ export class Policy {
   }
 }
 
-function deny(rule: Rule | undefined): void {
+function deny(rule: Rule | undefined, why = ""): void {
   if (!rule) return;
   const which = rule.file ? `the rule ${rule.text} in ${rule.file}` : `the user's rule ${rule.text}`;
-  throw new ToolError(`Refused by ${which}. Do not try it another way.`, "refused");
-}
-
-/** An ask rule without a pattern has had its say on the call as a whole. */
-function restrictsFound(rule: Rule, tools: string[], target: Target): boolean {
-  return rule.pattern !== undefined && tools.includes(rule.tool) && rule.covers(target);
+  throw new ToolError(`Refused by ${which}${why}. Do not try it another way.`, "refused");
 }
 
 function restricts({ pattern, command }: Rule, text: string, line: CommandLine): boolean {

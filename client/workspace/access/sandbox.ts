@@ -2,6 +2,7 @@ import { realpathSync, statSync } from "node:fs";
 import { parse, resolve } from "node:path";
 import { attempt, ToolError } from "../errors.ts";
 import { expandHome, realPath, within, withSlashes } from "../files/paths.ts";
+import { Links } from "./links.ts";
 
 /** A path once the sandbox has judged it. */
 export interface Target {
@@ -21,12 +22,14 @@ export interface Target {
 export class Sandbox {
   readonly folders: [string, ...string[]];
   readonly stateDir: string;
+  readonly links: Links;
 
   constructor(folders: string[], stateDir: string) {
     const [first, ...others] = folders.map(realFolder);
     if (!first) throw new Error("A workspace needs a folder: open one.");
     this.folders = [first, ...others];
     this.stateDir = realPath(resolve(stateDir));
+    this.links = new Links(this.folders);
   }
 
   resolve(path: string): Target {

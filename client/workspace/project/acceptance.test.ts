@@ -62,8 +62,21 @@ test.each([
   ["python3 .claude/hooks/a.py", ".claude/hooks/utils/b.py"],
   ["npm run lint", "package.json"],
   ["make check", "Makefile"],
+  ["sh checks/*.sh", "checks/a.sh"],
+  ['for f in "$CLAUDE_PROJECT_DIR"/hooks.d/*; do "$f"; done', "hooks.d/10-lint"],
+  ["bash -c 'node --test t/**/*.js'", "t/deep/er/a.js"],
+  ["cat parts/?.sh | sh", "parts/1.sh"],
+  ["./main.sh", "lib/more/a.bash"],
+  ["./main.sh", "ci/step.py"],
+  ['cd "$CLAUDE_PROJECT_DIR/tools" && ./x', "tools/x"],
+  ["cd a && pushd -- b && sh x", "a/b/x"],
+  ['for d in packages/*; do (cd "$d" && make); done', "packages/a/Makefile"],
+  ["npm --prefix web test", "web/package.json"],
 ])("accepting %s covers %s", async (command, script) => {
-  const others = { "main.sh": '. "$(dirname "$0")/lib/sourced.sh"', ".claude/hooks/a.py": "import utils.b" };
+  const main = `. "$(dirname "$0")/lib/sourced.sh"
+    for part in "$(dirname "$0")"/lib/more/*; do . "$part"; done
+    cd ci && python3 step.py`;
+  const others = { "main.sh": main, ".claude/hooks/a.py": "import utils.b" };
   const fixture = await ProjectFixture.accepted({
     ...settings({ hooks: { SessionStart: hook(command) } }),
     ...others,
@@ -83,6 +96,49 @@ test("a script that an allow rule names is covered too", async () => {
   expect(await fixture.verdict("sh go.sh now")).toBe("runs");
   fixture.write({ "go.sh": "touch m" });
   expect(await fixture.verdict("sh go.sh now")).toBe("asks");
+});
+
+test("a star in a rule covers the scripts that it matches, and allows no other", async () => {
+  const fixture = await ProjectFixture.accepted({
+    ...settings({ permissions: { allow: ["Bash(sh scripts/*)"] } }),
+    "scripts/a.sh": "true",
+    "scripts/sub/b.sh": "true",
+    "other.sh": "true",
+  });
+  expect(await fixture.verdict("sh scripts/a.sh src/file")).toBe("runs");
+  for (const script of ["scripts/../other.sh", "scripts/sub/b.sh"])
+    expect(await fixture.verdict(`sh ${script}`)).toBe("asks");
+  fixture.write({ "scripts/new.sh": "true" });
+  expect(await fixture.verdict("sh scripts/new.sh")).toBe("asks");
+});
+
+test("globs that name what a command only works on do not undo an acceptance", async () => {
+  const hooks = {
+    PostToolUse: hook('case $f in src/*|*.ts) prettier src/*.ts;; esac; for f in src/*; do wc "$f"; done'),
+  };
+  const permissions = {
+    allow: ["Bash(node *)", "Bash(npm run b*)", "Bash(cat src/*)", "Bash(python -m b*)"],
+  };
+  const fixture = await ProjectFixture.accepted(settings({ hooks, permissions }));
+  fixture.write({ "src/a.ts": "new", "build.ts": "new" });
+  expect((await fixture.state()).awaiting).toBeUndefined();
+});
+
+test.each([
+  ["cd other && sh check.sh", "asks"],
+  ["(command cd other; sh check.sh)", "asks"],
+  ["cd other && npm test", "asks"],
+  ["npm test --prefix=other", "asks"],
+  ["cd other && pwd", "runs"],
+  ["sh check.sh && cd other", "runs"],
+  ["cd 'ROOT' && sh check.sh", "runs"],
+])("with cd allowed, `%s` %s", async (line, verdict) => {
+  const allow = ["Bash(cd *)", "Bash(command cd *)", "Bash(sh check.sh)", "Bash(npm test *)"];
+  const fixture = await ProjectFixture.accepted(
+    { ...settings({ permissions: { allow } }), "check.sh": "true", "other/check.sh": "true" },
+    { rules: { allow: ["run_command(pwd)"] } },
+  );
+  expect(await fixture.verdict(line.replace("ROOT", fixture.root))).toBe(verdict);
 });
 
 test("logs, notes, dependencies and other files do not undo an acceptance", async () => {

@@ -6,6 +6,7 @@ import { within } from "../files/paths.ts";
 import { hashOf, isText, withoutMark } from "../files/text.ts";
 import { maxDefinitionBytes, maxScriptBytes, maxScripts } from "../limits.ts";
 import type { Definition, Seal } from "./definitions.ts";
+import { reachOf } from "./reach.ts";
 import { projectFolder, type Sources } from "./sources.ts";
 
 const hooksFolder = `${projectFolder}/hooks`;
@@ -32,7 +33,10 @@ export function sealOf({ path, rules, hooks }: Definition, text: string, sources
   if (rules.allow.length + hooks.length === 0) return undefined;
   const scripts = new Scripts(sources);
   for (const { command } of hooks) scripts.addNamedIn(command);
-  for (const { command, pattern = "" } of rules.allow) if (command) scripts.addNamedIn(pattern);
+  for (const { command, pattern = "" } of rules.allow) {
+    // A last star stands for any further words, and not for the files of the folder.
+    if (command) scripts.addNamedIn(pattern.replace(/(^|\s)\*$/, ""));
+  }
   const files = [{ path, text }, ...scripts.files];
   const powers = [
     ...rules.allow.map((rule) => `allow ${rule.text}`),
@@ -59,13 +63,29 @@ class Scripts {
   /** Any file that a command names could be what it runs, apart from the notes and logs that it reads or writes. */
   addNamedIn(command: string): void {
     const words = wordsOf(command.replace(redirection, " ").replace(runsNothing, " "));
-    const folders = ["", ...words.filter((_, i) => words[i - 1] === "cd")];
+    const folders = this.follow(command, [""]);
     for (const [i, word] of words.entries()) {
       for (const file of taskFiles.get(word) ?? [])
         for (const folder of folders) this.add(join(folder, file));
       const isData = i > 0 && dataName.test(word) && !takesScript.test(words[i - 1] ?? "");
       if (!isData) for (const folder of folders) this.addWord(word, folder);
     }
+  }
+
+  /** Adds the scripts that a shell text runs by a glob, and returns the folders in which it may come to be. */
+  private follow(text: string, starts: string[]): string[] {
+    const reach = reachOf(text);
+    const folders = new Set(starts);
+    const matching = (glob: string) =>
+      [...folders].flatMap((from) => {
+        const path = within(this.root, resolve(this.root, from, glob));
+        return path === undefined ? [] : this.sources.expand(path);
+      });
+    for (const glob of reach.folders) {
+      for (const path of matching(glob)) if (this.sources.stat(path)?.isDirectory()) folders.add(path);
+    }
+    for (const glob of reach.scriptGlobs) for (const path of matching(glob)) this.add(path);
+    return [...folders];
   }
 
   /** What follows a variable or a substitution, as in `$CLAUDE_PROJECT_DIR/x.sh`, is taken to be in `folder`. */
@@ -84,8 +104,9 @@ class Scripts {
     this.files.push({ path, text });
     if (path.startsWith(`${hooksFolder}/`)) this.addHelpers(hooksFolder);
     if (!/^#!.*sh\b/.test(text) && extname(path) !== ".sh") return;
+    const folders = this.follow(text, ["", dirname(path)]);
     for (const word of wordsOf(text).filter((each) => scriptName.test(each)))
-      for (const folder of ["", dirname(path)]) this.addWord(word, folder);
+      for (const folder of folders) this.addWord(word, folder);
   }
 
   /** A hook imports its neighbours in ways that no search for names would find. */

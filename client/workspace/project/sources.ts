@@ -1,11 +1,15 @@
 import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join, posix, resolve } from "node:path";
+import picomatch from "picomatch";
 import type { Sandbox, Target } from "../access/sandbox.ts";
+import { isGlob } from "../access/scripts.ts";
 import { isLikelySecret } from "../access/sensitive.ts";
+import { isHeavyFolder } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
 import { within } from "../files/paths.ts";
 import { isText, withoutMark } from "../files/text.ts";
-import { kibibyte, maxDefinitionBytes } from "../limits.ts";
+import { kibibyte, maxDefinitionBytes, maxWatchedPaths } from "../limits.ts";
+import { statsAt } from "../undo/version.ts";
 
 export const projectFolder = ".claude";
 export const settingsFiles = [`${projectFolder}/settings.json`, `${projectFolder}/settings.local.json`];
@@ -58,6 +62,20 @@ export class Sources {
     };
   }
 
+  /** The paths that a glob matches, as a shell would find them. A later match counts as a change. */
+  expand(glob: string): string[] {
+    let paths = ["."];
+    for (const part of glob.split("/")) {
+      if (part === "**") paths = this.withSubfolders(paths);
+      else if (!isGlob(part)) paths = paths.map((path) => posix.join(path, part));
+      else {
+        const matches = picomatch(part, { dot: true, nonegate: true });
+        paths = paths.flatMap((path) => this.entriesOf(path)).filter((path) => matches(posix.basename(path)));
+      }
+    }
+    return paths;
+  }
+
   bytes(path: string, maxBytes: number): Buffer {
     const stats = this.stat(path);
     const { real } = this.confine(path);
@@ -74,6 +92,27 @@ export class Sources {
     const bytes = this.bytes(path, maxDefinitionBytes);
     if (!isText(bytes)) throw new Error("It is not UTF-8 text: save it as UTF-8.");
     return withoutMark(bytes.toString()).replace(/\r\n?/g, "\n");
+  }
+
+  private withSubfolders(folders: string[]): string[] {
+    const all = [...folders];
+    for (const folder of all) {
+      for (const path of this.entriesOf(folder)) {
+        const isReal = statsAt(join(this.sandbox.folders[0], path))?.isDirectory();
+        if (isReal && !isHeavyFolder(posix.basename(path))) all.push(path);
+      }
+    }
+    return all;
+  }
+
+  /** There are none for what is not a folder of the workspace. */
+  private entriesOf(folder: string): string[] {
+    if (this.stamps.size > maxWatchedPaths)
+      throw new Error(`Its globs lead through more than ${maxWatchedPaths} paths.`);
+    if (statsOf(join(this.sandbox.folders[0], folder))?.isFile()) return [];
+    this.stat(folder);
+    const names = attempt(() => readdirSync(this.confine(folder).real)) ?? [];
+    return names.sort().map((name) => posix.join(folder, name));
   }
 
   private confine(path: string): Target {
