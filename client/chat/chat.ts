@@ -1,10 +1,10 @@
 import { randomId } from "../link/bytes.ts";
 import type { Unsubscribe } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
+import type { Shelf } from "../link/outbox.ts";
 import type { Language } from "../link/problems.ts";
-import type { Attached, LogEvent, NewConversation, TurnParams, User } from "../link/protocol.gen.ts";
+import type { LogEvent, NewConversation, TurnParams, User } from "../link/protocol.gen.ts";
 import { Approvals } from "./approvals.ts";
-import { fromBase64 } from "./bytes.ts";
 import { Chips, type Enclosure } from "./chips.ts";
 import { expandCommand } from "./commands.ts";
 import { Desk } from "./desk.ts";
@@ -12,10 +12,12 @@ import { Directory } from "./directory.ts";
 import { exportMarkdown } from "./export.ts";
 import { describeError, describeLink } from "./link-view.ts";
 import { Mail } from "./mail.ts";
+import { Models } from "./models.ts";
 import { Phone } from "./phone.ts";
 import type { Local, Platform, Storage } from "./platform.ts";
 import type { Action, ChatState, Item, Notice } from "./port.ts";
-import { Project, type Wording } from "./project.ts";
+import { Project } from "./project.ts";
+import { type Destination, Sender } from "./sender.ts";
 import { Session } from "./session.ts";
 import { Store } from "./store.ts";
 import { type Words, wordsFor } from "./words/words.ts";
@@ -24,6 +26,8 @@ export interface ChatOptions {
   link: Link;
   language: Language;
   storage: Storage;
+  /** Lets the chips, and the files of waiting messages, outlast the program. */
+  shelf?: Shelf;
   platform: Platform;
   local?: Local;
   /** Hears each event of the open conversation that comes after it has loaded. */
@@ -50,26 +54,28 @@ export class Chat {
   private readonly directory: Directory;
   private readonly phone: Phone;
   private readonly project: Project;
+  private readonly models: Models;
+  private readonly sender: Sender;
   private readonly subscriptions: Unsubscribe[];
   private desk?: Desk;
   private session: Session;
   private planSource?: User;
-  /** Keeps messages in the order of sending, however long each takes to prepare. */
-  private sending: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly options: ChatOptions) {
-    const { link, storage, platform, language, local } = options;
+    const { link, storage, shelf, platform, language, local } = options;
     const refresh = () => this.refresh();
     this.link = link;
     this.storage = storage;
     this.platform = platform;
     this.words = wordsFor(language);
-    this.chips = new Chips(this.store, storage, platform);
-    this.mail = new Mail(link, storage, refresh);
+    this.chips = new Chips(this.store, storage, platform, shelf);
+    this.mail = new Mail(link, storage, shelf, refresh);
     this.approvals = new Approvals(link, refresh);
     this.directory = new Directory(link, this.store, refresh);
     this.phone = new Phone(link, this.store);
     this.project = new Project(link, this.store, storage, this.words);
+    this.models = new Models(link, this.store, storage, this.directory, this.words);
+    this.sender = new Sender(this.store, this.project, this.chips, this.mail, () => this.destination());
     this.subscriptions = [
       link.onState((state) => (state.kind === "unpaired" ? this.switchTo(undefined) : refresh())),
       link.on("access", ({ handed }) => this.welcome(handed)),
@@ -81,7 +87,7 @@ export class Chat {
     this.store.set({ draft: storage.get("draft") ?? "" });
     this.session = this.startSession(storage.get("conversation"));
     this.setLocal(local);
-    this.activeFileChanged();
+    void this.chips.restore();
   }
 
   get state(): ChatState {
@@ -108,13 +114,14 @@ export class Chat {
         insert: insert !== undefined,
         openFile: openFile !== undefined,
         openDiff: openDiff !== undefined,
-        autoAttach: activeFile !== undefined,
+        autoAttach: activeFile !== undefined && local !== undefined,
         mentions: local?.codebase !== undefined,
         handOver: local !== undefined,
         saveToWorkspace: local !== undefined,
       },
     });
     this.refresh();
+    this.activeFileChanged();
   }
 
   /** Shows a message of the platform's own on the screens. */
@@ -155,7 +162,7 @@ export class Chat {
     warm: () => this.warm(),
     draft: ({ text }) => this.keepDraft(text),
     send: (action) => this.submit(action),
-    debate: ({ text }) => this.sendTyped(`/debate ${text}`, async () => ({ text, debate: true })),
+    debate: ({ text }) => this.sender.debate(text),
     setDebate: ({ debate }) => this.store.set({ debate }),
     retrySide: ({ question, side }) =>
       this.goOn((turn) => this.link.deliver("debate.retry", { ...turn, question, side })),
@@ -166,7 +173,7 @@ export class Chat {
     revokeTrust: () => this.project.revoke(),
     dismissProject: () => this.project.dismiss(),
     initPipeline: () => this.project.initPipeline(this.session.begun),
-    unsend: ({ id }) => this.unsend(id),
+    unsend: ({ id }) => this.sender.unsend(id),
     resend: ({ id }) => this.mail.resend(id),
     stop: () => this.link.deliver("stop", { id: this.session.id }),
     continue: () => this.goOn((turn) => this.link.deliver("continue", turn)),
@@ -185,9 +192,9 @@ export class Chat {
     delete: ({ conversation }) => this.link.request("conversations.delete", { id: conversation }),
     export: () => this.export(),
     listModels: () => this.directory.listModels(),
-    setModel: ({ model }) => this.setModel(model),
+    setModel: ({ model }) => this.models.choose(this.session, model).then(() => this.refresh()),
     attachText: ({ name, text, language }) => this.attach({ name, text, language }),
-    attachFile: ({ name, base64 }) => this.attach({ name, bytes: fromBase64(base64) }),
+    attachFile: ({ name, bytes }) => this.attach({ name, bytes }),
     removeChip: ({ id }) => this.chips.remove(id),
     toggleAutoAttach: () => this.chips.toggleAutoAttach(),
     mention: ({ query }) => this.desk?.mention(query),
@@ -234,7 +241,11 @@ export class Chat {
         this.followPlanMode();
         this.refresh();
       },
-      missing: () => (this.mail.holdsMessageFor(session.id) ? this.refresh() : this.switchTo(undefined)),
+      missing: () => {
+        const aboutToBegin = session.feed.last === 0 && this.mail.holdsMessageFor(session.id);
+        if (aboutToBegin) this.refresh();
+        else this.switchTo(undefined);
+      },
     });
     return session;
   }
@@ -284,10 +295,10 @@ export class Chat {
       conversation: session.id,
       loading: session.loading,
       phase: live?.phase ?? "idle",
-      phaseDetail: live?.detail ?? "",
+      phaseDetail: this.words.error(live?.detail ?? ""),
       mayAct: live?.mayAct ?? true,
       workspace,
-      model: transcript.model || this.newConversation().model || this.directory.defaultModel,
+      model: this.models.current(session),
       window: transcript.window,
       waiting: this.mail.waiting(session, this.options.language),
       approvals: [...own, ...relayed.filter(({ call }) => !own.some((approval) => approval.call === call))],
@@ -312,11 +323,16 @@ export class Chat {
     return name === undefined ? null : { name, local: true, online: true };
   }
 
-  /** The model chosen last is used again, as long as the host has it. */
   private newConversation(): NewConversation {
-    const { model, instance = this.local && "own" } = this.session.choices;
-    const remembered = this.state.models.find(({ name }) => name === this.storage.get("model"));
-    return { model: model ?? remembered?.name, instance };
+    const { instance = this.local && "own" } = this.session.choices;
+    return { model: this.models.chosen(this.session), instance };
+  }
+
+  private destination(): Destination {
+    const { session, desk } = this;
+    const { workspace, plan } = this.state;
+    this.storage.update("conversation", session.id);
+    return { session, desk, plan, start: this.newConversation(), local: workspace?.local === true };
   }
 
   private warm(): void {
@@ -328,79 +344,31 @@ export class Chat {
     );
   }
 
-  private keepDraft(text: string): void {
+  private async keepDraft(text: string): Promise<void> {
+    if (text === this.state.draft) return;
     this.store.set({ draft: text });
-    this.storage.update("draft", text || undefined);
+    try {
+      await this.storage.update("draft", text || undefined);
+    } catch {
+      throw new Error(this.words.draftUnsaved);
+    }
   }
 
   private async submit({ text, replaces }: ActionOf<"send">): Promise<void> {
-    const actions = replaces
-      ? undefined
-      : await this.orReturn(text, () => expandCommand(text, this.state, this.words));
-    for (const action of actions ?? []) await this.perform(action);
-    if (actions) return;
-    const edited = replaces ? this.session.feed.events[replaces - 1] : undefined;
-    const debate = edited?.type === "user" ? edited.debate : this.state.debate;
-    const word = async (): Promise<Wording> => {
-      const wording = await this.project.expand(text);
-      return { ...wording, debate: debate && !wording.command };
-    };
-    if (!replaces) return this.sendTyped(text, word);
-    await this.orReturn(text, async () => this.send(await word(), this.attachmentsOf(replaces), replaces));
+    if (replaces) return this.sender.edit(replaces, text);
+    const actions = this.actionsOf(text);
+    if (!actions) return this.sender.send(text);
+    for (const action of actions) await this.perform(action);
   }
 
-  /** Sends what `word` makes of a text, with the chips. */
-  private sendTyped(text: string, word: () => Promise<Wording>): Promise<void> {
-    const send = () => this.chips.spend(async (enclosures) => this.send(await word(), enclosures));
-    return this.orReturn(text, () => this.inOrder(send));
-  }
-
-  /** Text that cannot be sent goes back to the composer. */
-  private async orReturn<T>(text: string, job: () => T | Promise<T>): Promise<T> {
+  /** A command that is mistyped goes back to the composer. */
+  private actionsOf(text: string): Action[] | undefined {
     try {
-      return await job();
+      return expandCommand(text, this.state, this.words);
     } catch (error) {
       this.store.publish({ type: "compose", text });
       throw error;
     }
-  }
-
-  private inOrder(job: () => Promise<void>): Promise<void> {
-    const done = this.sending.then(job, job);
-    this.sending = done;
-    return done;
-  }
-
-  private async send(
-    { command, ...wording }: Wording,
-    enclosures: Enclosure[],
-    replaces?: number,
-  ): Promise<void> {
-    if (!(wording.typed ?? wording.text).trim() && enclosures.length === 0) return;
-    const conversation = this.session.id;
-    const { plan } = this.state;
-    const start = this.newConversation();
-    this.local?.workspace.setPlan(conversation, plan);
-    this.storage.update("conversation", conversation);
-    const id = randomId();
-    const files = this.state.workspace?.local ? this.project.files : undefined;
-    const prepared = files?.beforeMessage({ conversation, id, first: !this.session.begun, command });
-    // A question asked right after choosing a folder is about that folder.
-    const ready = this.desk && Promise.all([this.desk.attaching, prepared]);
-    await this.mail.send({ conversation, start, id, ...wording, plan, replaces }, enclosures, ready);
-  }
-
-  private attachmentsOf(seq: number): Attached[] {
-    const event = this.session.feed.events[seq - 1];
-    const attachments = event?.type === "user" ? (event.attachments ?? []) : [];
-    return attachments.map(({ name, language, text, image }) => ({ name, language, text, upload: image }));
-  }
-
-  private async unsend(id: string): Promise<void> {
-    const message = await this.mail.unsend(id);
-    if (!message) return;
-    for (const enclosure of message.enclosures) this.chips.add(enclosure);
-    this.store.publish({ type: "compose", text: message.text });
   }
 
   private attach(enclosure: Enclosure): void {
@@ -409,7 +377,7 @@ export class Chat {
   }
 
   private async goOn(deliver: (turn: TurnParams) => Promise<unknown>): Promise<void> {
-    const conversation = this.begunConversation();
+    const conversation = this.loadedConversation();
     const shown = this.session.nextChange();
     await deliver({ conversation, after: this.session.feed.last });
     await shown;
@@ -418,23 +386,11 @@ export class Chat {
   private async approvePlan(): Promise<void> {
     if (!this.session.transcript.lastMessage?.plan) throw new Error(this.words.noPlan);
     this.store.set({ plan: false });
-    await this.send({ text: this.words.planApproved }, []);
-  }
-
-  private async setModel(model: string): Promise<void> {
-    if (!this.state.models.some(({ name }) => name === model)) await this.directory.listModels();
-    const names = this.state.models.map(({ name }) => name);
-    if (!model) return this.store.notify("info", this.words.modelsAre(names.join(", ")));
-    if (!names.includes(model))
-      throw new Error(`${this.words.unknownModel(model)} ${this.words.modelsAre(names.join(", "))}`);
-    if (this.session.begun) await this.link.request("model.set", { conversation: this.session.id, model });
-    this.session.choices.model = model;
-    this.storage.update("model", model);
-    this.refresh();
+    await this.sender.say(this.words.planApproved);
   }
 
   private async export(): Promise<void> {
-    const id = this.begunConversation();
+    const id = this.loadedConversation();
     const title = this.state.conversations.find((conversation) => conversation.id === id)?.title;
     const { name, markdown } = exportMarkdown(title || this.words.newChat, this.items, this.words);
     await this.platform.save?.(name, markdown);
@@ -452,6 +408,11 @@ export class Chat {
   private openPhone(handOver: boolean): Promise<void> {
     if (handOver) this.begunConversation();
     return this.phone.open(handOver && this.state.workspace?.local === true);
+  }
+
+  private loadedConversation(): string {
+    if (this.session.loading) throw new Error(this.words.notLoaded);
+    return this.begunConversation();
   }
 
   private begunConversation(): string {

@@ -6,6 +6,8 @@ type Name = keyof Words["commands"];
 
 interface Command {
   hint?: keyof Words["hints"];
+  /** It takes an argument, though it has no hint for one. */
+  takesText?: boolean;
   /** Only a chat with a local workspace has it. */
   local?: boolean;
   actions(argument: string, state: ChatState): Action[];
@@ -45,6 +47,7 @@ const commands: Record<Name, Command> = {
   export: { actions: () => [{ type: "export" }] },
   trust: {
     local: true,
+    takesText: true,
     actions: (hash) => {
       if (hash === "revoke") return [{ type: "revokeTrust" }];
       return [hash ? { type: "trust", hash } : { type: "openReview" }];
@@ -73,5 +76,7 @@ export function expandCommand(text: string, state: ChatState, words: Words): Act
   const { name = "", args = "" } = parseCommand(text) ?? {};
   if (!isBuiltIn(name)) return undefined;
   if (!state.commands.some((command) => command.name === name)) throw new Error(words.unknownCommand(name));
-  return commands[name].actions(args, state);
+  const { hint, takesText, actions } = commands[name];
+  if (args && !hint && !takesText) throw new Error(words.takesNoText(name));
+  return actions(args, state);
 }

@@ -31,7 +31,7 @@ export class Desk {
     if (!codebase) return;
     this.subscriptions.push(
       codebase.state.subscribe(changed),
-      codebase.onFailure((error) => store.notify("error", error.message)),
+      codebase.onFailure((error) => store.notify("error", words.error(error.message))),
     );
   }
 
@@ -78,7 +78,7 @@ export class Desk {
     });
     const skipped = (await attached)?.skipped.filter(({ reason }) => notableSkips.includes(reason)) ?? [];
     if (skipped.length === 0) return;
-    const messages = skipped.slice(0, maxNamedSkips).map(({ message }) => message);
+    const messages = skipped.slice(0, maxNamedSkips).map(({ message }) => this.words.error(message));
     this.store.notify("info", [this.words.leftOut(skipped.length), ...messages].join("\n"));
   }
 

@@ -1,6 +1,7 @@
 import type { LinkState } from "../link/link.ts";
 import { describeProblem, type Language, LinkError } from "../link/problems.ts";
 import type { LinkView } from "./port.ts";
+import { wordsFor } from "./words/words.ts";
 
 export function describeLink(state: LinkState, language: Language): LinkView {
   if (state.kind === "connected") {
@@ -14,5 +15,7 @@ export function describeLink(state: LinkState, language: Language): LinkView {
 }
 
 export function describeError(error: unknown, language: Language): string {
-  return error instanceof LinkError ? describeProblem(error.problem, language) : (error as Error).message;
+  const text =
+    error instanceof LinkError ? describeProblem(error.problem, language) : (error as Error).message;
+  return wordsFor(language).error(text);
 }

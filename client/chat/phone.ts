@@ -12,13 +12,15 @@ export class Phone {
   ) {}
 
   async open(handOver: boolean): Promise<void> {
+    const { conversation } = this.store.state;
     const self = this.link.state.kind === "connected" ? this.link.state.welcome.device.id : "";
     const all = await this.link.request("devices.list", {});
     const devices = all
       .filter(({ id, admin }) => id !== self && !admin)
       .sort((a, b) => b.lastSeen - a.lastSeen);
     const invitation = handOver && devices.length > 0 ? null : await this.link.request("invite", {});
-    this.store.set({ phone: { handOver, devices, invitation } });
+    if (conversation === this.store.state.conversation)
+      this.store.set({ phone: { handOver, devices, invitation } });
   }
 
   async invite(): Promise<void> {

@@ -1,4 +1,4 @@
-// What the chat's controller and its screens say to each other. All of it is plain JSON.
+// What the chat's controller and its screens say to each other. All of it is plain JSON, apart from a file's bytes.
 
 import type {
   Approval,
@@ -74,7 +74,7 @@ export type Action =
   | { type: "listModels" }
   | { type: "setModel"; model: string }
   | { type: "attachText"; name: string; text: string; language?: string }
-  | { type: "attachFile"; name: string; base64: string }
+  | { type: "attachFile"; name: string; bytes: Uint8Array }
   | { type: "removeChip"; id: string }
   | { type: "toggleAutoAttach" }
   /** Asks for the `@` menu's entries. */
@@ -205,6 +205,8 @@ export interface WaitingMessage {
   uploaded?: number;
   /** Why the host refused it. */
   error?: string;
+  /** It would not outlast a restart. */
+  unsaved?: boolean;
 }
 
 export type Choice = "once" | "file" | "tool" | "rule" | "refuse";

@@ -6,7 +6,7 @@ import { isBuiltIn, listCommands } from "./commands.ts";
 import { hasFailed, sides } from "./debates.ts";
 import { debateMarkdown } from "./export.ts";
 import type { Storage } from "./platform.ts";
-import type { Store } from "./store.ts";
+import { isSame, type Store } from "./store.ts";
 import { revealHidden } from "./text.ts";
 import type { Words } from "./words/words.ts";
 
@@ -38,7 +38,7 @@ export class Project {
   /** Brings the menu and the banner in line with the state. `source` names the open conversation's workspace. */
   follow(source: CommandsParams): void {
     const { workspace, mayAct, link } = this.store.state;
-    const known = JSON.stringify(this.remote?.source) === JSON.stringify(source) ? this.remote : undefined;
+    const known = isSame(this.remote?.source, source) ? this.remote : undefined;
     const reachable = link.state === "connected" && workspace?.online === true;
     const isRemote = workspace?.local === false && mayAct;
     this.remote = isRemote ? { source, commands: known?.commands ?? [], reachable } : undefined;
@@ -46,23 +46,30 @@ export class Project {
     this.show();
   }
 
-  /** Never rejects. While another device's workspace is out of reach, its last commands stand. */
-  async reload(): Promise<void> {
-    const source = this.remote?.reachable && this.remote.source;
-    if (!source) return this.files?.reload();
-    const commands = await this.link.request("workspace.commands", source).catch(() => undefined);
-    if (commands && JSON.stringify(this.remote?.source) === JSON.stringify(source) && this.remote) {
+  /**
+   * Returns the commands of the conversation that is open now, and never rejects.
+   * While another device's workspace is out of reach, its last commands stand.
+   */
+  async reload(): Promise<Command[]> {
+    const { remote, files, commands: known } = this;
+    if (!remote?.reachable) {
+      const isLocal = this.store.state.workspace?.local;
+      await files?.reload();
+      return isLocal && files ? files.state.value.commands : known;
+    }
+    const commands = await this.link.request("workspace.commands", remote.source).catch(() => known);
+    if (this.remote && isSame(this.remote.source, remote.source)) {
       this.remote.commands = commands;
       this.show();
     }
+    return commands;
   }
 
   /** Expands a project's command. Other text stays as it is. */
   async expand(text: string): Promise<Wording> {
     const typed = parseCommand(text);
     if (!typed || isBuiltIn(typed.name)) return { text };
-    await this.reload();
-    const command = this.commands.find((known) => menuName(known) === typed.name);
+    const command = (await this.reload()).find((known) => menuName(known) === typed.name);
     if (!command && typed.name.includes(".")) return { text }; // It is a file, such as /main.go.
     if (!command) throw new Error(this.words.unknownCommand(typed.name));
     return { text: expandTemplate(command.template, typed.args), typed: text.trim(), command: command.name };

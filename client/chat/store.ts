@@ -14,14 +14,21 @@ export class Store extends View {
 
   /** Publishes the fields that differ from the state. */
   set(fields: Partial<ChatState>): void {
-    const changed = Object.entries(fields).filter(([name, value]) => {
-      const old = this.state[name as keyof ChatState];
-      return old !== value && JSON.stringify(old) !== JSON.stringify(value);
-    });
+    const changed = Object.entries(fields).filter(
+      ([name, value]) => !isSame(this.state[name as keyof ChatState], value),
+    );
     if (changed.length > 0) this.publish({ type: "state", patch: Object.fromEntries(changed) });
   }
 
   notify(level: Notice["level"], text: string, offer?: Notice["offer"]): void {
     this.publish({ type: "notice", level, text, offer });
   }
+}
+
+/** Compares plain data. Parts that are the same object cost nothing, however large. */
+export function isSame(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return false;
+  const [first, second] = [a, b] as [Record<string, unknown>, Record<string, unknown>];
+  return Object.keys({ ...first, ...second }).every((key) => isSame(first[key], second[key]));
 }

@@ -3,5 +3,6 @@ import { revealHidden } from "./text.ts";
 
 test("controls and direction marks are spelled out, and ordinary text is left alone", () => {
   expect(revealHidden("ls\r\u001b[2K\u202etxt\u200b")).toBe("ls‹U+000D›‹U+001B›[2K‹U+202E›txt‹U+200B›");
+  expect(revealHidden("a\u3164\u{e0100}\u034f")).toBe("a‹U+3164›‹U+E0100›‹U+034F›");
   expect(revealHidden("été\t日本語\n😀")).toBe("été\t日本語\n😀");
 });

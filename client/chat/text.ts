@@ -1,7 +1,7 @@
 import type { Problem } from "../workspace/project/types.ts";
 
-/** Characters that draw nothing, or move other text: controls, direction marks, zero-width ones. */
-const hidden = /[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}]/gu;
+/** Characters that draw nothing, or move other text: controls, direction marks, fillers, variation selectors. */
+const hidden = /[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** Spells out hidden characters, so that text under approval reads as it will act. */
 export function revealHidden(text: string): string {

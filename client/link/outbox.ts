@@ -11,6 +11,13 @@ export interface OutgoingFile {
   bytes: Uint8Array;
 }
 
+/** Keeps what is too large for a slot. Its values may hold maps and bytes. */
+export interface Shelf {
+  read<T>(key: string): Promise<T | undefined>;
+  /** Undefined removes the key. Writes take effect in the order of the calls. */
+  write(key: string, value: unknown): Promise<void>;
+}
+
 /** A message that the host has not stored yet. */
 export interface Outgoing {
   message: SendParams;
@@ -18,55 +25,73 @@ export interface Outgoing {
   uploaded?: number;
   /** Why the host refused it. It stays until it is retried or discarded, so its text is never lost. */
   problem?: Problem;
+  /** Storage did not take all of it, so it would not outlast a restart. */
+  unsaved?: boolean;
 }
+
+/** A message's files by their hash. */
+type Files = Map<string, Uint8Array>;
 
 /** Sends messages in order, each exactly once, however long the link is down. */
 export class Outbox {
   entries: readonly Outgoing[] = [];
 
   private readonly changes = new Emitter();
-  /** Files by message and hash. They are too large for the slot, and last as long as the process. */
-  private readonly files = new Map<string, Map<string, Uint8Array>>();
+  /** What this run holds for the messages that it added. */
+  private readonly held = new Map<string, { files: Files; ready?: Promise<unknown> }>();
+  /** The IDs of all entries so far. Any other in the slot is another tab's. */
+  private readonly seen = new Set<string>();
+  private saving: Promise<unknown> = Promise.resolve();
   private sending?: { id: string; abort: AbortController };
   private closed = false;
 
   readonly onChange = this.changes.on;
 
-  /** With a slot, waiting messages outlast a restart. */
+  /** With a slot, waiting messages outlast a restart. With a shelf, so do their files. */
   constructor(
     private readonly link: Link,
     private readonly slot?: Slot,
+    private readonly shelf?: Shelf,
   ) {}
 
   /** Takes up the messages that an earlier run left waiting. Call it before `add`. */
   async restore(): Promise<void> {
-    this.entries = JSON.parse((await this.slot?.read()) || "[]");
-    this.changes.emit();
+    this.show(await this.stored());
     void this.flush();
   }
 
-  /** Resolves once the message is queued. Throws at once if it is over a limit. */
-  async add(message: SendParams, files: OutgoingFile[] = []): Promise<void> {
+  /** Resolves once the message is queued, to leave after `ready`. Throws at once if it is over a limit. */
+  async add(message: SendParams, outgoing: OutgoingFile[] = [], ready?: Promise<unknown>): Promise<void> {
     checkSize(message);
     const attachments = [...(message.attachments ?? [])];
-    const contents = new Map<string, Uint8Array>();
-    for (const { name, bytes } of files) {
+    const files: Files = new Map();
+    for (const { name, bytes } of outgoing) {
       const hash = await hashForUpload(this.link, name, bytes);
       attachments.push({ name, upload: hash });
-      contents.set(hash, bytes);
+      files.set(hash, bytes);
     }
-    this.files.set(message.id, contents);
-    await this.commit([...this.entries, { message: { ...message, attachments } }]);
+    this.held.set(message.id, { files, ready });
+    const markUnsaved = () => this.show(this.edited(message.id, { unsaved: true }));
+    if (files.size > 0) this.shelf?.write(message.id, files).catch(markUnsaved);
+    if (!(await this.commit([...this.entries, { message: { ...message, attachments } }]))) markUnsaved();
   }
 
-  retry(id: string): Promise<void> {
-    return this.commit(this.edited(id, { problem: undefined }));
+  /** Files that were not kept are absent. The host then refuses the message, and names them. */
+  async filesOf(id: string): Promise<Files> {
+    return (
+      this.held.get(id)?.files ?? (await this.shelf?.read<Files>(id).catch(() => undefined)) ?? new Map()
+    );
   }
 
-  discard(id: string): Promise<void> {
+  async retry(id: string): Promise<void> {
+    await this.commit(this.edited(id, { problem: undefined }));
+  }
+
+  async discard(id: string): Promise<void> {
     if (this.sending?.id === id) this.sending.abort.abort();
-    this.files.delete(id);
-    return this.commit(this.entries.filter(({ message }) => message.id !== id));
+    if (this.held.get(id)?.files.size !== 0) this.shelf?.write(id, undefined).catch(() => {});
+    this.held.delete(id);
+    await this.commit(this.entries.filter(({ message }) => message.id !== id));
   }
 
   close(): void {
@@ -78,11 +103,33 @@ export class Outbox {
     return this.entries.map((entry) => (entry.message.id === id ? { ...entry, ...change } : entry));
   }
 
-  private async commit(entries: Outgoing[]): Promise<void> {
+  private show(entries: Outgoing[]): void {
     this.entries = entries;
+    for (const { message } of entries) this.seen.add(message.id);
     this.changes.emit();
+  }
+
+  /** Says whether the slot took them. One that stays out of date costs a repeat, which the host ignores. */
+  private commit(entries: Outgoing[]): Promise<boolean> {
+    this.show(entries);
     void this.flush();
-    await this.slot?.write(JSON.stringify(entries));
+    const saved = this.saving.then(() => this.save());
+    this.saving = saved;
+    return saved;
+  }
+
+  private async save(): Promise<boolean> {
+    try {
+      const others = (await this.stored()).filter(({ message }) => !this.seen.has(message.id));
+      await this.slot?.write(JSON.stringify([...others, ...this.entries]));
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  private async stored(): Promise<Outgoing[]> {
+    return JSON.parse((await this.slot?.read()) || "[]");
   }
 
   private async flush(): Promise<void> {
@@ -93,21 +140,16 @@ export class Outbox {
     const problem = await this.transmit(message, abort.signal);
     this.sending = undefined;
     if (this.closed) return;
-    const settled = problem ? this.commit(this.edited(message.id, { problem })) : this.discard(message.id);
-    // A slot that stays out of date costs a repeat, which the host ignores.
-    await settled.catch(() => {});
+    await (problem ? this.commit(this.edited(message.id, { problem })) : this.discard(message.id));
   }
 
   private async transmit(message: SendParams, signal: AbortSignal): Promise<Problem | undefined> {
-    const files = [...(this.files.get(message.id) ?? [])];
+    await this.held.get(message.id)?.ready;
+    const files = [...(await this.filesOf(message.id))];
     try {
       for (const [index, [hash, bytes]] of files.entries()) {
-        const onProgress = (received: number) => {
-          this.entries = this.edited(message.id, {
-            uploaded: (index + received / bytes.length) / files.length,
-          });
-          this.changes.emit();
-        };
+        const onProgress = (received: number) =>
+          this.show(this.edited(message.id, { uploaded: (index + received / bytes.length) / files.length }));
         await upload(this.link, hash, bytes, { signal, onProgress });
       }
       await this.link.deliver("send", message, signal);

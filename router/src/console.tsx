@@ -89,7 +89,7 @@ function Models({ link, status }: { link: Link; status: HostStatus }) {
 
   return (
     <Panel title={words.models}>
-      {status.modelError && <p class="error">{status.modelError}</p>}
+      {status.modelError && <p class="error">{shared.error(status.modelError)}</p>}
       <ul class="rows">
         {list?.models.map(({ name, size, tools, vision, cloud, loaded }) => {
           const traits = [

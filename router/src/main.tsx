@@ -11,10 +11,13 @@ import { offerInstall } from "./install.ts";
 import { Pairer } from "./pairer.ts";
 import { Pairing } from "./pairing.tsx";
 import { Settings } from "./settings.tsx";
-import { lastingStorage } from "./storage.ts";
+import { lastingShelf, lastingStorage } from "./storage.ts";
 import { keepPageCached } from "./update.ts";
 import { stayAboveKeyboard } from "./viewport.ts";
 import { language, words } from "./words.ts";
+
+/** Safari asks before it downloads, and reads the file only then. */
+const downloadMillis = 10 * 60_000;
 
 const isForConsole = (fragment: string) => fragment.split("&").includes("console");
 
@@ -33,15 +36,17 @@ function reloadWith(fragment: string): void {
 function download(name: string, markdown: string): void {
   const href = URL.createObjectURL(new Blob([markdown], { type: "text/markdown" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), downloadMillis);
 }
 
-/** Reloads once that loses nothing: not while the user types, nor while files wait in memory. */
+/** Reloads once that disturbs nothing: no typing, no form that is half filled in, no message on its way. */
 function reloadWhenIdle(chat: Chat, pairer: Pairer): void {
   const check = () => {
     const { chips, waiting } = chat.state;
     const typing =
       !document.hidden && document.activeElement?.matches("input, textarea:not(:placeholder-shown)");
-    if (!typing && !pairer.busy && chips.length + waiting.length === 0)
+    const filling = document.querySelector("form.editor, form.line-form, form.questions");
+    if (!typing && !filling && !pairer.busy && chips.length + waiting.length === 0)
       reloadWith(pairer.pending.replace(/^[^#]*/, ""));
   };
   chat.subscribe(check);
@@ -64,7 +69,8 @@ function start(root: HTMLElement): void {
     },
   });
   const pairer = new Pairer(link, storage);
-  const chat = new Chat({ link, language, storage, platform: { save: download } });
+  const shelf = admin ? undefined : lastingShelf;
+  const chat = new Chat({ link, language, storage, shelf, platform: { save: download } });
   const port: Port = { post: (action) => void chat.dispatch(action), subscribe: chat.subscribe };
   const place: Place = admin
     ? { title: words.console, icon: "server", content: <Console link={link} /> }

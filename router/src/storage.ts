@@ -1,4 +1,6 @@
 import type { Storage } from "@myai-relay/client/chat/platform.ts";
+import type { Shelf } from "@myai-relay/client/link/outbox.ts";
+import { createStore, del, get, set } from "idb-keyval";
 
 /** Other sites may share the origin, as on GitHub Pages. */
 const prefix = "myai-relay.";
@@ -9,4 +11,12 @@ export const lastingStorage: Storage = {
     if (value === undefined) localStorage.removeItem(prefix + key);
     else localStorage.setItem(prefix + key, JSON.stringify(value));
   },
+};
+
+const files = createStore("myai-relay", "files");
+
+/** Local storage holds a few megabytes of text, so files go in IndexedDB. */
+export const lastingShelf: Shelf = {
+  read: (key) => get(key, files),
+  write: (key, value) => (value === undefined ? del(key, files) : set(key, value, files)),
 };

@@ -1,4 +1,4 @@
-import { fromBase64 } from "@myai-relay/client/chat/bytes.ts";
+import { fromBase64Url } from "@myai-relay/client/link/bytes.ts";
 import type { Link } from "@myai-relay/client/link/link.ts";
 import { types } from "../headers.json";
 import { type Contents, storePage } from "./cache.ts";
@@ -42,7 +42,7 @@ export async function keepPageCached(
 async function copyFromHost(link: Link): Promise<void> {
   const read = async (name: string) => {
     const { data } = await link.request("page.read", { id: name });
-    return fromBase64(data);
+    return fromBase64Url(data) as Uint8Array<ArrayBuffer>; // It reads plain base64 too.
   };
   const contents: Contents = JSON.parse(new TextDecoder().decode(await read("contents.json")));
   if (contents.version === runningVersion) return;

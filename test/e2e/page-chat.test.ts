@@ -287,3 +287,18 @@ test("files and photos reach the model by button, paste and drop, and a refused 
   await screen.button("Edit").click();
   await eventually(() => screen.composer.inputValue()).toBe("And this?");
 });
+
+test("in French, the host's refusals and a failed turn are in French too", async () => {
+  const refusal = { error: { status: 500, message: "model requires more system memory (9 GiB)" } };
+  const { model, screen } = await start([], { ...phone, locale: "fr-FR" });
+  model.otherwise = refusal;
+  await screen.send("Bonjour");
+  await screen.waitForText("Le serveur manque de mémoire pour ce modèle (model requires more system memory");
+
+  const photo = { name: "été.png", mimeType: "image/png", buffer: await screen.page.screenshot() };
+  await screen.page.locator(".composer input[type=file]").setInputFiles(photo);
+  await screen.waitForText("été.png");
+  await screen.send("Regarde");
+  await screen.waitForText("été.png est une image, et scripted:latest ne voit pas les images");
+  await screen.screenshot("page-390-french-errors");
+});

@@ -72,7 +72,7 @@ function attachText(name: string, text: string, language: string): Action {
 }
 
 function upload(name: string, bytes: Buffer): Action {
-  return { type: "attachFile", name, base64: bytes.toString("base64") };
+  return { type: "attachFile", name, bytes };
 }
 
 function checkSize(name: string, size: number): void {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { type Block, GrowingText, parseBlocks } from "./blocks.ts";
+import { type Block, GrowingText, linkedFile, parseBlocks } from "./blocks.ts";
 
 const shape = (blocks: Block[]) =>
   blocks.map(({ tokens }) => tokens.map(({ type, content, hidden }) => [type, content, hidden]));
@@ -42,4 +42,16 @@ test("blocks that can no longer change are not parsed again", () => {
   const growing = new GrowingText();
   const [first] = growing.blocks("one\n\ntwo\n\nthree");
   expect(growing.blocks("one\n\ntwo\n\nthree and more")[0]).toBe(first);
+});
+
+test.each([
+  ["[a](src/été.ts:12)", { path: "src/été.ts", line: 12 }],
+  ["[a](<été/my notes.md#L3-L9>)", { path: "été/my notes.md", line: 3 }],
+  ["[a](command:workbench.action.quit)", undefined],
+  ["[a](command%3Aworkbench.action.quit)", undefined],
+  ["[a](/etc/hosts)", undefined],
+  ["[a](//example.com/a)", undefined],
+])("the link %s names the file %j", (markdown, file) => {
+  const link = parseBlocks(markdown)[0]?.tokens[1]?.children?.[0];
+  expect(linkedFile(String(link?.attrGet("href")))).toEqual(file);
 });

@@ -20,6 +20,13 @@ export function parseBlocks(text: string): Block[] {
   return blocks;
 }
 
+/** The relative path that a link names, such as `src/été.ts:12` or `main.go#L3-L9`. */
+export function linkedFile(href: string): { path: string; line?: number } | undefined {
+  const [, path, line] =
+    /^([\p{L}\p{N}_.][^:#?%]*)(?:(?::|#L)(\d+)[-:L\d]*)?$/u.exec(parser.normalizeLinkText(href)) ?? [];
+  return path ? { path, line: line ? Number(line) : undefined } : undefined;
+}
+
 /** Parses a text that grows, at a cost that depends on its last blocks only. */
 export class GrowingText {
   private settled: Block[] = [];

@@ -61,7 +61,7 @@ const lineKinds: Record<string, string> = { "+": "added", "-": "removed", "@": "
 
 /** The lines of a unified diff from its first hunk on. The file's name is shown elsewhere. */
 function hunkLines(diff: string): string[] {
-  const lines = diff.replace(/\r?\n$/, "").split("\n");
+  const lines = diff.replace(/\n$/, "").split("\n");
   return lines.slice(
     Math.max(
       0,
@@ -77,7 +77,7 @@ export function Diff({ diff }: { diff: string }) {
     for (const line of hunkLines(diff)) {
       const kind = lineKinds[line.charAt(0)] ?? "context";
       if (result.at(-1)?.kind !== kind) result.push({ kind, lines: [] });
-      result.at(-1)?.lines.push(revealHidden(line.replace(/\r$/, "")));
+      result.at(-1)?.lines.push(revealHidden(line));
     }
     return result.map(({ kind, lines }) => <span class={`diff-${kind}`}>{`${lines.join("\n")}\n`}</span>);
   }, [diff]);

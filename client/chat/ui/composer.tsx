@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ChatState } from "../port.ts";
 import type { Words } from "../words/words.ts";
 import { useScreen } from "./context.ts";
@@ -103,21 +103,38 @@ export function Composer({ state }: { state: ChatState }) {
 /** The composer's text. It outlasts the screen, and text that comes back from the controller joins it. */
 function useDraft(initial: string) {
   const { post, subscribe } = useScreen();
-  const [text, setText] = useState(initial);
-  useEffect(() => {
-    const timer = setTimeout(() => post({ type: "draft", text }), draftMillis);
+  // A text that is sent and comes straight back is a new draft, though it reads the same.
+  const [draft, setDraft] = useState({ text: initial });
+  const unsaved = useRef<string>(undefined);
+  const save = () => {
+    if (unsaved.current !== undefined) post({ type: "draft", text: unsaved.current });
+    unsaved.current = undefined;
+  };
+  useLayoutEffect(() => {
+    unsaved.current = draft.text;
+    const timer = setTimeout(save, draftMillis);
     return () => clearTimeout(timer);
-  }, [text, post]);
+  }, [draft]);
+  // A phone may end a page at any time once it is hidden, and timers stop before that.
+  useLayoutEffect(() => {
+    document.addEventListener("visibilitychange", save);
+    addEventListener("pagehide", save);
+    return () => {
+      document.removeEventListener("visibilitychange", save);
+      removeEventListener("pagehide", save);
+      save();
+    };
+  }, []);
   useLayoutEffect(
     () =>
       subscribe((update) => {
         if (update.type !== "compose") return;
-        setText((typed) => [update.text, typed].filter(Boolean).join("\n\n"));
+        setDraft(({ text }) => ({ text: [update.text, text].filter(Boolean).join("\n\n") }));
         focusComposer();
       }),
     [subscribe],
   );
-  return [text, setText] as const;
+  return [draft.text, (text: string) => setDraft({ text })] as const;
 }
 
 function placeholder({ phase, plan, debate, can }: ChatState, words: Words): string {

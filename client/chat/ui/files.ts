@@ -9,20 +9,11 @@ export async function attachFiles(files: Iterable<File>, { words, post, notify }
       continue;
     }
     try {
-      post({ type: "attachFile", name: file.name, base64: await readBase64(file) });
+      post({ type: "attachFile", name: file.name, bytes: new Uint8Array(await file.arrayBuffer()) });
     } catch {
       notify({ level: "error", text: words.fileUnreadable(file.name) });
     }
   }
-}
-
-function readBase64(file: File): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve((reader.result as string).split(",")[1] ?? "");
-    reader.onerror = reject;
-    reader.readAsDataURL(file);
-  });
 }
 
 /** Attaches files dropped anywhere on the screen. Returns whether some are being dragged over it. */

@@ -3,7 +3,7 @@
 import type { Token } from "markdown-it";
 import { type ComponentChild, type ComponentChildren, h } from "preact";
 import { useMemo } from "preact/hooks";
-import { type Block, GrowingText, parseBlocks } from "./blocks.ts";
+import { type Block, GrowingText, linkedFile, parseBlocks } from "./blocks.ts";
 import { CodeBlock } from "./code.tsx";
 import { useScreen } from "./context.ts";
 import { Scroller } from "./controls.tsx";
@@ -111,14 +111,8 @@ function Anchor({ href, children }: { href: string; children: ComponentChildren 
       </a>
     );
   }
-  const [, path, line] =
-    /^([\w.][^:#?%]*)(?:(?::|#L)(\d+)[-:L\d]*)?$/.exec(href.replaceAll("%20", " ")) ?? [];
-  if (!path) return <>{children}</>;
-  return (
-    <FileLink path={path} line={line ? Number(line) : undefined}>
-      {children}
-    </FileLink>
-  );
+  const file = linkedFile(href);
+  return file ? <FileLink {...file}>{children}</FileLink> : children;
 }
 
 interface FileLinkProps {

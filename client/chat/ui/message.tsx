@@ -96,7 +96,7 @@ function Editor({ item, onDone }: { item: UserItem; onDone(): void }) {
 
 export function Waiting({ message, connected }: { message: WaitingMessage; connected: boolean }) {
   const { words, post } = useScreen();
-  const { id, text, attachments, uploaded = 1, error } = message;
+  const { id, text, attachments, uploaded = 1, error, unsaved } = message;
   const progress = uploaded < 1 ? words.uploading(Math.round(100 * uploaded)) : words.sending;
   const held = error !== undefined || !connected;
   return (
@@ -117,6 +117,11 @@ export function Waiting({ message, connected }: { message: WaitingMessage; conne
           </Button>
         )}
       </div>
+      {unsaved && held && (
+        <div class="waiting-note">
+          <span class="warning">{words.unsaved}</span>
+        </div>
+      )}
     </article>
   );
 }

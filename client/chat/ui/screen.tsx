@@ -91,6 +91,8 @@ function useView(port: Port): View {
       started ||= update.type === "snapshot";
       if (!started) return;
       view.apply(update);
+      // The composer has to be there for the updates that follow a snapshot.
+      if (update.type === "snapshot") redraw({});
       if (drawing) return;
       drawing = true;
       requestAnimationFrame(() => {

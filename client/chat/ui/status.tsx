@@ -110,10 +110,13 @@ function announcement({ phase, approvals }: ChatState, items: Item[], words: Wor
   if (phase !== "idle") return words.phases[phase];
   const last = recent.at(-1);
   if (last?.kind === "debate") {
-    const told = sides.map((side) => `${words.sides[side]}. ${last[side].error ?? last[side].text}`);
+    const told = sides.map((side) => {
+      const { error, text } = last[side];
+      return `${words.sides[side]}. ${error ? words.error(error) : text}`;
+    });
     return last.noSides ? words.noSides : told.join("\n");
   }
   const end = recent.findLast((item) => item.kind === "end");
-  if (end && end.reason !== "answered") return end.error || words.endings[end.reason];
+  if (end && end.reason !== "answered") return words.error(end.error || words.endings[end.reason]);
   return recent.findLast((item) => item.kind === "answer")?.text ?? "";
 }

@@ -64,7 +64,11 @@ function ToolDetails({ item }: { item: ToolItem }) {
             <div key={name}>
               <dt>{name}</dt>
               <dd>
-                {name === "path" && isFileTool ? <FileLink path={String(value)}>{text}</FileLink> : text}
+                {name === "path" && isFileTool && typeof value === "string" ? (
+                  <FileLink path={value}>{text}</FileLink>
+                ) : (
+                  text
+                )}
               </dd>
             </div>
           );
@@ -72,7 +76,7 @@ function ToolDetails({ item }: { item: ToolItem }) {
       </dl>
       {diffs.map(({ path, diff = "" }) => (
         <div key={path}>
-          {!isFileTool && <code class="muted">{path}</code>}
+          {!isFileTool && <code class="muted">{revealHidden(path)}</code>}
           <Diff diff={diff} />
         </div>
       ))}

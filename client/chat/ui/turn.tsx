@@ -1,4 +1,5 @@
 import type { ChangedFile, EndItem, MarkItem } from "../port.ts";
+import { revealHidden } from "../text.ts";
 import type { Words } from "../words/words.ts";
 import { Diff, DiffCount } from "./code.tsx";
 import { useScreen } from "./context.ts";
@@ -20,7 +21,7 @@ export function TurnEnd({ item, current, undoable }: TurnEndProps) {
       {files.length > 0 && <ChangedFiles files={files} turn={turn} undoable={undoable} />}
       {reason !== "answered" && (
         <div class="ending" data-reason={reason}>
-          <p>{error || words.endings[reason]}</p>
+          <p>{words.error(error || words.endings[reason])}</p>
           {current && <Button onClick={() => post({ type: "continue" })}>{words.continue}</Button>}
           {current && reason === "failed" && (
             <Button onClick={() => post({ type: "retry" })}>{words.retry}</Button>
@@ -56,7 +57,7 @@ function ChangedFiles({ files, turn, undoable }: { files: ChangedFile[]; turn: n
         const { path, diffs, undone, permanent } = file;
         const summary = (
           <>
-            <code class="tool-subject">{path}</code>
+            <code class="tool-subject">{revealHidden(path)}</code>
             <DiffCount diffs={diffs} />
             {(undone || permanent) && <span class="badge">{undone ? words.undone : words.permanent}</span>}
           </>

@@ -9,6 +9,8 @@ export const en = {
   copy: "Copy",
   copied: "Copied",
   save: "Save",
+  /** Words an error of the host or the workspace. */
+  error: (english: string) => english,
 
   // The link
   pairTitle: "Connect to your host",
@@ -50,6 +52,7 @@ export const en = {
   earlier: "Show earlier messages",
   latest: "Go to the latest message",
   loading: "Loading the conversation…",
+  notLoaded: "The conversation has not loaded yet: try again once it shows.",
   emptyTitle: "How can I help?",
   emptyWorkspace: (name: string) => `I can read, edit and run things in ${name}. You decide what is allowed.`,
   emptyPlain: "Ask anything. Your model answers from your own machine.",
@@ -109,11 +112,15 @@ export const en = {
   hints: { task: "task", file: "file", name: "name", question: "question" },
   unknownCommand: (name: string) =>
     `There is no command /${name}: /help lists them. To send it as text, put a word or a quote mark first.`,
+  takesNoText: (name: string) =>
+    `/${name} takes no text: send it alone. To send all of this as text, put a word or a quote mark first.`,
 
   // Messages
   sending: "Sending…",
   uploading: (percent: number) => `Uploading, ${percent}%`,
   waitingForLink: "Waiting: it will be sent when the link is back",
+  unsaved: "Storage is full or turned off, so closing this page would lose the message.",
+  draftUnsaved: "Storage is full, so closing this page would lose the draft.",
   edit: "Edit",
   editMessage: "Edit and resend",
   editHint: "The answers after this message will be replaced.",

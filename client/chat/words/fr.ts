@@ -1,4 +1,5 @@
 import type { en } from "./en.ts";
+import { errorInFrench } from "./errors.ts";
 
 export const fr: typeof en = {
   language: "fr",
@@ -9,6 +10,7 @@ export const fr: typeof en = {
   copy: "Copier",
   copied: "Copié",
   save: "Enregistrer",
+  error: errorInFrench,
 
   pairTitle: "Connectez-vous à votre hôte",
   pairHint: "Lancez myai-relay sur la machine qui a votre modèle : il affiche la chaîne de connexion.",
@@ -48,6 +50,7 @@ export const fr: typeof en = {
   earlier: "Afficher les messages précédents",
   latest: "Aller au dernier message",
   loading: "Chargement de la conversation…",
+  notLoaded: "La conversation n’est pas encore chargée : réessayez quand elle s’affiche.",
   emptyTitle: "Comment puis-je aider ?",
   emptyWorkspace: (name) =>
     `Je peux lire, modifier et exécuter dans ${name}. Vous décidez de ce qui est permis.`,
@@ -106,10 +109,14 @@ export const fr: typeof en = {
   hints: { task: "tâche", file: "fichier", name: "nom", question: "question" },
   unknownCommand: (name) =>
     `La commande /${name} n’existe pas : /help en donne la liste. Pour l’envoyer comme texte, commencez par un mot ou un guillemet.`,
+  takesNoText: (name) =>
+    `/${name} ne prend pas de texte : envoyez-la seule. Pour envoyer le tout comme texte, commencez par un mot ou un guillemet.`,
 
   sending: "Envoi…",
   uploading: (percent) => `Envoi des fichiers, ${percent} %`,
   waitingForLink: "En attente : il partira au retour de la liaison",
+  unsaved: "Le stockage est plein ou désactivé : fermer cette page ferait perdre le message.",
+  draftUnsaved: "Le stockage est plein : fermer cette page ferait perdre le brouillon.",
   edit: "Modifier",
   editMessage: "Modifier et renvoyer",
   editHint: "Les réponses qui suivent ce message seront remplacées.",
