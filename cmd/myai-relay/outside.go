@@ -7,6 +7,7 @@ import (
 	"myai-relay/relay"
 	"myai-relay/relay/awake"
 	"myai-relay/relay/notify"
+	"myai-relay/relay/ntfy"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/rendezvous"
 	"myai-relay/relay/store"
@@ -25,7 +26,7 @@ func newOutside(settings config, options *relay.Options) outside {
 	var o outside
 	options.OnBusy = awake.New(options.Log).Set
 	if settings.Rendezvous != "" {
-		o.rendezvous = rendezvous.New(rendezvous.Options{
+		o.rendezvous = rendezvous.New(ntfy.Options{
 			Server: settings.Rendezvous, HostKey: options.Key, Log: options.Log,
 			Devices: deviceKeys(options.Store, func(device store.Device) bool { return !device.Restricted }),
 		})
@@ -37,7 +38,7 @@ func newOutside(settings config, options *relay.Options) outside {
 		}
 	}
 	if settings.Notifications != "" {
-		o.notifier = notify.New(notify.Options{
+		o.notifier = notify.New(ntfy.Options{
 			Server: settings.Notifications, HostKey: options.Key, Log: options.Log,
 			Devices: deviceKeys(options.Store, func(device store.Device) bool { return device.Notify }),
 		})

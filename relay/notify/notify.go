@@ -31,18 +31,6 @@ const (
 
 var budget = ntfy.Budget{Burst: 20, PerDay: 60}
 
-// Options are the inputs of [New].
-type Options struct {
-	// Server is the URL of an ntfy server, without a final slash.
-	Server  string
-	HostKey e2ee.Key
-	// Devices returns the public keys of the devices that have turned notifications on.
-	Devices func() ([]e2ee.PublicKey, error)
-	Log     *slog.Logger
-	// Transport is nil for the default.
-	Transport http.RoundTripper
-}
-
 // A Notifier sends notifications. Its methods never block, and are safe for concurrent use.
 type Notifier struct {
 	topics  ntfy.Topics
@@ -58,9 +46,9 @@ type Notifier struct {
 }
 
 // New returns a Notifier that has sent nothing.
-func New(options Options) *Notifier {
+func New(options ntfy.Options) *Notifier {
 	n := &Notifier{
-		topics:  ntfy.Topics{Server: options.Server, HostKey: options.HostKey, Label: label},
+		topics:  options.Topics(label),
 		devices: options.Devices,
 		log:     options.Log,
 		ntfy:    ntfy.NewPublisher(budget, options.Transport),

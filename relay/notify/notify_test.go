@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"myai-relay/e2ee"
+	"myai-relay/relay/ntfy"
 	"myai-relay/relay/ntfy/ntfytest"
 )
 
@@ -45,7 +46,7 @@ func TestWhatIsSent(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			server := &ntfytest.Server{}
 			phone := e2ee.GenerateKey().Public
-			n := New(Options{
+			n := New(ntfy.Options{
 				Server: "https://ntfy.test", HostKey: e2ee.GenerateKey(), Log: slog.New(slog.DiscardHandler), Transport: server,
 				Devices: func() ([]e2ee.PublicKey, error) { return []e2ee.PublicKey{phone}, nil },
 			})

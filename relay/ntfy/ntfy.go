@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"strings"
 	"sync"
 	"time"
+
+	"myai-relay/e2ee"
 )
 
 const (
@@ -22,6 +25,24 @@ const (
 
 // ErrQuota says that a message was not sent because the budget or the server's quota is spent.
 var ErrQuota = errors.New("the quota of messages is spent for now")
+
+// Options say through which server a host reaches which devices.
+type Options struct {
+	// Server is the URL of an ntfy server, without a final slash.
+	Server  string
+	HostKey e2ee.Key
+	// Devices returns the public keys of the devices to publish to.
+	Devices func() ([]e2ee.PublicKey, error)
+	// Log is told of failures.
+	Log *slog.Logger
+	// Transport is nil for the default.
+	Transport http.RoundTripper
+}
+
+// Topics returns the devices' topics for the use that label names.
+func (o Options) Topics(label string) Topics {
+	return Topics{Server: o.Server, HostKey: o.HostKey, Label: label}
+}
 
 // A Budget allows at most Burst + PerDay messages in any 24 hours. The public
 // service allows 250 from one IP address, which all of a host's budgets share.

@@ -34,19 +34,6 @@ const (
 
 var budget = ntfy.Budget{Burst: 40, PerDay: 60}
 
-// Options are the inputs of [New].
-type Options struct {
-	// Server is the URL of an ntfy server, without a final slash.
-	Server  string
-	HostKey e2ee.Key
-	// Devices returns the public keys of the devices that may find the host.
-	Devices func() ([]e2ee.PublicKey, error)
-	// Log is told when publishing starts to fail, and when it works again.
-	Log *slog.Logger
-	// Transport is nil for the default.
-	Transport http.RoundTripper
-}
-
 // A Publisher keeps a fresh record on each device's topic. It is safe for concurrent use.
 type Publisher struct {
 	topics  ntfy.Topics
@@ -70,9 +57,9 @@ type posting struct {
 }
 
 // New returns a Publisher that sends nothing before [Publisher.Run].
-func New(options Options) *Publisher {
+func New(options ntfy.Options) *Publisher {
 	return &Publisher{
-		topics:  ntfy.Topics{Server: options.Server, HostKey: options.HostKey, Label: label},
+		topics:  options.Topics(label),
 		devices: options.Devices,
 		log:     options.Log,
 		ntfy:    ntfy.NewPublisher(budget, options.Transport),

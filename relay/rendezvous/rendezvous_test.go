@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"myai-relay/e2ee"
+	"myai-relay/relay/ntfy"
 	"myai-relay/relay/ntfy/ntfytest"
 	"myai-relay/relay/protocol"
 )
@@ -41,7 +42,7 @@ func newWorld(ctx context.Context, devices int) *world {
 		w.keys = append(w.keys, e2ee.GenerateKey().Public)
 	}
 	w.paired.Store(int32(devices))
-	w.Publisher = New(Options{
+	w.Publisher = New(ntfy.Options{
 		Server: "https://ntfy.test", HostKey: e2ee.GenerateKey(), Log: slog.New(slog.DiscardHandler), Transport: w.server,
 		Devices: func() ([]e2ee.PublicKey, error) { return w.keys[:w.paired.Load()], nil },
 	})
@@ -191,7 +192,7 @@ func TestVector(t *testing.T) {
 	if err := json.Unmarshal(text, &vector); err != nil {
 		t.Fatal(err)
 	}
-	topics := New(Options{HostKey: e2ee.Key{Secret: [32]byte(vector.HostSecret)}}).topics
+	topics := New(ntfy.Options{HostKey: e2ee.Key{Secret: [32]byte(vector.HostSecret)}}).topics
 	device := e2ee.PublicKey(vector.DeviceKey)
 	if url := topics.URL(device); url != "/"+vector.Topic {
 		t.Fatalf("the topic is %q", url)
