@@ -13,7 +13,7 @@ import (
 func TestLongInstructionsLeaveLessRoomForQuoting(t *testing.T) {
 	for instructions, indexed := range map[string]bool{"": false, strings.Repeat("Keep it short.\n", 1000): true} {
 		h := newHost(t, says("Read."), says("Read again."))
-		h.model.window.Store(smallestWindow)
+		h.model.Window.Store(smallestWindow)
 		laptop := h.pair(store.Ordinary).watch()
 		offered := offer("first")
 		offered.Workspace.Instructions = instructions

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"myai-relay/agentloop"
+	"myai-relay/relay/internal/scripted"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
 )
@@ -47,7 +48,7 @@ func TestAChangingCallIsNeverGivenToASecondInstance(t *testing.T) {
 }
 
 func TestWhatHasNotBegunGoesToTheNextInstance(t *testing.T) {
-	for name, first := range map[string]step{"a read": calls("read_file", `{"path":"a"}`), "a call that awaited approval": runsCommand} {
+	for name, first := range map[string]scripted.Step{"a read": calls("read_file", `{"path":"a"}`), "a call that awaited approval": runsCommand} {
 		t.Run(name, func(t *testing.T) {
 			laptop := newHost(t, first).beginInWorkspace()
 			order := next(laptop, protocol.RunCall)

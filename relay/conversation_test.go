@@ -21,7 +21,7 @@ func TestAMessageIsShownBeforeItsAnswerAndStoredOnce(t *testing.T) {
 	do(p.again(), protocol.Send, message("1"))
 	logged[*agentloop.User](p, 1)
 
-	h.model.steps <- says("hello")
+	h.model.Steps <- says("hello")
 	logged[*agentloop.TurnEnd](p, 1)
 	do(p, protocol.Send, message("1"))
 	p.until("one message and one answer", func() bool {
@@ -61,7 +61,7 @@ func TestAClientThatReadsNothingHoldsNobodyUp(t *testing.T) {
 	defer unstick()
 	long := strings.Repeat("x", 900_000)
 	for turn := 1; turn <= turns; turn++ {
-		h.model.steps <- says(long)
+		h.model.Steps <- says(long)
 		do(reader, protocol.Send, message(strconv.Itoa(turn)))
 		logged[*agentloop.TurnEnd](reader, turn)
 	}
@@ -115,7 +115,7 @@ func TestAnInterruptedTurnIsMarkedAndCanBeContinuedOnce(t *testing.T) {
 	if end := logged[*agentloop.TurnEnd](p, 1); end.Reason != agentloop.EndInterrupted {
 		t.Fatalf("got %+v", end)
 	}
-	h.model.steps <- says("at last")
+	h.model.Steps <- says("at last")
 	request := protocol.TurnParams{Conversation: chat, After: p.lastSeq()}
 	do(p, protocol.Continue, request)
 	logged[*agentloop.TurnEnd](p, 2)

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 	"myai-relay/agentloop"
 	"myai-relay/e2ee"
 	"myai-relay/relay/client"
+	"myai-relay/relay/internal/scripted"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
 )
@@ -31,25 +31,11 @@ const (
 	patience = 20 * time.Second
 )
 
-// A step is one answer of the model.
-type step func(ctx context.Context, emit func(text string)) []agentloop.Call
-
-func says(text string) step {
-	return func(_ context.Context, emit func(string)) []agentloop.Call {
-		emit(text)
-		return nil
-	}
-}
-
-func calls(name, args string) step {
-	return func(context.Context, func(string)) []agentloop.Call {
-		return []agentloop.Call{{Name: name, Args: json.RawMessage(args)}}
-	}
-}
+var says, calls = scripted.Says, scripted.Calls
 
 // streams writes what it is handed, until the channel closes.
-func streams(pieces <-chan string) step {
-	return func(ctx context.Context, emit func(string)) []agentloop.Call {
+func streams(pieces <-chan string) scripted.Step {
+	return func(ctx context.Context, emit func(agentloop.StreamKind, string)) []agentloop.Call {
 		for {
 			select {
 			case <-ctx.Done():
@@ -58,7 +44,7 @@ func streams(pieces <-chan string) step {
 				if !open {
 					return nil
 				}
-				emit(piece)
+				emit(agentloop.StreamText, piece)
 			}
 		}
 	}
@@ -66,40 +52,11 @@ func streams(pieces <-chan string) step {
 
 var runsCommand = calls("run_command", `{"command":"make"}`)
 
-type scriptedModel struct {
-	steps  chan step
-	window *atomic.Int64
-}
-
-var modelInfo = agentloop.ModelInfo{Name: "scripted", Tools: true}
-
-func (scriptedModel) Server() string                        { return "script" }
-func (scriptedModel) Prepare(context.Context, string) error { return nil }
-func (scriptedModel) Unload(context.Context, string) error  { return nil }
-
-func (scriptedModel) Models(context.Context) ([]agentloop.ModelInfo, error) {
-	return []agentloop.ModelInfo{modelInfo}, nil
-}
-
-func (m scriptedModel) Describe(context.Context, string) (agentloop.ModelInfo, int, error) {
-	return modelInfo, int(m.window.Load()), nil
-}
-
-func (m scriptedModel) Chat(ctx context.Context, _ agentloop.Request, emit func(agentloop.StreamKind, string)) (agentloop.Reply, error) {
-	select {
-	case next := <-m.steps:
-		made := next(ctx, func(text string) { emit(agentloop.StreamText, text) })
-		return agentloop.Reply{Calls: made}, ctx.Err()
-	case <-ctx.Done():
-		return agentloop.Reply{}, ctx.Err()
-	}
-}
-
 // A testHost is a real server, store and loop on a scripted model.
 type testHost struct {
 	*Server
 	t        *testing.T
-	model    scriptedModel
+	model    *scripted.Model
 	key      e2ee.Key
 	adminKey e2ee.Key
 	dir      string
@@ -107,12 +64,8 @@ type testHost struct {
 	stop     func()
 }
 
-func newHost(t *testing.T, steps ...step) *testHost {
-	h := &testHost{t: t, model: scriptedModel{make(chan step, 100), new(atomic.Int64)}, key: e2ee.GenerateKey(), adminKey: e2ee.GenerateKey(), dir: t.TempDir()}
-	h.model.window.Store(1 << 30)
-	for _, next := range steps {
-		h.model.steps <- next
-	}
+func newHost(t *testing.T, steps ...scripted.Step) *testHost {
+	h := &testHost{t: t, model: scripted.New(steps...), key: e2ee.GenerateKey(), adminKey: e2ee.GenerateKey(), dir: t.TempDir()}
 	h.start()
 	return h
 }

@@ -21,7 +21,7 @@ func TestDraftsKeepTheirPaceAndStopWithTheTurn(t *testing.T) {
 	r := newRig(t).start()
 	r.write("hi")
 	r.until("a refresh of an unchanged draft", func() bool { return len(r.calls("sendMessageDraft")) >= 2 })
-	r.model <- func(_ context.Context, emit func(agentloop.StreamKind, string)) []agentloop.Call {
+	r.model.Steps <- func(_ context.Context, emit func(agentloop.StreamKind, string)) []agentloop.Call {
 		for _, phase := range []struct {
 			kind  agentloop.StreamKind
 			draft string
@@ -66,7 +66,7 @@ func TestAnUnansweredApprovalIsRefused(t *testing.T) {
 	r := newRig(t)
 	r.timing.approvalPatience = 300 * time.Millisecond
 	decisions := r.start().shareWorkspace(toRun("make"))
-	r.model <- calls("run_command", `{"command":"make"}`)
+	r.model.Steps <- calls("run_command", `{"command":"make"}`)
 	r.write("build it")
 	r.sees("make")
 
@@ -83,7 +83,7 @@ func TestAnApprovalThatDidNotArriveWholeHasNoButtons(t *testing.T) {
 	r.sees("write your first")
 	r.Fail(bottest.Fault{Method: "sendRichMessage", Times: 1, Status: 400})
 	r.Fail(bottest.Fault{Method: "sendMessage", Times: 1, Status: 400})
-	r.model <- calls("run_command", `{"command":"make"}`)
+	r.model.Steps <- calls("run_command", `{"command":"make"}`)
 	r.write("build it")
 	r.until("the refusal", func() bool { return r.printed("Telegram refused") > 0 })
 	r.write("/status")
@@ -98,7 +98,7 @@ func TestACutLinkLosesAndRepeatsNothing(t *testing.T) {
 	var want []string
 	for i := range 20 {
 		want = append(want, fmt.Sprintf("answer %d.", i))
-		r.model <- func(ctx context.Context, emit func(agentloop.StreamKind, string)) []agentloop.Call {
+		r.model.Steps <- func(ctx context.Context, emit func(agentloop.StreamKind, string)) []agentloop.Call {
 			if i%2 == 0 {
 				r.links.cut()
 			}
@@ -117,16 +117,16 @@ func TestACutLinkLosesAndRepeatsNothing(t *testing.T) {
 
 func TestAnAnswerOutlastsAnOutageAndARestart(t *testing.T) {
 	r := newRig(t).start()
-	r.model <- says("first")
+	r.model.Steps <- says("first")
 	r.write("one")
 	r.sees("first")
 	r.Fail(bottest.Fault{Method: "sendRichMessage", Times: 8, Status: http.StatusBadGateway})
-	r.model <- says("second")
+	r.model.Steps <- says("second")
 	r.write("two")
 	r.until("the outage", func() bool { return r.printed("cannot be reached") > 0 })
 	_ = r.stop()
 
-	r.model <- says("third")
+	r.model.Steps <- says("third")
 	r.write("three")
 	r.start().sees("third")
 	if got := r.texts(); !slices.Equal(got, []string{"first", "second", "third"}) {
@@ -138,7 +138,7 @@ func TestARichMessageThatAlwaysFailsGoesOutPlain(t *testing.T) {
 	r := newRig(t).start()
 	r.Fail(bottest.Fault{Method: "sendRichMessage", Times: 1 << 30, Status: http.StatusInternalServerError})
 	r.Fail(bottest.Fault{Method: "sendMessage", Times: 2 * maxRichErrors, Status: http.StatusBadGateway})
-	r.model <- says("an answer")
+	r.model.Steps <- says("an answer")
 	r.write("hi")
 	r.sees("an answer")
 	if tries := len(r.calls("sendRichMessage")); tries != maxRichErrors {
@@ -150,7 +150,7 @@ func TestARichMessageThatAlwaysFailsGoesOutPlain(t *testing.T) {
 
 func TestAMessageRepeatedAfterACrashIsOneTurn(t *testing.T) {
 	r := newRig(t).start()
-	r.model <- says("once")
+	r.model.Steps <- says("once")
 	r.write("hi")
 	r.sees("once")
 	_ = r.stop()
@@ -161,10 +161,10 @@ func TestAMessageRepeatedAfterACrashIsOneTurn(t *testing.T) {
 	repeat := message(user, "hi")
 	repeat["update_id"] = 1
 	r.Push(repeat)
-	r.model <- says("twice")
+	r.model.Steps <- says("twice")
 	r.write("/status")
 	r.start().sees("ready")
-	if len(r.model) != 1 {
+	if len(r.model.Steps) != 1 {
 		t.Error("the model was asked again")
 	}
 }
@@ -183,7 +183,7 @@ func TestTwoUsersHaveSessionsOfTheirOwn(t *testing.T) {
 	r.options.AllowedUsers = []int64{user, 8}
 	r.start()
 	for _, id := range r.options.AllowedUsers {
-		r.model <- says(fmt.Sprint("for ", id))
+		r.model.Steps <- says(fmt.Sprint("for ", id))
 		r.Push(message(int(id), "hi"))
 		if sent := r.sees(fmt.Sprint("for ", id)); sent.Chat != id || len(r.texts()) != int(id-user+1) {
 			t.Errorf("got %+v among %q", sent, r.texts())

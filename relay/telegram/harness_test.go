@@ -3,7 +3,6 @@ package telegram
 import (
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"net"
@@ -21,6 +20,7 @@ import (
 	"myai-relay/e2ee"
 	"myai-relay/relay"
 	"myai-relay/relay/client"
+	"myai-relay/relay/internal/scripted"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
 	"myai-relay/relay/telegram/bottest"
@@ -37,53 +37,13 @@ var fastTime = timing{
 	firstRetry:       5 * time.Millisecond, lastRetry: 20 * time.Millisecond,
 }
 
-// A step is one answer of the model.
-type step func(ctx context.Context, emit func(agentloop.StreamKind, string)) []agentloop.Call
-
-func says(text string) step {
-	return func(_ context.Context, emit func(agentloop.StreamKind, string)) []agentloop.Call {
-		emit(agentloop.StreamText, text)
-		return nil
-	}
-}
-
-func calls(name, args string) step {
-	return func(context.Context, func(agentloop.StreamKind, string)) []agentloop.Call {
-		return []agentloop.Call{{Name: name, Args: json.RawMessage(args)}}
-	}
-}
-
-// script is a model server. A request waits until there is a step for it.
-type script chan step
-
-var modelInfo = agentloop.ModelInfo{Name: "scripted", Tools: true}
-
-func (script) Server() string                        { return "script" }
-func (script) Prepare(context.Context, string) error { return nil }
-func (script) Unload(context.Context, string) error  { return nil }
-
-func (script) Models(context.Context) ([]agentloop.ModelInfo, error) {
-	return []agentloop.ModelInfo{modelInfo}, nil
-}
-
-func (script) Describe(context.Context, string) (agentloop.ModelInfo, int, error) {
-	return modelInfo, 1 << 20, nil
-}
-
-func (s script) Chat(ctx context.Context, _ agentloop.Request, emit func(agentloop.StreamKind, string)) (agentloop.Reply, error) {
-	select {
-	case next := <-s:
-		return agentloop.Reply{Calls: next(ctx, emit)}, ctx.Err()
-	case <-ctx.Done():
-		return agentloop.Reply{}, ctx.Err()
-	}
-}
+var says, calls = scripted.Says, scripted.Calls
 
 // A rig is a real relay on a scripted model, the stand-in Bot API, and a gateway between them.
 type rig struct {
 	*testing.T
 	*bottest.Server
-	model   script
+	model   *scripted.Model
 	store   *store.Store
 	options Options
 	timing  timing
@@ -104,7 +64,7 @@ func must[T any](value T, err error) T {
 
 func newRig(t *testing.T) *rig {
 	dir, key := t.TempDir(), e2ee.GenerateKey()
-	r := &rig{T: t, Server: bottest.New(fastTime.messageGap / 2), model: make(script, 10), timing: fastTime}
+	r := &rig{T: t, Server: bottest.New(fastTime.messageGap / 2), model: scripted.New(), timing: fastTime}
 	r.store = must(store.Open(filepath.Join(dir, "relay.db")))
 	host := must(relay.New(relay.Options{
 		Key: key, Store: r.store, StateDir: dir, GatewaysMayDecide: true,
