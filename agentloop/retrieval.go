@@ -28,7 +28,7 @@ func (t *turn) retrieve(ctx context.Context) error {
 	found, err := t.conversation.Search(ctx, queryFor(message.user), searchLimit)
 	if err != nil {
 		// The model can still answer, and find files with its tools.
-		slog.Warn("could not search the index", "error", err)
+		slog.Warn("Could not search the index", "error", err)
 		return ctx.Err()
 	}
 	room := t.log.room(t.model.window)

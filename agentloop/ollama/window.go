@@ -138,6 +138,6 @@ func saveWindow(path, name string, window int) {
 	windows[name] = window
 	data, _ := json.Marshal(windows) // Numbers always encode.
 	if err := os.WriteFile(path, data, 0o600); err != nil {
-		slog.Warn("could not remember the model's window", "error", err)
+		slog.Warn("Could not remember the model's window", "error", err)
 	}
 }

@@ -72,6 +72,7 @@ type host struct {
 // serve runs the host until ctx ends.
 func serve(ctx context.Context, state stateDir, settings config) error {
 	h := &host{state: state, settings: settings, startedAt: time.Now(), screen: newScreen()}
+	slog.SetDefault(slog.New(screenLog{say: h.screen.say}))
 	unlock, err := state.lock()
 	if err != nil {
 		return err
