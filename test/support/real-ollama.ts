@@ -55,7 +55,6 @@ export interface ModelSource {
   files: string[];
   template: string;
   parameters?: Record<string, unknown>;
-  quantize?: string;
 }
 
 export async function createModel(url: string, { dir, files, ...settings }: ModelSource): Promise<void> {
