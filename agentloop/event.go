@@ -47,6 +47,8 @@ type Workspace struct {
 	Shell   string   `json:"shell"`
 	// Tools names the tools that this client can serve.
 	Tools []string `json:"tools"`
+	// Files names those nearest the top of the first folder. A folder ends with a slash.
+	Files []string `json:"files,omitempty"`
 	// Instructions is the text of AGENTS.md, else of CLAUDE.md.
 	Instructions string `json:"instructions,omitempty"`
 	// Agents are those to which the task tool can delegate.

@@ -32,6 +32,15 @@ func TestStartOffersOnlyWhatTheWorkspaceServes(t *testing.T) {
 	wantEqual(t, "within the budget", EstimateTokens(start.System) < maxInstructionTokens+200, true)
 }
 
+func TestOutlineComesOnceAheadOfTheFirstMessage(t *testing.T) {
+	start := NewStart("coder", &Workspace{Files: []string{"src/", "café.js"}})
+	events := []Event{{Seq: 1, Payload: start}, {Seq: 2, Payload: &User{Text: "One"}}, {Seq: 3, Payload: &User{Text: "Two"}}}
+	var log transcript
+	log.catchUp(events)
+	wantEqual(t, "messages", []string{log.entries[0].text, log.entries[1].text, log.entries[2].text}, []string{"[Files here include: src/, café.js]", "One", "Two"})
+	wantEqual(t, "system prompt", start.System, NewStart("coder", &Workspace{}).System)
+}
+
 func TestPlanModeKeepsThePrefix(t *testing.T) {
 	w := newWorld(t, calling(commandCall("a")), say("1. Do it"), calling(commandCall("b")), say("Done"))
 	w.log(&User{Text: "Add a cart", Plan: true})

@@ -10,6 +10,7 @@ import (
 // Bounds of the project's own text, which every request pays for.
 const (
 	maxInstructionTokens = 1500
+	maxOutlineTokens     = 250
 	// maxAgentTokens is for one agent's description, and maxAgentListTokens for all of them.
 	maxAgentTokens, maxAgentListTokens = 80, 800
 )
@@ -73,4 +74,13 @@ func systemPrompt(role string, workspace *Workspace) string {
 		prompt += "\n\nProject instructions:\n" + clip(instructions, maxInstructionTokens, "Read them in AGENTS.md or CLAUDE.md.")
 	}
 	return prompt
+}
+
+// outlineText is a message of its own, ahead of the user's first. In the system prompt,
+// each new file would cost the next conversation the server's cache of the tools.
+func outlineText(workspace *Workspace) string {
+	if workspace == nil || len(workspace.Files) == 0 {
+		return ""
+	}
+	return "[Files here include: " + head(strings.Join(workspace.Files, ", "), maxOutlineTokens) + "]"
 }

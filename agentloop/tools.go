@@ -78,6 +78,7 @@ type ListDirArgs struct {
 
 type GlobArgs struct {
 	Pattern string `json:"pattern"`
+	Path    string `json:"path,omitempty"`
 }
 
 type GrepArgs struct {

@@ -53,6 +53,9 @@ func (t *transcript) apply(event Event) {
 	switch payload := event.Payload.(type) {
 	case *Start:
 		t.start, t.model, t.scale = payload, payload.Model, 1
+		if outline := outlineText(payload.Workspace); outline != "" {
+			t.addWaiting(event.Seq, userEntry(outline))
+		}
 		t.fixed = EstimateTokens(payload.System)
 		for _, tool := range payload.Tools {
 			t.fixed += messageTokens + EstimateTokens(tool.Name+tool.Description+string(tool.Parameters))

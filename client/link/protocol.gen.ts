@@ -161,7 +161,7 @@ export const toolSchemas = {
   write_file: {"properties":{"path":{"type":"string"},"content":{"type":"string"}},"type":"object","required":["path","content"]},
   edit_file: {"properties":{"path":{"type":"string"},"old_string":{"type":"string"},"new_string":{"type":"string"},"replace_all":{"type":"boolean"}},"type":"object","required":["path","old_string","new_string"]},
   list_dir: {"properties":{"path":{"type":"string"}},"type":"object"},
-  glob: {"properties":{"pattern":{"type":"string"}},"type":"object","required":["pattern"]},
+  glob: {"properties":{"pattern":{"type":"string"},"path":{"type":"string"}},"type":"object","required":["pattern"]},
   grep: {"properties":{"pattern":{"type":"string"},"path":{"type":"string"},"glob":{"type":"string"},"case_insensitive":{"type":"boolean"}},"type":"object","required":["pattern"]},
   run_command: {"properties":{"command":{"type":"string"},"cwd":{"type":"string"},"timeout_seconds":{"type":"integer"},"background":{"type":"boolean"}},"type":"object","required":["command"]},
   get_active_editor: {"properties":{},"type":"object"},
@@ -709,6 +709,7 @@ export type ListDirArgs = {
 
 export type GlobArgs = {
   pattern: string;
+  path?: string;
 };
 
 export type GrepArgs = {
@@ -887,6 +888,8 @@ export type Workspace = {
   shell: string;
   /** Tools names the tools that this client can serve. */
   tools: string[];
+  /** Files names those nearest the top of the first folder. A folder ends with a slash. */
+  files?: string[];
   /** Instructions is the text of AGENTS.md, else of CLAUDE.md. */
   instructions?: string;
   /** Agents are those to which the task tool can delegate. */

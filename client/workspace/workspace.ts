@@ -9,6 +9,7 @@ import { attempt, ToolError } from "./errors.ts";
 import { ReadLog } from "./files/documents.ts";
 import { firstBytes, hashOf } from "./files/text.ts";
 import { readInstructions } from "./instructions.ts";
+import { outline } from "./outline.ts";
 import { maxResultBytes } from "./limits.ts";
 import { Pace, Queue } from "./pace.ts";
 import { Project } from "./project/project.ts";
@@ -94,6 +95,7 @@ export class Workspace {
       os: systemNames[process.platform] ?? process.platform,
       shell: basename(this.terminals.shell.path),
       tools: delegates ? [...this.offeredTools, "task"] : this.offeredTools,
+      files: loaded ? outline(this.sandbox, this.policy) : undefined,
       instructions: [instructions, context].filter(Boolean).join("\n\n") || undefined,
       agents: delegates ? tasks : undefined,
     };

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import picomatch from "picomatch";
 import type { GlobArgs, ListDirArgs } from "../../link/protocol.gen.ts";
 import type { Target } from "../access/sandbox.ts";
@@ -31,14 +31,14 @@ export async function listDir(context: ToolContext, { path = "." }: ListDirArgs)
   return listPaths(names.sort(), "Use glob with a pattern for the rest.") || "[The folder is empty.]";
 }
 
-export async function glob(context: ToolContext, { pattern }: GlobArgs): Promise<string> {
+export async function glob(context: ToolContext, { pattern, path = "" }: GlobArgs): Promise<string> {
   if (pattern.trim() === "") throw new ToolError("pattern is empty. Give one such as **/*.ts.");
   const { base, rest } = splitPattern(withSlashes(expandHome(pattern)));
   // A bare name is sought at any depth, as models expect.
   const matches = globMatcher(base === "" ? rest : `./${rest}`);
   const names: string[] = [];
   let truncated = false;
-  for (const folder of await searchedFolders(context, base)) {
+  for (const folder of await searchedFolders(context, path === "" || isAbsolute(base) ? base : join(path, base))) {
     const found = await filesIn(folder, { signal: context.signal });
     truncated ||= found.truncated;
     const pace = new Pace(context.signal);

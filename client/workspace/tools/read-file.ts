@@ -70,7 +70,7 @@ export async function notFound({ sandbox, policy }: ToolContext, target: Target)
   const hint =
     similar.length > 0
       ? `Did you mean ${similar.map(({ shown }) => shown).join(" or ")}?`
-      : "Find it with glob or list_dir.";
+      : "Find it with glob or list_dir, or create it with write_file.";
   return new ToolError(`${target.shown} does not exist. ${hint}`);
 }
 

@@ -90,6 +90,14 @@ test.each([
   expect(await new Fixture(project, { rules }).output("glob", { pattern })).toBe(expected);
 });
 
+test.each([
+  [{ pattern: "*.ts", path: "src" }, "src/(app)/page.ts\nsrc/a.ts"],
+  [{ pattern: "(app)/*", path: "src/" }, "src/(app)/page.ts"],
+  [{ pattern: "*", path: "src/(app)" }, "src/(app)/page.ts"],
+])("glob within a folder: %j", async (args, expected) => {
+  expect(await new Fixture(project, { rules }).output("glob", args)).toBe(expected);
+});
+
 describe.each(["ripgrep", "built in"])("grep, %s", (engine) => {
   function open(files: Files, options: Partial<WorkspaceOptions> = {}) {
     if (engine === "built in") vi.stubEnv("PATH", "");
