@@ -1,27 +1,70 @@
-import { statSync } from "node:fs";
-import { cleanUp, tempDir } from "../../test/support/cleanup.ts";
-import { dist } from "../../test/support/programs.ts";
-import { startVsCode } from "../../test/support/vscode.ts";
+import { cleanUp } from "../../test/support/cleanup.ts";
+import * as features from "./features.ts";
+import { row, setStage } from "./stage.ts";
+import { size, start } from "./start.ts";
 
-const runs = 5;
+const mebibyte = 1 << 20;
+const roundTripMillis = 150;
 
-try {
-  const code = await startVsCode();
-  const project = await tempDir({ "a.txt": "a\n" });
-  const times: number[] = [];
-  for (let run = 0; run < runs; run++) {
-    const window = await code.openWindow(project);
-    await window.run("Developer: Show Running Extensions");
-    const row = window.page.locator(".runtime-extensions-editor .extension", { hasText: "My_AI Relay" });
-    await window.page.setViewportSize({ width: 1280, height: 2000 });
-    times.push(Number(/(\d+)ms/.exec(await row.locator(".activation-time").innerText())?.[1]));
+interface Table {
+  title: string;
+  feature: features.Feature;
+  large: number;
+  describe(size: number): string;
+  /** The model's window, where the usual one is too small. */
+  tokens?: number;
+}
+
+/** The columns are a tenth of the large size, the large size, and the tenth again from afar. */
+async function compare({ title, feature, large, describe, tokens }: Table): Promise<void> {
+  const stage = await setStage(tokens);
+  const small = Math.round(large / 10);
+  const columns = [
+    { heading: describe(small), size: small, delayMillis: 0 },
+    { heading: describe(large), size: large, delayMillis: 0 },
+    { heading: `${describe(small)}, far`, size: small, delayMillis: roundTripMillis / 2 },
+  ];
+  const results: features.Times[] = [];
+  for (const { size, delayMillis } of columns) {
+    const { window, measure } = await feature(stage, size);
+    stage.proxy.delayMillis = delayMillis;
+    results.push(await measure());
+    stage.proxy.delayMillis = 0;
     await window.page.close();
   }
-  const median = [...times].sort((a, b) => a - b)[runs >> 1];
-  console.log(`VSIX: ${Math.round(statSync(dist("myai-relay.vsix")).size / 1000)} kB (target: under 2,000)`);
-  console.log(
-    `Activation, as VS Code reports it: median ${median} ms of ${times.join(", ")} (target: under 100)`,
-  );
-} finally {
-  await cleanUp();
+  row(title, ...columns.map(({ heading }) => heading));
+  for (const name of Object.keys(results[0] ?? {}))
+    row(`  ${name}`, ...results.map((times) => times[name] as number));
 }
+
+const counted = (large: number) => ({ large, describe: (count: number) => count.toLocaleString("en") });
+const sized = (large: number) => ({
+  large,
+  describe: (bytes: number) => `${(bytes / mebibyte).toFixed(1)} MiB`,
+});
+
+const parts: Record<string, () => Promise<void>> = {
+  unpaired: () => start(false),
+  paired: () => start(true),
+  conversation: () =>
+    compare({ title: "A conversation, in messages", feature: features.conversation, ...counted(10_000) }),
+  project: () => compare({ title: "A workspace, in files", feature: features.project, ...counted(200_000) }),
+  paste: () => compare({ title: "A paste", feature: features.paste, ...sized(1_000_000), tokens: mebibyte }),
+  pdf: () => compare({ title: "A PDF", feature: features.pdf, ...sized(25 * mebibyte) }),
+  edit: () =>
+    compare({ title: "An edit that nothing checks", feature: features.editPython, ...sized(5 * mebibyte) }),
+  checked: () =>
+    compare({ title: "An edit to TypeScript", feature: features.editTypeScript, ...sized(5 * mebibyte) }),
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
+const unknown = names.find((name) => !Object.hasOwn(parts, name));
+if (unknown) {
+  console.error(`There is no part named ${unknown}: choose from ${Object.keys(parts).join(", ")}.`);
+  process.exit(2);
+}
+
+size();
+console.log(`“Far” is at ${roundTripMillis} ms round trip.`);
+for (const name of names) await parts[name]?.().finally(cleanUp);
+process.exit();
