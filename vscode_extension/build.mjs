@@ -4,14 +4,26 @@ import { context } from "esbuild";
 
 const watch = process.argv.includes("--watch");
 
-/** Libraries that load on first use. In files of their own, they are not even parsed at activation. */
+/** esbuild copies all of an external module's exports in each file that imports it whole. This has it done once. */
+const importVsCodeOnce = {
+  name: "vscode",
+  setup(build) {
+    build.onResolve({ filter: /^vscode$/ }, ({ path, namespace }) =>
+      namespace === "once" ? { path, external: true } : { path, namespace: "once" },
+    );
+    build.onLoad({ filter: /^vscode$/, namespace: "once" }, () => ({ contents: 'export * from "vscode";' }));
+  },
+};
+
+/** Libraries that load on first use. In files of their own, they are not even parsed before. */
 const lateLibraries = ["@xterm/headless", "diff", "unbash", "yaml"];
 const fileOf = (library) => `lib/${library.replace("/", "-")}`;
-const leaveLateLibraries = {
-  name: "late libraries",
+const leaveLateCode = {
+  name: "late code",
   setup(build) {
     const filter = new RegExp(`^(${lateLibraries.join("|")})$`);
     build.onResolve({ filter }, ({ path }) => ({ path: `./${fileOf(path)}.js`, external: true }));
+    build.onResolve({ filter: /^\.\/relay\.ts$/ }, () => ({ path: "./relay.js", external: true }));
   },
 };
 
@@ -25,10 +37,10 @@ const forNode = {
 const bundles = [
   {
     ...forNode,
-    entryPoints: ["src/extension.ts"],
-    plugins: [leaveLateLibraries],
+    entryPoints: ["src/extension.ts", "src/relay.ts"],
+    plugins: [importVsCodeOnce, leaveLateCode],
     // ws does without its two native helpers.
-    external: ["vscode", "bufferutil", "utf-8-validate"],
+    external: ["bufferutil", "utf-8-validate"],
   },
   { ...forNode, entryPoints: lateLibraries.map((library) => ({ in: library, out: fileOf(library) })) },
   {

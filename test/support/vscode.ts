@@ -56,7 +56,7 @@ export async function startVsCode() {
     /** Opens a folder, a .code-workspace file or nothing. Windows share SecretStorage, as on a desktop. */
     openWindow: (path?: string) => open(profile, path),
     /** An unpaired window in French. Its language pack is empty, so VS Code's own texts stay English. */
-    async openFrenchWindow(): Promise<Window> {
+    async openFrenchWindow(path: string): Promise<Window> {
       const extensions = [{ extensionIdentifier: { id: "test.empty-french" }, version: "1.0.0" }];
       const translations = { vscode: join(dir, "fr.json") };
       await writeFile(translations.vscode, JSON.stringify({ contents: {} }));
@@ -66,7 +66,7 @@ export async function startVsCode() {
       );
       const launchSettings = join(dir, "data/User/argv.json");
       await writeFile(launchSettings, JSON.stringify({ locale: "fr" }));
-      return open(await newProfile(browser)).finally(() => rm(launchSettings));
+      return open(await newProfile(browser), path).finally(() => rm(launchSettings));
     },
   };
 }

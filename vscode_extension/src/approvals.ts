@@ -1,6 +1,7 @@
 import type { Chat } from "@myai-relay/client/chat/chat.ts";
 import { revealHidden } from "@myai-relay/client/chat/text.ts";
 import type { Approval } from "@myai-relay/client/link/protocol.gen.ts";
+import { Queue } from "@myai-relay/client/workspace/pace.ts";
 import type { ApprovalAnswer, PendingApproval } from "@myai-relay/client/workspace/types.ts";
 import * as vscode from "vscode";
 import type { LocalWorkspace } from "./local.ts";
@@ -18,31 +19,32 @@ interface Button extends vscode.MessageItem {
 
 /** Raises a modal for an approval that the user would not see in the chat, and for all access outside the workspace. */
 export function promptForApprovals(local: LocalWorkspace, chat: Chat, view: ChatView): vscode.Disposable {
-  let seen = new Set<string>();
-  let prompting = Promise.resolve();
+  const seen = new WeakSet<PendingApproval>();
+  const prompts = new Queue();
+  // One call can ask twice, first to read a file and then to change it, so its ID does not tell what was shown.
+  const waits = (pending: PendingApproval) => local.approvals.includes(pending);
 
   const showInChat = async ({ conversation }: PendingApproval) => {
     await chat.dispatch({ type: "open", conversation });
     await view.reveal();
   };
   const prompt = async (pending: PendingApproval) => {
-    if (!local.approvals.some(({ call }) => call === pending.call)) return;
+    if (!waits(pending)) return;
     if (pending.approval.reason !== "outside") {
       if (view.visible) return;
       // An extension cannot close a modal, so one would outlast an answer from the phone.
       if (isHandedOver(local, pending.conversation)) return view.reveal();
     }
     const answer = (given: ApprovalAnswer) =>
-      local.answer(pending.call, given) || notify("info", words.settled);
+      waits(pending) ? local.answer(pending.call, given) : notify("info", words.settled);
     await showModal(pending, answer, () => showInChat(pending));
   };
 
   return local.onDidChangeApprovals(() => {
     for (const pending of local.approvals) {
-      const next = () => prompt(pending);
-      if (!seen.has(pending.call)) prompting = prompting.then(next, next);
+      if (!seen.has(pending)) void prompts.run(() => prompt(pending));
+      seen.add(pending);
     }
-    seen = new Set(local.approvals.map(({ call }) => call));
   });
 }
 
@@ -91,9 +93,14 @@ function heading({ tool, path = "", command }: Approval): string {
 }
 
 function describe(approval: Approval): string {
-  const hunks = approval.diff?.replace(/^--- .*\n\+\+\+ .*\n/, "").replaceAll("\r\n", "\n");
-  const parts = [approval.command, hunks].flatMap((part) => (part ? revealHidden(part) : []));
+  const hunks = approval.diff?.replace(/^--- .*\n\+\+\+ .*\n/, "");
+  const parts = [approval.command, hunks].flatMap((part) => (part ? keepSpaces(revealHidden(part)) : []));
   return [heading(approval), ...parts].join("\n\n");
+}
+
+/** VS Code's own dialog collapses white space, and with it the indentation of what is to be approved. */
+function keepSpaces(text: string): string {
+  return text.replaceAll("\t", "    ").replace(/^ +| {2,}/gm, (spaces) => "\u00a0".repeat(spaces.length));
 }
 
 function rowsOf(text: string): number {

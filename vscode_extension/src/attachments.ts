@@ -23,11 +23,14 @@ export function attachSelection(): Action[] {
   const selections = editor?.selections.filter(({ isEmpty }) => !isEmpty) ?? [];
   if (!editor || selections.length === 0) throw new Error(words.noSelection);
   const { document } = editor;
-  return selections.map((selection) => {
+  // A chip replaces one of the same name, so selections on the same line go in one.
+  const texts = new Map<string, string[]>();
+  for (const selection of selections) {
     const { start, end } = linesOf(selection);
-    const lines = start === end ? start : `${start}-${end}`;
-    return attachText(`${toolPath(document.uri)}:${lines}`, document.getText(selection), document.languageId);
-  });
+    const name = `${toolPath(document.uri)}:${start === end ? start : `${start}-${end}`}`;
+    texts.set(name, [...(texts.get(name) ?? []), document.getText(selection)]);
+  }
+  return [...texts].map(([name, parts]) => attachText(name, parts.join("\n"), document.languageId));
 }
 
 /** The active tab may also show a picture or a PDF. */

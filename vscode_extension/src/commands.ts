@@ -7,9 +7,8 @@ import type { Connection } from "./connection.ts";
 import type { ApprovalDiffs } from "./diffs.ts";
 import { moveToSecondarySidebar } from "./layout.ts";
 import type { LocalWorkspace, Tools } from "./local.ts";
-import { describeError, notify } from "./notify.ts";
 import { forgetSavedRules } from "./rules.ts";
-import { openSettings, section } from "./settings.ts";
+import { openSettings } from "./settings.ts";
 import type { Sharing } from "./sharing.ts";
 import type { ChatView } from "./view.ts";
 import { words } from "./words/words.ts";
@@ -24,27 +23,15 @@ interface Parts {
 }
 
 /** `resources` are what a menu was opened on. The palette passes none. */
-type Command = (resources?: vscode.Uri[]) => unknown;
+export type Command = (resources?: vscode.Uri[]) => unknown;
 
-export function registerCommands(parts: Parts): vscode.Disposable {
-  const registrations = Object.entries(commands(parts)).map(([name, run]) =>
-    vscode.commands.registerCommand(`${section}.${name}`, async (clicked, selected) => {
-      try {
-        await run(resourcesOf(clicked, selected));
-      } catch (error) {
-        notify("error", describeError(error));
-      }
-    }),
-  );
-  return vscode.Disposable.from(...registrations);
-}
-
-function resourcesOf(clicked: unknown, selected: unknown): vscode.Uri[] | undefined {
+export function resourcesOf(clicked: unknown, selected: unknown): vscode.Uri[] | undefined {
   if (Array.isArray(selected) && selected.length > 0) return selected;
   return clicked instanceof vscode.Uri ? [clicked] : undefined;
 }
 
-function commands({ chat, view, connection, local, diffs, sharing }: Parts): Record<string, Command> {
+/** By their names in the manifest. */
+export function commands({ chat, view, connection, local, diffs, sharing }: Parts): Record<string, Command> {
   const inChat = async (actions: Action[]) => {
     if (actions.length > 0) await view.focus();
     for (const action of actions) await chat.dispatch(action);

@@ -5,10 +5,8 @@ import { wakeOnSystemChanges } from "@myai-relay/client/link/network.ts";
 import { nodePlatform } from "@myai-relay/client/link/node.ts";
 import * as vscode from "vscode";
 import { describeError, notify, withoutLinks } from "./notify.ts";
-import { durationSetting, onSettingChange, settings } from "./settings.ts";
+import { durationSetting, onSettingChange, secretName, settings } from "./settings.ts";
 import { chatWords, words } from "./words/words.ts";
-
-const secretName = "credentials";
 
 /** The window's link. All windows are one device: they share the pairing in SecretStorage. */
 export class Connection {
@@ -64,8 +62,9 @@ export class Connection {
   }
 
   /** Asks for a connection string. The box stays open on a failure, with its cause. */
-  pair(): Promise<void> {
+  async pair(): Promise<void> {
     const box = vscode.window.createInputBox();
+    let closed = false;
     box.title = chatWords.pairTitle;
     box.prompt = words.pairPrompt;
     box.placeholder = "https://…/router.html#d=…";
@@ -80,12 +79,15 @@ export class Connection {
         await this.link.pair(box.value);
         box.hide();
       } catch (error) {
+        if (closed) return notify("error", describeError(error));
         box.validationMessage = withoutLinks(describeError(error));
         box.busy = false;
       }
     });
     box.show();
-    return new Promise<void>((resolve) => box.onDidHide(resolve)).finally(() => box.dispose());
+    await new Promise<void>((resolve) => box.onDidHide(resolve));
+    closed = true;
+    box.dispose();
   }
 
   async confirmForget(): Promise<boolean> {

@@ -1,3 +1,4 @@
+import { extname } from "node:path";
 import type { Diagnostic } from "@myai-relay/client/workspace/types.ts";
 import * as vscode from "vscode";
 
@@ -7,10 +8,16 @@ const quietMillis = 300;
 /** Prose has no errors worth a tab and a wait. */
 const uncheckedLanguages = ["plaintext", "markdown"];
 
+interface Manifest {
+  main?: string;
+  activationEvents?: string[];
+  contributes?: { languages?: { id: string }[] };
+}
+
 /** Most checkers look only at files that have a tab, so one without is first opened in the background. */
 export async function errorsOf(file: vscode.Uri, justChanged: boolean): Promise<Diagnostic[]> {
   const document = await vscode.workspace.openTextDocument(file).then(undefined, () => undefined);
-  if (!document || uncheckedLanguages.includes(document.languageId)) return [];
+  if (!document || !mayBeChecked(document)) return [];
   const unseen = !hasTab(file);
   if (unseen) {
     const options = { background: true, preserveFocus: true, preview: false };
@@ -21,6 +28,18 @@ export async function errorsOf(file: vscode.Uri, justChanged: boolean): Promise<
     .getDiagnostics(file)
     .filter(({ severity }) => severity === vscode.DiagnosticSeverity.Error)
     .map(({ range, message }) => ({ line: range.start.line + 1, message }));
+}
+
+/** VS Code does not list its checkers. The signs of one are code for the language, or findings in a like file. */
+function mayBeChecked({ languageId, uri }: vscode.TextDocument): boolean {
+  if (uncheckedLanguages.includes(languageId)) return false;
+  const serves = ({ main, activationEvents, contributes }: Manifest) =>
+    activationEvents?.includes(`onLanguage:${languageId}`) ||
+    (main && contributes?.languages?.some(({ id }) => id === languageId));
+  return (
+    vscode.extensions.all.some(({ packageJSON }) => serves(packageJSON)) ||
+    vscode.languages.getDiagnostics().some(([other]) => extname(other.path) === extname(uri.path))
+  );
 }
 
 function hasTab(file: vscode.Uri): boolean {

@@ -1,5 +1,9 @@
-import { realpathSync } from "node:fs";
-import { sep } from "node:path";
+import { isAscii } from "node:buffer";
+import { readFileSync, realpathSync } from "node:fs";
+import { basename, sep } from "node:path";
+import { byteOrderMark } from "@myai-relay/client/workspace/files/text.ts";
+import { writeAtomically } from "@myai-relay/client/workspace/files/write.ts";
+import { Queue } from "@myai-relay/client/workspace/pace.ts";
 import type { ActiveFile, Diagnostic, Editor } from "@myai-relay/client/workspace/types.ts";
 import * as vscode from "vscode";
 import { errorsOf } from "./diagnostics.ts";
@@ -9,6 +13,8 @@ import { differingSpan } from "./span.ts";
 export class EditorAdapter implements Editor, vscode.Disposable {
   private readonly userSaves = new Map<string, number>();
   private readonly savingHere = new Set<vscode.TextDocument>();
+  /** In turn, as a file that has just got its tab has not been checked yet. */
+  private readonly checks = new Queue();
   private readonly subscription = vscode.workspace.onDidSaveTextDocument((document) => {
     if (!this.savingHere.has(document)) this.userSaves.set(realPathOf(document.uri), Date.now());
   });
@@ -42,13 +48,14 @@ export class EditorAdapter implements Editor, vscode.Disposable {
       (open) => realPathOf(open.uri) === path && open.getText() === before,
     );
     if (!document) return false;
+    checkEncodable(document, after);
     const { start, end, text } = differingSpan(before, after);
     const edit = new vscode.WorkspaceEdit();
     edit.replace(document.uri, new vscode.Range(document.positionAt(start), document.positionAt(end)), text);
     if (!(await vscode.workspace.applyEdit(edit))) return false;
     this.savingHere.add(document);
     try {
-      await save(document);
+      await save(document, path, after);
     } finally {
       this.savingHere.delete(document);
     }
@@ -60,10 +67,8 @@ export class EditorAdapter implements Editor, vscode.Disposable {
   }
 
   errors(path: string, settle: boolean): Promise<Diagnostic[]> {
-    return errorsOf(
-      documentsOnDisk().find(({ uri }) => realPathOf(uri) === path)?.uri ?? uriOf(path),
-      settle,
-    );
+    const file = documentsOnDisk().find(({ uri }) => realPathOf(uri) === path)?.uri ?? uriOf(path);
+    return this.checks.run(() => errorsOf(file, settle));
   }
 
   dispose(): void {
@@ -118,10 +123,34 @@ function uriOf(path: string): vscode.Uri {
   return vscode.Uri.file(path);
 }
 
-/** Format on save would change more than was approved. VS Code can skip it for the active editor only. */
-async function save(document: vscode.TextDocument): Promise<void> {
+/** VS Code saves “?” for a character that the encoding lacks, and Undo knows the file only as UTF-8. */
+function checkEncodable(document: vscode.TextDocument & { encoding?: string }, text: string): void {
+  // A document tells its own encoding from VS Code 1.100 on.
+  const encoding =
+    document.encoding ?? vscode.workspace.getConfiguration("files", document).get("encoding", "utf8");
+  if (encoding.startsWith("utf8") || isAscii(Buffer.from(text))) return;
+  throw new Error(
+    `${basename(document.fileName)} has unsaved changes and is open as ${encoding}, so it can be edited only while it is all ASCII.`,
+  );
+}
+
+/**
+ * Format on save would change more than was approved. VS Code can skip it for the active editor only.
+ * For another, the approved text is put back on disk, from where the editor reloads it.
+ */
+async function save(document: vscode.TextDocument, path: string, approved: string): Promise<void> {
   if (vscode.window.activeTextEditor?.document === document) {
     await vscode.commands.executeCommand("workbench.action.files.saveWithoutFormatting");
+    return;
   }
-  if (document.isDirty) await document.save();
+  let touchedByUser = false;
+  const listening = vscode.window.onDidChangeTextEditorSelection(({ textEditor, kind }) => {
+    touchedByUser ||= textEditor.document === document && kind !== undefined;
+  });
+  await Promise.resolve(document.save()).finally(() => listening.dispose());
+  const saved = document.getText();
+  if (saved === approved || document.isDirty || touchedByUser) return;
+  const onDisk = readFileSync(path, "utf8");
+  const mark = ["", byteOrderMark].find((mark) => onDisk === mark + saved);
+  if (mark !== undefined) writeAtomically(path, Buffer.from(mark + approved));
 }

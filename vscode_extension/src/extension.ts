@@ -1,62 +1,43 @@
-import { Chat } from "@myai-relay/client/chat/chat.ts";
 import * as vscode from "vscode";
-import { promptForApprovals } from "./approvals.ts";
-import { activeFileToAttach } from "./attachments.ts";
-import { registerCommands } from "./commands.ts";
-import { Connection } from "./connection.ts";
-import { ApprovalDiffs } from "./diffs.ts";
-import { insertAtCursor, openFile, saveMarkdown } from "./files.ts";
-import { offerSecondarySidebar } from "./layout.ts";
-import { LocalWorkspace } from "./local.ts";
-import { Sharing } from "./sharing.ts";
-import { showStatus } from "./status.ts";
-import { ChatView } from "./view.ts";
-import { language } from "./words/words.ts";
+import { offerSecondarySidebar, viewId } from "./layout.ts";
+import type { Relay } from "./relay.ts";
+import { secretName } from "./settings.ts";
+import { Status } from "./status.ts";
 
-let shutDown: (() => Promise<void>) | undefined;
+let relay: Promise<Relay> | undefined;
 
-/** The link, the chat and the workspace last as long as the window. The webview only shows them. */
+/** Registers what VS Code can call. The rest loads on first use, or as soon as there is a pairing to connect with. */
 export function activate(context: vscode.ExtensionContext): void {
-  const connection = new Connection(context.secrets);
-  const { link } = connection;
-  const local = new LocalWorkspace(link, context.globalStorageUri.fsPath);
-  const diffs = new ApprovalDiffs(local);
-  const sharing = new Sharing(link, local, context.workspaceState);
-  const chat = new Chat({
-    link,
-    language,
-    storage: context.workspaceState,
-    local: local.current,
-    platform: {
-      pair: () => connection.pair(),
-      save: saveMarkdown,
-      insert: insertAtCursor,
-      openFile,
-      openDiff: (call) => diffs.open(call),
-      activeFile: () => activeFileToAttach(local.current?.workspace),
-    },
-  });
-  const view = new ChatView(chat, context.extensionUri);
+  const status = new Status();
+  const load = () => {
+    relay ??= import("./relay.ts").then(({ Relay }) => new Relay(context, status));
+    return relay;
+  };
+  const commands: { command: string }[] = context.extension.packageJSON.contributes.commands;
 
   context.subscriptions.push(
-    diffs,
-    sharing,
-    view,
-    showStatus(chat),
-    promptForApprovals(local, chat, view),
-    registerCommands({ chat, view, connection, local, diffs, sharing }),
-    local.onDidChange(() => chat.setLocal(local.current)),
-    vscode.window.onDidChangeActiveTextEditor(() => chat.activeFileChanged()),
+    status,
+    vscode.window.registerWebviewViewProvider(
+      viewId,
+      { resolveWebviewView: async (view) => (await load()).view.show(view) },
+      { webviewOptions: { retainContextWhenHidden: true } },
+    ),
+    ...commands.map(({ command }) =>
+      vscode.commands.registerCommand(command, async (clicked, selected) =>
+        (await load()).run(command, clicked, selected),
+      ),
+    ),
+    context.secrets.onDidChange(load),
   );
-  shutDown = async () => {
-    chat.dispose();
-    await local.close();
-    connection.dispose();
+  const start = async (secret: string | undefined) => {
+    if (secret) await load();
+    else if (!relay) status.showLink("unpaired");
   };
-  void connection.start();
+  // If the secret cannot be read, the link tries again and says why.
+  void context.secrets.get(secretName).then(start, load);
   void offerSecondarySidebar(context.globalState);
 }
 
 export async function deactivate(): Promise<void> {
-  await shutDown?.();
+  await (await relay)?.close();
 }

@@ -48,13 +48,15 @@ export async function openFile(path: string, line?: number): Promise<void> {
 export async function insertAtCursor(text: string): Promise<void> {
   const editor = currentEditor();
   if (!editor) throw new Error(words.noEditor);
-  const inserted = await editor.edit((edit) => {
+  const { version } = editor.document;
+  await editor.edit((edit) => {
     for (const selection of editor.selections) {
       edit.delete(selection);
       edit.insert(selection.start, text);
     }
   });
-  if (!inserted) throw new Error(words.noEditor);
+  // A read-only editor reports success too.
+  if (editor.document.version === version) throw new Error(words.noEditor);
   await vscode.window.showTextDocument(editor.document, editor.viewColumn);
 }
 

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
 import { notify } from "./notify.ts";
 import { settings } from "./settings.ts";
-import { viewId } from "./view.ts";
 import { words } from "./words/words.ts";
 
+export const viewId = "myaiRelay.chat";
 const offeredKey = "secondarySidebarOffered";
 
 export async function offerSecondarySidebar(state: vscode.Memento): Promise<void> {

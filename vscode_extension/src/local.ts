@@ -41,6 +41,8 @@ export class LocalWorkspace {
   ) {
     this.subscriptions = vscode.Disposable.from(
       this.editor,
+      this.changes,
+      this.approvalChanges,
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.reopen()),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.reopen()),
       onSettingChange(() => this.applyRules(), "permissions"),
@@ -54,9 +56,8 @@ export class LocalWorkspace {
     return this.current?.workspace.approvals.pending.value ?? [];
   }
 
-  /** Returns false if the call no longer waits. */
-  answer(call: string, answer: ApprovalAnswer): boolean {
-    return this.current?.workspace.approvals.answer(call, answer) ?? false;
+  answer(call: string, answer: ApprovalAnswer): void {
+    this.current?.workspace.approvals.answer(call, answer);
   }
 
   /** Ends the calls, grants and hand-overs, and tells the host before `cutLink` runs. Background commands go on. */
@@ -79,18 +80,19 @@ export class LocalWorkspace {
   }
 
   private open(): void {
-    const folders = diskFolders();
-    if (!vscode.workspace.isTrusted || folders.length === 0) return;
+    const [first, ...others] = diskFolders();
+    if (!vscode.workspace.isTrusted || !first) return;
     try {
       const workspace = new Workspace({
-        folders,
+        // A workspace file that a team shares may list folders that this machine lacks.
+        folders: [first, ...others.filter(existsSync)],
         stateDir: this.stateDir,
         rules: rulesFromSettings(),
         editor: this.editor,
         ripgrep: bundledRipgrep(),
         hostTools: ["search_codebase", "ask_user"],
       });
-      workspace.approvals.pending.subscribe(() => this.approvalChanges.fire());
+      workspace.approvals.pending.subscribe((pending) => this.noteApprovals(pending));
       const server = new WorkspaceServer(workspace, this.link);
       this.current = { workspace, server, codebase: new Codebase(workspace, this.link, this.stateDir) };
     } catch (error) {
@@ -105,6 +107,14 @@ export class LocalWorkspace {
     const deviceId = unpaired ? undefined : state.welcome.device.id;
     if (this.deviceId && this.deviceId !== deviceId) void this.leaveHost();
     this.deviceId = deviceId;
+  }
+
+  /** The time that the user takes to read an edit hides the wait for its file's errors. */
+  private noteApprovals(pending: PendingApproval[]): void {
+    this.approvalChanges.fire();
+    for (const { approval, texts } of pending) {
+      if (texts && approval.reason === "edit") this.editor.errors(texts.path, false).catch(() => {});
+    }
   }
 
   private fileChanged(path: string): void {

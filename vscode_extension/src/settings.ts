@@ -1,6 +1,8 @@
 import * as vscode from "vscode";
 
 export const section = "myaiRelay";
+/** The entry of SecretStorage that holds the pairing. */
+export const secretName = "credentials";
 const maxSeconds = 600;
 
 export function settings(scope?: vscode.ConfigurationScope): vscode.WorkspaceConfiguration {

@@ -1,4 +1,3 @@
-import type { Chat } from "@myai-relay/client/chat/chat.ts";
 import type { ChatState, LinkView } from "@myai-relay/client/chat/port.ts";
 import * as vscode from "vscode";
 import { chatWords } from "./words/words.ts";
@@ -14,26 +13,41 @@ const linkIcons: Record<LinkView["state"], string> = {
   offline: "warning",
 };
 
+type Shown = Pick<ChatState, "link" | "phase" | "model" | "approvals">;
+
 /** The status bar item: the link's state, or what the chat is doing or waiting for. */
-export function showStatus(chat: Chat): vscode.Disposable {
-  const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Right, 100);
-  item.name = name;
-  item.command = "myaiRelay.openChat";
-  const draw = () => {
-    const { link, phase, model } = chat.state;
-    const { icon, label, urgent } = summarise(chat.state);
+export class Status implements vscode.Disposable {
+  private readonly item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Right, 100);
+
+  constructor() {
+    this.item.name = name;
+    this.item.command = "myaiRelay.openChat";
+    this.showLink("connecting");
+    this.item.show();
+  }
+
+  /** For a window whose chat has not loaded. */
+  showLink(state: LinkView["state"]): void {
+    this.show({ link: { state }, phase: "idle", model: "", approvals: [] });
+  }
+
+  show(state: Shown): void {
+    const { item } = this;
+    const { link, phase, model } = state;
+    const { icon, label, urgent } = summarise(state);
     const route = link.via && `${link.host} · ${chatWords.connectedVia(link.via)}`;
     item.text = `$(${icon}) My_AI: ${label}`;
     item.tooltip = [name, route, link.error, model, chatWords.phases[phase]].filter(Boolean).join("\n");
     item.accessibilityInformation = { label: `${name}: ${label}`, role: "button" };
     item.backgroundColor = urgent ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
-  };
-  draw();
-  item.show();
-  return vscode.Disposable.from(item, { dispose: chat.subscribe(({ type }) => type === "state" && draw()) });
+  }
+
+  dispose(): void {
+    this.item.dispose();
+  }
 }
 
-function summarise({ link, phase, approvals }: ChatState): { icon: string; label: string; urgent?: boolean } {
+function summarise({ link, phase, approvals }: Shown): { icon: string; label: string; urgent?: boolean } {
   if (link.state !== "connected") {
     return {
       icon: linkIcons[link.state],

@@ -2,14 +2,13 @@ import { randomUUID } from "node:crypto";
 import type { Chat } from "@myai-relay/client/chat/chat.ts";
 import type { Action, ChatUpdate, Notice } from "@myai-relay/client/chat/port.ts";
 import * as vscode from "vscode";
+import { viewId } from "./layout.ts";
 import { notify } from "./notify.ts";
 import { chatWords, language, words } from "./words/words.ts";
 
-export const viewId = "myaiRelay.chat";
-
 /** The webview that shows the chat. VS Code makes it when first shown, and anew whenever it is moved. */
-export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
-  private readonly subscriptions: vscode.Disposable;
+export class ChatView implements vscode.Disposable {
+  private readonly unsubscribe: () => void;
   private view?: vscode.WebviewView;
   /** What a page that is still loading would miss, because no snapshot holds it. Undefined once it has loaded. */
   private held: ChatUpdate[] | undefined = [];
@@ -18,12 +17,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     private readonly chat: Chat,
     private readonly extensionUri: vscode.Uri,
   ) {
-    this.subscriptions = vscode.Disposable.from(
-      vscode.window.registerWebviewViewProvider(viewId, this, {
-        webviewOptions: { retainContextWhenHidden: true },
-      }),
-      { dispose: chat.subscribe((update) => this.forward(update)) },
-    );
+    this.unsubscribe = chat.subscribe((update) => this.forward(update));
   }
 
   get visible(): boolean {
@@ -41,7 +35,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     await vscode.commands.executeCommand(`${viewId}.focus`, { preserveFocus: true });
   }
 
-  resolveWebviewView(view: vscode.WebviewView): void {
+  show(view: vscode.WebviewView): void {
     const assets = vscode.Uri.joinPath(this.extensionUri, "dist", "webview");
     this.view = view;
     this.held ??= [];
@@ -57,7 +51,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   }
 
   dispose(): void {
-    this.subscriptions.dispose();
+    this.unsubscribe();
   }
 
   private receive(action: Action): void {

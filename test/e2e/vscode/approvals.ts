@@ -46,6 +46,23 @@ scenarios("approvals", () => {
     await expect(read("m")).rejects.toThrow("ENOENT");
   });
 
+  test("a modal shows indentation, and line endings when they are the change", async () => {
+    await write("ends.txt", "a\n");
+    const answered = script(
+      call("read_file", { path: "ends.txt" }),
+      afterHiding(call("write_file", { path: "ends.txt", content: "a\r\n" })),
+      call("write_file", { path: "deep.py", content: "if a:\n    b()\n\tc()\n" }),
+    );
+    await window.send("Change the endings");
+    await window.modal.getByText("+a‹U+000D›").waitFor();
+    await modalButton("Refuse").click();
+    await window.modal.getByText("deep.py").waitFor();
+    expect(await window.modal.innerText()).toMatch(/\+\s{4}b\(\)\n\+\s{4}c/);
+    await modalButton("Refuse").click();
+    await window.command("Open chat");
+    await answered();
+  });
+
   test("a link that leaves the workspace raises a modal each time, with the real path", async () => {
     const outside = await tempDir({ "n.txt": "from outside\n" });
     await symlink(outside, join(project, "vendor"));

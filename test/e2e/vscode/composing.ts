@@ -10,6 +10,7 @@ import {
   read,
   scenarios,
   script,
+  setSettings,
   window,
   write,
 } from "./stage.ts";
@@ -33,6 +34,22 @@ scenarios("composing", () => {
     expect(lastPrompt()).not.toContain("third");
   });
 
+  test("several selections on one line all reach the model", async () => {
+    await write("pair.txt", "quokka and wombat\n");
+    await window.openFile("pair.txt");
+    await window.press("Control+f");
+    await window.page.keyboard.insertText("quokka|wombat");
+    await window.press("Alt+r");
+    await window.page.locator(".matchesCount", { hasText: "of 2" }).waitFor();
+    await window.press("Alt+Enter");
+    await window.page.locator(".statusbar").getByText("2 selections").waitFor();
+    await window.command("Send selection");
+    await chip("pair.txt:1").waitFor();
+
+    await ask("Compare");
+    expect(lastPrompt()).toMatch(/quokka\s+wombat/);
+  });
+
   test("the active file and a chosen file reach the model", async () => {
     await write("active.txt", "the active text\n");
     await write("chosen.txt", "\ufeffthe chosen text, déjà vu\r\n");
@@ -42,10 +59,14 @@ scenarios("composing", () => {
     await window.command("Attach a file…");
     await window.enterPath(join(project, "chosen.txt"));
     await chip("chosen.txt").waitFor();
+    const picked = { name: "picked.txt", mimeType: "text/plain", buffer: Buffer.from("picked à la main") };
+    await window.chat.locator("input[type=file]").setInputFiles(picked);
+    await chip("picked.txt").waitFor();
 
     await ask("Compare");
     expect(lastPrompt()).toContain("the active text");
     expect(lastPrompt()).toContain("the chosen text, déjà vu");
+    expect(lastPrompt()).toContain("picked à la main");
   });
 
   test("auto-attach follows the active file, but never a secret", async () => {
@@ -80,6 +101,17 @@ scenarios("composing", () => {
     await window.editor.getByText("echo").waitFor();
     await window.run("File: Save");
     await eventually(async () => (await read("insert.sh")).trimEnd()).toBe(`# start\n${snippet}`);
+  });
+
+  test("inserting into a read-only editor says that it cannot", async () => {
+    await setSettings({ "files.readonlyInclude": { "**/locked.txt": true } });
+    await write("locked.txt", "locked\n");
+    await window.openFile("locked.txt");
+    model.steps = ["Like so.\n\n```\nnew\n```"];
+    await window.send("How?");
+    await window.answered("Like so.");
+    await window.button("Insert at cursor").click();
+    await window.chat.getByText("There is nowhere to insert this").waitFor();
   });
 
   test("Stop cancels the model, the picker switches it, and the conversation exports", async () => {

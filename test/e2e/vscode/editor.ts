@@ -6,14 +6,18 @@ const edit = (path: string, old_string: string, new_string: string) =>
   call("edit_file", { path, old_string, new_string });
 const allowEdits = { "myaiRelay.permissions.allow": ["edit_file"] };
 
+async function typeAtEnd(name: string, text: string): Promise<void> {
+  await window.openFile(name);
+  await window.press("Control+End");
+  await window.page.keyboard.insertText(text);
+  await window.page.locator(".tab.dirty").waitFor();
+}
+
 scenarios("the editor", () => {
   test("an edit starts from the unsaved buffer, changes nothing else, and joins the undo stack", async () => {
     await setSettings({ ...allowEdits, "files.trimTrailingWhitespace": true });
     await write("dirty.txt", "\ufeffalpha\r\nspaced  \r\n");
-    await window.openFile("dirty.txt");
-    await window.press("Control+End");
-    await window.page.keyboard.insertText("mine");
-    await window.page.locator(".tab.dirty").waitFor();
+    await typeAtEnd("dirty.txt", "mine");
 
     await ask("Edit it", call("read_file", { path: "dirty.txt" }), edit("dirty.txt", "alpha", "beta"));
     expect(model.results()[0]).toContain("mine");
@@ -23,6 +27,29 @@ scenarios("the editor", () => {
     await window.press("Control+z");
     await eventually(() => window.editor.innerText()).toMatch(/alpha[\s\S]+mine|mine[\s\S]+alpha/);
     await window.run("File: Revert File");
+  });
+
+  test("saving an unsaved buffer that is not in front formats nothing", async () => {
+    await setSettings({ ...allowEdits, "files.trimTrailingWhitespace": true });
+    await write("behind.txt", "\ufeffalpha\r\nspaced  \r\n");
+    await write("front.txt", "in front\n");
+    await typeAtEnd("behind.txt", "déjà");
+    await window.openFile("front.txt");
+
+    await ask("Edit it", edit("behind.txt", "alpha", "beta"));
+    expect(await read("behind.txt")).toBe("\ufeffbeta\r\nspaced  \r\ndéjà");
+    await window.button("Undo").click();
+    await eventually(() => read("behind.txt")).toBe("\ufeffalpha\r\nspaced  \r\ndéjà");
+  });
+
+  test("an edit that the buffer's encoding would garble is refused by name", async () => {
+    await setSettings({ ...allowEdits, "files.encoding": "windows1252" });
+    await write("legacy.txt", "from a to b\n");
+    await typeAtEnd("legacy.txt", "mine");
+
+    await ask("Use an arrow", edit("legacy.txt", " to ", " → "), edit("legacy.txt", " to ", " -> "));
+    expect(model.results()[0]).toMatch(/legacy\.txt.+windows1252/);
+    expect(await read("legacy.txt")).toBe("from a -> b\nmine");
   });
 
   test("an approval opens in the diff editor, is answered there, and Undo takes it back", async () => {
@@ -57,10 +84,7 @@ scenarios("the editor", () => {
     await setSettings(allowEdits);
     await write("shared.txt", "one\n");
     await ask("Count on", edit("shared.txt", "one", "two"));
-    await window.openFile("shared.txt");
-    await window.press("Control+End");
-    await window.page.keyboard.insertText("three");
-    await window.page.locator(".tab.dirty").waitFor();
+    await typeAtEnd("shared.txt", "three");
 
     await window.button("Undo").click();
     await window.button("Undo anyway").waitFor();
@@ -85,6 +109,14 @@ scenarios("the editor", () => {
       [true, false],
     ]);
     await window.page.locator(".tab.active", { hasText: "look.css" }).waitFor();
+  });
+
+  test("a file that nothing checks gets no tab", async () => {
+    await setSettings(allowEdits);
+    await write("unchecked.lua", "x = 1\n");
+    await ask("Count on", edit("unchecked.lua", "1", "2"));
+    expect(await read("unchecked.lua")).toBe("x = 2\n");
+    expect(await window.page.locator(".tab").count()).toBe(0);
   });
 
   test("the model opens a file, sees the selection, and searches with VS Code's ripgrep", async () => {

@@ -5,6 +5,7 @@ import {
   connectDirectly,
   eventually,
   host,
+  lastPrompt,
   model,
   pair,
   proxy,
@@ -85,13 +86,15 @@ scenarios("the link", () => {
     await window.card("list_dir", "ok").waitFor();
   });
 
-  test("a reload keeps the pairing, the conversation, the draft and Undo", async () => {
+  test("a reload keeps the pairing, the conversation, the draft, its files and Undo", async () => {
     await setSettings({ "myaiRelay.permissions.allow": ["edit_file"] });
     await write("kept.txt", "before\n");
     await ask(
       "Change it",
       call("edit_file", { path: "kept.txt", old_string: "before", new_string: "after" }),
     );
+    const buffer = Buffer.from("attached before the reload");
+    await window.chat.locator("input[type=file]").setInputFiles({ name: "early.txt", mimeType: "", buffer });
     await window.composer.fill("half a thought");
     await window.page.waitForTimeout(1000);
 
@@ -103,5 +106,6 @@ scenarios("the link", () => {
     expect(await window.notification("secondary sidebar").count()).toBe(0);
     await ask("Look again", call("read_file", { path: "kept.txt" }));
     expect(model.results().at(-1)).toContain("before");
+    expect(lastPrompt()).toContain("attached before the reload");
   });
 });

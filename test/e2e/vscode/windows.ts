@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { tempDir } from "../../support/cleanup.ts";
 import { call, type Step } from "../../support/model.ts";
 import type { Window } from "../../support/vscode.ts";
-import { code, model, scenarios, script, setSettings } from "./stage.ts";
+import { code, host, model, project, scenarios, script, setSettings } from "./stage.ts";
 
 async function openAnother(path?: string): Promise<Window> {
   const other = await code.openWindow(path);
@@ -30,15 +30,42 @@ scenarios("other windows", () => {
     expect(offeredTools()).not.toContain("read_file");
   });
 
+  test("a workspace's folder that is not on this machine leaves the others their tools", async () => {
+    const folders = [{ path: "here" }, { path: "never cloned" }];
+    const root = await tempDir({
+      "here/a.txt": "in here\n",
+      "some.code-workspace": JSON.stringify({ folders }),
+    });
+    const other = await openAnother(join(root, "some.code-workspace"));
+    await askAnew(other, call("read_file", { path: "a.txt" }));
+    expect(model.results()[0]).toContain("in here");
+  });
+
   test("one in French has French commands, status and chat", async () => {
-    const other = await code.openFrenchWindow();
+    const other = await code.openFrenchWindow(await tempDir({ "été.txt": "un\n" }));
     onTestFinished(() => other.page.context().close());
     await other.shows("Non associé");
     await other.command("Ouvrir le chat");
     await other.button("Coller la chaîne de connexion…").click();
     await other.enter("bonjour");
     await other.quickInput.getByText("Ce n’est pas une chaîne de connexion").waitFor();
+    await other.enter(await host.pair());
+    await other.shows("Connecté");
+
+    const answered = script(
+      call("edit_file", { path: "été.txt", old_string: "un", new_string: "deux" }),
+      call("read_file", { path: join(project, "ailleurs.txt") }),
+    );
+    await other.send("Compte jusqu’à deux");
+    await other.button("Ouvrir le diff").click();
+    await other.page.locator(".tab", { hasText: "été.txt (modification proposée)" }).waitFor();
     await other.screenshot("french");
+    await other.page.getByRole("button", { name: "Autoriser cette modification" }).click();
+    await other.modal.waitFor();
+    await other.screenshot("french-modal");
+    await other.modal.getByRole("button", { name: "Refuser", exact: true }).click();
+    await answered(other);
+    await other.screenshot("french-done");
   });
 
   test("tools come with trust, and follow the workspace's folders", async () => {
