@@ -15,6 +15,8 @@ import (
 )
 
 const (
+	// The clients and the host together fill two cores, so the tail of one round says little.
+	roundCount    = 5
 	turnCount     = 100
 	clientsInTurn = 10
 	tokenCount    = 500
@@ -52,12 +54,17 @@ func run(ctx context.Context, soak time.Duration) (err error) {
 		return runSoak(ctx, host, devices, soak)
 	}
 
-	delays, err := round(ctx, devices, 0)
-	if err != nil {
-		return err
+	fmt.Printf("%d clients, %d turns at 50 tokens a second\n", len(devices), turnCount)
+	var all []time.Duration
+	for i := range roundCount {
+		delays, err := round(ctx, devices, 0)
+		if err != nil {
+			return err
+		}
+		all = append(all, delays...)
+		fmt.Printf("  round %d: %s; every answer arrived whole\n", i+1, spread(delays))
 	}
-	fmt.Printf("%d clients, %d turns at 50 tokens a second; every answer arrived whole\n", len(devices), turnCount)
-	fmt.Printf("  delay added to a token, p50 / p99: %s (target: p99 50 ms)\n", spread(delays))
+	fmt.Printf("  delay added to a token, p50 / p99: %s (target: p99 50 ms)\n", spread(all))
 	fmt.Printf("  the host's peak memory: %d MiB (target: 300 MiB)\n", host.memoryMiB("VmHWM"))
 	return withStrangers(ctx, host, devices[0])
 }
