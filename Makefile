@@ -2,7 +2,7 @@ export CGO_ENABLED := 0
 
 VERSION = $(shell node -p 'require("./client/package.json").version')
 
-.PHONY: build host agent vsix test e2e lint generate bench dist clean
+.PHONY: build host agent vsix test race e2e lint generate bench dist clean
 
 build: host agent vsix
 
@@ -23,6 +23,10 @@ node_modules: package-lock.json
 test: host agent
 	go test ./...
 	npx vitest run --project unit --project system
+
+# The race detector needs a C compiler.
+race:
+	CGO_ENABLED=1 go test -race ./...
 
 # Needs Chromium, sshd, VS Code, Ollama and ntfy: .ci/install gets them.
 e2e: build
