@@ -149,6 +149,8 @@ type Brief struct {
 	Tools  []string `json:"tools"`
 	// Model is the name that the project uses, which the host's settings may map to one of its own.
 	Model string `json:"model,omitempty"`
+	// WantsReport asks for a second call once the agent has succeeded, with [ToolCall.Report] set.
+	WantsReport bool `json:"wantsReport,omitempty"`
 }
 
 // Status is how a call ended.

@@ -47,6 +47,9 @@ type ToolCall struct {
 	Plan bool `json:"plan,omitempty"`
 	// Agent names the project's agent that made the call, whose limits then apply.
 	Agent string `json:"agent,omitempty"`
+	// Report is what an agent made of this task. The call then only runs the project's hooks,
+	// under an ID of its own, and its output is added to the report.
+	Report *string `json:"report,omitempty"`
 	// ReadOnly tells the host that the call may be sent again. Clients decide that for themselves.
 	ReadOnly bool `json:"-"`
 }

@@ -37,7 +37,20 @@ func (t *turn) delegate(ctx context.Context, call ToolCall, brief *Brief) Outcom
 	if err != nil {
 		return Outcome{Status: StatusUnknown, Output: "The agent's work could not be saved, and may have partly taken effect. " + Sentence(err)}
 	}
-	return report(agent.Events())
+	outcome := report(agent.Events())
+	if brief.WantsReport && outcome.Status == StatusOK {
+		outcome.Output += t.showReport(ctx, call, outcome.Output)
+	}
+	return outcome
+}
+
+// showReport returns what the workspace's hooks have to say of a task that has ended.
+func (t *turn) showReport(ctx context.Context, call ToolCall, text string) string {
+	call.ID, call.Report = call.ID+"/report", &text
+	if remarks := t.conversation.RunTool(ctx, call); remarks.Status == StatusOK {
+		return remarks.Output
+	}
+	return ""
 }
 
 // agentStart offers an agent its own tools, but never task: agents do not nest.

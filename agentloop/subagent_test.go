@@ -22,7 +22,7 @@ func newTeam(t *testing.T, tool func(*world, ToolCall) Outcome, scripts ...scrip
 	w.log(NewStart("coder", workspace))
 	w.tool = func(_ context.Context, call ToolCall) Outcome {
 		if call.Name == task {
-			return Outcome{Status: StatusOK, Brief: &Brief{"developer", "You develop.", []string{"read_file", "run_command", task}, "sonnet"}}
+			return Outcome{Status: StatusOK, Brief: &Brief{Agent: "developer", Prompt: "You develop.", Tools: []string{"read_file", "run_command", task}, Model: "sonnet"}}
 		}
 		if tool != nil {
 			return tool(w, call)

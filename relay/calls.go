@@ -66,6 +66,11 @@ func (t *turn) RunTool(ctx context.Context, toolCall agentloop.ToolCall) agentlo
 	case <-ctx.Done():
 		t.abandon(ctx, running)
 	}
+	if toolCall.Report != nil { // No result in the log will end it.
+		t.server.mu.Lock()
+		defer t.server.mu.Unlock()
+		t.dropCallLocked(toolCall.ID)
+	}
 	return running.outcome
 }
 

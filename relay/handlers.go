@@ -36,7 +36,7 @@ var handlers = byMethod(slices.Concat(projectHandlers, []handler{
 	command(protocol.DeleteConversation, (*session).deleteConversation),
 	command(protocol.Subscribe, (*session).subscribe).forGateways(),
 	command(protocol.Unsubscribe, (*session).unsubscribe).forGateways(),
-	command(protocol.Send, (*session).sendMessage).inBackgroundIf(hasUploads).forGateways(),
+	command(protocol.Send, (*session).sendMessage).inBackgroundIf(maySendSlowly).forGateways(),
 	command(protocol.Stop, (*session).stop).forGateways(),
 	command(protocol.Continue, (*session).continueTurn).forGateways(),
 	command(protocol.Retry, (*session).retry).forGateways(),
@@ -54,6 +54,7 @@ var handlers = byMethod(slices.Concat(projectHandlers, []handler{
 	command(protocol.ReportResult, (*session).reportResult),
 	command(protocol.ReportUndo, (*session).reportUndo),
 	command(protocol.ReportBrowsed, (*session).reportBrowsed),
+	command(protocol.ReportPrepared, (*session).reportPrepared),
 	query(protocol.ListCommands, (*session).listCommands),
 	query(protocol.Browse, (*session).browse).inBackground().forGateways(),
 	query(protocol.ListShared, (*session).listShared).forGateways(),
@@ -106,10 +107,15 @@ func (h handler) forGateways() handler {
 	return h
 }
 
-func hasUploads(request protocol.Envelope) bool {
-	var params struct{ Attachments []struct{ Upload string } }
+// maySendSlowly holds for a message that has uploads to read, or may have a shared workspace to wait for.
+func maySendSlowly(request protocol.Envelope) bool {
+	var params struct {
+		Start       *protocol.NewConversation
+		Attachments []struct{ Upload string }
+	}
 	_ = json.Unmarshal(request.Data, &params) // The handler reports a malformed request.
-	return slices.ContainsFunc(params.Attachments, func(a struct{ Upload string }) bool { return a.Upload != "" })
+	return namesSharedWorkspace(params.Start) ||
+		slices.ContainsFunc(params.Attachments, func(a struct{ Upload string }) bool { return a.Upload != "" })
 }
 
 var errAdminOnly = protocol.Fail(protocol.ErrForbidden, "Only the host's console and command line can do this: run it on the host.")

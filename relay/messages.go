@@ -24,6 +24,7 @@ func (s *session) sendMessage(params protocol.SendParams) error {
 		return err
 	}
 	defer c.release()
+	s.prepareShared(c, params)
 
 	// Reading attachments can take seconds, so it happens before the log is locked.
 	message := &agentloop.User{ID: params.ID, Device: s.device.ID, Text: params.Text, Typed: params.Typed, Plan: params.Plan, Debate: params.Debate}

@@ -41,8 +41,9 @@ type session struct {
 	wakeWriter   chan struct{}
 	slowRequests chan struct{}
 	revoked      atomic.Bool
-	// browses maps the ID of each browse order that this client has to answer to its channel.
-	browses sync.Map
+	// orders maps the ID of each order that this client has to answer to the channel for its report.
+	orders      sync.Map
+	lastOrderID atomic.Int64
 
 	// Used by the reading goroutine only.
 	silence      *time.Timer
@@ -53,7 +54,6 @@ type session struct {
 	queuedBytes   int
 	subscriptions map[string]*subscription
 	lastStreamID  int
-	lastBrowseID  int64
 	// instance is the workspace client at the other end, if it is one.
 	instance *instance
 	// wantsList and wantsShared say that the client asked for those lists, and is told of changes.

@@ -70,6 +70,8 @@ export interface Methods {
   "page.read": { params: Ref; result: PageFile };
   /** Ping keeps the link open and proves it alive. */
   "ping": { params: PingParams; result: None };
+  /** ReportPrepared answers a [Preparing] push, after any offer that it led to. */
+  "prepare.result": { params: PrepareReport; result: None };
   /** Retry withdraws the answer to the last message and asks again. */
   "retry": { params: TurnParams; result: None };
   /** Send stores a message, then starts a turn or steers the running one. */
@@ -109,6 +111,8 @@ export interface Pushes {
   "handovers.void": Ref;
   /** Paired announces a new device to the others. */
   "paired": Pairing;
+  /** Preparing says that another device is about to start a conversation in the workspace. */
+  "prepare": PrepareOrder;
   /** Receiving tells a client that its long request is still arriving. */
   "receiving": None;
   /** Revoked is the last thing that a revoked device hears. */
@@ -246,6 +250,8 @@ export type CallOrder = {
   plan?: boolean;
   /** Agent names the project's agent that made the call, whose limits then apply. */
   agent?: string;
+  /** Report is what an agent made of this task. The call then only runs the project's hooks, under an ID of its own, and its output is added to the report. */
+  report?: string;
 };
 
 export type ApprovalReport = {
@@ -454,6 +460,16 @@ export type PingParams = {
   nextMillis: number;
 };
 
+export type PrepareOrder = {
+  id: number;
+  device: string;
+  conversation: string;
+};
+
+export type PrepareReport = {
+  id: number;
+};
+
 export type RouteList = {
   routes: Route[];
   /** RoutesAt dates the routes, in the host's Unix milliseconds. A rendezvous record must be newer. */
@@ -556,6 +572,8 @@ export type OfferParams = {
   handOvers?: HandOver[];
   /** SharedWith are the devices to which all of the workspace's conversations are handed over. */
   sharedWith?: string[];
+  /** Prepares says that the client answers [Preparing]. */
+  prepares?: boolean;
 };
 
 export type OfferResult = {
@@ -801,6 +819,8 @@ export type Brief = {
   tools: string[];
   /** Model is the name that the project uses, which the host's settings may map to one of its own. */
   model?: string;
+  /** WantsReport asks for a second call once the agent has succeeded, with [ToolCall.Report] set. */
+  wantsReport?: boolean;
 };
 
 export type ManifestFile = {

@@ -11,6 +11,7 @@ import type {
   Decision,
   HandOver,
   OfferParams,
+  PrepareOrder,
 } from "../link/protocol.gen.ts";
 import { SleepBlocker } from "./awake.ts";
 import { browse } from "./browse.ts";
@@ -68,6 +69,7 @@ export class WorkspaceServer {
       link.on("call.cancel", ({ id }) => this.calls.get(id)?.cancel.abort()),
       link.on("call.decided", (decision) => this.decide(decision)),
       link.on("browse", (order) => void this.browse(order)),
+      link.on("prepare", (order) => void this.prepare(order)),
       link.on("handovers.void", ({ id }) => this.dropDevice(id)),
       link.on("workspace.working", ({ working }) => (working ? this.sleep.hold() : this.sleep.release())),
       workspace.approvals.pending.subscribe((pending) => this.noteApprovals(pending)),
@@ -142,6 +144,7 @@ export class WorkspaceServer {
       instance: this.instance,
       workspace: this.workspace.describe(),
       commands,
+      prepares: true,
       ...this.sharing.value,
     };
     return this.lastOffer;
@@ -253,6 +256,14 @@ export class WorkspaceServer {
     } catch (error) {
       this.link.notify("browse.result", { id, folder: false, refusal: (error as Error).message });
     }
+  }
+
+  /** Another device begins a conversation here. The host takes its instructions from the offer that this leaves. */
+  private async prepare({ id, device, conversation }: PrepareOrder): Promise<void> {
+    if (this.sharing.value.sharedWith.includes(device)) await this.workspace.project.begin(conversation);
+    if (this.closing.signal.aborted) return;
+    this.offerChanges();
+    this.link.notify("prepare.result", { id });
   }
 
   /** Only a device that the user named here may answer, only for what it was shown, and only for this once. */

@@ -18,6 +18,8 @@ const (
 	ReportUndo   Method[UndoReport, None]           = "undo"
 	// ReportBrowsed answers a [BrowseAsked] push.
 	ReportBrowsed Method[BrowseReport, None] = "browse.result"
+	// ReportPrepared answers a [Preparing] push, after any offer that it led to.
+	ReportPrepared Method[PrepareReport, None] = "prepare.result"
 )
 
 // What other devices say about a workspace.
@@ -39,6 +41,8 @@ const (
 	CancelCall  Push[Ref]         = "call.cancel"
 	Decided     Push[Decision]    = "call.decided"
 	BrowseAsked Push[BrowseOrder] = "browse"
+	// Preparing says that another device is about to start a conversation in the workspace.
+	Preparing Push[PrepareOrder] = "prepare"
 	// AccessChanged says that a hand-over may have begun or ended. It goes to
 	// restricted devices, and to those that asked for [ListShared].
 	AccessChanged Push[Access] = "access"
@@ -58,6 +62,8 @@ type OfferParams struct {
 	HandOvers []HandOver          `json:"handOvers,omitempty"`
 	// SharedWith are the devices to which all of the workspace's conversations are handed over.
 	SharedWith []string `json:"sharedWith,omitempty"`
+	// Prepares says that the client answers [Preparing].
+	Prepares bool `json:"prepares,omitempty"`
 }
 
 // A Command is a prompt that the project defines. Sending it grants nothing.
@@ -126,6 +132,16 @@ type BrowseReport struct {
 	Browsed
 	// Refusal is one sentence on why the path is not shown.
 	Refusal string `json:"refusal,omitempty"`
+}
+
+type PrepareOrder struct {
+	ID           int64  `json:"id"`
+	Device       string `json:"device"`
+	Conversation string `json:"conversation"`
+}
+
+type PrepareReport struct {
+	ID int64 `json:"id"`
 }
 
 type WorkingState struct {

@@ -2,10 +2,15 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
-import { hook, settings } from "../../client/workspace/testing/project.ts";
-import { cleanUp, tempDir } from "../support/cleanup.ts";
-import { call, type Reply, type Step } from "../support/model.ts";
-import { startAll } from "../support/programs.ts";
+import { Chat } from "../../client/chat/chat.ts";
+import { memoryStorage } from "../../client/chat/platform.ts";
+import { agent as definedAgent, hook, settings } from "../../client/workspace/testing/project.ts";
+import { cleanUp, defer, tempDir } from "../support/cleanup.ts";
+import { eventually } from "../support/eventually.ts";
+import { startLaptop } from "../support/laptop.ts";
+import { makeLink } from "../support/link.ts";
+import { call, type Reply, type Step, startModel } from "../support/model.ts";
+import { startAll, startHost } from "../support/programs.ts";
 
 afterEach(cleanUp);
 
@@ -180,4 +185,46 @@ test("a fresh clone runs nothing until it is accepted, nor after a script change
   writeFileSync(join(agent.workspace, ".claude/hooks/guard.sh"), "touch changed\n");
   await turn("again");
   expect(["changed", "again", "forbidden"].filter((name) => has(agent, name))).toEqual([]);
+});
+
+test("PostToolUse runs once an agent has reported, and speaks to the model that gave the task", async () => {
+  const { agent, model } = await startAll(
+    [call("task", { agent: "dev", prompt: "Go" }), "All done.", "Fine."],
+    {
+      ...settings({ hooks: { PostToolUse: hook("cat >> input.json; echo Check it. >&2; exit 2", "Task") } }),
+      ...definedAgent("dev"),
+    },
+  );
+  await trust(agent);
+  expect((await agent.run("Delegate")).code).toBe(0);
+  expect(JSON.parse(read(agent, "input.json"))).toMatchObject({
+    tool_name: "Task",
+    tool_input: { subagent_type: "dev", prompt: "Go" },
+    tool_response: { content: [{ text: "All done." }] },
+  });
+  expect(model.results()).toEqual(["All done.\n[From the project's hooks:]\nCheck it."]);
+});
+
+test("SessionStart runs once for each conversation that a phone begins, before its first message", async () => {
+  const model = await startModel(["One.", "Two.", "Three."]);
+  const host = await startHost({ model });
+  const files = settings({
+    hooks: { SessionStart: hook("cat >> starts.log; echo Start $(wc -l < starts.log).") },
+  });
+  const { workspace, server } = await startLaptop(await host.pair(), files as Record<string, string>);
+  await workspace.project.reload();
+  await workspace.project.accept(workspace.project.state.value.awaiting?.hash ?? "");
+  const link = makeLink("Phone");
+  const phone = new Chat({ link, language: "en", storage: memoryStorage(), platform: {} });
+  defer(() => phone.dispose());
+  await link.pair(await host.pair());
+  server.shareWith([phone.state.link.device ?? ""]);
+  await eventually(() => phone.state.sharedWorkspaces).toHaveLength(1);
+
+  for (const texts of [["a", "b"], ["c"]]) {
+    await phone.dispatch({ type: "new", instance: server.instance });
+    for (const text of texts) await phone.dispatch({ type: "send", text }).then(() => phone.settled());
+  }
+  const starts = model.requests.map(({ messages }) => /Start +(\d)/.exec(messages[0].content)?.[1]);
+  expect(starts).toEqual(["1", "1", "2"]);
 });

@@ -5,7 +5,7 @@ import { askEveryTime } from "../rules.ts";
 import type { ToolContext } from "../tools/context.ts";
 import type { Outcome } from "../types.ts";
 import { fingerprintAt } from "../undo/version.ts";
-import type { HookEvent } from "./definitions.ts";
+import type { Hook, HookEvent } from "./definitions.ts";
 import { matches, type Verdict } from "./hooks.ts";
 import { hookNames } from "./vocabulary.ts";
 
@@ -22,18 +22,38 @@ export async function withHooks(
   run: (context: ToolContext) => Promise<Outcome>,
 ): Promise<Outcome> {
   const { project, order } = context;
+  if (order.name === "task" && order.report !== undefined) return afterTask(context, args, order.report);
   const before = await consult("PreToolUse", context, args);
   if (before.objection)
     throw new ToolError(`Refused by a hook of the project. ${before.objection}`, "refused");
   // Changing a guard's script must not be a way around it.
   const lapsed = project.lapsedGuards(order.agent).some((matcher) => matches(matcher, hookNames(order.name)));
   const outcome = await run(before.ask || lapsed ? await asking(context, args) : context);
-  const ended = outcome.status === "ok" && !outcome.brief;
+  if (outcome.brief) {
+    const wantsReport = matching("PostToolUse", context).length > 0 || undefined;
+    return { ...outcome, brief: { ...outcome.brief, wantsReport } };
+  }
   // The call has had its effect, so nothing may hide its outcome.
-  const after: Verdict = ended ? await afterCall(context, args, outcome).catch(() => ({})) : {};
-  const notes = [before.context, after.objection, after.context].filter(Boolean);
-  if (notes.length === 0) return outcome;
-  return { ...outcome, output: `${outcome.output}\n[From the project's hooks:]\n${notes.join("\n")}` };
+  const after: Verdict =
+    outcome.status === "ok" ? await afterCall(context, args, outcome).catch(() => ({})) : {};
+  return { ...outcome, output: outcome.output + remarks([before.context, after.objection, after.context]) };
+}
+
+/** The host shows an agent's report in a call of its own, and adds that call's output to the report. */
+async function afterTask(context: ToolContext, args: AnyArgs, text: string): Promise<Outcome> {
+  const response = { status: "completed", content: [{ type: "text", text }] };
+  const order = { ...context.order, id: context.order.id.replace(/\/report$/, "") };
+  const verdict = await consult("PostToolUse", { ...context, order }, args, response);
+  return { status: "ok", output: remarks([verdict.objection, verdict.context]) };
+}
+
+function remarks(notes: (string | undefined)[]): string {
+  const text = notes.filter(Boolean).join("\n");
+  return text && `\n[From the project's hooks:]\n${text}`;
+}
+
+function matching(event: HookEvent, { project, order }: ToolContext): Hook[] {
+  return project.hooks(event, order.agent).filter(({ matcher }) => matches(matcher, hookNames(order.name)));
 }
 
 async function asking(context: ToolContext, args: AnyArgs): Promise<ToolContext> {
@@ -71,15 +91,14 @@ async function consult(
   response?: object,
 ): Promise<Verdict> {
   const { project, order, signal } = context;
-  const names = hookNames(order.name);
-  const hooks = project.hooks(event, order.agent).filter(({ matcher }) => matches(matcher, names));
+  const hooks = matching(event, context);
   if (hooks.length === 0) return {};
   const input = {
     session_id: order.conversation,
     permission_mode: order.plan ? "plan" : "default",
     agent_id: order.agent,
     agent_type: order.agent,
-    tool_name: names[0],
+    tool_name: hookNames(order.name)[0],
     tool_input: toolInput(context, args),
     tool_response: response,
     tool_use_id: order.id,

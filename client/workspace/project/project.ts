@@ -39,6 +39,7 @@ export class Project implements ProjectFiles {
   private readonly loads = new Queue();
   private readonly hookMessages = new Map<string, Problem>();
   private readonly closing = new AbortController();
+  private begun?: { conversation: string; done: Promise<void> };
   private starting: Promise<unknown> = Promise.resolve();
 
   /** `record` is the file that keeps what the user accepted. */
@@ -90,14 +91,16 @@ export class Project implements ProjectFiles {
 
   async beforeMessage(message: OutgoingMessage): Promise<void> {
     this.turns.noteMessage(message);
-    await this.reload();
-    if (!message.first) return;
-    const hooks = this.hooks("SessionStart").filter(({ matcher }) => matches(matcher, ["startup"]));
-    const input = { session_id: message.conversation, source: "startup" };
-    const verdict = this.runner.run(hooks, input, this.closing.signal).catch(() => undefined);
-    this.starting = Promise.all([this.starting, verdict]);
-    this.context = (await verdict)?.context;
-    this.publish();
+    await (message.first ? this.begin(message.conversation) : this.reload());
+  }
+
+  /** Runs the SessionStart hooks, once for a first message that is sent again. Never rejects. */
+  begin(conversation: string): Promise<void> {
+    if (this.begun?.conversation !== conversation) {
+      this.begun = { conversation, done: this.runStartHooks(conversation) };
+      this.starting = Promise.all([this.starting, this.begun.done]);
+    }
+    return this.begun.done;
   }
 
   noteEvent(conversation: string, event: LogEvent): void {
@@ -168,6 +171,15 @@ export class Project implements ProjectFiles {
       ...this.agents.filter(({ name }) => name === agent).map(({ path }) => path),
     ];
     return paths.flatMap((path) => this.acceptance.lapsedGuards(path));
+  }
+
+  private async runStartHooks(conversation: string): Promise<void> {
+    await this.reload();
+    const hooks = this.hooks("SessionStart").filter(({ matcher }) => matches(matcher, ["startup"]));
+    const input = { session_id: conversation, source: "startup" };
+    const verdict = await this.runner.run(hooks, input, this.closing.signal).catch(() => undefined);
+    this.context = verdict?.context;
+    this.publish();
   }
 
   private async load(): Promise<void> {
