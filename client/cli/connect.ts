@@ -5,15 +5,23 @@ import { Link } from "../link/link.ts";
 import { wakeOnSystemChanges } from "../link/network.ts";
 import { nodePlatform } from "../link/node.ts";
 import { LinkError } from "../link/problems.ts";
+import type { Proxied } from "./proxy.ts";
 import { fileSlot } from "./state.ts";
 
 /** How long a host that cannot be reached is waited for: at the start, and once there is a turn to lose. */
 const firstContactMillis = 2000;
 const reconnectMillis = 120_000;
 
-export function createLink(stateDir: string): Link {
+export async function loadProxy(): Promise<Proxied | undefined> {
+  const isSet = Object.entries(process.env).some(
+    ([name, value]) => /^(https|all)_proxy$/i.test(name) && value,
+  );
+  return isSet ? new (await import("./proxy.ts")).Proxied() : undefined;
+}
+
+export function createLink(stateDir: string, platform = nodePlatform): Link {
   const credentials = credentialsSlot(join(stateDir, "credentials.json"));
-  const link = new Link({ platform: nodePlatform, credentials, deviceName: `myai-agent on ${hostname()}` });
+  const link = new Link({ platform, credentials, deviceName: `myai-agent on ${hostname()}` });
   wakeOnSystemChanges(link);
   return link;
 }

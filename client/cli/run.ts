@@ -8,6 +8,7 @@ import { en } from "../chat/words/en.ts";
 import type { Slot } from "../link/credentials.ts";
 import { pause } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
+import type { Platform } from "../link/platform.ts";
 import type { LogEvent, TurnEnd } from "../link/protocol.gen.ts";
 import { Codebase } from "../workspace/codebase/codebase.ts";
 import { parseCommand } from "../workspace/project/expand.ts";
@@ -15,6 +16,7 @@ import type { ProjectState } from "../workspace/project/types.ts";
 import { WorkspaceServer } from "../workspace/server.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { createLink, linkFailure } from "./connect.ts";
+import { Hold } from "./hold.ts";
 import type { Options } from "./options.ts";
 import { Printer, printEvent, write } from "./printer.ts";
 import { describeReview, projectNews } from "./project.ts";
@@ -32,13 +34,19 @@ export class Run {
   private readonly server: WorkspaceServer;
   private readonly codebase: Codebase;
   private readonly lastConversation: Slot;
+  private readonly hold: Hold;
   private chat?: Chat;
   private printer?: Printer;
   private ending?: TurnEnd;
+  private stopped = false;
   private failure?: string;
+  private updating?: Promise<void>;
   private remembering?: Promise<void>;
 
-  constructor(private readonly options: Options) {
+  constructor(
+    private readonly options: Options,
+    platform?: Platform,
+  ) {
     const { stateDir } = options;
     this.workspace = new Workspace({
       folders: [options.workspace],
@@ -47,20 +55,24 @@ export class Run {
       hostTools: this.interactive ? ["search_codebase", "ask_user"] : ["search_codebase"],
       unattended: !this.interactive,
     });
-    this.link = createLink(stateDir);
+    this.link = createLink(stateDir, platform);
     this.server = new WorkspaceServer(this.workspace, this.link);
     this.codebase = new Codebase(this.workspace, this.link, stateDir);
     this.lastConversation = fileSlot(join(stateDir, "conversations", this.workspace.id));
+    this.hold = new Hold(join(stateDir, "running"));
   }
 
   perform(prompt: string): Promise<void> {
     return Promise.race([linkFailure(this.link), this.work(prompt)]);
   }
 
-  /** Ends the turn on the host, which would otherwise outlive this program. */
+  /** Ends the turn on the host, or takes back a half-made attachment. Either would outlive this program. */
   async stop(): Promise<void> {
-    if (!this.chat) return;
-    const stopped = this.chat.dispatch({ type: "stop" }).then(() => this.chat?.settled());
+    this.stopped = true;
+    this.codebase.cancel();
+    const stopped =
+      this.chat?.dispatch({ type: "stop" }).then(() => this.chat?.settled()) ??
+      this.updating?.catch(() => {});
     await Promise.race([stopped, pause(stopMillis, new AbortController().signal)]);
   }
 
@@ -71,6 +83,7 @@ export class Run {
     await this.workspace.close();
     this.link.disconnect();
     await this.remembering;
+    this.hold.release();
   }
 
   private async work(prompt: string): Promise<void> {
@@ -78,8 +91,12 @@ export class Run {
     const conversation = continues ? await this.lastConversation.read() : undefined;
     if (continues && !conversation)
       throw new Error("This workspace has no earlier conversation: start one with a plain prompt.");
+    // To stop another run's turn is the one thing that cannot wait for it.
+    if (conversation && parseCommand(prompt)?.name !== "stop") await this.take(conversation);
     await (connect === undefined ? this.link.start() : this.link.pair(connect));
-    await this.updateCodebase();
+    this.updating = this.updateCodebase();
+    await this.updating;
+    if (this.stopped) return;
     if (!prompt) return this.server.offered();
 
     const chat = await this.openChat(conversation);
@@ -88,6 +105,7 @@ export class Run {
         "This workspace's last conversation is no longer on the host: start a new one without --continue.",
       );
     }
+    if (!continues) await this.take(chat.state.conversation);
     if (parseCommand(prompt)?.name !== "trust") await this.reportProject();
     await chat.dispatch({ type: "send", text: prompt });
     if (chat.state.review)
@@ -98,13 +116,23 @@ export class Run {
     if (failure) throw new Error(failure);
   }
 
+  private take(conversation: string): Promise<void> {
+    return this.hold.take(conversation, (pid) =>
+      write(process.stderr, `Waiting for the other myai-agent in this conversation (process ${pid})…\n`),
+    );
+  }
+
   private async updateCodebase(): Promise<void> {
-    for (const path of this.options.attach) {
-      const { skipped } = await this.codebase.attach(locate(path, this.options.workspace));
+    const { attach, workspace } = this.options;
+    try {
+      if (attach.length === 0) return;
+      const { skipped } = await this.codebase.attachAll(attach.map((path) => locate(path, workspace)));
       for (const { reason, message } of skipped)
         if (notableSkips.includes(reason)) write(process.stderr, `${message}\n`);
+    } finally {
+      // After a refusal too: what was refused has yet to be detached.
+      await this.codebase.settled();
     }
-    await this.codebase.settled();
   }
 
   /** Resolves once the conversation has loaded. Only what happens from then on is shown. */

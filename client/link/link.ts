@@ -326,6 +326,7 @@ export class Link {
       fromBase64Url(hostKey),
       routesAt,
       signal,
+      this.platform.fetch,
     );
     return record && { ...pairing, routes: record.routes, routesAt: record.at };
   }

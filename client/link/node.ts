@@ -1,26 +1,30 @@
 import { createCipheriv, createDecipheriv, createHash, webcrypto } from "node:crypto";
+import type { Agent } from "node:http";
 import WebSocket from "ws";
 import { maxFrameBytes, tagBytes } from "./noise.ts";
-import type { Platform } from "./platform.ts";
+import type { Platform, Socket, SocketEvents } from "./platform.ts";
 
 // @noble takes its randomness from this global, which Node 18 lacks.
 globalThis.crypto ??= webcrypto as Crypto;
 
+export function openSocket(url: string, subprotocol: string, events: SocketEvents, agent?: Agent): Socket {
+  const socket = new WebSocket(url, subprotocol, {
+    agent,
+    maxPayload: maxFrameBytes,
+    perMessageDeflate: false,
+    // Masking keeps chosen bytes off the wire. Ciphertext under fresh keys is
+    // not chosen, and a zero mask lets ws skip a pass over every frame.
+    generateMask: (mask) => mask.fill(0),
+  });
+  socket.on("open", events.open);
+  socket.on("message", (data) => events.frame(data as Buffer));
+  socket.on("close", (code, reason) => events.close(code, reason.toString()));
+  socket.on("error", () => {}); // "close" follows.
+  return { send: (frame) => socket.send(frame), destroy: () => socket.terminate() };
+}
+
 export const nodePlatform: Platform = {
-  openSocket(url, subprotocol, events) {
-    const socket = new WebSocket(url, subprotocol, {
-      maxPayload: maxFrameBytes,
-      perMessageDeflate: false,
-      // Masking keeps chosen bytes off the wire. Ciphertext under fresh keys is
-      // not chosen, and a zero mask lets ws skip a pass over every frame.
-      generateMask: (mask) => mask.fill(0),
-    });
-    socket.on("open", events.open);
-    socket.on("message", (data) => events.frame(data as Buffer));
-    socket.on("close", (code, reason) => events.close(code, reason.toString()));
-    socket.on("error", () => {}); // "close" follows.
-    return { send: (frame) => socket.send(frame), destroy: () => socket.terminate() };
-  },
+  openSocket,
 
   canDial: () => true,
 

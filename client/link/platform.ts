@@ -19,9 +19,13 @@ export interface Socket {
   destroy(): void;
 }
 
+export type Fetch = (url: string, options: RequestInit) => Promise<Response>;
+
 /** What Node and browsers do differently. */
 export interface Platform {
   openSocket(url: string, subprotocol: string, events: SocketEvents): Socket;
+  /** Takes the place of the global one. */
+  fetch?: Fetch;
   canDial(route: Route): boolean;
   aead(key: Uint8Array): Aead;
   sha256(bytes: Uint8Array): Promise<Uint8Array>;

@@ -6,6 +6,7 @@ import { hkdf } from "@noble/hashes/hkdf.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { utf8ToBytes } from "@noble/hashes/utils.js";
 import { fromBase64Url } from "./bytes.ts";
+import type { Fetch } from "./platform.ts";
 import type { Route } from "./protocol.gen.ts";
 
 const KEY_INFO = utf8ToBytes("myai-relay rendezvous 1 key");
@@ -31,13 +32,14 @@ export async function lookUpRoutes(
   hostKey: Uint8Array,
   newerThan: number,
   signal: AbortSignal,
+  get: Fetch = fetch,
 ): Promise<RouteRecord | undefined> {
   if (signal.aborted) return undefined;
   const lookup = new AbortController();
   const giveUp = () => lookup.abort();
   const timer = setTimeout(giveUp, LOOKUP_TIMEOUT_MS);
   signal.addEventListener("abort", giveUp);
-  const messages = await readTopic(topicUrl, lookup.signal).catch(() => "");
+  const messages = await readTopic(get, topicUrl, lookup.signal).catch(() => "");
   signal.removeEventListener("abort", giveUp);
   clearTimeout(timer);
 
@@ -52,8 +54,8 @@ export async function lookUpRoutes(
 }
 
 /** Returns the topic's cached messages, one JSON object to a line. */
-async function readTopic(topicUrl: string, signal: AbortSignal): Promise<string> {
-  const response = await fetch(`${topicUrl}/json?poll=1`, {
+async function readTopic(get: Fetch, topicUrl: string, signal: AbortSignal): Promise<string> {
+  const response = await get(`${topicUrl}/json?poll=1`, {
     signal,
     cache: "no-store",
     credentials: "omit",

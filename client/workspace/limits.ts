@@ -12,6 +12,7 @@ export const maxMatches = 100;
 export const maxMatchColumns = 300;
 export const maxSearchMillis = 20_000;
 export const maxProjectFiles = 200_000;
+export const maxAttachedPaths = 1000;
 export const maxInstructionBytes = 32 * kibibyte;
 /** What another device is shown of a shared workspace at once. */
 export const maxBrowsedEntries = 1000;

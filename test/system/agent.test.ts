@@ -25,6 +25,36 @@ test("--continue goes on with the conversation, also after the host has restarte
   expect(said).toEqual([["first"], ["first", "One.", "second"], ["third"]]);
 });
 
+test("two --continue runs at once take turns, and each prints its own answer", async () => {
+  const { agent, model } = await startAll(["Begun."]);
+  await agent.run("begin");
+  const runs = ["left", "right"].map((prompt) => agent.start("--continue", prompt));
+  const met = Promise.any(runs.map((run) => run.printed(/Waiting for the other myai-agent/)));
+  model.otherwise = async ({ messages }) => {
+    await met;
+    return { text: `You said ${messages.at(-1)?.content}.` };
+  };
+  expect(await Promise.all(runs.map((run) => run.exited))).toMatchObject([
+    { code: 0, stdout: "You said left.\n" },
+    { code: 0, stdout: "You said right.\n" },
+  ]);
+});
+
+test("/stop does not wait for the run that it stops, nor --continue for one that was killed", async () => {
+  const { agent } = await startAll([{ text: endless() }, { text: endless() }]);
+  const first = agent.start("go");
+  await first.printed(/w5/);
+  await agent.run("/stop");
+  expect((await first.exited).code).toBe(1);
+
+  const second = agent.start("--continue", "again");
+  await second.printed(/w5/);
+  await second.stop("SIGKILL");
+  const third = agent.start("--continue", "and again");
+  await third.printed(/w\d/);
+  expect(third.stderr).toBe("");
+});
+
 test("--json prints the turn's events and nothing else", async () => {
   const { agent } = await startAll([call("list_dir", { path: "." }), "Empty."]);
   const { stdout, stderr } = await agent.run("--json", "look");

@@ -4,6 +4,7 @@ import { Emitter, type Unsubscribe } from "../../link/emitter.ts";
 import type { Link } from "../../link/link.ts";
 import { attempt } from "../errors.ts";
 import { withSlashes } from "../files/paths.ts";
+import { maxAttachedPaths } from "../limits.ts";
 import { Queue } from "../pace.ts";
 import { Watched } from "../watched.ts";
 import type { Workspace } from "../workspace.ts";
@@ -41,7 +42,7 @@ export class Codebase {
   private readonly running = new Set<AbortController>();
   /** The newest whole pass in the background, which any later whole pass replaces. */
   private background?: AbortController;
-  private attaching?: { path: string; controller: AbortController };
+  private attaching?: { paths: Set<string>; controller: AbortController };
   private readonly closing = new AbortController();
   private readonly changedPaths = new Set<string>();
   private readonly stopListening: Unsubscribe;
@@ -62,23 +63,31 @@ export class Codebase {
    * Attaches a file or a folder, and resolves once the host can search it. While the link is down it waits.
    * If it fails or is cancelled, a path that was not attached before is not attached after.
    */
-  async attach(path: string, signal?: AbortSignal): Promise<SyncReport> {
-    const name = await this.attachable(path);
-    const params = { workspace: this.workspace.id, name: basename(this.workspace.folders[0]), path: name };
-    let added = false;
+  attach(path: string, signal?: AbortSignal): Promise<SyncReport> {
+    return this.attachAll([path], signal);
+  }
+
+  /** The same for several paths, in one pass. A file that is refused fails the call, but the others stay. */
+  async attachAll(paths: string[], signal?: AbortSignal): Promise<SyncReport> {
+    const names = new Set<string>();
+    for (const path of paths) names.add(await this.attachable(path));
+    let unwanted: string[] = [];
     try {
       return await this.runWhole(signal, async (signal, controller) => {
-        this.attaching = { path: name, controller };
-        const before = await this.link.deliver("codebase.get", { workspace: params.workspace }, signal);
-        added = !before.paths.includes(name);
-        if (added) await this.link.deliver("codebase.attach", params, signal);
+        this.attaching = { paths: names, controller };
+        unwanted = await this.notYetAttached(names, signal);
+        const project = { workspace: this.workspace.id, name: basename(this.workspace.folders[0]) };
+        await Promise.all(
+          unwanted.map((path) => this.link.deliver("codebase.attach", { ...project, path }, signal)),
+        );
         const report = await this.syncAll(signal);
-        const refusal = report.skipped.find((file) => file.path === name);
-        if (refusal) throw new Error(refusal.message);
-        return report;
+        const refusals = report.skipped.filter(({ path }) => names.has(path));
+        if (refusals.length === 0) return report;
+        unwanted = unwanted.filter((name) => refusals.some(({ path }) => path === name));
+        throw new Error(refusals.map(({ message }) => message).join(" "));
       });
     } catch (error) {
-      if (added) this.inBackground(this.detach(name));
+      for (const name of unwanted) this.inBackground(this.detach(name));
       throw error;
     }
   }
@@ -86,7 +95,7 @@ export class Codebase {
   /** Removes one of `state.paths`, and with it its content on the host. */
   async detach(path: string): Promise<void> {
     this.setState({ paths: this.state.value.paths.filter((other) => other !== path) });
-    if (this.attaching?.path === path) this.attaching.controller.abort();
+    if (this.attaching?.paths.has(path)) this.attaching.controller.abort();
     // Cancelling a sync must not keep content on the host that the user has removed.
     await this.runWhole(undefined, () =>
       this.link.deliver("codebase.detach", { workspace: this.workspace.id, path }, this.closing.signal),
@@ -152,6 +161,15 @@ export class Codebase {
       throw refuse("it is a likely secret, or a permission rule limits reading it");
     }
     return withSlashes(target.shown);
+  }
+
+  private async notYetAttached(names: Set<string>, signal: AbortSignal): Promise<string[]> {
+    const { paths } = await this.link.deliver("codebase.get", { workspace: this.workspace.id }, signal);
+    const added = [...names].filter((name) => !paths.includes(name));
+    if (paths.length + added.length <= maxAttachedPaths) return added;
+    throw new Error(
+      `@codebase would hold more than the limit of ${maxAttachedPaths} attachments: attach their folder instead.`,
+    );
   }
 
   private syncAll(signal: AbortSignal, fresh = false): Promise<SyncReport> {
