@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,8 +15,11 @@ import (
 	"myai-relay/codebase"
 )
 
-// maxSkippedShown is how many of the files that were left out are named.
-const maxSkippedShown = 10
+const (
+	// maxSkippedShown is how many of the files that were left out are named.
+	maxSkippedShown   = 10
+	maxQueryLineBytes = 16 << 20
+)
 
 func searchCommand(state *stateDir) *cobra.Command {
 	cmd := &cobra.Command{
@@ -89,27 +91,25 @@ func printHits(hits []codebase.Hit, asJSON bool) error {
 // answerEachLine returns at the end of the input, or as soon as ctx ends.
 func answerEachLine(ctx context.Context, input io.Reader, answer func(string) error) error {
 	done := make(chan error, 1)
-	go func() {
-		lines := bufio.NewReader(input)
-		for {
-			line, readErr := lines.ReadString('\n')
-			var err error
-			if line != "" {
-				err = answer(line)
-			}
-			if err = cmp.Or(err, readErr); err != nil {
-				done <- err
-				return
-			}
-		}
-	}()
+	go func() { done <- answerLines(input, answer) }()
 	select {
 	case <-ctx.Done():
 		return nil
 	case err := <-done:
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
 		return err
 	}
+}
+
+func answerLines(input io.Reader, answer func(string) error) error {
+	lines := bufio.NewScanner(input)
+	lines.Buffer(nil, maxQueryLineBytes)
+	for lines.Scan() {
+		if err := answer(lines.Text()); err != nil {
+			return err
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("a line of the input is longer than the limit of %d MiB: give one question a line", maxQueryLineBytes>>20)
+	}
+	return lines.Err()
 }

@@ -1,6 +1,7 @@
 // Replacing text so that every other byte stays. The model sees line feeds only, so matching
 // happens on that view of the file, and the result is mapped back onto the file's own text.
 import { ToolError } from "../errors.ts";
+import { maxEditBytes, mebibyte } from "../limits.ts";
 import { closestLines, looseMatches } from "./loose-match.ts";
 import { commonEnds, count, withLineFeeds, withoutMark } from "./text.ts";
 
@@ -24,6 +25,9 @@ export function replaceText(file: string, oldString: string, newString: string, 
   const view = withLineFeeds(withoutMark(file));
   const [sought, text] = [withLineFeeds(oldString), withLineFeeds(newString)];
   const starts = occurrences(view, sought, all ? sought.length : 1, all ? Number.POSITIVE_INFINITY : 1000);
+  // Checked ahead of the result, which could be a thousand times the limit.
+  if (all && view.length + starts.length * (text.length - sought.length) > maxEditBytes)
+    throw new ToolError(`The file would pass the limit of ${maxEditBytes / mebibyte} MiB.`);
   const exact = starts.map((start) => ({ start, end: start + sought.length, text }));
   const splices = exact.length > 0 ? exact : looseMatches(view, sought, text);
   if (splices.length === 0) throw new ToolError(`old_string was not found. ${closestLines(view, sought)}`);

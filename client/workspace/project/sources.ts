@@ -8,7 +8,7 @@ import { isHeavyFolder } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
 import { within } from "../files/paths.ts";
 import { isText, withoutMark } from "../files/text.ts";
-import { kibibyte, maxDefinitionBytes, maxWatchedPaths } from "../limits.ts";
+import { kibibyte, maxDefinitionBytes, maxWatchedPaths, mebibyte } from "../limits.ts";
 import { statsAt } from "../undo/version.ts";
 
 export const projectFolder = ".claude";
@@ -80,7 +80,8 @@ export class Sources {
     const stats = this.stat(path);
     const { real } = this.confine(path);
     if (!stats?.isFile()) throw new Error("It is not a regular file.");
-    if (stats.size > maxBytes) throw new Error(`It is over the limit of ${maxBytes / kibibyte} KiB.`);
+    const limit = maxBytes < mebibyte ? `${maxBytes / kibibyte} KiB` : `${maxBytes / mebibyte} MiB`;
+    if (stats.size > maxBytes) throw new Error(`It is over the limit of ${limit}.`);
     return readFileSync(real);
   }
 
