@@ -52,8 +52,8 @@ export function joinRules(...sets: Partial<RuleSet>[]): RuleSet {
   return { allow: all("allow"), ask: all("ask"), deny: all("deny") };
 }
 
-export function namesPaths({ tool, pattern }: Rule): boolean {
-  return pattern !== undefined && pathTools.includes(tool);
+export function restrictsPaths({ deny, ask }: RuleSet): boolean {
+  return [...deny, ...ask].some(({ tool, pattern }) => pattern !== undefined && pathTools.includes(tool));
 }
 
 /** An ask rule for every call of a tool. */

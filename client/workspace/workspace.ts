@@ -9,8 +9,8 @@ import { attempt, ToolError } from "./errors.ts";
 import { ReadLog } from "./files/documents.ts";
 import { firstBytes, hashOf } from "./files/text.ts";
 import { readInstructions } from "./instructions.ts";
-import { outline } from "./outline.ts";
 import { maxResultBytes } from "./limits.ts";
+import { outline } from "./outline.ts";
 import { Pace, Queue } from "./pace.ts";
 import { Project } from "./project/project.ts";
 import { compileRules, type RuleSet } from "./rules.ts";
@@ -78,6 +78,7 @@ export class Workspace {
     this.checkpoints = new Checkpoints(join(stateDir, "checkpoints"), this.id, this.sandbox, options.editor);
     this.snapshot = new Snapshot(this.sandbox, stateDir);
     this.ripgrep = ripgrep && isExecutable(ripgrep) ? ripgrep : findProgram("rg");
+    void this.policy.learnLinks();
     // The time that the user takes to read a first command hides the cost of copying the workspace.
     this.approvals.pending.subscribe((pending) => {
       if (pending.some(({ approval }) => approval.tool === "run_command")) this.snapshot.warm();
@@ -140,6 +141,7 @@ export class Workspace {
   /** Throws for a bad rule, and then keeps the old ones. */
   setRules(rules: Rules): void {
     this.rules = compileRules(rules);
+    void this.policy.learnLinks();
   }
 
   savedRules(): string[] {

@@ -114,9 +114,14 @@ func (d *docx) readPart(ctx context.Context, part *zip.File) error {
 		case xml.EndElement:
 			d.end(token.Name.Local)
 		case xml.CharData:
-			if d.parentIs("t") {
-				d.write(string(token))
+			if !d.parentIs("t") {
+				continue
 			}
+			// One run of text can be most of the file, so it is measured before it is copied.
+			if len(d.text)+len(token) > MaxTextBytes {
+				return errTooLong
+			}
+			d.write(string(token))
 		}
 	}
 	return ctx.Err()

@@ -63,8 +63,10 @@ async function start(files: Files = {}, hostCaps = caps()) {
     },
     /** The run fails with one line, and the host lives on. */
     async expectRefusal(running: ReturnType<typeof run>, words: string) {
-      expect(await running).toMatchObject({ code: 1, stderr: expect.stringContaining(words) });
-      expect((await running).stderr.trimEnd()).not.toContain("\n");
+      // myai-agent would wait for a host that has died.
+      const ended = await Promise.race([running, host.process.exited]);
+      expect(ended).toMatchObject({ code: 1, stderr: expect.stringContaining(words) });
+      expect(ended.stderr.trimEnd()).not.toContain("\n");
       expect((await host.run("status")).code).toBe(0);
     },
   };
@@ -85,12 +87,12 @@ describe.runIf(process.platform === "linux")("past the limit", () => {
     };
     await expectRefusal(piped(["é".repeat(MiB / 2), "x"]), "larger than the limit of 1 MiB");
     await expectRefusal(piped(forever("y\n".repeat(KiB))), "larger than the limit of 1 MiB");
-    await expectRefusal(piped(["word ".repeat(MiB / 5)]), "too long");
+    await expectRefusal(piped(["word ".repeat(MiB / 5)]), "scripted:latest has room for");
     expect(model.requests).toEqual([]);
 
     model.steps.push({ text: forever(`${"word ".repeat(KiB)}\n`), gapMillis: 1 });
     const cut = await run("Go");
-    expect(cut).toMatchObject({ code: 1, stderr: expect.stringMatching(/cut short/i) });
+    expect(cut).toMatchObject({ code: 1, stderr: expect.stringContaining("reached its length limit") });
     expect(cut.stdout.length).toBeLessThan(MiB + 8 * KiB);
 
     model.otherwise = () => call("glob", { pattern: `${model.requests.length}.*` });
@@ -130,7 +132,7 @@ describe.runIf(process.platform === "linux")("past the limit", () => {
     const { run, expectRefusal } = await start({
       "fine.txt": "a",
       "gigabytes.docx": docxOf(markup, 2500),
-      "liar.docx": docxOf(markup, 2500, KiB),
+      "liar.docx": docxOf(markup, 400, KiB),
       "just.docx": docxOf(markup, 43),
       "wordy.docx": docxOf(text, 33),
       "one-run.docx": docxOf(paragraph("word ".repeat(12 * MiB))),

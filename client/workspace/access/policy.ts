@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { ApprovalReason } from "../../link/protocol.gen.ts";
 import { ToolError } from "../errors.ts";
-import { type Effect, joinRules, literalPath, namesPaths, type Rule, type RuleSet } from "../rules.ts";
+import { type Effect, joinRules, literalPath, type Rule, type RuleSet, restrictsPaths } from "../rules.ts";
 import type { GrantKeys } from "./approvals.ts";
 import { type CommandLine, readCommandLine } from "./command-line.ts";
 import type { SimpleCommand } from "./command-pattern.ts";
@@ -44,7 +44,7 @@ export class Policy {
 
   /** A rule on a link's name binds its target, so this comes before any path is judged. */
   async learnLinks(): Promise<void> {
-    if ([...this.rules.deny, ...this.rules.ask].some(namesPaths)) await this.sandbox.links.refresh();
+    if (restrictsPaths(this.rules)) await this.sandbox.links.refresh();
   }
 
   use(tool: string): void {

@@ -4,7 +4,7 @@ import type { Sandbox, Target } from "../access/sandbox.ts";
 import { ToolError } from "../errors.ts";
 import { maxListedProblems } from "../limits.ts";
 import { Queue } from "../pace.ts";
-import { joinRules, type Rule, type RuleSet } from "../rules.ts";
+import { joinRules, type Rule, type RuleSet, restrictsPaths } from "../rules.ts";
 import { Watched } from "../watched.ts";
 import { Acceptance } from "./acceptance.ts";
 import { createFile, saveDebate } from "./create.ts";
@@ -188,6 +188,8 @@ export class Project implements ProjectFiles {
     const definitions = sources.stat(projectFolder)
       ? await (await import("./load.ts")).load(sources)
       : noDefinitions();
+    // The first description of the workspace names files, so it must know what links hide.
+    if (definitions.settings.some(({ rules }) => restrictsPaths(rules))) await this.sandbox.links.refresh();
     this.sources = sources;
     this.definitions = definitions;
     this.acceptance = new Acceptance(this.record, definitions);

@@ -38,7 +38,10 @@ export async function glob(context: ToolContext, { pattern, path = "" }: GlobArg
   const matches = globMatcher(base === "" ? rest : `./${rest}`);
   const names: string[] = [];
   let truncated = false;
-  for (const folder of await searchedFolders(context, path === "" || isAbsolute(base) ? base : join(path, base))) {
+  for (const folder of await searchedFolders(
+    context,
+    path === "" || isAbsolute(base) ? base : join(path, base),
+  )) {
     const found = await filesIn(folder, { signal: context.signal });
     truncated ||= found.truncated;
     const pace = new Pace(context.signal);
