@@ -98,7 +98,7 @@ describe.runIf(process.platform === "linux")("past the limit", () => {
     model.otherwise = () => call("glob", { pattern: `${model.requests.length}.*` });
     expect(await run("Go")).toMatchObject({
       code: 1,
-      stderr: expect.stringMatching(/limit of steps|step limit/),
+      stderr: expect.stringContaining("paused after 12 steps"),
     });
   });
 
