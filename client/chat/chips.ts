@@ -49,6 +49,13 @@ export class Chips {
     this.keep();
   }
 
+  toText(name: string): void {
+    const [id, file] = [...this.chosen].findLast(([, enclosure]) => enclosure.name === name) ?? [];
+    if (!id || !file || !("bytes" in file)) return;
+    this.store.publish({ type: "compose", text: new TextDecoder().decode(file.bytes) });
+    this.remove(id);
+  }
+
   async toggleAutoAttach(): Promise<void> {
     const autoAttach = !this.store.state.autoAttach;
     this.storage.update("autoAttach", autoAttach);

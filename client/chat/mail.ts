@@ -36,8 +36,10 @@ export class Mail {
     await this.outbox.add({ ...message, attachments }, files, ready);
   }
 
-  resend(id: string): Promise<void> {
-    return this.outbox.retry(id);
+  /** A first message may have been refused for its model, so it takes the one that is chosen now. */
+  async resend(id: string, model: string | undefined): Promise<void> {
+    const message = this.known.get(id)?.message;
+    if (message) await this.outbox.retry({ ...message, start: message.start && { ...message.start, model } });
   }
 
   /** Returns what the message held, unless the host already has it. */

@@ -76,6 +76,8 @@ export type Action =
   | { type: "attachText"; name: string; text: string; language?: string }
   | { type: "attachFile"; name: string; bytes: Uint8Array }
   | { type: "removeChip"; id: string }
+  /** Moves the text of the newest file of this name into the composer. */
+  | { type: "chipToText"; name: string }
   | { type: "toggleAutoAttach" }
   /** Asks for the `@` menu's entries. */
   | { type: "mention"; query: string }

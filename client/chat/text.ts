@@ -11,6 +11,17 @@ export function revealHidden(text: string): string {
   });
 }
 
+/** Cuts after the first line end past every `chars` characters, so text that grows keeps its earlier cuts. */
+export function splitAtLines(text: string, chars: number): string[] {
+  const chunks = [];
+  for (let start = 0; start < text.length; ) {
+    const end = text.indexOf("\n", start + chars) + 1 || text.length;
+    chunks.push(text.slice(start, end));
+    start = end;
+  }
+  return chunks;
+}
+
 /** The argument that best says what a call is about. */
 export function callSubject(args: unknown): string {
   const { command, pattern, query, path, text, id, agent, questions } = Object(args);

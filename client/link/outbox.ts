@@ -83,8 +83,9 @@ export class Outbox {
     );
   }
 
-  async retry(id: string): Promise<void> {
-    await this.commit(this.edited(id, { problem: undefined }));
+  /** Tries a refused message again, in this form. */
+  async retry(message: SendParams): Promise<void> {
+    await this.commit(this.edited(message.id, { message, problem: undefined }));
   }
 
   async discard(id: string): Promise<void> {

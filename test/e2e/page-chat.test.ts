@@ -181,6 +181,24 @@ test("a fast answer ends whole, in view", async () => {
   ).toBeLessThan(2);
 });
 
+test("a long code block is whole on screen, and in a selection", async () => {
+  const code = Array.from({ length: 3000 }, (_, line) =>
+    line % 7 ? `const total${line} = ${line};` : "",
+  ).join("\n");
+  const { screen } = await start([{ text: ["```ts\n// Totals\n", code, "\n```"] }]);
+  await screen.send("Go");
+  await screen.waitForAnswer("total2999");
+  const height = () => screen.page.locator(".code").evaluate((block) => block.clientHeight);
+  const reserved = await height();
+  const selected = await screen.page.locator(".code code").evaluate((element) => {
+    getSelection()?.selectAllChildren(element);
+    return String(getSelection());
+  });
+  expect(selected.trimEnd()).toBe(`// Totals\n${code}`);
+  // What is selected is laid out, so the height is now the real one.
+  expect((await height()) / reserved).toBeCloseTo(1);
+});
+
 test("Stop, Continue, Cut short, Retry, editing, the model picker and export", async () => {
   const steps = [
     held("Endless", "").step,

@@ -5,6 +5,7 @@ import type { Browser } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { cleanUp } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
+import { prose } from "../support/large-inputs.ts";
 import { startModel } from "../support/model.ts";
 import { launchChromium, PhonePage } from "../support/page.ts";
 import { startHostBehindProxies } from "../support/programs.ts";
@@ -100,4 +101,23 @@ test("a message or a file over its limit is refused by name, without a link, and
   expect(await chips(screen)).toEqual([]);
   await screen.screenshot("page-390-over-limit");
   expect(model.requests).toEqual([]);
+});
+
+test("a very long paste is attached and searched, unless the user wants it as text", async () => {
+  const { model, screen } = await start();
+  const text = prose(300_000);
+  await screen.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await screen.page.evaluate((copied) => navigator.clipboard.writeText(copied), text);
+  await screen.composer.press("Control+v");
+  await screen.button("Paste as text").click();
+  await eventually(async () => (await screen.composer.inputValue()) === text).toBe(true);
+  expect(await chips(screen)).toEqual([]);
+
+  await screen.composer.fill("What is on Line 2024?");
+  await screen.composer.press("Control+v");
+  await eventually(() => chips(screen)).toEqual(["Pasted text.txt"]);
+  await screen.screenshot("page-390-long-paste");
+  await screen.composer.press("Enter");
+  await screen.waitForAnswer("Seen.");
+  expect(JSON.stringify(model.requests)).toContain("Line 2024: the cart");
 });

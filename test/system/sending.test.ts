@@ -8,13 +8,13 @@ import { cleanUp, defer } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
 import { startLaptop } from "../support/laptop.ts";
 import { makeLink } from "../support/link.ts";
-import { startModel } from "../support/model.ts";
+import { type ModelOptions, startModel } from "../support/model.ts";
 import { startHost } from "../support/programs.ts";
 
 afterEach(cleanUp);
 
-async function start() {
-  const model = await startModel();
+async function start(options?: ModelOptions) {
+  const model = await startModel([], options);
   model.otherwise = "Seen.";
   const host = await startHost({ model });
   const link = makeLink("Phone");
@@ -154,4 +154,18 @@ test("a conversation that has not loaded is not exported as an empty one", async
   await open(storage, { save: (_, markdown) => saved.push(markdown) }).dispatch({ type: "export" });
   expect(saved).toEqual([]);
   expect(notices()).toEqual([expect.stringContaining("has not loaded")]);
+});
+
+test("a first message that was refused is retried with the model chosen since", async () => {
+  const { open } = await start({ models: ["one:latest", "two:latest"] });
+  const chat = open();
+  await chat.dispatch({ type: "setModel", model: "one:latest" });
+  await chat.dispatch({ type: "attachFile", name: "a.gif", bytes: Buffer.from("GIF89a\0") });
+  await ask(chat, "Look");
+  expect(chat.state.waiting[0]?.error).toContain("one:latest cannot see pictures");
+
+  await chat.dispatch({ type: "setModel", model: "two:latest" });
+  await chat.dispatch({ type: "resend", id: chat.state.waiting[0]?.id ?? "" });
+  await chat.settled();
+  expect(chat.state.waiting[0]?.error).toContain("two:latest cannot see pictures");
 });

@@ -2,6 +2,7 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import { revealHidden } from "../text.ts";
 import { useScreen } from "./context.ts";
 import { CopyButton, IconButton, Scroller } from "./controls.tsx";
+import { Chunk, chunkChars, Lines } from "./lines.tsx";
 
 /** Longer code stays plain. The lower limit is for code that is still growing, and so is coloured again and again. */
 const maxHighlightChars = 50_000;
@@ -29,11 +30,12 @@ export function CodeBlock({ code, language, growing }: CodeBlockProps) {
     );
   }, [loaded, language]);
 
-  const end = growing ? code.lastIndexOf("\n", maxGrowingHighlightChars) + 1 : maxHighlightChars;
+  const limit = growing ? maxGrowingHighlightChars : maxHighlightChars;
+  const end = growing || code.length > limit ? code.lastIndexOf("\n", limit) + 1 : code.length;
   const head = code.slice(0, end);
-  const coloured = useMemo(() => loaded?.highlight(head, language) ?? head, [loaded, head, language]);
+  const coloured = useMemo(() => loaded?.highlight(head, language), [loaded, head, language]);
   return (
-    <div class="code">
+    <div class={code.length > chunkChars ? "code long" : "code"}>
       <div class="code-head">
         <span>{language || words.code}</span>
         {can.insert && (
@@ -48,8 +50,8 @@ export function CodeBlock({ code, language, growing }: CodeBlockProps) {
       <Scroller class="code-text">
         <pre>
           <code>
-            {coloured}
-            {code.slice(end)}
+            {head && <Chunk text={head}>{coloured}</Chunk>}
+            <Lines text={code.slice(end)} />
           </code>
         </pre>
       </Scroller>

@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ChatState } from "../port.ts";
 import type { Words } from "../words/words.ts";
 import { useScreen } from "./context.ts";
-import { attachFiles, useFileDrop } from "./files.ts";
+import { attachPasted, useFileDrop } from "./files.ts";
 import { fitToText, isComposing, isSendKey } from "./keys.ts";
 import { type Suggestion, SuggestionList, suggestionId, useSuggestions } from "./suggestions.tsx";
 import { ChipList, Toolbar } from "./toolbar.tsx";
@@ -59,14 +59,6 @@ export function Composer({ state }: { state: ChatState }) {
     else if (isSendKey(event) && sendable) send(text);
     else if (event.key === "Escape" && state.phase !== "idle") post({ type: "stop" });
   };
-  const onPaste = (event: ClipboardEvent) => {
-    const data = event.clipboardData;
-    // Word processors and spreadsheets put a picture of the copied text beside it.
-    if (!data?.files.length || (data.types.includes("text/plain") && data.types.includes("text/html")))
-      return;
-    event.preventDefault();
-    void attachFiles(data.files, screen);
-  };
 
   return (
     <form
@@ -82,7 +74,6 @@ export function Composer({ state }: { state: ChatState }) {
         id="composer"
         ref={area}
         rows={1}
-        dir="auto"
         aria-label={words.message}
         aria-autocomplete="list"
         aria-controls={offered.length > 0 ? "suggestions" : undefined}
@@ -91,7 +82,7 @@ export function Composer({ state }: { state: ChatState }) {
         value={text}
         onInput={(event) => edited(event.currentTarget)}
         onKeyDown={onKeyDown}
-        onPaste={onPaste}
+        onPaste={(event) => attachPasted(event, screen)}
         onFocus={() => post({ type: "warm" })}
         onClick={() => setMenu({ ...menu, closed: true })}
       />

@@ -4,6 +4,7 @@ import { useScreen } from "./context.ts";
 import { Button, CopyButton, Fold, IconButton } from "./controls.tsx";
 import { Icon } from "./icons.tsx";
 import { fitToText, isSendKey } from "./keys.ts";
+import { Lines } from "./lines.tsx";
 import { Markdown } from "./markdown.tsx";
 
 /** A longer message is folded: laying out a pasted megabyte would stall the screen. */
@@ -139,7 +140,11 @@ export function Answer({ item, retriable }: { item: AnswerItem; retriable: boole
           class="thinking"
           summary={stillThinking ? <span class="pulse">{words.thinking}</span> : words.thought}
         >
-          {() => <p dir="auto">{thinking.trim()}</p>}
+          {() => (
+            <p dir="auto">
+              <Lines text={thinking.trim()} />
+            </p>
+          )}
         </Fold>
       )}
       {text && <Markdown text={text} streaming={streaming} />}

@@ -8,6 +8,8 @@ import { Button, IconButton } from "./controls.tsx";
 
 const noticeMillis = 6000;
 const noticeMillisPerChar = 40;
+/** The rest of a longer answer is there to be read in the conversation. */
+const maxAnnouncedChars = 5000;
 
 export function LinkLine({ state: { link, workspace } }: { state: ChatState }) {
   const { words } = useScreen();
@@ -97,7 +99,7 @@ export function Announcer({ state, items }: { state: ChatState; items: Item[] })
   if (state.phase !== "idle" && !heard) setHeard(true);
   return (
     <div class="unseen" aria-live="polite" aria-atomic="true">
-      {(heard || state.approvals.length > 0) && announcement(state, items, words)}
+      {(heard || state.approvals.length > 0) && announcement(state, items, words).slice(0, maxAnnouncedChars)}
     </div>
   );
 }

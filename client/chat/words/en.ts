@@ -72,6 +72,9 @@ export const en = {
   fileTooLarge: (name: string, limit: number) =>
     `${name} is over the limit of ${limit} MiB: attach a part of it.`,
   fileUnreadable: (name: string) => `${name} cannot be read: attach a file, not a folder.`,
+  pastedName: "Pasted text.txt",
+  pasteAttached: "That text is very long, so it is attached as a file.",
+  pasteAsText: "Paste as text",
   remove: (name: string) => `Remove ${name}`,
   autoAttach: "Auto-attach the active file",
   activeFile: "Active file",
