@@ -7,7 +7,6 @@ package tunnels
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -89,14 +88,11 @@ type Manager struct {
 	statuses []Status
 }
 
-// New checks the options. It touches neither the disk nor the network.
+// New checks the options. It touches neither the disk nor the network. Only [Manager.Run] needs Probe and OnChange.
 func New(options Options) (*Manager, error) {
 	tunnels, err := plan(options)
 	if err != nil {
 		return nil, err
-	}
-	if len(tunnels) > 0 && (options.Probe == nil || options.OnChange == nil) {
-		return nil, errors.New("tunnels need a Probe and an OnChange")
 	}
 	m := &Manager{tunnels: tunnels, onChange: options.OnChange, changed: make(chan struct{}, 1)}
 	for i, t := range tunnels {

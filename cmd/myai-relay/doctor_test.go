@@ -61,6 +61,7 @@ func TestDoctor(t *testing.T) {
 		"no model":      {fmt.Sprintf("ollama = %q", empty), true, []string{"FAIL  model", "ollama pull qwen"}},
 		"missing model": {fmt.Sprintf("ollama = %q\nmodel = 'other'", good), true, []string{"ollama pull other"}},
 		"server down":   {fmt.Sprintf("ollama = %q", down.URL), true, []string{"ollama serve", "sleep"}},
+		"bad tunnel":    {fmt.Sprintf("ollama = %q\ntunnel.serveo.host_key = 'x'", good), true, []string{"FAIL  tunnels", "host_key"}},
 		"bad settings":  {"colour = 1", true, []string{"Line 1"}},
 	} {
 		state := stateDir(t.TempDir())
@@ -71,7 +72,7 @@ func TestDoctor(t *testing.T) {
 		cmd := doctorCommand(&state)
 		cmd.SetOut(&report)
 		cmd.SilenceUsage, cmd.SilenceErrors = true, true
-		cmd.SetArgs([]string{"--tunnels", "none"})
+		cmd.SetArgs([]string{})
 		if err := cmd.ExecuteContext(t.Context()); (err != nil) != test.fails {
 			t.Errorf("%s: got %v", name, err)
 		}
