@@ -98,7 +98,7 @@ func (c *cloudflared) locate(ctx context.Context, news reporter) (string, error)
 var (
 	boxedURLPattern  = regexp.MustCompile(`\|\s+(https?://\S+)\s+\|`)
 	logPrefixPattern = regexp.MustCompile(`^\S+Z (?:(DBG|INF|WRN)|ERR|FTL) `)
-	rateLimitPattern = regexp.MustCompile(`error code: 1015|429 Too Many Requests`)
+	rateLimitPattern = regexp.MustCompile(`error code: 1015|429 Too Many Requests|provisioning failed with status 429`)
 )
 
 // cloudflaredLog follows what cloudflared prints.

@@ -79,15 +79,16 @@ type service struct {
 	command            string
 }
 
+// The keys are those of serveo.net/docs and localhost.run/docs/security.
 var (
 	serveo = service{
 		name: Serveo, table: "[tunnel.serveo]",
-		server: "serveo.net", hostKey: "SHA256:07jcXlJ4SkBnyTmaVnmTpXuBiRx2+Q2adxbttO9gt0M",
+		server: "serveo.net", hostKey: "SHA256:GnmVK+70U6GqbupoV+gg7LnHHUsW1IjrK0cLqvDJxIk",
 		user: "relay", reservedUser: "relay",
 	}
 	localhostRun = service{
 		name: LocalhostRun, table: "[tunnel.localhost_run]",
-		server: "localhost.run", hostKey: "SHA256:FV8IMJ4IYjYUTnd6on7PqbRjaZf4c1EhhEBgeUdE94I",
+		server: "localhost.run", hostKey: "SHA256:pG6qrBxubYfWa1Zadu/V0NUgjEDiBds/7e2xzte/QNM",
 		user: "nokey", reservedUser: "plan",
 		command: "--output json",
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/crypto/ssh"
 )
 
 func planned(t *testing.T, text string, providers ...string) ([]*tunnel, error) {
@@ -48,6 +49,18 @@ func TestBuiltInPinBelongsToItsServer(t *testing.T) {
 		tunnels := must(planned(t, fmt.Sprintf("tunnel.serveo.server = %q", server), Serveo))
 		if got := tunnels[0].provider.(*sshTunnel).Login; got != want {
 			t.Errorf("%q gave %+v", server, got)
+		}
+	}
+}
+
+func TestBuiltInPinsAreThePublishedKeys(t *testing.T) {
+	for s, published := range map[service]string{
+		serveo:       "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIGX8CMtRKSA58fmA3I6oat6+7Z6VUwGbzYUE5FVrA3g1",
+		localhostRun: "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAILVqOuSMnyeGDVO1lG6EaG5In/dXABCchhmHKkuRU2s9",
+	} {
+		key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(published))
+		if err != nil || ssh.FingerprintSHA256(key) != s.hostKey || key.Type() != hostKeyAlgorithms[0][0] {
+			t.Errorf("%s: the first key asked for is not the pinned one (%v)", s.name, err)
 		}
 	}
 }

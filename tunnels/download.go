@@ -79,7 +79,9 @@ type build struct {
 	Name string `json:"name"`
 	URL  string `json:"browser_download_url"`
 	Size int64  `json:"size"`
-	// checksum is the SHA-256 of the program. For macOS that is not the asset, but the file inside it.
+	// Digest is GitHub's own checksum of the asset. It serves for a release whose notes list none, as some have.
+	Digest string `json:"digest"`
+	// checksum is the SHA-256 of the program, from the notes. For macOS that is not the asset, but the file inside it.
 	checksum string
 }
 
@@ -103,10 +105,11 @@ func findBuild(ctx context.Context, releaseURL string, p platform) (build, error
 			continue
 		}
 		listed := regexp.MustCompile(`(?m)^\s*` + regexp.QuoteMeta(b.Name) + `:\s*([0-9a-f]{64})\b`).FindStringSubmatch(release.Notes)
-		if listed == nil {
+		if listed != nil {
+			b.checksum = listed[1]
+		} else if b.Digest == "" {
 			return build{}, errors.New("the release lists no checksum for " + b.Name)
 		}
-		b.checksum = listed[1]
 		return b, nil
 	}
 	return build{}, stop("Cloudflare publishes no cloudflared for %s/%s; put one on PATH", p.os, p.arch)
@@ -120,18 +123,22 @@ func (b build) install(ctx context.Context, program string, report func(Progress
 	}
 	defer body.Close()
 	defer report(Progress{})
-	var content io.Reader = &meter{source: io.LimitReader(body, maxProgramBytes), total: b.Size, report: report}
+	assetHash, programHash := sha256.New(), sha256.New()
+	asset := io.TeeReader(&meter{source: io.LimitReader(body, maxProgramBytes), total: b.Size, report: report}, assetHash)
+	content := asset
 	if strings.HasSuffix(b.Name, ".tgz") {
-		if content, err = unpack(content); err != nil {
+		if content, err = unpack(asset); err != nil {
 			return err
 		}
 	}
 	return writeWhole(program, 0o700, func(file *os.File) error {
-		hash := sha256.New()
-		if _, err := io.Copy(io.MultiWriter(file, hash), io.LimitReader(content, maxProgramBytes)); err != nil {
+		if _, err := io.Copy(io.MultiWriter(file, programHash), io.LimitReader(content, maxProgramBytes)); err != nil {
 			return err
 		}
-		if hex.EncodeToString(hash.Sum(nil)) != b.checksum {
+		if _, err := io.Copy(io.Discard, asset); err != nil { // An archive goes on after the program.
+			return err
+		}
+		if !b.matches(assetHash.Sum(nil), programHash.Sum(nil)) {
 			return &failure{
 				text: "The downloaded cloudflared does not match its published checksum and was deleted, so install it yourself",
 				wait: badDownloadWait,
@@ -139,6 +146,13 @@ func (b build) install(ctx context.Context, program string, report func(Progress
 		}
 		return nil
 	})
+}
+
+func (b build) matches(assetSum, programSum []byte) bool {
+	if b.checksum != "" {
+		return b.checksum == hex.EncodeToString(programSum)
+	}
+	return b.Digest == "sha256:"+hex.EncodeToString(assetSum)
 }
 
 // unpack returns the program inside a .tgz archive.

@@ -22,8 +22,10 @@ type release struct {
 	platform platform
 	program  string
 	// damage changes the asset on its way. unlisted leaves its checksum out of the notes.
-	damage    func([]byte) []byte
-	unlisted  bool
+	damage   func([]byte) []byte
+	unlisted bool
+	// digested adds GitHub's own checksum of the asset.
+	digested  bool
 	downloads atomic.Int32
 }
 
@@ -40,6 +42,9 @@ func (r *release) start(t *testing.T) string {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/latest", func(w http.ResponseWriter, request *http.Request) {
 		assets := []build{{Name: name + ".deb"}, {Name: name, URL: "http://" + request.Host + "/asset", Size: int64(len(asset))}}
+		if r.digested {
+			assets[1].Digest = fmt.Sprintf("sha256:%x", sha256.Sum256(asset))
+		}
 		_ = json.NewEncoder(w).Encode(map[string]any{"body": notes, "assets": assets})
 	})
 	mux.HandleFunc("/asset", func(w http.ResponseWriter, _ *http.Request) {
@@ -102,6 +107,16 @@ func TestEachPlatformGetsItsBuild(t *testing.T) {
 	}
 }
 
+func TestReleaseWithoutChecksumsInItsNotes(t *testing.T) {
+	for _, p := range []platform{{"linux", "amd64"}, {"darwin", "arm64"}} {
+		url := (&release{platform: p, program: "program", unlisted: true, digested: true}).start(t)
+		program, err := ownCopy(t.Context(), t.TempDir(), url, p, ignoreProgress)
+		if content, _ := os.ReadFile(program); err != nil || string(content) != "program" {
+			t.Errorf("%v got %q: %v", p, content, err)
+		}
+	}
+}
+
 func TestUnverifiedDownloadIsNotKept(t *testing.T) {
 	linux := platform{"linux", "amd64"}
 	for name, c := range map[string]struct {
@@ -110,6 +125,7 @@ func TestUnverifiedDownloadIsNotKept(t *testing.T) {
 	}{
 		"altered":        {&release{platform: linux, damage: bytes.ToUpper}, "does not match"},
 		"cut short":      {&release{platform: linux, damage: func(b []byte) []byte { return b[:3] }}, "does not match"},
+		"wrong digest":   {&release{platform: linux, unlisted: true, digested: true, damage: bytes.ToUpper}, "does not match"},
 		"no checksum":    {&release{platform: linux, unlisted: true}, "no checksum"},
 		"other platform": {&release{platform: platform{"linux", "arm"}}, "no cloudflared for linux/amd64"},
 	} {

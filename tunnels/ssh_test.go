@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"context"
 	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/rsa"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -137,6 +139,20 @@ func TestFirstHostKeyIsPinned(t *testing.T) {
 
 	// The message's advice works, with a key of any type that the server has.
 	options.Config.Serveo.HostKey = service.fingerprint(1)
+	start(t, options).await(Serveo, Up)
+}
+
+func TestPinOutlastsTheArrivalOfAPreferredKey(t *testing.T) {
+	service := (&sshService{banner: serveoBanner}).start(t)
+	old := must(ssh.NewSignerFromKey(must(rsa.GenerateKey(rand.Reader, 2048))))
+	service.keys.Store(&[]ssh.Signer{old})
+	options := throughServeo(service.config())
+	first := start(t, options)
+	first.await(Serveo, Up)
+	first.stop()
+
+	service.keys.Store(new(append(*newHostKeys(), old)))
+	options.StateDir = first.stateDir
 	start(t, options).await(Serveo, Up)
 }
 

@@ -20,11 +20,11 @@ import (
 
 const dialTimeout = 15 * time.Second
 
-// hostKeyAlgorithms has a group for each type of key. RSA is first because the
+// hostKeyAlgorithms has a group for each type of key. Ed25519 is first because the
 // public services' pins are of that type.
 var hostKeyAlgorithms = [][]string{
-	{ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA},
 	{ssh.KeyAlgoED25519},
+	{ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA},
 	{ssh.KeyAlgoECDSA256},
 	{ssh.KeyAlgoECDSA384},
 	{ssh.KeyAlgoECDSA521},
