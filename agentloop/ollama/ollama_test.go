@@ -217,6 +217,7 @@ func TestChatFailures(t *testing.T) {
 		"overflow":       {answer(400, `{"error":"the input length exceeds the context length"}`), agentloop.ErrOverflow, "window"},
 		"no tools":       {answer(400, `{"error":"coder does not support tools"}`), agentloop.ErrPassing, "prompted format"},
 		"removed":        {answer(404, `{"error":"model 'coder' not found"}`), agentloop.ErrNoModel, "ollama pull coder"},
+		"no GPU memory":  {answer(500, `{"error":"llama-server process has terminated: failed to allocate Vulkan0 buffer"}`), nil, "smaller model"},
 		"no memory":      {answer(500, `{"error":"model requires more system memory (9 GiB)"}`), nil, "smaller model"},
 		"not Ollama":     {answer(404, "<html>\n</html>"), endpoint.ErrNoRoute, "check its address"},
 	} {

@@ -163,10 +163,12 @@ type body struct {
 type wireMessage struct {
 	Role string `json:"role"`
 	// Content is a string, or a list of parts.
-	Content    any            `json:"content"`
-	Reasoning  string         `json:"reasoning_content,omitempty"`
-	ToolCalls  []sdk.ToolCall `json:"tool_calls,omitempty"`
-	ToolCallID string         `json:"tool_call_id,omitempty"`
+	Content any `json:"content"`
+	// llama.cpp reads only the first of these, and vLLM only the second.
+	ReasoningContent string         `json:"reasoning_content,omitempty"`
+	Reasoning        string         `json:"reasoning,omitempty"`
+	ToolCalls        []sdk.ToolCall `json:"tool_calls,omitempty"`
+	ToolCallID       string         `json:"tool_call_id,omitempty"`
 }
 
 func encode(request agentloop.Request) body {
@@ -201,7 +203,10 @@ func joinUsers(messages []agentloop.Message) []agentloop.Message {
 
 func encodeMessage(message agentloop.Message) wireMessage {
 	shortID := func(id string) string { return id[max(0, len(id)-callIDLength):] }
-	out := wireMessage{Role: string(message.Role), Content: message.Text, Reasoning: message.Thinking, ToolCallID: shortID(message.Answers.ID)}
+	out := wireMessage{
+		Role: string(message.Role), Content: message.Text, ToolCallID: shortID(message.Answers.ID),
+		ReasoningContent: message.Thinking, Reasoning: message.Thinking,
+	}
 	for _, call := range message.Calls {
 		out.ToolCalls = append(out.ToolCalls, sdk.ToolCall{ID: shortID(call.ID), Type: sdk.ToolTypeFunction, Function: sdk.FunctionCall{Name: call.Name, Arguments: string(call.Args)}})
 	}

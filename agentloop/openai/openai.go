@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -41,6 +42,8 @@ type facts struct {
 	agentloop.ModelInfo
 	// window is zero if the server does not tell.
 	window int
+	// awaitsLoading is set if the server will tell once a request has loaded the model.
+	awaitsLoading bool
 }
 
 // New does no I/O.
@@ -56,8 +59,6 @@ func New(config Config) (*Backend, error) {
 
 func (b *Backend) Server() string { return b.server.String() }
 
-func (b *Backend) Prepare(context.Context, string) error { return nil }
-
 func (b *Backend) Unload(context.Context, string) error {
 	return errors.New("this kind of model server cannot be told to unload a model: do it in the server itself")
 }
@@ -72,26 +73,63 @@ func (b *Backend) Models(ctx context.Context) ([]agentloop.ModelInfo, error) {
 }
 
 func (b *Backend) Describe(ctx context.Context, name string) (agentloop.ModelInfo, int, error) {
+	m, err := b.lookUp(ctx, name)
+	if err != nil {
+		return agentloop.ModelInfo{}, 0, err
+	}
+	m.Name = name
+	window := cmp.Or(m.window, b.config.Window, assumedWindow)
+	return m.ModelInfo, min(window, cmp.Or(b.config.Window, window)), nil
+}
+
+// Prepare has a server that loads on demand do so. Only then does it tell the window, which may be very small.
+func (b *Backend) Prepare(ctx context.Context, name string) error {
+	m, err := b.lookUp(ctx, name)
+	if err != nil || !m.awaitsLoading {
+		return err
+	}
+	greeting := agentloop.Request{Model: name, MaxTokens: 1, Messages: []agentloop.Message{{Role: agentloop.RoleUser, Text: "Hi"}}}
+	if _, err := b.Chat(ctx, greeting, func(agentloop.StreamKind, string) {}); err != nil {
+		return err
+	}
+	if m, err = b.fetch(ctx, name); err != nil {
+		return err
+	}
+	m.awaitsLoading = false // Whatever the server says, once is enough.
+	b.remember(name, m)
+	return nil
+}
+
+func (b *Backend) lookUp(ctx context.Context, name string) (facts, error) {
 	b.mu.Lock()
 	m, ok := b.known[name]
 	b.mu.Unlock()
-	if !ok {
-		listed, err := b.list(ctx)
-		if err != nil && !errors.Is(err, endpoint.ErrNoRoute) {
-			return agentloop.ModelInfo{}, 0, err
-		}
-		// llama.cpp answers to any name, so a name that is not listed is for the server to refuse.
-		m.Tools = true
-		if i := slices.IndexFunc(listed, func(m facts) bool { return m.Name == name }); i >= 0 || len(listed) == 1 {
-			m = listed[max(i, 0)]
-		}
-		m.Name = name
-		b.mu.Lock()
-		b.known[name] = m
-		b.mu.Unlock()
+	if ok {
+		return m, nil
 	}
-	window := cmp.Or(m.window, b.config.Window, assumedWindow)
-	return m.ModelInfo, min(window, cmp.Or(b.config.Window, window)), nil
+	m, err := b.fetch(ctx, name)
+	if err == nil {
+		b.remember(name, m)
+	}
+	return m, err
+}
+
+func (b *Backend) remember(name string, m facts) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.known[name] = m
+}
+
+func (b *Backend) fetch(ctx context.Context, name string) (facts, error) {
+	listed, err := b.list(ctx)
+	if err != nil && !errors.Is(err, endpoint.ErrNoRoute) {
+		return facts{}, err
+	}
+	// llama.cpp answers to any name, so a name that is not listed is for the server to refuse.
+	if i := slices.IndexFunc(listed, func(m facts) bool { return m.Name == name }); i >= 0 || len(listed) == 1 {
+		return listed[max(i, 0)], nil
+	}
+	return facts{ModelInfo: agentloop.ModelInfo{Tools: true}}, nil
 }
 
 // list describes the models that can chat. Each kind of server has its own place for the details.
@@ -103,19 +141,30 @@ func (b *Backend) list(ctx context.Context) ([]facts, error) {
 			Meta   struct {
 				Size int64 `json:"size"` // llama.cpp
 			} `json:"meta"`
+			Status any `json:"status"` // llama.cpp's router makes it an object.
 		} `json:"data"`
 	}
 	if err := b.get(ctx, "models", &list); err != nil {
 		return nil, err
 	}
 	var models []facts
-	for _, m := range list.Data {
-		if !strings.Contains(strings.ToLower(m.ID), "embed") {
-			models = append(models, facts{agentloop.ModelInfo{Name: m.ID, Size: m.Meta.Size, Tools: true, Vision: true}, m.Window})
+	routed := false
+	for _, listed := range list.Data {
+		if strings.Contains(strings.ToLower(listed.ID), "embed") {
+			continue
 		}
+		m := facts{ModelInfo: agentloop.ModelInfo{Name: listed.ID, Size: listed.Meta.Size, Tools: true, Vision: true}, window: listed.Window}
+		if status, ok := listed.Status.(map[string]any); ok {
+			routed = true
+			b.addRouted(ctx, &m, status["value"])
+		}
+		models = append(models, m)
+	}
+	if routed {
+		return models, nil
 	}
 	if len(models) == 1 {
-		if found, err := b.addLlamaCpp(ctx, &models[0]); found || err != nil {
+		if found, err := b.addLlamaCpp(ctx, &models[0], "../props"); found || err != nil {
 			return models, err
 		}
 	}
@@ -123,9 +172,17 @@ func (b *Backend) list(ctx context.Context) ([]facts, error) {
 	return models, nil
 }
 
-// addLlamaCpp reports whether the server is llama.cpp, and if so fills in the details of its one model.
+// addRouted fills in the details of one of the models behind llama.cpp's router, without loading it.
+func (b *Backend) addRouted(ctx context.Context, m *facts, status any) {
+	if status == "loaded" || status == "sleeping" {
+		_, _ = b.addLlamaCpp(ctx, m, "../props?autoload=false&model="+url.QueryEscape(m.Name)) // Prepare asks again.
+	}
+	m.awaitsLoading = !m.Loaded
+}
+
+// addLlamaCpp reports whether the server is llama.cpp, and if so fills in the details of the model.
 // It fails only while that model is loading, when its window is not known yet.
-func (b *Backend) addLlamaCpp(ctx context.Context, m *facts) (bool, error) {
+func (b *Backend) addLlamaCpp(ctx context.Context, m *facts, propsPath string) (bool, error) {
 	var props struct {
 		Settings struct {
 			Window int `json:"n_ctx"`
@@ -133,7 +190,7 @@ func (b *Backend) addLlamaCpp(ctx context.Context, m *facts) (bool, error) {
 		Modalities map[string]bool `json:"modalities"`
 		Template   map[string]any  `json:"chat_template_caps"`
 	}
-	err := b.get(ctx, "../props", &props)
+	err := b.get(ctx, propsPath, &props)
 	if errors.Is(err, agentloop.ErrLoading) {
 		return false, err
 	}
@@ -150,6 +207,8 @@ func (b *Backend) addLMStudio(ctx context.Context, models []facts) {
 		Models []struct {
 			Key       string `json:"key"`
 			Instances []struct {
+				// ID is the key, unless the user chose another or loaded the model twice.
+				ID     string `json:"id"`
 				Config struct {
 					Window int `json:"context_length"`
 				} `json:"config"`
@@ -159,9 +218,17 @@ func (b *Backend) addLMStudio(ctx context.Context, models []facts) {
 	if b.get(ctx, "../api/v1/models", &list) != nil {
 		return
 	}
+	// A window of zero is that of a model that is not loaded.
+	windows := map[string]int{}
 	for _, listed := range list.Models {
-		if i := slices.IndexFunc(models, func(m facts) bool { return m.Name == listed.Key }); i >= 0 && len(listed.Instances) > 0 {
-			models[i].window, models[i].Loaded = listed.Instances[0].Config.Window, true
+		windows[listed.Key] = 0
+		for _, instance := range slices.Backward(listed.Instances) {
+			windows[listed.Key], windows[instance.ID] = instance.Config.Window, instance.Config.Window
+		}
+	}
+	for i := range models {
+		if window, listed := windows[models[i].Name]; listed {
+			models[i].window, models[i].Loaded, models[i].awaitsLoading = window, window > 0, window == 0
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -64,6 +65,7 @@ func TestWindowOfEachServer(t *testing.T) {
 		"llama.cpp":           {Config{}, llamaCpp, 4096},
 		"vLLM":                {Config{URL: "/v1/"}, map[string]string{"/v1/models": `{"data":[{"id":"coder","max_model_len":9000}]}`}, 9000},
 		"LM Studio":           {Config{}, map[string]string{"/v1/models": list, "/api/v1/models": `{"models":[{"key":"coder","loaded_instances":[{"config":{"context_length":7000}}]}]}`}, 7000},
+		"LM Studio, renamed":  {Config{}, map[string]string{"/v1/models": list, "/api/v1/models": `{"models":[{"key":"qwen","loaded_instances":[{"id":"coder","config":{"context_length":7000}}]}]}`}, 7000},
 		"untold":              {Config{}, map[string]string{"/v1/models": list}, assumedWindow},
 		"configured":          {Config{Window: 100000}, map[string]string{"/v1/models": list}, 100000},
 		"beyond the server's": {Config{Window: 100000}, llamaCpp, 4096},
@@ -73,6 +75,42 @@ func TestWindowOfEachServer(t *testing.T) {
 		info, window, err := b.Describe(t.Context(), "coder")
 		if err != nil || window != test.want || !info.Tools || len(models) != 1 {
 			t.Errorf("%s: got %+v of %d models, window %d, %v", name, info, len(models), window, err)
+		}
+	}
+}
+
+func TestWindowOfAModelThatLoadsOnDemand(t *testing.T) {
+	const name, list = "org/coder:Q4+", `{"data":[{"id":"other"},{"id":"org/coder:Q4+"%s}]}`
+	for server, states := range map[string][2]map[string]string{
+		"llama.cpp's router": {
+			{"/v1/models": fmt.Sprintf(list, `,"status":{"value":"unloaded"}`)},
+			{
+				"/v1/models": fmt.Sprintf(list, `,"status":{"value":"loaded"}`),
+				"/props?autoload=false&model=org%2Fcoder%3AQ4%2B": `{"default_generation_settings":{"n_ctx":4096}}`,
+			},
+		},
+		"LM Studio": {
+			{"/v1/models": fmt.Sprintf(list, ""), "/api/v1/models": `{"models":[{"key":"org/coder:Q4+","loaded_instances":[]}]}`},
+			{"/v1/models": fmt.Sprintf(list, ""), "/api/v1/models": `{"models":[{"key":"org/coder:Q4+","loaded_instances":[{"config":{"context_length":4096}}]}]}`},
+		},
+	} {
+		var chats atomic.Int32
+		standIn := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == chatPath {
+				chats.Add(1)
+				fmt.Fprint(w, events(`{"choices":[{"finish_reason":"length"}]}`, "[DONE]"))
+				return
+			}
+			fmt.Fprint(w, states[min(chats.Load(), 1)][r.RequestURI])
+		}))
+		t.Cleanup(standIn.Close)
+		b, _ := New(Config{URL: standIn.URL})
+		if _, _, err := b.Describe(t.Context(), name); err != nil || chats.Load() != 0 {
+			t.Errorf("%s: describing made %d requests, %v", server, chats.Load(), err)
+		}
+		err := errors.Join(b.Prepare(t.Context(), name), b.Prepare(t.Context(), name))
+		if _, window, _ := b.Describe(t.Context(), name); err != nil || window != 4096 || chats.Load() != 1 {
+			t.Errorf("%s: window %d after %d requests, %v", server, window, chats.Load(), err)
 		}
 	}
 }
@@ -88,7 +126,7 @@ func TestChat(t *testing.T) {
 	reply, err := b.Chat(t.Context(), agentloop.Request{Model: "coder", Messages: []agentloop.Message{
 		{Role: agentloop.RoleUser, Text: "One"},
 		{Role: agentloop.RoleUser, Text: "Two", Images: [][]byte{[]byte("GIF89a")}},
-		{Role: agentloop.RoleAssistant, Calls: []agentloop.Call{call}},
+		{Role: agentloop.RoleAssistant, Thinking: "So", Calls: []agentloop.Call{call}},
 		{Role: agentloop.RoleTool, Text: "a.go", Answers: call},
 	}}, func(kind agentloop.StreamKind, text string) { streamed[kind] += text })
 
@@ -97,7 +135,10 @@ func TestChat(t *testing.T) {
 		t.Errorf("%v, streamed %v\n%s", err, streamed, diff)
 	}
 	body := <-sent
-	for _, part := range []string{`"One\n\nTwo"`, "data:image/gif;base64,", `"id":"DEFGHIJKL"`, `"tool_call_id":"DEFGHIJKL"`, `"include_usage":true`} {
+	for _, part := range []string{
+		`"One\n\nTwo"`, "data:image/gif;base64,", `"id":"DEFGHIJKL"`, `"tool_call_id":"DEFGHIJKL"`, `"include_usage":true`,
+		`"reasoning_content":"So"`, `"reasoning":"So"`,
+	} {
 		if !strings.Contains(body, part) {
 			t.Errorf("%s is missing from %s", part, body)
 		}

@@ -105,7 +105,7 @@ func (e *Endpoint) Refused(status int, message string) error {
 		message = http.StatusText(status)
 	}
 	switch {
-	case slices.ContainsFunc(overflowPhrases, func(phrase string) bool { return strings.Contains(lower, phrase) }):
+	case mentions(lower, overflowPhrases):
 		return Overflow()
 	case LacksMemory(lower):
 		return fmt.Errorf("%s lacks the memory for this model (%s): choose a smaller model, or set a smaller window on the host", e.name, message)
@@ -128,9 +128,18 @@ func (e *Endpoint) Refused(status int, message string) error {
 // ErrNoRoute marks a part of the API that the server lacks. Some gateways offer only chat.
 var ErrNoRoute = errors.New("no such route")
 
+// memoryPhrases are how Ollama and llama.cpp say that memory ran out, with CUDA, ROCm, Vulkan or Metal.
+var memoryPhrases = []string{
+	"more system memory", "out of memory", "out of device memory", "out_of_device_memory", "outofmemory", "outofdevicememory",
+	"not enough memory", "insufficient memory", "malloc failed", "allocation failed", "failed to allocate", "failed to reserve graph",
+}
+
 // LacksMemory reports whether a server's message says that a model does not fit in memory.
-func LacksMemory(message string) bool {
-	return strings.Contains(message, "more system memory") || strings.Contains(message, "out of memory")
+func LacksMemory(message string) bool { return mentions(message, memoryPhrases) }
+
+func mentions(message string, phrases []string) bool {
+	message = strings.ToLower(message)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 }
 
 // quote makes a server's words fit inside a sentence.

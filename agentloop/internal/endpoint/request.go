@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 )
 
 // maxBodyBytes bounds an answer, or one line of a streamed one. A tool call may arrive whole, in one line.
@@ -63,7 +64,10 @@ func (e *Endpoint) Stream(ctx context.Context, path string, request any, read fu
 }
 
 func (e *Endpoint) send(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, method, e.URL.JoinPath(path).String(), bytes.NewReader(body))
+	path, query, _ := strings.Cut(path, "?")
+	address := e.URL.JoinPath(path)
+	address.RawQuery = query
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
