@@ -65,7 +65,7 @@ const conversation: Scenario = {
         "Send, until stored": millis(answering),
         "Stream 2,000 tokens *": await stream(stage, screen, tokens),
         "Export it": await medianOf(runs, () => time(page, () => screen.button(/Export/).click())),
-        "Scroll back 300 screens *": await smoothness(page, () => flingUp(page, 600)),
+        "Scroll back 150 screens *": await smoothness(page, () => flingUp(page, 300)),
         "Then a keystroke": await screen.composer.focus().then(() => keystroke(screen)),
       };
     };

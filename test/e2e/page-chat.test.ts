@@ -129,6 +129,8 @@ test("Enter sends, but not while it confirms an input method's candidate", async
 
 test("the composer stays above an on-screen keyboard, whose Enter breaks the line", async () => {
   const { screen } = await start([]);
+  await screen.send("/help");
+  await screen.waitForText("List the commands");
   await screen.composer.fill("one");
   await screen.page.evaluate(() => {
     Object.defineProperty(visualViewport, "height", { value: 500 });

@@ -112,6 +112,23 @@ test("an approval shows all of a long command, with hidden characters spelled ou
   expect(existsSync(join(laptop.folder, "m"))).toBe(false);
 });
 
+test("a command too tall for the screen is shown from its start, and the turn is followed afterwards", async () => {
+  const command = `touch m${"\n".repeat(80)}echo hello`;
+  const { sidebar } = await start([call("run_command", { command }), `${"Line\n\n".repeat(40)}End.`]);
+  const inView = (selector: string) =>
+    sidebar.page.locator(selector).evaluate((element) => {
+      const { top } = element.getBoundingClientRect();
+      return top > 0 && top < innerHeight;
+    });
+  await sidebar.send("Go");
+  await sidebar.button("Go to the latest message").waitFor();
+  expect([await inView(".command"), await inView(".approval .primary")]).toEqual([true, false]);
+  await sidebar.button("Allow once").click();
+  await sidebar.waitForAnswer("End.");
+  await eventually(() => inView(".answer-foot")).toBe(true);
+  expect(await sidebar.page.locator(".diff-count").count()).toBe(0);
+});
+
 test("a phone watches, is handed the conversation, and its answer counts once through a dropped link", async () => {
   const { proxy, laptop, read, sidebar } = await start([
     call("run_command", { command: "echo ran >> log" }),

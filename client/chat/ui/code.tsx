@@ -87,7 +87,8 @@ export function Diff({ diff }: { diff: string }) {
 }
 
 export function DiffCount({ diffs }: { diffs: string[] }) {
-  const lines = diffs.flatMap(hunkLines);
+  // The diff of an empty file has no hunk, only a header.
+  const lines = diffs.filter((diff) => /^@@/m.test(diff)).flatMap(hunkLines);
   if (lines.length === 0) return null;
   const count = (sign: string) => lines.filter((line) => line.startsWith(sign)).length;
   return (

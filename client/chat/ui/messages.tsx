@@ -21,7 +21,7 @@ const quietSeconds = 3;
 /** One conversation. Its key must be the conversation's ID, so that it starts afresh for each. */
 export function Messages({ state, items }: { state: ChatState; items: Item[] }) {
   const { words } = useScreen();
-  const { box, away, toEnd } = useFollowing();
+  const { box, away, toEnd, stopAt } = useFollowing();
   const { outer, work } = splitByTask(items);
   const { first, showEarlier } = usePaging(box, outer.length, away);
   const shown = outer.slice(first);
@@ -29,6 +29,12 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
   useLayoutEffect(() => {
     if (newestWaiting) toEnd();
   }, [newestWaiting]);
+  // Blank lines could push the start of a command out of sight, and leave a harmless end beside the buttons.
+  const asking = state.approvals.map(({ hash }) => hash).join();
+  useLayoutEffect(() => {
+    const card = box.current?.querySelector(".approval .command")?.closest(".tool");
+    return card && stopAt(card) ? toEnd : undefined;
+  }, [asking]);
 
   const free = state.mayAct && state.phase === "idle" && state.waiting.every(({ error }) => error);
   const lastMessage = shown.findLastIndex(({ kind }) => kind === "user");

@@ -208,9 +208,11 @@ function Paired({
           <Messages key={`${state.conversation} ${state.loading}`} state={state} items={items} />
         )}
         <div class="dock">
-          {notices}
-          <Banners state={place ? { ...state, workspace: null, mayAct: true } : state} />
-          <BackgroundList commands={state.background} />
+          <div class="banners">
+            {notices}
+            <Banners state={place ? { ...state, workspace: null, mayAct: true } : state} />
+            <BackgroundList commands={state.background} />
+          </div>
           <div hidden={place !== undefined || !state.mayAct}>{composer}</div>
         </div>
         <Announcer key={state.conversation} state={state} items={items} />

@@ -38,5 +38,15 @@ export function useFollowing() {
     following.current = true;
     box.current?.scrollTo({ top: box.current.scrollHeight });
   };
-  return { box, away, toEnd };
+  /** Stops following at an element whose start would be out of sight from the end. Says whether it did. */
+  const stopAt = (element: Element) => {
+    const { lastElementChild: content, clientHeight } = box.current as HTMLDivElement;
+    const toBottom =
+      (content as Element).getBoundingClientRect().bottom - element.getBoundingClientRect().top;
+    if (!following.current || toBottom <= clientHeight) return false;
+    following.current = false;
+    element.scrollIntoView();
+    return true;
+  };
+  return { box, away, toEnd, stopAt };
 }
