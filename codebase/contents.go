@@ -31,7 +31,12 @@ const contentsSchema = `
 	DROP TABLE IF EXISTS vectors; -- An earlier cache, which nothing else would erase.`
 
 func openContents(path string) (contents, error) {
-	pragmas := url.Values{"_pragma": {"busy_timeout(10000)", "page_size(16384)", "journal_mode(WAL)", "synchronous(NORMAL)", "secure_delete(ON)"}}
+	pragmas := url.Values{"_pragma": {
+		"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(NORMAL)", "secure_delete(ON)",
+		// Hashes fall anywhere in their indexes, so each new file rewrites two pages. Pages keep
+		// the small default size, and the cache (8 MiB) and the log (32 MiB) hold a batch's worth.
+		"cache_size(-8192)", "wal_autocheckpoint(8192)",
+	}}
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return contents{}, err
@@ -41,6 +46,7 @@ func openContents(path string) (contents, error) {
 	if err != nil {
 		return contents{}, err
 	}
+	db.SetMaxIdleConns(maxBuilders + 1) // With fewer, indexing keeps opening new ones.
 	c := contents{db: db}
 	if _, err = db.Exec(contentsSchema); err == nil {
 		c.selectText, err = db.Prepare(`SELECT text, checksum FROM texts WHERE hash = ?`)

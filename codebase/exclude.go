@@ -10,7 +10,7 @@ import (
 )
 
 // exclusions is the host's own list of names. Clients leave these out too; the host does not rely on that.
-var exclusions = sync.OnceValue(func() *gitignore.GitIgnore {
+var exclusions = sync.OnceValue(func() (list exclusionList) {
 	patterns := strings.Fields(`
 		.git/ .hg/ .svn/ node_modules/ bower_components/ .venv/ venv/ __pycache__/ .tox/ .mypy_cache/
 		.pytest_cache/ .ruff_cache/ .gradle/ .next/ .nuxt/ .terraform/ .ssh/ .aws/ .gnupg/
@@ -20,19 +20,32 @@ var exclusions = sync.OnceValue(func() *gitignore.GitIgnore {
 	// They are matched against single names, where an anchored pattern means the same and is much quicker.
 	for i, pattern := range patterns {
 		patterns[i] = strings.Replace("/"+pattern, "/!", "!/", 1)
+		list.literals = append(list.literals, strings.Trim(pattern, "!*"))
 	}
-	return gitignore.CompileIgnoreLines(patterns...)
+	list.patterns = gitignore.CompileIgnoreLines(patterns...)
+	return list
 })
+
+type exclusionList struct {
+	patterns *gitignore.GitIgnore
+	// literals are the patterns without their stars. Few names hold one, and the others are spared a regexp for each pattern.
+	literals []string
+}
+
+func (l exclusionList) matches(name string) bool {
+	return slices.ContainsFunc(l.literals, func(literal string) bool { return strings.Contains(name, literal) }) &&
+		l.patterns.MatchesPath(name)
+}
 
 func isExcludedName(name string, folder bool) bool {
 	if folder {
 		name += "/"
 	}
-	return exclusions().MatchesPath(name)
+	return exclusions().matches(name)
 }
 
 func isExcluded(file string) bool {
-	return slices.ContainsFunc(strings.SplitAfter(file, "/"), exclusions().MatchesPath)
+	return slices.ContainsFunc(strings.SplitAfter(file, "/"), exclusions().matches)
 }
 
 // IndexableText returns the text of a project's file. It is empty for one that is excluded, binary or minified.

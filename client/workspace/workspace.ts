@@ -7,6 +7,7 @@ import { Sandbox, type Target } from "./access/sandbox.ts";
 import { SavedRules } from "./access/saved-rules.ts";
 import { attempt, ToolError } from "./errors.ts";
 import { ReadLog } from "./files/documents.ts";
+import { below } from "./files/paths.ts";
 import { firstBytes, hashOf } from "./files/text.ts";
 import { readInstructions } from "./instructions.ts";
 import { maxResultBytes } from "./limits.ts";
@@ -179,7 +180,7 @@ export class Workspace {
       list.truncated ||= truncated;
       for (const file of files) {
         if (pace.due) await pace.rest();
-        const target = this.sandbox.locate(join(folder, file));
+        const target = this.sandbox.locate(below(folder, file));
         if (policy.isOpen(target)) list.files.push(target.shown);
       }
     }

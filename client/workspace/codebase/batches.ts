@@ -4,8 +4,8 @@ import { type BatchFile, maxPageFiles, uploadChunkBytes } from "../../link/proto
 /** How many bytes may be on their way. Chat waits behind no more than these, or than one large file. */
 const windowBytes = 4 * uploadChunkBytes;
 
-/** A file counts as this much more, since storing many small ones takes the host longer than one large. */
-const fileOverheadBytes = 512;
+/** On its way a file counts as this much more, since storing many small ones takes the host longer than one large. */
+const fileOverheadBytes = 256;
 
 /** Packs files into requests, and keeps a few of those in flight. */
 export class Batches {
@@ -24,10 +24,10 @@ export class Batches {
   ) {}
 
   async add(path: string, body: Buffer): Promise<void> {
-    if (this.bytes + body.length > uploadChunkBytes) await this.send();
+    if (this.bytes + body.length > uploadChunkBytes || this.files.length === maxPageFiles) await this.send();
     this.files.push({ path, size: body.length });
     this.bodies.push(body);
-    this.bytes += body.length + fileOverheadBytes;
+    this.bytes += body.length;
   }
 
   /** Has the host take a file from its uploads. It fails if the host finds no text there. */
@@ -52,7 +52,7 @@ export class Batches {
     const reply = this.store(this.files, this.removed, Buffer.concat(this.bodies));
     // Its failure surfaces when its turn comes to be awaited.
     reply.catch(() => {});
-    this.inFlight.push({ bytes: this.bytes, reply });
+    this.inFlight.push({ bytes: this.bytes + this.files.length * fileOverheadBytes, reply });
     [this.files, this.bodies, this.removed, this.bytes] = [[], [], [], 0];
     while (this.inFlight.reduce((sum, { bytes }) => sum + bytes, 0) > windowBytes) {
       await this.inFlight.shift()?.reply;

@@ -6,6 +6,9 @@ import type { Pace } from "../pace.ts";
 /** The hash of each file that the host should have, by path. */
 export type Manifest = Map<string, string>;
 
+/** About 1 MiB, as for contents. */
+const pagesInFlight = 4;
+
 /** Lists the files in the order of their paths' bytes in UTF-8, as the host does. */
 export function sorted(manifest: Manifest): ManifestFile[] {
   // Only surrogates sort otherwise in UTF-16: they come before the last characters of its first plane.
@@ -30,17 +33,25 @@ export async function compare(
   files: ManifestFile[],
   signal: AbortSignal,
 ): Promise<string[]> {
-  const missing: string[] = [];
-  for (let at = 0, last = false; !last; at += maxPageFiles) {
+  const comparePage = async (at: number) => {
     signal.throwIfAborted();
-    last = at + maxPageFiles >= files.length;
     const page = {
       workspace,
       after: files[at - 1]?.path ?? "",
       files: files.slice(at, at + maxPageFiles),
-      last,
+      last: at + maxPageFiles >= files.length,
     };
-    missing.push(...(await connection.request("codebase.manifest", page)).paths);
-  }
-  return missing;
+    return (await connection.request("codebase.manifest", page)).paths;
+  };
+  const earlierPages = Math.max(0, Math.ceil(files.length / maxPageFiles) - 1);
+  const missing: string[][] = [];
+  let next = 0;
+  const work = async () => {
+    for (let page = next++; page < earlierPages; page = next++)
+      missing[page] = await comparePage(page * maxPageFiles);
+  };
+  await Promise.all(Array.from({ length: pagesInFlight }, work));
+  // The last page has the host erase the texts that no file has, so it must follow all others.
+  missing.push(await comparePage(earlierPages * maxPageFiles));
+  return missing.flat();
 }

@@ -6,6 +6,7 @@ import { hasCode } from "../../link/problems.ts";
 import { maxIndexedFileBytes, type Project } from "../../link/protocol.gen.ts";
 import { upload } from "../../link/upload.ts";
 import { attempt } from "../errors.ts";
+import { below } from "../files/paths.ts";
 import { maxProjectFiles } from "../limits.ts";
 import { Pace } from "../pace.ts";
 import { isIgnored } from "../walk.ts";
@@ -110,13 +111,18 @@ export class Mirror {
     const paths = await this.list(pass.signal);
     const pace = new Pace(pass.signal);
     const manifest: Manifest = new Map();
+    const [root] = this.workspace.folders;
     await this.verdicts.begin(pace, pass.fresh ?? false);
     for (const path of paths) {
       if (pace.due) {
         pass.onProgress?.(0, paths.size);
         await pace.rest();
       }
-      const verdict = this.verdicts.judge(path, this.real(path), this.paths.has(path));
+      const verdict = this.verdicts.judge(
+        path,
+        isAbsolute(path) ? path : below(root, path),
+        this.paths.has(path),
+      );
       if ("hash" in verdict) manifest.set(path, verdict.hash);
       else report.skipped.push(skippedFile(path, verdict.skipped));
     }

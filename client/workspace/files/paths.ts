@@ -13,6 +13,11 @@ export function withSlashes(path: string): string {
   return sep === "/" ? path : path.replaceAll(sep, "/");
 }
 
+/** Joins a folder and a path that a walk found in it. Neither needs normalising, which would cost as much as the walk. */
+export function below(folder: string, path: string): string {
+  return (folder.endsWith(sep) ? folder : folder + sep) + (sep === "/" ? path : path.replaceAll("/", sep));
+}
+
 /** The path from `folder` to `path` with forward slashes, "" for the folder itself, or undefined if it lies outside. */
 export function within(folder: string, path: string): string | undefined {
   if (path === folder) return "";

@@ -4,7 +4,7 @@ import type { Sandbox } from "../access/sandbox.ts";
 import { isHeavyFolder } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
 import { IgnoreScope } from "../files/ignore.ts";
-import { within } from "../files/paths.ts";
+import { below, within } from "../files/paths.ts";
 import { Spool } from "../files/spool.ts";
 import { permissionBits } from "../files/write.ts";
 import { maxCopiedBytes, maxCopiedFileBytes, maxIgnoredEntries, maxProjectFiles } from "../limits.ts";
@@ -196,7 +196,7 @@ export class Snapshot {
     entry.scope = parentScope?.enter(path, basename(path), children) ?? IgnoreScope.of(path);
     if (old?.kind !== "folder") this.note(path, before);
     for (const found of children) {
-      const child = join(path, found.name);
+      const child = below(path, found.name);
       const pointsToRepository = isRepository(child) && !found.isDirectory();
       const skipped = pointsToRepository || this.entries.has(child) || this.sandbox.isState(child);
       if (!skipped) await this.update(child);
