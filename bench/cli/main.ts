@@ -19,8 +19,11 @@ const columns = [
 
 type Rows = AsyncGenerator<[name: string, figures: Figures]>;
 
+/** Of three runs, unless the first takes so long that chance matters little. */
 async function median(run: () => Promise<Figures>): Promise<Figures> {
-  const runs = [await run(), await run(), await run()];
+  const first = await run();
+  if (first.millis > 1000) return first;
+  const runs = [first, await run(), await run()];
   return runs.sort((a, b) => a.millis - b.millis)[1] as Figures;
 }
 

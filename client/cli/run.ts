@@ -220,5 +220,10 @@ function locate(path: string, workspace: string): string {
 
 function describeEnding(ending: TurnEnd | undefined): string | undefined {
   if (!ending || ending.reason === "answered") return undefined;
-  return ending.error ?? `${en.endings[ending.reason]} To go on, run "myai-agent /continue".`;
+  const advice = 'To go on, run "myai-agent /continue".';
+  // The host's own advice names a button.
+  return (
+    ending.error?.replace(/: choose Continue to go on\.$/, `. ${advice}`) ??
+    `${en.endings[ending.reason]} ${advice}`
+  );
 }

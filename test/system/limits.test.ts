@@ -1,21 +1,24 @@
 // Input past each limit in the docs, given to the real host and myai-agent while their memory and CPU time are capped.
 // A program that took such input in, and only then refused it, would die here without a word.
 //
-// Tested elsewhere, as these two programs alone cannot reach them or they take minutes:
-// - beside the code: handshakes, unpaired connections, an approval's diff, browsing, the stores of output and
-//   checkpoints, a search's 20 s, and the model's budgets;
-// - in telegram-use.test.ts: Telegram's.
+// Those that need a terminal, a phone or Telegram are tested beside their code, as are the pool of unpaired
+// connections, the number of checkpoints and the model's budgets. Those of minutes, and the caps on all
+// checkpoints and on embedded chunks, would take too long here.
 
 import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { linkSync, mkdirSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { afterEach, describe, expect, test } from "vitest";
+import { Channel } from "../../client/link/channel.ts";
+import { parseInvite } from "../../client/link/invite.ts";
+import { nodePlatform } from "../../client/link/node.ts";
 import { hook, settings } from "../../client/workspace/testing/project.ts";
 import { cleanUp, tempDir } from "../support/cleanup.ts";
 import { block, docxOf, paragraph } from "../support/docx.ts";
 import { makeLink } from "../support/link.ts";
-import { call, type Reply, startModel } from "../support/model.ts";
+import { call, type Step, startModel } from "../support/model.ts";
 import { dist, launch, makeAgent, startHost } from "../support/programs.ts";
 
 afterEach(cleanUp);
@@ -56,7 +59,7 @@ async function start(files: Files = {}, hostCaps = caps()) {
     /** Makes a file longer, with zeros that take no room on the disk. */
     grow: (name: string, bytes: number) => truncateSync(join(workspace, name), bytes),
     /** Has the model make some calls, and returns what it is told. */
-    async results(...steps: Reply[]) {
+    async results(...steps: Step[]) {
       model.steps.push(...steps, "Done.");
       expect(await run("--allow", "edit_file,write_file,run_command", "Go")).toMatchObject({ code: 0 });
       return model.results();
@@ -98,7 +101,7 @@ describe.runIf(process.platform === "linux")("past the limit", () => {
     model.otherwise = () => call("glob", { pattern: `${model.requests.length}.*` });
     expect(await run("Go")).toMatchObject({
       code: 1,
-      stderr: expect.stringContaining("paused after 12 steps"),
+      stderr: expect.stringContaining('paused after 12 steps. To go on, run "myai-agent /continue".'),
     });
   });
 
@@ -205,6 +208,27 @@ describe.runIf(process.platform === "linux")("past the limit", () => {
     );
   });
 
+  test("of a handshake", async () => {
+    const { host } = await start();
+    const { routes, hostKey } = parseInvite(await host.pair());
+    const closes = async (hello?: Buffer) => {
+      const channel = new Channel(nodePlatform, routes[0], { hostKey, secretKey: randomBytes(32) });
+      await channel.opened;
+      return new Promise((resolve) => {
+        channel.listener = {
+          heard() {},
+          message: () => resolve("answered"),
+          closed: () => resolve("closed"),
+        };
+        if (hello) channel.send(hello);
+      });
+    };
+    const helloOf = (bytes: number) =>
+      Buffer.from('{"id":1,"method":"hello","data":{"name":"a"}}'.padEnd(bytes));
+    const endings = await Promise.all([closes(helloOf(512)), closes(helloOf(513)), closes()]);
+    expect(endings).toEqual(["answered", "closed", "closed"]);
+  });
+
   test("of a URL in the settings, and of a query", async () => {
     const address = "http://127.0.0.1/".padEnd(121, "a");
     const serving = await relay("--tunnels", "none", "--listen", "127.0.0.1:0", "--advertise", address);
@@ -285,9 +309,18 @@ describe.runIf(process.platform === "linux")("past the limit", () => {
         command("#".repeat(100 * KiB + 1)),
         command("sleep 60", { timeout_seconds: 1 }),
         command(`yes ${"y".repeat(200)} | head -c ${400 * MiB}`),
+        ({ messages }) => call("read_output", { id: /id "(\w+)"/.exec(messages.at(-1)?.content ?? "")?.[1] }),
         command("rm large.bin"),
       ),
-    ).toEqual(containing("limit of 100 KiB", "timeout of 1 s", "bytes are left out here", "Exit code 0"));
+    ).toEqual(
+      containing(
+        "limit of 100 KiB",
+        "timeout of 1 s",
+        "bytes are left out here",
+        "too old to keep",
+        "Exit code 0",
+      ),
+    );
     expect((await run("/undo")).stderr).toMatch(/large.bin/);
 
     const servers = Array.from({ length: 9 }, (_, number) =>
@@ -309,6 +342,7 @@ describe.runIf(process.platform === "linux")("past the limit", () => {
     ["limit of 32 KiB", commands(1, `---\ndescription: ${"a".repeat(32 * KiB)}\n---\nGo.`)],
     ["limit of 4 MiB in all", commands(17, "a".repeat(256 * KiB))],
     ["more than 100 scripts", { ...starting("sh s/*"), ...numbered(101, (n) => [`s/${n}`, ""]) }],
+    ["more than 100 folders", { ...starting("cd s/*"), ...numbered(101, (n) => [`s/${n}/a`, ""]) }],
     ["limit of 32 MiB", { ...starting("sh a.sh"), "a.sh": "" }, "a.sh"],
     ["1 more, from here on, are not listed", commands(201, "---\nmodel: a\n---\nGo.")],
   ])("of a project's files: %s", async (words, files, huge) => {

@@ -123,3 +123,11 @@ test.each([
   expect(ws.asked).toMatchObject([{ approval: { reason: "runs_later" }, choices: ["once"] }]);
   expect(ws.read(path)).toBeUndefined();
 });
+
+test("a diff too large to show is refused by name, and not cut", async () => {
+  const ws = new Fixture();
+  expect(await ws.output("write_file", { path: "a.txt", content: "line\n".repeat(1 << 18) })).toContain(
+    "over 1 MiB",
+  );
+  expect(ws.asked).toEqual([]);
+});

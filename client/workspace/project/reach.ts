@@ -41,7 +41,7 @@ class Reader {
     for (const [i, word] of words.entries()) {
       const isScript = (value: string) =>
         value.endsWith(".sh") || (places.includes(i) && (i > 0 || value.includes("/")));
-      if (words[i - 1]?.match(/^-\w*c$/) && depth < maxNesting) this.visit(parse(word), depth + 1);
+      if (words[i - 1]?.match(/^(-\w*c|eval)$/) && depth < maxNesting) this.visit(parse(word), depth + 1);
       else
         this.reach.scriptGlobs.push(
           ...this.valuesOf(word).filter((value) => isGlob(value) && isScript(value)),

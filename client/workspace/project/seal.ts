@@ -83,6 +83,7 @@ class Scripts {
       });
     for (const glob of reach.folders) {
       for (const path of matching(glob)) if (this.sources.stat(path)?.isDirectory()) folders.add(path);
+      if (folders.size > maxScripts) throw new Error(`It enters more than ${maxScripts} folders.`);
     }
     for (const glob of reach.scriptGlobs) for (const path of matching(glob)) this.add(path);
     return [...folders];
