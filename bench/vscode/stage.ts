@@ -6,6 +6,8 @@ import { startHost } from "../../test/support/programs.ts";
 import { startProxy } from "../../test/support/proxy.ts";
 import { startVsCode, type Window } from "../../test/support/vscode.ts";
 
+const patienceMillis = 600_000;
+
 export type Stage = Awaited<ReturnType<typeof setStage>>;
 
 /** `tokens` is the size of the model's window. */
@@ -55,21 +57,22 @@ export interface Sight {
 
 /** The milliseconds from the start of `action` to the frame of `within`'s page that shows the sight. */
 export async function timeUntil(within: Locator, sight: Sight, action: () => Promise<unknown>) {
-  const watch = await within.evaluateHandle((root, { selector, text = "" }) => {
-    const seenAt = new Promise<number>((resolve, reject) => {
-      setTimeout(
-        () => reject(new Error(`Never saw ${selector} “${text}” in: ${root.textContent?.slice(-500)}`)),
-        120_000,
-      );
-      const check = () => {
-        const seen = [...root.querySelectorAll(selector)].some((one) => one.textContent?.includes(text));
-        if (seen) setTimeout(() => resolve(Date.now()));
-        else requestAnimationFrame(check);
-      };
-      requestAnimationFrame(check);
-    });
-    return { seenAt };
-  }, sight);
+  const watch = await within.evaluateHandle(
+    (root, { selector, text = "", patienceMillis }) => {
+      const seenAt = new Promise<number>((resolve, reject) => {
+        const giveUp = () => reject(new Error(`Never saw ${selector} in: ${root.textContent?.slice(-500)}`));
+        setTimeout(giveUp, patienceMillis);
+        const check = () => {
+          const seen = [...root.querySelectorAll(selector)].some((one) => one.textContent?.includes(text));
+          if (seen) setTimeout(() => resolve(Date.now()));
+          else requestAnimationFrame(check);
+        };
+        requestAnimationFrame(check);
+      });
+      return { seenAt };
+    },
+    { ...sight, patienceMillis },
+  );
   const startedAt = Date.now();
   await action();
   return (await watch.evaluate(({ seenAt }) => seenAt)) - startedAt;

@@ -74,10 +74,17 @@ async function openSidebar(window: Window): Promise<number> {
 async function activation(window: Window): Promise<Record<string, number>> {
   await window.run("Developer: Startup Performance");
   await window.editor.getByText("System").first().click();
-  await window.press("Control+a", "Control+c", "Control+w");
-  const report = await window.page.evaluate(() => navigator.clipboard.readText());
-  const cells = /^\| myai-relay\.myai-relay .*/m.exec(report)?.[0].split("|") ?? [];
-  const [load = Number.NaN, call = Number.NaN, finish = Number.NaN] = cells.slice(3).map(Number);
+  await window.page.evaluate(() => navigator.clipboard.writeText(""));
+  await window.press("Control+a", "Control+c");
+  const report = await window.page.evaluate(async () => {
+    let text = "";
+    while (!text) text = await navigator.clipboard.readText();
+    return text;
+  });
+  await window.press("Control+w");
+  const figures = /^\| myai-relay\.myai-relay +\| \w+ +\| (\d+) +\| (\d+) +\| (\d+)/m.exec(report);
+  if (!figures) throw new Error(`VS Code's report does not list the extension:\n${report.slice(0, 4000)}`);
+  const [load = 0, call = 0, finish = 0] = figures.slice(1).map(Number);
   return {
     "Activation, as VS Code reports it (target: 100 ms)": load + call,
     "  loading the code": load,

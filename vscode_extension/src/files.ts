@@ -18,7 +18,7 @@ export function toolPath(uri: vscode.Uri): string {
   return parts[0] === ".." || isAbsolute(path) ? uri.fsPath : parts.join("/") || ".";
 }
 
-export function uriOfToolPath(path: string): vscode.Uri {
+function uriOfToolPath(path: string): vscode.Uri {
   return vscode.Uri.file(resolve(diskFolders()[0] ?? homedir(), path));
 }
 
