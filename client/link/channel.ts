@@ -128,9 +128,7 @@ export class Channel {
 }
 
 function socketUrl({ url }: Route): string {
-  // serveo may show browsers a warning page, which a WebSocket can skip only by this parameter.
-  const query = /\.serveo(usercontent\.com|\.net)$/.test(url) ? "?serveo-skip-browser-warning=true" : "";
-  return `${url.replace(/^http/, "ws")}/ws${query}`;
+  return `${url.replace(/^http/, "ws")}/ws`;
 }
 
 function join(pieces: Uint8Array[]): Uint8Array {

@@ -4,7 +4,7 @@ import { hasCode } from "./problems.ts";
 import type { Live, LogEvent, Stream, Update } from "./protocol.gen.ts";
 
 /** How much of a running command's output is kept. Its result has the start and the end. */
-export const maxLiveOutputChars = 32_768;
+const maxLiveOutputChars = 32_768;
 
 export interface FeedListener {
   /** New events, and the live state once the feed has caught up. Each stream in it has its whole text so far. */
