@@ -129,6 +129,15 @@ test("a command too tall for the screen is shown from its start, and the turn is
   expect(await sidebar.page.locator(".diff-count").count()).toBe(0);
 });
 
+test("a change of nothing but line endings shows them", async () => {
+  const command = "printf '# Shop\\r\\n' > README.md";
+  const { sidebar } = await start([call("run_command", { command }), "Converted."]);
+  await sidebar.send("Go");
+  await sidebar.button("Allow once").click();
+  await sidebar.page.locator(".changed-file button").click();
+  expect(await sidebar.page.locator(".diff-added").textContent()).toBe("+# Shop‹U+000D›\n");
+});
+
 test("a phone watches, is handed the conversation, and its answer counts once through a dropped link", async () => {
   const { proxy, laptop, read, sidebar } = await start([
     call("run_command", { command: "echo ran >> log" }),
