@@ -37,7 +37,7 @@ func TestOutlineComesOnceAheadOfTheFirstMessage(t *testing.T) {
 	events := []Event{{Seq: 1, Payload: start}, {Seq: 2, Payload: &User{Text: "One"}}, {Seq: 3, Payload: &User{Text: "Two"}}}
 	var log transcript
 	log.catchUp(events)
-	wantEqual(t, "messages", []string{log.entries[0].text, log.entries[1].text, log.entries[2].text}, []string{"[Files here include: src/, café.js]", "One", "Two"})
+	wantEqual(t, "messages", []string{log.entries[0].text, log.entries[1].text, log.entries[2].text}, []string{"[Files here include: src/, café.js. Read a file before you edit it.]", "One", "Two"})
 	wantEqual(t, "system prompt", start.System, NewStart("coder", &Workspace{}).System)
 }
 

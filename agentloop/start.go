@@ -82,5 +82,5 @@ func outlineText(workspace *Workspace) string {
 	if workspace == nil || len(workspace.Files) == 0 {
 		return ""
 	}
-	return "[Files here include: " + head(strings.Join(workspace.Files, ", "), maxOutlineTokens) + "]"
+	return "[Files here include: " + head(strings.Join(workspace.Files, ", "), maxOutlineTokens) + ". Read a file before you edit it.]"
 }

@@ -139,5 +139,7 @@ export function closestLines(view: string, sought: string): string {
   if (best.score === 0) return "Nothing in the file is like it. Read the file, and copy the text exactly.";
   const first = Math.max(0, best.last - size);
   const shown = lines.slice(first, best.last + 2).map((line) => line.slice(0, maxMatchColumns));
-  return `The closest lines are ${first + 1}-${first + shown.length}; copy from them exactly:\n${shown.join("\n")}`;
+  // Small models do what a result says last.
+  const advice = "[Call edit_file again, with old_string copied from these lines.]";
+  return `The closest lines are ${first + 1}-${first + shown.length}:\n${shown.join("\n")}\n${advice}`;
 }

@@ -63,7 +63,7 @@ describe("edit_file", () => {
     const ws = allowed({ f: "one\ntwo\nthree\nconst total = price * count;\nfive\nsix\n" });
     const { status, output } = await ws.edit("f", "const total = price*amount;", "x");
     expect(status).toBe("error");
-    expect(output).toContain("3-5; copy from them exactly:\nthree\nconst total = price * count;\nfive");
+    expect(output).toContain("3-5:\nthree\nconst total = price * count;\nfive");
   });
 
   test("wants a unique match, and counts overlapping ones", async () => {
