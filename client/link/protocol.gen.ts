@@ -572,7 +572,7 @@ export type OfferParams = {
   handOvers?: HandOver[];
   /** SharedWith are the devices to which all of the workspace's conversations are handed over. */
   sharedWith?: string[];
-  /** Prepares says that the client answers [Preparing]. */
+  /** Prepares asks for [Preparing]. Without it, a first message need not wait for the workspace. */
   prepares?: boolean;
 };
 

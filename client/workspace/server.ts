@@ -144,7 +144,7 @@ export class WorkspaceServer {
       instance: this.instance,
       workspace: this.workspace.describe(),
       commands,
-      prepares: true,
+      prepares: this.workspace.project.prepares,
       ...this.sharing.value,
     };
     return this.lastOffer;

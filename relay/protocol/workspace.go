@@ -62,7 +62,7 @@ type OfferParams struct {
 	HandOvers []HandOver          `json:"handOvers,omitempty"`
 	// SharedWith are the devices to which all of the workspace's conversations are handed over.
 	SharedWith []string `json:"sharedWith,omitempty"`
-	// Prepares says that the client answers [Preparing].
+	// Prepares asks for [Preparing]. Without it, a first message need not wait for the workspace.
 	Prepares bool `json:"prepares,omitempty"`
 }
 

@@ -94,6 +94,11 @@ export class Project implements ProjectFiles {
     await (message.first ? this.begin(message.conversation) : this.reload());
   }
 
+  /** Whether {@link begin} may change what a new conversation is told. */
+  get prepares(): boolean {
+    return this.hooks("SessionStart").length > 0 || Boolean(this.context);
+  }
+
   /** Runs the SessionStart hooks, once for a first message that is sent again. Never rejects. */
   begin(conversation: string): Promise<void> {
     if (this.begun?.conversation !== conversation) {
