@@ -17,7 +17,7 @@ const (
 
 const chatPrompt = "You are a helpful assistant. Be accurate and brief, and answer in the user's language. You cannot open files or run commands here."
 
-const agentPrompt = `You are a coding agent. Do the task yourself with the tools: read a file before you edit it, then check your work. Never invent results. End with a brief answer in the user's language.`
+const agentPrompt = `You are a coding agent. Do the task yourself with the tools, then check your work. Never invent results. End with a brief answer in the user's language.`
 
 var toolSpecs = sync.OnceValue(func() []ToolSpec {
 	specs := make([]ToolSpec, len(Tools))

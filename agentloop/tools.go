@@ -28,7 +28,7 @@ type ToolSpec struct {
 var Tools = []Tool{
 	{"read_file", "Read a file", ReadFileArgs{}, true},
 	{"write_file", "Create or overwrite a file", WriteFileArgs{}, false},
-	{"edit_file", "Replace an exact, unique text in a file", EditFileArgs{}, false},
+	{"edit_file", "Replace exact text in a file", EditFileArgs{}, false},
 	{"list_dir", "List a folder", ListDirArgs{}, true},
 	{"glob", "Find files by name, e.g. **/*.ts", GlobArgs{}, true},
 	{"grep", "Search file contents by regex", GrepArgs{}, true},

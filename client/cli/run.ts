@@ -52,7 +52,7 @@ export class Run {
       folders: [options.workspace],
       stateDir,
       rules: { allow: options.allow },
-      hostTools: this.interactive ? ["search_codebase", "ask_user"] : ["search_codebase"],
+      hostTools: this.interactive ? ["ask_user"] : [],
       unattended: !this.interactive,
     });
     this.link = createLink(stateDir, platform);
@@ -97,6 +97,8 @@ export class Run {
     this.updating = this.updateCodebase();
     await this.updating;
     if (this.stopped) return;
+    // Every request pays for a tool, and nothing more can be attached during a run.
+    if (this.codebase.state.value.paths.length > 0) this.workspace.offerHostTool("search_codebase");
     if (!prompt) return this.server.offered();
 
     const chat = await this.openChat(conversation);

@@ -62,6 +62,7 @@ export class Workspace {
   private readonly ripgrep?: string;
   private readonly sessions = new Map<string, Session>();
   private readonly calls = new Map<AbortController, Promise<Outcome>>();
+  private readonly hostTools: string[];
   private closed = false;
 
   /** Throws for a missing folder or a bad rule. */
@@ -69,6 +70,7 @@ export class Workspace {
     const { ripgrep } = options;
     this.sandbox = new Sandbox(options.folders, options.stateDir);
     this.folders = this.sandbox.folders;
+    this.hostTools = [...(options.hostTools ?? [])];
     const { stateDir } = this.sandbox;
     this.id = hashOf(`${hostname()}\0${this.folders[0]}`).slice(0, 16);
     this.saved = new SavedRules(join(stateDir, "rules", `${this.id}.txt`));
@@ -84,6 +86,11 @@ export class Workspace {
     this.approvals.pending.subscribe((pending) => {
       if (pending.some(({ approval }) => approval.tool === "run_command")) this.snapshot.warm();
     });
+  }
+
+  /** Adds to the `hostTools` option, for the conversations that begin from now on. */
+  offerHostTool(name: string): void {
+    this.hostTools.push(name);
   }
 
   describe(): Description {
@@ -224,7 +231,7 @@ export class Workspace {
   }
 
   private get offeredTools(): string[] {
-    return [...toolNames, ...(this.options.hostTools ?? []).filter((tool) => !this.policy.ban(tool))];
+    return [...toolNames, ...this.hostTools.filter((tool) => !this.policy.ban(tool))];
   }
 
   private session(conversation: string): Session {

@@ -49,6 +49,14 @@ async function startEditor(files: Files, ...otherFolders: string[]) {
 }
 
 describe("myai-agent", () => {
+  test("search_codebase is offered once something is attached", async () => {
+    const { agent, model } = await startAll(["One.", "Two."], project);
+    await agent.run("Hello");
+    await agent.run("--attach", "src", "Hello");
+    const offers = model.requests.map(({ tools }) => JSON.stringify(tools).includes("search_codebase"));
+    expect(offers).toEqual([false, true]);
+  });
+
   test("the right chunk reaches the model, in later runs and after a restart too", async () => {
     const { agent, model, host } = await startAll(
       ["One.", "Two.", call("search_codebase", { query: "total price" }), "Three."],

@@ -30,7 +30,8 @@ export function replaceText(file: string, oldString: string, newString: string, 
     throw new ToolError(`The file would pass the limit of ${maxEditBytes / mebibyte} MiB.`);
   const exact = starts.map((start) => ({ start, end: start + sought.length, text }));
   const splices = exact.length > 0 ? exact : looseMatches(view, sought, text);
-  if (splices.length === 0) throw new ToolError(`old_string was not found, so nothing changed. ${closestLines(view, sought)}`);
+  if (splices.length === 0)
+    throw new ToolError(`old_string was not found, so nothing changed. ${closestLines(view, sought)}`);
   const loose = exact.length === 0;
   if (splices.length > 1 && (loose || !all)) throw ambiguous(view, splices, loose);
   return { text: applySplices(file, view, splices), places: splices.length, loose };
