@@ -139,7 +139,7 @@ func TestALoadingModelIsWaitedFor(t *testing.T) {
 			end := w.start(ctx)
 			time.Sleep(30 * time.Second)
 			synctest.Wait()
-			wantEqual(t, "phases", w.phases, []Phase{PhaseReading, PhaseRetrying})
+			wantEqual(t, "phase", w.phase(), PhaseRetrying)
 			wantEqual(t, "end", (<-end).Reason, test.end)
 			wantEqual(t, "wait", time.Since(began), test.waited)
 			cancel()

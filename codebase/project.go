@@ -209,7 +209,7 @@ func (p *Project) use(job func(*openProject) error) error {
 	if !isDamage(err) {
 		return err
 	}
-	slog.Warn("dropping damaged @codebase content, which its client will send again", "folder", p.dir, "error", err)
+	slog.Warn("Dropping damaged @codebase content, which its client will send again", "folder", p.dir, "error", err)
 	if err := p.closeAndRemove(contentsFolder, indexFolder); err != nil {
 		return err
 	}
@@ -258,7 +258,7 @@ func (p *Project) indexInBackground() {
 		return err
 	})
 	if err != nil && ctx.Err() == nil {
-		slog.Warn("could not index @codebase", "folder", p.dir, "error", err)
+		slog.Warn("Could not index @codebase", "folder", p.dir, "error", err)
 	}
 }
 
