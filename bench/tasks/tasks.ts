@@ -121,7 +121,7 @@ export const tasks: Task[] = [
     files: {
       "greet.js": 'module.exports = (name) => {\n  console.log("debug");\n  return "Hi " + name;\n};\n',
     },
-    check: `assert(!read("greet.js").includes("console")); assert.equal(require("./greet.js")("Al"), "Hi Al")`,
+    check: `assert.doesNotMatch(read("greet.js"), /console|debug/); assert.equal(require("./greet.js")("Al"), "Hi Al")`,
     fix: [["greet.js", '  console.log("debug");\n', ""]],
   }),
   editing({
