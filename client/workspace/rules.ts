@@ -17,6 +17,8 @@ export interface Rule {
   pattern?: string;
   command?: CommandPattern;
   covers(target: Target): boolean;
+  /** It knows files by their real paths, so it needs no survey of the links. */
+  byRealPath?: boolean;
 }
 
 export type RuleSet = Record<Effect, Rule[]>;
@@ -53,7 +55,9 @@ export function joinRules(...sets: Partial<RuleSet>[]): RuleSet {
 }
 
 export function restrictsPaths({ deny, ask }: RuleSet): boolean {
-  return [...deny, ...ask].some(({ tool, pattern }) => pattern !== undefined && pathTools.includes(tool));
+  return [...deny, ...ask].some(
+    ({ tool, pattern, byRealPath }) => pattern !== undefined && !byRealPath && pathTools.includes(tool),
+  );
 }
 
 /** An ask rule for every call of a tool. */

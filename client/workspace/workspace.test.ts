@@ -1,5 +1,6 @@
 import { readdirSync, rmSync, symlinkSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
+import { Links } from "./access/links.ts";
 import { allowChanges, Fixture } from "./testing/fixture.ts";
 
 describe("approvals", () => {
@@ -105,4 +106,14 @@ test("a wrong call gets an answer that the model can act on", async () => {
   expect(await ws.output("read_file", { path: "f", limit: null, why: "x" })).toBe(
     "a\n[Ignored, as read_file has no such argument: why.]",
   );
+});
+
+test.each([
+  [[], false],
+  [["read_file(*.key)"], true],
+])("with the deny rules %j, whether a call looks for links in every folder is %s", async (deny, looks) => {
+  const refresh = vi.spyOn(Links.prototype, "refresh");
+  await new Fixture({ f: "a" }, { rules: { deny } }).output("read_file", { path: "f" });
+  expect(refresh.mock.calls.length > 0).toBe(looks);
+  refresh.mockRestore();
 });

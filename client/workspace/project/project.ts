@@ -207,7 +207,7 @@ export class Project implements ProjectFiles {
   private get definitionGuard(): Rule {
     const pattern = `${projectFolder}/**`;
     const covers = ({ real }: Target) => this.sources.defines(real);
-    return { text: `edit_file(${pattern})`, tool: "edit_file", pattern, covers };
+    return { text: `edit_file(${pattern})`, tool: "edit_file", pattern, covers, byRealPath: true };
   }
 
   private rulesOf({ path, rules }: Definition): RuleSet {

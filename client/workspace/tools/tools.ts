@@ -32,8 +32,11 @@ const tools: { [Name in ToolName]: (context: ToolContext, args: ToolArgs[Name]) 
 /** The tools of every workspace. Only one with agents has task too. */
 export const toolNames = Object.keys(tools).filter((name) => name !== "task");
 
+/** The tools that can make or remove a symbolic link. */
+export const linkingTools = ["run_command", "send_input"];
+
 /** These run one at a time within a conversation, and never in plan mode. */
-export const changingTools = ["write_file", "edit_file", "run_command", "send_input"];
+export const changingTools = ["write_file", "edit_file", ...linkingTools];
 
 export function runTool(context: ToolContext): Promise<Outcome> {
   const { name } = context.order;
