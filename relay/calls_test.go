@@ -47,6 +47,22 @@ func TestAChangingCallIsNeverGivenToASecondInstance(t *testing.T) {
 	never(restarted, protocol.RunCall)
 }
 
+func TestTheLeaseFallsBackOnlyToAClientThatIsHeardFrom(t *testing.T) {
+	h := newHost(t, says("one"), calls("read_file", `{"path":"a"}`))
+	silent := h.beginInWorkspace()
+	logged[*agentloop.TurnEnd](silent, 1)
+
+	sender := silent.again().watch()
+	do(sender, protocol.Offer, offer("second"))
+	do(sender, protocol.Send, protocol.SendParams{Conversation: chat, ID: "second", Text: "Read"})
+	next(sender, protocol.RunCall)
+	sender.Close()
+	silent.untilPhase(agentloop.PhaseWorkspaceAway)
+
+	do(silent, protocol.Ping, protocol.PingParams{NextMillis: 60_000})
+	next(silent, protocol.RunCall)
+}
+
 func TestWhatHasNotBegunGoesToTheNextInstance(t *testing.T) {
 	for name, first := range map[string]scripted.Step{"a read": calls("read_file", `{"path":"a"}`), "a call that awaited approval": runsCommand} {
 		t.Run(name, func(t *testing.T) {

@@ -114,6 +114,7 @@ func (s *session) run() {
 func (s *session) ping(params protocol.PingParams) error {
 	promised := time.Duration(min(max(params.NextMillis, 0), maxSilence.Milliseconds())) * time.Millisecond
 	s.silenceLimit = promised + pingGrace
+	s.standForLeases()
 	return nil
 }
 

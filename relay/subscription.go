@@ -44,6 +44,8 @@ type subscription struct {
 	events       int
 	liveVersion  int
 	cursors      []cursor
+	// passedOver is set from when another client takes the lease until this one pings.
+	passedOver bool
 }
 
 type cursor struct {

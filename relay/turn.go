@@ -43,7 +43,7 @@ func (s *session) drive(c *conversation, next change, work turnWork) error {
 		c.turn.driver = s.device.ID
 		c.turn.skipQuestionsLocked()
 		if instance := s.instanceForLocked(c.summary); instance != nil {
-			c.holder = instance.key
+			c.giveLeaseLocked(instance)
 		}
 		c.leaseChangedLocked()
 	}

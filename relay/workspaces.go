@@ -155,6 +155,28 @@ func (c *conversation) leaseChangedLocked() {
 	}
 }
 
+// giveLeaseLocked makes a client that sent a message the holder. The others may have
+// died without a word, so the lease does not fall back to them until they are heard from.
+func (c *conversation) giveLeaseLocked(sender *instance) {
+	c.holder = sender.key
+	for subscription := range c.subscribers {
+		i := subscription.session.instance
+		subscription.passedOver = i != sender && i.serves(c.summary)
+	}
+}
+
+// standForLeases undoes that for a client that has shown itself alive.
+func (s *session) standForLeases() {
+	s.server.mu.Lock()
+	defer s.server.mu.Unlock()
+	for _, subscription := range s.subscriptions {
+		if subscription.passedOver {
+			subscription.passedOver = false
+			subscription.conversation.leaseChangedLocked()
+		}
+	}
+}
+
 // holderLocked returns the connected client that runs the tools, if any. While
 // the holder is away, the lease passes to a client that has the conversation open.
 func (c *conversation) holderLocked() *instance {
@@ -162,7 +184,7 @@ func (c *conversation) holderLocked() *instance {
 		return link.instance
 	}
 	for subscription := range c.subscribers {
-		if i := subscription.session.instance; i.serves(c.summary) {
+		if i := subscription.session.instance; i.serves(c.summary) && !subscription.passedOver {
 			c.holder = i.key
 			return i
 		}
