@@ -16,7 +16,7 @@ afterEach(cleanUp);
 const faultCount = Number(process.env.FAULTS ?? 28);
 const seed = Number(process.env.SEED ?? 1);
 /** Most of a fault is waiting, so several hosts run side by side. */
-const rigCount = 4;
+const rigCount = Number(process.env.HOSTS ?? 4);
 const maxFaultsPerTurn = 4;
 const patience = { timeout: 60_000, interval: 20 };
 
