@@ -23,7 +23,7 @@ export interface Rule {
 
 export type RuleSet = Record<Effect, Rule[]>;
 
-const commandTools = ["run_command", "send_input"];
+export const commandTools = ["run_command", "send_input"];
 const unaskingTools = ["read_output", "search_codebase", "ask_user"];
 const pathTools = ["read_file", "write_file", "edit_file", "list_dir", "grep", "open_file"];
 

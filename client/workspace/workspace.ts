@@ -14,11 +14,11 @@ import { maxResultBytes } from "./limits.ts";
 import { outline } from "./outline.ts";
 import { Pace, Queue } from "./pace.ts";
 import { Project } from "./project/project.ts";
-import { compileRules, type RuleSet } from "./rules.ts";
+import { commandTools, compileRules, type RuleSet } from "./rules.ts";
 import { findProgram, isExecutable } from "./shell/launch.ts";
 import { Terminals } from "./shell/terminals.ts";
 import type { ToolContext } from "./tools/context.ts";
-import { changingTools, linkingTools, runTool, toolNames } from "./tools/tools.ts";
+import { changingTools, runTool, toolNames } from "./tools/tools.ts";
 import type { Outcome, Rules, UndoRequest, UndoResult, WorkspaceOptions } from "./types.ts";
 import { Checkpoints } from "./undo/checkpoints.ts";
 import { Snapshot } from "./undo/snapshot.ts";
@@ -133,7 +133,8 @@ export class Workspace {
       .finally(() => {
         signal?.removeEventListener("abort", cancel);
         this.calls.delete(call);
-        if (linkingTools.includes(order.name)) this.sandbox.links.outdate();
+        // Only a command can make or remove a link.
+        if (commandTools.includes(order.name)) this.sandbox.links.outdate();
       });
     this.calls.set(call, outcome);
     return outcome;

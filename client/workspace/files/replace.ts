@@ -21,13 +21,17 @@ export interface Replacement {
 
 const maxNamedLines = 10;
 
+export function checkEditedSize(bytes: number): void {
+  if (bytes > maxEditBytes)
+    throw new ToolError(`The file would pass the limit of ${maxEditBytes / mebibyte} MiB.`);
+}
+
 export function replaceText(file: string, oldString: string, newString: string, all: boolean): Replacement {
   const view = withLineFeeds(withoutMark(file));
   const [sought, text] = [withLineFeeds(oldString), withLineFeeds(newString)];
   const starts = occurrences(view, sought, all ? sought.length : 1, all ? Number.POSITIVE_INFINITY : 1000);
   // Checked ahead of the result, which could be a thousand times the limit.
-  if (all && view.length + starts.length * (text.length - sought.length) > maxEditBytes)
-    throw new ToolError(`The file would pass the limit of ${maxEditBytes / mebibyte} MiB.`);
+  if (all) checkEditedSize(view.length + starts.length * (text.length - sought.length));
   const exact = starts.map((start) => ({ start, end: start + sought.length, text }));
   const splices = exact.length > 0 ? exact : looseMatches(view, sought, text);
   if (splices.length === 0)

@@ -8,7 +8,7 @@ import type { Target } from "../access/sandbox.ts";
 import { ToolError } from "../errors.ts";
 import { unifiedDiff } from "../files/diff.ts";
 import { type Document, loadDocument, statFile } from "../files/documents.ts";
-import { replaceText, replaceWhole } from "../files/replace.ts";
+import { checkEditedSize, replaceText, replaceWhole } from "../files/replace.ts";
 import { count, isText, withoutMark } from "../files/text.ts";
 import { permissionBits, writeAtomically } from "../files/write.ts";
 import { maxDiffBytes, maxEditBytes, maxMatchColumns, mebibyte } from "../limits.ts";
@@ -116,8 +116,7 @@ async function prepare(context: ToolContext, path: string, target: Target, draft
   try {
     const old = loadEditable(context, target);
     const draft = await drafter(old, target);
-    if (Buffer.byteLength(draft.text) > maxEditBytes)
-      throw new ToolError(`The file would pass the limit of ${editLimit}.`);
+    checkEditedSize(Buffer.byteLength(draft.text));
     return { old, draft };
   } catch (error) {
     // Outside the workspace, the one approval that would have covered both never comes.

@@ -1,6 +1,7 @@
 import type { ToolArgs } from "../../link/protocol.gen.ts";
 import { ToolError } from "../errors.ts";
 import { withHooks } from "../project/call-hooks.ts";
+import { commandTools } from "../rules.ts";
 import type { Outcome } from "../types.ts";
 import { readArguments } from "./arguments.ts";
 import { editFile, writeFile } from "./change-file.ts";
@@ -32,11 +33,8 @@ const tools: { [Name in ToolName]: (context: ToolContext, args: ToolArgs[Name]) 
 /** The tools of every workspace. Only one with agents has task too. */
 export const toolNames = Object.keys(tools).filter((name) => name !== "task");
 
-/** The tools that can make or remove a symbolic link. */
-export const linkingTools = ["run_command", "send_input"];
-
 /** These run one at a time within a conversation, and never in plan mode. */
-export const changingTools = ["write_file", "edit_file", ...linkingTools];
+export const changingTools = ["write_file", "edit_file", ...commandTools];
 
 export function runTool(context: ToolContext): Promise<Outcome> {
   const { name } = context.order;
