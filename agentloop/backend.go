@@ -2,7 +2,11 @@ package agentloop
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+
+	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/prompt"
 )
 
 // A Backend is a model server. Its methods are safe for concurrent use, and its
@@ -11,13 +15,13 @@ type Backend interface {
 	// Server is the server's address, without credentials.
 	Server() string
 	// Models lists the models that can chat, newest first.
-	Models(ctx context.Context) ([]ModelInfo, error)
+	Models(ctx context.Context) ([]event.ModelInfo, error)
 	// Describe returns a model's abilities and its window in tokens, without loading it.
-	Describe(ctx context.Context, model string) (info ModelInfo, window int, err error)
+	Describe(ctx context.Context, model string) (info event.ModelInfo, window int, err error)
 	// Prepare settles a model's window, which may take loading it. Later calls cost nothing.
 	Prepare(ctx context.Context, model string) error
 	// Chat passes each piece of the model's text and thinking to emit as it arrives.
-	Chat(ctx context.Context, request Request, emit func(StreamKind, string)) (Reply, error)
+	Chat(ctx context.Context, request Request, emit func(event.StreamKind, string)) (Reply, error)
 	// Unload frees a model's memory.
 	Unload(ctx context.Context, model string) error
 }
@@ -34,41 +38,23 @@ type Embedder interface {
 type Request struct {
 	Model    string
 	Window   int
-	Messages []Message
-	Tools    []ToolSpec
+	Messages []prompt.Message
+	Tools    []event.ToolSpec
 	// MaxTokens, unless zero, bounds the reply.
 	MaxTokens int
 	// NoThinking asks a model that thinks to answer at once.
 	NoThinking bool
-}
-
-// Role says who wrote a message of the prompt.
-type Role string
-
-const (
-	RoleSystem    Role = "system"
-	RoleUser      Role = "user"
-	RoleAssistant Role = "assistant"
-	RoleTool      Role = "tool"
-)
-
-// A Message is one part of a prompt.
-type Message struct {
-	Role     Role
-	Text     string
-	Thinking string
-	Images   [][]byte
-	// Calls are those that an assistant's message makes.
-	Calls []Call
-	// Answers is the call whose result a tool's message holds.
-	Answers Call
+	// Format is a JSON Schema that the reply is to follow. A server that cannot enforce it ignores it.
+	Format json.RawMessage
+	// Prefill is how the reply is to begin, where the server allows that. It is never emitted.
+	Prefill string
 }
 
 // A Reply is what a request yields besides its text.
 type Reply struct {
 	// Calls have no ID yet, and their Args may be any text.
-	Calls []Call
-	Usage Usage
+	Calls []event.Call
+	Usage event.Usage
 	// OutOfTokens means that the server ended the reply, not the model.
 	OutOfTokens bool
 }

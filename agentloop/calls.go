@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/repair"
 )
 
@@ -23,7 +24,7 @@ const task = "task"
 const (
 	// maxParallelCalls bounds the read-only calls that run together.
 	maxParallelCalls = 16
-	// denseBytesPerToken is what [EstimateTokens] makes of code with many signs and short lines.
+	// denseBytesPerToken is what [prompt.EstimateTokens] makes of code with many signs and short lines.
 	denseBytesPerToken = 2.3
 	minReadBytes       = 1024
 	// resultLinger is how long a result waits for its siblings, to share one write to disk.
@@ -31,11 +32,11 @@ const (
 )
 
 var (
-	notRun      = Outcome{Status: StatusCancelled, Output: "Not run: the turn ended first."}
-	notAnswered = Outcome{Status: StatusOK, Output: "The user did not answer, and wrote the next message instead."}
+	notRun      = event.Outcome{Status: event.StatusCancelled, Output: "Not run: the turn ended first."}
+	notAnswered = event.Outcome{Status: event.StatusOK, Output: "The user did not answer, and wrote the next message instead."}
 )
 
-func newToolbox(specs []ToolSpec) *repair.Toolbox {
+func newToolbox(specs []event.ToolSpec) *repair.Toolbox {
 	tools := &repair.Toolbox{}
 	for _, spec := range specs {
 		tools.Add(spec.Name, spec.Parameters)
@@ -43,45 +44,44 @@ func newToolbox(specs []ToolSpec) *repair.Toolbox {
 	return tools
 }
 
-func isReadOnly(call Call) bool {
+func isReadOnly(call event.Call) bool {
 	return slices.ContainsFunc(Tools, func(tool Tool) bool { return tool.Name == call.Name && tool.ReadOnly })
 }
 
 // runCalls gives each call its result. Neighbours that only read run together;
 // any other call runs alone, once the results before it are in the log.
-func (t *turn) runCalls(ctx context.Context, calls []Call) error {
+func (t *turn) runCalls(ctx context.Context, calls []event.Call) error {
 	for len(calls) > 0 && ctx.Err() == nil {
 		size := 1
 		for size < min(len(calls), maxParallelCalls) && isReadOnly(calls[0]) && isReadOnly(calls[size]) {
 			size++
 		}
-		t.conversation.SetPhase(PhaseTools, "")
+		t.conversation.SetPhase(event.PhaseTools, "")
 		if err := t.runTogether(ctx, calls[:size]); err != nil {
 			return err
 		}
 		calls = calls[size:]
 	}
-	var skipped []Payload
+	var skipped []event.Payload
 	for _, call := range calls {
-		skipped = append(skipped, &ToolResult{call.ID, notRun})
+		skipped = append(skipped, &event.ToolResult{Call: call.ID, Outcome: notRun})
 	}
 	return t.append(skipped...)
 }
 
-func (t *turn) runTogether(ctx context.Context, calls []Call) error {
-	if t.catchUp(); calls[0].Name == askUser && t.log.waitingMessage() != nil {
-		return t.append(&ToolResult{calls[0].ID, notAnswered}) // That message may hold the answer.
+func (t *turn) runTogether(ctx context.Context, calls []event.Call) error {
+	if t.catchUp(); calls[0].Name == askUser && t.log.HasWaiting() {
+		return t.append(&event.ToolResult{Call: calls[0].ID, Outcome: notAnswered}) // That message may hold the answer.
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	finished := make(chan Payload, len(calls))
-	// A message that the model has yet to read can begin plan mode, but not end it.
-	plan := t.log.stepPlanning || t.log.planning
-	budget := t.log.resultBudget(t.model.window, len(t.log.lastStep.step.Calls))
+	finished := make(chan event.Payload, len(calls))
+	budget := t.log.ResultBudget(t.model.window)
 	readBytes := max(minReadBytes, int(float64(budget)*denseBytesPerToken))
 	for _, call := range calls {
-		toolCall := ToolCall{Call: call, Turn: t.log.turn, Typed: t.log.typed, ReadBytes: readBytes, Plan: plan, ReadOnly: isReadOnly(call)}
-		go func() { finished <- &ToolResult{call.ID, t.runCall(ctx, toolCall, budget)} }()
+		toolCall := t.log.Order(call)
+		toolCall.ReadBytes, toolCall.ReadOnly = readBytes, isReadOnly(call)
+		go func() { finished <- &event.ToolResult{Call: call.ID, Outcome: t.runCall(ctx, toolCall, budget)} }()
 	}
 	for left := len(calls); left > 0; {
 		results := gather(finished, left)
@@ -94,8 +94,8 @@ func (t *turn) runTogether(ctx context.Context, calls []Call) error {
 }
 
 // gather waits for one result, then briefly for the others, up to limit in all.
-func gather(finished <-chan Payload, limit int) []Payload {
-	results := []Payload{<-finished}
+func gather(finished <-chan event.Payload, limit int) []event.Payload {
+	results := []event.Payload{<-finished}
 	linger := time.After(resultLinger)
 	for len(results) < limit {
 		select {
@@ -108,8 +108,8 @@ func gather(finished <-chan Payload, limit int) []Payload {
 	return results
 }
 
-func (t *turn) runCall(ctx context.Context, call ToolCall, budget int) Outcome {
-	var outcome Outcome
+func (t *turn) runCall(ctx context.Context, call event.ToolCall, budget int) event.Outcome {
+	var outcome event.Outcome
 	var err error
 	switch call.Name {
 	case askUser:
@@ -129,17 +129,17 @@ func (t *turn) runCall(ctx context.Context, call ToolCall, budget int) Outcome {
 	case ctx.Err() != nil:
 		return notRun
 	}
-	return Outcome{Status: StatusError, Output: Sentence(err)}
+	return event.Outcome{Status: event.StatusError, Output: Sentence(err)}
 }
 
-func ask(ctx context.Context, conversation Conversation, call Call) (Outcome, error) {
+func ask(ctx context.Context, conversation Conversation, call event.Call) (event.Outcome, error) {
 	var args AskUserArgs
 	if err := json.Unmarshal(call.Args, &args); err != nil {
-		return Outcome{}, err
+		return event.Outcome{}, err
 	}
 	answers, err := conversation.Ask(ctx, call.ID, args.Questions)
 	if err != nil {
-		return Outcome{}, err
+		return event.Outcome{}, err
 	}
 	if len(answers) != len(args.Questions) {
 		return notAnswered, nil
@@ -148,5 +148,5 @@ func ask(ctx context.Context, conversation Conversation, call Call) (Outcome, er
 	for i, answer := range answers {
 		lines[i] = fmt.Sprintf("%s\nAnswer: %s", args.Questions[i].Question, answer)
 	}
-	return Outcome{Status: StatusOK, Output: strings.Join(lines, "\n\n")}, nil
+	return event.Outcome{Status: event.StatusOK, Output: strings.Join(lines, "\n\n")}, nil
 }

@@ -7,11 +7,13 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"myai-relay/agentloop/event"
 )
 
-func statuses(w *world) []Status {
-	var found []Status
-	for _, result := range logged[*ToolResult](w) {
+func statuses(w *world) []event.Status {
+	var found []event.Status
+	for _, result := range logged[*event.ToolResult](w) {
 		found = append(found, result.Status)
 	}
 	return found
@@ -19,14 +21,14 @@ func statuses(w *world) []Status {
 
 func TestReadsRunTogetherAndChangesInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		calls := []Call{readCall("3s"), readCall("1s"), commandCall("2s"), commandCall("4s")}
+		calls := []event.Call{readCall("3s"), readCall("1s"), commandCall("2s"), commandCall("4s")}
 		w := newWorld(t, calling(calls...), say("Done"))
 		begin := time.Now()
-		w.tool = func(_ context.Context, call ToolCall) Outcome {
+		w.tool = func(_ context.Context, call event.ToolCall) event.Outcome {
 			started := time.Since(begin)
 			duration, _ := time.ParseDuration(strings.Split(string(call.Args), `"`)[3])
 			time.Sleep(duration)
-			return succeed(fmt.Sprint(duration, " from ", started, " after ", len(logged[*ToolResult](w))))
+			return succeed(fmt.Sprint(duration, " from ", started, " after ", len(logged[*event.ToolResult](w))))
 		}
 		w.send("Go")
 		var results []string
@@ -40,19 +42,19 @@ func TestReadsRunTogetherAndChangesInOrder(t *testing.T) {
 func TestStopGivesEveryCallOneResult(t *testing.T) {
 	w := newWorld(t, calling(commandCall("sleep 60"), commandCall("touch m"), readCall("m")))
 	ctx, stop := context.WithCancel(t.Context())
-	w.tool = func(context.Context, ToolCall) Outcome {
+	w.tool = func(context.Context, event.ToolCall) event.Outcome {
 		stop()
-		return Outcome{Status: StatusCancelled}
+		return event.Outcome{Status: event.StatusCancelled}
 	}
-	wantEqual(t, "end", (<-w.start(ctx)).Reason, EndStopped)
-	wantEqual(t, "statuses", statuses(w), []Status{StatusCancelled, StatusCancelled, StatusCancelled})
+	wantEqual(t, "end", (<-w.start(ctx)).Reason, event.EndStopped)
+	wantEqual(t, "statuses", statuses(w), []event.Status{event.StatusCancelled, event.StatusCancelled, event.StatusCancelled})
 	wantEqual(t, "calls run", len(w.ran), 1)
 }
 
 func TestCallWrittenAsTextIsRun(t *testing.T) {
 	w := newWorld(t, say("Ok.\n<function=write_file>\n<parameter=path>\na.txt\n</parameter>\n<parameter=content>\nhi\n</parameter>\n</function>"), say("Done"))
 	w.send("Go")
-	wantEqual(t, "text", logged[*Assistant](w)[0].Text, "Ok.")
+	wantEqual(t, "text", logged[*event.Assistant](w)[0].Text, "Ok.")
 	wantEqual(t, "streamed", w.streamed.String(), "Ok.\nDone")
 	wantEqual(t, "arguments", string(w.ran[0].Args), `{"content":"hi","path":"a.txt"}`)
 }
@@ -61,7 +63,7 @@ func TestBadCallNeverReachesTheWorkspace(t *testing.T) {
 	w := newWorld(t, calling(call("write_file", `{"path":"a.txt"}`), call("read_file", `{"path":`), call("Bash", `{"cmd":"ls"}`)), say("Done"))
 	w.send("Go")
 	wantText(t, promptText(w.lastRequest()), "content is missing", "not valid JSON")
-	wantEqual(t, "statuses", statuses(w), []Status{StatusError, StatusError, StatusOK})
+	wantEqual(t, "statuses", statuses(w), []event.Status{event.StatusError, event.StatusError, event.StatusOK})
 	wantEqual(t, "calls run", len(w.ran), 1)
 	wantEqual(t, "repaired name", w.ran[0].Name, "run_command")
 }
@@ -81,8 +83,9 @@ func TestModelWithoutToolSupportIsPrompted(t *testing.T) {
 }
 
 func TestLoopGuardWarnsThenStops(t *testing.T) {
+	const warnAtRepeat, stopAtRepeat = 3, 5
 	w := newWorld(t, calling(call("list_dir", `{"path":"."}`)))
-	wantEqual(t, "end", w.send("Go").Reason, EndLooping)
+	wantEqual(t, "end", w.send("Go").Reason, event.EndLooping)
 	wantEqual(t, "calls run", len(w.ran), stopAtRepeat)
 	for calls, request := range w.backend.requests {
 		wantEqual(t, fmt.Sprint("warned after ", calls), strings.Contains(lastMessage(request).Text, "repeating"), calls >= warnAtRepeat)
@@ -93,18 +96,20 @@ func TestLoopGuardWarnsThenStops(t *testing.T) {
 }
 
 func TestLoopGuardTellsWorkFromCircles(t *testing.T) {
-	edit := func(from, to int) Call {
+	edit := func(from, to int) event.Call {
 		return call("edit_file", fmt.Sprintf(`{"path":"a","old_string":"%d","new_string":"%d"}`, from, to))
 	}
 	for name, test := range map[string]struct {
-		round func(i int) []Call
-		want  EndReason
+		round func(i int) []event.Call
+		want  event.EndReason
 	}{
-		"different edits of one file": {func(i int) []Call { return []Call{edit(i, i+1)} }, EndAnswered},
-		"read, edit, read, test":      {func(i int) []Call { return []Call{readCall("a"), edit(i, i+1), readCall("a"), commandCall("test")} }, EndAnswered},
-		"waiting for a command":       {func(int) []Call { return []Call{call("read_output", `{"id":"1"}`)} }, EndAnswered},
-		"an edit and its reverse":     {func(int) []Call { return []Call{edit(0, 1), edit(1, 0)} }, EndLooping},
-		"a cycle of three reads":      {func(int) []Call { return []Call{readCall("a"), readCall("b"), readCall("c")} }, EndLooping},
+		"different edits of one file": {func(i int) []event.Call { return []event.Call{edit(i, i+1)} }, event.EndAnswered},
+		"read, edit, read, test": {func(i int) []event.Call {
+			return []event.Call{readCall("a"), edit(i, i+1), readCall("a"), commandCall("test")}
+		}, event.EndAnswered},
+		"waiting for a command":   {func(int) []event.Call { return []event.Call{call("read_output", `{"id":"1"}`)} }, event.EndAnswered},
+		"an edit and its reverse": {func(int) []event.Call { return []event.Call{edit(0, 1), edit(1, 0)} }, event.EndLooping},
+		"a cycle of three reads":  {func(int) []event.Call { return []event.Call{readCall("a"), readCall("b"), readCall("c")} }, event.EndLooping},
 	} {
 		var scripts []script
 		for i := range 8 {
@@ -113,14 +118,14 @@ func TestLoopGuardTellsWorkFromCircles(t *testing.T) {
 			}
 		}
 		w := newWorld(t, append(scripts, say("Done"))...)
-		w.tool = func(_ context.Context, call ToolCall) Outcome {
+		w.tool = func(_ context.Context, call event.ToolCall) event.Outcome {
 			if call.Name == "edit_file" {
-				return Outcome{Status: StatusOK, Output: "Edited", Changes: []FileChange{{Path: "a"}}}
+				return event.Outcome{Status: event.StatusOK, Output: "Edited", Changes: []event.FileChange{{Path: "a"}}}
 			}
 			return succeed("the same")
 		}
 		wantEqual(t, name, w.send("Go").Reason, test.want)
-		wantEqual(t, name+" was warned", strings.Contains(promptText(w.lastRequest()), "repeating"), test.want == EndLooping)
+		wantEqual(t, name+" was warned", strings.Contains(promptText(w.lastRequest()), "repeating"), test.want == event.EndLooping)
 	}
 }
 
@@ -138,9 +143,9 @@ func TestAskUser(t *testing.T) {
 
 func TestNoQuestionIsAskedOverAnUnreadMessage(t *testing.T) {
 	var w *world
-	w = newWorld(t, func(context.Context, int, Request, func(StreamKind, string)) (Reply, error) {
-		w.log(&User{Text: "Use SQLite"})
-		return Reply{Calls: []Call{call("ask_user", `{"question":"Which database?"}`)}}, nil
+	w = newWorld(t, func(context.Context, int, Request, func(event.StreamKind, string)) (Reply, error) {
+		w.log(&event.User{Text: "Use SQLite"})
+		return Reply{Calls: []event.Call{call("ask_user", `{"question":"Which database?"}`)}}, nil
 	}, say("Done"))
 	w.answers = []string{"Postgres"}
 	w.send("Go")

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/prompt"
 )
 
-func (w *world) debate(question string) *TurnEnd {
-	w.log(&User{Text: question, Debate: true})
+func (w *world) debate(question string) *event.TurnEnd {
+	w.log(&event.User{Text: question, Debate: true})
 	return w.run(context.Background())
 }
 
@@ -24,17 +27,17 @@ func wantNoText(t testing.TB, text string, parts ...string) {
 
 func TestDebateAsksEachSideAlone(t *testing.T) {
 	w := newWorld(t, say("**Postgres scales.**"), say("**SQLite is simple.**"), say("Take SQLite."))
-	w.backend.models = append(w.backend.models, ModelInfo{Name: "critic"})
-	w.loop.options.Debaters = map[Side]string{SideAgainst: "critic"}
-	w.chunks = []Chunk{{Text: "indexed code"}}
-	wantEqual(t, "end", w.debate("Postgres or SQLite?").Reason, EndAnswered)
-	wantEqual(t, "log", eventTypes(logged[Payload](w)), "start user debating argument debating argument turn_end")
-	wantEqual(t, "arguments", logged[*Argument](w), []*Argument{
-		{Debating: Debating{2, SideFor, "coder"}, Text: "**Postgres scales.**"},
-		{Debating: Debating{2, SideAgainst, "critic"}, Text: "**SQLite is simple.**"},
+	w.backend.models = append(w.backend.models, event.ModelInfo{Name: "critic"})
+	w.loop.options.Debaters = map[event.Side]string{event.SideAgainst: "critic"}
+	w.chunks = []event.Chunk{{Text: "indexed code"}}
+	wantEqual(t, "end", w.debate("Postgres or SQLite?").Reason, event.EndAnswered)
+	wantEqual(t, "log", eventTypes(logged[event.Payload](w)), "start user debating argument debating argument turn_end")
+	wantEqual(t, "arguments", logged[*event.Argument](w), []*event.Argument{
+		{Debating: event.Debating{Question: 2, Side: event.SideFor, Model: "coder"}, Text: "**Postgres scales.**"},
+		{Debating: event.Debating{Question: 2, Side: event.SideAgainst, Model: "critic"}, Text: "**SQLite is simple.**"},
 	})
 	wantEqual(t, "streamed", w.streamed.String(), "**Postgres scales.****SQLite is simple.**")
-	wantEqual(t, "unanswered", Unanswered(w.Events()), false)
+	wantEqual(t, "unanswered", event.Unanswered(w.Events()), false)
 	for i, stance := range []string{"defend A", "defend B"} {
 		request := w.backend.requests[i]
 		wantText(t, promptText(request), stance, "Postgres or SQLite?")
@@ -65,8 +68,8 @@ func TestDebateReadsTenMessagesWithinTheWindow(t *testing.T) {
 func TestQuestionWithoutSidesCostsOneRequest(t *testing.T) {
 	for _, answer := range []string{"NO_SIDES", "\n**NO_SIDES**.", "NO_SIDES\r\n\r\nIt is a fact."} {
 		w := newWorld(t, say(answer))
-		wantEqual(t, "end", w.debate("What is 2+2?").Reason, EndAnswered)
-		wantEqual(t, "arguments", logged[*Argument](w), []*Argument{{Debating: Debating{2, SideFor, "coder"}, NoSides: true}})
+		wantEqual(t, "end", w.debate("What is 2+2?").Reason, event.EndAnswered)
+		wantEqual(t, "arguments", logged[*event.Argument](w), []*event.Argument{{Debating: event.Debating{Question: 2, Side: event.SideFor, Model: "coder"}, NoSides: true}})
 		wantEqual(t, "streamed", w.streamed.String(), "")
 		wantEqual(t, "requests", len(w.backend.requests), 1)
 	}
@@ -77,46 +80,46 @@ func TestQuestionWithoutSidesCostsOneRequest(t *testing.T) {
 
 func TestFailedSideIsRetriedAlone(t *testing.T) {
 	w := newWorld(t, fail(errors.New("out of memory")), replying("Against it", Reply{OutOfTokens: true}, nil), say("Noted."), say("For it"))
-	wantEqual(t, "end", w.debate("Rewrite it?"), &TurnEnd{EndFailed, "Out of memory."})
-	arguments := logged[*Argument](w)
+	wantEqual(t, "end", w.debate("Rewrite it?"), &event.TurnEnd{Reason: event.EndFailed, Error: "Out of memory."})
+	arguments := logged[*event.Argument](w)
 	wantEqual(t, "error", arguments[0].Error, "Out of memory.")
-	wantEqual(t, "cut", arguments[1].Cut, CutLength)
+	wantEqual(t, "cut", arguments[1].Cut, event.CutLength)
 
 	w.send("Later message")
-	w.log(&Debating{Question: 2, Side: SideFor})
-	wantEqual(t, "end", w.run(context.Background()).Reason, EndAnswered)
+	w.log(&event.Debating{Question: 2, Side: event.SideFor})
+	wantEqual(t, "end", w.run(context.Background()).Reason, event.EndAnswered)
 	wantEqual(t, "requests", len(w.backend.requests), 4)
-	wantNoText(t, promptText(w.lastRequest()), "Against it", "Later message", noSidesMarker)
+	wantNoText(t, promptText(w.lastRequest()), "Against it", "Later message", prompt.NoSidesMarker)
 	w.send("And now?")
 	wantText(t, w.lastRequest().Messages[1].Text, "For it", "Against it")
 }
 
 func TestStoppedDebateKeepsItsTextAndCanGoOn(t *testing.T) {
 	ctx, stop := context.WithCancel(context.Background())
-	var closing []Payload
+	var closing []event.Payload
 	var w *world
-	w = newWorld(t, say("For it"), func(ctx context.Context, n int, request Request, emit func(StreamKind, string)) (Reply, error) {
+	w = newWorld(t, say("For it"), func(ctx context.Context, n int, request Request, emit func(event.StreamKind, string)) (Reply, error) {
 		closing = Interrupted(w.Events())
 		stop()
 		return hang("Agai")(ctx, n, request, emit)
 	}, say("Against it"))
-	w.log(&User{Text: "Rewrite it?", Debate: true})
-	wantEqual(t, "end", w.run(ctx).Reason, EndStopped)
-	wantEqual(t, "argument", logged[*Argument](w)[1], &Argument{Debating: Debating{2, SideAgainst, "coder"}, Text: "Agai", Cut: CutStopped})
+	w.log(&event.User{Text: "Rewrite it?", Debate: true})
+	wantEqual(t, "end", w.run(ctx).Reason, event.EndStopped)
+	wantEqual(t, "argument", logged[*event.Argument](w)[1], &event.Argument{Debating: event.Debating{Question: 2, Side: event.SideAgainst, Model: "coder"}, Text: "Agai", Cut: event.CutStopped})
 	wantEqual(t, "closing after a crash", eventTypes(closing), "argument turn_end")
 
-	wantEqual(t, "end", w.run(context.Background()).Reason, EndAnswered)
+	wantEqual(t, "end", w.run(context.Background()).Reason, event.EndAnswered)
 	wantEqual(t, "requests", len(w.backend.requests), 3)
-	wantEqual(t, "argument", logged[*Argument](w)[2].Text, "Against it")
+	wantEqual(t, "argument", logged[*event.Argument](w)[2].Text, "Against it")
 }
 
 func TestMessageDuringADebateIsAnsweredAfterIt(t *testing.T) {
 	w := newWorld(t, say("For it"), say("Against it"), say("Sure."))
-	w.log(&User{Text: "Rewrite it?", Debate: true})
+	w.log(&event.User{Text: "Rewrite it?", Debate: true})
 	w.send("Be brief")
-	wantEqual(t, "arguments", len(logged[*Argument](w)), 2)
-	wantEqual(t, "unanswered", Unanswered(w.Events()), true)
+	wantEqual(t, "arguments", len(logged[*event.Argument](w)), 2)
+	wantEqual(t, "unanswered", event.Unanswered(w.Events()), true)
 	w.run(context.Background())
 	wantEqual(t, "last message", lastMessage(w.lastRequest()).Text, "Be brief")
-	wantEqual(t, "unanswered", Unanswered(w.Events()), false)
+	wantEqual(t, "unanswered", event.Unanswered(w.Events()), false)
 }

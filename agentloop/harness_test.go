@@ -9,14 +9,17 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/prompt"
 )
 
 // A script answers the nth request, counted from 0.
-type script func(ctx context.Context, n int, request Request, emit func(StreamKind, string)) (Reply, error)
+type script func(ctx context.Context, n int, request Request, emit func(event.StreamKind, string)) (Reply, error)
 
 // fakeBackend is a scripted model server that records its requests.
 type fakeBackend struct {
-	models []ModelInfo
+	models []event.ModelInfo
 	window int
 	script script
 
@@ -24,21 +27,21 @@ type fakeBackend struct {
 	requests []Request
 }
 
-func (b *fakeBackend) Server() string                              { return "http://server" }
-func (b *fakeBackend) Models(context.Context) ([]ModelInfo, error) { return b.models, nil }
-func (b *fakeBackend) Prepare(context.Context, string) error       { return nil }
-func (b *fakeBackend) Unload(context.Context, string) error        { return nil }
+func (b *fakeBackend) Server() string                                    { return "http://server" }
+func (b *fakeBackend) Models(context.Context) ([]event.ModelInfo, error) { return b.models, nil }
+func (b *fakeBackend) Prepare(context.Context, string) error             { return nil }
+func (b *fakeBackend) Unload(context.Context, string) error              { return nil }
 
-func (b *fakeBackend) Describe(_ context.Context, name string) (ModelInfo, int, error) {
+func (b *fakeBackend) Describe(_ context.Context, name string) (event.ModelInfo, int, error) {
 	for _, model := range b.models {
 		if model.Name == name {
 			return model, b.window, nil
 		}
 	}
-	return ModelInfo{}, 0, fmt.Errorf("the model %s is not installed", name)
+	return event.ModelInfo{}, 0, fmt.Errorf("the model %s is not installed", name)
 }
 
-func (b *fakeBackend) Chat(ctx context.Context, request Request, emit func(StreamKind, string)) (Reply, error) {
+func (b *fakeBackend) Chat(ctx context.Context, request Request, emit func(event.StreamKind, string)) (Reply, error) {
 	b.mu.Lock()
 	n := len(b.requests)
 	b.requests = append(b.requests, request)
@@ -48,33 +51,37 @@ func (b *fakeBackend) Chat(ctx context.Context, request Request, emit func(Strea
 
 // sequence answers each request with the next script, and with the last one from then on.
 func sequence(scripts ...script) script {
-	return func(ctx context.Context, n int, request Request, emit func(StreamKind, string)) (Reply, error) {
+	return func(ctx context.Context, n int, request Request, emit func(event.StreamKind, string)) (Reply, error) {
 		return scripts[min(n, len(scripts)-1)](ctx, n, request, emit)
 	}
 }
 
 // replying streams text three bytes at a time, then returns reply and err.
 func replying(text string, reply Reply, err error) script {
-	return func(_ context.Context, _ int, _ Request, emit func(StreamKind, string)) (Reply, error) {
+	return func(_ context.Context, _ int, _ Request, emit func(event.StreamKind, string)) (Reply, error) {
 		for piece := range slices.Chunk([]byte(text), 3) {
-			emit(StreamText, string(piece))
+			emit(event.StreamText, string(piece))
 		}
 		return reply, err
 	}
 }
 
-func say(text string) script        { return replying(text, Reply{}, nil) }
-func fail(err error) script         { return replying("", Reply{}, err) }
-func calling(calls ...Call) script  { return replying("", Reply{Calls: calls}, nil) }
-func call(name, args string) Call   { return Call{Name: name, Args: json.RawMessage(args)} }
-func readCall(path string) Call     { return call("read_file", fmt.Sprintf(`{"path":%q}`, path)) }
-func commandCall(line string) Call  { return call("run_command", fmt.Sprintf(`{"command":%q}`, line)) }
-func succeed(output string) Outcome { return Outcome{Status: StatusOK, Output: output} }
+func say(text string) script             { return replying(text, Reply{}, nil) }
+func fail(err error) script              { return replying("", Reply{}, err) }
+func calling(calls ...event.Call) script { return replying("", Reply{Calls: calls}, nil) }
+func call(name, args string) event.Call  { return event.Call{Name: name, Args: json.RawMessage(args)} }
+func readCall(path string) event.Call    { return call("read_file", fmt.Sprintf(`{"path":%q}`, path)) }
+func commandCall(line string) event.Call {
+	return call("run_command", fmt.Sprintf(`{"command":%q}`, line))
+}
+func succeed(output string) event.Outcome {
+	return event.Outcome{Status: event.StatusOK, Output: output}
+}
 
 // hang streams text, then waits to be cancelled.
 func hang(text string) script {
-	return func(ctx context.Context, _ int, _ Request, emit func(StreamKind, string)) (Reply, error) {
-		emit(StreamText, text)
+	return func(ctx context.Context, _ int, _ Request, emit func(event.StreamKind, string)) (Reply, error) {
+		emit(event.StreamText, text)
 		<-ctx.Done()
 		return Reply{}, ctx.Err()
 	}
@@ -83,28 +90,28 @@ func hang(text string) script {
 // fakeConversation keeps its log in memory, and passes every event through JSON as a store would.
 type fakeConversation struct {
 	id      string
-	tool    func(context.Context, ToolCall) Outcome
+	tool    func(context.Context, event.ToolCall) event.Outcome
 	answers []string
-	chunks  []Chunk
+	chunks  []event.Chunk
 
 	mu        sync.Mutex
-	events    []Event
+	events    []event.Event
 	appends   int
 	appendErr error
 	streamed  strings.Builder
-	phases    []Phase
-	ran       []ToolCall
+	phases    []event.Phase
+	ran       []event.ToolCall
 }
 
 func (c *fakeConversation) ID() string { return c.id }
 
-func (c *fakeConversation) Events() []Event {
+func (c *fakeConversation) Events() []event.Event {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.events
 }
 
-func (c *fakeConversation) Append(payloads ...Payload) error {
+func (c *fakeConversation) Append(payloads ...event.Payload) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.appendErr != nil {
@@ -112,42 +119,42 @@ func (c *fakeConversation) Append(payloads ...Payload) error {
 	}
 	c.appends++
 	for _, payload := range payloads {
-		data, err := json.Marshal(Event{Seq: int64(len(c.events) + 1), Payload: payload})
+		data, err := json.Marshal(event.Event{Seq: int64(len(c.events) + 1), Payload: payload})
 		if err != nil {
 			return err
 		}
-		var event Event
-		if err := json.Unmarshal(data, &event); err != nil {
+		var ev event.Event
+		if err := json.Unmarshal(data, &ev); err != nil {
 			return err
 		}
-		c.events = append(c.events, event)
+		c.events = append(c.events, ev)
 	}
 	return nil
 }
 
-func (c *fakeConversation) Stream(kind StreamKind, text string) {
+func (c *fakeConversation) Stream(kind event.StreamKind, text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if kind == StreamText {
+	if kind == event.StreamText {
 		c.streamed.WriteString(text)
 	}
 }
 
-func (c *fakeConversation) SetPhase(phase Phase, _ string) {
+func (c *fakeConversation) SetPhase(phase event.Phase, _ string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.phases = append(c.phases, phase); phase == PhaseRetrying {
+	if c.phases = append(c.phases, phase); phase == event.PhaseRetrying {
 		c.streamed.Reset()
 	}
 }
 
-func (c *fakeConversation) phase() Phase {
+func (c *fakeConversation) phase() event.Phase {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.phases[len(c.phases)-1]
 }
 
-func (c *fakeConversation) RunTool(ctx context.Context, call ToolCall) Outcome {
+func (c *fakeConversation) RunTool(ctx context.Context, call event.ToolCall) event.Outcome {
 	c.mu.Lock()
 	c.ran = append(c.ran, call)
 	c.mu.Unlock()
@@ -157,17 +164,17 @@ func (c *fakeConversation) RunTool(ctx context.Context, call ToolCall) Outcome {
 	return succeed("result of " + string(call.Args))
 }
 
-func (c *fakeConversation) Ask(context.Context, string, []Question) ([]string, error) {
+func (c *fakeConversation) Ask(context.Context, string, []event.Question) ([]string, error) {
 	return c.answers, nil
 }
 
-func (c *fakeConversation) Search(context.Context, string, int) ([]Chunk, error) {
+func (c *fakeConversation) Search(context.Context, string, int) ([]event.Chunk, error) {
 	return c.chunks, nil
 }
 func (c *fakeConversation) Image(hash string) ([]byte, error) { return []byte("picture " + hash), nil }
 
-func testWorkspace() *Workspace {
-	workspace := &Workspace{Folders: []string{"/home/someone/projects/shop"}, OS: "Linux", Shell: "/bin/bash"}
+func testWorkspace() *event.Workspace {
+	workspace := &event.Workspace{Folders: []string{"/home/someone/projects/shop"}, OS: "Linux", Shell: "/bin/bash"}
 	for _, tool := range Tools {
 		workspace.Tools = append(workspace.Tools, tool.Name)
 	}
@@ -183,7 +190,7 @@ type world struct {
 }
 
 func newWorld(t testing.TB, scripts ...script) *world {
-	backend := &fakeBackend{models: []ModelInfo{{Name: "coder", Tools: true}}, window: 32768, script: sequence(scripts...)}
+	backend := &fakeBackend{models: []event.ModelInfo{{Name: "coder", Tools: true}}, window: 32768, script: sequence(scripts...)}
 	return (&world{t: t, backend: backend, loop: New(backend, Options{})}).another("first")
 }
 
@@ -194,38 +201,38 @@ func (w *world) another(id string) *world {
 	return other
 }
 
-func (w *world) log(payloads ...Payload) {
+func (w *world) log(payloads ...event.Payload) {
 	if err := w.Append(payloads...); err != nil {
 		w.t.Error(err)
 	}
 }
 
-func (w *world) send(text string) *TurnEnd {
-	w.log(&User{Text: text})
+func (w *world) send(text string) *event.TurnEnd {
+	w.log(&event.User{Text: text})
 	return w.run(context.Background())
 }
 
-func (w *world) run(ctx context.Context) *TurnEnd {
+func (w *world) run(ctx context.Context) *event.TurnEnd {
 	if err := w.loop.Run(ctx, w.fakeConversation); err != nil {
 		w.t.Error(err)
 	}
 	events := w.Events()
-	return events[len(events)-1].Payload.(*TurnEnd)
+	return events[len(events)-1].Payload.(*event.TurnEnd)
 }
 
 // start sends a message, and returns the channel on which its turn's end will arrive.
-func (w *world) start(ctx context.Context) <-chan *TurnEnd {
-	w.log(&User{Text: "Go"})
-	end := make(chan *TurnEnd, 1)
+func (w *world) start(ctx context.Context) <-chan *event.TurnEnd {
+	w.log(&event.User{Text: "Go"})
+	end := make(chan *event.TurnEnd, 1)
 	go func() { end <- w.run(ctx) }()
 	return end
 }
 
 // logged returns the payloads of one type.
-func logged[T Payload](w *world) []T {
+func logged[T event.Payload](w *world) []T {
 	var found []T
-	for _, event := range w.Events() {
-		if payload, ok := event.Payload.(T); ok {
+	for _, ev := range w.Events() {
+		if payload, ok := ev.Payload.(T); ok {
 			found = append(found, payload)
 		}
 	}
@@ -234,7 +241,7 @@ func logged[T Payload](w *world) []T {
 
 func (w *world) lastRequest() Request { return w.backend.requests[len(w.backend.requests)-1] }
 
-func lastMessage(request Request) Message { return request.Messages[len(request.Messages)-1] }
+func lastMessage(request Request) prompt.Message { return request.Messages[len(request.Messages)-1] }
 
 func promptText(request Request) string {
 	var text strings.Builder

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+
+	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/prompt"
 )
 
 // defaultStepLimit leaves room for long tasks. The loop guard ends fruitless ones much sooner.
@@ -21,7 +24,7 @@ type Options struct {
 	// Models maps the names that projects' agents use to the server's. Any other name is the conversation's model.
 	Models map[string]string
 	// Debaters names the model of a side, where it is not the conversation's.
-	Debaters map[Side]string
+	Debaters map[event.Side]string
 }
 
 // A Loop runs the turns of any number of conversations on one model server.
@@ -43,7 +46,7 @@ func New(backend Backend, options Options) *Loop {
 // and of tools end up in the log, so the error is that of a failed Append.
 func (l *Loop) Run(ctx context.Context, conversation Conversation) error {
 	return l.take(ctx, conversation, func(t *turn, ctx context.Context) error {
-		if d, due := dueDebate(Visible(conversation.Events()[:t.log.read])); d != nil {
+		if d, due := prompt.DueDebate(event.Visible(conversation.Events()[:t.log.LastSeq()])); d != nil {
 			return t.argueSides(ctx, d, due)
 		}
 		return t.run(ctx)
@@ -58,7 +61,7 @@ func (l *Loop) Compact(ctx context.Context, conversation Conversation) error {
 // Warm loads the model and has it read the prompt of events, so that the next
 // message is answered sooner. The id is empty for a conversation that has yet to
 // start. Warm does nothing if that would push another conversation out of the cache.
-func (l *Loop) Warm(ctx context.Context, id string, events []Event) {
+func (l *Loop) Warm(ctx context.Context, id string, events []event.Event) {
 	if len(events) == 0 || !l.traffic.beginWarming(id) {
 		return
 	}
@@ -68,17 +71,16 @@ func (l *Loop) Warm(ctx context.Context, id string, events []Event) {
 	}
 }
 
-func (l *Loop) warm(ctx context.Context, events []Event) error {
-	var log transcript
-	log.catchUp(events)
-	model, err := l.ready(ctx, log.model)
-	if err != nil || log.tokens() > promptLimit(model.window) {
+func (l *Loop) warm(ctx context.Context, events []event.Event) error {
+	var log prompt.Transcript
+	log.CatchUp(events)
+	model, err := l.ready(ctx, log.Model())
+	if err != nil || log.Tokens() > prompt.Limit(model.window) {
 		return err
 	}
-	// Templates expect a prompt to end with a message from the user.
-	request := log.request(model, append(log.entries, userEntry("Hi")), nil)
+	request := model.request(log.WarmingMessages(), log.Tools())
 	request.MaxTokens = 1
-	_, err = l.backend.Chat(ctx, request, func(StreamKind, string) {})
+	_, err = l.backend.Chat(ctx, request, func(event.StreamKind, string) {})
 	return err
 }
 
@@ -89,15 +91,15 @@ func (l *Loop) WaitIdle(ctx context.Context) error { return l.traffic.waitIdle(c
 func (l *Loop) Server() string { return l.backend.Server() }
 
 // Models lists the models that can chat. The default is empty if none of them runs on the host.
-func (l *Loop) Models(ctx context.Context) (models []ModelInfo, defaultModel string, err error) {
+func (l *Loop) Models(ctx context.Context) (models []event.ModelInfo, defaultModel string, err error) {
 	models, err = l.backend.Models(ctx)
 	return models, cmp.Or(l.options.Model, pickModel(models)), err
 }
 
 // Describe returns the abilities and the window of a model, or of the default one if model is empty.
-func (l *Loop) Describe(ctx context.Context, model string) (info ModelInfo, window int, err error) {
+func (l *Loop) Describe(ctx context.Context, model string) (info event.ModelInfo, window int, err error) {
 	if model, err = l.resolve(ctx, model); err != nil {
-		return ModelInfo{}, 0, err
+		return event.ModelInfo{}, 0, err
 	}
 	return l.backend.Describe(ctx, model)
 }
@@ -126,8 +128,16 @@ func (l *Loop) Embed(ctx context.Context, model string, texts []string) ([][]flo
 
 // A readyModel is a model whose window is settled.
 type readyModel struct {
-	ModelInfo
+	event.ModelInfo
 	window int
+}
+
+// request offers tools in the way that the model's template allows.
+func (m readyModel) request(messages []prompt.Message, tools []event.ToolSpec) Request {
+	if !m.Tools {
+		messages, tools = prompt.WithPromptedTools(messages, tools), nil
+	}
+	return Request{Model: m.Name, Window: m.window, Messages: messages, Tools: tools}
 }
 
 func (l *Loop) ready(ctx context.Context, name string) (readyModel, error) {
@@ -156,11 +166,11 @@ func (l *Loop) resolve(ctx context.Context, name string) (string, error) {
 
 // pickModel prefers a model that calls tools, then one that is loaded, then the
 // newest. It never picks a cloud model: that would send the user's code away unasked.
-func pickModel(models []ModelInfo) string {
-	for _, suits := range []func(ModelInfo) bool{
-		func(m ModelInfo) bool { return !m.Cloud && m.Tools && m.Loaded },
-		func(m ModelInfo) bool { return !m.Cloud && m.Tools },
-		func(m ModelInfo) bool { return !m.Cloud },
+func pickModel(models []event.ModelInfo) string {
+	for _, suits := range []func(event.ModelInfo) bool{
+		func(m event.ModelInfo) bool { return !m.Cloud && m.Tools && m.Loaded },
+		func(m event.ModelInfo) bool { return !m.Cloud && m.Tools },
+		func(m event.ModelInfo) bool { return !m.Cloud },
 	} {
 		if i := slices.IndexFunc(models, suits); i >= 0 {
 			return models[i].Name

@@ -3,7 +3,11 @@
 // It knows nothing of sockets or storage; a [Conversation] stands for those.
 package agentloop
 
-import "context"
+import (
+	"context"
+
+	"myai-relay/agentloop/event"
+)
 
 // A Conversation is the world of one turn. Its methods are safe for concurrent use.
 type Conversation interface {
@@ -11,84 +15,24 @@ type Conversation interface {
 	ID() string
 	// Events returns the log so far, which the caller must not change. Other
 	// parties append to it during a turn.
-	Events() []Event
+	Events() []event.Event
 	// Append commits payloads durably, all or none. An [Assistant] or a
 	// [TurnEnd] also ends the streams of text and thinking.
-	Append(payloads ...Payload) error
+	Append(payloads ...event.Payload) error
 
 	// Stream shows the next piece of the message being written. It never blocks.
-	Stream(kind StreamKind, text string)
+	Stream(kind event.StreamKind, text string)
 	// SetPhase shows what the turn is doing. PhaseRetrying drops what was streamed.
-	SetPhase(phase Phase, detail string)
+	SetPhase(phase event.Phase, detail string)
 
 	// RunTool has the workspace client run a call, waiting for as long as it is
 	// away. It returns promptly once ctx ends.
-	RunTool(ctx context.Context, call ToolCall) Outcome
+	RunTool(ctx context.Context, call event.ToolCall) event.Outcome
 	// Ask shows questions and waits for one answer to each. If the user sends a
 	// message instead, it returns no answers and no error.
-	Ask(ctx context.Context, call string, questions []Question) ([]string, error)
+	Ask(ctx context.Context, call string, questions []event.Question) ([]string, error)
 	// Search returns the best chunks of what clients uploaded: none if nothing is attached.
-	Search(ctx context.Context, query string, limit int) ([]Chunk, error)
+	Search(ctx context.Context, query string, limit int) ([]event.Chunk, error)
 	// Image returns the bytes of an attached picture.
 	Image(hash string) ([]byte, error)
-}
-
-// A ToolCall is a call as the workspace client receives it.
-type ToolCall struct {
-	Call
-	// Turn is the number of the user event that began the turn. Undo works by turn.
-	Turn int64 `json:"turn"`
-	// Typed is the project's command that began the turn, if one did. Its restrictions then apply.
-	Typed string `json:"typed,omitempty"`
-	// ReadBytes is about how much of a file the window has room for. A read that keeps
-	// within it is not cut on the host, so the workspace knows what the model has seen.
-	ReadBytes int `json:"readBytes,omitempty"`
-	// Plan forbids changes.
-	Plan bool `json:"plan,omitempty"`
-	// Agent names the project's agent that made the call, whose limits then apply.
-	Agent string `json:"agent,omitempty"`
-	// Report is what an agent made of this task. The call then only runs the project's hooks,
-	// under an ID of its own, and its output is added to the report.
-	Report *string `json:"report,omitempty"`
-	// ReadOnly tells the host that the call may be sent again. Clients decide that for themselves.
-	ReadOnly bool `json:"-"`
-}
-
-// StreamKind says what a stream of text is.
-type StreamKind string
-
-const (
-	StreamText     StreamKind = "text"
-	StreamThinking StreamKind = "thinking"
-	// StreamOutput is what a running command prints.
-	StreamOutput StreamKind = "output"
-)
-
-// Phase is what a conversation is doing now.
-type Phase string
-
-const (
-	PhaseIdle Phase = "idle"
-	// PhaseQueued means that other conversations have the model.
-	PhaseQueued Phase = "queued"
-	// PhaseReading lasts from the request to its first token.
-	PhaseReading    Phase = "reading"
-	PhaseWriting    Phase = "writing"
-	PhaseRetrying   Phase = "retrying"
-	PhaseCompacting Phase = "compacting"
-	PhaseTools      Phase = "tools"
-	// PhaseWorkspaceAway means that a call waits for the workspace client to connect.
-	PhaseWorkspaceAway Phase = "workspace_away"
-)
-
-// ModelInfo describes a model that the server offers.
-type ModelInfo struct {
-	Name string `json:"name"`
-	// Size is in bytes, and zero if unknown.
-	Size   int64 `json:"size"`
-	Tools  bool  `json:"tools"`
-	Vision bool  `json:"vision"`
-	// Cloud marks a model that does not run on the host.
-	Cloud  bool `json:"cloud"`
-	Loaded bool `json:"loaded"`
 }

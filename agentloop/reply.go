@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/textcall"
 )
 
@@ -26,10 +27,10 @@ var errReplyTooLong = errors.New("reply too long")
 
 // A reply is the model's message for one step, not yet in the log.
 type reply struct {
-	*Assistant
+	*event.Assistant
 	request Request
 	// rejected holds the results of the calls that are not fit to run.
-	rejected []Payload
+	rejected []event.Payload
 }
 
 // nextReply gets the model's next message. Along with an error it may return what was written of it.
@@ -42,7 +43,7 @@ func (t *turn) nextReply(ctx context.Context) (*reply, error) {
 			return err
 		}
 		var err error
-		last, err = t.generate(ctx, t.log.request(t.model, t.log.entries, t.images), true)
+		last, err = t.generate(ctx, t.model.request(t.log.Messages(t.visibleImages()), t.log.Tools()), true)
 		overflowed = errors.Is(err, ErrOverflow)
 		return err
 	}, func() { last = nil })
@@ -68,7 +69,7 @@ func (t *turn) retrying(ctx context.Context, attempt func() error, discard func(
 			return err
 		}
 		discard()
-		t.conversation.SetPhase(PhaseRetrying, Sentence(err))
+		t.conversation.SetPhase(event.PhaseRetrying, Sentence(err))
 		if errors.Is(err, ErrOverflow) {
 			continue
 		}
@@ -81,7 +82,7 @@ func (t *turn) retrying(ctx context.Context, attempt func() error, discard func(
 
 // awaitLoading returns once the server no longer says that it is loading, or at the deadline.
 func (t *turn) awaitLoading(ctx context.Context, deadline time.Time) error {
-	t.conversation.SetPhase(PhaseRetrying, "The model is loading.")
+	t.conversation.SetPhase(event.PhaseRetrying, "The model is loading.")
 	for {
 		if err := sleep(ctx, loadingPoll); err != nil {
 			return err
@@ -104,7 +105,7 @@ func sleep(ctx context.Context, duration time.Duration) error {
 // preparePrompt brings the prompt up to date and within the window.
 func (t *turn) preparePrompt(ctx context.Context, overflowed bool) error {
 	if t.catchUp(); t.model.Name == "" {
-		t.conversation.SetPhase(PhaseReading, "") // The model may have to load.
+		t.conversation.SetPhase(event.PhaseReading, "") // The model may have to load.
 	}
 	if err := t.prepareModel(ctx); err != nil {
 		return err
@@ -126,7 +127,7 @@ func (t *turn) generate(ctx context.Context, request Request, show bool) (*reply
 	defer cancel(nil)
 
 	var text, thinking strings.Builder
-	writer := func(kind StreamKind, whole *strings.Builder) func(string) {
+	writer := func(kind event.StreamKind, whole *strings.Builder) func(string) {
 		return func(piece string) {
 			whole.WriteString(piece)
 			if show {
@@ -134,11 +135,11 @@ func (t *turn) generate(ctx context.Context, request Request, show bool) (*reply
 			}
 		}
 	}
-	think := writer(StreamThinking, &thinking)
-	scanner := textcall.NewScanner(t.tools, writer(StreamText, &text), think)
+	think := writer(event.StreamThinking, &thinking)
+	scanner := textcall.NewScanner(t.tools, writer(event.StreamText, &text), think)
 	var began time.Time
 	received := 0
-	result, err := t.loop.backend.Chat(requestCtx, request, func(kind StreamKind, piece string) {
+	result, err := t.loop.backend.Chat(requestCtx, request, func(kind event.StreamKind, piece string) {
 		if piece == "" {
 			return
 		}
@@ -150,7 +151,7 @@ func (t *turn) generate(ctx context.Context, request Request, show bool) (*reply
 		switch received += len(piece); {
 		case received > maxReplyBytes:
 			cancel(errReplyTooLong)
-		case kind == StreamThinking:
+		case kind == event.StreamThinking:
 			think(piece)
 		default:
 			scanner.Write(piece)
@@ -160,7 +161,7 @@ func (t *turn) generate(ctx context.Context, request Request, show bool) (*reply
 		result, err = Reply{OutOfTokens: true}, nil
 	}
 
-	message := &Assistant{Model: request.Model, Saw: t.log.lastSeq, Usage: result.Usage, Cut: cutFor(ctx, result, err)}
+	message := &event.Assistant{Model: request.Model, Saw: t.log.LastSeq(), Usage: result.Usage, Cut: cutFor(ctx, result, err)}
 	written := scanner.Close(message.Cut != "")
 	message.Text, message.Thinking = text.String(), thinking.String()
 	if message.Thinking == "" {
@@ -177,39 +178,39 @@ func (t *turn) generate(ctx context.Context, request Request, show bool) (*reply
 	return r, err
 }
 
-func cutFor(ctx context.Context, result Reply, err error) Cut {
+func cutFor(ctx context.Context, result Reply, err error) event.Cut {
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return CutStopped
+		return event.CutStopped
 	case err != nil:
-		return CutError
+		return event.CutError
 	case result.OutOfTokens:
-		return CutLength
+		return event.CutLength
 	}
 	return ""
 }
 
 // addCalls repairs the calls that the server parsed or, if it found none, those that the model wrote as text.
-func (t *turn) addCalls(r *reply, parsed []Call, written []textcall.Call) {
+func (t *turn) addCalls(r *reply, parsed []event.Call, written []textcall.Call) {
 	if len(written) > 0 {
 		r.Text = strings.TrimRight(r.Text, " \t\r\n")
 	}
 	if len(parsed) == 0 {
 		for _, call := range written {
-			parsed = append(parsed, Call{Name: call.Name, Args: call.Args})
+			parsed = append(parsed, event.Call{Name: call.Name, Args: call.Args})
 		}
 	}
 	for _, call := range parsed {
 		name, args, err := t.tools.Repair(call.Name, call.Args)
 		id := "call_" + rand.Text()
-		r.Calls = append(r.Calls, Call{id, name, args})
+		r.Calls = append(r.Calls, event.Call{ID: id, Name: name, Args: args})
 		if err == nil {
 			continue
 		}
 		output := Sentence(err)
-		if r.Cut == CutLength {
+		if r.Cut == event.CutLength {
 			output += " Your reply ran out of room: work in smaller pieces."
 		}
-		r.rejected = append(r.rejected, &ToolResult{id, Outcome{Status: StatusError, Output: output}})
+		r.rejected = append(r.rejected, &event.ToolResult{Call: id, Outcome: event.Outcome{Status: event.StatusError, Output: output}})
 	}
 }

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/prompt"
 )
 
 const (
@@ -23,87 +26,83 @@ const (
 )
 
 // delegate runs the agent that the workspace briefed for a task call, and returns its report.
-func (t *turn) delegate(ctx context.Context, call ToolCall, brief *Brief) Outcome {
+func (t *turn) delegate(ctx context.Context, call event.ToolCall, brief *event.Brief) event.Outcome {
 	var args TaskArgs
 	if err := json.Unmarshal(call.Args, &args); err != nil {
-		return Outcome{Status: StatusError, Output: Sentence(err)}
+		return event.Outcome{Status: event.StatusError, Output: Sentence(err)}
 	}
-	model := cmp.Or(t.loop.options.Models[brief.Model], t.log.model)
-	agent := &subagent{Conversation: t.conversation, call: call, brief: brief, heard: t.log.lastStep.step.Saw}
-	err := agent.Append(agentStart(model, brief, t.log.start.Workspace), &User{Text: args.Prompt, Plan: call.Plan})
+	model := cmp.Or(t.loop.options.Models[brief.Model], t.log.Model())
+	agent := &subagent{Conversation: t.conversation, call: call, brief: brief, heard: t.log.LastStep().Saw}
+	err := agent.Append(agentStart(model, brief, t.log.Workspace()), &event.User{Text: args.Prompt, Plan: call.Plan})
 	if err == nil {
 		err = t.loop.take(ctx, agent, (*turn).run)
 	}
 	if err != nil {
-		return Outcome{Status: StatusUnknown, Output: "The agent's work could not be saved, and may have partly taken effect. " + Sentence(err)}
+		return event.Outcome{Status: event.StatusUnknown, Output: "The agent's work could not be saved, and may have partly taken effect. " + Sentence(err)}
 	}
 	outcome := report(agent.Events())
-	if brief.WantsReport && outcome.Status == StatusOK {
+	if brief.WantsReport && outcome.Status == event.StatusOK {
 		outcome.Output += t.showReport(ctx, call, outcome.Output)
 	}
 	return outcome
 }
 
 // showReport returns what the workspace's hooks have to say of a task that has ended.
-func (t *turn) showReport(ctx context.Context, call ToolCall, text string) string {
+func (t *turn) showReport(ctx context.Context, call event.ToolCall, text string) string {
 	call.ID, call.Report = call.ID+"/report", &text
-	if remarks := t.conversation.RunTool(ctx, call); remarks.Status == StatusOK {
+	if remarks := t.conversation.RunTool(ctx, call); remarks.Status == event.StatusOK {
 		return remarks.Output
 	}
 	return ""
 }
 
 // agentStart offers an agent its own tools, but never task: agents do not nest.
-func agentStart(model string, brief *Brief, workspace *Workspace) *Start {
-	role := strings.TrimSpace(plainText(brief.Prompt) + "\n\n" + rolePrompt)
-	tools := slices.DeleteFunc(servedTools(workspace), func(spec ToolSpec) bool { return !slices.Contains(brief.Tools, spec.Name) })
-	return &Start{Model: model, System: systemPrompt(role, workspace), Tools: tools}
+func agentStart(model string, brief *event.Brief, workspace *event.Workspace) *event.Start {
+	role := strings.TrimSpace(prompt.PlainText(brief.Prompt) + "\n\n" + rolePrompt)
+	tools := slices.DeleteFunc(servedTools(workspace), func(spec event.ToolSpec) bool { return !slices.Contains(brief.Tools, spec.Name) })
+	return &event.Start{Model: model, System: prompt.System(role, workspace), Tools: tools}
 }
 
 // report is what the delegating model reads of an agent's finished log.
-func report(events []Event) Outcome {
+func report(events []event.Event) event.Outcome {
 	var text string
-	var files record
-	for _, event := range events {
-		switch payload := event.Payload.(type) {
-		case *Assistant:
-			text = cmp.Or(strings.TrimSpace(payload.Text), text)
-		case *ToolResult:
-			files.addCall(Call{}, payload.Outcome)
+	for _, ev := range events {
+		if message, ok := ev.Payload.(*event.Assistant); ok {
+			text = cmp.Or(strings.TrimSpace(message.Text), text)
 		}
 	}
-	text += listFiles("Files changed", files.changed, maxChangedTokens)
+	text += prompt.ChangedFiles(events, maxChangedTokens)
 
-	status, problem := StatusError, ""
-	switch end := events[len(events)-1].Payload.(*TurnEnd); end.Reason {
-	case EndAnswered:
-		status = StatusOK
-	case EndCutShort:
-		status, problem = StatusOK, "[This report ran out of room, and its end is missing.]"
-	case EndStopped, EndInterrupted:
-		status, problem = StatusCancelled, "The agent was stopped before it finished."
-	case EndStepLimit:
+	status, problem := event.StatusError, ""
+	switch end := events[len(events)-1].Payload.(*event.TurnEnd); end.Reason {
+	case event.EndAnswered:
+		status = event.StatusOK
+	case event.EndCutShort:
+		status, problem = event.StatusOK, "[This report ran out of room, and its end is missing.]"
+	case event.EndStopped, event.EndInterrupted:
+		status, problem = event.StatusCancelled, "The agent was stopped before it finished."
+	case event.EndStepLimit:
 		problem = "The agent used up its steps before it finished. Give it a smaller task."
 	default:
 		problem = "The agent did not finish. " + end.Error
 	}
-	return Outcome{Status: status, Output: strings.TrimSpace(problem + "\n\n" + strings.TrimSpace(text))}
+	return event.Outcome{Status: status, Output: strings.TrimSpace(problem + "\n\n" + strings.TrimSpace(text))}
 }
 
 // A subagent is the [Conversation] of an agent at work on a task. Its log is
 // kept within that of the conversation that delegated, whose other methods it shares.
 type subagent struct {
 	Conversation
-	call  ToolCall
-	brief *Brief
+	call  event.ToolCall
+	brief *event.Brief
 
 	mu     sync.Mutex
-	events []Event
+	events []event.Event
 	// heard is the last event of the outer log whose message the agent has, or has no need of.
 	heard int64
 }
 
-func (s *subagent) Events() []Event {
+func (s *subagent) Events() []event.Event {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clip(s.events)
@@ -111,15 +110,15 @@ func (s *subagent) Events() []Event {
 
 // Append passes the user's new messages on along with results, so that they
 // steer the agent's next step but never take the place of its report.
-func (s *subagent) Append(payloads ...Payload) error {
+func (s *subagent) Append(payloads ...event.Payload) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, ok := payloads[len(payloads)-1].(*ToolResult); ok {
+	if _, ok := payloads[len(payloads)-1].(*event.ToolResult); ok {
 		outer := s.Conversation.Events()
 		for _, message := range messagesIn(outer[s.heard:]) {
 			s.call.Plan = s.call.Plan || message.Plan
-			text := steeringHeading + clip(message.Text, maxSteeringTokens, "")
-			payloads = append(slices.Clip(payloads), &User{Text: text, Plan: s.call.Plan})
+			text := steeringHeading + prompt.Clip(message.Text, maxSteeringTokens, "")
+			payloads = append(slices.Clip(payloads), &event.User{Text: text, Plan: s.call.Plan})
 		}
 		s.heard = int64(len(outer))
 	}
@@ -131,28 +130,28 @@ func (s *subagent) Append(payloads ...Payload) error {
 	return nil
 }
 
-func (s *subagent) RunTool(ctx context.Context, call ToolCall) Outcome {
+func (s *subagent) RunTool(ctx context.Context, call event.ToolCall) event.Outcome {
 	s.mu.Lock()
 	// Plan mode begins as soon as it is asked for, and outlasts the task.
 	unheard := messagesIn(s.Conversation.Events()[s.heard:])
-	call.Plan = s.call.Plan || slices.ContainsFunc(unheard, func(message *User) bool { return message.Plan })
+	call.Plan = s.call.Plan || slices.ContainsFunc(unheard, func(message *event.User) bool { return message.Plan })
 	call.Agent, call.Turn, call.Typed = s.brief.Agent, s.call.Turn, s.call.Typed
 	s.mu.Unlock()
 	return s.Conversation.RunTool(ctx, call)
 }
 
 // Search finds nothing for an agent that may not search.
-func (s *subagent) Search(ctx context.Context, query string, limit int) ([]Chunk, error) {
+func (s *subagent) Search(ctx context.Context, query string, limit int) ([]event.Chunk, error) {
 	if !slices.Contains(s.brief.Tools, searchCodebase) {
 		return nil, nil
 	}
 	return s.Conversation.Search(ctx, query, limit)
 }
 
-func messagesIn(events []Event) []*User {
-	var messages []*User
-	for _, event := range events {
-		if message, ok := event.Payload.(*User); ok {
+func messagesIn(events []event.Event) []*event.User {
+	var messages []*event.User
+	for _, ev := range events {
+		if message, ok := ev.Payload.(*event.User); ok {
 			messages = append(messages, message)
 		}
 	}
@@ -160,19 +159,19 @@ func messagesIn(events []Event) []*User {
 }
 
 // wrap numbers payloads after an agent's log. It returns the longer log, and what the outer one is to get.
-func wrap(task string, events []Event, payloads []Payload) (longer []Event, wrapped []Payload) {
+func wrap(task string, events []event.Event, payloads []event.Payload) (longer []event.Event, wrapped []event.Payload) {
 	for _, payload := range payloads {
-		event := Event{Seq: int64(len(events)) + 1, At: time.Now().UnixMilli(), Payload: payload}
-		events, wrapped = append(events, event), append(wrapped, &Subagent{task, event})
+		ev := event.Event{Seq: int64(len(events)) + 1, At: time.Now().UnixMilli(), Payload: payload}
+		events, wrapped = append(events, ev), append(wrapped, &event.Subagent{Task: task, Event: ev})
 	}
 	return events, wrapped
 }
 
 // interruptedAgent returns what closes the log of a task's agent, if it was under way.
-func interruptedAgent(events []Event, task string) []Payload {
-	var inner []Event
-	for _, event := range Visible(events) {
-		if wrapped, ok := event.Payload.(*Subagent); ok && wrapped.Task == task {
+func interruptedAgent(events []event.Event, task string) []event.Payload {
+	var inner []event.Event
+	for _, ev := range event.Visible(events) {
+		if wrapped, ok := ev.Payload.(*event.Subagent); ok && wrapped.Task == task {
 			inner = append(inner, wrapped.Event)
 		}
 	}

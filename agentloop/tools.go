@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 
 	"github.com/invopop/jsonschema"
+
+	"myai-relay/agentloop/event"
 )
 
 // A Tool is something that the model can call. Its text is paid for in every
@@ -15,13 +17,6 @@ type Tool struct {
 	Args any
 	// ReadOnly calls of one step run together, and may be sent again after a fault.
 	ReadOnly bool
-}
-
-// A ToolSpec is a tool as the model is told of it.
-type ToolSpec struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description"`
-	Parameters  json.RawMessage `json:"parameters"`
 }
 
 // Tools lists every tool. All but search_codebase and ask_user run in the workspace client.
@@ -43,7 +38,7 @@ var Tools = []Tool{
 }
 
 // Spec describes the tool in JSON Schema.
-func (t Tool) Spec() ToolSpec {
+func (t Tool) Spec() event.ToolSpec {
 	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: true, AllowAdditionalProperties: true}
 	schema := reflector.Reflect(t.Args)
 	schema.Version = ""
@@ -51,7 +46,7 @@ func (t Tool) Spec() ToolSpec {
 	if err != nil {
 		panic(err) // The schema comes from our own types.
 	}
-	return ToolSpec{t.Name, t.Description, parameters}
+	return event.ToolSpec{Name: t.Name, Description: t.Description, Parameters: parameters}
 }
 
 type ReadFileArgs struct {
@@ -122,19 +117,5 @@ type TaskArgs struct {
 }
 
 type AskUserArgs struct {
-	Questions []Question `json:"questions"`
-}
-
-// A Question can always be answered with typed text instead of an option.
-type Question struct {
-	Question string   `json:"question"`
-	Options  []Option `json:"options,omitempty"`
-	Multiple bool     `json:"multiple,omitempty"`
-}
-
-type Option struct {
-	Label       string `json:"label"`
-	Description string `json:"description,omitempty"`
-	// Preview is shown preformatted.
-	Preview string `json:"preview,omitempty"`
+	Questions []event.Question `json:"questions"`
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"myai-relay/agentloop/event"
 )
 
 // warmFor is how long a conversation is taken to be in use, and so worth its place in the server's cache.
@@ -71,9 +73,9 @@ func (t *traffic) join(conversation Conversation, show bool) *ticket {
 	request := &ticket{conversation, show && len(t.requests) > 0}
 	t.requests = append(t.requests, request)
 	if request.queued {
-		conversation.SetPhase(PhaseQueued, "")
+		conversation.SetPhase(event.PhaseQueued, "")
 	} else if show {
-		conversation.SetPhase(PhaseReading, "")
+		conversation.SetPhase(event.PhaseReading, "")
 	}
 	return request
 }
@@ -82,7 +84,7 @@ func (t *traffic) replyBegan(request *ticket) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	request.queued = false
-	request.conversation.SetPhase(PhaseWriting, "")
+	request.conversation.SetPhase(event.PhaseWriting, "")
 }
 
 func (t *traffic) leave(request *ticket) {
@@ -92,7 +94,7 @@ func (t *traffic) leave(request *ticket) {
 	t.requests = slices.DeleteFunc(t.requests, func(other *ticket) bool { return other == request })
 	if len(t.requests) > 0 && t.requests[0].queued {
 		t.requests[0].queued = false
-		t.requests[0].conversation.SetPhase(PhaseReading, "")
+		t.requests[0].conversation.SetPhase(event.PhaseReading, "")
 	}
 }
 

@@ -8,7 +8,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/repair"
+	"myai-relay/agentloop/prompt"
 )
 
 // maxEmptyReplies is how many replies in a row may hold nothing before the turn fails.
@@ -18,11 +20,13 @@ const maxEmptyReplies = 3
 type turn struct {
 	loop         *Loop
 	conversation Conversation
-	log          transcript
+	log          prompt.Transcript
 	tools        *repair.Toolbox
 	model        readyModel
 	images       map[string][]byte
 	emptyReplies int
+	// searched is the message that was last searched for, which spares it a second search when its request is retried.
+	searched int64
 	// ended is set once the TurnEnd is in the log.
 	ended bool
 	// appendErr is the failure of the log, after which nothing more is appended.
@@ -35,12 +39,10 @@ func (l *Loop) take(ctx context.Context, conversation Conversation, work func(*t
 	defer l.traffic.endTurn()
 	t := &turn{loop: l, conversation: conversation, images: map[string][]byte{}}
 	t.catchUp()
-	t.tools = newToolbox(t.log.start.Tools)
-	if t.log.lastStep != nil {
-		// A Rewind may have withdrawn results and left their calls.
-		if err := t.append(abandoned(conversation.Events(), t.log.lastStep.openCalls())...); err != nil {
-			return err
-		}
+	t.tools = newToolbox(t.log.Tools())
+	// A Rewind may have withdrawn results and left their calls.
+	if err := t.append(abandoned(conversation.Events(), t.log.OpenCalls())...); err != nil {
+		return err
 	}
 	if err := work(t, ctx); err != nil {
 		return t.append(endFor(ctx, err))
@@ -53,14 +55,14 @@ func (t *turn) run(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if t.catchUp(); t.log.waitingMessage() != nil {
+		if t.catchUp(); t.log.HasWaiting() {
 			steps = 0
 		}
 		switch {
-		case t.log.guard.stuck:
-			return t.append(&TurnEnd{EndLooping, "The model kept repeating the same call: tell it what to try instead, or choose another model."})
+		case t.log.IsStuck():
+			return t.append(&event.TurnEnd{Reason: event.EndLooping, Error: "The model kept repeating the same call: tell it what to try instead, or choose another model."})
 		case steps == t.loop.options.StepLimit:
-			return t.append(&TurnEnd{EndStepLimit, fmt.Sprintf("The turn paused after %d steps: choose Continue to go on.", steps)})
+			return t.append(&event.TurnEnd{Reason: event.EndStepLimit, Error: fmt.Sprintf("The turn paused after %d steps: choose Continue to go on.", steps)})
 		}
 		if err := t.step(ctx); err != nil {
 			return err
@@ -78,35 +80,35 @@ func (t *turn) step(ctx context.Context) error {
 		}
 		return err
 	}
-	t.log.estimateUsage(reply.Assistant)
-	payloads := append([]Payload{reply.Assistant}, reply.rejected...)
-	payloads = append(payloads, t.log.notices(reply.request, reply.Assistant)...)
+	t.log.EstimateUsage(reply.Assistant)
+	payloads := append([]event.Payload{reply.Assistant}, reply.rejected...)
+	payloads = append(payloads, t.log.Notices(reply.request.Messages, reply.Assistant)...)
 	if end := t.endAfter(reply.Assistant); end != nil {
 		payloads = append(payloads, end)
 	}
 	if err := t.append(payloads...); err != nil {
 		return err
 	}
-	return t.runCalls(ctx, t.log.lastStep.openCalls())
+	return t.runCalls(ctx, t.log.OpenCalls())
 }
 
 // endAfter returns how the turn ends with a message, or nil if it goes on.
-func (t *turn) endAfter(message *Assistant) *TurnEnd {
+func (t *turn) endAfter(message *event.Assistant) *event.TurnEnd {
 	t.catchUp()
-	waiting := t.log.waitingMessage()
+	_, waiting := t.log.Waiting()
 	empty := len(message.Calls) == 0 && strings.TrimSpace(message.Text) == ""
 	if t.emptyReplies++; !empty {
 		t.emptyReplies = 0
 	}
 	switch {
-	case len(message.Calls) > 0, waiting != nil && waiting.seq > message.Saw:
+	case len(message.Calls) > 0, waiting > message.Saw:
 		return nil
-	case message.Cut == CutLength:
-		return &TurnEnd{Reason: EndCutShort}
+	case message.Cut == event.CutLength:
+		return &event.TurnEnd{Reason: event.EndCutShort}
 	case !empty:
-		return &TurnEnd{Reason: EndAnswered}
+		return &event.TurnEnd{Reason: event.EndAnswered}
 	case t.emptyReplies >= maxEmptyReplies:
-		return &TurnEnd{EndFailed, "The model's replies were empty: rephrase the request, or choose another model."}
+		return &event.TurnEnd{Reason: event.EndFailed, Error: "The model's replies were empty: rephrase the request, or choose another model."}
 	}
 	return nil
 }
@@ -114,13 +116,13 @@ func (t *turn) endAfter(message *Assistant) *TurnEnd {
 // prepareModel readies the conversation's model. It pins the default one, so
 // that installing another model does not change a conversation under way.
 func (t *turn) prepareModel(ctx context.Context) error {
-	model, err := t.loop.ready(ctx, t.log.model)
+	model, err := t.loop.ready(ctx, t.log.Model())
 	if err != nil {
 		return err
 	}
 	t.model = model
-	if t.catchUp(); t.log.model == "" {
-		return t.append(&ModelChange{model.Name})
+	if t.catchUp(); t.log.Model() == "" {
+		return t.append(&event.ModelChange{Model: model.Name})
 	}
 	return nil
 }
@@ -128,53 +130,59 @@ func (t *turn) prepareModel(ctx context.Context) error {
 // loadImages reads the pictures of the prompt that the turn has not read yet.
 func (t *turn) loadImages() error {
 	if !t.model.Vision {
-		if message := t.log.waitingMessage(); message != nil && len(message.images()) > 0 {
+		if message, _ := t.log.Waiting(); len(prompt.ImagesOf(message)) > 0 {
 			return errNoVision(t.model.Name)
 		}
 		return nil
 	}
-	for _, e := range t.log.entries {
-		for _, hash := range e.images() {
-			if t.images[hash] != nil {
-				continue
-			}
-			image, err := t.conversation.Image(hash)
-			if err != nil {
-				return fmt.Errorf("an attached picture cannot be read (%w): send /compact to go on without it", err)
-			}
-			t.images[hash] = image
+	for _, hash := range t.log.Images() {
+		if t.images[hash] != nil {
+			continue
 		}
+		image, err := t.conversation.Image(hash)
+		if err != nil {
+			return fmt.Errorf("an attached picture cannot be read (%w): send /compact to go on without it", err)
+		}
+		t.images[hash] = image
 	}
 	return nil
+}
+
+// visibleImages returns the pictures that the model can see, by hash.
+func (t *turn) visibleImages() map[string][]byte {
+	if !t.model.Vision {
+		return nil
+	}
+	return t.images
 }
 
 func errNoVision(model string) error {
 	return fmt.Errorf("the model %s cannot see pictures: choose one with vision, or send the message without the picture", model)
 }
 
-func (t *turn) catchUp() { t.log.catchUp(t.conversation.Events()) }
+func (t *turn) catchUp() { t.log.CatchUp(t.conversation.Events()) }
 
-func (t *turn) append(payloads ...Payload) error {
+func (t *turn) append(payloads ...event.Payload) error {
 	if t.appendErr != nil || len(payloads) == 0 {
 		return t.appendErr
 	}
 	if t.appendErr = t.conversation.Append(payloads...); t.appendErr != nil {
 		return t.appendErr
 	}
-	_, t.ended = payloads[len(payloads)-1].(*TurnEnd)
+	_, t.ended = payloads[len(payloads)-1].(*event.TurnEnd)
 	t.catchUp()
 	return nil
 }
 
 // endFor is the end of a turn that err keeps from going on.
-func endFor(ctx context.Context, err error) *TurnEnd {
+func endFor(ctx context.Context, err error) *event.TurnEnd {
 	switch {
 	case errors.Is(context.Cause(ctx), ErrShutdown):
-		return &TurnEnd{Reason: EndInterrupted}
+		return &event.TurnEnd{Reason: event.EndInterrupted}
 	case ctx.Err() != nil:
-		return &TurnEnd{Reason: EndStopped}
+		return &event.TurnEnd{Reason: event.EndStopped}
 	}
-	return &TurnEnd{EndFailed, Sentence(err)}
+	return &event.TurnEnd{Reason: event.EndFailed, Error: Sentence(err)}
 }
 
 // Sentence gives an error of this package its capital letter and its full stop.

@@ -10,7 +10,8 @@ import (
 	"slices"
 	"sync"
 
-	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/prompt"
 	"myai-relay/codebase"
 	"myai-relay/codebase/attachment"
 	"myai-relay/relay/protocol"
@@ -41,20 +42,20 @@ type modelAbilities struct {
 }
 
 // readAttachments turns what came with the message that follows events into what the log keeps.
-func (s *session) readAttachments(c *conversation, events []agentloop.Event, attached []protocol.Attached) ([]agentloop.Attachment, error) {
+func (s *session) readAttachments(c *conversation, events []event.Event, attached []protocol.Attached) ([]event.Attachment, error) {
 	if len(attached) > maxAttachments {
 		return nil, protocol.Fail(protocol.ErrTooLarge,
 			"The message has more than the limit of %d attachments: attach their folder as @codebase instead.", maxAttachments)
 	}
-	alwaysQuotable := agentloop.QuotableTokens(events, smallestWindow)
+	alwaysQuotable := prompt.QuotableTokens(events, smallestWindow)
 	in := &intake{session: s, conversation: c, alwaysQuotable: alwaysQuotable, describe: sync.OnceValue(func() modelAbilities {
-		info, window, err := s.server.loop.Describe(s.ctx, agentloop.CurrentModel(events))
+		info, window, err := s.server.loop.Describe(s.ctx, event.CurrentModel(events))
 		if err != nil { // The message is kept all the same, and its turn says what is wrong.
 			return modelAbilities{vision: true, quotable: alwaysQuotable}
 		}
-		return modelAbilities{info.Name, info.Vision, agentloop.QuotableTokens(events, window)}
+		return modelAbilities{info.Name, info.Vision, prompt.QuotableTokens(events, window)}
 	})}
-	attachments := make([]agentloop.Attachment, len(attached))
+	attachments := make([]event.Attachment, len(attached))
 	for i, a := range attached {
 		var err error
 		if attachments[i], err = in.take(a); err != nil {
@@ -64,7 +65,7 @@ func (s *session) readAttachments(c *conversation, events []agentloop.Event, att
 	return attachments, nil
 }
 
-func (in *intake) take(a protocol.Attached) (agentloop.Attachment, error) {
+func (in *intake) take(a protocol.Attached) (event.Attachment, error) {
 	if a.Upload == "" {
 		return in.takeText(a, a.Text)
 	}
@@ -72,15 +73,15 @@ func (in *intake) take(a protocol.Attached) (agentloop.Attachment, error) {
 	data, err := in.conversation.picture(a.Upload)
 	if err != nil {
 		if data, err = in.server.uploads.read(in.device.ID, a.Upload, a.Name); err != nil {
-			return agentloop.Attachment{}, err
+			return event.Attachment{}, err
 		}
 	}
 	if attachment.IsImage(data) {
-		return agentloop.Attachment{Name: a.Name, Image: a.Upload}, in.keepPicture(a, data)
+		return event.Attachment{Name: a.Name, Image: a.Upload}, in.keepPicture(a, data)
 	}
 	text, err := in.extractText(a.Name, data)
 	if err != nil {
-		return agentloop.Attachment{}, err
+		return event.Attachment{}, err
 	}
 	return in.takeText(a, text)
 }
@@ -94,15 +95,15 @@ func (s *session) extractText(name string, data []byte) (string, error) {
 }
 
 // takeText quotes a text that fits, and indexes one that does not.
-func (in *intake) takeText(a protocol.Attached, text string) (agentloop.Attachment, error) {
-	taken := agentloop.Attachment{Name: a.Name, Language: a.Language}
+func (in *intake) takeText(a protocol.Attached, text string) (event.Attachment, error) {
+	taken := event.Attachment{Name: a.Name, Language: a.Language}
 	if text == "" && a.Upload == "" {
 		// An edited message gives only the names of its indexed attachments.
 		hash, err := in.server.projects.ofConversation(in.conversation).Hash(a.Name)
 		taken.Indexed = hash != ""
 		return taken, err
 	}
-	quoted := in.quoted + agentloop.EstimateTokens(text)
+	quoted := in.quoted + prompt.EstimateTokens(text)
 	if quoted <= in.alwaysQuotable || quoted <= in.describe().quotable {
 		in.quoted, taken.Text = quoted, text
 		return taken, nil
@@ -184,12 +185,12 @@ func (t *turn) searchAttachments(ctx context.Context, question string, limit int
 }
 
 // indexedAttachments names those of the messages that were not withdrawn. They count as newest until the model has replied.
-func indexedAttachments(events []agentloop.Event) (newest, all []string) {
-	for _, event := range agentloop.Visible(events) {
-		switch payload := event.Payload.(type) {
-		case *agentloop.Assistant:
+func indexedAttachments(events []event.Event) (newest, all []string) {
+	for _, ev := range event.Visible(events) {
+		switch payload := ev.Payload.(type) {
+		case *event.Assistant:
 			newest = nil
-		case *agentloop.User:
+		case *event.User:
 			for _, a := range payload.Attachments {
 				if a.Indexed {
 					newest, all = append(newest, a.Name), append(all, a.Name)

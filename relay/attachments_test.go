@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
 )
@@ -27,8 +28,8 @@ func TestLongInstructionsLeaveLessRoomForQuoting(t *testing.T) {
 			params.Start.Instance = protocol.OwnInstance
 			params.Attachments = []protocol.Attached{{Name: "notes.txt", Text: strings.Repeat("some note ", 360)}}
 			do(laptop, protocol.Send, params)
-			end, taken := logged[*agentloop.TurnEnd](laptop, n), logged[*agentloop.User](laptop, n).Attachments[0]
-			if end.Reason != agentloop.EndAnswered || taken.Indexed != indexed {
+			end, taken := logged[*event.TurnEnd](laptop, n), logged[*event.User](laptop, n).Attachments[0]
+			if end.Reason != event.EndAnswered || taken.Indexed != indexed {
 				t.Fatalf("message %d: ended with %+v, indexed = %t, want %t", n, end, taken.Indexed, indexed)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
 )
 
@@ -25,30 +26,30 @@ type call struct {
 	// decision is another device's answer to the approval, kept until the workspace has acted on it.
 	decision *protocol.Decision
 
-	outcome agentloop.Outcome
+	outcome event.Outcome
 	answers []string
 	// settled is closed once outcome or answers are set.
 	settled chan struct{}
 }
 
 var (
-	outcomeUnknown = agentloop.Outcome{
-		Status: agentloop.StatusUnknown,
+	outcomeUnknown = event.Outcome{
+		Status: event.StatusUnknown,
 		Output: "The workspace client did not report on this call, so it may or may not have taken effect. Check before repeating it.",
 	}
-	outcomeNotRun = agentloop.Outcome{Status: agentloop.StatusCancelled, Output: "Stopped before it ran."}
+	outcomeNotRun = event.Outcome{Status: event.StatusCancelled, Output: "Stopped before it ran."}
 )
 
 func (c *call) isSettled() bool { return isClosed(c.settled) }
 
-func (c *call) settleLocked(outcome agentloop.Outcome) {
+func (c *call) settleLocked(outcome event.Outcome) {
 	if !c.isSettled() {
 		c.outcome, c.Approval, c.Questions = outcome, nil, nil
 		close(c.settled)
 	}
 }
 
-func (t *turn) RunTool(ctx context.Context, toolCall agentloop.ToolCall) agentloop.Outcome {
+func (t *turn) RunTool(ctx context.Context, toolCall event.ToolCall) event.Outcome {
 	running := &call{
 		LiveCall: protocol.LiveCall{ID: toolCall.ID},
 		order:    &protocol.CallOrder{Conversation: t.id, ToolCall: toolCall},
@@ -178,10 +179,10 @@ func (s *session) reportApproval(params protocol.ApprovalReport) error {
 }
 
 func (s *session) reportOutput(params protocol.OutputReport) error {
-	return s.report(params.Call, func(t *turn, _ *call) { t.streamLocked(agentloop.StreamOutput, params.Call, params.Text) })
+	return s.report(params.Call, func(t *turn, _ *call) { t.streamLocked(event.StreamOutput, params.Call, params.Text) })
 }
 
-func (s *session) reportResult(params agentloop.ToolResult) error {
+func (s *session) reportResult(params event.ToolResult) error {
 	return s.report(params.Call, func(_ *turn, reported *call) { reported.settleLocked(params.Outcome) })
 }
 

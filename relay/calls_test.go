@@ -5,15 +5,15 @@ import (
 	"strings"
 	"testing"
 
-	"myai-relay/agentloop"
-	"myai-relay/relay/internal/scripted"
+	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
+	"myai-relay/test/scripted"
 )
 
-func expectResult(p *peer, want agentloop.Status) {
+func expectResult(p *peer, want event.Status) {
 	p.host.t.Helper()
-	if result := logged[*agentloop.ToolResult](p, 1); result.Status != want {
+	if result := logged[*event.ToolResult](p, 1); result.Status != want {
 		p.host.t.Errorf("got %+v, want %s", result, want)
 	}
 }
@@ -23,7 +23,7 @@ func TestACallWaitsForItsWorkspaceAndIsRepeatedToIt(t *testing.T) {
 	laptop, phone := h.beginInWorkspace(), h.pair(store.Ordinary).watch()
 	order := next(laptop, protocol.RunCall)
 	laptop.Close()
-	phone.untilPhase(agentloop.PhaseWorkspaceAway)
+	phone.untilPhase(event.PhaseWorkspaceAway)
 
 	laptop = laptop.again()
 	if awaited := do(laptop, protocol.Offer, offer("first")).Calls; !slices.Equal(awaited, []string{order.ID}) {
@@ -31,8 +31,8 @@ func TestACallWaitsForItsWorkspaceAndIsRepeatedToIt(t *testing.T) {
 	}
 	laptop.succeed(next(laptop, protocol.RunCall).ID)
 	laptop.succeed(order.ID)
-	logged[*agentloop.TurnEnd](phone, 1)
-	expectResult(phone, agentloop.StatusOK)
+	logged[*event.TurnEnd](phone, 1)
+	expectResult(phone, event.StatusOK)
 }
 
 func TestAChangingCallIsNeverGivenToASecondInstance(t *testing.T) {
@@ -43,21 +43,21 @@ func TestAChangingCallIsNeverGivenToASecondInstance(t *testing.T) {
 
 	restarted := laptop.again().watch()
 	do(restarted, protocol.Offer, offer("second"))
-	expectResult(restarted, agentloop.StatusUnknown)
+	expectResult(restarted, event.StatusUnknown)
 	never(restarted, protocol.RunCall)
 }
 
 func TestTheLeaseFallsBackOnlyToAClientThatIsHeardFrom(t *testing.T) {
 	h := newHost(t, says("one"), calls("read_file", `{"path":"a"}`))
 	silent := h.beginInWorkspace()
-	logged[*agentloop.TurnEnd](silent, 1)
+	logged[*event.TurnEnd](silent, 1)
 
 	sender := silent.again().watch()
 	do(sender, protocol.Offer, offer("second"))
 	do(sender, protocol.Send, protocol.SendParams{Conversation: chat, ID: "second", Text: "Read"})
 	next(sender, protocol.RunCall)
 	sender.Close()
-	silent.untilPhase(agentloop.PhaseWorkspaceAway)
+	silent.untilPhase(event.PhaseWorkspaceAway)
 
 	do(silent, protocol.Ping, protocol.PingParams{NextMillis: 60_000})
 	next(silent, protocol.RunCall)
@@ -78,7 +78,7 @@ func TestWhatHasNotBegunGoesToTheNextInstance(t *testing.T) {
 			do(restarted, protocol.Offer, offer("second"))
 			never(restarted, protocol.RunCall)
 			restarted.watch().succeed(next(restarted, protocol.RunCall).ID)
-			expectResult(restarted, agentloop.StatusOK)
+			expectResult(restarted, event.StatusOK)
 		})
 	}
 }
@@ -90,15 +90,15 @@ func TestStopCancelsTheRunningCall(t *testing.T) {
 	if cancelled := next(laptop, protocol.CancelCall); cancelled.ID != order.ID {
 		t.Errorf("cancelled %s", cancelled.ID)
 	}
-	do(laptop, protocol.ReportResult, agentloop.ToolResult{Call: order.ID, Outcome: agentloop.Outcome{Status: agentloop.StatusCancelled}})
-	expectResult(laptop, agentloop.StatusCancelled)
+	do(laptop, protocol.ReportResult, event.ToolResult{Call: order.ID, Outcome: event.Outcome{Status: event.StatusCancelled}})
+	expectResult(laptop, event.StatusCancelled)
 }
 
 func TestStopDoesNotWaitForASilentWorkspace(t *testing.T) {
 	laptop := newHost(t, runsCommand).beginInWorkspace()
 	next(laptop, protocol.RunCall)
 	do(laptop, protocol.Stop, protocol.Ref{ID: chat})
-	expectResult(laptop, agentloop.StatusUnknown)
+	expectResult(laptop, event.StatusUnknown)
 }
 
 func TestLiveOutputIsBounded(t *testing.T) {
@@ -131,11 +131,11 @@ func TestQuestionsAreAnsweredByAChoiceOrByAMessage(t *testing.T) {
 	refused(laptop, protocol.ErrBadRequest, protocol.Answer, answer)
 	answer.Answers = []string{"the blue one"}
 	do(laptop, protocol.Answer, answer)
-	if result := logged[*agentloop.ToolResult](laptop, 1); !strings.Contains(result.Output, "the blue one") {
+	if result := logged[*event.ToolResult](laptop, 1); !strings.Contains(result.Output, "the blue one") {
 		t.Errorf("got %q", result.Output)
 	}
 
 	question()
 	do(laptop, protocol.Send, message("2"))
-	logged[*agentloop.TurnEnd](laptop, 1)
+	logged[*event.TurnEnd](laptop, 1)
 }

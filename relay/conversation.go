@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
 )
@@ -30,7 +31,7 @@ type conversation struct {
 
 	// Changed with both writing and server.mu held, so either is enough to read them.
 	summary protocol.Conversation
-	events  []agentloop.Event
+	events  []event.Event
 	encoded []json.RawMessage
 	turn    *turn
 	deleted bool
@@ -88,7 +89,7 @@ func (c *conversation) readLog() error {
 	if err != nil {
 		return err
 	}
-	events := make([]agentloop.Event, len(encoded))
+	events := make([]event.Event, len(encoded))
 	for i, data := range encoded {
 		if err := events[i].UnmarshalJSON(data); err != nil {
 			return fmt.Errorf("event %d of conversation %s: %w", i+1, c.id, err)
@@ -108,7 +109,7 @@ func (c *conversation) readLog() error {
 
 // A change is what one transaction does to a conversation.
 type change struct {
-	payloads []agentloop.Payload
+	payloads []event.Payload
 	// summary, if set, replaces the conversation's.
 	summary *protocol.Conversation
 	// thenLocked, if set, runs once the change is on disk, and before any client can see it.
@@ -122,15 +123,15 @@ func (c *conversation) commit(change change) error {
 		summary = *change.summary
 	}
 	now, first := time.Now().UnixMilli(), int64(len(c.events))+1
-	events := make([]agentloop.Event, len(change.payloads))
+	events := make([]event.Event, len(change.payloads))
 	encoded := make([]json.RawMessage, len(events))
 	for i, payload := range change.payloads {
-		events[i] = agentloop.Event{Seq: first + int64(i), At: now, Payload: payload}
+		events[i] = event.Event{Seq: first + int64(i), At: now, Payload: payload}
 		var err error
 		if encoded[i], err = events[i].MarshalJSON(); err != nil {
 			return err
 		}
-		if _, ok := payload.(*agentloop.User); ok {
+		if _, ok := payload.(*event.User); ok {
 			summary.UpdatedAt = now
 		}
 	}

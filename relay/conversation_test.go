@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/relay/client"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
@@ -19,13 +19,13 @@ func TestAMessageIsShownBeforeItsAnswerAndStoredOnce(t *testing.T) {
 	p := h.pair(store.Ordinary).watch()
 	do(p, protocol.Send, message("1"))
 	do(p.again(), protocol.Send, message("1"))
-	logged[*agentloop.User](p, 1)
+	logged[*event.User](p, 1)
 
 	h.model.Steps <- says("hello")
-	logged[*agentloop.TurnEnd](p, 1)
+	logged[*event.TurnEnd](p, 1)
 	do(p, protocol.Send, message("1"))
 	p.until("one message and one answer", func() bool {
-		return len(payloads[*agentloop.User](p.events)) == 1 && p.live.Phase == agentloop.PhaseIdle
+		return len(payloads[*event.User](p.events)) == 1 && p.live.Phase == event.PhaseIdle
 	})
 }
 
@@ -46,7 +46,7 @@ func TestATurnOutlivesItsSocketAndALateClientGetsTheRest(t *testing.T) {
 	pieces <- " three"
 	second.untilStreamed("one two three")
 	close(pieces)
-	if answer := logged[*agentloop.Assistant](second, 1); answer.Text != "one two three" {
+	if answer := logged[*event.Assistant](second, 1); answer.Text != "one two three" {
 		t.Errorf("got %q", answer.Text)
 	}
 	second.until("only new events", func() bool { return second.events[0].Seq == had+1 && len(second.live.Streams) == 0 })
@@ -63,11 +63,11 @@ func TestAClientThatReadsNothingHoldsNobodyUp(t *testing.T) {
 	for turn := 1; turn <= turns; turn++ {
 		h.model.Steps <- says(long)
 		do(reader, protocol.Send, message(strconv.Itoa(turn)))
-		logged[*agentloop.TurnEnd](reader, turn)
+		logged[*event.TurnEnd](reader, turn)
 	}
 
 	unstick()
-	if answer := logged[*agentloop.Assistant](stuck, turns); answer.Text != long {
+	if answer := logged[*event.Assistant](stuck, turns); answer.Text != long {
 		t.Errorf("the slow client got %d bytes", len(answer.Text))
 	}
 }
@@ -82,10 +82,10 @@ func TestAMessageRightAfterStopIsAnswered(t *testing.T) {
 	do(p, protocol.Stop, protocol.Ref{ID: chat})
 	do(p, protocol.Send, message("2"))
 
-	if kept := logged[*agentloop.Assistant](p, 1); kept.Text != "partial" || kept.Cut != agentloop.CutStopped {
+	if kept := logged[*event.Assistant](p, 1); kept.Text != "partial" || kept.Cut != event.CutStopped {
 		t.Errorf("got %+v", kept)
 	}
-	if end := logged[*agentloop.TurnEnd](p, 2); end.Reason != agentloop.EndAnswered {
+	if end := logged[*event.TurnEnd](p, 2); end.Reason != event.EndAnswered {
 		t.Errorf("got %+v", end)
 	}
 }
@@ -98,10 +98,10 @@ func TestAMessageDuringTheLastStepIsAnswered(t *testing.T) {
 	pieces <- "about the first"
 	do(p, protocol.Send, message("2"))
 	close(pieces)
-	if answer := logged[*agentloop.Assistant](p, 2); answer.Text != "about the second" {
+	if answer := logged[*event.Assistant](p, 2); answer.Text != "about the second" {
 		t.Errorf("got %q", answer.Text)
 	}
-	p.untilPhase(agentloop.PhaseIdle)
+	p.untilPhase(event.PhaseIdle)
 }
 
 func TestAnInterruptedTurnIsMarkedAndCanBeContinuedOnce(t *testing.T) {
@@ -112,34 +112,34 @@ func TestAnInterruptedTurnIsMarkedAndCanBeContinuedOnce(t *testing.T) {
 	h.start()
 
 	p = p.again().watch()
-	if end := logged[*agentloop.TurnEnd](p, 1); end.Reason != agentloop.EndInterrupted {
+	if end := logged[*event.TurnEnd](p, 1); end.Reason != event.EndInterrupted {
 		t.Fatalf("got %+v", end)
 	}
 	h.model.Steps <- says("at last")
 	request := protocol.TurnParams{Conversation: chat, After: p.lastSeq()}
 	do(p, protocol.Continue, request)
-	logged[*agentloop.TurnEnd](p, 2)
+	logged[*event.TurnEnd](p, 2)
 	do(p, protocol.Continue, request)
-	p.untilPhase(agentloop.PhaseIdle)
+	p.untilPhase(event.PhaseIdle)
 }
 
 func TestRetryAndEditWithdrawWhatFollowed(t *testing.T) {
 	h := newHost(t, says("a"), says("b"), says("c"))
 	p := h.pair(store.Ordinary).watch()
 	do(p, protocol.Send, message("1"))
-	logged[*agentloop.TurnEnd](p, 1)
+	logged[*event.TurnEnd](p, 1)
 	do(p, protocol.Retry, protocol.TurnParams{Conversation: chat, After: p.lastSeq()})
-	logged[*agentloop.TurnEnd](p, 2)
+	logged[*event.TurnEnd](p, 2)
 
 	edited := message("2")
 	edited.Replaces = 1
 	refused(p, protocol.ErrNotFound, protocol.Send, edited)
 	edited.Replaces = 2
 	do(p, protocol.Send, edited)
-	logged[*agentloop.TurnEnd](p, 3)
+	logged[*event.TurnEnd](p, 3)
 	p.until("only the edited message and its answer are left", func() bool {
-		visible := agentloop.Visible(p.events)
-		users, answers := payloads[*agentloop.User](visible), payloads[*agentloop.Assistant](visible)
+		visible := event.Visible(p.events)
+		users, answers := payloads[*event.User](visible), payloads[*event.Assistant](visible)
 		return len(users) == 1 && users[0].ID == "2" && len(answers) == 1 && answers[0].Text == "c"
 	})
 }
@@ -209,7 +209,7 @@ func TestAnUploadGoesOnAfterARestart(t *testing.T) {
 	params.Attachments = []protocol.Attached{{Name: "notes.txt", Upload: file.Hash}}
 	do(p, protocol.Send, params)
 	do(p, protocol.Send, params)
-	if got := logged[*agentloop.User](p, 1).Attachments[0].Text; file.Offset != 11 || got != string(content) {
+	if got := logged[*event.User](p, 1).Attachments[0].Text; file.Offset != 11 || got != string(content) {
 		t.Errorf("went on from %d, and got %q", file.Offset, got)
 	}
 }

@@ -17,11 +17,12 @@ import (
 	"go.uber.org/goleak"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/e2ee"
 	"myai-relay/relay/client"
-	"myai-relay/relay/internal/scripted"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
+	"myai-relay/test/scripted"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -35,7 +36,7 @@ var says, calls = scripted.Says, scripted.Calls
 
 // streams writes what it is handed, until the channel closes.
 func streams(pieces <-chan string) scripted.Step {
-	return func(ctx context.Context, emit func(agentloop.StreamKind, string)) []agentloop.Call {
+	return func(ctx context.Context, emit func(event.StreamKind, string)) []event.Call {
 		for {
 			select {
 			case <-ctx.Done():
@@ -44,7 +45,7 @@ func streams(pieces <-chan string) scripted.Step {
 				if !open {
 					return nil
 				}
-				emit(agentloop.StreamText, piece)
+				emit(event.StreamText, piece)
 			}
 		}
 	}
@@ -102,7 +103,7 @@ type peer struct {
 
 	mu     sync.Mutex
 	pushes []protocol.Envelope
-	events []agentloop.Event
+	events []event.Event
 	live   protocol.Live
 	text   map[int]string
 }
@@ -147,11 +148,11 @@ func (p *peer) hear(envelope protocol.Envelope) {
 		return
 	}
 	for _, encoded := range update.Events {
-		var event agentloop.Event
-		if err := json.Unmarshal(encoded, &event); err != nil {
+		var ev event.Event
+		if err := json.Unmarshal(encoded, &ev); err != nil {
 			panic(err)
 		}
-		p.events = append(p.events, event)
+		p.events = append(p.events, ev)
 	}
 	if update.Live != nil {
 		p.live = *update.Live
@@ -222,7 +223,7 @@ func never[P any](p *peer, push protocol.Push[P]) {
 }
 
 // logged waits for the nth event of a kind, counted from 1.
-func logged[T agentloop.Payload](p *peer, n int) (found T) {
+func logged[T event.Payload](p *peer, n int) (found T) {
 	p.host.t.Helper()
 	p.until(found.EventType(), func() bool {
 		all := payloads[T](p.events)
@@ -234,9 +235,9 @@ func logged[T agentloop.Payload](p *peer, n int) (found T) {
 	return found
 }
 
-func payloads[T agentloop.Payload](events []agentloop.Event) (all []T) {
-	for _, event := range events {
-		if payload, ok := event.Payload.(T); ok {
+func payloads[T event.Payload](events []event.Event) (all []T) {
+	for _, ev := range events {
+		if payload, ok := ev.Payload.(T); ok {
 			all = append(all, payload)
 		}
 	}
@@ -254,7 +255,7 @@ func (p *peer) lastSeq() int64 {
 	return p.events[len(p.events)-1].Seq
 }
 
-func (p *peer) untilPhase(phase agentloop.Phase) {
+func (p *peer) untilPhase(phase event.Phase) {
 	p.host.t.Helper()
 	p.until(string(phase), func() bool { return p.live.Phase == phase })
 }
@@ -269,7 +270,7 @@ func message(id string) protocol.SendParams {
 }
 
 func offer(instance string) protocol.OfferParams {
-	return protocol.OfferParams{Instance: instance, Workspace: agentloop.Workspace{
+	return protocol.OfferParams{Instance: instance, Workspace: event.Workspace{
 		ID: "project", Name: "project", Folders: []string{"/project"}, Tools: []string{"read_file", "run_command", "ask_user"},
 	}}
 }
@@ -291,7 +292,7 @@ func (p *peer) handOverTo(device *peer) {
 }
 
 func (p *peer) succeed(call string) {
-	do(p, protocol.ReportResult, agentloop.ToolResult{Call: call, Outcome: agentloop.Outcome{Status: agentloop.StatusOK, Output: "fine"}})
+	do(p, protocol.ReportResult, event.ToolResult{Call: call, Outcome: event.Outcome{Status: event.StatusOK, Output: "fine"}})
 }
 
 func (p *peer) askApproval(call string, reason protocol.ApprovalReason) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
 )
 
@@ -27,7 +28,7 @@ func (s *session) sendMessage(params protocol.SendParams) error {
 	s.prepareShared(c, params)
 
 	// Reading attachments can take seconds, so it happens before the log is locked.
-	message := &agentloop.User{ID: params.ID, Device: s.device.ID, Text: params.Text, Typed: params.Typed, Plan: params.Plan, Debate: params.Debate}
+	message := &event.User{ID: params.ID, Device: s.device.ID, Text: params.Text, Typed: params.Typed, Plan: params.Plan, Debate: params.Debate}
 	if len(params.Attachments) > 0 {
 		events, repeat, err := s.previewMessage(c, params)
 		if err != nil || repeat {
@@ -73,12 +74,12 @@ func checkMessage(params protocol.SendParams) error {
 }
 
 // previewMessage checks that a message would be taken, and returns the log that it would follow.
-func (s *session) previewMessage(c *conversation, params protocol.SendParams) (events []agentloop.Event, repeat bool, err error) {
+func (s *session) previewMessage(c *conversation, params protocol.SendParams) (events []event.Event, repeat bool, err error) {
 	c.lockSettled()
 	defer c.writing.Unlock()
 	before, repeat, err := s.changeBefore(c, params)
 	if err == nil && len(c.events) == 0 {
-		return []agentloop.Event{{Seq: 1, Payload: before.payloads[0]}}, repeat, nil
+		return []event.Event{{Seq: 1, Payload: before.payloads[0]}}, repeat, nil
 	}
 	return c.events, repeat, err
 }
@@ -91,8 +92,8 @@ func (s *session) changeBefore(c *conversation, params protocol.SendParams) (bef
 	case len(c.events) == 0:
 		before, err = s.opening(params)
 		return before, false, err
-	case slices.ContainsFunc(c.events, func(event agentloop.Event) bool {
-		user, ok := event.Payload.(*agentloop.User)
+	case slices.ContainsFunc(c.events, func(ev event.Event) bool {
+		user, ok := ev.Payload.(*event.User)
 		return ok && user.ID == params.ID
 	}):
 		return before, true, nil
@@ -109,7 +110,7 @@ func (s *session) changeBefore(c *conversation, params protocol.SendParams) (bef
 	if !slices.Contains(messageNumbers(c.events), params.Replaces) {
 		return before, false, protocol.Fail(protocol.ErrNotFound, "The message to edit is no longer in the conversation: send it as a new one.")
 	}
-	return change{payloads: []agentloop.Payload{&agentloop.Rewind{From: params.Replaces}}}, false, nil
+	return change{payloads: []event.Payload{&event.Rewind{From: params.Replaces}}}, false, nil
 }
 
 // opening returns the change that starts a conversation.
@@ -125,10 +126,10 @@ func (s *session) opening(params protocol.SendParams) (change, error) {
 	if start.Workspace != nil {
 		summary.WorkspaceID, summary.WorkspaceName = start.Workspace.ID, start.Workspace.Name
 	}
-	return change{payloads: []agentloop.Payload{start}, summary: summary}, nil
+	return change{payloads: []event.Payload{start}, summary: summary}, nil
 }
 
-func (s *session) startEvent(params protocol.NewConversation) (start *agentloop.Start, owner string, err error) {
+func (s *session) startEvent(params protocol.NewConversation) (start *event.Start, owner string, err error) {
 	if params.Instance == "" {
 		return agentloop.NewStart(params.Model, nil), "", nil
 	}
@@ -140,11 +141,11 @@ func (s *session) startEvent(params protocol.NewConversation) (start *agentloop.
 }
 
 // messageNumbers returns the numbers of the user's messages that were not withdrawn.
-func messageNumbers(events []agentloop.Event) []int64 {
+func messageNumbers(events []event.Event) []int64 {
 	var numbers []int64
-	for _, event := range agentloop.Visible(events) {
-		if _, ok := event.Payload.(*agentloop.User); ok {
-			numbers = append(numbers, event.Seq)
+	for _, ev := range event.Visible(events) {
+		if _, ok := ev.Payload.(*event.User); ok {
+			numbers = append(numbers, ev.Seq)
 		}
 	}
 	return numbers
@@ -182,19 +183,19 @@ func (s *session) continueTurn(params protocol.TurnParams) error {
 
 func (s *session) retry(params protocol.TurnParams) error {
 	return s.whenIdle(params, func(c *conversation) error {
-		rewind := &agentloop.Rewind{From: slices.Max(messageNumbers(c.events)) + 1}
-		return s.drive(c, change{payloads: []agentloop.Payload{rewind}}, s.server.loop.Run)
+		rewind := &event.Rewind{From: slices.Max(messageNumbers(c.events)) + 1}
+		return s.drive(c, change{payloads: []event.Payload{rewind}}, s.server.loop.Run)
 	})
 }
 
 func (s *session) retrySide(params protocol.RetrySideParams) error {
 	return s.whenIdle(params.TurnParams, func(c *conversation) error {
-		isDebate := slices.Contains(messageNumbers(c.events), params.Question) && c.events[params.Question-1].Payload.(*agentloop.User).Debate
-		if !isDebate || (params.Side != agentloop.SideFor && params.Side != agentloop.SideAgainst) {
+		isDebate := slices.Contains(messageNumbers(c.events), params.Question) && c.events[params.Question-1].Payload.(*event.User).Debate
+		if !isDebate || (params.Side != event.SideFor && params.Side != event.SideAgainst) {
 			return protocol.Fail(protocol.ErrNotFound, "That debate is no longer in the conversation: ask the question again.")
 		}
-		again := &agentloop.Debating{Question: params.Question, Side: params.Side}
-		return s.drive(c, change{payloads: []agentloop.Payload{again}}, s.server.loop.Run)
+		again := &event.Debating{Question: params.Question, Side: params.Side}
+		return s.drive(c, change{payloads: []event.Payload{again}}, s.server.loop.Run)
 	})
 }
 
@@ -204,22 +205,22 @@ func (s *session) compact(params protocol.TurnParams) error {
 
 func (s *session) setModel(params protocol.SetModelParams) error {
 	return s.alter(params.Conversation, mayAct, func(c *conversation) error {
-		if agentloop.CurrentModel(c.events) == params.Model {
+		if event.CurrentModel(c.events) == params.Model {
 			return nil
 		}
-		return c.commit(change{payloads: []agentloop.Payload{&agentloop.ModelChange{Model: params.Model}}})
+		return c.commit(change{payloads: []event.Payload{&event.ModelChange{Model: params.Model}}})
 	})
 }
 
 // warm answers at once. The model reads in the background, for as long as the client stays.
 func (s *session) warm(params protocol.WarmParams) error {
-	read := func(events []agentloop.Event) {
+	read := func(events []event.Event) {
 		s.server.tasks.Go(func() { s.server.loop.Warm(s.ctx, params.Conversation, events) })
 	}
 	if params.Start != nil {
 		start, _, err := s.startEvent(*params.Start)
 		if err == nil {
-			read([]agentloop.Event{{Seq: 1, Payload: start}})
+			read([]event.Event{{Seq: 1, Payload: start}})
 		}
 		return err
 	}
@@ -234,9 +235,9 @@ func (s *session) warm(params protocol.WarmParams) error {
 func (s *session) reportUndo(params protocol.UndoReport) error {
 	return s.alter(params.Conversation, isWorkspace, func(c *conversation) error {
 		params.Restored = append([]string{}, params.Restored...)
-		if last, ok := c.events[len(c.events)-1].Payload.(*agentloop.Undo); ok && reflect.DeepEqual(*last, params.Undo) {
+		if last, ok := c.events[len(c.events)-1].Payload.(*event.Undo); ok && reflect.DeepEqual(*last, params.Undo) {
 			return nil // The reply to the first report was lost.
 		}
-		return c.commit(change{payloads: []agentloop.Payload{&params.Undo}})
+		return c.commit(change{payloads: []event.Payload{&params.Undo}})
 	})
 }

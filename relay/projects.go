@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/codebase"
 	"myai-relay/codebase/attachment"
 	"myai-relay/relay/protocol"
@@ -202,7 +202,7 @@ func (s *session) listProjects(protocol.None) ([]protocol.ProjectSummary, error)
 }
 
 // Search needs no check of rights: only a device that may act on a conversation can start its turn.
-func (t *turn) Search(ctx context.Context, question string, limit int) ([]agentloop.Chunk, error) {
+func (t *turn) Search(ctx context.Context, question string, limit int) ([]event.Chunk, error) {
 	t.server.mu.Lock()
 	summary := t.summary
 	t.server.mu.Unlock()
@@ -215,9 +215,9 @@ func (t *turn) Search(ctx context.Context, question string, limit int) ([]agentl
 	if summary.Owner != "" {
 		inProject, err = t.server.projects.ofWorkspace(summary.Owner, summary.WorkspaceID).Search(ctx, question, limit)
 	}
-	var chunks []agentloop.Chunk
+	var chunks []event.Chunk
 	for _, hit := range slices.Concat(first, alternate(others, inProject)) {
-		chunk := agentloop.Chunk{Source: agentloop.Source{Path: hit.Path, Start: hit.Start, End: hit.End}, Text: hit.Text}
+		chunk := event.Chunk{Source: event.Source{Path: hit.Path, Start: hit.Start, End: hit.End}, Text: hit.Text}
 		if len(chunks) < limit && !slices.Contains(chunks, chunk) {
 			chunks = append(chunks, chunk)
 		}

@@ -3,11 +3,11 @@ package relay
 import (
 	"context"
 
-	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
 )
 
-func (t *turn) Ask(ctx context.Context, id string, questions []agentloop.Question) ([]string, error) {
+func (t *turn) Ask(ctx context.Context, id string, questions []event.Question) ([]string, error) {
 	asking := &call{LiveCall: protocol.LiveCall{ID: id, Questions: questions}, settled: make(chan struct{})}
 	t.server.mu.Lock()
 	t.calls = append(t.calls, asking)
@@ -27,7 +27,7 @@ func (t *turn) Ask(ctx context.Context, id string, questions []agentloop.Questio
 func (t *turn) skipQuestionsLocked() {
 	for _, waiting := range t.calls {
 		if waiting.order == nil {
-			waiting.settleLocked(agentloop.Outcome{})
+			waiting.settleLocked(event.Outcome{})
 		}
 	}
 }
@@ -38,7 +38,7 @@ func (s *session) answer(params protocol.AnswerParams) error {
 			return protocol.Fail(protocol.ErrBadRequest, "The call has %d questions, and needs one answer to each.", len(asking.Questions))
 		}
 		asking.answers = params.Answers
-		asking.settleLocked(agentloop.Outcome{})
+		asking.settleLocked(event.Outcome{})
 		return nil
 	})
 }

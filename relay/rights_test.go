@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/e2ee"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
@@ -41,8 +41,8 @@ func TestWithoutAHandOverADeviceCanOnlyWatch(t *testing.T) {
 		never(other, protocol.RunCall)
 	}
 	never(laptop, protocol.Decided)
-	do(laptop, protocol.ReportResult, agentloop.ToolResult{Call: order.ID, Outcome: agentloop.Outcome{Status: agentloop.StatusRefused}})
-	expectResult(laptop, agentloop.StatusRefused)
+	do(laptop, protocol.ReportResult, event.ToolResult{Call: order.ID, Outcome: event.Outcome{Status: event.StatusRefused}})
+	expectResult(laptop, event.StatusRefused)
 }
 
 func TestAHandOverLetsOneDeviceActUntilItIsTakenBack(t *testing.T) {
@@ -58,7 +58,7 @@ func TestAHandOverLetsOneDeviceActUntilItIsTakenBack(t *testing.T) {
 
 	laptop.askApproval(order.ID, protocol.AskCommand)
 	laptop.Close()
-	phone.untilPhase(agentloop.PhaseWorkspaceAway)
+	phone.untilPhase(event.PhaseWorkspaceAway)
 	do(phone, protocol.Decide, decision)
 	laptop = laptop.again()
 	laptop.handOverTo(phone)
@@ -76,16 +76,16 @@ func TestAHandOverLetsOneDeviceActUntilItIsTakenBack(t *testing.T) {
 func TestAHandOverEndsWithItsWorkspaceClient(t *testing.T) {
 	h := newHost(t, says("hello"), runsCommand)
 	laptop, phone := h.beginInWorkspace(), h.pair(store.Ordinary).watch()
-	logged[*agentloop.TurnEnd](phone, 1)
+	logged[*event.TurnEnd](phone, 1)
 	laptop.handOverTo(phone)
 	laptop.Close()
 	phone.until("the workspace is offline", func() bool { return !phone.live.WorkspaceOnline })
 	do(phone, protocol.Send, message("2"))
-	phone.untilPhase(agentloop.PhaseWorkspaceAway)
+	phone.untilPhase(event.PhaseWorkspaceAway)
 
 	restarted := laptop.again().watch()
 	do(restarted, protocol.Offer, offer("second"))
-	if end := logged[*agentloop.TurnEnd](phone, 2); end.Reason != agentloop.EndStopped {
+	if end := logged[*event.TurnEnd](phone, 2); end.Reason != event.EndStopped {
 		t.Errorf("got %+v", end)
 	}
 	never(restarted, protocol.RunCall)
@@ -110,7 +110,7 @@ func TestAGatewaySeesOnlyWhatIsItsOwnOrHandedToIt(t *testing.T) {
 	before := list()
 
 	laptop.handOverTo(gateway)
-	logged[*agentloop.User](gateway.watch(), 1)
+	logged[*event.User](gateway.watch(), 1)
 	refused(gateway, protocol.ErrForbidden, protocol.Decide, protocol.Decision{Conversation: chat, Call: order.ID, Allow: true})
 	during := list()
 	do(laptop, protocol.Offer, offer("first"))
@@ -149,7 +149,7 @@ func TestPairingIsAnnouncedAndRevocationCutsOff(t *testing.T) {
 	if voided := next(laptop, protocol.HandOversVoid); voided.ID != phone.id() {
 		t.Errorf("got %+v", voided)
 	}
-	if end := logged[*agentloop.TurnEnd](laptop, 1); end.Reason != agentloop.EndStopped {
+	if end := logged[*event.TurnEnd](laptop, 1); end.Reason != event.EndStopped {
 		t.Errorf("got %+v", end)
 	}
 	_, err := h.dial(phone.key, secret[:])

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
 )
 
@@ -69,7 +69,7 @@ func (s *session) sharedInstanceLocked(name string) *instance {
 }
 
 // workspaceNamed returns a workspace in which the connection may start conversations, and its device.
-func (s *session) workspaceNamed(name string) (workspace agentloop.Workspace, owner string, err error) {
+func (s *session) workspaceNamed(name string) (workspace event.Workspace, owner string, err error) {
 	s.server.mu.Lock()
 	defer s.server.mu.Unlock()
 	named := s.instance

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
 )
 
@@ -41,7 +42,7 @@ func (s *session) listModels(protocol.None) (protocol.ModelList, error) {
 	if len(models) > 0 {
 		err = nil // There is no usable default, but the user can still pick one.
 	}
-	return protocol.ModelList{Models: append([]agentloop.ModelInfo{}, models...), Default: preferred}, modelFailure(err)
+	return protocol.ModelList{Models: append([]event.ModelInfo{}, models...), Default: preferred}, modelFailure(err)
 }
 
 func (s *session) unloadModel(params protocol.Ref) error {

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"unicode/utf8"
 
-	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
 )
 
@@ -17,7 +17,7 @@ const (
 
 // A stream is text that is still being written.
 type stream struct {
-	kind agentloop.StreamKind
+	kind event.StreamKind
 	call string
 	text []byte
 	// dropped counts the bytes of output that came before text.
@@ -26,7 +26,7 @@ type stream struct {
 
 func (s *stream) append(text string) {
 	s.text = append(s.text, text...)
-	if s.kind != agentloop.StreamOutput || len(s.text) < 2*maxLiveOutputBytes {
+	if s.kind != event.StreamOutput || len(s.text) < 2*maxLiveOutputBytes {
 		return
 	}
 	cut := len(s.text) - maxLiveOutputBytes
@@ -153,7 +153,7 @@ func (s *subscription) advanceLocked() progress {
 func (s *subscription) liveLocked() *protocol.Live {
 	c := s.conversation
 	live := &protocol.Live{
-		Phase:           agentloop.PhaseIdle,
+		Phase:           event.PhaseIdle,
 		Detail:          c.failure,
 		Streams:         []protocol.Stream{},
 		Calls:           []protocol.LiveCall{},

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 )
 
 // A turn belongs to the host, and outlives any connection. It is the
@@ -21,7 +22,7 @@ type turn struct {
 	// Guarded by server.mu.
 	// driver is the device that spoke last.
 	driver  string
-	phase   agentloop.Phase
+	phase   event.Phase
 	detail  string
 	streams []*stream
 	calls   []*call
@@ -51,7 +52,7 @@ func (s *session) drive(c *conversation, next change, work turnWork) error {
 }
 
 func (c *conversation) beginTurnLocked(work turnWork) {
-	t := &turn{conversation: c, ended: make(chan struct{}), beganAt: time.Now(), phase: agentloop.PhaseReading}
+	t := &turn{conversation: c, ended: make(chan struct{}), beganAt: time.Now(), phase: event.PhaseReading}
 	t.ctx, t.stop = context.WithCancel(c.server.ctx)
 	c.turn, c.failure = t, ""
 	c.users++
@@ -123,13 +124,13 @@ func (t *turn) setBusyLocked(busy bool) {
 
 func (t *turn) ID() string { return t.id }
 
-func (t *turn) Events() []agentloop.Event {
+func (t *turn) Events() []event.Event {
 	t.server.mu.Lock()
 	defer t.server.mu.Unlock()
 	return slices.Clip(t.events)
 }
 
-func (t *turn) Append(payloads ...agentloop.Payload) error {
+func (t *turn) Append(payloads ...event.Payload) error {
 	t.writing.Lock()
 	defer t.writing.Unlock()
 	if t.deleted {
@@ -138,7 +139,7 @@ func (t *turn) Append(payloads ...agentloop.Payload) error {
 	return t.commit(change{payloads: payloads, thenLocked: func() {
 		for _, payload := range payloads {
 			t.noteLocked(payload)
-			if _, ends := payload.(*agentloop.TurnEnd); ends && (t.ctx.Err() != nil || !agentloop.Unanswered(t.events)) {
+			if _, ends := payload.(*event.TurnEnd); ends && (t.ctx.Err() != nil || !event.Unanswered(t.events)) {
 				t.endLocked()
 			}
 		}
@@ -146,24 +147,24 @@ func (t *turn) Append(payloads ...agentloop.Payload) error {
 }
 
 // noteLocked ends the live state that an event replaces.
-func (t *turn) noteLocked(payload agentloop.Payload) {
+func (t *turn) noteLocked(payload event.Payload) {
 	switch payload := payload.(type) {
-	case *agentloop.Assistant, *agentloop.Argument, *agentloop.TurnEnd:
+	case *event.Assistant, *event.Argument, *event.TurnEnd:
 		t.dropStreamsLocked("")
-	case *agentloop.ToolResult:
+	case *event.ToolResult:
 		t.dropCallLocked(payload.Call)
-	case *agentloop.Subagent:
+	case *event.Subagent:
 		t.noteLocked(payload.Event.Payload)
 	}
 }
 
-func (t *turn) Stream(kind agentloop.StreamKind, text string) {
+func (t *turn) Stream(kind event.StreamKind, text string) {
 	t.server.mu.Lock()
 	defer t.server.mu.Unlock()
 	t.streamLocked(kind, "", text)
 }
 
-func (t *turn) streamLocked(kind agentloop.StreamKind, call, text string) {
+func (t *turn) streamLocked(kind event.StreamKind, call, text string) {
 	index := slices.IndexFunc(t.streams, func(s *stream) bool { return s.kind == kind && s.call == call })
 	if index < 0 {
 		index, t.streams = len(t.streams), append(t.streams, &stream{kind: kind, call: call})
@@ -178,22 +179,22 @@ func (t *turn) dropStreamsLocked(call string) {
 	t.streams = slices.DeleteFunc(t.streams, func(s *stream) bool { return s.call == call })
 }
 
-func (t *turn) SetPhase(phase agentloop.Phase, detail string) {
+func (t *turn) SetPhase(phase event.Phase, detail string) {
 	t.server.mu.Lock()
 	defer t.server.mu.Unlock()
-	if phase == agentloop.PhaseIdle || (phase == t.phase && detail == t.detail) {
+	if phase == event.PhaseIdle || (phase == t.phase && detail == t.detail) {
 		return // Only the end of the turn makes a conversation idle.
 	}
-	if phase == agentloop.PhaseRetrying {
+	if phase == event.PhaseRetrying {
 		t.dropStreamsLocked("")
 	}
 	t.phase, t.detail = phase, detail
 	t.liveChangedLocked()
 }
 
-func (t *turn) phaseLocked() agentloop.Phase {
+func (t *turn) phaseLocked() event.Phase {
 	if t.waitsForWorkspaceLocked() {
-		return agentloop.PhaseWorkspaceAway
+		return event.PhaseWorkspaceAway
 	}
 	return t.phase
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ollama/ollama/api"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/endpoint"
 )
 
@@ -21,8 +22,8 @@ type chatRequest struct {
 }
 
 type tool struct {
-	Type     string             `json:"type"`
-	Function agentloop.ToolSpec `json:"function"`
+	Type     string         `json:"type"`
+	Function event.ToolSpec `json:"function"`
 }
 
 // A chunk is one line of a reply.
@@ -32,7 +33,7 @@ type chunk struct {
 }
 
 // Chat reads the stream itself, because [api.Client] allocates 8 MB for each request.
-func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func(agentloop.StreamKind, string)) (agentloop.Reply, error) {
+func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func(event.StreamKind, string)) (agentloop.Reply, error) {
 	var reply agentloop.Reply
 	encoded, err := b.encode(request)
 	if err != nil {
@@ -46,13 +47,13 @@ func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func
 		if next.Error != "" {
 			return false, &endpoint.Refusal{Status: http.StatusOK, Body: bytes.Clone(line)}
 		}
-		emit(agentloop.StreamThinking, next.Message.Thinking)
-		emit(agentloop.StreamText, next.Message.Content)
+		emit(event.StreamThinking, next.Message.Thinking)
+		emit(event.StreamText, next.Message.Content)
 		for _, call := range next.Message.ToolCalls {
-			reply.Calls = append(reply.Calls, agentloop.Call{Name: call.Function.Name, Args: []byte(call.Function.Arguments.String())})
+			reply.Calls = append(reply.Calls, event.Call{Name: call.Function.Name, Args: []byte(call.Function.Arguments.String())})
 		}
 		reply.OutOfTokens = next.DoneReason == "length"
-		reply.Usage = agentloop.Usage{PromptTokens: next.PromptEvalCount, OutputTokens: next.EvalCount, OutputMillis: next.EvalDuration.Milliseconds()}
+		reply.Usage = event.Usage{PromptTokens: next.PromptEvalCount, OutputTokens: next.EvalCount, OutputMillis: next.EvalDuration.Milliseconds()}
 		return next.Done, nil
 	})
 	if refusal, ok := errors.AsType[*endpoint.Refusal](err); ok {

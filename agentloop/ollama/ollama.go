@@ -16,6 +16,7 @@ import (
 	"github.com/ollama/ollama/types/model"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/endpoint"
 )
 
@@ -52,7 +53,7 @@ type Backend struct {
 
 // facts is what never changes about a model, until it is pulled again.
 type facts struct {
-	agentloop.ModelInfo
+	event.ModelInfo
 	digest        string
 	chats, embeds bool
 	// trained is the largest window that the model allows, or zero if unknown.
@@ -82,13 +83,13 @@ func New(config Config) (*Backend, error) {
 
 func (b *Backend) Server() string { return b.server.String() }
 
-func (b *Backend) Models(ctx context.Context) ([]agentloop.ModelInfo, error) {
+func (b *Backend) Models(ctx context.Context) ([]event.ModelInfo, error) {
 	installed, err := b.installed(ctx)
 	if err != nil {
 		return nil, err
 	}
 	running := b.running(ctx)
-	models := []agentloop.ModelInfo{}
+	models := []event.ModelInfo{}
 	for _, m := range installed {
 		if m.chats {
 			_, m.Loaded = running[fullName(m.Name)]
@@ -98,13 +99,13 @@ func (b *Backend) Models(ctx context.Context) ([]agentloop.ModelInfo, error) {
 	return models, nil
 }
 
-func (b *Backend) Describe(ctx context.Context, name string) (agentloop.ModelInfo, int, error) {
+func (b *Backend) Describe(ctx context.Context, name string) (event.ModelInfo, int, error) {
 	m, err := b.show(ctx, name, "")
 	if err != nil {
-		return agentloop.ModelInfo{}, 0, err
+		return event.ModelInfo{}, 0, err
 	}
 	if !m.chats {
-		return agentloop.ModelInfo{}, 0, fmt.Errorf("the model %s cannot chat: choose another", name)
+		return event.ModelInfo{}, 0, fmt.Errorf("the model %s cannot chat: choose another", name)
 	}
 	window, _ := b.window(m)
 	return m.ModelInfo, window, nil

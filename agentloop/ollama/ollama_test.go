@@ -17,7 +17,9 @@ import (
 	"github.com/ollama/ollama/api"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/endpoint"
+	"myai-relay/agentloop/prompt"
 )
 
 // standIn is an Ollama with four models and a GPU.
@@ -97,7 +99,7 @@ func want[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-func discard(agentloop.StreamKind, string) {}
+func discard(event.StreamKind, string) {}
 
 func TestAddress(t *testing.T) {
 	t.Setenv("OLLAMA_HOST", "0.0.0.0:4000")
@@ -118,7 +120,7 @@ func TestModels(t *testing.T) {
 	b := backend(t, Config{URL: newStandIn(t).url})
 	models, err := b.Models(t.Context())
 	want(t, "error", err, nil)
-	want(t, "models", models, []agentloop.ModelInfo{
+	want(t, "models", models, []event.ModelInfo{
 		{Name: "far:latest", Tools: true, Cloud: true}, {Name: "coder:latest", Size: 9, Tools: true, Vision: true, Loaded: true}, {Name: "small:1b"},
 	})
 	loop := agentloop.New(b, agentloop.Options{})
@@ -182,19 +184,19 @@ func TestChat(t *testing.T) {
 		answer(200, `{"message":{"thinking":"Hm"}}`, `{"message":{"content":"Ok"}}`,
 			`{"message":{"tool_calls":[{"function":{"name":"glob","arguments":{"pattern":"*"}}}]},"done":true,"done_reason":"length","prompt_eval_count":7,"eval_count":3,"eval_duration":2000000}`)(w, r)
 	}
-	call := agentloop.Call{ID: "call_1", Name: "ls", Args: []byte(`{"path":"."}`)}
-	request := agentloop.Request{Model: "coder", Window: 8192, Tools: []agentloop.ToolSpec{{Name: "ls", Parameters: []byte(`{"type":"object"}`)}}, Messages: []agentloop.Message{
-		{Role: agentloop.RoleUser, Text: "Go", Images: [][]byte{[]byte("png")}},
-		{Role: agentloop.RoleAssistant, Calls: []agentloop.Call{call}},
-		{Role: agentloop.RoleTool, Text: "a.go", Answers: call},
+	call := event.Call{ID: "call_1", Name: "ls", Args: []byte(`{"path":"."}`)}
+	request := agentloop.Request{Model: "coder", Window: 8192, Tools: []event.ToolSpec{{Name: "ls", Parameters: []byte(`{"type":"object"}`)}}, Messages: []prompt.Message{
+		{Role: prompt.RoleUser, Text: "Go", Images: [][]byte{[]byte("png")}},
+		{Role: prompt.RoleAssistant, Calls: []event.Call{call}},
+		{Role: prompt.RoleTool, Text: "a.go", Answers: call},
 	}}
-	streamed := map[agentloop.StreamKind]string{}
-	reply, err := backend(t, Config{URL: server.url}).Chat(t.Context(), request, func(kind agentloop.StreamKind, text string) { streamed[kind] += text })
+	streamed := map[event.StreamKind]string{}
+	reply, err := backend(t, Config{URL: server.url}).Chat(t.Context(), request, func(kind event.StreamKind, text string) { streamed[kind] += text })
 	want(t, "error", err, nil)
-	want(t, "streamed", streamed, map[agentloop.StreamKind]string{"thinking": "Hm", "text": "Ok"})
+	want(t, "streamed", streamed, map[event.StreamKind]string{"thinking": "Hm", "text": "Ok"})
 	want(t, "reply", reply, agentloop.Reply{
-		Calls: []agentloop.Call{{Name: "glob", Args: []byte(`{"pattern":"*"}`)}}, OutOfTokens: true,
-		Usage: agentloop.Usage{PromptTokens: 7, OutputTokens: 3, OutputMillis: 2},
+		Calls: []event.Call{{Name: "glob", Args: []byte(`{"pattern":"*"}`)}}, OutOfTokens: true,
+		Usage: event.Usage{PromptTokens: 7, OutputTokens: 3, OutputMillis: 2},
 	})
 	body := <-sent
 	for _, part := range []string{

@@ -15,7 +15,9 @@ import (
 	sdk "github.com/sashabaranov/go-openai"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/endpoint"
+	"myai-relay/agentloop/prompt"
 )
 
 // callIDLength is the only length that Mistral's templates accept.
@@ -58,7 +60,7 @@ func (f callFragment) arguments() []byte {
 }
 
 // Chat reads the stream itself, because the client cannot tell one that ends from one that breaks off.
-func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func(agentloop.StreamKind, string)) (agentloop.Reply, error) {
+func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func(event.StreamKind, string)) (agentloop.Reply, error) {
 	r := reader{emit: emit, open: map[int]int{}}
 	err := b.server.Stream(ctx, "chat/completions", encode(request), r.read)
 	unfinished := errors.Is(err, endpoint.ErrUnfinished)
@@ -76,9 +78,9 @@ func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func
 
 // A reader puts a reply together.
 type reader struct {
-	emit     func(agentloop.StreamKind, string)
+	emit     func(event.StreamKind, string)
 	reply    agentloop.Reply
-	calls    []agentloop.Call
+	calls    []event.Call
 	chunks   int
 	finished bool
 	// foreign is the first line that is neither data nor a comment.
@@ -108,11 +110,11 @@ func (r *reader) read(line []byte) (done bool, err error) {
 	}
 	r.chunks++
 	if next.Usage != nil {
-		r.reply.Usage = agentloop.Usage{PromptTokens: next.Usage.PromptTokens, OutputTokens: next.Usage.CompletionTokens, OutputMillis: int64(next.Timings.Millis)}
+		r.reply.Usage = event.Usage{PromptTokens: next.Usage.PromptTokens, OutputTokens: next.Usage.CompletionTokens, OutputMillis: int64(next.Timings.Millis)}
 	}
 	for _, choice := range next.Choices {
-		r.emit(agentloop.StreamThinking, cmp.Or(choice.Delta.ReasoningContent, choice.Delta.Reasoning))
-		r.emit(agentloop.StreamText, choice.Delta.Content)
+		r.emit(event.StreamThinking, cmp.Or(choice.Delta.ReasoningContent, choice.Delta.Reasoning))
+		r.emit(event.StreamText, choice.Delta.Content)
 		for _, fragment := range choice.Delta.ToolCalls {
 			r.addFragment(fragment)
 		}
@@ -137,7 +139,7 @@ func (r *reader) addFragment(fragment callFragment) {
 	name := fragment.Function.Name
 	if !known || name != "" && (fragment.ID != "" && fragment.ID != r.calls[at].ID || fragment.ID == "" && index < 0) {
 		at, r.open[index] = len(r.calls), len(r.calls)
-		r.calls = append(r.calls, agentloop.Call{ID: fragment.ID})
+		r.calls = append(r.calls, event.Call{ID: fragment.ID})
 	}
 	call := &r.calls[at]
 	if name != call.Name { // Some repeat the name in every fragment.
@@ -148,7 +150,7 @@ func (r *reader) addFragment(fragment callFragment) {
 
 func (r *reader) result() agentloop.Reply {
 	for _, call := range r.calls {
-		r.reply.Calls = append(r.reply.Calls, agentloop.Call{Name: call.Name, Args: call.Args})
+		r.reply.Calls = append(r.reply.Calls, event.Call{Name: call.Name, Args: call.Args})
 	}
 	return r.reply
 }
@@ -187,10 +189,10 @@ func encode(request agentloop.Request) body {
 }
 
 // joinUsers makes one message of the user's in a row, which the templates of Gemma and Mistral demand.
-func joinUsers(messages []agentloop.Message) []agentloop.Message {
-	joined := make([]agentloop.Message, 0, len(messages))
+func joinUsers(messages []prompt.Message) []prompt.Message {
+	joined := make([]prompt.Message, 0, len(messages))
 	for i, message := range messages {
-		if i == 0 || message.Role != agentloop.RoleUser || messages[i-1].Role != agentloop.RoleUser {
+		if i == 0 || message.Role != prompt.RoleUser || messages[i-1].Role != prompt.RoleUser {
 			joined = append(joined, message)
 			continue
 		}
@@ -201,7 +203,7 @@ func joinUsers(messages []agentloop.Message) []agentloop.Message {
 	return joined
 }
 
-func encodeMessage(message agentloop.Message) wireMessage {
+func encodeMessage(message prompt.Message) wireMessage {
 	shortID := func(id string) string { return id[max(0, len(id)-callIDLength):] }
 	out := wireMessage{
 		Role: string(message.Role), Content: message.Text, ToolCallID: shortID(message.Answers.ID),

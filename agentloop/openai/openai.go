@@ -13,7 +13,9 @@ import (
 	"sync"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/endpoint"
+	"myai-relay/agentloop/prompt"
 )
 
 // assumedWindow serves where a server does not tell. If it is too large, overflow errors compact the prompt.
@@ -39,7 +41,7 @@ type Backend struct {
 }
 
 type facts struct {
-	agentloop.ModelInfo
+	event.ModelInfo
 	// window is zero if the server does not tell.
 	window int
 	// awaitsLoading is set if the server will tell once a request has loaded the model.
@@ -63,19 +65,19 @@ func (b *Backend) Unload(context.Context, string) error {
 	return errors.New("this kind of model server cannot be told to unload a model: do it in the server itself")
 }
 
-func (b *Backend) Models(ctx context.Context) ([]agentloop.ModelInfo, error) {
+func (b *Backend) Models(ctx context.Context) ([]event.ModelInfo, error) {
 	listed, err := b.list(ctx)
-	models := make([]agentloop.ModelInfo, len(listed))
+	models := make([]event.ModelInfo, len(listed))
 	for i, m := range listed {
 		models[i] = m.ModelInfo
 	}
 	return models, err
 }
 
-func (b *Backend) Describe(ctx context.Context, name string) (agentloop.ModelInfo, int, error) {
+func (b *Backend) Describe(ctx context.Context, name string) (event.ModelInfo, int, error) {
 	m, err := b.lookUp(ctx, name)
 	if err != nil {
-		return agentloop.ModelInfo{}, 0, err
+		return event.ModelInfo{}, 0, err
 	}
 	m.Name = name
 	window := cmp.Or(m.window, b.config.Window, assumedWindow)
@@ -88,8 +90,8 @@ func (b *Backend) Prepare(ctx context.Context, name string) error {
 	if err != nil || !m.awaitsLoading {
 		return err
 	}
-	greeting := agentloop.Request{Model: name, MaxTokens: 1, Messages: []agentloop.Message{{Role: agentloop.RoleUser, Text: "Hi"}}}
-	if _, err := b.Chat(ctx, greeting, func(agentloop.StreamKind, string) {}); err != nil {
+	greeting := agentloop.Request{Model: name, MaxTokens: 1, Messages: []prompt.Message{{Role: prompt.RoleUser, Text: "Hi"}}}
+	if _, err := b.Chat(ctx, greeting, func(event.StreamKind, string) {}); err != nil {
 		return err
 	}
 	if m, err = b.fetch(ctx, name); err != nil {
@@ -129,7 +131,7 @@ func (b *Backend) fetch(ctx context.Context, name string) (facts, error) {
 	if i := slices.IndexFunc(listed, func(m facts) bool { return m.Name == name }); i >= 0 || len(listed) == 1 {
 		return listed[max(i, 0)], nil
 	}
-	return facts{ModelInfo: agentloop.ModelInfo{Tools: true}}, nil
+	return facts{ModelInfo: event.ModelInfo{Tools: true}}, nil
 }
 
 // list describes the models that can chat. Each kind of server has its own place for the details.
@@ -153,7 +155,7 @@ func (b *Backend) list(ctx context.Context) ([]facts, error) {
 		if strings.Contains(strings.ToLower(listed.ID), "embed") {
 			continue
 		}
-		m := facts{ModelInfo: agentloop.ModelInfo{Name: listed.ID, Size: listed.Meta.Size, Tools: true, Vision: true}, window: listed.Window}
+		m := facts{ModelInfo: event.ModelInfo{Name: listed.ID, Size: listed.Meta.Size, Tools: true, Vision: true}, window: listed.Window}
 		if status, ok := listed.Status.(map[string]any); ok {
 			routed = true
 			b.addRouted(ctx, &m, status["value"])

@@ -13,6 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/prompt"
 )
 
 const chatPath = "/v1/chat/completions"
@@ -121,16 +123,16 @@ func TestChat(t *testing.T) {
 		`{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"name":"gl","arguments":"{\"a\""}},{"index":1,"function":{"name":"ls"}}]}}]}`,
 		`{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"name":"ob","arguments":":1}"}}]},"finish_reason":"stop"}]}`,
 		`{"choices":[],"usage":{"prompt_tokens":7,"completion_tokens":3}}`, "[DONE]")})
-	call := agentloop.Call{ID: "call_ABCDEFGHIJKL", Name: "ls", Args: []byte(`{}`)}
-	streamed := map[agentloop.StreamKind]string{}
-	reply, err := b.Chat(t.Context(), agentloop.Request{Model: "coder", Messages: []agentloop.Message{
-		{Role: agentloop.RoleUser, Text: "One"},
-		{Role: agentloop.RoleUser, Text: "Two", Images: [][]byte{[]byte("GIF89a")}},
-		{Role: agentloop.RoleAssistant, Thinking: "So", Calls: []agentloop.Call{call}},
-		{Role: agentloop.RoleTool, Text: "a.go", Answers: call},
-	}}, func(kind agentloop.StreamKind, text string) { streamed[kind] += text })
+	call := event.Call{ID: "call_ABCDEFGHIJKL", Name: "ls", Args: []byte(`{}`)}
+	streamed := map[event.StreamKind]string{}
+	reply, err := b.Chat(t.Context(), agentloop.Request{Model: "coder", Messages: []prompt.Message{
+		{Role: prompt.RoleUser, Text: "One"},
+		{Role: prompt.RoleUser, Text: "Two", Images: [][]byte{[]byte("GIF89a")}},
+		{Role: prompt.RoleAssistant, Thinking: "So", Calls: []event.Call{call}},
+		{Role: prompt.RoleTool, Text: "a.go", Answers: call},
+	}}, func(kind event.StreamKind, text string) { streamed[kind] += text })
 
-	want := agentloop.Reply{Calls: []agentloop.Call{{Name: "glob", Args: []byte(`{"a":1}`)}, {Name: "ls"}}, Usage: agentloop.Usage{PromptTokens: 7, OutputTokens: 3}}
+	want := agentloop.Reply{Calls: []event.Call{{Name: "glob", Args: []byte(`{"a":1}`)}, {Name: "ls"}}, Usage: event.Usage{PromptTokens: 7, OutputTokens: 3}}
 	if diff := cmp.Diff(want, reply); err != nil || diff != "" || streamed["thinking"] != "Hm" || streamed["text"] != "Ok" {
 		t.Errorf("%v, streamed %v\n%s", err, streamed, diff)
 	}
@@ -152,9 +154,9 @@ func TestCallsOfServersThatNumberThemLoosely(t *testing.T) {
 		"repeated name": `{"index":0,"id":"a","function":{"name":"ls","arguments":"{"}},{"index":0,"id":"a","function":{"name":"ls","arguments":"}"}},{"index":1,"function":{"name":"ls","arguments":"{}"}}`,
 	} {
 		b, _ := serve(t, Config{}, map[string]string{chatPath: events(`{"choices":[{"delta":{"tool_calls":[`+fragments+`]}}]}`, "[DONE]")})
-		reply, err := b.Chat(t.Context(), agentloop.Request{Model: "coder"}, func(agentloop.StreamKind, string) {})
-		call := agentloop.Call{Name: "ls", Args: []byte("{}")}
-		if diff := cmp.Diff([]agentloop.Call{call, call}, reply.Calls); err != nil || diff != "" {
+		reply, err := b.Chat(t.Context(), agentloop.Request{Model: "coder"}, func(event.StreamKind, string) {})
+		call := event.Call{Name: "ls", Args: []byte("{}")}
+		if diff := cmp.Diff([]event.Call{call, call}, reply.Calls); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
 		}
 	}
@@ -164,8 +166,8 @@ func TestArgumentsAsAnObject(t *testing.T) {
 	b, _ := serve(t, Config{}, map[string]string{chatPath: events(
 		`{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"name":"ls","arguments":null}}]}}]}`,
 		`{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":{"path":"é"}}}]}}]}`, "[DONE]")})
-	reply, err := b.Chat(t.Context(), agentloop.Request{Model: "coder"}, func(agentloop.StreamKind, string) {})
-	if diff := cmp.Diff([]agentloop.Call{{Name: "ls", Args: []byte(`{"path":"é"}`)}}, reply.Calls); err != nil || diff != "" {
+	reply, err := b.Chat(t.Context(), agentloop.Request{Model: "coder"}, func(event.StreamKind, string) {})
+	if diff := cmp.Diff([]event.Call{{Name: "ls", Args: []byte(`{"path":"é"}`)}}, reply.Calls); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
 }
@@ -198,7 +200,7 @@ func TestHowAReplyEnds(t *testing.T) {
 		"LM Studio overflow": {"", false, agentloop.ErrOverflow},
 	} {
 		b, _ := serve(t, Config{}, map[string]string{chatPath: test.page})
-		reply, err := b.Chat(t.Context(), agentloop.Request{Model: "coder"}, func(agentloop.StreamKind, string) {})
+		reply, err := b.Chat(t.Context(), agentloop.Request{Model: "coder"}, func(event.StreamKind, string) {})
 		if !errors.Is(err, test.kind) || reply.OutOfTokens != test.cut {
 			t.Errorf("%s: got %+v, %v", name, reply, err)
 		}

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/e2ee"
 	"myai-relay/relay/client"
 	"myai-relay/relay/protocol"
@@ -75,10 +75,10 @@ func (d *device) hear(envelope protocol.Envelope) {
 		d.show(0, update.Live.Streams[0].Text)
 	}
 	for _, encoded := range update.Events {
-		var event agentloop.Event
-		_ = json.Unmarshal(encoded, &event) // A bad event shows as a missing answer.
-		d.lastEvent = event.Seq
-		if answer, ok := event.Payload.(*agentloop.Assistant); ok {
+		var ev event.Event
+		_ = json.Unmarshal(encoded, &ev) // A bad event shows as a missing answer.
+		d.lastEvent = ev.Seq
+		if answer, ok := ev.Payload.(*event.Assistant); ok {
 			defer func() { d.answers <- answer.Text }()
 		}
 	}

@@ -1,4 +1,4 @@
-import { parseCommand } from "../workspace/project/expand.ts";
+import { parseCommand } from "../workspace/claude/expand.ts";
 import type { Action, ChatState, CommandInfo } from "./port.ts";
 import type { Words } from "./words/words.ts";
 

@@ -1,5 +1,5 @@
 import type { Attached, HandOver } from "../link/protocol.gen.ts";
-import type { ProjectFiles } from "../workspace/project/types.ts";
+import type { ProjectFiles } from "../workspace/claude/types.ts";
 import type {
   ApprovalAnswer,
   BackgroundCommand,

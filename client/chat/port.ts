@@ -17,7 +17,7 @@ import type {
   Status,
   Undo,
 } from "../link/protocol.gen.ts";
-import type { ProjectState } from "../workspace/project/types.ts";
+import type { ProjectState } from "../workspace/claude/types.ts";
 import type { BackgroundCommand } from "../workspace/types.ts";
 
 /** All that a screen knows of the controller. */

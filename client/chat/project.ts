@@ -1,7 +1,7 @@
 import type { Link } from "../link/link.ts";
 import type { Command, CommandsParams } from "../link/protocol.gen.ts";
-import { expandTemplate, parseCommand } from "../workspace/project/expand.ts";
-import type { ProjectFiles } from "../workspace/project/types.ts";
+import { expandTemplate, parseCommand } from "../workspace/claude/expand.ts";
+import type { ProjectFiles } from "../workspace/claude/types.ts";
 import { isBuiltIn, listCommands } from "./commands.ts";
 import { hasFailed, sides } from "./debates.ts";
 import { debateMarkdown } from "./export.ts";

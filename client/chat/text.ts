@@ -1,4 +1,4 @@
-import type { Problem } from "../workspace/project/types.ts";
+import type { Problem } from "../workspace/claude/types.ts";
 
 /** Characters that draw nothing, or move other text: controls, direction marks, fillers, variation selectors. */
 const hidden = /[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;

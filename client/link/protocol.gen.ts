@@ -20,7 +20,7 @@ export const maxRequestBytes = 8388608;
 export interface Methods {
   /** Answer answers the questions of an ask_user call. */
   "answer": { params: AnswerParams; result: None };
-  /** Browse reads a folder or a text file of a shared workspace, through its sandbox. */
+  /** Browse reads a folder or a text file of a shared workspace, within its boundary. */
   "browse": { params: BrowseParams; result: Browsed };
   /** ReportBrowsed answers a [BrowseAsked] push. */
   "browse.result": { params: BrowseReport; result: None };
@@ -240,6 +240,8 @@ export type CallOrder = {
   id: string;
   name: string;
   args: unknown;
+  /** Guessed marks a call that was read out of prose. If it changes anything, only a person can allow it. */
+  guessed?: boolean;
   /** Turn is the number of the user event that began the turn. Undo works by turn. */
   turn: number;
   /** Typed is the project's command that began the turn, if one did. Its restrictions then apply. */
@@ -946,6 +948,8 @@ export type Call = {
   id: string;
   name: string;
   args: unknown;
+  /** Guessed marks a call that was read out of prose. If it changes anything, only a person can allow it. */
+  guessed?: boolean;
 };
 
 /** Usage holds the model server's own counts for one request, or estimates if it gave none. Zero means unknown. */

@@ -1,16 +1,16 @@
 import { closeSync, openSync, readSync } from "node:fs";
+import type { Boundary } from "./access/boundary.ts";
 import type { Policy } from "./access/policy.ts";
-import type { Sandbox } from "./access/sandbox.ts";
 import { attempt } from "./errors.ts";
 import { statFile } from "./files/documents.ts";
 import { isBinary, withLineFeeds } from "./files/text.ts";
 import { maxInstructionBytes } from "./limits.ts";
 
 /** The text of AGENTS.md, else of CLAUDE.md, unless reading it would have to ask. */
-export function readInstructions(sandbox: Sandbox, policy: Policy): string | undefined {
+export function readInstructions(boundary: Boundary, policy: Policy): string | undefined {
   const files = ["AGENTS.md", "CLAUDE.md"].map((name) => ({
     name,
-    target: attempt(() => sandbox.resolve(name)),
+    target: attempt(() => boundary.resolve(name)),
   }));
   // One is often a link to the other.
   const closed = files.flatMap(({ target }) => (target && !policy.isOpen(target) ? target.real : []));

@@ -1,7 +1,7 @@
 import { type Dirent, opendirSync } from "node:fs";
 import { join } from "node:path";
+import type { Boundary } from "./access/boundary.ts";
 import type { Policy } from "./access/policy.ts";
-import type { Sandbox } from "./access/sandbox.ts";
 import { attempt } from "./errors.ts";
 import { IgnoreScope } from "./files/ignore.ts";
 import { unsearchedFolder } from "./tools/listing.ts";
@@ -22,14 +22,14 @@ interface Folder {
  * Names the files nearest the top of the first folder, so that a model starts from real paths.
  * A subfolder stays one name, with a final slash, unless all of its entries fit.
  */
-export function outline(sandbox: Sandbox, policy: Policy): string[] {
-  const [root] = sandbox.folders;
+export function outline(boundary: Boundary, policy: Policy): string[] {
+  const [root] = boundary.folders;
   const unopened: (Folder & { name: string })[] = [];
 
   function list({ path, scope }: Folder): string[] {
     const entries = (attempt(() => firstEntries(join(root, path))) ?? [])
       .filter((entry) => isListed(entry, scope))
-      .filter(({ name }) => !policy.hides(sandbox.locate(join(root, path, name)), "list_dir"))
+      .filter(({ name }) => !policy.hides(boundary.locate(join(root, path, name)), "list_dir"))
       .sort((a, b) => Number(b.isDirectory()) - Number(a.isDirectory()) || (a.name < b.name ? -1 : 1));
     for (const { name } of entries.filter((entry) => entry.isDirectory()))
       unopened.push({ path: `${path}${name}/`, scope, name });
@@ -37,7 +37,7 @@ export function outline(sandbox: Sandbox, policy: Policy): string[] {
   }
 
   // The model could list this much itself, unless a rule says otherwise.
-  if (!attempt(() => policy.read("list_dir", sandbox.locate(root)) === undefined)) return [];
+  if (!attempt(() => policy.read("list_dir", boundary.locate(root)) === undefined)) return [];
   const top = list({ path: "", scope: IgnoreScope.of(root) });
   let names = top.filter((_, index) => fits(top.slice(0, index + 1)));
   for (let opened = 0; opened < maxFoldersOpened; opened++) {

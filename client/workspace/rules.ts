@@ -1,8 +1,8 @@
 import { isAbsolute } from "node:path";
 import picomatch from "picomatch";
 import { toolSchemas } from "../link/protocol.gen.ts";
+import type { Target } from "./access/boundary.ts";
 import { CommandPattern } from "./access/command-pattern.ts";
-import type { Target } from "./access/sandbox.ts";
 import { expandHome, realPath, withSlashes } from "./files/paths.ts";
 import type { Rules } from "./types.ts";
 

@@ -2,9 +2,10 @@ import { hostname } from "node:os";
 import { basename, isAbsolute, join } from "node:path";
 import type { CallOrder, Workspace as Description } from "../link/protocol.gen.ts";
 import { Approvals } from "./access/approvals.ts";
+import { Boundary, type Target } from "./access/boundary.ts";
 import { Policy } from "./access/policy.ts";
-import { Sandbox, type Target } from "./access/sandbox.ts";
 import { SavedRules } from "./access/saved-rules.ts";
+import { Project } from "./claude/project.ts";
 import { attempt, ToolError } from "./errors.ts";
 import { ReadLog } from "./files/documents.ts";
 import { below } from "./files/paths.ts";
@@ -13,7 +14,6 @@ import { readInstructions } from "./instructions.ts";
 import { maxResultBytes } from "./limits.ts";
 import { outline } from "./outline.ts";
 import { Pace, Queue } from "./pace.ts";
-import { Project } from "./project/project.ts";
 import { commandTools, compileRules, type RuleSet } from "./rules.ts";
 import { findProgram, isExecutable } from "./shell/launch.ts";
 import { Terminals } from "./shell/terminals.ts";
@@ -54,7 +54,7 @@ export class Workspace {
   readonly terminals: Terminals;
   readonly project: Project;
 
-  private readonly sandbox: Sandbox;
+  private readonly boundary: Boundary;
   private readonly saved: SavedRules;
   private rules: RuleSet;
   private readonly checkpoints: Checkpoints;
@@ -68,18 +68,18 @@ export class Workspace {
   /** Throws for a missing folder or a bad rule. */
   constructor(private readonly options: WorkspaceOptions) {
     const { ripgrep } = options;
-    this.sandbox = new Sandbox(options.folders, options.stateDir);
-    this.folders = this.sandbox.folders;
+    this.boundary = new Boundary(options.folders, options.stateDir);
+    this.folders = this.boundary.folders;
     this.hostTools = [...(options.hostTools ?? [])];
-    const { stateDir } = this.sandbox;
+    const { stateDir } = this.boundary;
     this.id = hashOf(`${hostname()}\0${this.folders[0]}`).slice(0, 16);
     this.saved = new SavedRules(join(stateDir, "rules", `${this.id}.txt`));
     this.terminals = new Terminals(stateDir);
     this.rules = compileRules(options.rules ?? {});
-    this.project = new Project(this.sandbox, join(stateDir, "accepted", `${this.id}.json`));
+    this.project = new Project(this.boundary, join(stateDir, "accepted", `${this.id}.json`));
     this.approvals = new Approvals(this.saved, options.unattended ?? false);
-    this.checkpoints = new Checkpoints(join(stateDir, "checkpoints"), this.id, this.sandbox, options.editor);
-    this.snapshot = new Snapshot(this.sandbox, stateDir);
+    this.checkpoints = new Checkpoints(join(stateDir, "checkpoints"), this.id, this.boundary, options.editor);
+    this.snapshot = new Snapshot(this.boundary, stateDir);
     this.ripgrep = ripgrep && isExecutable(ripgrep) ? ripgrep : findProgram("rg");
     void this.policy.learnLinks();
     // The time that the user takes to read a first command hides the cost of copying the workspace.
@@ -96,7 +96,7 @@ export class Workspace {
   describe(): Description {
     const { tasks, loaded, context } = this.project;
     const delegates = tasks.length > 0 && !this.policy.ban("task");
-    const instructions = loaded ? readInstructions(this.sandbox, this.policy) : undefined;
+    const instructions = loaded ? readInstructions(this.boundary, this.policy) : undefined;
     return {
       id: this.id,
       name: basename(this.folders[0]) || this.folders[0],
@@ -104,7 +104,7 @@ export class Workspace {
       os: systemNames[process.platform] ?? process.platform,
       shell: basename(this.terminals.shell.path),
       tools: delegates ? [...this.offeredTools, "task"] : this.offeredTools,
-      files: loaded ? outline(this.sandbox, this.policy) : undefined,
+      files: loaded ? outline(this.boundary, this.policy) : undefined,
       instructions: [instructions, context].filter(Boolean).join("\n\n") || undefined,
       agents: delegates ? tasks : undefined,
     };
@@ -134,7 +134,7 @@ export class Workspace {
         signal?.removeEventListener("abort", cancel);
         this.calls.delete(call);
         // Only a command can make or remove a link.
-        if (commandTools.includes(order.name)) this.sandbox.links.outdate();
+        if (commandTools.includes(order.name)) this.boundary.links.outdate();
       });
     this.calls.set(call, outcome);
     return outcome;
@@ -168,13 +168,13 @@ export class Workspace {
 
   /** Where a path really leads. It throws for one that cannot be resolved, such as a cycle of links. */
   resolve(path: string): Target {
-    return this.sandbox.resolve(path);
+    return this.boundary.resolve(path);
   }
 
   /** Whether read_file would read the path without asking. */
   async mayRead(path: string): Promise<boolean> {
     const policy = await this.settledPolicy();
-    return attempt(() => policy.isOpen(this.sandbox.resolve(path))) ?? false;
+    return attempt(() => policy.isOpen(this.boundary.resolve(path))) ?? false;
   }
 
   /** The files that git does not ignore and that may be read, named as the model sees them. `under` is any folder's path. */
@@ -188,7 +188,7 @@ export class Workspace {
       list.truncated ||= truncated;
       for (const file of files) {
         if (pace.due) await pace.rest();
-        const target = this.sandbox.locate(below(folder, file));
+        const target = this.boundary.locate(below(folder, file));
         if (policy.isOpen(target)) list.files.push(target.shown);
       }
     }
@@ -219,7 +219,7 @@ export class Workspace {
   }
 
   private get policy(): Policy {
-    return new Policy(this.sandbox, this.rules, this.saved, this.terminals.shell.posix).with(
+    return new Policy(this.boundary, this.rules, this.saved, this.terminals.shell.posix).with(
       this.project.rules,
     );
   }
@@ -267,10 +267,10 @@ export class Workspace {
     signal: AbortSignal,
     onOutput: RunOptions["onOutput"],
   ): ToolContext {
-    const { sandbox, project, offeredTools, terminals, snapshot, ripgrep } = this;
+    const { boundary, project, offeredTools, terminals, snapshot, ripgrep } = this;
     const { id: call, conversation, turn, name: tool } = order;
     return {
-      ...{ order, signal, onOutput, sandbox, policy, project, offeredTools, terminals, snapshot, ripgrep },
+      ...{ order, signal, onOutput, boundary, policy, project, offeredTools, terminals, snapshot, ripgrep },
       editor: this.options.editor,
       readLog: this.readLog(order),
       // The number becomes part of a file's name, and comes from the host.

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/ollama"
 	"myai-relay/agentloop/openai"
 )
@@ -20,6 +21,6 @@ func newBackend(state stateDir, c config) (agentloop.Backend, error) {
 func newLoop(backend agentloop.Backend, c config) *agentloop.Loop {
 	return agentloop.New(backend, agentloop.Options{
 		Model: c.Model, StepLimit: c.StepLimit, Models: c.Models,
-		Debaters: map[agentloop.Side]string{agentloop.SideFor: c.Debate.For, agentloop.SideAgainst: c.Debate.Against},
+		Debaters: map[event.Side]string{event.SideFor: c.Debate.For, event.SideAgainst: c.Debate.Against},
 	})
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/text/encoding/unicode"
 
-	"myai-relay/relay/telegram"
+	"myai-relay/gateway/telegram"
 	"myai-relay/tunnels"
 )
 

@@ -22,10 +22,10 @@ import (
 
 	"myai-relay/agentloop"
 	"myai-relay/e2ee"
+	"myai-relay/gateway/telegram"
 	"myai-relay/relay/client"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
-	"myai-relay/relay/telegram"
 )
 
 const telegramWarning = `Chats with a Telegram bot are not end-to-end encrypted. Telegram's servers can

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"testing"
 
-	"myai-relay/relay/telegram"
+	"myai-relay/gateway/telegram"
 )
 
 func TestSaveTelegramChangesOnlyItsTwoSettings(t *testing.T) {

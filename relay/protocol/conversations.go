@@ -3,7 +3,7 @@ package protocol
 import (
 	"encoding/json"
 
-	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 )
 
 const (
@@ -78,7 +78,7 @@ type Update struct {
 
 // Live is the state of a conversation that its log does not hold. Each one replaces the last.
 type Live struct {
-	Phase agentloop.Phase `json:"phase"`
+	Phase event.Phase `json:"phase"`
 	// Detail is the cause of a retry. When idle, it says why the last turn could not be saved.
 	Detail  string     `json:"detail,omitempty"`
 	Streams []Stream   `json:"streams"`
@@ -92,8 +92,8 @@ type Live struct {
 // A Stream is text that is still being written. Deltas append to it.
 type Stream struct {
 	// ID is unique within the connection.
-	ID   int                  `json:"id"`
-	Kind agentloop.StreamKind `json:"kind"`
+	ID   int              `json:"id"`
+	Kind event.StreamKind `json:"kind"`
 	// Call is the call whose output this is.
 	Call string `json:"call,omitempty"`
 	// Text is what this connection has not been sent yet.
@@ -102,9 +102,9 @@ type Stream struct {
 
 // A LiveCall has begun and has no result yet.
 type LiveCall struct {
-	ID        string               `json:"id"`
-	Approval  *Approval            `json:"approval,omitempty"`
-	Questions []agentloop.Question `json:"questions,omitempty"`
+	ID        string           `json:"id"`
+	Approval  *Approval        `json:"approval,omitempty"`
+	Questions []event.Question `json:"questions,omitempty"`
 }
 
 type SendParams struct {
@@ -153,8 +153,8 @@ type TurnParams struct {
 
 type RetrySideParams struct {
 	TurnParams
-	Question int64          `json:"question"`
-	Side     agentloop.Side `json:"side"`
+	Question int64      `json:"question"`
+	Side     event.Side `json:"side"`
 }
 
 type SetModelParams struct {

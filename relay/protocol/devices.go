@@ -1,6 +1,8 @@
 package protocol
 
-import "myai-relay/agentloop"
+import (
+	"myai-relay/agentloop/event"
+)
 
 const (
 	// Hello is the first request of every connection.
@@ -166,6 +168,6 @@ type TunnelStatus struct {
 }
 
 type ModelList struct {
-	Models  []agentloop.ModelInfo `json:"models"`
-	Default string                `json:"default"`
+	Models  []event.ModelInfo `json:"models"`
+	Default string            `json:"default"`
 }

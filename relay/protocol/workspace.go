@@ -1,6 +1,8 @@
 package protocol
 
-import "myai-relay/agentloop"
+import (
+	"myai-relay/agentloop/event"
+)
 
 // What a workspace client says.
 const (
@@ -14,8 +16,8 @@ const (
 	ReportApproval Method[ApprovalReport, None] = "call.approval"
 	ReportOutput   Method[OutputReport, None]   = "call.output"
 	// ReportResult ends a call. The client keeps the result until the reply comes.
-	ReportResult Method[agentloop.ToolResult, None] = "call.result"
-	ReportUndo   Method[UndoReport, None]           = "undo"
+	ReportResult Method[event.ToolResult, None] = "call.result"
+	ReportUndo   Method[UndoReport, None]       = "undo"
 	// ReportBrowsed answers a [BrowseAsked] push.
 	ReportBrowsed Method[BrowseReport, None] = "browse.result"
 	// ReportPrepared answers a [Preparing] push, after any offer that it led to.
@@ -29,7 +31,7 @@ const (
 	// ListCommands returns the project's own commands: for a conversation that this
 	// device may act on, or for a workspace that is shared with it.
 	ListCommands Method[CommandsParams, []Command] = "workspace.commands"
-	// Browse reads a folder or a text file of a shared workspace, through its sandbox.
+	// Browse reads a folder or a text file of a shared workspace, within its boundary.
 	Browse Method[BrowseParams, Browsed] = "browse"
 	// Decide answers an approval from a device to which the conversation was
 	// handed over. The approval leaves the live state once the workspace accepts the answer.
@@ -56,10 +58,10 @@ const (
 
 type OfferParams struct {
 	// Instance is random, and lasts as long as the client's memory of its calls.
-	Instance  string              `json:"instance"`
-	Workspace agentloop.Workspace `json:"workspace"`
-	Commands  []Command           `json:"commands,omitempty"`
-	HandOvers []HandOver          `json:"handOvers,omitempty"`
+	Instance  string          `json:"instance"`
+	Workspace event.Workspace `json:"workspace"`
+	Commands  []Command       `json:"commands,omitempty"`
+	HandOvers []HandOver      `json:"handOvers,omitempty"`
 	// SharedWith are the devices to which all of the workspace's conversations are handed over.
 	SharedWith []string `json:"sharedWith,omitempty"`
 	// Prepares asks for [Preparing]. Without it, a first message need not wait for the workspace.
@@ -150,7 +152,7 @@ type WorkingState struct {
 
 type CallOrder struct {
 	Conversation string `json:"conversation"`
-	agentloop.ToolCall
+	event.ToolCall
 }
 
 // An Approval is all that the user is shown before allowing a call.
@@ -195,7 +197,7 @@ type OutputReport struct {
 
 type UndoReport struct {
 	Conversation string `json:"conversation"`
-	agentloop.Undo
+	event.Undo
 }
 
 // A Decision allows a call once, or refuses it.

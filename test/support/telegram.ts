@@ -1,4 +1,4 @@
-/** Steers the stand-in Bot API of relay/telegram/bottest, and plays a user of the bot. */
+/** Steers the stand-in Bot API of gateway/telegram/bottest, and plays a user of the bot. */
 
 import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
@@ -49,7 +49,7 @@ let built: Promise<unknown> | undefined;
 export async function startTelegram() {
   const program = dist(`test/bot-api-${process.env.VITEST_POOL_ID}`);
   const cwd = fileURLToPath(new URL("../..", import.meta.url));
-  built ??= promisify(execFile)("go", ["build", "-o", program, "./relay/telegram/bottest/serve"], { cwd });
+  built ??= promisify(execFile)("go", ["build", "-o", program, "./gateway/telegram/bottest/serve"], { cwd });
   await built;
   const [, url = "", token = ""] = await launch(program, []).printed(/(\S+) (\S+)\n/);
 

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join, sep } from "node:path";
 import type { Link, LinkState } from "@myai-relay/client/link/link.ts";
+import { projectFolder } from "@myai-relay/client/workspace/claude/sources.ts";
 import { Codebase } from "@myai-relay/client/workspace/codebase/codebase.ts";
 import { Queue } from "@myai-relay/client/workspace/pace.ts";
-import { projectFolder } from "@myai-relay/client/workspace/project/sources.ts";
 import { WorkspaceServer } from "@myai-relay/client/workspace/server.ts";
 import type { ApprovalAnswer, PendingApproval } from "@myai-relay/client/workspace/types.ts";
 import { Workspace } from "@myai-relay/client/workspace/workspace.ts";

@@ -7,16 +7,16 @@ import { attempt } from "../errors.ts";
 import { compileRules, splitRules } from "../rules.ts";
 import { Fixture, temporaryFolder } from "../testing/fixture.ts";
 import type { Rules } from "../types.ts";
+import { Boundary } from "./boundary.ts";
 import { Policy } from "./policy.ts";
-import { Sandbox } from "./sandbox.ts";
 import { SavedRules } from "./saved-rules.ts";
 
-const sandbox = new Sandbox([tmpdir()], "/nonexistent");
+const boundary = new Boundary([tmpdir()], "/nonexistent");
 const commands = (...patterns: string[]) => patterns.map((pattern) => `run_command(${pattern})`);
 
 function ask(rules: Rules, line: string, posixShell = true) {
-  const policy = new Policy(sandbox, compileRules(rules), new SavedRules("/nonexistent"), posixShell);
-  return policy.command("run_command", line, sandbox.resolve("."));
+  const policy = new Policy(boundary, compileRules(rules), new SavedRules("/nonexistent"), posixShell);
+  return policy.command("run_command", line, boundary.resolve("."));
 }
 
 const judge = (rules: Rules, line: string, posixShell = true) =>

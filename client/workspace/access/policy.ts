@@ -3,10 +3,10 @@ import type { ApprovalReason } from "../../link/protocol.gen.ts";
 import { ToolError } from "../errors.ts";
 import { type Effect, joinRules, literalPath, type Rule, type RuleSet, restrictsPaths } from "../rules.ts";
 import type { GrantKeys } from "./approvals.ts";
+import type { Boundary, Target } from "./boundary.ts";
 import { type CommandLine, readCommandLine } from "./command-line.ts";
 import type { SimpleCommand } from "./command-pattern.ts";
 import { suggestPattern } from "./programs.ts";
-import type { Sandbox, Target } from "./sandbox.ts";
 import type { SavedRules } from "./saved-rules.ts";
 import { foldersEntered, movesShell } from "./scripts.ts";
 import { isLikelySecret, runsLater } from "./sensitive.ts";
@@ -30,7 +30,7 @@ const writingTools = ["edit_file", "write_file"];
 /** Judges calls. Each method returns nothing to allow, returns a question to ask, or throws to deny. */
 export class Policy {
   constructor(
-    private readonly sandbox: Sandbox,
+    private readonly boundary: Boundary,
     private readonly rules: RuleSet,
     private readonly saved: SavedRules,
     private readonly posixShell: boolean,
@@ -39,12 +39,12 @@ export class Policy {
 
   /** This policy with more rules. */
   with(rules: Partial<RuleSet>, limit = this.limit): Policy {
-    return new Policy(this.sandbox, joinRules(this.rules, rules), this.saved, this.posixShell, limit);
+    return new Policy(this.boundary, joinRules(this.rules, rules), this.saved, this.posixShell, limit);
   }
 
   /** A rule on a link's name binds its target, so this comes before any path is judged. */
   async learnLinks(): Promise<void> {
-    if (restrictsPaths(this.rules)) await this.sandbox.links.refresh();
+    if (restrictsPaths(this.rules)) await this.boundary.links.refresh();
   }
 
   use(tool: string): void {
@@ -89,7 +89,7 @@ export class Policy {
 
   /** Whether not even an approval would let the file be read. */
   denies(target: Target, tool: string): boolean {
-    return this.sandbox.isState(target.real) || this.find("deny", [tool, "read_file"], target) !== undefined;
+    return this.boundary.isState(target.real) || this.find("deny", [tool, "read_file"], target) !== undefined;
   }
 
   /** A change shows what the file held, so what may not be read may not be changed either. */
@@ -132,7 +132,7 @@ export class Policy {
     const isNamed = ({ pattern = "*" }: Rule) => !this.limit || !pattern.startsWith("*");
     // In another folder, the words of a project's rule name other scripts than those that were accepted.
     const holdsHere = ({ file, pattern }: Rule) =>
-      !file || !pattern || folder.real === this.sandbox.folders[0];
+      !file || !pattern || folder.real === this.boundary.folders[0];
     const allowing = this.allowing(tool).filter((rule) => isNamed(rule) && holdsHere(rule));
     const grants = this.limit ? undefined : { tool };
     const isWholeLine = (pattern: string) => pattern === text.trim() && !pattern.includes("*");
@@ -160,7 +160,7 @@ export class Policy {
   }
 
   private checkReachable(target: Target): void {
-    if (this.sandbox.isState(target.real)) {
+    if (this.boundary.isState(target.real)) {
       throw new ToolError(
         "Refused: that is the client's own state folder, which no tool may use.",
         "refused",
@@ -196,9 +196,9 @@ export class Policy {
   }
 
   private linkCovered(rule: Rule, { real }: Target): Target | undefined {
-    return this.sandbox.links
+    return this.boundary.links
       .namesOf(real)
-      .map((path) => this.sandbox.locate(path))
+      .map((path) => this.boundary.locate(path))
       .find((link) => rule.covers(link));
   }
 

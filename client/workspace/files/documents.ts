@@ -1,5 +1,5 @@
 import { readFileSync, type Stats, statSync } from "node:fs";
-import type { Target } from "../access/sandbox.ts";
+import type { Target } from "../access/boundary.ts";
 import { isMissing, ToolError } from "../errors.ts";
 import type { Editor } from "../types.ts";
 import { byteOrderMark, hashOf } from "./text.ts";

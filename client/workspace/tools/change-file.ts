@@ -3,8 +3,8 @@
 import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { EditFileArgs, WriteFileArgs } from "../../link/protocol.gen.ts";
+import type { Target } from "../access/boundary.ts";
 import type { Question } from "../access/policy.ts";
-import type { Target } from "../access/sandbox.ts";
 import { ToolError } from "../errors.ts";
 import { unifiedDiff } from "../files/diff.ts";
 import { type Document, loadDocument, statFile } from "../files/documents.ts";
@@ -78,8 +78,8 @@ export function editFile(context: ToolContext, args: EditFileArgs): Promise<Outc
 }
 
 async function changeFile(context: ToolContext, path: string, drafter: Drafter): Promise<Outcome> {
-  const { sandbox, policy, editor, order } = context;
-  const target = sandbox.resolve(path);
+  const { boundary, policy, editor, order } = context;
+  const target = boundary.resolve(path);
   const question = policy.write(order.name, target);
   const { old, draft } = await prepare(context, path, target, drafter);
   if (draft.text === old?.text) {

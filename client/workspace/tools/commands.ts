@@ -10,12 +10,12 @@ import { checkUnmoved } from "./permit.ts";
 
 export async function runCommand(context: ToolContext, args: RunCommandArgs): Promise<ToolReply> {
   const { command, cwd = ".", background } = args;
-  const { sandbox, policy, terminals, snapshot, order } = context;
+  const { boundary, policy, terminals, snapshot, order } = context;
   if (command.trim() === "") throw new ToolError("command is empty.");
   if (command.includes("\0")) throw new ToolError("A command cannot hold a NUL character.");
   checkLength(command);
   const seconds = boundedSeconds("timeout_seconds", args.timeout_seconds || defaultTimeoutSeconds);
-  const folder = sandbox.resolve(cwd);
+  const folder = boundary.resolve(cwd);
   const checkFolder = () => {
     if (!attempt(() => statSync(folder.real).isDirectory()))
       throw new ToolError(`cwd ${folder.shown} is not a folder.`);
@@ -69,14 +69,14 @@ export async function readOutput(
 }
 
 export async function sendInput(context: ToolContext, { id, text }: SendInputArgs): Promise<string> {
-  const { terminals, policy, sandbox, order } = context;
+  const { terminals, policy, boundary, order } = context;
   const job = terminals.find(order.conversation, id);
   const checkRunning = () => {
     if (job.ending) throw new ToolError(`Command ${id} has ended, so nothing was typed. Use read_output.`);
   };
   checkRunning();
   checkLength(text);
-  const folder = sandbox.locate(job.request.cwd);
+  const folder = boundary.locate(job.request.cwd);
   const question = await policy.command(order.name, text, folder);
   if (question) await context.ask(question, { path: folder.shown, command: text });
   checkRunning();

@@ -1,8 +1,8 @@
 import type { Approval, CallOrder } from "../../link/protocol.gen.ts";
+import type { Boundary } from "../access/boundary.ts";
 import type { Policy, Question } from "../access/policy.ts";
-import type { Sandbox } from "../access/sandbox.ts";
+import type { Project } from "../claude/project.ts";
 import type { ReadLog } from "../files/documents.ts";
-import type { Project } from "../project/project.ts";
 import type { Terminals } from "../shell/terminals.ts";
 import type { Editor, Outcome, PendingApproval } from "../types.ts";
 import type { Journal } from "../undo/journal.ts";
@@ -13,7 +13,7 @@ export interface ToolContext {
   order: CallOrder;
   signal: AbortSignal;
   onOutput?: (text: string) => void;
-  sandbox: Sandbox;
+  boundary: Boundary;
   policy: Policy;
   project: Project;
   /** All that a conversation here has, the host's tools included. */

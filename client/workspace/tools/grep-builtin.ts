@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { createContext, Script } from "node:vm";
 import type { GrepArgs } from "../../link/protocol.gen.ts";
-import type { Target } from "../access/sandbox.ts";
+import type { Target } from "../access/boundary.ts";
 import { attempt, errorCode, ToolError } from "../errors.ts";
 import { count, isBinary, withoutMark } from "../files/text.ts";
 import { maxEditBytes, maxMatches, maxProjectFiles, mebibyte } from "../limits.ts";

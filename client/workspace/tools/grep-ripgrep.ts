@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { dirname } from "node:path";
 import type { GrepArgs } from "../../link/protocol.gen.ts";
-import type { Target } from "../access/sandbox.ts";
+import type { Target } from "../access/boundary.ts";
 import { ToolError } from "../errors.ts";
 import { maxMatchColumns, maxMatches } from "../limits.ts";
 import type { Match, Search } from "./grep.ts";

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import type { GrepArgs } from "../../link/protocol.gen.ts";
-import type { Target } from "../access/sandbox.ts";
+import type { Target } from "../access/boundary.ts";
 import { attempt, ToolError } from "../errors.ts";
 import { within } from "../files/paths.ts";
 import { maxMatchColumns, maxMatches, maxSearchMillis } from "../limits.ts";
@@ -62,7 +62,7 @@ async function* findAll(context: ToolContext, search: Search, roots: Target[], g
       throw new ToolError(`There is no file or folder ${root.shown}.`);
     const wanted = fileFilter(context, root, glob);
     for (const path of unsaved.filter(wanted)) {
-      const { folder, name } = context.sandbox.locate(path);
+      const { folder, name } = context.boundary.locate(path);
       const ignored =
         path !== root.real && folder && isIgnored(folder, name) && !isIgnoredFolder(folder, root.name);
       if (!ignored) yield* search.inText(path, editor?.unsavedText(path) ?? "");
@@ -73,23 +73,23 @@ async function* findAll(context: ToolContext, search: Search, roots: Target[], g
 }
 
 /** A file that the call named has been permitted already. */
-function fileFilter({ sandbox, policy }: ToolContext, root: Target, glob: string | undefined) {
+function fileFilter({ boundary, policy }: ToolContext, root: Target, glob: string | undefined) {
   const matches = glob ? globMatcher(glob) : () => true;
   return (path: string): boolean => {
     const below = within(root.real, path);
     if (below === undefined) return false;
     if (below === "") return matches(basename(path)) || matches(root.name);
-    const target = sandbox.locate(path);
+    const target = boundary.locate(path);
     return (matches(below) || matches(target.name)) && !policy.hides(target, "grep");
   };
 }
 
-function describe({ sandbox }: ToolContext, matches: Match[], notes: string[]): string {
+function describe({ boundary }: ToolContext, matches: Match[], notes: string[]): string {
   const lines = takeWithin(
     matches
       .slice(0, maxMatches)
       .sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1))
-      .map(({ path, line, text }) => `${sandbox.locate(path).shown}:${line}:${shorten(text)}`),
+      .map(({ path, line, text }) => `${boundary.locate(path).shown}:${line}:${shorten(text)}`),
   );
   if (matches.length === 0) notes.unshift("No matches.");
   if (lines.length < matches.length) {

@@ -3,7 +3,7 @@ import { readdir } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
 import picomatch from "picomatch";
 import type { GlobArgs, ListDirArgs } from "../../link/protocol.gen.ts";
-import type { Target } from "../access/sandbox.ts";
+import type { Target } from "../access/boundary.ts";
 import { attempt, ToolError } from "../errors.ts";
 import { expandHome, withSlashes } from "../files/paths.ts";
 import { maxListedPaths, maxProjectFiles, maxResultBytes } from "../limits.ts";
@@ -16,13 +16,13 @@ import { permitRead } from "./permit.ts";
 export const unsearchedFolder = "node_modules";
 
 export async function listDir(context: ToolContext, { path = "." }: ListDirArgs): Promise<string> {
-  const { sandbox, policy } = context;
+  const { boundary, policy } = context;
   const target = await permitRead(context, path);
   const stats = attempt(() => statSync(target.real));
   if (!stats) throw new ToolError(`${target.shown} does not exist. List its parent folder.`);
   if (!stats.isDirectory()) throw new ToolError(`${target.shown} is a file. Use read_file.`);
   const names = (await readdir(target.real, { withFileTypes: true }))
-    .filter(({ name }) => !policy.denies(sandbox.locate(join(target.real, name)), "list_dir"))
+    .filter(({ name }) => !policy.denies(boundary.locate(join(target.real, name)), "list_dir"))
     .map((entry) => {
       const leadsToFolder =
         entry.isSymbolicLink() && attempt(() => statSync(join(target.real, entry.name)).isDirectory());
@@ -47,7 +47,7 @@ export async function glob(context: ToolContext, { pattern, path = "" }: GlobArg
     const pace = new Pace(context.signal);
     for (const file of found.files) {
       if (pace.due) await pace.rest();
-      const target = matches(file) ? context.sandbox.locate(join(folder.real, file)) : undefined;
+      const target = matches(file) ? context.boundary.locate(join(folder.real, file)) : undefined;
       if (target && !context.policy.hides(target, "glob")) names.push(target.shown);
     }
   }
@@ -61,7 +61,7 @@ export async function glob(context: ToolContext, { pattern, path = "" }: GlobArg
 /** With no path, a search covers every folder of the workspace. */
 export async function searchedFolders(context: ToolContext, path: string): Promise<Target[]> {
   const target = await permitRead(context, path);
-  return path === "" ? context.sandbox.folders.map((folder) => context.sandbox.locate(folder)) : [target];
+  return path === "" ? context.boundary.folders.map((folder) => context.boundary.locate(folder)) : [target];
 }
 
 /** The files below a folder, relative to it. */

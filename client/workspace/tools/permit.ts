@@ -1,10 +1,10 @@
-import type { Target } from "../access/sandbox.ts";
+import type { Target } from "../access/boundary.ts";
 import { ToolError } from "../errors.ts";
 import type { ToolContext } from "./context.ts";
 
 /** Resolves a path that the call wants to read, asking if it must. */
 export async function permitRead(context: ToolContext, path: string): Promise<Target> {
-  const target = context.sandbox.resolve(path);
+  const target = context.boundary.resolve(path);
   const question = context.policy.read(context.order.name, target);
   if (question) {
     await context.ask(question, { path: target.shown });
@@ -14,8 +14,8 @@ export async function permitRead(context: ToolContext, path: string): Promise<Ta
 }
 
 /** An approval holds for the place that it showed, and a link may have changed since. */
-export function checkUnmoved({ sandbox }: ToolContext, path: string, target: Target): void {
-  if (sandbox.resolve(path).real !== target.real) {
+export function checkUnmoved({ boundary }: ToolContext, path: string, target: Target): void {
+  if (boundary.resolve(path).real !== target.real) {
     throw new ToolError(
       `${path} came to lead elsewhere while the call waited, so nothing was done. Try again.`,
     );

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { open, readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { ReadFileArgs } from "../../link/protocol.gen.ts";
-import type { Target } from "../access/sandbox.ts";
+import type { Target } from "../access/boundary.ts";
 import { ToolError } from "../errors.ts";
 import { loadDocument, statFile } from "../files/documents.ts";
 import { count, firstBytes, isBinary, withLineFeeds, withoutMark } from "../files/text.ts";
@@ -55,7 +55,7 @@ export async function readFile(context: ToolContext, { path, offset = 1, limit =
 }
 
 /** Names the files beside a missing one that the model may have meant. */
-export async function notFound({ sandbox, policy }: ToolContext, target: Target): Promise<ToolError> {
+export async function notFound({ boundary, policy }: ToolContext, target: Target): Promise<ToolError> {
   const stem = (name: string) =>
     name
       .normalize()
@@ -64,7 +64,7 @@ export async function notFound({ sandbox, policy }: ToolContext, target: Target)
   const folder = dirname(target.real);
   const similar = (await readdir(folder).catch(() => []))
     .filter((name) => stem(name) === stem(basename(target.real)))
-    .map((name) => sandbox.locate(join(folder, name)))
+    .map((name) => boundary.locate(join(folder, name)))
     .filter((candidate) => policy.isOpen(candidate))
     .slice(0, 5);
   const hint =

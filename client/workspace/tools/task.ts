@@ -1,7 +1,7 @@
 import type { TaskArgs } from "../../link/protocol.gen.ts";
+import type { AgentDefinition, CommandDefinition } from "../claude/definitions.ts";
+import { expandTemplate } from "../claude/expand.ts";
 import { ToolError } from "../errors.ts";
-import type { AgentDefinition, CommandDefinition } from "../project/definitions.ts";
-import { expandTemplate } from "../project/expand.ts";
 import type { ToolContext, ToolReply } from "./context.ts";
 
 /** Answers with an agent's brief, which the host then runs, or with the text of a command. */

@@ -1,6 +1,6 @@
 import type { ToolArgs } from "../../link/protocol.gen.ts";
+import { withHooks } from "../claude/call-hooks.ts";
 import { ToolError } from "../errors.ts";
-import { withHooks } from "../project/call-hooks.ts";
 import { commandTools } from "../rules.ts";
 import type { Outcome } from "../types.ts";
 import { readArguments } from "./arguments.ts";

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Sandbox } from "../access/sandbox.ts";
+import type { Boundary } from "../access/boundary.ts";
 import { attempt } from "../errors.ts";
 import { realPath } from "../files/paths.ts";
 import { hashOf, isText, withoutMark } from "../files/text.ts";
@@ -22,7 +22,7 @@ export class Checkpoints {
   constructor(
     private readonly folder: string,
     private readonly workspaceId: string,
-    private readonly sandbox: Sandbox,
+    private readonly boundary: Boundary,
     private readonly editor: Editor | undefined,
   ) {}
 
@@ -40,7 +40,7 @@ export class Checkpoints {
 
   async undo({ conversation, turn: named, path, overwrite = false }: UndoRequest): Promise<UndoResult> {
     const wanted = (entry: Tracked) =>
-      path === undefined || entry.path === resolve(this.sandbox.folders[0], path);
+      path === undefined || entry.path === resolve(this.boundary.folders[0], path);
     const turn = this.turns(conversation)
       .filter((candidate) => named === undefined || candidate === named)
       .find((candidate) => [...this.journal(conversation, candidate).tracked.values()].some(wanted));
@@ -60,7 +60,7 @@ export class Checkpoints {
       if (verdict === "restored" || verdict === "occupied" || !entry.before) journal.noteUndone(entry.path);
       // A folder comes and goes with its files, and only they are named.
       const isNamed = !(parents.has(entry.path) && isPlainFolder(entry));
-      if (isNamed && verdict !== "occupied") result[verdict].push(this.sandbox.locate(entry.path).shown);
+      if (isNamed && verdict !== "occupied") result[verdict].push(this.boundary.locate(entry.path).shown);
     }
     this.latest = undefined;
     for (const list of [result.restored, result.conflicts, result.permanent]) list.sort();

@@ -15,7 +15,7 @@ export async function recordCommandChanges(
   differences: Difference[],
   startedAt: number,
 ) {
-  const { sandbox, editor, snapshot } = context;
+  const { boundary, editor, snapshot } = context;
   const changes: FileChange[] = [];
   const pace = new Pace();
   let diffBytes = 0;
@@ -40,20 +40,25 @@ export async function recordCommandChanges(
     const diff = diffBytes < maxDiffBytes ? await diffToShow(context, path, before, after) : undefined;
     diffBytes += diff?.length ?? 0;
     changes.push({
-      path: sandbox.locate(path).shown,
+      path: boundary.locate(path).shown,
       diff: diffBytes <= maxDiffBytes ? diff : undefined,
       permanent: !restorable || undefined,
     });
   }
   for (const folder of snapshot.unwatched().slice(0, maxListedChanges)) {
-    attempt(() => context.journal().noteUnwatched(`${sandbox.locate(folder).shown}/`));
+    attempt(() => context.journal().noteUnwatched(`${boundary.locate(folder).shown}/`));
   }
   return changes;
 }
 
 /** Diffs go to the host, so there is none for a file that is ignored or may not be read. */
-async function diffToShow({ sandbox, policy }: ToolContext, path: string, before?: Version, after?: Version) {
-  const target = sandbox.locate(path);
+async function diffToShow(
+  { boundary, policy }: ToolContext,
+  path: string,
+  before?: Version,
+  after?: Version,
+) {
+  const target = boundary.locate(path);
   const showable = (version?: Version) =>
     version?.kind === "absent" || (version?.kind === "file" && isText(version.bytes));
   if (!showable(before) || !showable(after) || !target.folder) return undefined;

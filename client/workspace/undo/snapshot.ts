@@ -1,6 +1,6 @@
 import { opendirSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Sandbox } from "../access/sandbox.ts";
+import type { Boundary } from "../access/boundary.ts";
 import { isHeavyFolder } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
 import { IgnoreScope } from "../files/ignore.ts";
@@ -57,7 +57,7 @@ export class Snapshot {
   private firstCopyBytes = 0;
 
   constructor(
-    private readonly sandbox: Sandbox,
+    private readonly boundary: Boundary,
     spoolFolder: string,
   ) {
     this.spool = new Spool(spoolFolder);
@@ -134,7 +134,7 @@ export class Snapshot {
     this.keptInodes = new Set(kept.map((entry) => entry?.inode));
     // Parents come before their entries, so a folder's fate is known by the time that they are looked at.
     for (const path of moved.sort()) await this.update(path);
-    for (const root of this.sandbox.folders.filter((folder) => !this.entries.has(folder)))
+    for (const root of this.boundary.folders.filter((folder) => !this.entries.has(folder)))
       await this.update(root);
     if (isFirst) this.firstCopyBytes = this.spool.end;
     this.refreshedAt = startedAt;
@@ -153,7 +153,7 @@ export class Snapshot {
   private async update(path: string): Promise<void> {
     if (this.pace.due) await this.pace.rest();
     const old = this.entries.get(path);
-    const isReachable = this.entries.get(dirname(path))?.scope || this.sandbox.folders.includes(path);
+    const isReachable = this.entries.get(dirname(path))?.scope || this.boundary.folders.includes(path);
     const stats = isReachable ? statsAt(path) : undefined;
     if (!stats) {
       if (this.entries.delete(path)) this.note(path, old);
@@ -198,7 +198,7 @@ export class Snapshot {
     for (const found of children) {
       const child = below(path, found.name);
       const pointsToRepository = isRepository(child) && !found.isDirectory();
-      const skipped = pointsToRepository || this.entries.has(child) || this.sandbox.isState(child);
+      const skipped = pointsToRepository || this.entries.has(child) || this.boundary.isState(child);
       if (!skipped) await this.update(child);
     }
   }

@@ -1,0 +1,142 @@
+package prompt
+
+import (
+	"slices"
+	"strings"
+
+	"myai-relay/agentloop/event"
+)
+
+const (
+	// messageTokens is what a template spends on framing one message or call.
+	messageTokens = 8
+	// imageTokens is typical of vision models, which range from 256 to a few thousand.
+	imageTokens = 1000
+	// shedTokens is how much of an old result outlives shedding.
+	shedTokens = 30
+)
+
+// An entry is a piece of the prompt that compaction keeps or drops whole: a
+// message in the user's role, or a step with the results of its calls.
+type entry struct {
+	// place never decreases along the prompt. A [Compaction] affects the entries placed up to its Through.
+	place int64
+	// tokens estimates the size of messages.
+	tokens   int
+	messages []Message
+
+	// user is set for a person's message, and chunks is what was retrieved for it.
+	user   *event.User
+	chunks []event.Chunk
+	// debate is set for a message that asked for one. No step answers it.
+	debate *Debate
+	// text is such a message without its chunks.
+	text string
+	// seq is the event that a message in the user's role comes from.
+	seq int64
+
+	// step is set for a step. Its messages are the model's, then one for each call.
+	step *event.Assistant
+	// wasShed is set once the entry holds nothing more to shed.
+	wasShed bool
+}
+
+func userEntry(text string) *entry {
+	e := &entry{text: text, messages: []Message{{Role: RoleUser, Text: text}}}
+	e.measure()
+	return e
+}
+
+func stepEntry(step *event.Assistant) *entry {
+	e := &entry{step: step}
+	// Servers refuse a message that has neither text nor calls.
+	if step.Text != "" || len(step.Calls) > 0 {
+		e.messages = []Message{{Role: RoleAssistant, Text: step.Text, Thinking: step.Thinking, Calls: step.Calls}}
+	}
+	for _, call := range step.Calls {
+		e.messages = append(e.messages, Message{Role: RoleTool, Answers: call})
+	}
+	e.measure()
+	return e
+}
+
+func (e *entry) measure() {
+	e.tokens = len(e.images()) * imageTokens
+	for _, message := range e.messages {
+		e.tokens += messageTokens + EstimateTokens(message.Text) + EstimateTokens(message.Thinking)
+		for _, call := range message.Calls {
+			e.tokens += 2*messageTokens + EstimateTokens(call.Name) + EstimateTokens(string(call.Args))
+		}
+	}
+}
+
+func (e *entry) images() []string { return ImagesOf(e.user) }
+
+// ImagesOf returns the hashes of a message's pictures. A nil message has none.
+func ImagesOf(message *event.User) []string {
+	if message == nil {
+		return nil
+	}
+	var hashes []string
+	for _, attachment := range message.Attachments {
+		if attachment.Image != "" {
+			hashes = append(hashes, attachment.Image)
+		}
+	}
+	return hashes
+}
+
+// openCalls returns the calls of a step that have no result yet.
+func (e *entry) openCalls() []event.Call {
+	var open []event.Call
+	for _, message := range e.messages {
+		if message.Role == RoleTool && message.Text == "" {
+			open = append(open, message.Answers)
+		}
+	}
+	return open
+}
+
+// retell changes the text of a message in the user's role.
+func (e *entry) retell(text string) {
+	e.text, e.messages[0].Text = text, text
+	e.measure()
+}
+
+// retrieved puts chunks ahead of the message, so that the question comes last.
+func (e *entry) retrieved(chunks []event.Chunk) {
+	e.chunks = append(e.chunks, chunks...)
+	e.messages[0].Text = "Search results that may help:\n\n" + ChunksText(e.chunks) + "\n\n" + e.text
+	e.measure()
+}
+
+// shed returns the entry without what the model can fetch again, or has no more use for.
+func (e *entry) shed() *entry {
+	if e.wasShed {
+		return e
+	}
+	lean := *e
+	lean.wasShed, lean.chunks, lean.messages = true, nil, slices.Clone(e.messages)
+	for i := range lean.messages {
+		switch message := &lean.messages[i]; message.Role {
+		case RoleUser:
+			message.Text = e.text
+		case RoleAssistant:
+			message.Thinking = ""
+		case RoleTool:
+			if EstimateTokens(message.Text) > 2*shedTokens {
+				message.Text = strings.TrimSpace(Head(message.Text, shedTokens)) + "\n[The rest of this old output was cut.]"
+			}
+		}
+	}
+	lean.measure()
+	return &lean
+}
+
+func sumTokens(entries []*entry) int {
+	total := 0
+	for _, e := range entries {
+		total += e.tokens
+	}
+	return total
+}

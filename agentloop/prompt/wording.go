@@ -1,0 +1,87 @@
+package prompt
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"myai-relay/agentloop/event"
+)
+
+// userText is a person's message as the model reads it. A change of mode is told
+// here and not in the system prompt, so that the start of the prompt stays cached.
+func userText(user *event.User, wasPlanning bool) string {
+	var parts []string
+	for _, attachment := range user.Attachments {
+		parts = append(parts, attachmentText(attachment))
+	}
+	if user.Text != "" {
+		parts = append(parts, user.Text)
+	}
+	if user.Plan {
+		parts = append(parts, planReminder)
+	} else if wasPlanning {
+		parts = append(parts, "[Plan mode is over: you may now make changes.]")
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+const planReminder = "[Plan mode: change nothing yet. Read what you need, then answer with a numbered plan for the user to approve.]"
+
+func attachmentText(attachment event.Attachment) string {
+	switch {
+	case attachment.Image != "":
+		return fmt.Sprintf("[Attached picture: %s]", attachment.Name)
+	case attachment.Indexed:
+		return fmt.Sprintf("[Attached: %s. It is too long to quote, so you see only the parts that a search finds.]", attachment.Name)
+	default:
+		return fmt.Sprintf("Attached: %s\n%s", attachment.Name, fenced(attachment.Language, attachment.Text))
+	}
+}
+
+// ChunksText quotes chunks, each under its place.
+func ChunksText(chunks []event.Chunk) string {
+	parts := make([]string, len(chunks))
+	for i, chunk := range chunks {
+		parts[i] = fmt.Sprintf("%s:%d-%d\n%s", chunk.Path, chunk.Start, chunk.End, fenced("", chunk.Text))
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+// fenced quotes text in a Markdown fence that nothing in it can close.
+func fenced(language, text string) string {
+	longest, run := 2, 0
+	for i := range len(text) {
+		if run++; text[i] != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	fence := strings.Repeat("`", longest+1)
+	return fence + language + "\n" + strings.TrimSuffix(PlainText(text), "\n") + "\n" + fence
+}
+
+// PlainText makes a file read the same however it was saved.
+func PlainText(text string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
+}
+
+func undoText(undo *event.Undo) string {
+	text := "[The user undid earlier changes. Back as they were: " + cmp.Or(strings.Join(undo.Restored, ", "), "no files") + "."
+	if len(undo.Kept) > 0 {
+		text += " Not restored: " + strings.Join(undo.Kept, ", ") + "."
+	}
+	return text + " Read a file again before you edit it.]"
+}
+
+// nudgeText is what the model reads when it must go on after a message without calls.
+func nudgeText(last *event.Assistant) string {
+	switch {
+	case last.Text != "" || last.Cut == event.CutStopped || last.Cut == event.CutError:
+		return "[Continue from where you stopped, without repeating yourself.]"
+	case last.Cut == event.CutLength:
+		return "[Your reply ran out of room. Think less, and work in smaller pieces.]"
+	default:
+		return "[Your reply was empty, or its tool call was malformed. Call a tool with valid JSON arguments, or answer in words.]"
+	}
+}

@@ -1,0 +1,122 @@
+// Runs a call between its PreToolUse and PostToolUse hooks.
+import type { ToolArgs } from "../../link/protocol.gen.ts";
+import { ToolError } from "../errors.ts";
+import { askEveryTime } from "../rules.ts";
+import type { ToolContext } from "../tools/context.ts";
+import type { Outcome } from "../types.ts";
+import { fingerprintAt } from "../undo/version.ts";
+import type { Hook, HookEvent } from "./definitions.ts";
+import { matches, type Verdict } from "./hooks.ts";
+import { hookNames } from "./vocabulary.ts";
+
+type AnyArgs = Partial<
+  ToolArgs["run_command"] & ToolArgs["send_input"] & ToolArgs["grep"] & ToolArgs["task"]
+>;
+
+/** These have no path or command that an ask rule could catch. */
+const unaskingTools = ["task", "read_output"];
+
+export async function withHooks(
+  context: ToolContext,
+  args: AnyArgs,
+  run: (context: ToolContext) => Promise<Outcome>,
+): Promise<Outcome> {
+  const { project, order } = context;
+  if (order.name === "task" && order.report !== undefined) return afterTask(context, args, order.report);
+  const before = await consult("PreToolUse", context, args);
+  if (before.objection)
+    throw new ToolError(`Refused by a hook of the project. ${before.objection}`, "refused");
+  // Changing a guard's script must not be a way around it.
+  const lapsed = project.lapsedGuards(order.agent).some((matcher) => matches(matcher, hookNames(order.name)));
+  const outcome = await run(before.ask || lapsed ? await asking(context, args) : context);
+  if (outcome.brief) {
+    const wantsReport = matching("PostToolUse", context).length > 0 || undefined;
+    return { ...outcome, brief: { ...outcome.brief, wantsReport } };
+  }
+  // The call has had its effect, so nothing may hide its outcome.
+  const after: Verdict =
+    outcome.status === "ok" ? await afterCall(context, args, outcome).catch(() => ({})) : {};
+  return { ...outcome, output: outcome.output + remarks([before.context, after.objection, after.context]) };
+}
+
+/** The host shows an agent's report in a call of its own, and adds that call's output to the report. */
+async function afterTask(context: ToolContext, args: AnyArgs, text: string): Promise<Outcome> {
+  const response = { status: "completed", content: [{ type: "text", text }] };
+  const order = { ...context.order, id: context.order.id.replace(/\/report$/, "") };
+  const verdict = await consult("PostToolUse", { ...context, order }, args, response);
+  return { status: "ok", output: remarks([verdict.objection, verdict.context]) };
+}
+
+function remarks(notes: (string | undefined)[]): string {
+  const text = notes.filter(Boolean).join("\n");
+  return text && `\n[From the project's hooks:]\n${text}`;
+}
+
+function matching(event: HookEvent, { project, order }: ToolContext): Hook[] {
+  return project.hooks(event, order.agent).filter(({ matcher }) => matches(matcher, hookNames(order.name)));
+}
+
+async function asking(context: ToolContext, args: AnyArgs): Promise<ToolContext> {
+  const { name } = context.order;
+  if (unaskingTools.includes(name))
+    await context.ask({ reason: "command" }, { command: `${name} ${JSON.stringify(args)}` });
+  return { ...context, policy: context.policy.with({ ask: [askEveryTime(name)] }) };
+}
+
+async function afterCall(
+  context: ToolContext,
+  args: AnyArgs,
+  { output, changes = [] }: Outcome,
+): Promise<Verdict> {
+  const { project, order, boundary } = context;
+  if (project.hooks("PostToolUse", order.agent).length === 0) return {};
+  // The call may have changed a hook's script, which is then no longer the accepted one.
+  await project.reload();
+  const written = changes.map(({ path }) => boundary.resolve(path).real);
+  const fingerprints = written.map(fingerprintAt);
+  const response = { success: true, filePath: written[0], stdout: output, stderr: "" };
+  const verdict = await consult("PostToolUse", context, args, response);
+  // What a formatter did belongs to the turn, so Undo need not ask about it.
+  for (const [i, path] of written.entries()) {
+    const after = fingerprintAt(path);
+    if (after !== fingerprints[i]) context.journal().record({ path, before: undefined, after });
+  }
+  return verdict;
+}
+
+async function consult(
+  event: HookEvent,
+  context: ToolContext,
+  args: AnyArgs,
+  response?: object,
+): Promise<Verdict> {
+  const { project, order, signal } = context;
+  const hooks = matching(event, context);
+  if (hooks.length === 0) return {};
+  const input = {
+    session_id: order.conversation,
+    permission_mode: order.plan ? "plan" : "default",
+    agent_id: order.agent,
+    agent_type: order.agent,
+    tool_name: hookNames(order.name)[0],
+    tool_input: toolInput(context, args),
+    tool_response: response,
+    tool_use_id: order.id,
+  };
+  return project.runner.run(hooks, input, signal);
+}
+
+/** The arguments under the names that hooks expect. A path is the real one, so that no link misleads a hook. */
+function toolInput({ order, boundary }: ToolContext, args: AnyArgs): object {
+  const { path, timeout_seconds, background, case_insensitive, agent, text, ...same } = args;
+  const real = path === undefined ? undefined : boundary.resolve(path).real;
+  return {
+    ...same,
+    [order.name.endsWith("_file") ? "file_path" : "path"]: real,
+    command: order.name === "send_input" ? text : same.command,
+    timeout: timeout_seconds && timeout_seconds * 1000,
+    run_in_background: background,
+    "-i": case_insensitive,
+    subagent_type: agent,
+  };
+}
