@@ -32,14 +32,24 @@ type chunk struct {
 	Error string `json:"error"`
 }
 
-// Chat reads the stream itself, because [api.Client] allocates 8 MB for each request.
 func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func(event.StreamKind, string)) (agentloop.Reply, error) {
 	var reply agentloop.Reply
-	encoded, err := b.encode(request)
-	if err != nil {
-		return reply, err
+	err := b.steering.Chat(request, emit, func(controls endpoint.Controls, emit func(event.StreamKind, string)) error {
+		encoded, err := b.encode(request, controls)
+		if err != nil {
+			return err
+		}
+		return b.stream(ctx, encoded, &reply, emit)
+	})
+	if refusal, ok := errors.AsType[*endpoint.Refusal](err); ok {
+		return reply, b.refused(ctx, request.Model, refusal)
 	}
-	err = b.server.Stream(ctx, "api/chat", encoded, func(line []byte) (bool, error) {
+	return reply, b.explain(err, request.Model)
+}
+
+// stream reads the reply itself, because [api.Client] allocates 8 MB for each request.
+func (b *Backend) stream(ctx context.Context, request *chatRequest, reply *agentloop.Reply, emit func(event.StreamKind, string)) error {
+	return b.server.Stream(ctx, "api/chat", request, func(line []byte) (bool, error) {
 		var next chunk
 		if err := json.Unmarshal(line, &next); err != nil {
 			return false, err
@@ -56,13 +66,9 @@ func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func
 		reply.Usage = event.Usage{PromptTokens: next.PromptEvalCount, OutputTokens: next.EvalCount, OutputMillis: next.EvalDuration.Milliseconds()}
 		return next.Done, nil
 	})
-	if refusal, ok := errors.AsType[*endpoint.Refusal](err); ok {
-		return reply, b.refused(ctx, request.Model, refusal)
-	}
-	return reply, b.explain(err, request.Model)
 }
 
-func (b *Backend) encode(request agentloop.Request) (*chatRequest, error) {
+func (b *Backend) encode(request agentloop.Request, controls endpoint.Controls) (*chatRequest, error) {
 	// Without truncate and shift set to false, Ollama drops the oldest messages and says nothing.
 	out := chatRequest{ChatRequest: api.ChatRequest{
 		Model: request.Model, KeepAlive: b.keepAlive, Stream: new(true), Truncate: new(false), Shift: new(false),
@@ -74,6 +80,9 @@ func (b *Backend) encode(request agentloop.Request) (*chatRequest, error) {
 	}
 	if request.NoThinking {
 		out.Think = &api.ThinkValue{Value: false}
+	}
+	if controls.Has(endpoint.Format) {
+		out.Format = request.Format
 	}
 	for _, spec := range request.Tools {
 		out.Tools = append(out.Tools, tool{"function", spec})
@@ -94,6 +103,9 @@ func (b *Backend) encode(request agentloop.Request) (*chatRequest, error) {
 			}
 			converted.ToolCalls = append(converted.ToolCalls, api.ToolCall{ID: call.ID, Function: function})
 		}
+	}
+	if controls.Has(endpoint.Prefill) {
+		out.Messages = append(out.Messages, api.Message{Role: "assistant", Content: request.Prefill})
 	}
 	return &out, nil
 }

@@ -42,6 +42,7 @@ type Backend struct {
 	server    *endpoint.Endpoint
 	client    *api.Client
 	keepAlive *api.Duration
+	steering  endpoint.Steering
 	// fitting holds a token while a window is being found.
 	fitting chan struct{}
 

@@ -61,8 +61,11 @@ func (f callFragment) arguments() []byte {
 
 // Chat reads the stream itself, because the client cannot tell one that ends from one that breaks off.
 func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func(event.StreamKind, string)) (agentloop.Reply, error) {
-	r := reader{emit: emit, open: map[int]int{}}
-	err := b.server.Stream(ctx, "chat/completions", encode(request), r.read)
+	var r reader
+	err := b.steering.Chat(request, emit, func(controls endpoint.Controls, emit func(event.StreamKind, string)) error {
+		r = reader{emit: emit, open: map[int]int{}}
+		return b.server.Stream(ctx, "chat/completions", encode(request, controls), r.read)
+	})
 	unfinished := errors.Is(err, endpoint.ErrUnfinished)
 	switch {
 	case r.chunks == 0 && r.foreign != "" && (err == nil || unfinished):
@@ -160,6 +163,9 @@ func (r *reader) result() agentloop.Reply {
 type body struct {
 	sdk.ChatCompletionRequest
 	Messages []wireMessage `json:"messages"`
+	// vLLM needs both of these to continue the last message.
+	ContinueFinalMessage bool  `json:"continue_final_message,omitempty"`
+	AddGenerationPrompt  *bool `json:"add_generation_prompt,omitempty"`
 }
 
 type wireMessage struct {
@@ -173,17 +179,27 @@ type wireMessage struct {
 	ToolCallID       string         `json:"tool_call_id,omitempty"`
 }
 
-func encode(request agentloop.Request) body {
+func encode(request agentloop.Request, controls endpoint.Controls) body {
 	var out body
 	out.ChatCompletionRequest = sdk.ChatCompletionRequest{Model: request.Model, MaxTokens: request.MaxTokens, Stream: true, StreamOptions: &sdk.StreamOptions{IncludeUsage: true}}
 	if request.NoThinking {
 		out.ChatTemplateKwargs = map[string]any{"enable_thinking": false}
+	}
+	if controls.Has(endpoint.Format) {
+		out.ResponseFormat = &sdk.ChatCompletionResponseFormat{
+			Type:       sdk.ChatCompletionResponseFormatTypeJSONSchema,
+			JSONSchema: &sdk.ChatCompletionResponseFormatJSONSchema{Name: "reply", Schema: request.Format},
+		}
 	}
 	for _, spec := range request.Tools {
 		out.Tools = append(out.Tools, sdk.Tool{Type: sdk.ToolTypeFunction, Function: &sdk.FunctionDefinition{Name: spec.Name, Description: spec.Description, Parameters: spec.Parameters}})
 	}
 	for _, message := range joinUsers(request.Messages) {
 		out.Messages = append(out.Messages, encodeMessage(message))
+	}
+	if controls.Has(endpoint.Prefill) {
+		out.Messages = append(out.Messages, wireMessage{Role: sdk.ChatMessageRoleAssistant, Content: request.Prefill})
+		out.ContinueFinalMessage, out.AddGenerationPrompt = true, new(false)
 	}
 	return out
 }

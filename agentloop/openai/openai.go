@@ -33,8 +33,9 @@ type Config struct {
 
 // A Backend is an [agentloop.Backend].
 type Backend struct {
-	config Config
-	server *endpoint.Endpoint
+	config   Config
+	server   *endpoint.Endpoint
+	steering endpoint.Steering
 
 	mu    sync.Mutex
 	known map[string]facts
