@@ -24,9 +24,12 @@ const (
 	smallestWindow = 4096
 )
 
-// An intake turns the attachments of one message into what the log keeps.
-type intake struct {
-	*session
+// An attachmentReader turns the attachments of one message into what the log keeps.
+type attachmentReader struct {
+	// ctx ends with the connection of device, which sent the message.
+	ctx          context.Context
+	device       string
+	server       *Server
 	conversation *conversation
 	// describe asks the model server, which a few short texts do without.
 	describe func() modelAbilities
@@ -42,14 +45,14 @@ type modelAbilities struct {
 }
 
 // readAttachments turns what came with the message that follows events into what the log keeps.
-func (s *session) readAttachments(c *conversation, events []event.Event, attached []protocol.Attached) ([]event.Attachment, error) {
+func (r messageRequests) readAttachments(from *connection, c *conversation, events []event.Event, attached []protocol.Attached) ([]event.Attachment, error) {
 	if len(attached) > maxAttachments {
 		return nil, protocol.Fail(protocol.ErrTooLarge,
 			"The message has more than the limit of %d attachments: attach their folder as @codebase instead.", maxAttachments)
 	}
 	alwaysQuotable := prompt.QuotableTokens(events, smallestWindow)
-	in := &intake{session: s, conversation: c, alwaysQuotable: alwaysQuotable, describe: sync.OnceValue(func() modelAbilities {
-		info, window, err := s.server.loop.Describe(s.ctx, event.CurrentModel(events))
+	in := &attachmentReader{ctx: from.ctx, device: from.device.ID, server: r.Server, conversation: c, alwaysQuotable: alwaysQuotable, describe: sync.OnceValue(func() modelAbilities {
+		info, window, err := r.loop.Describe(from.ctx, event.CurrentModel(events))
 		if err != nil { // The message is kept all the same, and its turn says what is wrong.
 			return modelAbilities{vision: true, quotable: alwaysQuotable}
 		}
@@ -65,29 +68,29 @@ func (s *session) readAttachments(c *conversation, events []event.Event, attache
 	return attachments, nil
 }
 
-func (in *intake) take(a protocol.Attached) (event.Attachment, error) {
+func (in *attachmentReader) take(a protocol.Attached) (event.Attachment, error) {
 	if a.Upload == "" {
 		return in.takeText(a, a.Text)
 	}
 	// An edited message names its pictures again without uploading them.
 	data, err := in.conversation.picture(a.Upload)
 	if err != nil {
-		if data, err = in.server.uploads.read(in.device.ID, a.Upload, a.Name); err != nil {
+		if data, err = in.server.uploads.read(in.device, a.Upload, a.Name); err != nil {
 			return event.Attachment{}, err
 		}
 	}
 	if attachment.IsImage(data) {
 		return event.Attachment{Name: a.Name, Image: a.Upload}, in.keepPicture(a, data)
 	}
-	text, err := in.extractText(a.Name, data)
+	text, err := in.server.extractText(in.ctx, a.Name, data)
 	if err != nil {
 		return event.Attachment{}, err
 	}
 	return in.takeText(a, text)
 }
 
-func (s *session) extractText(name string, data []byte) (string, error) {
-	text, err := s.server.projects.documents.Text(s.ctx, oneLine(name, maxPathBytes), data)
+func (s *Server) extractText(ctx context.Context, name string, data []byte) (string, error) {
+	text, err := s.indexes.documents.Text(ctx, oneLine(name, maxPathBytes), data)
 	if refused, ok := errors.AsType[*attachment.Error](err); ok {
 		return "", protocol.Fail(protocol.ErrAttachment, "%v", refused)
 	}
@@ -95,11 +98,11 @@ func (s *session) extractText(name string, data []byte) (string, error) {
 }
 
 // takeText quotes a text that fits, and indexes one that does not.
-func (in *intake) takeText(a protocol.Attached, text string) (event.Attachment, error) {
+func (in *attachmentReader) takeText(a protocol.Attached, text string) (event.Attachment, error) {
 	taken := event.Attachment{Name: a.Name, Language: a.Language}
 	if text == "" && a.Upload == "" {
 		// An edited message gives only the names of its indexed attachments.
-		hash, err := in.server.projects.ofConversation(in.conversation).Hash(a.Name)
+		hash, err := in.server.indexes.ofConversation(in.conversation).Hash(a.Name)
 		taken.Indexed = hash != ""
 		return taken, err
 	}
@@ -115,8 +118,8 @@ func (in *intake) takeText(a protocol.Attached, text string) (event.Attachment, 
 
 // index returns the name under which a text is searched. Text from the editor replaces
 // its earlier version, but two uploads of one name may be unrelated, and are both kept.
-func (in *intake) index(a protocol.Attached, text string) (string, error) {
-	project := in.server.projects.ofConversation(in.conversation)
+func (in *attachmentReader) index(a protocol.Attached, text string) (string, error) {
+	project := in.server.indexes.ofConversation(in.conversation)
 	base := cmp.Or(oneLine(a.Name, maxPathBytes), "attachment")
 	file := codebase.File{Path: base, Hash: hashOf([]byte(text))}
 	for number := 2; a.Upload != ""; number++ {
@@ -133,7 +136,7 @@ func (in *intake) index(a protocol.Attached, text string) (string, error) {
 	return file.Path, project.Keep(in.ctx, file)
 }
 
-func (in *intake) keepPicture(a protocol.Attached, data []byte) error {
+func (in *attachmentReader) keepPicture(a protocol.Attached, data []byte) error {
 	if model := in.describe(); !model.vision {
 		return protocol.Fail(protocol.ErrAttachment,
 			"%s is a picture, and %s cannot see pictures: choose a model with vision, or send the message without it.",
@@ -162,7 +165,7 @@ func (t *turn) searchAttachments(ctx context.Context, question string, limit int
 	if len(all) == 0 {
 		return nil, nil, nil
 	}
-	project := t.server.projects.ofConversation(t.conversation)
+	project := t.server.indexes.ofConversation(t.conversation)
 	hits, err := project.Search(ctx, question, limit)
 	if err != nil {
 		return nil, nil, err

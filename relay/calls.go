@@ -65,7 +65,7 @@ func (t *turn) RunTool(ctx context.Context, toolCall event.ToolCall) event.Outco
 	select {
 	case <-running.settled:
 	case <-ctx.Done():
-		t.abandon(ctx, running)
+		t.settleStopped(ctx, running)
 	}
 	if toolCall.Report != nil { // No result in the log will end it.
 		t.server.mu.Lock()
@@ -75,12 +75,12 @@ func (t *turn) RunTool(ctx context.Context, toolCall event.ToolCall) event.Outco
 	return running.outcome
 }
 
-// abandon settles a call of a stopped turn. A workspace client that is away cancels it on its return.
-func (t *turn) abandon(ctx context.Context, running *call) {
+// settleStopped settles a call of a stopped turn. A workspace client that is away cancels it on its return.
+func (t *turn) settleStopped(ctx context.Context, running *call) {
 	t.server.mu.Lock()
-	link := t.server.sessionOfLocked(running.sentTo)
-	if link != nil {
-		link.sendLocked(protocol.CancelCall.Encode(protocol.Ref{ID: running.ID}))
+	client := t.server.connectionOfLocked(running.sentTo)
+	if client != nil {
+		client.sendLocked(protocol.CancelCall.Encode(protocol.Ref{ID: running.ID}))
 	}
 	harmless := running.sentTo == instanceKey{} || running.order.ReadOnly
 	t.server.mu.Unlock()
@@ -88,7 +88,7 @@ func (t *turn) abandon(ctx context.Context, running *call) {
 	outcome := outcomeUnknown
 	if harmless {
 		outcome = outcomeNotRun
-	} else if link != nil && !errors.Is(context.Cause(ctx), agentloop.ErrShutdown) {
+	} else if client != nil && !errors.Is(context.Cause(ctx), agentloop.ErrShutdown) {
 		// Only the client knows how far the call got, and which files it changed.
 		select {
 		case <-running.settled:
@@ -105,10 +105,10 @@ func (t *turn) routeCallsLocked() {
 	holder := t.holderLocked()
 	for _, waiting := range t.calls {
 		switch {
-		case holder == nil, t.ctx.Err() != nil, !t.isStrandedLocked(waiting):
+		case holder == nil, t.ctx.Err() != nil, !t.lacksClientLocked(waiting):
 		case waiting.sentTo == instanceKey{}, waiting.order.ReadOnly:
 			waiting.sentTo, waiting.Approval, waiting.decision = holder.key, nil, nil
-			holder.session.sendLocked(protocol.RunCall.Encode(*waiting.order))
+			holder.connection.sendLocked(protocol.RunCall.Encode(*waiting.order))
 		default:
 			// Another instance has no memory of the call, and must not run it a second time.
 			waiting.settleLocked(outcomeUnknown)
@@ -118,12 +118,12 @@ func (t *turn) routeCallsLocked() {
 	t.liveChangedLocked()
 }
 
-func (t *turn) isStrandedLocked(c *call) bool {
-	return c.order != nil && !c.isSettled() && t.server.sessionOfLocked(c.sentTo) == nil
+func (t *turn) lacksClientLocked(c *call) bool {
+	return c.order != nil && !c.isSettled() && t.server.connectionOfLocked(c.sentTo) == nil
 }
 
 func (t *turn) waitsForWorkspaceLocked() bool {
-	return slices.ContainsFunc(t.calls, t.isStrandedLocked)
+	return slices.ContainsFunc(t.calls, t.lacksClientLocked)
 }
 
 func (t *turn) dropCallLocked(id string) {
@@ -148,15 +148,28 @@ func (s *Server) callsOfLocked(key instanceKey) iter.Seq2[*turn, *call] {
 	}
 }
 
+// callRequests takes reports on tool calls, and users' answers to them.
+type callRequests struct{ *Server }
+
+func (r callRequests) handlers() []handler {
+	return []handler{
+		command(protocol.Answer, r.answer).forGateways(),
+		command(protocol.ReportApproval, r.reportApproval),
+		command(protocol.ReportOutput, r.reportOutput),
+		command(protocol.ReportResult, r.reportResult),
+		command(protocol.Decide, r.decide).forGateways(),
+	}
+}
+
 // report applies what a workspace client says about one of its calls. A call
 // that is not awaited from it is ignored, which makes reports harmless to repeat.
-func (s *session) report(id string, applyLocked func(*turn, *call)) error {
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
-	if s.instance == nil {
+func (r callRequests) report(from *connection, id string, applyLocked func(*turn, *call)) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if from.instance == nil {
 		return nil
 	}
-	for t, reported := range s.server.callsOfLocked(s.instance.key) {
+	for t, reported := range r.callsOfLocked(from.instance.key) {
 		if reported.ID == id {
 			applyLocked(t, reported)
 		}
@@ -164,12 +177,12 @@ func (s *session) report(id string, applyLocked func(*turn, *call)) error {
 	return nil
 }
 
-func (s *session) reportApproval(params protocol.ApprovalReport) error {
-	return s.report(params.Call, func(t *turn, reported *call) {
+func (r callRequests) reportApproval(from *connection, params protocol.ApprovalReport) error {
+	return r.report(from, params.Call, func(t *turn, reported *call) {
 		if params.Approval != nil {
-			s.server.options.Notifier.Waiting(params.Call)
+			r.options.Notifier.Waiting(params.Call)
 		} else {
-			s.server.options.Notifier.Settled(params.Call)
+			r.options.Notifier.Settled(params.Call)
 		}
 		if !reflect.DeepEqual(reported.Approval, params.Approval) {
 			reported.Approval, reported.decision = params.Approval, nil
@@ -178,19 +191,19 @@ func (s *session) reportApproval(params protocol.ApprovalReport) error {
 	})
 }
 
-func (s *session) reportOutput(params protocol.OutputReport) error {
-	return s.report(params.Call, func(t *turn, _ *call) { t.streamLocked(event.StreamOutput, params.Call, params.Text) })
+func (r callRequests) reportOutput(from *connection, params protocol.OutputReport) error {
+	return r.report(from, params.Call, func(t *turn, _ *call) { t.streamLocked(event.StreamOutput, params.Call, params.Text) })
 }
 
-func (s *session) reportResult(params event.ToolResult) error {
-	return s.report(params.Call, func(_ *turn, reported *call) { reported.settleLocked(params.Outcome) })
+func (r callRequests) reportResult(from *connection, params event.ToolResult) error {
+	return r.report(from, params.Call, func(_ *turn, reported *call) { reported.settleLocked(params.Outcome) })
 }
 
 // withCall runs work on an unsettled call of a conversation that the device may act on.
-func (s *session) withCall(conversationID, callID string, workLocked func(*call) error) error {
-	return s.alter(conversationID, mayAct, func(c *conversation) error {
-		s.server.mu.Lock()
-		defer s.server.mu.Unlock()
+func (r callRequests) withCall(from *connection, conversationID, callID string, workLocked func(*call) error) error {
+	return r.withConversation(from, conversationID, mayAct, func(c *conversation) error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
 		if c.turn == nil {
 			return nil
 		}
@@ -204,12 +217,12 @@ func (s *session) withCall(conversationID, callID string, workLocked func(*call)
 }
 
 // decide passes an answer on. The workspace client judges it again, and has the last word.
-func (s *session) decide(decision protocol.Decision) error {
-	if !s.isTrusted() && !s.server.options.GatewaysMayDecide {
+func (r callRequests) decide(from *connection, decision protocol.Decision) error {
+	if !from.isTrusted() && !r.options.GatewaysMayDecide {
 		return protocol.Fail(protocol.ErrForbidden, "Approving from a gateway is turned off: answer at the workspace or on a paired phone.")
 	}
-	decision.Device = s.device.ID
-	return s.withCall(decision.Conversation, decision.Call, func(waiting *call) error {
+	decision.Device = from.device.ID
+	return r.withCall(from, decision.Conversation, decision.Call, func(waiting *call) error {
 		if waiting.Approval == nil {
 			return nil
 		}
@@ -217,8 +230,8 @@ func (s *session) decide(decision protocol.Decision) error {
 			return protocol.Fail(protocol.ErrForbidden, "Access outside the workspace is decided at the workspace: answer it there.")
 		}
 		waiting.decision = &decision
-		if link := s.server.sessionOfLocked(waiting.sentTo); link != nil {
-			link.sendLocked(protocol.Decided.Encode(decision))
+		if client := r.connectionOfLocked(waiting.sentTo); client != nil {
+			client.sendLocked(protocol.Decided.Encode(decision))
 		}
 		return nil
 	})

@@ -150,8 +150,8 @@ func (c *conversation) commit(change change) error {
 	}
 	c.liveChangedLocked()
 	if listing := c.listingLocked(); listing != listed && !c.deleted {
-		c.server.broadcastLocked(protocol.ConversationChanged.Encode(listing), func(s *session) bool {
-			return s.wantsList && s.maySeeLocked(listing)
+		c.server.broadcastLocked(protocol.ConversationChanged.Encode(listing), func(to *connection) bool {
+			return to.wantsList && to.maySeeLocked(listing)
 		})
 	}
 	return nil
@@ -163,9 +163,9 @@ func (c *conversation) listingLocked() protocol.Conversation {
 	return listing
 }
 
-// alter runs work on a started conversation that the device may act on, with c.writing held.
-func (s *session) alter(id string, allowed permission, work func(*conversation) error) error {
-	c, err := s.server.acquire(id)
+// withConversation runs work on a started conversation that the device may act on, with c.writing held.
+func (s *Server) withConversation(from *connection, id string, allowed permission, work func(*conversation) error) error {
+	c, err := s.acquire(id)
 	if err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func (s *session) alter(id string, allowed permission, work func(*conversation) 
 	if len(c.events) == 0 || c.deleted {
 		return errNoConversation
 	}
-	if err := s.check(allowed, c); err != nil {
+	if err := from.check(allowed, c); err != nil {
 		return err
 	}
 	return work(c)

@@ -18,7 +18,7 @@ import (
 var commandLine = protocol.Device{ID: "host", Name: "the host", Admin: true}
 
 // admit reads a connection's hello and answers it. It returns nil for a stranger.
-func (s *Server) admit(conn *e2ee.Conn) *session {
+func (s *Server) admit(conn *e2ee.Conn) *connection {
 	message, err := conn.Read(protocol.MaxHelloBytes)
 	if err != nil {
 		return nil
@@ -29,12 +29,12 @@ func (s *Server) admit(conn *e2ee.Conn) *session {
 		return nil
 	}
 
-	admitted, welcome, err := s.openSession(conn, hello)
-	_ = conn.Write(encodeReply(request.ID, welcome, err)) // A failed write closes the connection, which ends the session.
+	admitted, welcome, err := s.openConnection(conn, hello)
+	_ = conn.Write(encodeReply(request.ID, welcome, err)) // A failed write closes the connection, which ends the connection.
 	return admitted
 }
 
-func (s *Server) openSession(conn *e2ee.Conn, hello protocol.HelloParams) (*session, protocol.Welcome, error) {
+func (s *Server) openConnection(conn *e2ee.Conn, hello protocol.HelloParams) (*connection, protocol.Welcome, error) {
 	s.admitting.RLock()
 	defer s.admitting.RUnlock()
 
@@ -55,10 +55,10 @@ func (s *Server) openSession(conn *e2ee.Conn, hello protocol.HelloParams) (*sess
 		s.announce(protocol.Pairing{Device: device, Invitation: invitation})
 	}
 
-	opened := newSession(s, conn, device)
+	opened := newConnection(s, conn, device)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.sessions[opened] = struct{}{}
+	s.connections[opened] = struct{}{}
 	welcome.RouteList = s.routeListLocked()
 	return opened, welcome, nil
 }
@@ -74,25 +74,38 @@ func (s *Server) identify(key e2ee.PublicKey, hello protocol.HelloParams) (store
 
 func (s *Server) announce(pairing protocol.Pairing) {
 	s.mu.Lock()
-	s.broadcastLocked(protocol.Paired.Encode(pairing), (*session).isTrusted)
+	s.broadcastLocked(protocol.Paired.Encode(pairing), (*connection).isTrusted)
 	s.mu.Unlock()
 	if s.options.OnPaired != nil {
 		s.options.OnPaired(pairing)
 	}
 }
 
-func (s *session) listDevices(protocol.None) ([]protocol.Device, error) {
-	stored, err := s.server.store.Devices()
+// deviceRequests serves the requests that invite, list and manage devices.
+type deviceRequests struct{ *Server }
+
+func (r deviceRequests) handlers() []handler {
+	return []handler{
+		query(protocol.Invite, r.invite),
+		query(protocol.ListDevices, r.listDevices),
+		command(protocol.RenameDevice, r.renameDevice),
+		command(protocol.RevokeDevice, r.revokeDevice),
+		query(protocol.SetNotifications, r.setNotifications),
+	}
+}
+
+func (r deviceRequests) listDevices(_ *connection, _ protocol.None) ([]protocol.Device, error) {
+	stored, err := r.store.Devices()
 	if err != nil {
 		return nil, err
 	}
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
-	online := s.server.onlineDevicesLocked()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	online := r.onlineDevicesLocked()
 	devices := make([]protocol.Device, len(stored))
 	for i := range stored {
 		device := stored[i].Device
-		device.LastSeen = max(device.LastSeen, s.server.lastSeen[device.ID])
+		device.LastSeen = max(device.LastSeen, r.lastSeen[device.ID])
 		if device.Online = online[device.ID]; device.Online {
 			device.LastSeen = time.Now().UnixMilli()
 		}
@@ -103,60 +116,61 @@ func (s *session) listDevices(protocol.None) ([]protocol.Device, error) {
 
 func (s *Server) onlineDevicesLocked() map[string]bool {
 	online := map[string]bool{}
-	for session := range s.sessions {
-		if !session.device.Admin {
-			online[session.device.ID] = true
+	for conn := range s.connections {
+		if !conn.device.Admin {
+			online[conn.device.ID] = true
 		}
 	}
 	return online
 }
 
-func (s *session) renameDevice(params protocol.Rename) error {
+func (r deviceRequests) renameDevice(from *connection, params protocol.Rename) error {
 	name := oneLine(params.Name, protocol.MaxNameBytes)
 	switch {
-	case !s.mayManage(params.ID):
+	case !from.mayManageDevice(params.ID):
 		return errAdminOnly
 	case name == "":
 		return protocol.Fail(protocol.ErrBadRequest, "A device needs a name: type one.")
 	}
-	return explainMissingDevice(s.server.store.RenameDevice(params.ID, name), params.ID)
+	return explainMissingDevice(r.store.RenameDevice(params.ID, name), params.ID)
 }
 
-func (s *session) revokeDevice(params protocol.Ref) error {
-	if !s.mayManage(params.ID) {
+func (r deviceRequests) revokeDevice(from *connection, params protocol.Ref) error {
+	if !from.mayManageDevice(params.ID) {
 		return errAdminOnly
 	}
-	server := s.server
-	server.admitting.Lock()
-	defer server.admitting.Unlock()
-	if err := server.store.Revoke(params.ID); err != nil {
+	r.admitting.Lock()
+	defer r.admitting.Unlock()
+	if err := r.store.Revoke(params.ID); err != nil {
 		return explainMissingDevice(err, params.ID)
 	}
 
-	server.mu.Lock()
-	for session := range server.sessions {
-		if session.device.ID == params.ID {
-			session.revokeLocked()
+	r.mu.Lock()
+	for conn := range r.connections {
+		if conn.device.ID == params.ID {
+			conn.revokeLocked()
 		}
 	}
-	server.voidDeviceLocked(params.ID)
-	server.mu.Unlock()
-	return server.projects.forgetDevice(params.ID)
+	r.dropDeviceLocked(params.ID)
+	r.mu.Unlock()
+	return r.indexes.forgetDevice(params.ID)
 }
 
-func (s *session) setNotifications(params protocol.NotificationParams) (topic protocol.Notifications, err error) {
+func (r deviceRequests) setNotifications(from *connection, params protocol.NotificationParams) (topic protocol.Notifications, err error) {
 	if params.On {
-		locate := s.server.options.Notifications
-		if locate == nil || s.device.Admin {
+		locate := r.options.Notifications
+		if locate == nil || from.device.Admin {
 			return topic, protocol.Fail(protocol.ErrForbidden,
 				"The host has no notification server for this device: set \"notifications\" in its config.toml, and use a paired device.")
 		}
-		topic.URL = locate(s.conn.Peer)
+		topic.URL = locate(from.socket.Peer)
 	}
-	return topic, explainMissingDevice(s.server.store.SetNotify(s.device.ID, params.On), s.device.ID)
+	return topic, explainMissingDevice(r.store.SetNotify(from.device.ID, params.On), from.device.ID)
 }
 
-func (s *session) mayManage(device string) bool { return s.device.Admin || s.device.ID == device }
+func (from *caller) mayManageDevice(device string) bool {
+	return from.device.Admin || from.device.ID == device
+}
 
 func explainMissingDevice(err error, id string) error {
 	if errors.Is(err, store.ErrNotFound) {

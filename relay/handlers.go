@@ -11,7 +11,7 @@ import (
 type handler struct {
 	method string
 	// serve decodes a request and returns its result.
-	serve func(*session, protocol.Envelope) (any, error)
+	serve func(*connection, protocol.Envelope) (any, error)
 	// slow reports whether a request may take long, and so must not hold up those behind it.
 	slow      func(protocol.Envelope) bool
 	adminOnly bool
@@ -19,59 +19,31 @@ type handler struct {
 	openToGateways bool
 }
 
-var handlers = byMethod(slices.Concat(projectHandlers, []handler{
-	command(protocol.Ping, (*session).ping).forGateways(),
-	query(protocol.Invite, (*session).invite),
-	query(protocol.ListDevices, (*session).listDevices),
-	command(protocol.RenameDevice, (*session).renameDevice),
-	command(protocol.RevokeDevice, (*session).revokeDevice),
-	query(protocol.SetNotifications, (*session).setNotifications),
-	query(protocol.ReadPage, (*session).readPage),
-	query(protocol.GetStatus, (*session).status).inBackground().forAdmins(),
-	query(protocol.ListModels, (*session).listModels).inBackground().forGateways(),
-	command(protocol.UnloadModel, (*session).unloadModel).inBackground().forAdmins(),
-
-	query(protocol.ListConversations, (*session).listConversations).forGateways(),
-	command(protocol.RenameConversation, (*session).renameConversation).forGateways(),
-	command(protocol.DeleteConversation, (*session).deleteConversation),
-	command(protocol.Subscribe, (*session).subscribe).forGateways(),
-	command(protocol.Unsubscribe, (*session).unsubscribe).forGateways(),
-	command(protocol.Send, (*session).sendMessage).inBackgroundIf(maySendSlowly).forGateways(),
-	command(protocol.Stop, (*session).stop).forGateways(),
-	command(protocol.Continue, (*session).continueTurn).forGateways(),
-	command(protocol.Retry, (*session).retry).forGateways(),
-	command(protocol.RetrySide, (*session).retrySide),
-	command(protocol.Compact, (*session).compact).forGateways(),
-	command(protocol.SetModel, (*session).setModel).forGateways(),
-	command(protocol.Warm, (*session).warm),
-	command(protocol.Answer, (*session).answer).forGateways(),
-	bulk(protocol.Upload, (*session).upload).forGateways(),
-
-	query(protocol.Offer, (*session).offer),
-	command(protocol.Withdraw, (*session).withdraw),
-	command(protocol.ReportApproval, (*session).reportApproval),
-	command(protocol.ReportOutput, (*session).reportOutput),
-	command(protocol.ReportResult, (*session).reportResult),
-	command(protocol.ReportUndo, (*session).reportUndo),
-	command(protocol.ReportBrowsed, (*session).reportBrowsed),
-	command(protocol.ReportPrepared, (*session).reportPrepared),
-	query(protocol.ListCommands, (*session).listCommands),
-	query(protocol.Browse, (*session).browse).inBackground().forGateways(),
-	query(protocol.ListShared, (*session).listShared).forGateways(),
-	command(protocol.Decide, (*session).decide).forGateways(),
-}))
-
-func byMethod(all []handler) map[string]handler {
+// newHandlers returns the handler of each method. Each job lists its own.
+func newHandlers(s *Server) map[string]handler {
 	table := map[string]handler{}
-	for _, h := range all {
+	for _, h := range slices.Concat(
+		[]handler{command(protocol.Ping, (*connection).ping).forGateways()},
+		deviceRequests{s}.handlers(),
+		hostRequests{s}.handlers(),
+		historyRequests{s}.handlers(),
+		subscriptionRequests{s}.handlers(),
+		messageRequests{s}.handlers(),
+		turnRequests{s}.handlers(),
+		callRequests{s}.handlers(),
+		workspaceRequests{s}.handlers(),
+		sharingRequests{s}.handlers(),
+		indexRequests{s}.handlers(),
+		uploadRequests{s}.handlers(),
+	) {
 		table[h.method] = h
 	}
 	return table
 }
 
 // bulk serves a method whose requests have a body.
-func bulk[P, R any](method protocol.Method[P, R], serve func(*session, P, []byte) (R, error)) handler {
-	return handler{method: string(method), serve: func(s *session, request protocol.Envelope) (any, error) {
+func bulk[P, R any](method protocol.Method[P, R], serve func(*connection, P, []byte) (R, error)) handler {
+	return handler{method: string(method), serve: func(s *connection, request protocol.Envelope) (any, error) {
 		var params P
 		if err := json.Unmarshal(request.Data, &params); err != nil {
 			return nil, protocol.Fail(protocol.ErrBadRequest, "The %s request is malformed: %v.", method, err)
@@ -80,12 +52,12 @@ func bulk[P, R any](method protocol.Method[P, R], serve func(*session, P, []byte
 	}}
 }
 
-func query[P, R any](method protocol.Method[P, R], serve func(*session, P) (R, error)) handler {
-	return bulk(method, func(s *session, params P, _ []byte) (R, error) { return serve(s, params) })
+func query[P, R any](method protocol.Method[P, R], serve func(*connection, P) (R, error)) handler {
+	return bulk(method, func(s *connection, params P, _ []byte) (R, error) { return serve(s, params) })
 }
 
-func command[P any](method protocol.Method[P, protocol.None], serve func(*session, P) error) handler {
-	return query(method, func(s *session, params P) (protocol.None, error) { return protocol.None{}, serve(s, params) })
+func command[P any](method protocol.Method[P, protocol.None], serve func(*connection, P) error) handler {
+	return query(method, func(s *connection, params P) (protocol.None, error) { return protocol.None{}, serve(s, params) })
 }
 
 func (h handler) inBackground() handler {
@@ -107,37 +79,26 @@ func (h handler) forGateways() handler {
 	return h
 }
 
-// maySendSlowly holds for a message that has uploads to read, or may have a shared workspace to wait for.
-func maySendSlowly(request protocol.Envelope) bool {
-	var params struct {
-		Start       *protocol.NewConversation
-		Attachments []struct{ Upload string }
-	}
-	_ = json.Unmarshal(request.Data, &params) // The handler reports a malformed request.
-	return namesSharedWorkspace(params.Start) ||
-		slices.ContainsFunc(params.Attachments, func(a struct{ Upload string }) bool { return a.Upload != "" })
-}
-
 var errAdminOnly = protocol.Fail(protocol.ErrForbidden, "Only the host's console and command line can do this: run it on the host.")
 
-func (s *session) dispatch(request protocol.Envelope) {
-	h, known := handlers[request.Method]
+func (conn *connection) dispatch(request protocol.Envelope) {
+	h, known := conn.server.handlers[request.Method]
 	answer := func() {
-		result, err := h.serve(s, request)
-		s.reply(request.ID, result, err)
+		result, err := h.serve(conn, request)
+		conn.reply(request.ID, result, err)
 	}
 	switch {
 	case !known:
-		s.reply(request.ID, nil, protocol.Fail(protocol.ErrBadRequest,
+		conn.reply(request.ID, nil, protocol.Fail(protocol.ErrBadRequest,
 			"The host does not know the request %.40q: update myai-relay on the host.", request.Method))
-	case h.adminOnly && !s.device.Admin:
-		s.reply(request.ID, nil, errAdminOnly)
-	case !h.openToGateways && !s.isTrusted():
-		s.reply(request.ID, nil, protocol.Fail(protocol.ErrForbidden, "A gateway cannot do this: use a paired device."))
+	case h.adminOnly && !conn.device.Admin:
+		conn.reply(request.ID, nil, errAdminOnly)
+	case !h.openToGateways && !conn.isTrusted():
+		conn.reply(request.ID, nil, protocol.Fail(protocol.ErrForbidden, "A gateway cannot do this: use a paired device."))
 	case h.slow != nil && h.slow(request):
-		s.slowRequests <- struct{}{}
-		s.server.tasks.Go(func() {
-			defer func() { <-s.slowRequests }()
+		conn.slowRequests <- struct{}{}
+		conn.server.tasks.Go(func() {
+			defer func() { <-conn.slowRequests }()
 			answer()
 		})
 	default:

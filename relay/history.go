@@ -10,57 +10,66 @@ import (
 
 const maxTitleBytes = 100
 
-func (s *session) listConversations(protocol.None) ([]protocol.Conversation, error) {
-	server := s.server
-	server.mu.Lock()
-	s.wantsList = true
-	server.mu.Unlock()
-	list, err := server.store.Conversations()
+// historyRequests serves the list of conversations.
+type historyRequests struct{ *Server }
+
+func (r historyRequests) handlers() []handler {
+	return []handler{
+		query(protocol.ListConversations, r.listConversations).forGateways(),
+		command(protocol.RenameConversation, r.renameConversation).forGateways(),
+		command(protocol.DeleteConversation, r.deleteConversation),
+	}
+}
+
+func (r historyRequests) listConversations(from *connection, _ protocol.None) ([]protocol.Conversation, error) {
+	r.mu.Lock()
+	from.wantsList = true
+	r.mu.Unlock()
+	list, err := r.store.Conversations()
 	if err != nil {
 		return nil, err
 	}
-	server.mu.Lock()
-	defer server.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for i := range list {
-		if c := server.conversations[list[i].ID]; c != nil && len(c.events) > 0 {
+		if c := r.conversations[list[i].ID]; c != nil && len(c.events) > 0 {
 			list[i] = c.listingLocked()
 		}
 	}
-	return slices.DeleteFunc(list, func(c protocol.Conversation) bool { return !s.maySeeLocked(c) }), nil
+	return slices.DeleteFunc(list, func(c protocol.Conversation) bool { return !from.maySeeLocked(c) }), nil
 }
 
-func (s *session) renameConversation(params protocol.Rename) error {
+func (r historyRequests) renameConversation(from *connection, params protocol.Rename) error {
 	title := oneLine(params.Name, maxTitleBytes)
 	if title == "" {
 		return protocol.Fail(protocol.ErrBadRequest, "A conversation needs a title: type one.")
 	}
-	return s.alter(params.ID, mayTidy, func(c *conversation) error {
+	return r.withConversation(from, params.ID, mayManage, func(c *conversation) error {
 		summary := c.summary
 		summary.Title = title
 		return c.commit(change{summary: &summary})
 	})
 }
 
-func (s *session) deleteConversation(params protocol.Ref) error {
-	return s.alter(params.ID, mayTidy, func(c *conversation) error {
-		server := s.server
-		if err := server.store.DeleteConversation(c.id); err != nil {
+func (r historyRequests) deleteConversation(from *connection, params protocol.Ref) error {
+	return r.withConversation(from, params.ID, mayManage, func(c *conversation) error {
+		if err := r.store.DeleteConversation(c.id); err != nil {
 			return err
 		}
-		server.mu.Lock()
+		r.mu.Lock()
 		c.deleted = true
 		if c.turn != nil {
 			c.turn.stop()
 		}
-		server.broadcastLocked(protocol.ConversationDeleted.Encode(params), func(s *session) bool {
-			return (s.wantsList && s.maySeeLocked(c.summary)) || s.subscriptions[c.id] != nil
+		r.broadcastLocked(protocol.ConversationDeleted.Encode(params), func(to *connection) bool {
+			return (to.wantsList && to.maySeeLocked(c.summary)) || to.subscriptions[c.id] != nil
 		})
 		for subscription := range c.subscribers {
-			subscription.session.unsubscribeLocked(c.id)
+			subscription.connection.unsubscribeLocked(c.id)
 		}
-		server.mu.Unlock()
+		r.mu.Unlock()
 
-		server.projects.forgetConversation(c)
+		r.indexes.forgetConversation(c)
 		return os.RemoveAll(c.folder())
 	})
 }

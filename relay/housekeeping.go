@@ -4,8 +4,8 @@ import "time"
 
 const housekeepingInterval = time.Minute
 
-// keepHouse does the writes and deletions that nobody waits for.
-func (s *Server) keepHouse() {
+// runHousekeeping does the writes and deletions that nobody waits for.
+func (s *Server) runHousekeeping() {
 	ticker := time.NewTicker(housekeepingInterval)
 	defer ticker.Stop()
 	for {

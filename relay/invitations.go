@@ -41,7 +41,7 @@ func (s *Server) SetReach(reach Reach) protocol.RouteList {
 	defer s.mu.Unlock()
 	s.reach, s.routesAt = reach, at
 	if at != before.RoutesAt {
-		s.broadcastLocked(protocol.RoutesChanged.Encode(s.routeListLocked()), (*session).isTrusted)
+		s.broadcastLocked(protocol.RoutesChanged.Encode(s.routeListLocked()), (*connection).isTrusted)
 	}
 	return s.routeListLocked()
 }
@@ -82,18 +82,18 @@ func linkAddresses(routes []protocol.Route) []e2ee.Address {
 	return addresses
 }
 
-func (s *session) invite(params protocol.InviteParams) (protocol.Invitation, error) {
+func (r deviceRequests) invite(from *connection, params protocol.InviteParams) (protocol.Invitation, error) {
 	role, lifetime := store.Ordinary, requestedInvitationLifetime
 	if params.Console {
-		if !s.device.Admin {
+		if !from.device.Admin {
 			return protocol.Invitation{}, errAdminOnly
 		}
 		role, lifetime = store.Console, consoleInvitationLifetime
 	}
-	madeBy := s.device.ID
-	if s.device.Admin {
+	madeBy := from.device.ID
+	if from.device.Admin {
 		madeBy = ""
 	}
-	invitation, err := s.server.store.Invite(madeBy, role, time.Now().Add(lifetime))
-	return s.server.Describe(invitation), err
+	invitation, err := r.store.Invite(madeBy, role, time.Now().Add(lifetime))
+	return r.Describe(invitation), err
 }

@@ -38,7 +38,7 @@ func (s *Server) Serve(listener net.Listener, page http.Handler) error {
 		IdleTimeout:    httpIdleTimeout,
 		MaxHeaderBytes: maxHeaderBytes,
 		ConnContext:    withConn,
-		ConnState:      s.lobby.track,
+		ConnState:      s.unpaired.track,
 		ErrorLog:       log.New(io.Discard, "", 0), // Strangers must not be able to fill the log.
 	}
 
@@ -63,13 +63,13 @@ func (s *Server) accept(w http.ResponseWriter, r *http.Request) {
 
 	socket := r.Context().Value(connKey{}).(net.Conn)
 	deadline := time.AfterFunc(e2ee.HandshakeTimeout, func() { socket.Close() })
-	var admitted *session
+	var admitted *connection
 	if conn, err := e2ee.Accept(w, r, s.options.Key); err == nil {
 		defer conn.Close()
 		admitted = s.admit(conn)
 	}
 	deadline.Stop()
-	s.lobby.leave(socket)
+	s.unpaired.leave(socket)
 	if admitted != nil {
 		admitted.run()
 	}
@@ -81,16 +81,16 @@ func withConn(ctx context.Context, conn net.Conn) context.Context {
 	return context.WithValue(ctx, connKey{}, conn)
 }
 
-// The lobby holds the connections that are not paired. When it is full the
+// unpairedSockets holds the sockets that have not proved to be a device. When it is full the
 // oldest goes, so strangers can crowd out neither a device nor a new pairing.
 // The zero value is ready for use.
-type lobby struct {
+type unpairedSockets struct {
 	mu     sync.Mutex
 	order  list.List
 	places map[net.Conn]*list.Element
 }
 
-func (l *lobby) track(conn net.Conn, state http.ConnState) {
+func (l *unpairedSockets) track(conn net.Conn, state http.ConnState) {
 	switch state {
 	case http.StateNew, http.StateActive, http.StateIdle:
 		if evicted := l.enter(conn); evicted != nil {
@@ -102,7 +102,7 @@ func (l *lobby) track(conn net.Conn, state http.ConnState) {
 }
 
 // enter makes conn the newest, and returns the connection that has to go, if any.
-func (l *lobby) enter(conn net.Conn) (evicted net.Conn) {
+func (l *unpairedSockets) enter(conn net.Conn) (evicted net.Conn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if place, ok := l.places[conn]; ok {
@@ -120,7 +120,7 @@ func (l *lobby) enter(conn net.Conn) (evicted net.Conn) {
 	return evicted
 }
 
-func (l *lobby) leave(conn net.Conn) {
+func (l *unpairedSockets) leave(conn net.Conn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if place, ok := l.places[conn]; ok {
@@ -129,7 +129,7 @@ func (l *lobby) leave(conn net.Conn) {
 	}
 }
 
-func (l *lobby) closeAll() {
+func (l *unpairedSockets) closeAll() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for conn := range l.places {

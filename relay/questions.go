@@ -32,8 +32,8 @@ func (t *turn) skipQuestionsLocked() {
 	}
 }
 
-func (s *session) answer(params protocol.AnswerParams) error {
-	return s.withCall(params.Conversation, params.Call, func(asking *call) error {
+func (r callRequests) answer(from *connection, params protocol.AnswerParams) error {
+	return r.withCall(from, params.Conversation, params.Call, func(asking *call) error {
 		if asking.order != nil || len(params.Answers) != len(asking.Questions) {
 			return protocol.Fail(protocol.ErrBadRequest, "The call has %d questions, and needs one answer to each.", len(asking.Questions))
 		}

@@ -6,44 +6,53 @@ import (
 	"myai-relay/relay/protocol"
 )
 
-// A permission says whether a connection may do something to a conversation.
+// A caller is the device at the other end of a connection. Its methods say what that device may do.
+type caller struct {
+	server *Server
+	// device is as it was when the connection opened.
+	device protocol.Device
+	// instance is the workspace client that the device offered on this connection, if any. It is guarded by server.mu.
+	instance *instance
+}
+
+// A permission says whether a caller may do something to a conversation.
 // It needs the server's lock held.
-type permission func(*session, *conversation) bool
+type permission func(*caller, *conversation) bool
 
 // isTrusted is false for a gateway, whose messages a third party can read.
-func (s *session) isTrusted() bool { return !s.device.Restricted }
+func (from *caller) isTrusted() bool { return !from.device.Restricted }
 
 // maySeeLocked holds for every trusted device. A conversation that nobody has started holds nothing to hide.
-func (s *session) maySeeLocked(c protocol.Conversation) bool {
-	return s.isTrusted() || c.ID == "" || c.Creator == s.device.ID || s.instanceForLocked(c) != nil
+func (from *caller) maySeeLocked(c protocol.Conversation) bool {
+	return from.isTrusted() || c.ID == "" || c.Creator == from.device.ID || from.instanceForLocked(c) != nil
 }
 
 // isWorkspace holds for the client that has the conversation's folder open.
-func isWorkspace(s *session, c *conversation) bool { return s.instance.serves(c.summary) }
+func isWorkspace(from *caller, c *conversation) bool { return from.instance.serves(c.summary) }
 
 // mayAct covers whatever reaches the model or the tools. Not even an admin has
 // it in a workspace conversation that was not handed over.
-func mayAct(s *session, c *conversation) bool {
+func mayAct(from *caller, c *conversation) bool {
 	if c.summary.Owner == "" {
-		return s.maySeeLocked(c.summary)
+		return from.maySeeLocked(c.summary)
 	}
-	return s.instanceForLocked(c.summary) != nil
+	return from.instanceForLocked(c.summary) != nil
 }
 
-// mayTidy covers stopping, renaming and deleting.
-func mayTidy(s *session, c *conversation) bool {
-	return s.device.Admin || s.device.ID == c.summary.Owner || mayAct(s, c)
+// mayManage covers stopping, renaming and deleting.
+func mayManage(from *caller, c *conversation) bool {
+	return from.device.Admin || from.device.ID == c.summary.Owner || mayAct(from, c)
 }
 
-func (s *session) check(allowed permission, c *conversation) error {
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
+func (from *caller) check(allowed permission, c *conversation) error {
+	from.server.mu.Lock()
+	defer from.server.mu.Unlock()
 	switch {
-	case allowed(s, c):
+	case allowed(from, c):
 		return nil
-	case !s.maySeeLocked(c.summary):
+	case !from.maySeeLocked(c.summary):
 		return errNoConversation
-	case s.device.ID == c.summary.Owner:
+	case from.device.ID == c.summary.Owner:
 		return protocol.Fail(protocol.ErrForbidden,
 			"This conversation works in the folder %q: open that folder to go on, or start a new chat.", c.summary.WorkspaceName)
 	}
@@ -57,12 +66,12 @@ func (i *instance) serves(c protocol.Conversation) bool {
 
 // instanceForLocked returns the workspace client through which the connection
 // acts on a conversation: its own, or one that handed the conversation to it.
-func (s *session) instanceForLocked(c protocol.Conversation) *instance {
-	if s.instance.serves(c) {
-		return s.instance
+func (from *caller) instanceForLocked(c protocol.Conversation) *instance {
+	if from.instance.serves(c) {
+		return from.instance
 	}
-	for _, candidate := range s.server.instances {
-		if candidate.serves(c) && candidate.hasHandedOver(c.ID, s.device.ID) {
+	for _, candidate := range from.server.instances {
+		if candidate.serves(c) && candidate.hasHandedOver(c.ID, from.device.ID) {
 			return candidate
 		}
 	}
@@ -74,10 +83,10 @@ func (i *instance) hasHandedOver(conversation, device string) bool {
 		slices.Contains(i.offer.HandOvers, protocol.HandOver{Conversation: conversation, Device: device})
 }
 
-// voidDeviceLocked ends all that a revoked device was given, offered or had set going.
-func (s *Server) voidDeviceLocked(device string) {
+// dropDeviceLocked ends all that a revoked device was given, offered or had set going.
+func (s *Server) dropDeviceLocked(device string) {
 	for _, c := range s.conversations {
-		if c.turn != nil && (c.turn.driver == device || c.summary.Owner == device) {
+		if c.turn != nil && (c.turn.lastSender == device || c.summary.Owner == device) {
 			c.turn.stop()
 		}
 	}
@@ -85,8 +94,8 @@ func (s *Server) voidDeviceLocked(device string) {
 	for _, i := range s.instances {
 		if i.key.device == device {
 			s.removeInstanceLocked(i)
-		} else if i.session != nil {
-			i.session.sendLocked(void)
+		} else if i.connection != nil {
+			i.connection.sendLocked(void)
 		}
 	}
 }

@@ -59,11 +59,12 @@ type Notifier interface {
 	TurnEnded(lasted time.Duration)
 }
 
-type silence struct{}
+// noNotifier is the Notifier of a host that sends no notifications.
+type noNotifier struct{}
 
-func (silence) Waiting(string)          {}
-func (silence) Settled(string)          {}
-func (silence) TurnEnded(time.Duration) {}
+func (noNotifier) Waiting(string)          {}
+func (noNotifier) Settled(string)          {}
+func (noNotifier) TurnEnded(time.Duration) {}
 
 // A Server is safe for concurrent use.
 type Server struct {
@@ -71,24 +72,25 @@ type Server struct {
 	store    *store.Store
 	loop     *agentloop.Loop
 	log      *slog.Logger
-	lobby    lobby
+	unpaired unpairedSockets
 	uploads  uploads
-	projects *projects
+	indexes  *indexes
+	handlers map[string]handler
 
 	// ctx ends, with agentloop.ErrShutdown, when the server closes.
 	ctx      context.Context
 	shutDown context.CancelCauseFunc
-	// tasks counts sessions, turns and other goroutines that use the store.
+	// tasks counts connections, turns and other goroutines that use the store.
 	tasks sync.WaitGroup
 
-	// admitting keeps a revocation from slipping between a device's admission and its session.
+	// admitting keeps a revocation from slipping between a device's admission and its connection.
 	admitting sync.RWMutex
 
 	mu            sync.Mutex
 	listeners     []*http.Server
 	reach         Reach
 	routesAt      int64
-	sessions      map[*session]struct{}
+	connections   map[*connection]struct{}
 	conversations map[string]*conversation
 	instances     map[instanceKey]*instance
 	// lastSeen holds what the store has not been told yet.
@@ -103,7 +105,7 @@ func New(options Options) (*Server, error) {
 		return nil, err
 	}
 	if options.Notifier == nil {
-		options.Notifier = silence{}
+		options.Notifier = noNotifier{}
 	}
 	s := &Server{
 		options:       options,
@@ -111,14 +113,14 @@ func New(options Options) (*Server, error) {
 		loop:          options.Loop,
 		log:           options.Log,
 		uploads:       uploads{dir: filepath.Join(options.StateDir, "uploads")},
-		sessions:      map[*session]struct{}{},
+		connections:   map[*connection]struct{}{},
 		conversations: map[string]*conversation{},
 		instances:     map[instanceKey]*instance{},
 		lastSeen:      map[string]int64{},
 	}
 	s.ctx, s.shutDown = context.WithCancelCause(context.Background())
-	s.projects = newProjects(s)
-	s.tasks.Go(s.keepHouse)
+	s.indexes, s.handlers = newIndexes(s), newHandlers(s)
+	s.tasks.Go(s.runHousekeeping)
 	return s, nil
 }
 
@@ -132,9 +134,9 @@ func (s *Server) Close() {
 	for _, listener := range listeners {
 		listener.Close()
 	}
-	s.lobby.closeAll()
+	s.unpaired.closeAll()
 	s.tasks.Wait()
-	s.projects.close()
+	s.indexes.close()
 	s.saveLastSeen()
 }
 

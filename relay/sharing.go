@@ -21,34 +21,47 @@ var (
 	errNotAnswering = protocol.Fail(protocol.ErrBusy, "That workspace is not answering: try again when it is online.")
 )
 
-func (s *session) listShared(protocol.None) ([]protocol.SharedWorkspace, error) {
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
-	if !s.wantsShared {
-		s.wantsShared = true
-		s.tellAccessLocked()
+// sharingRequests serves the devices with which a workspace is shared.
+type sharingRequests struct{ *Server }
+
+func (r sharingRequests) handlers() []handler {
+	return []handler{
+		command(protocol.ReportBrowsed, r.reportBrowsed),
+		command(protocol.ReportPrepared, r.reportPrepared),
+		query(protocol.ListCommands, r.listCommands),
+		query(protocol.Browse, r.browse).inBackground().forGateways(),
+		query(protocol.ListShared, r.listShared).forGateways(),
 	}
-	return s.sharedLocked(), nil
 }
 
-func (s *session) tellAccessLocked() {
+func (r sharingRequests) listShared(from *connection, _ protocol.None) ([]protocol.SharedWorkspace, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !from.wantsShared {
+		from.wantsShared = true
+		from.tellAccessLocked()
+	}
+	return from.sharedLocked(), nil
+}
+
+func (conn *connection) tellAccessLocked() {
 	access := protocol.Access{Handed: []string{}}
-	for _, i := range s.server.instances {
+	for _, i := range conn.server.instances {
 		for _, handOver := range i.offer.HandOvers {
-			if handOver.Device == s.device.ID {
+			if handOver.Device == conn.device.ID {
 				access.Handed = append(access.Handed, handOver.Conversation)
 			}
 		}
 	}
-	s.sendLocked(protocol.AccessChanged.Encode(access))
+	conn.sendLocked(protocol.AccessChanged.Encode(access))
 }
 
-func (s *session) sharedLocked() []protocol.SharedWorkspace {
+func (from *caller) sharedLocked() []protocol.SharedWorkspace {
 	shared := []protocol.SharedWorkspace{}
-	for _, i := range s.server.instances {
-		if slices.Contains(i.offer.SharedWith, s.device.ID) {
+	for _, i := range from.server.instances {
+		if slices.Contains(i.offer.SharedWith, from.device.ID) {
 			shared = append(shared, protocol.SharedWorkspace{
-				Instance: i.key.id, Name: i.offer.Workspace.Name, Device: i.deviceName, Online: i.session != nil,
+				Instance: i.key.id, Name: i.offer.Workspace.Name, Device: i.deviceName, Online: i.connection != nil,
 			})
 		}
 	}
@@ -59,9 +72,9 @@ func (s *session) sharedLocked() []protocol.SharedWorkspace {
 }
 
 // sharedInstanceLocked returns the workspace client of that name, if it is shared with this device.
-func (s *session) sharedInstanceLocked(name string) *instance {
-	for _, i := range s.server.instances {
-		if i.key.id == name && slices.Contains(i.offer.SharedWith, s.device.ID) {
+func (from *caller) sharedInstanceLocked(name string) *instance {
+	for _, i := range from.server.instances {
+		if i.key.id == name && slices.Contains(i.offer.SharedWith, from.device.ID) {
 			return i
 		}
 	}
@@ -69,12 +82,12 @@ func (s *session) sharedInstanceLocked(name string) *instance {
 }
 
 // workspaceNamed returns a workspace in which the connection may start conversations, and its device.
-func (s *session) workspaceNamed(name string) (workspace event.Workspace, owner string, err error) {
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
-	named := s.instance
+func (from *caller) workspaceNamed(name string) (workspace event.Workspace, owner string, err error) {
+	from.server.mu.Lock()
+	defer from.server.mu.Unlock()
+	named := from.instance
 	if name != protocol.OwnInstance {
-		named = s.sharedInstanceLocked(name)
+		named = from.sharedInstanceLocked(name)
 	}
 	if named == nil {
 		return workspace, "", errNotShared
@@ -82,12 +95,12 @@ func (s *session) workspaceNamed(name string) (workspace event.Workspace, owner 
 	return named.offer.Workspace, named.key.device, nil
 }
 
-func (s *session) listCommands(params protocol.CommandsParams) ([]protocol.Command, error) {
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
-	source := s.sharedInstanceLocked(params.Instance)
-	if c := s.server.conversations[params.Conversation]; c != nil {
-		source = s.instanceForLocked(c.summary)
+func (r sharingRequests) listCommands(from *connection, params protocol.CommandsParams) ([]protocol.Command, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	source := from.sharedInstanceLocked(params.Instance)
+	if c := r.conversations[params.Conversation]; c != nil {
+		source = from.instanceForLocked(c.summary)
 	}
 	if source == nil {
 		return []protocol.Command{}, nil
@@ -96,13 +109,13 @@ func (s *session) listCommands(params protocol.CommandsParams) ([]protocol.Comma
 }
 
 // browse passes a request on. The workspace client decides what is shown, and to whom.
-func (s *session) browse(params protocol.BrowseParams) (protocol.Browsed, error) {
-	link, _, err := s.linkToShared(params.Instance)
+func (r sharingRequests) browse(from *connection, params protocol.BrowseParams) (protocol.Browsed, error) {
+	client, _, err := from.connectionOfShared(params.Instance)
 	if err != nil {
 		return protocol.Browsed{}, err
 	}
-	report, answered := order[protocol.BrowseReport](link, browseTimeout, func(id int64) []byte {
-		return protocol.BrowseAsked.Encode(protocol.BrowseOrder{ID: id, Device: s.device.ID, Path: params.Path})
+	report, answered := askWorkspace[protocol.BrowseReport](client, browseTimeout, func(id int64) []byte {
+		return protocol.BrowseAsked.Encode(protocol.BrowseOrder{ID: id, Device: from.device.ID, Path: params.Path})
 	})
 	switch {
 	case !answered:
@@ -115,17 +128,17 @@ func (s *session) browse(params protocol.BrowseParams) (protocol.Browsed, error)
 
 // prepareShared lets a shared workspace bring its instructions up to date before a conversation starts
 // in it. If it is away or slow, the conversation starts with those that it last offered.
-func (s *session) prepareShared(c *conversation, params protocol.SendParams) {
+func (r messageRequests) prepareShared(from *connection, c *conversation, params protocol.SendParams) {
 	if !namesSharedWorkspace(params.Start) {
 		return
 	}
-	link, offer, err := s.linkToShared(params.Start.Instance)
-	s.server.mu.Lock()
+	client, offer, err := from.connectionOfShared(params.Start.Instance)
+	r.mu.Lock()
 	begun := len(c.events) > 0
-	s.server.mu.Unlock()
+	r.mu.Unlock()
 	if err == nil && offer.Prepares && !begun {
-		order[protocol.PrepareReport](link, prepareTimeout, func(id int64) []byte {
-			return protocol.Preparing.Encode(protocol.PrepareOrder{ID: id, Device: s.device.ID, Conversation: params.Conversation})
+		askWorkspace[protocol.PrepareReport](client, prepareTimeout, func(id int64) []byte {
+			return protocol.Preparing.Encode(protocol.PrepareOrder{ID: id, Device: from.device.ID, Conversation: params.Conversation})
 		})
 	}
 }
@@ -134,46 +147,26 @@ func namesSharedWorkspace(start *protocol.NewConversation) bool {
 	return start != nil && start.Instance != "" && start.Instance != protocol.OwnInstance
 }
 
-// linkToShared returns the connection of a workspace client that is shared with this device, and its offer.
-func (s *session) linkToShared(name string) (*session, protocol.OfferParams, error) {
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
-	switch shared := s.sharedInstanceLocked(name); {
+// connectionOfShared returns the connection of a workspace client that is shared with this device, and its offer.
+func (from *caller) connectionOfShared(name string) (*connection, protocol.OfferParams, error) {
+	from.server.mu.Lock()
+	defer from.server.mu.Unlock()
+	switch shared := from.sharedInstanceLocked(name); {
 	case shared == nil:
 		return nil, protocol.OfferParams{}, errNotShared
-	case shared.session == nil:
+	case shared.connection == nil:
 		return nil, protocol.OfferParams{}, errNotAnswering
 	default:
-		return shared.session, shared.offer, nil
+		return shared.connection, shared.offer, nil
 	}
 }
 
-// order pushes what encode makes of a new ID to a workspace client, and waits for its report.
-func order[Report any](link *session, timeout time.Duration, encode func(id int64) []byte) (report Report, answered bool) {
-	id, reports := link.lastOrderID.Add(1), make(chan any, 1)
-	link.orders.Store(id, reports)
-	defer link.orders.Delete(id)
-	link.send(encode(id))
-	select {
-	case reported := <-reports:
-		report, answered = reported.(Report)
-	case <-link.ctx.Done():
-	case <-time.After(timeout):
-	}
-	return report, answered
+func (r sharingRequests) reportBrowsed(from *connection, report protocol.BrowseReport) error {
+	from.reports.deliver(report.ID, report)
+	return nil
 }
 
-func (s *session) reportBrowsed(report protocol.BrowseReport) error {
-	return s.settleOrder(report.ID, report)
-}
-
-func (s *session) reportPrepared(report protocol.PrepareReport) error {
-	return s.settleOrder(report.ID, report)
-}
-
-func (s *session) settleOrder(id int64, report any) error {
-	if reports, ok := s.orders.LoadAndDelete(id); ok {
-		reports.(chan any) <- report
-	}
+func (r sharingRequests) reportPrepared(from *connection, report protocol.PrepareReport) error {
+	from.reports.deliver(report.ID, report)
 	return nil
 }

@@ -12,24 +12,35 @@ import (
 // statusModelTimeout keeps a hung model server from hiding the rest of the status.
 const statusModelTimeout = 3 * time.Second
 
-func (s *session) status(protocol.None) (protocol.HostStatus, error) {
-	server := s.server
-	status := protocol.HostStatus{Version: server.options.Version, ModelServer: server.loop.Server(), Tunnels: []protocol.TunnelStatus{}}
-	ctx, cancel := context.WithTimeout(s.ctx, statusModelTimeout)
+// hostRequests serves the requests about the host itself: its status, its models and its page.
+type hostRequests struct{ *Server }
+
+func (r hostRequests) handlers() []handler {
+	return []handler{
+		query(protocol.ReadPage, r.readPage),
+		query(protocol.GetStatus, r.status).inBackground().forAdmins(),
+		query(protocol.ListModels, r.listModels).inBackground().forGateways(),
+		command(protocol.UnloadModel, r.unloadModel).inBackground().forAdmins(),
+	}
+}
+
+func (r hostRequests) status(from *connection, _ protocol.None) (protocol.HostStatus, error) {
+	status := protocol.HostStatus{Version: r.options.Version, ModelServer: r.loop.Server(), Tunnels: []protocol.TunnelStatus{}}
+	ctx, cancel := context.WithTimeout(from.ctx, statusModelTimeout)
 	defer cancel()
 	var err error
-	if _, status.Model, err = server.loop.Models(ctx); err != nil {
+	if _, status.Model, err = r.loop.Models(ctx); err != nil {
 		status.ModelError = agentloop.Sentence(err)
 	}
-	if server.options.Status != nil {
-		server.options.Status(&status)
+	if r.options.Status != nil {
+		r.options.Status(&status)
 	}
 
-	server.mu.Lock()
-	defer server.mu.Unlock()
-	status.Routes = server.reach.Routes
-	status.DevicesOnline = len(server.onlineDevicesLocked())
-	for _, c := range server.conversations {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	status.Routes = r.reach.Routes
+	status.DevicesOnline = len(r.onlineDevicesLocked())
+	for _, c := range r.conversations {
 		if c.turn != nil {
 			status.TurnsRunning++
 		}
@@ -37,20 +48,20 @@ func (s *session) status(protocol.None) (protocol.HostStatus, error) {
 	return status, nil
 }
 
-func (s *session) listModels(protocol.None) (protocol.ModelList, error) {
-	models, preferred, err := s.server.loop.Models(s.ctx)
+func (r hostRequests) listModels(from *connection, _ protocol.None) (protocol.ModelList, error) {
+	models, preferred, err := r.loop.Models(from.ctx)
 	if len(models) > 0 {
 		err = nil // There is no usable default, but the user can still pick one.
 	}
 	return protocol.ModelList{Models: append([]event.ModelInfo{}, models...), Default: preferred}, modelFailure(err)
 }
 
-func (s *session) unloadModel(params protocol.Ref) error {
-	return modelFailure(s.server.loop.Unload(s.ctx, params.ID))
+func (r hostRequests) unloadModel(from *connection, params protocol.Ref) error {
+	return modelFailure(r.loop.Unload(from.ctx, params.ID))
 }
 
-func (s *session) readPage(params protocol.Ref) (protocol.PageFile, error) {
-	data, err := s.server.options.ReadPage(params.ID)
+func (r hostRequests) readPage(_ *connection, params protocol.Ref) (protocol.PageFile, error) {
+	data, err := r.options.ReadPage(params.ID)
 	if err != nil {
 		return protocol.PageFile{}, protocol.Fail(protocol.ErrNotFound, "The host's page has no file %.80q.", params.ID)
 	}

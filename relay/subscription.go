@@ -39,13 +39,13 @@ func (s *stream) append(text string) {
 // A subscription records how much of a conversation one connection has been sent.
 // It is guarded by the server's lock.
 type subscription struct {
-	session      *session
+	connection   *connection
 	conversation *conversation
 	events       int
 	liveVersion  int
 	cursors      []cursor
-	// passedOver is set from when another client takes the lease until this one pings.
-	passedOver bool
+	// awaitsPing is set from when another client takes the lease until this one pings.
+	awaitsPing bool
 }
 
 type cursor struct {
@@ -62,37 +62,47 @@ func (c *cursor) take() string {
 	return string(text)
 }
 
-func (s *session) subscribe(params protocol.SubscribeParams) error {
-	c, err := s.server.acquire(params.Conversation)
+// subscriptionRequests begins and ends subscriptions.
+type subscriptionRequests struct{ *Server }
+
+func (r subscriptionRequests) handlers() []handler {
+	return []handler{
+		command(protocol.Subscribe, r.subscribe).forGateways(),
+		command(protocol.Unsubscribe, r.unsubscribe).forGateways(),
+	}
+}
+
+func (r subscriptionRequests) subscribe(from *connection, params protocol.SubscribeParams) error {
+	c, err := r.acquire(params.Conversation)
 	if err != nil {
 		return err
 	}
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
-	if c.deleted || !s.maySeeLocked(c.summary) || params.After < 0 || params.After > int64(len(c.events)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c.deleted || !from.maySeeLocked(c.summary) || params.After < 0 || params.After > int64(len(c.events)) {
 		c.releaseLocked()
 		return errNoConversation
 	}
-	s.unsubscribeLocked(c.id)
-	subscription := &subscription{session: s, conversation: c, events: int(params.After)}
-	s.subscriptions[c.id], c.subscribers[subscription] = subscription, struct{}{}
-	s.wake()
-	if s.instance.serves(c.summary) {
+	from.unsubscribeLocked(c.id)
+	subscription := &subscription{connection: from, conversation: c, events: int(params.After)}
+	from.subscriptions[c.id], c.subscribers[subscription] = subscription, struct{}{}
+	from.wake()
+	if from.instance.serves(c.summary) {
 		c.leaseChangedLocked()
 	}
 	return nil
 }
 
-func (s *session) unsubscribe(params protocol.Ref) error {
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
-	s.unsubscribeLocked(params.ID)
+func (r subscriptionRequests) unsubscribe(from *connection, params protocol.Ref) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	from.unsubscribeLocked(params.ID)
 	return nil
 }
 
-func (s *session) unsubscribeLocked(id string) {
-	if subscription := s.subscriptions[id]; subscription != nil {
-		delete(s.subscriptions, id)
+func (conn *connection) unsubscribeLocked(id string) {
+	if subscription := conn.subscriptions[id]; subscription != nil {
+		delete(conn.subscriptions, id)
 		delete(subscription.conversation.subscribers, subscription)
 		subscription.conversation.releaseLocked()
 	}
@@ -105,17 +115,17 @@ func (c *conversation) liveChangedLocked() {
 
 func (c *conversation) wakeSubscribersLocked() {
 	for subscription := range c.subscribers {
-		subscription.session.wake()
+		subscription.connection.wake()
 	}
 }
 
-// progress is what one subscription is due. It is encoded once the lock is released.
-type progress struct {
+// dueMessages is what one subscription is due. It is encoded once the lock is released.
+type dueMessages struct {
 	update *protocol.Update
 	deltas []protocol.Stream
 }
 
-func (p progress) appendEncoded(messages [][]byte) [][]byte {
+func (p dueMessages) appendEncoded(messages [][]byte) [][]byte {
 	if p.update != nil {
 		messages = append(messages, protocol.Updated.Encode(*p.update))
 	}
@@ -125,7 +135,7 @@ func (p progress) appendEncoded(messages [][]byte) [][]byte {
 	return messages
 }
 
-func (s *subscription) advanceLocked() progress {
+func (s *subscription) advanceLocked() dueMessages {
 	c := s.conversation
 	if s.liveVersion == c.liveVersion {
 		var deltas []protocol.Stream
@@ -134,7 +144,7 @@ func (s *subscription) advanceLocked() progress {
 				deltas = append(deltas, protocol.Stream{ID: s.cursors[i].id, Text: text})
 			}
 		}
-		return progress{deltas: deltas}
+		return dueMessages{deltas: deltas}
 	}
 
 	first := s.events
@@ -143,11 +153,11 @@ func (s *subscription) advanceLocked() progress {
 	}
 	update := &protocol.Update{Conversation: c.id, After: int64(first), Events: append([]json.RawMessage{}, c.encoded[first:s.events]...)}
 	if s.events < len(c.encoded) {
-		s.session.wake()
+		s.connection.wake()
 	} else {
 		update.Live, s.liveVersion = s.liveLocked(), c.liveVersion
 	}
-	return progress{update: update}
+	return dueMessages{update: update}
 }
 
 func (s *subscription) liveLocked() *protocol.Live {
@@ -157,8 +167,8 @@ func (s *subscription) liveLocked() *protocol.Live {
 		Detail:          c.failure,
 		Streams:         []protocol.Stream{},
 		Calls:           []protocol.LiveCall{},
-		MayAct:          mayAct(s.session, c),
-		WorkspaceOnline: s.session.workspaceOnlineLocked(c),
+		MayAct:          mayAct(&s.connection.caller, c),
+		WorkspaceOnline: s.connection.workspaceOnlineLocked(c),
 	}
 	known := s.cursors
 	s.cursors = nil
@@ -183,6 +193,6 @@ func (s *subscription) cursorFor(stream *stream, known []cursor) cursor {
 			return cursor
 		}
 	}
-	s.session.lastStreamID++
-	return cursor{stream: stream, id: s.session.lastStreamID}
+	s.connection.lastStreamID++
+	return cursor{stream: stream, id: s.connection.lastStreamID}
 }

@@ -20,20 +20,20 @@ type turn struct {
 	beganAt time.Time
 
 	// Guarded by server.mu.
-	// driver is the device that spoke last.
-	driver  string
-	phase   event.Phase
-	detail  string
-	streams []*stream
-	calls   []*call
+	// lastSender is the device that spoke last.
+	lastSender string
+	phase      event.Phase
+	detail     string
+	streams    []*stream
+	calls      []*call
 	// busy says that the turn is counted in server.busyTurns.
 	busy bool
 }
 
 type turnWork func(context.Context, agentloop.Conversation) error
 
-// drive commits a change, and begins a turn unless one is running. The caller holds c.writing.
-func (s *session) drive(c *conversation, next change, work turnWork) error {
+// commitAndRun commits a change, and begins a turn unless one is running. The caller holds c.writing.
+func (c *conversation) commitAndRun(from *connection, next change, work turnWork) error {
 	if c.turn == nil && len(c.events) > 0 {
 		next.payloads = append(agentloop.Interrupted(c.events), next.payloads...)
 	}
@@ -41,9 +41,9 @@ func (s *session) drive(c *conversation, next change, work turnWork) error {
 		if c.turn == nil {
 			c.beginTurnLocked(work)
 		}
-		c.turn.driver = s.device.ID
+		c.turn.lastSender = from.device.ID
 		c.turn.skipQuestionsLocked()
-		if instance := s.instanceForLocked(c.summary); instance != nil {
+		if instance := from.instanceForLocked(c.summary); instance != nil {
 			c.giveLeaseLocked(instance)
 		}
 		c.leaseChangedLocked()

@@ -35,7 +35,16 @@ func (u *uploads) path(device, hash string) (string, error) {
 	return filepath.Join(u.dir, device+"-"+hash), nil
 }
 
-func (s *session) upload(params protocol.UploadParams, chunk []byte) (progress protocol.UploadProgress, err error) {
+// uploadRequests receives files in chunks.
+type uploadRequests struct{ *Server }
+
+func (r uploadRequests) handlers() []handler {
+	return []handler{
+		bulk(protocol.Upload, r.upload).forGateways(),
+	}
+}
+
+func (r uploadRequests) upload(from *connection, params protocol.UploadParams, chunk []byte) (progress protocol.UploadProgress, err error) {
 	if params.Size > protocol.MaxAttachmentBytes {
 		return progress, protocol.Fail(protocol.ErrTooLarge,
 			"The file is larger than the limit of %d MiB for an attachment: attach a part of it.", protocol.MaxAttachmentBytes>>20)
@@ -43,11 +52,11 @@ func (s *session) upload(params protocol.UploadParams, chunk []byte) (progress p
 	if params.Offset < 0 || params.Offset > params.Size-int64(len(chunk)) {
 		return progress, protocol.Fail(protocol.ErrBadRequest, "The chunk lies outside its file.")
 	}
-	path, err := s.server.uploads.path(s.device.ID, params.Hash)
+	path, err := r.uploads.path(from.device.ID, params.Hash)
 	if err != nil {
 		return progress, err
 	}
-	progress.Received, err = s.server.uploads.write(path, params.Offset, chunk)
+	progress.Received, err = r.uploads.write(path, params.Offset, chunk)
 	return progress, err
 }
 

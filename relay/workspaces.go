@@ -2,8 +2,10 @@ package relay
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
+	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
 )
 
@@ -16,97 +18,108 @@ type instance struct {
 	key        instanceKey
 	deviceName string
 	offer      protocol.OfferParams
-	// session is nil while the client is away.
-	session *session
+	// connection is nil while the client is away.
+	connection *connection
 	// working is what the client was last told by protocol.Working.
 	working bool
 }
 
 func (i *instance) sharesAnything() bool { return len(i.offer.HandOvers)+len(i.offer.SharedWith) > 0 }
 
-func (s *Server) sessionOfLocked(key instanceKey) *session {
+func (s *Server) connectionOfLocked(key instanceKey) *connection {
 	if i := s.instances[key]; i != nil {
-		return i.session
+		return i.connection
 	}
 	return nil
 }
 
-func (s *session) offer(params protocol.OfferParams) (protocol.OfferResult, error) {
+// workspaceRequests serves what a workspace client says about itself.
+type workspaceRequests struct{ *Server }
+
+func (r workspaceRequests) handlers() []handler {
+	return []handler{
+		query(protocol.Offer, r.offer),
+		command(protocol.Withdraw, r.withdraw),
+		command(protocol.ReportUndo, r.reportUndo),
+	}
+}
+
+func (r workspaceRequests) offer(from *connection, params protocol.OfferParams) (protocol.OfferResult, error) {
 	result := protocol.OfferResult{Calls: []string{}}
 	if params.Instance == "" || params.Workspace.ID == "" {
 		return result, protocol.Fail(protocol.ErrBadRequest, "An offer needs an instance and a workspace ID.")
 	}
-	server, key := s.server, instanceKey{s.device.ID, params.Instance}
-	server.mu.Lock()
-	defer server.mu.Unlock()
-	if s.revoked.Load() {
+	key := instanceKey{from.device.ID, params.Instance}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if from.revoked.Load() {
 		return result, nil
 	}
-	if s.instance != nil && s.instance.key != key {
-		server.removeInstanceLocked(s.instance)
+	if from.instance != nil && from.instance.key != key {
+		r.removeInstanceLocked(from.instance)
 	}
-	returning := s.instance == nil
-	offered := cmp.Or(server.instances[key], &instance{key: key, deviceName: s.device.Name})
-	if stale := offered.session; returning && stale != nil {
+	returning := from.instance == nil
+	offered := cmp.Or(r.instances[key], &instance{key: key, deviceName: from.device.Name})
+	if stale := offered.connection; returning && stale != nil {
 		stale.instance = nil
 		stale.cancel() // The client has given that connection up.
 	}
 	shared := offered.sharesAnything() || len(params.HandOvers)+len(params.SharedWith) > 0
-	offered.offer, offered.session = params, s
-	server.instances[key], s.instance = offered, offered
+	offered.offer, offered.connection = params, from
+	r.instances[key], from.instance = offered, offered
 
 	if returning {
-		for _, sent := range server.callsOfLocked(key) {
-			s.repeatCallLocked(sent)
+		for _, sent := range r.callsOfLocked(key) {
+			from.repeatCallLocked(sent)
 		}
-		s.sendLocked(protocol.Working.Encode(protocol.WorkingState{Working: offered.working}))
-		server.removePredecessorsLocked(offered)
+		from.sendLocked(protocol.Working.Encode(protocol.WorkingState{Working: offered.working}))
+		r.removePredecessorsLocked(offered)
 	}
-	server.instanceChangedLocked(offered, shared)
-	for _, sent := range server.callsOfLocked(key) {
+	r.instanceChangedLocked(offered, shared)
+	for _, sent := range r.callsOfLocked(key) {
 		result.Calls = append(result.Calls, sent.ID)
 	}
 	return result, nil
 }
 
-func (s *session) repeatCallLocked(sent *call) {
-	s.sendLocked(protocol.RunCall.Encode(*sent.order))
+func (conn *connection) repeatCallLocked(sent *call) {
+	conn.sendLocked(protocol.RunCall.Encode(*sent.order))
 	if sent.decision != nil {
-		s.sendLocked(protocol.Decided.Encode(*sent.decision))
+		conn.sendLocked(protocol.Decided.Encode(*sent.decision))
 	}
 }
 
 // removePredecessorsLocked forgets earlier runs of a client that died without a word.
 func (s *Server) removePredecessorsLocked(successor *instance) {
 	for _, i := range s.instances {
-		if i.session == nil && i.key.device == successor.key.device && i.offer.Workspace.ID == successor.offer.Workspace.ID {
+		if i.connection == nil && i.key.device == successor.key.device && i.offer.Workspace.ID == successor.offer.Workspace.ID {
 			s.removeInstanceLocked(i)
 		}
 	}
 }
 
-func (s *session) withdraw(protocol.None) error {
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
-	if s.instance == nil {
+func (r workspaceRequests) withdraw(from *connection, _ protocol.None) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if from.instance == nil {
 		return nil
 	}
-	for _, sent := range s.server.callsOfLocked(s.instance.key) {
+	for _, sent := range r.callsOfLocked(from.instance.key) {
 		if sent.Approval != nil {
 			// It has not begun, so the next client can ask again.
 			sent.sentTo, sent.Approval = instanceKey{}, nil
 		}
 	}
-	s.server.removeInstanceLocked(s.instance)
+	r.removeInstanceLocked(from.instance)
 	return nil
 }
 
 // detachInstanceLocked marks a connection's workspace client as away.
-func (s *Server) detachInstanceLocked(ended *session) {
+func (s *Server) detachInstanceLocked(ended *connection) {
 	switch i := ended.instance; {
 	case i == nil:
 	case i.sharesAnything():
-		i.session, ended.instance = nil, nil
+		i.connection, ended.instance = nil, nil
 		s.instanceChangedLocked(i, i.sharesAnything())
 	default:
 		s.removeInstanceLocked(i)
@@ -116,11 +129,11 @@ func (s *Server) detachInstanceLocked(ended *session) {
 // removeInstanceLocked ends a client's hand-overs, and the turns that other devices drove through them.
 func (s *Server) removeInstanceLocked(i *instance) {
 	delete(s.instances, i.key)
-	if i.session != nil {
-		i.session.instance = nil
+	if i.connection != nil {
+		i.connection.instance = nil
 	}
 	for _, c := range s.conversations {
-		if c.turn != nil && c.holder == i.key && i.hasHandedOver(c.id, c.turn.driver) {
+		if c.turn != nil && c.holder == i.key && i.hasHandedOver(c.id, c.turn.lastSender) {
 			c.turn.stop()
 		}
 	}
@@ -137,12 +150,12 @@ func (s *Server) instanceChangedLocked(i *instance, shared bool) {
 	if !shared {
 		return
 	}
-	for session := range s.sessions {
-		if session.wantsShared {
-			session.sendLocked(protocol.SharedChanged.Encode(session.sharedLocked()))
+	for conn := range s.connections {
+		if conn.wantsShared {
+			conn.sendLocked(protocol.SharedChanged.Encode(conn.sharedLocked()))
 		}
-		if session.wantsShared || !session.isTrusted() {
-			session.tellAccessLocked()
+		if conn.wantsShared || !conn.isTrusted() {
+			conn.tellAccessLocked()
 		}
 	}
 }
@@ -160,18 +173,18 @@ func (c *conversation) leaseChangedLocked() {
 func (c *conversation) giveLeaseLocked(sender *instance) {
 	c.holder = sender.key
 	for subscription := range c.subscribers {
-		i := subscription.session.instance
-		subscription.passedOver = i != sender && i.serves(c.summary)
+		i := subscription.connection.instance
+		subscription.awaitsPing = i != sender && i.serves(c.summary)
 	}
 }
 
-// standForLeases undoes that for a client that has shown itself alive.
-func (s *session) standForLeases() {
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
-	for _, subscription := range s.subscriptions {
-		if subscription.passedOver {
-			subscription.passedOver = false
+// markAliveForLeases undoes that for a client that has shown itself alive.
+func (conn *connection) markAliveForLeases() {
+	conn.server.mu.Lock()
+	defer conn.server.mu.Unlock()
+	for _, subscription := range conn.subscriptions {
+		if subscription.awaitsPing {
+			subscription.awaitsPing = false
 			subscription.conversation.leaseChangedLocked()
 		}
 	}
@@ -180,11 +193,11 @@ func (s *session) standForLeases() {
 // holderLocked returns the connected client that runs the tools, if any. While
 // the holder is away, the lease passes to a client that has the conversation open.
 func (c *conversation) holderLocked() *instance {
-	if link := c.server.sessionOfLocked(c.holder); link != nil {
-		return link.instance
+	if client := c.server.connectionOfLocked(c.holder); client != nil {
+		return client.instance
 	}
 	for subscription := range c.subscribers {
-		if i := subscription.session.instance; i.serves(c.summary) && !subscription.passedOver {
+		if i := subscription.connection.instance; i.serves(c.summary) && !subscription.awaitsPing {
 			c.holder = i.key
 			return i
 		}
@@ -193,8 +206,8 @@ func (c *conversation) holderLocked() *instance {
 }
 
 // workspaceOnlineLocked reports whether a message from this connection would find someone to run its tools.
-func (s *session) workspaceOnlineLocked(c *conversation) bool {
-	if i := s.instanceForLocked(c.summary); i != nil && i.session != nil {
+func (from *caller) workspaceOnlineLocked(c *conversation) bool {
+	if i := from.instanceForLocked(c.summary); i != nil && i.connection != nil {
 		return true
 	}
 	return c.summary.Owner == "" || c.holderLocked() != nil
@@ -211,8 +224,18 @@ func (s *Server) tellWorkingLocked(key instanceKey) {
 		working = working || c.turn != nil && c.holder == key && (len(i.offer.SharedWith) > 0 ||
 			slices.ContainsFunc(i.offer.HandOvers, func(h protocol.HandOver) bool { return h.Conversation == c.id }))
 	}
-	if working != i.working && i.session != nil {
-		i.session.sendLocked(protocol.Working.Encode(protocol.WorkingState{Working: working}))
+	if working != i.working && i.connection != nil {
+		i.connection.sendLocked(protocol.Working.Encode(protocol.WorkingState{Working: working}))
 	}
 	i.working = working
+}
+
+func (r workspaceRequests) reportUndo(from *connection, params protocol.UndoReport) error {
+	return r.withConversation(from, params.Conversation, isWorkspace, func(c *conversation) error {
+		params.Restored = append([]string{}, params.Restored...)
+		if last, ok := c.events[len(c.events)-1].Payload.(*event.Undo); ok && reflect.DeepEqual(*last, params.Undo) {
+			return nil // The reply to the first report was lost.
+		}
+		return c.commit(change{payloads: []event.Payload{&params.Undo}})
+	})
 }

@@ -160,14 +160,14 @@ func (c *config) settle() error {
 		c.Listen = net.JoinHostPort("0.0.0.0", port)
 	}
 
-	outsideDefault := publicNtfy
+	defaultServer := publicNtfy
 	if len(c.Tunnels) == 0 || slices.Equal(c.Tunnels, []string{"none"}) {
-		c.Tunnels, outsideDefault = nil, ""
+		c.Tunnels, defaultServer = nil, ""
 	}
 	for _, server := range []*string{&c.Rendezvous, &c.Notifications} {
 		switch *server {
 		case "":
-			*server = outsideDefault
+			*server = defaultServer
 		case "off":
 			*server = ""
 		}

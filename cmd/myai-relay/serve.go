@@ -57,13 +57,13 @@ type host struct {
 	// listener serves the page and the WebSocket. socketListener serves the WebSocket alone.
 	listener, socketListener *net.TCPListener
 
-	store   *store.Store
-	backend agentloop.Backend
-	loop    *agentloop.Loop
-	server  *relay.Server
-	tunnels *tunnels.Manager
-	outside outside
-	screen  *screen
+	store      *store.Store
+	backend    agentloop.Backend
+	loop       *agentloop.Loop
+	server     *relay.Server
+	tunnels    *tunnels.Manager
+	publishers publishers
+	screen     *screen
 
 	// reaching keeps an older set of routes from overtaking a newer one.
 	reaching sync.Mutex
@@ -149,7 +149,7 @@ func (h *host) assemble() error {
 
 		GatewaysMayDecide: h.settings.Telegram.Approvals,
 	}
-	h.outside = newOutside(h.settings, &options)
+	h.publishers = newPublishers(h.settings, &options)
 	h.server, err = relay.New(options)
 	return err
 }
@@ -173,7 +173,7 @@ func (h *host) run(ctx context.Context) error {
 		h.screen.say("Warning: %s", warning)
 	}
 	tasks.Go(func() { h.tunnels.Run(ctx) })
-	tasks.Go(func() { h.outside.run(ctx) })
+	tasks.Go(func() { h.publishers.run(ctx) })
 	tasks.Go(func() { h.greet(ctx) })
 	if h.settings.Telegram.Token != "" {
 		tasks.Go(func() { h.runTelegram(ctx) })
@@ -228,7 +228,7 @@ func (h *host) updateReach() {
 	defer h.reaching.Unlock()
 	direct := advertised(h.settings, h.address())
 	reach := computeReach(h.settings.RouterURL, localAddress(h.address()), direct, h.tunnels.Statuses())
-	h.outside.setRoutes(h.server.SetReach(reach))
+	h.publishers.setRoutes(h.server.SetReach(reach))
 	h.screen.refreshInvitation()
 }
 

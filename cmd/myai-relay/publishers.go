@@ -13,38 +13,38 @@ import (
 	"myai-relay/relay/store"
 )
 
-// outside is what the host tells the world around it: where it is, that the
+// publishers tell others where the host is, that the
 // user is needed, and that the machine must stay awake.
-type outside struct {
+type publishers struct {
 	// rendezvous and notifier are nil when they are off.
 	rendezvous *rendezvous.Publisher
 	notifier   *notify.Notifier
 }
 
-// newOutside makes what the settings ask for, and hooks it into the server's options.
-func newOutside(settings config, options *relay.Options) outside {
-	var o outside
+// newPublishers makes what the settings ask for, and hooks it into the server's options.
+func newPublishers(settings config, options *relay.Options) publishers {
+	var p publishers
 	options.OnBusy = awake.New(options.Log).Set
 	if settings.Rendezvous != "" {
-		o.rendezvous = rendezvous.New(ntfy.Options{
+		p.rendezvous = rendezvous.New(ntfy.Options{
 			Server: settings.Rendezvous, HostKey: options.Key, Log: options.Log,
 			Devices: deviceKeys(options.Store, func(device store.Device) bool { return !device.Restricted }),
 		})
-		options.Rendezvous = o.rendezvous.TopicURL
+		options.Rendezvous = p.rendezvous.TopicURL
 		announce := options.OnPaired
 		options.OnPaired = func(pairing protocol.Pairing) {
-			o.rendezvous.DevicesChanged()
+			p.rendezvous.DevicesChanged()
 			announce(pairing)
 		}
 	}
 	if settings.Notifications != "" {
-		o.notifier = notify.New(ntfy.Options{
+		p.notifier = notify.New(ntfy.Options{
 			Server: settings.Notifications, HostKey: options.Key, Log: options.Log,
 			Devices: deviceKeys(options.Store, func(device store.Device) bool { return device.Notify }),
 		})
-		options.Notifier, options.Notifications = o.notifier, o.notifier.TopicURL
+		options.Notifier, options.Notifications = p.notifier, p.notifier.TopicURL
 	}
-	return o
+	return p
 }
 
 // deviceKeys reads the store each time, so that a revoked device is never sent another message.
@@ -60,18 +60,18 @@ func deviceKeys(paired *store.Store, wanted func(store.Device) bool) func() ([]e
 	}
 }
 
-func (o outside) setRoutes(routes protocol.RouteList) {
-	if o.rendezvous != nil {
-		o.rendezvous.SetRoutes(routes)
+func (p publishers) setRoutes(routes protocol.RouteList) {
+	if p.rendezvous != nil {
+		p.rendezvous.SetRoutes(routes)
 	}
 }
 
-func (o outside) run(ctx context.Context) {
-	if o.notifier != nil {
-		defer o.notifier.Close()
+func (p publishers) run(ctx context.Context) {
+	if p.notifier != nil {
+		defer p.notifier.Close()
 	}
-	if o.rendezvous != nil {
-		o.rendezvous.Run(ctx)
+	if p.rendezvous != nil {
+		p.rendezvous.Run(ctx)
 	}
 	<-ctx.Done()
 }

@@ -17,55 +17,45 @@ import (
 
 const maxPathBytes = 4096
 
-var projectHandlers = []handler{
-	query(protocol.GetProject, (*session).getProject).inBackground(),
-	command(protocol.AttachPath, (*session).attachPath).inBackground(),
-	command(protocol.DetachPath, (*session).detachPath).inBackground(),
-	query(protocol.CompareManifest, (*session).compareManifest).inBackground(),
-	// Plain batches stay on the reading goroutine, which keeps them in order.
-	bulk(protocol.StoreFiles, (*session).storeFiles).inBackgroundIf(func(request protocol.Envelope) bool { return len(request.Body) == 0 }),
-	query(protocol.ListProjects, (*session).listProjects).inBackground().forAdmins(),
-}
-
-// projects holds what clients attached: as @codebase, or to a message for which it was too long.
-type projects struct {
+// indexes holds what clients attached: as @codebase, or to a message for which it was too long.
+type indexes struct {
 	server    *Server
 	store     *codebase.Store
 	documents attachment.Reader
 }
 
-func newProjects(s *Server) *projects {
-	return &projects{
+func newIndexes(s *Server) *indexes {
+	return &indexes{
 		server:    s,
 		store:     codebase.NewStore(filepath.Join(s.options.StateDir, "projects"), s.loop),
 		documents: attachment.Reader{CacheDir: filepath.Join(s.options.StateDir, "cache", "pdf")},
 	}
 }
 
-func (p *projects) close() {
+func (p *indexes) close() {
 	if err := p.store.Close(); err != nil {
 		p.server.log.Warn("Could not close @codebase", "error", err)
 	}
 }
 
 // ofWorkspace is keyed by the device, so no request can name another device's project.
-func (p *projects) ofWorkspace(device, workspace string) *codebase.Project {
+func (p *indexes) ofWorkspace(device, workspace string) *codebase.Project {
 	return p.store.Project(device + "/" + workspace)
 }
 
-func (p *projects) ofConversation(c *conversation) *codebase.Project {
+func (p *indexes) ofConversation(c *conversation) *codebase.Project {
 	return p.store.ProjectIn(filepath.Join(c.folder(), "indexed"))
 }
 
 // forgetConversation lets go of a deleted conversation's folder.
-func (p *projects) forgetConversation(c *conversation) {
+func (p *indexes) forgetConversation(c *conversation) {
 	if err := p.ofConversation(c).Delete(); err != nil {
 		p.server.log.Warn("Could not delete a conversation's attachments", "error", err)
 	}
 }
 
 // forgetDevice erases the projects of a revoked device, which can no longer detach them itself.
-func (p *projects) forgetDevice(device string) error {
+func (p *indexes) forgetDevice(device string) error {
 	keys, err := p.store.Keys()
 	for _, key := range keys {
 		if strings.HasPrefix(key, device+"/") {
@@ -75,27 +65,38 @@ func (p *projects) forgetDevice(device string) error {
 	return err
 }
 
-func (s *session) project(workspace string) *codebase.Project {
-	return s.server.projects.ofWorkspace(s.device.ID, workspace)
+// indexRequests keeps the index of each workspace up to date.
+type indexRequests struct{ *Server }
+
+func (r indexRequests) handlers() []handler {
+	return []handler{
+		query(protocol.GetProject, r.getIndex).inBackground(),
+		command(protocol.AttachPath, r.attachPath).inBackground(),
+		command(protocol.DetachPath, r.detachPath).inBackground(),
+		query(protocol.CompareManifest, r.compareManifest).inBackground(),
+		// Plain batches stay on the reading goroutine, which keeps them in order.
+		bulk(protocol.StoreFiles, r.storeFiles).inBackgroundIf(func(request protocol.Envelope) bool { return len(request.Body) == 0 }),
+		query(protocol.ListProjects, r.listIndexes).inBackground().forAdmins(),
+	}
 }
 
-func (s *session) getProject(params protocol.ProjectRef) (protocol.Project, error) {
-	paths, digest, err := s.project(params.Workspace).Digest()
+func (r indexRequests) getIndex(from *connection, params protocol.ProjectRef) (protocol.Project, error) {
+	paths, digest, err := r.indexes.ofWorkspace(from.device.ID, params.Workspace).Digest()
 	return protocol.Project{Paths: append([]string{}, paths...), Digest: digest}, err
 }
 
-func (s *session) attachPath(params protocol.ProjectPath) error {
+func (r indexRequests) attachPath(from *connection, params protocol.ProjectPath) error {
 	if err := checkPath(params.Path); err != nil {
 		return err
 	}
-	return explainLimit(s.project(params.Workspace).Attach(oneLine(params.Name, maxTitleBytes), params.Path))
+	return explainLimit(r.indexes.ofWorkspace(from.device.ID, params.Workspace).Attach(oneLine(params.Name, maxTitleBytes), params.Path))
 }
 
-func (s *session) detachPath(params protocol.ProjectPath) error {
-	return s.project(params.Workspace).Detach(s.server.ctx, params.Path)
+func (r indexRequests) detachPath(from *connection, params protocol.ProjectPath) error {
+	return r.indexes.ofWorkspace(from.device.ID, params.Workspace).Detach(r.ctx, params.Path)
 }
 
-func (s *session) compareManifest(page protocol.ManifestPage) (protocol.MissingFiles, error) {
+func (r indexRequests) compareManifest(from *connection, page protocol.ManifestPage) (protocol.MissingFiles, error) {
 	if len(page.Files) > protocol.MaxPageFiles {
 		return protocol.MissingFiles{}, errTooManyInPage
 	}
@@ -107,13 +108,13 @@ func (s *session) compareManifest(page protocol.ManifestPage) (protocol.MissingF
 		}
 		files[i], previous = codebase.File{Path: file.Path, Hash: file.Hash}, file.Path
 	}
-	missing, err := s.project(page.Workspace).Compare(s.ctx, page.After, files, page.Last)
+	missing, err := r.indexes.ofWorkspace(from.device.ID, page.Workspace).Compare(from.ctx, page.After, files, page.Last)
 	return protocol.MissingFiles{Paths: append([]string{}, missing...)}, err
 }
 
 var errTooManyInPage = protocol.Fail(protocol.ErrTooLarge, "One request names more than the limit of %d files.", protocol.MaxPageFiles)
 
-func (s *session) storeFiles(batch protocol.FileBatch, body []byte) (stored protocol.StoredFiles, err error) {
+func (r indexRequests) storeFiles(from *connection, batch protocol.FileBatch, body []byte) (stored protocol.StoredFiles, err error) {
 	if max(len(batch.Files), len(batch.Removed)) > protocol.MaxPageFiles {
 		return stored, errTooManyInPage
 	}
@@ -122,16 +123,16 @@ func (s *session) storeFiles(batch protocol.FileBatch, body []byte) (stored prot
 		if file.Size < 0 || file.Size > len(body) {
 			return stored, protocol.Fail(protocol.ErrBadRequest, "The batch is shorter than its files.")
 		}
-		if files[i], err = s.readBatchFile(file, body[:file.Size]); err != nil {
+		if files[i], err = r.readBatchFile(from, file, body[:file.Size]); err != nil {
 			return stored, err
 		}
 		body = body[file.Size:]
 	}
-	stored.Files, err = s.project(batch.Workspace).Put(s.ctx, files, batch.Removed)
+	stored.Files, err = r.indexes.ofWorkspace(from.device.ID, batch.Workspace).Put(from.ctx, files, batch.Removed)
 	return stored, explainLimit(err)
 }
 
-func (s *session) readBatchFile(file protocol.BatchFile, data []byte) (codebase.File, error) {
+func (r indexRequests) readBatchFile(from *connection, file protocol.BatchFile, data []byte) (codebase.File, error) {
 	if err := checkPath(file.Path); err != nil {
 		return codebase.File{}, err
 	}
@@ -142,13 +143,13 @@ func (s *session) readBatchFile(file protocol.BatchFile, data []byte) (codebase.
 	if file.Upload == "" {
 		return codebase.File{Path: file.Path, Hash: hashOf(data), Text: codebase.IndexableText(file.Path, data)}, nil
 	}
-	data, err := s.server.uploads.read(s.device.ID, file.Upload, file.Path)
+	data, err := r.uploads.read(from.device.ID, file.Upload, file.Path)
 	if err != nil {
 		return codebase.File{}, err
 	}
-	text, err := s.extractText(file.Path, data)
-	if s.ctx.Err() == nil { // After a drop the client asks again, and need not upload again.
-		s.server.uploads.discard(s.device.ID, []protocol.Attached{{Upload: file.Upload}})
+	text, err := r.extractText(from.ctx, file.Path, data)
+	if from.ctx.Err() == nil { // After a drop the client asks again, and need not upload again.
+		r.uploads.discard(from.device.ID, []protocol.Attached{{Upload: file.Upload}})
 	}
 	return codebase.File{Path: file.Path, Hash: file.Upload, Text: text}, err
 }
@@ -173,13 +174,13 @@ func explainLimit(err error) error {
 	return err
 }
 
-func (s *session) listProjects(protocol.None) ([]protocol.ProjectSummary, error) {
-	store := s.server.projects.store
+func (r indexRequests) listIndexes(_ *connection, _ protocol.None) ([]protocol.ProjectSummary, error) {
+	store := r.indexes.store
 	keys, err := store.Keys()
 	if err != nil {
 		return nil, err
 	}
-	devices, err := s.server.store.Devices()
+	devices, err := r.store.Devices()
 	if err != nil {
 		return nil, err
 	}
@@ -213,7 +214,7 @@ func (t *turn) Search(ctx context.Context, question string, limit int) ([]event.
 	}
 	var inProject []codebase.Hit
 	if summary.Owner != "" {
-		inProject, err = t.server.projects.ofWorkspace(summary.Owner, summary.WorkspaceID).Search(ctx, question, limit)
+		inProject, err = t.server.indexes.ofWorkspace(summary.Owner, summary.WorkspaceID).Search(ctx, question, limit)
 	}
 	var chunks []event.Chunk
 	for _, hit := range slices.Concat(first, alternate(others, inProject)) {

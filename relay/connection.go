@@ -3,7 +3,6 @@ package relay
 import (
 	"context"
 	"encoding/json"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,16 +23,14 @@ const (
 	pingGrace = 15 * time.Second
 	// receivingInterval is how often a client hears that its long request is still arriving.
 	receivingInterval = 200 * time.Millisecond
-	// farewellTimeout is how long a revoked device has to take that news.
-	farewellTimeout = time.Second
+	// revokedNoticeTimeout is how long a revoked device has to take that news.
+	revokedNoticeTimeout = time.Second
 )
 
-// A session is one connection of a paired device.
-type session struct {
-	server *Server
-	conn   *e2ee.Conn
-	// device is as it was when the connection opened.
-	device protocol.Device
+// A connection reads the requests of one paired device's socket, and writes what is due to it.
+type connection struct {
+	caller
+	socket *e2ee.Conn
 	// ctx ends with the connection.
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -41,9 +38,7 @@ type session struct {
 	wakeWriter   chan struct{}
 	slowRequests chan struct{}
 	revoked      atomic.Bool
-	// orders maps the ID of each order that this client has to answer to the channel for its report.
-	orders      sync.Map
-	lastOrderID atomic.Int64
+	reports      awaitedReports
 
 	// Used by the reading goroutine only.
 	silence      *time.Timer
@@ -54,18 +49,15 @@ type session struct {
 	queuedBytes   int
 	subscriptions map[string]*subscription
 	lastStreamID  int
-	// instance is the workspace client at the other end, if it is one.
-	instance *instance
 	// wantsList and wantsShared say that the client asked for those lists, and is told of changes.
 	wantsList, wantsShared bool
 }
 
-func newSession(server *Server, conn *e2ee.Conn, device protocol.Device) *session {
+func newConnection(server *Server, socket *e2ee.Conn, device protocol.Device) *connection {
 	ctx, cancel := context.WithCancel(server.ctx)
-	return &session{
-		server:        server,
-		conn:          conn,
-		device:        device,
+	return &connection{
+		caller:        caller{server: server, device: device},
+		socket:        socket,
 		ctx:           ctx,
 		cancel:        cancel,
 		wakeWriter:    make(chan struct{}, 1),
@@ -76,25 +68,25 @@ func newSession(server *Server, conn *e2ee.Conn, device protocol.Device) *sessio
 }
 
 // run handles requests, in order, until the connection ends.
-func (s *session) run() {
-	defer s.server.endSession(s)
-	defer s.cancel()
-	context.AfterFunc(s.ctx, func() { s.conn.Close() })
-	s.server.tasks.Go(s.write)
+func (conn *connection) run() {
+	defer conn.server.endConnection(conn)
+	defer conn.cancel()
+	context.AfterFunc(conn.ctx, func() { conn.socket.Close() })
+	conn.server.tasks.Go(conn.write)
 
-	s.silence = time.AfterFunc(s.silenceLimit, s.cancel)
-	defer s.silence.Stop()
+	conn.silence = time.AfterFunc(conn.silenceLimit, conn.cancel)
+	defer conn.silence.Stop()
 	receiving := protocol.Receiving.Encode(protocol.None{})
 	var toldAt time.Time
-	s.conn.OnFrame = func() {
-		s.silence.Reset(s.silenceLimit)
+	conn.socket.OnFrame = func() {
+		conn.silence.Reset(conn.silenceLimit)
 		if time.Since(toldAt) >= receivingInterval {
 			toldAt = time.Now()
-			s.send(receiving)
+			conn.send(receiving)
 		}
 	}
 	for {
-		message, err := s.conn.Read(protocol.MaxRequestBytes)
+		message, err := conn.socket.Read(protocol.MaxRequestBytes)
 		if err != nil {
 			return
 		}
@@ -103,25 +95,25 @@ func (s *session) run() {
 			return
 		}
 		// A request may keep this goroutine from reading, which is not the client's silence.
-		s.silence.Stop()
-		if !s.revoked.Load() {
-			s.dispatch(request)
+		conn.silence.Stop()
+		if !conn.revoked.Load() {
+			conn.dispatch(request)
 		}
-		s.silence.Reset(s.silenceLimit)
+		conn.silence.Reset(conn.silenceLimit)
 	}
 }
 
-func (s *session) ping(params protocol.PingParams) error {
+func (conn *connection) ping(params protocol.PingParams) error {
 	promised := time.Duration(min(max(params.NextMillis, 0), maxSilence.Milliseconds())) * time.Millisecond
-	s.silenceLimit = promised + pingGrace
-	s.standForLeases()
+	conn.silenceLimit = promised + pingGrace
+	conn.markAliveForLeases()
 	return nil
 }
 
 // reply answers a request, unless it asked for no answer.
-func (s *session) reply(id int64, result any, err error) {
+func (conn *connection) reply(id int64, result any, err error) {
 	if id != 0 {
-		s.send(encodeReply(id, result, err))
+		conn.send(encodeReply(id, result, err))
 	}
 }
 
@@ -136,71 +128,71 @@ func encodeReply(id int64, result any, err error) []byte {
 	return reply.Encode()
 }
 
-func (s *session) send(message []byte) {
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
-	s.sendLocked(message)
+func (conn *connection) send(message []byte) {
+	conn.server.mu.Lock()
+	defer conn.server.mu.Unlock()
+	conn.sendLocked(message)
 }
 
-func (s *session) sendLocked(message []byte) {
-	if s.queuedBytes > maxQueuedBytes {
-		s.cancel()
+func (conn *connection) sendLocked(message []byte) {
+	if conn.queuedBytes > maxQueuedBytes {
+		conn.cancel()
 		return
 	}
-	s.queue = append(s.queue, message)
-	s.queuedBytes += len(message)
-	s.wake()
+	conn.queue = append(conn.queue, message)
+	conn.queuedBytes += len(message)
+	conn.wake()
 }
 
-func (s *session) wake() {
+func (conn *connection) wake() {
 	select {
-	case s.wakeWriter <- struct{}{}:
+	case conn.wakeWriter <- struct{}{}:
 	default:
 	}
 }
 
 // write sends what is due each time it is woken. Subscriptions are cursors into
 // their conversations, so a slow client costs no memory and holds nobody up.
-func (s *session) write() {
-	defer s.cancel()
+func (conn *connection) write() {
+	defer conn.cancel()
 	for {
 		select {
-		case <-s.ctx.Done():
+		case <-conn.ctx.Done():
 			return
-		case <-s.wakeWriter:
+		case <-conn.wakeWriter:
 		}
-		messages, last := s.takeDue()
+		messages, last := conn.takeDue()
 		for _, message := range messages {
-			if s.conn.Write(message) != nil {
+			if conn.socket.Write(message) != nil {
 				return
 			}
 		}
 		if last {
-			<-s.ctx.Done() // Closing now could lose what was just written.
+			<-conn.ctx.Done() // Closing now could lose what was just written.
 			return
 		}
 	}
 }
 
 // takeDue puts updates first, so that a client sees an event before the reply or the call that follows from it.
-func (s *session) takeDue() (messages [][]byte, last bool) {
-	var due []progress
-	s.server.mu.Lock()
-	if s.revoked.Load() {
-		s.server.mu.Unlock()
+func (conn *connection) takeDue() (messages [][]byte, last bool) {
+	var due []dueMessages
+	conn.server.mu.Lock()
+	if conn.revoked.Load() {
+		conn.server.mu.Unlock()
 		return [][]byte{protocol.Revoked.Encode(protocol.None{})}, true
 	}
-	for id, subscription := range s.subscriptions {
-		if s.maySeeLocked(subscription.conversation.summary) {
+	for id, subscription := range conn.subscriptions {
+		if conn.maySeeLocked(subscription.conversation.summary) {
 			due = append(due, subscription.advanceLocked())
 		} else {
-			s.unsubscribeLocked(id)
-			s.sendLocked(protocol.ConversationDeleted.Encode(protocol.Ref{ID: id}))
+			conn.unsubscribeLocked(id)
+			conn.sendLocked(protocol.ConversationDeleted.Encode(protocol.Ref{ID: id}))
 		}
 	}
-	queue := s.queue
-	s.queue, s.queuedBytes = nil, 0
-	s.server.mu.Unlock()
+	queue := conn.queue
+	conn.queue, conn.queuedBytes = nil, 0
+	conn.server.mu.Unlock()
 
 	for _, step := range due {
 		messages = step.appendEncoded(messages)
@@ -209,16 +201,16 @@ func (s *session) takeDue() (messages [][]byte, last bool) {
 }
 
 // revokeLocked cuts the device off: from now on it is not heard, and is told only that.
-func (s *session) revokeLocked() {
-	s.revoked.Store(true)
-	s.wake()
-	time.AfterFunc(farewellTimeout, s.cancel)
+func (conn *connection) revokeLocked() {
+	conn.revoked.Store(true)
+	conn.wake()
+	time.AfterFunc(revokedNoticeTimeout, conn.cancel)
 }
 
-func (s *Server) endSession(ended *session) {
+func (s *Server) endConnection(ended *connection) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.sessions, ended)
+	delete(s.connections, ended)
 	s.lastSeen[ended.device.ID] = time.Now().UnixMilli()
 	for id := range ended.subscriptions {
 		ended.unsubscribeLocked(id)
@@ -226,11 +218,11 @@ func (s *Server) endSession(ended *session) {
 	s.detachInstanceLocked(ended)
 }
 
-// broadcastLocked sends a message to each session that wants it.
-func (s *Server) broadcastLocked(message []byte, wants func(*session) bool) {
-	for session := range s.sessions {
-		if wants(session) {
-			session.sendLocked(message)
+// broadcastLocked sends a message to each connection that wants it.
+func (s *Server) broadcastLocked(message []byte, wants func(*connection) bool) {
+	for conn := range s.connections {
+		if wants(conn) {
+			conn.sendLocked(message)
 		}
 	}
 }
