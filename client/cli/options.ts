@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { splitRules } from "../workspace/rules.ts";
+import { splitRules } from "../workspace/access/rules.ts";
 
 export const usage = `Usage: myai-agent [options] PROMPT
 

@@ -12,9 +12,7 @@ import type { Platform } from "../link/platform.ts";
 import type { LogEvent, TurnEnd } from "../link/protocol.gen.ts";
 import { parseCommand } from "../workspace/claude/expand.ts";
 import type { ProjectState } from "../workspace/claude/types.ts";
-import { Codebase } from "../workspace/codebase/codebase.ts";
-import { WorkspaceServer } from "../workspace/server.ts";
-import { Workspace } from "../workspace/workspace.ts";
+import { type OpenWorkspace, openWorkspace } from "../workspace/open.ts";
 import { createLink, linkFailure } from "./connect.ts";
 import { Hold } from "./hold.ts";
 import type { Options } from "./options.ts";
@@ -30,9 +28,7 @@ const stopMillis = 1000;
 export class Run {
   private readonly interactive = Boolean(process.stdin.isTTY && process.stderr.isTTY);
   private readonly link: Link;
-  private readonly workspace: Workspace;
-  private readonly server: WorkspaceServer;
-  private readonly codebase: Codebase;
+  private readonly local: OpenWorkspace;
   private readonly lastConversation: Slot;
   private readonly hold: Hold;
   private chat?: Chat;
@@ -48,17 +44,15 @@ export class Run {
     platform?: Platform,
   ) {
     const { stateDir } = options;
-    this.workspace = new Workspace({
+    this.link = createLink(stateDir, platform);
+    this.local = openWorkspace(this.link, {
       folders: [options.workspace],
       stateDir,
       rules: { allow: options.allow },
       hostTools: this.interactive ? ["ask_user"] : [],
       unattended: !this.interactive,
     });
-    this.link = createLink(stateDir, platform);
-    this.server = new WorkspaceServer(this.workspace, this.link);
-    this.codebase = new Codebase(this.workspace, this.link, stateDir);
-    this.lastConversation = fileSlot(join(stateDir, "conversations", this.workspace.id));
+    this.lastConversation = fileSlot(join(stateDir, "conversations", this.local.workspace.id));
     this.hold = new Hold(join(stateDir, "running"));
   }
 
@@ -69,7 +63,7 @@ export class Run {
   /** Ends the turn on the host, or takes back a half-made attachment. Either would outlive this program. */
   async stop(): Promise<void> {
     this.stopped = true;
-    this.codebase.cancel();
+    this.local.codebase.cancel();
     const stopped =
       this.chat?.dispatch({ type: "stop" }).then(() => this.chat?.settled()) ??
       this.updating?.catch(() => {});
@@ -78,9 +72,7 @@ export class Run {
 
   async close(): Promise<void> {
     this.printer?.endLine();
-    this.codebase.close();
-    await this.server.close();
-    await this.workspace.close();
+    await this.local.close();
     this.link.disconnect();
     await this.remembering;
     this.hold.release();
@@ -98,8 +90,9 @@ export class Run {
     await this.updating;
     if (this.stopped) return;
     // Every request pays for a tool, and nothing more can be attached during a run.
-    if (this.codebase.state.value.paths.length > 0) this.workspace.offerHostTool("search_codebase");
-    if (!prompt) return this.server.offered();
+    if (this.local.codebase.state.value.paths.length > 0)
+      this.local.workspace.offerHostTool("search_codebase");
+    if (!prompt) return this.local.server.offered();
 
     const chat = await this.openChat(conversation);
     if (continues && chat.state.conversation !== conversation) {
@@ -128,25 +121,25 @@ export class Run {
     const { attach, workspace } = this.options;
     try {
       if (attach.length === 0) return;
-      const { skipped } = await this.codebase.attachAll(attach.map((path) => locate(path, workspace)));
+      const { skipped } = await this.local.codebase.attachAll(attach.map((path) => locate(path, workspace)));
       for (const { reason, message } of skipped)
         if (notableSkips.includes(reason)) write(process.stderr, `${message}\n`);
     } finally {
       // After a refusal too: what was refused has yet to be detached.
-      await this.codebase.settled();
+      await this.local.codebase.settled();
     }
   }
 
   /** Resolves once the conversation has loaded. Only what happens from then on is shown. */
   private async openChat(conversation: string | undefined): Promise<Chat> {
-    const { link, workspace, server, codebase } = this;
+    const { link, local } = this;
     const chat = new Chat({
       link,
       language: "en",
       // A prompt that could not be sent must not go out with the next run.
       storage: memoryStorage({ conversation }),
       platform: { save: (_, markdown) => write(process.stdout, markdown) },
-      local: { workspace, server, codebase },
+      local,
       onEvent: (event) => this.hear(event),
     });
     this.chat = chat;
@@ -169,7 +162,7 @@ export class Run {
 
   /** Says once, now or as it comes up, what is amiss or waiting in the project's own files. */
   private async reportProject(): Promise<void> {
-    const { project } = this.workspace;
+    const { project } = this.local.workspace;
     const told = new Set<string>();
     const tell = (state: ProjectState) => {
       for (const line of projectNews(state)) {
@@ -188,7 +181,7 @@ export class Run {
     // No watcher runs here, so the agent's own changes are reported to the index.
     const own = event.type === "subagent" ? event.event : event;
     for (const { path } of (own.type === "tool_result" && own.changes) || []) {
-      this.codebase.changed(resolve(this.workspace.folders[0], path));
+      this.local.codebase.changed(resolve(this.local.workspace.folders[0], path));
     }
     if (event.type === "start" && this.chat) {
       this.remembering = this.lastConversation

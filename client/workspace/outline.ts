@@ -4,7 +4,7 @@ import type { Boundary } from "./access/boundary.ts";
 import type { Policy } from "./access/policy.ts";
 import { attempt } from "./errors.ts";
 import { IgnoreScope } from "./files/ignore.ts";
-import { unsearchedFolder } from "./tools/listing.ts";
+import { unsearchedFolder } from "./tools/shared/listing.ts";
 
 /** About a hundred tokens, which every request of a conversation carries. */
 export const maxOutlineLength = 320;

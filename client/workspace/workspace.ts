@@ -4,7 +4,9 @@ import type { CallOrder, Workspace as Description } from "../link/protocol.gen.t
 import { Approvals } from "./access/approvals.ts";
 import { Boundary, type Target } from "./access/boundary.ts";
 import { Policy } from "./access/policy.ts";
+import { compileRules, type RuleSet } from "./access/rules.ts";
 import { SavedRules } from "./access/saved-rules.ts";
+import { changesThings, type ToolTraits } from "./access/traits.ts";
 import { Project } from "./claude/project.ts";
 import { attempt, ToolError } from "./errors.ts";
 import { ReadLog } from "./files/documents.ts";
@@ -14,11 +16,11 @@ import { readInstructions } from "./instructions.ts";
 import { maxResultBytes } from "./limits.ts";
 import { outline } from "./outline.ts";
 import { Pace, Queue } from "./pace.ts";
-import { commandTools, compileRules, type RuleSet } from "./rules.ts";
 import { findProgram, isExecutable } from "./shell/launch.ts";
 import { Terminals } from "./shell/terminals.ts";
 import type { ToolContext } from "./tools/context.ts";
-import { changingTools, runTool, toolNames } from "./tools/tools.ts";
+import { allTools, tools } from "./tools/registry.ts";
+import { callTool } from "./tools/shared/call.ts";
 import type { Outcome, Rules, UndoRequest, UndoResult, WorkspaceOptions } from "./types.ts";
 import { Checkpoints } from "./undo/checkpoints.ts";
 import { Snapshot } from "./undo/snapshot.ts";
@@ -38,6 +40,9 @@ interface Session {
   changes: Queue;
   plan: boolean;
 }
+
+/** The tools of every workspace. Only one with agents has task too. */
+const toolNames = tools.filter(({ access }) => access !== "agent").map(({ name }) => name);
 
 const systemNames: Partial<Record<NodeJS.Platform, string>> = {
   linux: "Linux",
@@ -73,10 +78,10 @@ export class Workspace {
     this.hostTools = [...(options.hostTools ?? [])];
     const { stateDir } = this.boundary;
     this.id = hashOf(`${hostname()}\0${this.folders[0]}`).slice(0, 16);
-    this.saved = new SavedRules(join(stateDir, "rules", `${this.id}.txt`));
+    this.saved = new SavedRules(join(stateDir, "rules", `${this.id}.txt`), allTools);
     this.terminals = new Terminals(stateDir);
-    this.rules = compileRules(options.rules ?? {});
-    this.project = new Project(this.boundary, join(stateDir, "accepted", `${this.id}.json`));
+    this.rules = compileRules(options.rules ?? {}, allTools);
+    this.project = new Project(this.boundary, join(stateDir, "accepted", `${this.id}.json`), allTools);
     this.approvals = new Approvals(this.saved, options.unattended ?? false);
     this.checkpoints = new Checkpoints(join(stateDir, "checkpoints"), this.id, this.boundary, options.editor);
     this.snapshot = new Snapshot(this.boundary, stateDir);
@@ -112,6 +117,11 @@ export class Workspace {
 
   /** Never rejects: whatever goes wrong is an outcome that the model can act on. */
   run(order: CallOrder, { signal, onOutput }: RunOptions = {}): Promise<Outcome> {
+    const tool = tools.find(({ name }) => name === order.name);
+    if (!tool) {
+      const output = `There is no tool ${JSON.stringify(order.name.slice(0, 100))}. The tools are ${toolNames.join(", ")}.`;
+      return Promise.resolve({ status: "error", output });
+    }
     const call = new AbortController();
     const cancel = () => call.abort();
     if (this.closed || signal?.aborted) cancel();
@@ -120,21 +130,19 @@ export class Workspace {
       await this.project.reload();
       const policy = await this.project.narrow(this.policy, order);
       await policy.learnLinks();
-      this.checkMayRun(order, call.signal);
-      const result = await runTool(this.context(order, policy, call.signal, onOutput));
+      this.checkMayRun(tool, order, call.signal);
+      const result = await callTool(tool, this.context(tool, order, policy, call.signal, onOutput));
       // An agent starts each task knowing nothing.
       if (result.brief) this.session(order.conversation).readLogs.delete(result.brief.agent);
       return result;
     };
-    const outcome = (
-      changingTools.includes(order.name) ? this.session(order.conversation).changes.run(job) : job()
-    )
+    const outcome = (changesThings(tool) ? this.session(order.conversation).changes.run(job) : job())
       .catch((error) => describeFailure(error, call.signal))
       .finally(() => {
         signal?.removeEventListener("abort", cancel);
         this.calls.delete(call);
         // Only a command can make or remove a link.
-        if (commandTools.includes(order.name)) this.boundary.links.outdate();
+        if (tool.access === "command") this.boundary.links.outdate();
       });
     this.calls.set(call, outcome);
     return outcome;
@@ -149,7 +157,7 @@ export class Workspace {
 
   /** Throws for a bad rule, and then keeps the old ones. */
   setRules(rules: Rules): void {
-    this.rules = compileRules(rules);
+    this.rules = compileRules(rules, allTools);
     void this.policy.learnLinks();
   }
 
@@ -252,9 +260,9 @@ export class Workspace {
     return log;
   }
 
-  private checkMayRun({ name, plan, conversation }: CallOrder, signal: AbortSignal): void {
+  private checkMayRun(tool: ToolTraits, { plan, conversation }: CallOrder, signal: AbortSignal): void {
     signal.throwIfAborted();
-    if (changingTools.includes(name) && (plan || this.session(conversation).plan)) {
+    if (changesThings(tool) && (plan || this.session(conversation).plan)) {
       const message =
         "Refused: this is plan mode. Read what you need, then answer with your plan for the user to approve.";
       throw new ToolError(message, "refused");
@@ -262,23 +270,25 @@ export class Workspace {
   }
 
   private context(
+    tool: ToolTraits,
     order: CallOrder,
     policy: Policy,
     signal: AbortSignal,
     onOutput: RunOptions["onOutput"],
   ): ToolContext {
     const { boundary, project, offeredTools, terminals, snapshot, ripgrep } = this;
-    const { id: call, conversation, turn, name: tool } = order;
+    const { id: call, conversation, turn } = order;
     return {
+      tool,
       ...{ order, signal, onOutput, boundary, policy, project, offeredTools, terminals, snapshot, ripgrep },
       editor: this.options.editor,
       readLog: this.readLog(order),
       // The number becomes part of a file's name, and comes from the host.
       journal: () => this.checkpoints.journal(conversation, Number.isSafeInteger(turn) ? turn : 0),
       ask: async ({ reason, grants = {}, rules }, shown, texts) => {
-        const approval = { tool, reason, ...shown };
+        const approval = { tool: tool.name, reason, ...shown };
         await this.approvals.ask({ call, conversation, approval, rules, texts }, grants, signal);
-        this.checkMayRun(order, signal);
+        this.checkMayRun(tool, order, signal);
       },
     };
   }

@@ -5,9 +5,7 @@ import { Link } from "../../client/link/link.ts";
 import { nodePlatform } from "../../client/link/node.ts";
 import type { Attached, Chunk, LogEvent } from "../../client/link/protocol.gen.ts";
 import { hashForUpload, upload } from "../../client/link/upload.ts";
-import { Codebase } from "../../client/workspace/codebase/codebase.ts";
-import { WorkspaceServer } from "../../client/workspace/server.ts";
-import { Workspace } from "../../client/workspace/workspace.ts";
+import { openWorkspace } from "../../client/workspace/open.ts";
 import { defer, tempDir } from "./cleanup.ts";
 import type { Host } from "./programs.ts";
 
@@ -22,13 +20,13 @@ export async function openEditor(host: Host, ...folders: string[]) {
     },
   };
   const link = new Link({ platform: nodePlatform, credentials, deviceName: "editor" });
-  const workspace = new Workspace({ folders, stateDir, hostTools: ["search_codebase"] });
-  const server = new WorkspaceServer(workspace, link);
-  const codebase = new Codebase(workspace, link, stateDir);
+  const { workspace, server, codebase, close } = openWorkspace(link, {
+    folders,
+    stateDir,
+    hostTools: ["search_codebase"],
+  });
   defer(async () => {
-    codebase.close();
-    await server.close();
-    await workspace.close();
+    await close();
     link.disconnect();
   });
   await link.pair(await host.pair());

@@ -8,9 +8,7 @@ import { fileURLToPath } from "node:url";
 import { Chat } from "@myai-relay/client/chat/chat.ts";
 import { memoryStorage, type Platform } from "@myai-relay/client/chat/platform.ts";
 import type { Notice } from "@myai-relay/client/chat/port.ts";
-import { Codebase } from "@myai-relay/client/workspace/codebase/codebase.ts";
-import { WorkspaceServer } from "@myai-relay/client/workspace/server.ts";
-import { Workspace } from "@myai-relay/client/workspace/workspace.ts";
+import { openWorkspace } from "@myai-relay/client/workspace/open.ts";
 import { build } from "esbuild";
 import type { Browser, BrowserContextOptions } from "playwright-core";
 import { defer, tempDir } from "./cleanup.ts";
@@ -29,16 +27,11 @@ export async function startLaptop(
   const folder = `${await tempDir(Object.fromEntries(inShop))}/shop`;
   const stateDir = await tempDir();
   const link = makeLink("Laptop");
-  const workspace = new Workspace({
+  const local = openWorkspace(link, {
     folders: [folder],
     stateDir,
     hostTools: ["ask_user", "search_codebase"],
   });
-  const local = {
-    workspace,
-    server: new WorkspaceServer(workspace, link),
-    codebase: new Codebase(workspace, link, stateDir),
-  };
   const storage = memoryStorage();
   const notices: Notice[] = [];
   const openChat = () => {
@@ -47,11 +40,7 @@ export async function startLaptop(
     defer(() => chat.dispose());
     return chat;
   };
-  defer(async () => {
-    local.codebase.close();
-    await local.server.close();
-    await workspace.close();
-  });
+  defer(() => local.close());
   const chat = openChat();
   await link.pair(connectionString);
   return { folder, link, ...local, chat, notices, openChat };

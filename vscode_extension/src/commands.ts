@@ -1,12 +1,13 @@
 import type { Chat } from "@myai-relay/client/chat/chat.ts";
 import type { Action } from "@myai-relay/client/chat/port.ts";
+import type { OpenWorkspace } from "@myai-relay/client/workspace/open.ts";
 import * as vscode from "vscode";
 import { attachActiveFile, attachFiles, attachSelection } from "./attachments.ts";
 import { attachFolders, reindex } from "./codebase.ts";
 import type { Connection } from "./connection.ts";
 import type { ApprovalDiffs } from "./diffs.ts";
 import { moveToSecondarySidebar } from "./layout.ts";
-import type { LocalWorkspace, Tools } from "./local.ts";
+import type { LocalWorkspace } from "./local.ts";
 import { forgetSavedRules } from "./rules.ts";
 import { openSettings } from "./settings.ts";
 import type { Sharing } from "./sharing.ts";
@@ -37,7 +38,7 @@ export function commands({ chat, view, connection, local, diffs, sharing }: Part
     for (const action of actions) await chat.dispatch(action);
   };
   const withTools =
-    (run: (tools: Tools, resources?: vscode.Uri[]) => unknown): Command =>
+    (run: (tools: OpenWorkspace, resources?: vscode.Uri[]) => unknown): Command =>
     (resources) => {
       if (!local.current) throw new Error(vscode.workspace.isTrusted ? words.noFolder : words.untrusted);
       return run(local.current, resources);

@@ -2,11 +2,9 @@ import { existsSync } from "node:fs";
 import { join, sep } from "node:path";
 import type { Link, LinkState } from "@myai-relay/client/link/link.ts";
 import { projectFolder } from "@myai-relay/client/workspace/claude/sources.ts";
-import { Codebase } from "@myai-relay/client/workspace/codebase/codebase.ts";
+import { type OpenWorkspace, openWorkspace } from "@myai-relay/client/workspace/open.ts";
 import { Queue } from "@myai-relay/client/workspace/pace.ts";
-import { WorkspaceServer } from "@myai-relay/client/workspace/server.ts";
 import type { ApprovalAnswer, PendingApproval } from "@myai-relay/client/workspace/types.ts";
-import { Workspace } from "@myai-relay/client/workspace/workspace.ts";
 import * as vscode from "vscode";
 import { EditorAdapter } from "./editor.ts";
 import { diskFolders, watchFiles } from "./files.ts";
@@ -14,15 +12,9 @@ import { describeError, notify } from "./notify.ts";
 import { rulesFromSettings } from "./rules.ts";
 import { onSettingChange } from "./settings.ts";
 
-export interface Tools {
-  workspace: Workspace;
-  server: WorkspaceServer;
-  codebase: Codebase;
-}
-
 /** The tools for the window's folders. There are none without a folder on disk, nor in Restricted Mode. */
 export class LocalWorkspace {
-  current?: Tools;
+  current?: OpenWorkspace;
 
   private readonly changes = new vscode.EventEmitter<void>();
   private readonly approvalChanges = new vscode.EventEmitter<void>();
@@ -31,7 +23,7 @@ export class LocalWorkspace {
   private readonly replacements = new Queue();
   private deviceId?: string;
 
-  /** Fires when `current` was replaced. */
+  /** Fires when `current` or its server was replaced. */
   readonly onDidChange = this.changes.event;
   readonly onDidChangeApprovals = this.approvalChanges.event;
 
@@ -60,15 +52,12 @@ export class LocalWorkspace {
     this.current?.workspace.approvals.answer(call, answer);
   }
 
-  /** Ends the calls, grants and hand-overs, and tells the host before `cutLink` runs. Background commands go on. */
+  /** See {@link OpenWorkspace.leaveHost}. */
   leaveHost(cutLink?: () => unknown): Promise<void> {
     return this.replacements.run(async () => {
-      const tools = this.current;
-      await tools?.server.close();
       try {
-        await cutLink?.();
+        await (this.current ? this.current.leaveHost(cutLink) : cutLink?.());
       } finally {
-        this.current = tools && { ...tools, server: new WorkspaceServer(tools.workspace, this.link) };
         this.changes.fire();
       }
     });
@@ -83,7 +72,7 @@ export class LocalWorkspace {
     const [first, ...others] = diskFolders();
     if (!vscode.workspace.isTrusted || !first) return;
     try {
-      const workspace = new Workspace({
+      this.current = openWorkspace(this.link, {
         // A workspace file that a team shares may list folders that this machine lacks.
         folders: [first, ...others.filter(existsSync)],
         stateDir: this.stateDir,
@@ -92,9 +81,7 @@ export class LocalWorkspace {
         ripgrep: bundledRipgrep(),
         hostTools: ["search_codebase", "ask_user"],
       });
-      workspace.approvals.pending.subscribe((pending) => this.noteApprovals(pending));
-      const server = new WorkspaceServer(workspace, this.link);
-      this.current = { workspace, server, codebase: new Codebase(workspace, this.link, this.stateDir) };
+      this.current.workspace.approvals.pending.subscribe((pending) => this.noteApprovals(pending));
     } catch (error) {
       notify("error", describeError(error));
     }
@@ -138,11 +125,7 @@ export class LocalWorkspace {
   private async closeCurrent(): Promise<void> {
     const closing = this.current;
     this.current = undefined;
-    await Promise.allSettled([
-      closing?.codebase.close(),
-      closing?.server.close(),
-      closing?.workspace.close(),
-    ]);
+    await Promise.allSettled([closing?.close()]);
   }
 }
 

@@ -1,5 +1,5 @@
-import { toolSchemas } from "@myai-relay/client/link/protocol.gen.ts";
-import { compileRules } from "@myai-relay/client/workspace/rules.ts";
+import { compileRules } from "@myai-relay/client/workspace/access/rules.ts";
+import { allTools } from "@myai-relay/client/workspace/tools/registry.ts";
 import type { Rules } from "@myai-relay/client/workspace/types.ts";
 import type { Workspace } from "@myai-relay/client/workspace/workspace.ts";
 import * as vscode from "vscode";
@@ -18,12 +18,12 @@ export function rulesFromSettings(): Rules {
     deny: fromEveryLevel("permissions.deny"),
   };
   try {
-    compileRules(rules);
+    compileRules(rules, allTools);
     return rules;
   } catch (error) {
     const offer = { label: words.openSettings, run: () => openSettings("permissions") };
     notify("error", words.badRule(describeError(error)), offer);
-    return { deny: Object.keys(toolSchemas) };
+    return { deny: allTools.map(({ name }) => name) };
   }
 }
 

@@ -4,18 +4,24 @@ import { tmpdir } from "node:os";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { attempt } from "../errors.ts";
-import { compileRules, splitRules } from "../rules.ts";
 import { Fixture, temporaryFolder } from "../testing/fixture.ts";
+import { allTools } from "../tools/registry.ts";
 import type { Rules } from "../types.ts";
 import { Boundary } from "./boundary.ts";
 import { Policy } from "./policy.ts";
+import { compileRules, splitRules } from "./rules.ts";
 import { SavedRules } from "./saved-rules.ts";
 
-const boundary = new Boundary([tmpdir()], "/nonexistent");
+const boundary = new Boundary([tmpdir()], "/nonexistent", allTools);
 const commands = (...patterns: string[]) => patterns.map((pattern) => `run_command(${pattern})`);
 
 function ask(rules: Rules, line: string, posixShell = true) {
-  const policy = new Policy(boundary, compileRules(rules), new SavedRules("/nonexistent"), posixShell);
+  const policy = new Policy(
+    boundary,
+    compileRules(rules, allTools),
+    new SavedRules("/nonexistent", allTools),
+    posixShell,
+  );
   return policy.command("run_command", line, boundary.resolve("."));
 }
 
@@ -210,8 +216,8 @@ test("rules are split at commas outside parentheses, and a bad one is named", ()
     "run_command(echo a,b)",
     "edit_file(*.{a,b})",
   ]);
-  expect(() => compileRules({ deny: ["Bash(rm *)"] })).toThrow("“Bash(rm *)” names no tool");
-  expect(() => compileRules({ deny: ["read_file(../keys)"] })).toThrow("absolute path");
-  expect(() => compileRules({ ask: ["search_codebase"] })).toThrow("never asks");
-  expect(() => compileRules({ deny: ["run_command(rm"] })).toThrow("cannot be read");
+  expect(() => compileRules({ deny: ["Bash(rm *)"] }, allTools)).toThrow("“Bash(rm *)” names no tool");
+  expect(() => compileRules({ deny: ["read_file(../keys)"] }, allTools)).toThrow("absolute path");
+  expect(() => compileRules({ ask: ["search_codebase"] }, allTools)).toThrow("never asks");
+  expect(() => compileRules({ deny: ["run_command(rm"] }, allTools)).toThrow("cannot be read");
 });

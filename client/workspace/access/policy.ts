@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import type { ApprovalReason } from "../../link/protocol.gen.ts";
 import { ToolError } from "../errors.ts";
-import { type Effect, joinRules, literalPath, type Rule, type RuleSet, restrictsPaths } from "../rules.ts";
 import type { GrantKeys } from "./approvals.ts";
 import type { Boundary, Target } from "./boundary.ts";
 import { type CommandLine, readCommandLine } from "./command-line.ts";
 import type { SimpleCommand } from "./command-pattern.ts";
 import { suggestPattern } from "./programs.ts";
+import { type Effect, joinRules, literalPath, type Rule, type RuleSet, restrictsPaths } from "./rules.ts";
 import type { SavedRules } from "./saved-rules.ts";
 import { foldersEntered, movesShell } from "./scripts.ts";
 import { isLikelySecret, runsLater } from "./sensitive.ts";
@@ -24,8 +24,6 @@ export interface WriteLimit {
   patterns: string[];
   covers(name: string): boolean;
 }
-
-const writingTools = ["edit_file", "write_file"];
 
 /** Judges calls. Each method returns nothing to allow, returns a question to ask, or throws to deny. */
 export class Policy {
@@ -98,9 +96,7 @@ export class Policy {
     this.checkWithinLimit(target);
     const restriction = (effect: Effect) =>
       this.find(effect, [tool, "read_file"], target) ??
-      this.rules[effect].find(
-        (rule) => rule.pattern && writingTools.includes(rule.tool) && this.binds(rule, target),
-      );
+      this.rules[effect].find((rule) => rule.pattern && rule.access === "write" && this.binds(rule, target));
     this.denyPath(restriction("deny"), target);
     if (!target.folder) return { reason: "outside" };
     if (runsLater(target.name) || runsLater(target.alias ?? "")) return { reason: "runs_later" };
@@ -228,5 +224,5 @@ function suggestPathRules({ name }: Target): string[] | undefined {
   if (/\p{Cc}|^[~\s]|\s$/u.test(name)) return undefined;
   const folder = posix.dirname(name);
   const pattern = folder === "." ? literalPath(name) : `${literalPath(folder)}/**`;
-  return writingTools.map((tool) => `${tool}(${pattern})`);
+  return [`edit_file(${pattern})`, `write_file(${pattern})`];
 }

@@ -2,11 +2,15 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { attempt } from "../errors.ts";
 import { writeAtomically } from "../files/write.ts";
-import { compileRule, type Rule } from "../rules.ts";
+import { compileRule, type Rule } from "./rules.ts";
+import type { ToolTraits } from "./traits.ts";
 
 /** The allow rules that approvals saved, one a line. The file is read each time, as other windows share it. */
 export class SavedRules {
-  constructor(private readonly path: string) {}
+  constructor(
+    private readonly path: string,
+    private readonly tools: ToolTraits[],
+  ) {}
 
   texts(): string[] {
     return (attempt(() => readFileSync(this.path, "utf8")) ?? "").split(/\r?\n/).filter(Boolean);
@@ -14,7 +18,7 @@ export class SavedRules {
 
   /** A line that is no rule allows nothing. */
   compiled(): Rule[] {
-    return this.texts().flatMap((text) => attempt(() => compileRule(text, "allow")) ?? []);
+    return this.texts().flatMap((text) => attempt(() => compileRule(text, "allow", this.tools)) ?? []);
   }
 
   add(rules: string[]): void {

@@ -1,6 +1,6 @@
 import type { Command } from "../../link/protocol.gen.ts";
 import type { WriteLimit } from "../access/policy.ts";
-import type { RuleSet } from "../rules.ts";
+import type { RuleSet } from "../access/rules.ts";
 import type { Awaiting, Problem } from "./types.ts";
 
 export const hookEvents = ["PreToolUse", "PostToolUse", "SessionStart"] as const;

@@ -1,5 +1,6 @@
 // Front matter and settings, as values that know their line. JSON is read as the YAML that it is.
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import type { ToolTraits } from "../access/traits.ts";
 import { kibibyte, maxFrontMatterBytes } from "../limits.ts";
 import type { Problem } from "./types.ts";
 
@@ -20,6 +21,8 @@ export class Report {
   constructor(
     readonly path: string,
     private readonly problems: Problem[],
+    /** Those that the file may name. */
+    readonly tools: ToolTraits[],
   ) {}
 
   unhonoured(line: number, message: string): void {

@@ -1,12 +1,18 @@
 // The three kinds of file: settings, an agent and a command.
 import { posix } from "node:path";
 import ignore from "ignore";
-import { toolSchemas } from "../../link/protocol.gen.ts";
 import type { WriteLimit } from "../access/policy.ts";
+import {
+  askEveryTime,
+  type Effect,
+  joinRules,
+  type Rule,
+  type RuleSet,
+  splitRules,
+} from "../access/rules.ts";
+import { changesThings } from "../access/traits.ts";
 import { attempt } from "../errors.ts";
 import { maxDescriptionLength } from "../limits.ts";
-import { askEveryTime, type Effect, joinRules, type Rule, type RuleSet, splitRules } from "../rules.ts";
-import { changingTools } from "../tools/tools.ts";
 import type { AgentDefinition, CommandDefinition, Definition } from "./definitions.ts";
 import { parseCommand } from "./expand.ts";
 import { Broken, type Field, parseFields, parseFrontMatter, type Report } from "./fields.ts";
@@ -43,7 +49,7 @@ export function readSettings(text: string, report: Report): Definition {
   const { root, error } = parseFields(text, "json");
   if (error) {
     report.broken(error);
-    return { path: report.path, rules: salvageRestrictions(text, report.path), hooks: [] };
+    return { path: report.path, rules: salvageRestrictions(text, report), hooks: [] };
   }
   const rules = (effect: Effect) =>
     (report.tolerate(() => root.get("permissions").get(effect).items()) ?? []).flatMap(
@@ -63,14 +69,14 @@ export function readSettings(text: string, report: Report): Definition {
 }
 
 /** Finds the lists by their text, since a parser loses its way at a comment or a missing comma. */
-function salvageRestrictions(text: string, path: string): RuleSet {
+function salvageRestrictions(text: string, { path, tools }: Report): RuleSet {
   const rules = joinRules();
   let list: "ask" | "deny" | undefined;
   for (const [token, quoted, colon] of text.matchAll(/("(?:\\.|[^"\\\n])*")(\s*:)?|\]/g)) {
     if (colon || token === "]") list = (["ask", "deny"] as const).find((key) => quoted === `"${key}"`);
     else if (list) {
       const effect = list;
-      const found = attempt(() => translateRule(JSON.parse(token), effect, path));
+      const found = attempt(() => translateRule(JSON.parse(token), effect, path, tools));
       if (Array.isArray(found)) rules[effect].push(...found);
     }
   }
@@ -133,35 +139,37 @@ export function readCommand(text: string, file: string, report: Report): Command
 }
 
 function readRule({ text, line }: Entry, effect: Effect, report: Report): Rule[] {
-  const rules = atLine(line, () => translateRule(text, effect, report.path));
+  const rules = atLine(line, () => translateRule(text, effect, report.path, report.tools));
   if (typeof rules !== "string") return rules;
   report.unhonoured(line, `The ${effect} rule “${text}” has no effect: ${rules}.`);
   return [];
 }
 
 function readTools(head: Field, report: Report): { tools: string[]; ask: Rule[] } {
-  const all = Object.keys(toolSchemas);
+  const all = report.tools;
   const tools = new Set(head.get("tools").present ? [] : all);
   const ask: Rule[] = [];
   for (const { text, line } of entries(head.get("tools"))) {
     const { name, pattern } = atLine(line, () => splitRule(text));
-    const named = name === "*" ? all : toolsFor(name);
+    const named = name === "*" ? all : toolsFor(name, all);
     for (const tool of named) tools.add(tool);
     if (named.length === 0) report.unhonoured(line, `There is no ${name} tool here.`);
-    else if (named[0] === "task") report.unhonoured(line, `An agent cannot use ${name} here.`);
+    else if (named[0]?.access === "agent") report.unhonoured(line, `An agent cannot use ${name} here.`);
     else if (pattern) {
       report.unhonoured(
         line,
         `The pattern of “${text}” has no effect: this agent asks before each use of ${name}.`,
       );
-      ask.push(...named.filter((tool, i) => i === 0 || changingTools.includes(tool)).map(askEveryTime));
+      ask.push(...named.filter((tool, i) => i === 0 || changesThings(tool)).map(askEveryTime));
     }
   }
   const mode = head.get("permissionMode");
   if (!["", "default", "plan"].includes(mode.text()))
     report.unhonoured(mode.line, `“permissionMode: ${mode.text()}” has no effect here.`);
-  for (const tool of ["task", ...(mode.text() === "plan" ? changingTools : [])]) tools.delete(tool);
-  return { tools: [...tools], ask };
+  const usable = [...tools].filter(
+    (tool) => tool.access !== "agent" && !(mode.text() === "plan" && changesThings(tool)),
+  );
+  return { tools: usable.map(({ name }) => name), ask };
 }
 
 /** The patterns are those of .gitignore. A key with none allows no path. */

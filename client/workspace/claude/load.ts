@@ -1,4 +1,5 @@
 // Imported only where there is a .claude folder, since the YAML parser takes time to start.
+import type { ToolTraits } from "../access/traits.ts";
 import { maxAllDefinitionBytes, maxDefinitions, mebibyte } from "../limits.ts";
 import { Pace } from "../pace.ts";
 import { type Definition, type Definitions, noDefinitions } from "./definitions.ts";
@@ -14,8 +15,8 @@ const unread = [
 ];
 
 /** Never rejects: what cannot be loaded is among the problems. */
-export function load(sources: Sources): Promise<Definitions> {
-  return new Loader(sources).load();
+export function load(sources: Sources, tools: ToolTraits[]): Promise<Definitions> {
+  return new Loader(sources, tools).load();
 }
 
 class Loader {
@@ -25,7 +26,10 @@ class Loader {
   private entries = 0;
   private bytes = 0;
 
-  constructor(private readonly sources: Sources) {}
+  constructor(
+    private readonly sources: Sources,
+    private readonly tools: ToolTraits[],
+  ) {}
 
   async load(): Promise<Definitions> {
     const { settings, agents, commands } = this.loaded;
@@ -88,7 +92,7 @@ class Loader {
   }
 
   private report(path: string): Report {
-    return new Report(path, this.loaded.problems);
+    return new Report(path, this.loaded.problems, this.tools);
   }
 }
 

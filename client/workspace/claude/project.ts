@@ -1,10 +1,11 @@
 import type { Agent, CallOrder, LogEvent } from "../../link/protocol.gen.ts";
 import type { Boundary, Target } from "../access/boundary.ts";
 import type { Policy } from "../access/policy.ts";
+import { joinRules, type Rule, type RuleSet, restrictsPaths } from "../access/rules.ts";
+import type { ToolTraits } from "../access/traits.ts";
 import { ToolError } from "../errors.ts";
 import { maxListedProblems } from "../limits.ts";
 import { Queue } from "../pace.ts";
-import { joinRules, type Rule, type RuleSet, restrictsPaths } from "../rules.ts";
 import { Watched } from "../watched.ts";
 import { Acceptance } from "./acceptance.ts";
 import { createFile, saveDebate } from "./create.ts";
@@ -46,6 +47,7 @@ export class Project implements ProjectFiles {
   constructor(
     private readonly boundary: Boundary,
     private readonly record: string,
+    private readonly tools: ToolTraits[],
   ) {
     this.runner = new HookRunner(boundary.folders[0], (hook, message) => this.noteHook(hook, message));
     this.acceptance = new Acceptance(record, this.definitions);
@@ -191,7 +193,7 @@ export class Project implements ProjectFiles {
     const sources = new Sources(this.boundary);
     sources.stat(this.record);
     const definitions = sources.stat(projectFolder)
-      ? await (await import("./load.ts")).load(sources)
+      ? await (await import("./load.ts")).load(sources, this.tools)
       : noDefinitions();
     // The first description of the workspace names files, so it must know what links hide.
     if (definitions.settings.some(({ rules }) => restrictsPaths(rules))) await this.boundary.links.refresh();
@@ -207,7 +209,14 @@ export class Project implements ProjectFiles {
   private get definitionGuard(): Rule {
     const pattern = `${projectFolder}/**`;
     const covers = ({ real }: Target) => this.sources.defines(real);
-    return { text: `edit_file(${pattern})`, tool: "edit_file", pattern, covers, byRealPath: true };
+    return {
+      text: `edit_file(${pattern})`,
+      tool: "edit_file",
+      access: "write",
+      pattern,
+      covers,
+      byRealPath: true,
+    };
   }
 
   private rulesOf({ path, rules }: Definition): RuleSet {

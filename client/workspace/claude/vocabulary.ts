@@ -1,40 +1,18 @@
 // Claude Code's names for tools, and its permission rules, in our terms.
-import { toolSchemas } from "../../link/protocol.gen.ts";
-import { compileRule, type Effect, type Rule } from "../rules.ts";
+import { compileRule, type Effect, type Rule } from "../access/rules.ts";
+import { changesThings, type ToolTraits } from "../access/traits.ts";
 
-/** The first of each is the tool itself. The others go with it in a role. */
-const counterparts = new Map<string, [string, ...string[]]>(
-  Object.entries({
-    Read: ["read_file", "list_dir"],
-    Edit: ["edit_file"],
-    MultiEdit: ["edit_file"],
-    Write: ["write_file"],
-    Bash: ["run_command", "read_output", "send_input"],
-    BashOutput: ["read_output"],
-    Grep: ["grep", "search_codebase"],
-    Glob: ["glob", "list_dir"],
-    LS: ["list_dir"],
-    Task: ["task"],
-    Agent: ["task"],
-    AskUserQuestion: ["ask_user"],
-  }),
-);
-
-/** Allowing any other tool outright changes nothing. */
-const askingTools = ["edit_file", "write_file", "run_command", "send_input"];
-
-/** Our tools for a name of either kind. There are none for one such as WebFetch. */
-export function toolsFor(name: string): string[] {
-  return counterparts.get(name) ?? (Object.hasOwn(toolSchemas, name) ? [name] : []);
+/** Our tools for a name of either kind: the tool itself, then those that come with it. WebFetch has none. */
+export function toolsFor(name: string, tools: ToolTraits[]): ToolTraits[] {
+  return [
+    ...tools.filter((tool) => tool.name === name || tool.claudeNames?.includes(name)),
+    ...tools.filter((tool) => tool.comesWith?.includes(name)),
+  ];
 }
 
 /** The names by which a hook knows one of our tools. It is told the first. Typing into a command can run one. */
-export function hookNames(tool: string): [string, ...string[]] {
-  if (tool === "send_input") return ["Bash", tool];
-  const [first = tool, ...others] = [...counterparts]
-    .filter(([, [own]]) => own === tool)
-    .map(([name]) => name);
-  return [first, ...others, tool];
+export function hookNames(tool: ToolTraits): string[] {
+  return [...(tool.claudeNames ?? (changesThings(tool) ? (tool.comesWith ?? []) : [])), tool.name];
 }
 
 export function splitRule(text: string): { name: string; pattern?: string } {
@@ -45,27 +23,37 @@ export function splitRule(text: string): { name: string; pattern?: string } {
 }
 
 /** Returns why not, for a rule that can have no effect here. Throws for one that cannot be read. */
-export function translateRule(text: string, effect: Effect, file: string): Rule[] | string {
+export function translateRule(
+  text: string,
+  effect: Effect,
+  file: string,
+  tools: ToolTraits[],
+): Rule[] | string {
   const { name, pattern } = splitRule(text);
-  const [tool] = toolsFor(name);
+  const [tool, ...companions] = toolsFor(name, tools);
   if (!tool) return `there is no ${name} tool`;
-  if (effect === "allow" && !askingTools.includes(tool) && !(pattern && tool === "read_file")) return [];
-  if (effect === "allow" && tool !== "run_command" && /^(\/\/|~)/.test(pattern ?? ""))
+  // No other call asks, apart from the reading of a secret.
+  if (effect === "allow" && !changesThings(tool) && !(pattern && tool.name === "read_file")) return [];
+  if (effect === "allow" && tool.access !== "command" && /^(\/\/|~)/.test(pattern ?? ""))
     return "a path outside the workspace always asks";
-  const tools = [tool];
-  if (name === "Edit") tools.push("write_file");
-  if (name === "Bash" && effect !== "allow") tools.push("send_input");
-  const ours = pattern && counterparts.has(name) ? translatePattern(tool, pattern) : pattern;
-  return tools.map((each) => ({ ...compileRule(ours ? `${each}(${ours})` : each, effect), text, file }));
+  const names = [tool.name];
+  if (name === "Edit") names.push("write_file");
+  if (effect !== "allow") names.push(...companions.filter(changesThings).map((companion) => companion.name));
+  const ours = pattern && name !== tool.name ? translatePattern(tool, pattern) : pattern;
+  return names.map((each) => ({
+    ...compileRule(ours ? `${each}(${ours})` : each, effect, tools),
+    text,
+    file,
+  }));
 }
 
-function translatePattern(tool: string, pattern: string): string {
+function translatePattern({ name, access }: ToolTraits, pattern: string): string {
   // Their last star spans words, even when it is joined to one. `:*` is an older spelling of ` *`.
-  if (tool === "run_command") return pattern.replace(/:\*$/, " *").replace(/(?<=\S)\*$/, "* *");
-  if (tool === "task") return pattern;
+  if (access === "command") return pattern.replace(/:\*$/, " *").replace(/(?<=\S)\*$/, "* *");
+  if (access === "agent") return pattern;
   if (pattern.startsWith("//")) return pattern.slice(1);
   if (pattern.startsWith("/")) return `.${pattern}`;
   if (/\/./.test(pattern)) return pattern.replace(/^\$HOME\//, "~/");
   // A restriction matches at any depth already, and a rule that allows a read has to name its file.
-  return tool === "read_file" ? pattern : `**/${pattern}`;
+  return name === "read_file" ? pattern : `**/${pattern}`;
 }

@@ -63,3 +63,9 @@ export class ReadLog {
     return Number.isFinite(known.throughLine) ? "partial" : "whole";
   }
 }
+
+export function notText({ shown }: Target): ToolError {
+  return new ToolError(
+    `${shown} is not UTF-8 text: it is binary, or in another encoding such as UTF-16 or Latin-1. The file tools leave it alone.`,
+  );
+}

@@ -1,6 +1,12 @@
 // What to do when old_string is not in the file as the model wrote it.
 import { maxMatchColumns } from "../limits.ts";
-import type { Splice } from "./replace.ts";
+
+/** Puts `text` in place of `start` to `end` of the line-feed view. */
+export interface Splice {
+  start: number;
+  end: number;
+  text: string;
+}
 
 /** An old line as the model wrote it, and as the file has it. */
 interface LinePair {

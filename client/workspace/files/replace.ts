@@ -2,15 +2,8 @@
 // happens on that view of the file, and the result is mapped back onto the file's own text.
 import { ToolError } from "../errors.ts";
 import { maxEditBytes, mebibyte } from "../limits.ts";
-import { closestLines, looseMatches } from "./loose-match.ts";
+import { closestLines, looseMatches, type Splice } from "./loose-match.ts";
 import { commonEnds, count, withLineFeeds, withoutMark } from "./text.ts";
-
-/** Puts `text` in place of `start` to `end` of the line-feed view. */
-export interface Splice {
-  start: number;
-  end: number;
-  text: string;
-}
 
 export interface Replacement {
   text: string;

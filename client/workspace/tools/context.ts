@@ -1,16 +1,18 @@
 import type { Approval, CallOrder } from "../../link/protocol.gen.ts";
 import type { Boundary } from "../access/boundary.ts";
 import type { Policy, Question } from "../access/policy.ts";
+import type { ToolTraits } from "../access/traits.ts";
 import type { Project } from "../claude/project.ts";
 import type { ReadLog } from "../files/documents.ts";
 import type { Terminals } from "../shell/terminals.ts";
-import type { Editor, Outcome, PendingApproval } from "../types.ts";
+import type { Editor, PendingApproval } from "../types.ts";
 import type { Journal } from "../undo/journal.ts";
 import type { Snapshot } from "../undo/snapshot.ts";
 
 /** What a tool has to work with during one call. */
 export interface ToolContext {
   order: CallOrder;
+  tool: ToolTraits;
   signal: AbortSignal;
   onOutput?: (text: string) => void;
   boundary: Boundary;
@@ -32,6 +34,3 @@ export interface ToolContext {
     texts?: PendingApproval["texts"],
   ): Promise<void>;
 }
-
-/** A text is the output of a call that went well. */
-export type ToolReply = string | Outcome;

@@ -1,57 +1,57 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
-import type { GrepArgs } from "../../link/protocol.gen.ts";
 import type { Target } from "../access/boundary.ts";
 import { attempt, ToolError } from "../errors.ts";
 import { within } from "../files/paths.ts";
 import { maxMatchColumns, maxMatches, maxSearchMillis } from "../limits.ts";
 import { isIgnored, isIgnoredFolder } from "../walk.ts";
 import type { ToolContext } from "./context.ts";
-import { BuiltInSearch } from "./grep-builtin.ts";
-import { RipgrepSearch } from "./grep-ripgrep.ts";
-import { globMatcher, searchedFolders, takeWithin } from "./listing.ts";
+import { BuiltInSearch } from "./search/built-in.ts";
+import { RipgrepSearch } from "./search/ripgrep.ts";
+import type { Match, Search } from "./search/search.ts";
+import { globMatcher, searchedFolders, takeWithin } from "./shared/listing.ts";
+import { defineTool } from "./tool.ts";
 
-export interface Match {
-  path: string;
-  line: number;
-  text: string;
-}
+export const grep = defineTool({
+  name: "grep",
+  description: "Search file contents by regex",
+  parameters: {
+    pattern: { type: "string", required: true },
+    path: { type: "string" },
+    glob: { type: "string" },
+    case_insensitive: { type: "boolean" },
+  },
+  access: "read",
+  readOnly: true,
+  claudeNames: ["Grep"],
 
-/** A way to search. It may be given up after any match. */
-export interface Search {
-  /** It may return matches in files that are not `wanted`. */
-  inFiles(root: Target, wanted: (path: string) => boolean): AsyncIterable<Match>;
-  inText(path: string, text: string): AsyncIterable<Match>;
-  /** What the model should know of the search. */
-  notes: string[];
-}
-
-export async function grep(context: ToolContext, args: GrepArgs): Promise<string> {
-  if (args.pattern === "") throw new ToolError("pattern is empty. To list files, use glob.");
-  const roots = await searchedFolders(context, args.path ?? "");
-  const limit = new AbortController();
-  const stop = () => limit.abort();
-  const timer = setTimeout(stop, maxSearchMillis);
-  context.signal.addEventListener("abort", stop);
-  const search = context.ripgrep
-    ? new RipgrepSearch(context.ripgrep, args, limit.signal)
-    : new BuiltInSearch(args, limit.signal);
-  const matches: Match[] = [];
-  try {
-    for await (const match of findAll(context, search, roots, args.glob)) {
-      if (matches.push(match) > maxMatches) break;
+  async run(context, args) {
+    if (args.pattern === "") throw new ToolError("pattern is empty. To list files, use glob.");
+    const roots = await searchedFolders(context, args.path ?? "");
+    const limit = new AbortController();
+    const stop = () => limit.abort();
+    const timer = setTimeout(stop, maxSearchMillis);
+    context.signal.addEventListener("abort", stop);
+    const search = context.ripgrep
+      ? new RipgrepSearch(context.ripgrep, args, limit.signal)
+      : new BuiltInSearch(args, limit.signal);
+    const matches: Match[] = [];
+    try {
+      for await (const match of findAll(context, search, roots, args.glob)) {
+        if (matches.push(match) > maxMatches) break;
+      }
+    } catch (error) {
+      if (!limit.signal.aborted) throw error;
+    } finally {
+      clearTimeout(timer);
+      context.signal.removeEventListener("abort", stop);
     }
-  } catch (error) {
-    if (!limit.signal.aborted) throw error;
-  } finally {
-    clearTimeout(timer);
-    context.signal.removeEventListener("abort", stop);
-  }
-  context.signal.throwIfAborted();
-  if (limit.signal.aborted)
-    search.notes.push(`Stopped after ${maxSearchMillis / 1000} s. Give a narrower path.`);
-  return describe(context, matches, search.notes);
-}
+    context.signal.throwIfAborted();
+    if (limit.signal.aborted)
+      search.notes.push(`Stopped after ${maxSearchMillis / 1000} s. Give a narrower path.`);
+    return describe(context, matches, search.notes);
+  },
+});
 
 async function* findAll(context: ToolContext, search: Search, roots: Target[], glob: string | undefined) {
   const { editor } = context;

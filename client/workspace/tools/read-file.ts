@@ -1,14 +1,13 @@
 import { isUtf8 } from "node:buffer";
-import { open, readdir } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
-import type { ReadFileArgs } from "../../link/protocol.gen.ts";
+import { open } from "node:fs/promises";
 import type { Target } from "../access/boundary.ts";
 import { ToolError } from "../errors.ts";
-import { loadDocument, statFile } from "../files/documents.ts";
+import { loadDocument, notText, statFile } from "../files/documents.ts";
 import { count, firstBytes, isBinary, withLineFeeds, withoutMark } from "../files/text.ts";
 import { kibibyte, maxEditBytes, maxReadBytes, maxReadLines, mebibyte } from "../limits.ts";
-import type { ToolContext } from "./context.ts";
-import { permitRead } from "./permit.ts";
+import { notFound } from "./shared/not-found.ts";
+import { permitRead } from "./shared/permit.ts";
+import { defineTool } from "./tool.ts";
 
 const lineFeed = 10;
 
@@ -18,61 +17,54 @@ interface Window {
   linesBefore: number;
 }
 
-export async function readFile(context: ToolContext, { path, offset = 1, limit = 0 }: ReadFileArgs) {
-  if (offset < 0 || limit < 0)
-    throw new ToolError("offset and limit cannot be negative. Lines count from 1.");
-  const target = await permitRead(context, path);
-  const stats = statFile(target);
-  if (!stats) throw await notFound(context, target);
-  const first = Math.max(1, offset);
-  const whole = stats.size <= maxEditBytes ? loadDocument(target.real, context.editor).bytes : undefined;
-  const window = await seekLine(whole ? [whole] : chunksOf(target.real, context.signal), first, target);
-  if (window.bytes.length === 0 && first > 1) {
-    throw new ToolError(
-      `offset ${first} is past the end: ${target.shown} has ${count(window.linesBefore, "line")}.`,
-    );
-  }
+export const readFile = defineTool({
+  name: "read_file",
+  description: "Read a file",
+  parameters: {
+    path: { type: "string", required: true },
+    offset: { type: "integer", description: "first line" },
+    limit: { type: "integer" },
+  },
+  access: "read",
+  readOnly: true,
+  claudeNames: ["Read"],
 
-  const maxBytes = Math.min(context.order.readBytes ?? maxReadBytes, maxReadBytes);
-  const maxLines = Math.min(limit || maxReadLines, maxReadLines);
-  const { text, lines, more, cutLine } = takeLines(window.bytes, maxLines, maxBytes);
-  const last = first + lines - 1;
-  if (whole && !cutLine)
-    context.readLog.noteRead(target.real, whole, first, more ? last : Number.POSITIVE_INFINITY);
-  const total = whole && (more || first > 1) ? ` of ${countLines(whole)}` : "";
-  const notes = [
-    cutLine &&
-      `Line ${first} is cut at ${Math.floor(maxBytes / kibibyte)} KiB; use run_command for the rest of it.`,
-    (more || first > 1) && `Lines ${first}-${last}${total}.`,
-    more && `For more, use offset ${last + 1}.`,
-    whole &&
-      !isUtf8(whole) &&
-      "The file is not UTF-8: some characters show as \uFFFD, and it cannot be edited.",
-    text === "" && "The file is empty.",
-  ].filter(Boolean);
-  if (notes.length === 0) return text;
-  return `${text}${/[^\n]$/.test(text.slice(-1)) ? "\n" : ""}[${notes.join(" ")}]`;
-}
+  async run(context, { path, offset = 1, limit = 0 }) {
+    if (offset < 0 || limit < 0)
+      throw new ToolError("offset and limit cannot be negative. Lines count from 1.");
+    const target = await permitRead(context, path);
+    const stats = statFile(target);
+    if (!stats) throw await notFound(context, target);
+    const first = Math.max(1, offset);
+    const whole = stats.size <= maxEditBytes ? loadDocument(target.real, context.editor).bytes : undefined;
+    const window = await seekLine(whole ? [whole] : chunksOf(target.real, context.signal), first, target);
+    if (window.bytes.length === 0 && first > 1) {
+      throw new ToolError(
+        `offset ${first} is past the end: ${target.shown} has ${count(window.linesBefore, "line")}.`,
+      );
+    }
 
-/** Names the files beside a missing one that the model may have meant. */
-export async function notFound({ boundary, policy }: ToolContext, target: Target): Promise<ToolError> {
-  const stem = (name: string) =>
-    name
-      .normalize()
-      .toLowerCase()
-      .replace(/(?<=.)\.[^.]*$/, "");
-  const folder = dirname(target.real);
-  const similar = (await readdir(folder).catch(() => []))
-    .filter((name) => stem(name) === stem(basename(target.real)))
-    .map((name) => boundary.locate(join(folder, name)))
-    .filter((candidate) => policy.isOpen(candidate))
-    .slice(0, 5);
-  const hint =
-    similar.length > 0
-      ? `Did you mean ${similar.map(({ shown }) => shown).join(" or ")}?`
-      : "Find it with glob or list_dir, or create it with write_file.";
-  return new ToolError(`${target.shown} does not exist. ${hint}`);
-}
+    const maxBytes = Math.min(context.order.readBytes ?? maxReadBytes, maxReadBytes);
+    const maxLines = Math.min(limit || maxReadLines, maxReadLines);
+    const { text, lines, more, cutLine } = takeLines(window.bytes, maxLines, maxBytes);
+    const last = first + lines - 1;
+    if (whole && !cutLine)
+      context.readLog.noteRead(target.real, whole, first, more ? last : Number.POSITIVE_INFINITY);
+    const total = whole && (more || first > 1) ? ` of ${countLines(whole)}` : "";
+    const notes = [
+      cutLine &&
+        `Line ${first} is cut at ${Math.floor(maxBytes / kibibyte)} KiB; use run_command for the rest of it.`,
+      (more || first > 1) && `Lines ${first}-${last}${total}.`,
+      more && `For more, use offset ${last + 1}.`,
+      whole &&
+        !isUtf8(whole) &&
+        "The file is not UTF-8: some characters show as \uFFFD, and it cannot be edited.",
+      text === "" && "The file is empty.",
+    ].filter(Boolean);
+    if (notes.length === 0) return text;
+    return `${text}${/[^\n]$/.test(text.slice(-1)) ? "\n" : ""}[${notes.join(" ")}]`;
+  },
+});
 
 /** Each chunk is overwritten by the next. */
 async function* chunksOf(path: string, signal: AbortSignal): AsyncGenerator<Buffer> {
@@ -136,10 +128,4 @@ function countLines(bytes: Buffer): number {
   for (let start = 0; start < bytes.length; start = bytes.indexOf(lineFeed, start) + 1 || bytes.length)
     lines++;
   return lines;
-}
-
-export function notText({ shown }: Target): ToolError {
-  return new ToolError(
-    `${shown} is not UTF-8 text: it is binary, or in another encoding such as UTF-16 or Latin-1. The file tools leave it alone.`,
-  );
 }

@@ -1,23 +1,34 @@
-import type { TaskArgs } from "../../link/protocol.gen.ts";
 import type { AgentDefinition, CommandDefinition } from "../claude/definitions.ts";
 import { expandTemplate } from "../claude/expand.ts";
 import { ToolError } from "../errors.ts";
-import type { ToolContext, ToolReply } from "./context.ts";
+import type { ToolContext } from "./context.ts";
+import { defineTool, type ToolReply } from "./tool.ts";
 
 /** Answers with an agent's brief, which the host then runs, or with the text of a command. */
-export async function task(context: ToolContext, args: TaskArgs): Promise<ToolReply> {
-  const { project, policy } = context;
-  const name = args.agent.normalize();
-  const agent = project.agent(name);
-  const command = name.startsWith("/") ? project.command(name.slice(1)) : undefined;
-  const question = policy.task(name);
-  if (question && (agent || command)) await context.ask(question, { command: `${name}: ${args.prompt}` });
-  if (agent) return brief(context, agent, args.prompt);
-  if (command) return invoke(context, command, args.prompt);
-  const known = project.tasks.map((each) => each.name).join(", ");
-  const unknown = `There is no agent ${JSON.stringify(name.slice(0, 100))}.`;
-  throw new ToolError(known ? `${unknown} Use one of: ${known}.` : `${unknown} This project has none.`);
-}
+export const task = defineTool({
+  name: "task",
+  description: "Give a task to an agent and get its report. The agent sees only your prompt. Agents:",
+  parameters: {
+    agent: { type: "string", required: true },
+    prompt: { type: "string", required: true },
+  },
+  access: "agent",
+  claudeNames: ["Task", "Agent"],
+
+  async run(context, args) {
+    const { project, policy } = context;
+    const name = args.agent.normalize();
+    const agent = project.agent(name);
+    const command = name.startsWith("/") ? project.command(name.slice(1)) : undefined;
+    const question = policy.task(name);
+    if (question && (agent || command)) await context.ask(question, { command: `${name}: ${args.prompt}` });
+    if (agent) return brief(context, agent, args.prompt);
+    if (command) return invoke(context, command, args.prompt);
+    const known = project.tasks.map((each) => each.name).join(", ");
+    const unknown = `There is no agent ${JSON.stringify(name.slice(0, 100))}.`;
+    throw new ToolError(known ? `${unknown} Use one of: ${known}.` : `${unknown} This project has none.`);
+  },
+});
 
 function brief({ policy, offeredTools }: ToolContext, agent: AgentDefinition, request: string): ToolReply {
   if (request.trim() === "")

@@ -1,6 +1,6 @@
-import type { Target } from "../access/boundary.ts";
-import { ToolError } from "../errors.ts";
-import type { ToolContext } from "./context.ts";
+import type { Target } from "../../access/boundary.ts";
+import { ToolError } from "../../errors.ts";
+import type { ToolContext } from "../context.ts";
 
 /** Resolves a path that the call wants to read, asking if it must. */
 export async function permitRead(context: ToolContext, path: string): Promise<Target> {

@@ -1,4 +1,4 @@
-import { ToolError } from "../errors.ts";
+import { ToolError } from "../../errors.ts";
 
 const comment = /^\s*(?:#+|\/\/+|\{?\/\*+|<!--|--|;+|%+|\(\*|(?=\[?(?:\.{3}|…) ))(.{1,120})$/;
 const ellipsis = /\.{3}|…/;

@@ -2,22 +2,19 @@
 
 import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import type { EditFileArgs, WriteFileArgs } from "../../link/protocol.gen.ts";
-import type { Target } from "../access/boundary.ts";
-import type { Question } from "../access/policy.ts";
-import { ToolError } from "../errors.ts";
-import { unifiedDiff } from "../files/diff.ts";
-import { type Document, loadDocument, statFile } from "../files/documents.ts";
-import { checkEditedSize, replaceText, replaceWhole } from "../files/replace.ts";
-import { count, isText, withoutMark } from "../files/text.ts";
-import { permissionBits, writeAtomically } from "../files/write.ts";
-import { maxDiffBytes, maxEditBytes, maxMatchColumns, mebibyte } from "../limits.ts";
-import type { Diagnostic, Outcome } from "../types.ts";
-import { absent, fingerprint, fingerprintAt } from "../undo/version.ts";
-import type { ToolContext } from "./context.ts";
+import type { Target } from "../../access/boundary.ts";
+import type { Question } from "../../access/policy.ts";
+import { ToolError } from "../../errors.ts";
+import { unifiedDiff } from "../../files/diff.ts";
+import { type Document, loadDocument, notText, statFile } from "../../files/documents.ts";
+import { checkEditedSize } from "../../files/replace.ts";
+import { count, isText, withoutMark } from "../../files/text.ts";
+import { permissionBits, writeAtomically } from "../../files/write.ts";
+import { maxDiffBytes, maxEditBytes, maxMatchColumns, mebibyte } from "../../limits.ts";
+import type { Diagnostic, Outcome } from "../../types.ts";
+import { absent, fingerprint, fingerprintAt } from "../../undo/version.ts";
+import type { ToolContext } from "../context.ts";
 import { checkUnmoved, permitRead } from "./permit.ts";
-import { checkNoPlaceholder } from "./placeholder.ts";
-import { notFound, notText } from "./read-file.ts";
 
 interface Existing extends Document {
   text: string;
@@ -35,49 +32,7 @@ type Drafter = (old: Existing | undefined, target: Target) => Draft | Promise<Dr
 const maxReportedErrors = 10;
 const editLimit = `${maxEditBytes / mebibyte} MiB`;
 
-export function writeFile(context: ToolContext, { path, content }: WriteFileArgs): Promise<Outcome> {
-  if (/[\\/]$/.test(path))
-    throw new ToolError(`${path} names a folder. Write a file in it, and the folder is made.`);
-  return changeFile(context, path, (old, { real, shown }) => {
-    if (!old) return { text: content, summary: `Created ${shown}.` };
-    checkNoPlaceholder(old.text, content, "Use edit_file to change part of a file.");
-    const knowledge = withoutMark(old.text) === "" ? "whole" : context.readLog.knowledge(real, old.bytes);
-    if (knowledge !== "whole") {
-      const why = {
-        unread: "exists and you have not read it",
-        partial: "has lines that you have not read",
-        outdated: "changed since you read it",
-      };
-      throw new ToolError(
-        `${shown} ${why[knowledge]}, so it was not overwritten. Read it first, or use edit_file.`,
-      );
-    }
-    return { text: replaceWhole(old.text, content), summary: `Overwrote ${shown}.` };
-  });
-}
-
-export function editFile(context: ToolContext, args: EditFileArgs): Promise<Outcome> {
-  const { path, old_string: oldString, new_string: newString } = args;
-  if (oldString === "") {
-    throw new ToolError(
-      "old_string is empty. To add text, replace a nearby line with itself and that text. To create a file, use write_file.",
-    );
-  }
-  if (oldString === newString)
-    throw new ToolError("old_string and new_string are the same, so there is nothing to change.");
-  return changeFile(context, path, async (old, target) => {
-    if (!old) throw await notFound(context, target);
-    checkNoPlaceholder(oldString, newString, "Give the whole new text, or use edit_file on a smaller part.");
-    const { text, places, loose } = replaceText(old.text, oldString, newString, args.replace_all ?? false);
-    const where = places > 1 ? ` in ${count(places, "place")}` : "";
-    const remark = loose
-      ? " old_string differed in indentation or trailing spaces; the file's own were kept."
-      : "";
-    return { text, summary: `Edited ${target.shown}${where}.${remark}` };
-  });
-}
-
-async function changeFile(context: ToolContext, path: string, drafter: Drafter): Promise<Outcome> {
+export async function changeFile(context: ToolContext, path: string, drafter: Drafter): Promise<Outcome> {
   const { boundary, policy, editor, order } = context;
   const target = boundary.resolve(path);
   const question = policy.write(order.name, target);

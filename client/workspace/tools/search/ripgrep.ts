@@ -1,11 +1,10 @@
 import { spawn } from "node:child_process";
 import { dirname } from "node:path";
-import type { GrepArgs } from "../../link/protocol.gen.ts";
-import type { Target } from "../access/boundary.ts";
-import { ToolError } from "../errors.ts";
-import { maxMatchColumns, maxMatches } from "../limits.ts";
-import type { Match, Search } from "./grep.ts";
-import { unsearchedFolder } from "./listing.ts";
+import type { Target } from "../../access/boundary.ts";
+import { ToolError } from "../../errors.ts";
+import { maxMatchColumns, maxMatches } from "../../limits.ts";
+import { unsearchedFolder } from "../shared/listing.ts";
+import type { Match, Query, Search } from "./search.ts";
 
 const options = [
   ...["--no-config", "--no-messages", "--color=never", "--crlf"],
@@ -23,7 +22,7 @@ export class RipgrepSearch implements Search {
 
   constructor(
     private readonly program: string,
-    private readonly args: GrepArgs,
+    private readonly args: Query,
     private readonly signal: AbortSignal,
   ) {}
 

@@ -1,10 +1,10 @@
 import { isAbsolute } from "node:path";
 import picomatch from "picomatch";
-import { toolSchemas } from "../link/protocol.gen.ts";
-import type { Target } from "./access/boundary.ts";
-import { CommandPattern } from "./access/command-pattern.ts";
-import { expandHome, realPath, withSlashes } from "./files/paths.ts";
-import type { Rules } from "./types.ts";
+import { expandHome, realPath, withSlashes } from "../files/paths.ts";
+import type { Rules } from "../types.ts";
+import type { Target } from "./boundary.ts";
+import { CommandPattern } from "./command-pattern.ts";
+import type { ToolTraits } from "./traits.ts";
 
 export type Effect = keyof Rules;
 
@@ -13,6 +13,7 @@ export interface Rule {
   /** The project's file that holds it. Absent for a rule of the user's. */
   file?: string;
   tool: string;
+  access: ToolTraits["access"];
   /** Absent if the rule covers every call of the tool. */
   pattern?: string;
   command?: CommandPattern;
@@ -23,9 +24,7 @@ export interface Rule {
 
 export type RuleSet = Record<Effect, Rule[]>;
 
-export const commandTools = ["run_command", "send_input"];
-const unaskingTools = ["read_output", "search_codebase", "ask_user"];
-const pathTools = ["read_file", "write_file", "edit_file", "list_dir", "grep", "open_file"];
+const namesPaths = (access: Rule["access"]) => access === "read" || access === "write";
 
 /** Splits a list of rules at commas and spaces. Those within parentheses belong to their rule. */
 export function splitRules(list: string): string[] {
@@ -41,11 +40,11 @@ export function splitRules(list: string): string[] {
 }
 
 /** Throws for the first bad rule, since a deny rule that is skipped would protect nothing. */
-export function compileRules({ allow = [], ask = [], deny = [] }: Rules): RuleSet {
+export function compileRules({ allow = [], ask = [], deny = [] }: Rules, tools: ToolTraits[]): RuleSet {
   return {
-    allow: allow.map((text) => compileRule(text, "allow")),
-    ask: ask.map((text) => compileRule(text, "ask")),
-    deny: deny.map((text) => compileRule(text, "deny")),
+    allow: allow.map((text) => compileRule(text, "allow", tools)),
+    ask: ask.map((text) => compileRule(text, "ask", tools)),
+    deny: deny.map((text) => compileRule(text, "deny", tools)),
   };
 }
 
@@ -56,32 +55,30 @@ export function joinRules(...sets: Partial<RuleSet>[]): RuleSet {
 
 export function restrictsPaths({ deny, ask }: RuleSet): boolean {
   return [...deny, ...ask].some(
-    ({ tool, pattern, byRealPath }) => pattern !== undefined && !byRealPath && pathTools.includes(tool),
+    ({ access, pattern, byRealPath }) => pattern !== undefined && !byRealPath && namesPaths(access),
   );
 }
 
 /** An ask rule for every call of a tool. */
-export function askEveryTime(tool: string): Rule {
-  return { text: tool, tool, covers: () => true };
+export function askEveryTime({ name, access }: ToolTraits): Rule {
+  return { text: name, tool: name, access, covers: () => true };
 }
 
-export function compileRule(text: string, effect: Effect): Rule {
+export function compileRule(text: string, effect: Effect, tools: ToolTraits[]): Rule {
   const [, tool, pattern] = /^\s*(\w+)(?:\(\s*(\S.*?)\s*\))?\s*$/s.exec(text) ?? [];
   const bad = (why: string) => new Error(`The rule “${text}” ${why}.`);
   if (!tool) throw bad("cannot be read: write a tool, or a tool and a pattern, as in run_command(npm test)");
-  if (!Object.hasOwn(toolSchemas, tool)) {
-    throw bad(`names no tool: use one of ${Object.keys(toolSchemas).join(", ")}`);
-  }
-  if (effect === "ask" && unaskingTools.includes(tool))
-    throw bad(`cannot hold, as ${tool} never asks: deny it instead`);
-  if (pattern === undefined) return { text, tool, covers: () => true };
-  if (pathTools.includes(tool)) {
+  const access = tools.find(({ name }) => name === tool)?.access;
+  if (!access) throw bad(`names no tool: use one of ${tools.map(({ name }) => name).join(", ")}`);
+  if (effect === "ask" && access === "none") throw bad(`cannot hold, as ${tool} never asks: deny it instead`);
+  if (pattern === undefined) return { text, tool, access, covers: () => true };
+  if (namesPaths(access)) {
     if (pattern.split("/").includes("..")) throw bad("holds “..”: write the absolute path instead");
-    return { text, tool, pattern, covers: pathMatcher(pattern, effect) };
+    return { text, tool, access, pattern, covers: pathMatcher(pattern, effect) };
   }
-  if (tool === "task") return { text, tool, pattern, covers: () => false };
-  if (!commandTools.includes(tool)) throw bad(`has a pattern, but ${tool} takes none: remove it`);
-  return { text, tool, pattern, command: new CommandPattern(pattern), covers: () => false };
+  if (access === "agent") return { text, tool, access, pattern, covers: () => false };
+  if (access !== "command") throw bad(`has a pattern, but ${tool} takes none: remove it`);
+  return { text, tool, access, pattern, command: new CommandPattern(pattern), covers: () => false };
 }
 
 /** A pattern that matches this path and no other. */

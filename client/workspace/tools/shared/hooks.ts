@@ -1,33 +1,28 @@
 // Runs a call between its PreToolUse and PostToolUse hooks.
-import type { ToolArgs } from "../../link/protocol.gen.ts";
-import { ToolError } from "../errors.ts";
-import { askEveryTime } from "../rules.ts";
-import type { ToolContext } from "../tools/context.ts";
-import type { Outcome } from "../types.ts";
-import { fingerprintAt } from "../undo/version.ts";
-import type { Hook, HookEvent } from "./definitions.ts";
-import { matches, type Verdict } from "./hooks.ts";
-import { hookNames } from "./vocabulary.ts";
 
-type AnyArgs = Partial<
-  ToolArgs["run_command"] & ToolArgs["send_input"] & ToolArgs["grep"] & ToolArgs["task"]
->;
+import { askEveryTime } from "../../access/rules.ts";
+import type { Hook, HookEvent } from "../../claude/definitions.ts";
+import { matches, type Verdict } from "../../claude/hooks.ts";
+import { hookNames } from "../../claude/vocabulary.ts";
+import { ToolError } from "../../errors.ts";
+import type { Outcome } from "../../types.ts";
+import { fingerprintAt } from "../../undo/version.ts";
+import type { ToolContext } from "../context.ts";
 
-/** These have no path or command that an ask rule could catch. */
-const unaskingTools = ["task", "read_output"];
+type AnyArgs = Record<string, unknown>;
 
 export async function withHooks(
   context: ToolContext,
   args: AnyArgs,
   run: (context: ToolContext) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const { project, order } = context;
-  if (order.name === "task" && order.report !== undefined) return afterTask(context, args, order.report);
+  const { project, order, tool } = context;
+  if (tool.access === "agent" && order.report !== undefined) return afterTask(context, args, order.report);
   const before = await consult("PreToolUse", context, args);
   if (before.objection)
     throw new ToolError(`Refused by a hook of the project. ${before.objection}`, "refused");
   // Changing a guard's script must not be a way around it.
-  const lapsed = project.lapsedGuards(order.agent).some((matcher) => matches(matcher, hookNames(order.name)));
+  const lapsed = project.lapsedGuards(order.agent).some((matcher) => matches(matcher, hookNames(tool)));
   const outcome = await run(before.ask || lapsed ? await asking(context, args) : context);
   if (outcome.brief) {
     const wantsReport = matching("PostToolUse", context).length > 0 || undefined;
@@ -52,15 +47,16 @@ function remarks(notes: (string | undefined)[]): string {
   return text && `\n[From the project's hooks:]\n${text}`;
 }
 
-function matching(event: HookEvent, { project, order }: ToolContext): Hook[] {
-  return project.hooks(event, order.agent).filter(({ matcher }) => matches(matcher, hookNames(order.name)));
+function matching(event: HookEvent, { project, order, tool }: ToolContext): Hook[] {
+  return project.hooks(event, order.agent).filter(({ matcher }) => matches(matcher, hookNames(tool)));
 }
 
 async function asking(context: ToolContext, args: AnyArgs): Promise<ToolContext> {
-  const { name } = context.order;
-  if (unaskingTools.includes(name))
+  const { name, access } = context.tool;
+  // Such a call has no path or command that an ask rule could catch.
+  if (access === "agent" || access === "none")
     await context.ask({ reason: "command" }, { command: `${name} ${JSON.stringify(args)}` });
-  return { ...context, policy: context.policy.with({ ask: [askEveryTime(name)] }) };
+  return { ...context, policy: context.policy.with({ ask: [askEveryTime(context.tool)] }) };
 }
 
 async function afterCall(
@@ -98,7 +94,7 @@ async function consult(
     permission_mode: order.plan ? "plan" : "default",
     agent_id: order.agent,
     agent_type: order.agent,
-    tool_name: hookNames(order.name)[0],
+    tool_name: hookNames(context.tool)[0],
     tool_input: toolInput(context, args),
     tool_response: response,
     tool_use_id: order.id,
@@ -109,12 +105,12 @@ async function consult(
 /** The arguments under the names that hooks expect. A path is the real one, so that no link misleads a hook. */
 function toolInput({ order, boundary }: ToolContext, args: AnyArgs): object {
   const { path, timeout_seconds, background, case_insensitive, agent, text, ...same } = args;
-  const real = path === undefined ? undefined : boundary.resolve(path).real;
+  const real = typeof path === "string" ? boundary.resolve(path).real : undefined;
   return {
     ...same,
     [order.name.endsWith("_file") ? "file_path" : "path"]: real,
     command: order.name === "send_input" ? text : same.command,
-    timeout: timeout_seconds && timeout_seconds * 1000,
+    timeout: timeout_seconds && Number(timeout_seconds) * 1000,
     run_in_background: background,
     "-i": case_insensitive,
     subagent_type: agent,

@@ -1,14 +1,13 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { createContext, Script } from "node:vm";
-import type { GrepArgs } from "../../link/protocol.gen.ts";
-import type { Target } from "../access/boundary.ts";
-import { attempt, errorCode, ToolError } from "../errors.ts";
-import { count, isBinary, withoutMark } from "../files/text.ts";
-import { maxEditBytes, maxMatches, maxProjectFiles, mebibyte } from "../limits.ts";
-import { Pace } from "../pace.ts";
-import type { Match, Search } from "./grep.ts";
-import { filesIn } from "./listing.ts";
+import type { Target } from "../../access/boundary.ts";
+import { attempt, errorCode, ToolError } from "../../errors.ts";
+import { count, isBinary, withoutMark } from "../../files/text.ts";
+import { maxEditBytes, maxMatches, maxProjectFiles, mebibyte } from "../../limits.ts";
+import { Pace } from "../../pace.ts";
+import { filesIn } from "../shared/listing.ts";
+import type { Match, Query, Search } from "./search.ts";
 
 interface Text {
   path: string;
@@ -27,7 +26,7 @@ export class BuiltInSearch implements Search {
   private readonly scope = createContext({});
 
   constructor(
-    { pattern, case_insensitive: ignoreCase }: GrepArgs,
+    { pattern, case_insensitive: ignoreCase }: Query,
     private readonly signal: AbortSignal,
   ) {
     this.expression = translate(pattern, ignoreCase ?? false);

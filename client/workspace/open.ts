@@ -1,0 +1,45 @@
+import type { Link } from "../link/link.ts";
+import { Codebase } from "./codebase/codebase.ts";
+import { WorkspaceServer } from "./server.ts";
+import type { WorkspaceOptions } from "./types.ts";
+import { Workspace } from "./workspace.ts";
+
+/** A workspace that is served to the host, with its index there. */
+export interface OpenWorkspace {
+  readonly workspace: Workspace;
+  /** `leaveHost` replaces the server. */
+  readonly server: WorkspaceServer;
+  readonly codebase: Codebase;
+  /** Ends the calls, grants and hand-overs, and tells the host before `cutLink` runs. Background commands go on. */
+  leaveHost(cutLink?: () => unknown): Promise<void>;
+  /** Tells the host, and ends every call, sync and command. The link stays open. */
+  close(): Promise<void>;
+}
+
+/** Assembles a workspace for any client. Throws for a missing folder or a bad rule. */
+export function openWorkspace(link: Link, options: WorkspaceOptions): OpenWorkspace {
+  const workspace = new Workspace(options);
+  let server = new WorkspaceServer(workspace, link);
+  const codebase = new Codebase(workspace, link, options.stateDir);
+  return {
+    workspace,
+    get server() {
+      return server;
+    },
+    codebase,
+    async leaveHost(cutLink) {
+      await server.close();
+      try {
+        await cutLink?.();
+      } finally {
+        server = new WorkspaceServer(workspace, link);
+      }
+    },
+    async close() {
+      codebase.close();
+      // The server goes first, so that a call which still asks is left to the next client. The workspace does
+      // not wait for the host's reply, since an editor that is closing allows little time.
+      await Promise.all([server.close(), workspace.close()]);
+    },
+  };
+}

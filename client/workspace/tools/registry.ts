@@ -1,0 +1,39 @@
+import type { ToolTraits } from "../access/traits.ts";
+import { editFile } from "./edit-file.ts";
+import { getActiveEditor } from "./get-active-editor.ts";
+import { glob } from "./glob.ts";
+import { grep } from "./grep.ts";
+import { listDir } from "./list-dir.ts";
+import { openFile } from "./open-file.ts";
+import { readFile } from "./read-file.ts";
+import { readOutput } from "./read-output.ts";
+import { runCommand } from "./run-command.ts";
+import { sendInput } from "./send-input.ts";
+import { task } from "./task.ts";
+import type { Tool } from "./tool.ts";
+import { writeFile } from "./write-file.ts";
+
+/** The tools that run here, in the order in which the model is told of them. */
+export const tools: Tool[] = [
+  readFile,
+  writeFile,
+  editFile,
+  listDir,
+  glob,
+  grep,
+  runCommand,
+  getActiveEditor,
+  openFile,
+  readOutput,
+  sendInput,
+  task,
+];
+
+/** The host runs these, if the workspace asks for them. */
+const hostTools: ToolTraits[] = [
+  { name: "search_codebase", access: "none", comesWith: ["Grep"] },
+  { name: "ask_user", access: "none", claudeNames: ["AskUserQuestion"] },
+];
+
+/** All that a rule or an agent may name. */
+export const allTools: ToolTraits[] = [...tools, ...hostTools];

@@ -1,0 +1,32 @@
+import { ToolError } from "../errors.ts";
+import { checkLength, noteBackground } from "./shared/commands.ts";
+import { defineTool } from "./tool.ts";
+
+export const sendInput = defineTool({
+  name: "send_input",
+  description: "Type into a background command",
+  parameters: {
+    id: { type: "string", required: true },
+    text: { type: "string", required: true },
+  },
+  access: "command",
+  comesWith: ["Bash"],
+
+  async run(context, { id, text }) {
+    const { terminals, policy, boundary, order } = context;
+    const job = terminals.find(order.conversation, id);
+    const checkRunning = () => {
+      if (job.ending) throw new ToolError(`Command ${id} has ended, so nothing was typed. Use read_output.`);
+    };
+    checkRunning();
+    checkLength(text);
+    const folder = boundary.locate(job.request.cwd);
+    const question = await policy.command(order.name, text, folder);
+    if (question) await context.ask(question, { path: folder.shown, command: text });
+    checkRunning();
+    job.type(text);
+    noteBackground(context, job.request.command);
+    const enter = /\p{Cc}/u.test(text) ? "" : ' Enter was not pressed: send "\\n" for that.';
+    return `Typed.${enter} Use read_output to see what it did.`;
+  },
+});

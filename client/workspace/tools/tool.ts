@@ -1,0 +1,39 @@
+import type { ToolTraits } from "../access/traits.ts";
+import type { Outcome } from "../types.ts";
+import type { ToolContext } from "./context.ts";
+
+/** A text is the output of a call that went well. */
+export type ToolReply = string | Outcome;
+
+interface Types {
+  string: string;
+  integer: number;
+  boolean: boolean;
+}
+
+export interface Parameter {
+  type: keyof Types;
+  description?: string;
+  required?: true;
+}
+
+type Parameters = Record<string, Parameter>;
+
+type Args<P extends Parameters> = {
+  [Name in keyof P]: Types[P[Name]["type"]] | (P[Name]["required"] extends true ? never : undefined);
+};
+
+/** Every request pays for a tool's description and parameters, so results and errors do the teaching. */
+export interface Tool<P extends Parameters = Parameters> extends ToolTraits {
+  description: string;
+  parameters: P;
+  /** Such calls of one step run together, and the host may send them again after a fault. */
+  readOnly?: true;
+  /** The arguments have been checked against the parameters. */
+  run(context: ToolContext, args: Args<P>): Promise<ToolReply>;
+}
+
+/** Gives `run` the types of its arguments. List the result in registry.ts. */
+export function defineTool<const P extends Parameters>(tool: Tool<P>): Tool {
+  return tool as Tool;
+}
