@@ -1,93 +1,118 @@
 import { randomId } from "../link/bytes.ts";
 import type { Unsubscribe } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
-import type { Shelf } from "../link/outbox.ts";
+import type { BlobStore } from "../link/outbox.ts";
 import type { Language } from "../link/problems.ts";
-import type { LogEvent, NewConversation, TurnParams, User } from "../link/protocol.gen.ts";
-import { Approvals } from "./approvals.ts";
-import { Chips, type Enclosure } from "./chips.ts";
-import { expandCommand } from "./commands.ts";
-import { Desk } from "./desk.ts";
-import { Directory } from "./directory.ts";
-import { exportMarkdown } from "./export.ts";
-import { describeError, describeLink } from "./link-view.ts";
-import { Mail } from "./mail.ts";
-import { Models } from "./models.ts";
-import { Phone } from "./phone.ts";
+import type { LogEvent, NewConversation } from "../link/protocol.gen.ts";
+import type { ChatContext, Feature, Handlers } from "./context.ts";
+import { Approvals } from "./features/approvals.ts";
+import { Chips } from "./features/chips.ts";
+import { ClaudeFiles } from "./features/claude-files.ts";
+import { Codebase } from "./features/codebase.ts";
+import { Composer } from "./features/composer.ts";
+import { Connection } from "./features/connection.ts";
+import { Conversations } from "./features/conversations.ts";
+import { Debate } from "./features/debate.ts";
+import { Editor } from "./features/editor.ts";
+import { Modes } from "./features/mode.ts";
+import { Models } from "./features/models.ts";
+import { Phone } from "./features/phone.ts";
+import { Sender } from "./features/sender.ts";
+import { Turn } from "./features/turn.ts";
+import { Undo } from "./features/undo.ts";
+import { WaitingMessages } from "./features/waiting.ts";
+import { describeError } from "./link-view.ts";
+import { OpenConversation } from "./open-conversation.ts";
 import type { Local, Platform, Storage } from "./platform.ts";
 import type { Action, ChatState, Item, Notice } from "./port.ts";
-import { Project } from "./project.ts";
-import { type Destination, Sender } from "./sender.ts";
-import { Session } from "./session.ts";
 import { Store } from "./store.ts";
-import { type Words, wordsFor } from "./words/words.ts";
+import { wordsFor } from "./words/words.ts";
 
 export interface ChatOptions {
   link: Link;
   language: Language;
   storage: Storage;
   /** Lets the chips, and the files of waiting messages, outlast the program. */
-  shelf?: Shelf;
+  blobs?: BlobStore;
   platform: Platform;
   local?: Local;
   /** Hears each event of the open conversation that comes after it has loaded. */
   onEvent?(event: LogEvent): void;
 }
 
-type ActionOf<T extends Action["type"]> = Extract<Action, { type: T }>;
-type Handlers = { [T in Action["type"]]: (action: ActionOf<T>) => unknown };
+function createFeatures(context: ChatContext) {
+  const chips = new Chips(context);
+  const claudeFiles = new ClaudeFiles(context);
+  const codebase = new Codebase(context);
+  const models = new Models(context);
+  const waiting = new WaitingMessages(context, chips, models);
+  const sender = new Sender(context, { chips, claudeFiles, codebase, models, waiting });
+  return {
+    approvals: new Approvals(context),
+    chips,
+    claudeFiles,
+    codebase,
+    composer: new Composer(context, claudeFiles, models),
+    connection: new Connection(context),
+    conversations: new Conversations(context),
+    debate: new Debate(context, sender),
+    editor: new Editor(context),
+    models,
+    modes: new Modes(context, sender),
+    phone: new Phone(context),
+    sender,
+    turn: new Turn(context),
+    undo: new Undo(context),
+    waiting,
+  } satisfies Record<string, Feature>;
+}
 
-const noDesk = { background: [], handedTo: [], codebase: { paths: [], progress: null } };
+type Features = ReturnType<typeof createFeatures>;
+/** The intersection of a union's members. */
+type All<Union> = (Union extends unknown ? (member: Union) => void : never) extends (all: infer T) => void
+  ? T
+  : never;
 
 /** The chat without a screen: it takes actions and emits updates. It starts in the last open conversation. */
 export class Chat {
   private readonly store = new Store();
   readonly subscribe = this.store.subscribe;
 
-  private readonly link: Link;
-  private readonly storage: Storage;
-  private readonly platform: Platform;
-  private readonly words: Words;
-  private readonly chips: Chips;
-  private readonly mail: Mail;
-  private readonly approvals: Approvals;
-  private readonly directory: Directory;
-  private readonly phone: Phone;
-  private readonly project: Project;
-  private readonly models: Models;
-  private readonly sender: Sender;
-  private readonly subscriptions: Unsubscribe[];
-  private desk?: Desk;
-  private session: Session;
-  private planSource?: User;
+  private readonly context: ChatContext;
+  private readonly features: Features;
+  private readonly handlers: Required<Handlers>;
+  private readonly stopWatchingLink: Unsubscribe;
+  private localSubscriptions: Unsubscribe[] = [];
 
   constructor(private readonly options: ChatOptions) {
-    const { link, storage, shelf, platform, language, local } = options;
-    const refresh = () => this.refresh();
-    this.link = link;
-    this.storage = storage;
-    this.platform = platform;
-    this.words = wordsFor(language);
-    this.chips = new Chips(this.store, storage, platform, shelf);
-    this.mail = new Mail(link, storage, shelf, refresh);
-    this.approvals = new Approvals(link, refresh);
-    this.directory = new Directory(link, this.store, refresh);
-    this.phone = new Phone(link, this.store);
-    this.project = new Project(link, this.store, storage, this.words);
-    this.models = new Models(link, this.store, storage, this.directory, this.words);
-    this.sender = new Sender(this.store, this.project, this.chips, this.mail, () => this.destination());
-    this.subscriptions = [
-      link.onState((state) => (state.kind === "unpaired" ? this.switchTo(undefined) : refresh())),
-      link.on("access", ({ handed }) => this.welcome(handed)),
-      link.on("paired", (pairing) => {
-        this.phone.paired(pairing, this.local);
-        this.store.notify("info", this.words.paired(pairing.device.name, pairing.device.invitedBy));
-      }),
-    ];
-    this.store.set({ draft: storage.get("draft") ?? "" });
-    this.session = this.startSession(storage.get("conversation"));
+    const { link, storage, blobs, platform, language, local } = options;
+    const { store } = this;
+    this.context = {
+      link,
+      store,
+      storage,
+      blobs,
+      platform,
+      words: wordsFor(language),
+      open: this.follow(storage.get("conversation")),
+      refresh: () => this.refresh(),
+      perform: (action) => this.perform(action),
+      switchTo: (id, choices) => this.switchTo(id, choices),
+    };
+    this.features = createFeatures(this.context);
+    const actions: All<Features[keyof Features]["actions"]> = Object.assign(
+      {},
+      ...this.allFeatures.map((feature) => feature.actions),
+    );
+    // This fails to compile if an action has no handler.
+    this.handlers = {
+      ...actions,
+      ready: () => store.publish({ type: "snapshot", state: this.state, items: [...this.items] }),
+    };
+    this.stopWatchingLink = link.onState(({ kind }) =>
+      kind === "unpaired" ? this.switchTo(undefined) : this.refresh(),
+    );
     this.setLocal(local);
-    void this.chips.restore();
   }
 
   get state(): ChatState {
@@ -104,22 +129,10 @@ export class Chat {
   }
 
   setLocal(local: Local | undefined): void {
-    this.desk?.close();
-    this.desk = local && new Desk(local, this.store, this.words, () => this.refresh());
-    this.project.files = local?.workspace.project;
-    const { insert, openFile, openDiff, activeFile } = this.platform;
-    this.store.set({
-      review: null,
-      can: {
-        insert: insert !== undefined,
-        openFile: openFile !== undefined,
-        openDiff: openDiff !== undefined,
-        autoAttach: activeFile !== undefined && local !== undefined,
-        mentions: local?.codebase !== undefined,
-        handOver: local !== undefined,
-        saveToWorkspace: local !== undefined,
-      },
-    });
+    for (const unsubscribe of this.localSubscriptions) unsubscribe();
+    this.localSubscriptions = local ? this.watch(local) : [];
+    this.context.local = local;
+    this.store.set({ review: null });
     this.refresh();
     this.activeFileChanged();
   }
@@ -130,7 +143,7 @@ export class Chat {
   }
 
   activeFileChanged(): void {
-    void this.attempt(() => this.chips.followActiveFile());
+    void this.attempt(() => this.features.chips.followActiveFile());
   }
 
   /** Resolves once the conversation has loaded, no message is on its way and no turn runs. */
@@ -148,74 +161,13 @@ export class Chat {
   }
 
   dispose(): void {
-    for (const unsubscribe of this.subscriptions) unsubscribe();
-    this.desk?.close();
-    this.session.feed.close();
-    this.directory.close();
-    this.mail.close();
+    for (const unsubscribe of [this.stopWatchingLink, ...this.localSubscriptions]) unsubscribe();
+    this.context.open.feed.close();
+    for (const feature of this.allFeatures) feature.close?.();
   }
 
-  private readonly handlers: Handlers = {
-    ready: () => this.store.publish({ type: "snapshot", state: this.state, items: [...this.items] }),
-    pair: () => this.platform.pair?.(),
-    reconnect: () => (this.link.state.kind === "disconnected" ? this.link.start() : this.link.wake()),
-    warm: () => this.warm(),
-    draft: ({ text }) => this.keepDraft(text),
-    send: (action) => this.submit(action),
-    debate: ({ text }) => this.sender.debate(text),
-    setDebate: ({ debate }) => this.store.set({ debate }),
-    retrySide: ({ question, side }) =>
-      this.goOn((turn) => this.link.deliver("debate.retry", { ...turn, question, side })),
-    saveDebate: ({ key }) => this.project.saveDebate(key, (...file) => this.platform.save?.(...file)),
-    openReview: () => this.project.review(),
-    closeReview: () => this.store.set({ review: null }),
-    trust: ({ hash }) => this.project.accept(hash),
-    revokeTrust: () => this.project.revoke(),
-    dismissProject: () => this.project.dismiss(),
-    initPipeline: () => this.project.initPipeline(this.session.begun),
-    unsend: ({ id }) => this.sender.unsend(id),
-    resend: ({ id }) => this.mail.resend(id, this.models.chosen(this.session)),
-    stop: () => this.link.deliver("stop", { id: this.session.id }),
-    continue: () => this.goOn((turn) => this.link.deliver("continue", turn)),
-    retry: () => this.goOn((turn) => this.link.deliver("retry", turn)),
-    compact: () => this.goOn((turn) => this.link.deliver("compact", turn)),
-    help: () => this.help(),
-    setPlan: ({ plan }) => this.store.set({ plan, debate: this.state.debate && !plan }),
-    approvePlan: () => this.approvePlan(),
-    decide: (action) => this.approvals.decide(action, this.state.approvals, this.local),
-    answer: ({ call, answers }) =>
-      this.link.deliver("answer", { conversation: this.session.id, call, answers }),
-    new: ({ instance }) => this.switchTo(undefined, { instance }),
-    open: ({ conversation }) => conversation !== this.session.id && this.switchTo(conversation),
-    rename: ({ conversation, title }) =>
-      this.link.request("conversations.rename", { id: conversation, name: title }),
-    delete: ({ conversation }) => this.link.request("conversations.delete", { id: conversation }),
-    export: () => this.export(),
-    listModels: () => this.directory.listModels(),
-    setModel: ({ model }) => this.models.choose(this.session, model).then(() => this.refresh()),
-    attachText: ({ name, text, language }) => this.attach({ name, text, language }),
-    attachFile: ({ name, bytes }) => this.attach({ name, bytes }),
-    removeChip: ({ id }) => this.chips.remove(id),
-    chipToText: ({ name }) => this.chips.toText(name),
-    toggleAutoAttach: () => this.chips.toggleAutoAttach(),
-    mention: ({ query }) => this.desk?.mention(query),
-    attachPath: ({ path }) => this.desk?.attach(path),
-    detachPath: ({ path }) => this.local?.codebase?.detach(path),
-    cancelIndexing: () => this.local?.codebase?.cancel(),
-    undo: (action) => this.desk?.undo(this.begunConversation(), action),
-    stopBackground: ({ id }) => this.local?.workspace.terminals.stop(id),
-    insert: ({ text }) => this.platform.insert?.(text),
-    openFile: ({ path, line }) => this.platform.openFile?.(path, line),
-    openDiff: ({ call }) => this.platform.openDiff?.(call),
-    openPhone: ({ handOver }) => this.openPhone(handOver),
-    invitePhone: () => this.phone.invite(),
-    handOver: ({ device }) => this.local?.server.handOver(this.session.id, device),
-    takeBack: () => this.local?.server.takeBack(this.session.id),
-    closePhone: () => this.phone.close(),
-  };
-
-  private get local(): Local | undefined {
-    return this.desk?.local;
+  private get allFeatures(): Feature[] {
+    return Object.values(this.features);
   }
 
   private perform(action: Action): unknown {
@@ -232,192 +184,61 @@ export class Chat {
     }
   }
 
-  private startSession(id: string | undefined): Session {
-    const session: Session = new Session(id ?? randomId(), id !== undefined, this.link, this.store, {
-      changed: (events) => {
-        for (const event of events) {
-          this.project.files?.noteEvent(session.id, event);
-          this.options.onEvent?.(event);
-        }
-        this.followPlanMode();
-        this.refresh();
+  private watch({ workspace, server, codebase }: Local): Unsubscribe[] {
+    const watched = [
+      workspace.approvals.pending,
+      workspace.terminals.running,
+      workspace.project.state,
+      server.sharing,
+      codebase?.state,
+    ];
+    return [
+      ...watched.map((value) => value?.subscribe(() => this.refresh())),
+      codebase?.onFailure((error) => this.notify("error", describeError(error, this.options.language))),
+    ].filter((unsubscribe) => unsubscribe !== undefined);
+  }
+
+  private follow(id: string | undefined): OpenConversation {
+    const { link, language, onEvent } = this.options;
+    const words = wordsFor(language);
+    const open: OpenConversation = new OpenConversation(
+      id ?? randomId(),
+      id !== undefined,
+      link,
+      this.store,
+      words,
+      {
+        changed: (events) => {
+          for (const event of events) {
+            this.context.local?.workspace.project.noteEvent(open.id, event);
+            onEvent?.(event);
+          }
+          this.features.modes.followLastMessage();
+          this.refresh();
+        },
+        missing: () => {
+          const aboutToBegin = open.feed.last === 0 && this.features.waiting.holdsMessageFor(open.id);
+          if (aboutToBegin) this.refresh();
+          else this.switchTo(undefined);
+        },
       },
-      missing: () => {
-        const aboutToBegin = session.feed.last === 0 && this.mail.holdsMessageFor(session.id);
-        if (aboutToBegin) this.refresh();
-        else this.switchTo(undefined);
-      },
-    });
-    return session;
+    );
+    return open;
   }
 
   private switchTo(id: string | undefined, choices: NewConversation = {}): void {
-    this.session.feed.close();
-    this.storage.update("conversation", id);
-    this.store.publish({ type: "items", items: [] });
-    this.store.set({ plan: false, debate: false, phone: null });
-    this.session = this.startSession(id);
-    this.session.choices = choices;
+    const { context, store } = this;
+    context.open.feed.close();
+    context.storage.update("conversation", id);
+    store.publish({ type: "items", items: [] });
+    store.set({ plan: false, debate: false, phone: null });
+    context.open = this.follow(id);
+    context.open.choices = choices;
     this.refresh();
   }
 
-  /** Opens a conversation that was just handed to this device, unless the user is busy with another. */
-  private welcome(handed: string[]): void {
-    const known = this.storage.get<string[]>("handed") ?? [];
-    const conversation = handed.findLast((id) => !known.includes(id));
-    this.storage.update("handed", handed);
-    if (!conversation || conversation === this.session.id) return;
-    const { draft, waiting, chips, phase } = this.state;
-    const offer = { label: this.words.open, action: { type: "open", conversation } } as const;
-    if (draft || waiting.length + chips.length > 0 || phase !== "idle")
-      this.store.notify("info", this.words.handedHere, offer);
-    else this.switchTo(conversation);
-  }
-
-  /** Plan mode is as the newest message left it, unless that came from here, where the user may have moved on. */
-  private followPlanMode(): void {
-    const message = this.session.transcript.lastMessage;
-    if (!message || message === this.planSource) return;
-    this.planSource = message;
-    const plan = message.plan === true || (this.state.loading && this.state.plan);
-    if (!this.state.waiting.some(({ id }) => id === message.id)) this.store.set({ plan });
-  }
-
-  /** Brings the state in line with the link, the open conversation and the local workspace. */
   private refresh(): void {
-    const { session, local } = this;
-    const { transcript } = session;
-    const { live } = session.feed;
-    const workspace = this.describeWorkspace();
-    const own = this.approvals.local(local);
-    const relayed = workspace?.local ? [] : this.approvals.relayed(session.id, live);
-    this.store.set({
-      link: describeLink(this.link.state, this.options.language),
-      conversation: session.id,
-      loading: session.loading,
-      phase: live?.phase ?? "idle",
-      phaseDetail: this.words.error(live?.detail ?? ""),
-      mayAct: live?.mayAct ?? true,
-      workspace,
-      model: this.models.current(session),
-      window: transcript.window,
-      waiting: this.mail.waiting(session, this.options.language),
-      approvals: [...own, ...relayed.filter(({ call }) => !own.some((approval) => approval.call === call))],
-      ...(this.desk?.describe(session.id) ?? noDesk),
-    });
-    this.project.follow(
-      session.begun ? { conversation: session.id } : { instance: session.choices.instance },
-    );
-  }
-
-  private describeWorkspace(): ChatState["workspace"] {
-    const { session, local } = this;
-    const { workspace } = session.transcript;
-    if (workspace) {
-      const { workspaceOnline: online = true, mayAct = true } = session.feed.live ?? {};
-      return { name: workspace.name, local: mayAct && workspace.id === local?.workspace.id, online };
-    }
-    if (session.begun) return null;
-    const shared = this.state.sharedWorkspaces.find(({ instance }) => instance === session.choices.instance);
-    if (shared) return { name: shared.name, local: false, online: shared.online };
-    const name = local?.workspace.folders[0]?.split(/[\\/]/).pop();
-    return name === undefined ? null : { name, local: true, online: true };
-  }
-
-  private newConversation(): NewConversation {
-    const { instance = this.local && "own" } = this.session.choices;
-    return { model: this.models.chosen(this.session), instance };
-  }
-
-  private destination(): Destination {
-    const { session, desk } = this;
-    const { workspace, plan } = this.state;
-    this.storage.update("conversation", session.id);
-    return { session, desk, plan, start: this.newConversation(), local: workspace?.local === true };
-  }
-
-  private warm(): void {
-    void this.project.reload();
-    if (this.state.phase !== "idle" || !this.state.mayAct) return;
-    this.link.notify(
-      "warm",
-      this.session.begun ? { conversation: this.session.id } : { start: this.newConversation() },
-    );
-  }
-
-  private async keepDraft(text: string): Promise<void> {
-    if (text === this.state.draft) return;
-    this.store.set({ draft: text });
-    try {
-      await this.storage.update("draft", text || undefined);
-    } catch {
-      throw new Error(this.words.draftUnsaved);
-    }
-  }
-
-  private async submit({ text, replaces }: ActionOf<"send">): Promise<void> {
-    if (replaces) return this.sender.edit(replaces, text);
-    const actions = this.actionsOf(text);
-    if (!actions) return this.sender.send(text);
-    for (const action of actions) await this.perform(action);
-  }
-
-  /** A command that is mistyped goes back to the composer. */
-  private actionsOf(text: string): Action[] | undefined {
-    try {
-      return expandCommand(text, this.state, this.words);
-    } catch (error) {
-      this.store.publish({ type: "compose", text });
-      throw error;
-    }
-  }
-
-  private attach(enclosure: Enclosure): void {
-    this.chips.add(enclosure);
-    this.store.publish({ type: "compose" });
-  }
-
-  private async goOn(deliver: (turn: TurnParams) => Promise<unknown>): Promise<void> {
-    const conversation = this.loadedConversation();
-    const shown = this.session.nextChange();
-    await deliver({ conversation, after: this.session.feed.last });
-    await shown;
-  }
-
-  private async approvePlan(): Promise<void> {
-    if (!this.session.transcript.lastMessage?.plan) throw new Error(this.words.noPlan);
-    this.store.set({ plan: false });
-    await this.sender.say(this.words.planApproved);
-  }
-
-  private async export(): Promise<void> {
-    const id = this.loadedConversation();
-    const title = this.state.conversations.find((conversation) => conversation.id === id)?.title;
-    const { name, markdown } = exportMarkdown(title || this.words.newChat, this.items, this.words);
-    await this.platform.save?.(name, markdown);
-  }
-
-  private async help(): Promise<void> {
-    await this.project.reload();
-    const lines = this.state.commands.map(
-      ({ name, hint, description }) => `/${name}${hint ? ` ${hint}` : ""}: ${description}`,
-    );
-    this.store.notify("info", lines.join("\n"));
-  }
-
-  /** A plain chat is open to every device, so it needs no hand-over. */
-  private openPhone(handOver: boolean): Promise<void> {
-    if (handOver) this.begunConversation();
-    return this.phone.open(handOver && this.state.workspace?.local === true);
-  }
-
-  private loadedConversation(): string {
-    if (this.session.loading) throw new Error(this.words.notLoaded);
-    return this.begunConversation();
-  }
-
-  private begunConversation(): string {
-    if (!this.session.begun) throw new Error(this.words.notBegun);
-    return this.session.id;
+    this.store.set(Object.assign({}, ...this.allFeatures.map((feature) => feature.describe?.())));
+    this.features.claudeFiles.follow();
   }
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { expandCommand, listCommands } from "./commands.ts";
 import { View } from "./view.ts";
-import { en } from "./words/en.ts";
+import { en } from "./words/words.ts";
 
 const expand = (text: string, local = true) =>
   expandCommand(text, { ...new View().state, commands: listCommands(en, local) }, en);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { exportMarkdown } from "./export.ts";
 import type { Item } from "./port.ts";
-import { en } from "./words/en.ts";
+import { en } from "./words/words.ts";
 
 test("a tool's output cannot break out of its fence, nor a title out of its file name", () => {
   const items: Item[] = [

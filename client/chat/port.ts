@@ -27,75 +27,13 @@ export interface Port {
   subscribe(listener: (update: ChatUpdate) => void): () => void;
 }
 
-export type Action =
+/** The fields of each action, by its type. Each file in `features` adds its own actions. */
+export interface Actions {
   /** Asks for a snapshot. A screen posts it first. */
-  | { type: "ready" }
-  /** Asks the platform for a connection string. */
-  | { type: "pair" }
-  | { type: "reconnect" }
-  /** The composer has the focus: the model may read the prompt ahead. */
-  | { type: "warm" }
-  | { type: "draft"; text: string }
-  /** Sends a message with the chips, or runs a slash command. `replaces` is the `seq` of a message being edited. */
-  | { type: "send"; text: string; replaces?: number }
-  /** Sends a question to be argued for and against, whatever the toggle says. */
-  | { type: "debate"; text: string }
-  | { type: "setDebate"; debate: boolean }
-  | { type: "retrySide"; question: number; side: SideName }
-  | { type: "saveDebate"; key: string }
-  /** Shows what the project's files would turn on, and what is wrong with them. */
-  | { type: "openReview" }
-  | { type: "closeReview" }
-  /** `hash` is that of the review. */
-  | { type: "trust"; hash: string }
-  | { type: "revokeTrust" }
-  | { type: "dismissProject" }
-  | { type: "initPipeline" }
-  /** Takes a message that still waits back into the composer. */
-  | { type: "unsend"; id: string }
-  /** Tries a refused message again. */
-  | { type: "resend"; id: string }
-  | { type: "stop" }
-  | { type: "continue" }
-  | { type: "retry" }
-  | { type: "compact" }
-  | { type: "help" }
-  | { type: "setPlan"; plan: boolean }
-  | { type: "approvePlan" }
-  /** `hash` is that of the approval on screen. */
-  | { type: "decide"; call: string; hash: string; choice: Choice; reason?: string }
-  | { type: "answer"; call: string; answers: string[] }
-  /** `instance` names a workspace that is shared with this device. */
-  | { type: "new"; instance?: string }
-  | { type: "open"; conversation: string }
-  | { type: "rename"; conversation: string; title: string }
-  | { type: "delete"; conversation: string }
-  | { type: "export" }
-  | { type: "listModels" }
-  | { type: "setModel"; model: string }
-  | { type: "attachText"; name: string; text: string; language?: string }
-  | { type: "attachFile"; name: string; bytes: Uint8Array }
-  | { type: "removeChip"; id: string }
-  /** Moves the text of the newest file of this name into the composer. */
-  | { type: "chipToText"; name: string }
-  | { type: "toggleAutoAttach" }
-  /** Asks for the `@` menu's entries. */
-  | { type: "mention"; query: string }
-  | { type: "attachPath"; path: string }
-  | { type: "detachPath"; path: string }
-  | { type: "cancelIndexing" }
-  | { type: "undo"; turn?: number; path?: string; overwrite?: boolean }
-  | { type: "stopBackground"; id: string }
-  | { type: "insert"; text: string }
-  | { type: "openFile"; path: string; line?: number }
-  /** Opens the diff editor on a call that awaits approval. */
-  | { type: "openDiff"; call: string }
-  /** Opens the phone panel: with `handOver`, to continue this conversation there. */
-  | { type: "openPhone"; handOver: boolean }
-  | { type: "invitePhone" }
-  | { type: "handOver"; device: string }
-  | { type: "takeBack" }
-  | { type: "closePhone" };
+  ready: object;
+}
+
+export type Action = { [T in keyof Actions]: { type: T } & Actions[T] }[keyof Actions];
 
 export type ChatUpdate =
   | { type: "snapshot"; state: ChatState; items: Item[] }

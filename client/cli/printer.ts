@@ -2,7 +2,7 @@ import type { Chat } from "../chat/chat.ts";
 import { sides } from "../chat/debates.ts";
 import type { ChatUpdate, DebateItem, Item, SideName, ToolItem } from "../chat/port.ts";
 import { callSubject } from "../chat/text.ts";
-import { en } from "../chat/words/en.ts";
+import { en } from "../chat/words/words.ts";
 import type { LogEvent, Phase } from "../link/protocol.gen.ts";
 
 const maxSubjectChars = 120;

@@ -2,7 +2,7 @@
 
 import type { Review } from "../chat/port.ts";
 import { describeFileProblem, revealHidden } from "../chat/text.ts";
-import { en } from "../chat/words/en.ts";
+import { en } from "../chat/words/words.ts";
 import type { ProjectState } from "../workspace/claude/types.ts";
 
 /** A run names only so many problems. /trust lists them all. */

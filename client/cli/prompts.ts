@@ -2,7 +2,7 @@ import { createInterface } from "node:readline/promises";
 import type { Chat } from "../chat/chat.ts";
 import type { Action, ApprovalView, Choice, ToolItem } from "../chat/port.ts";
 import { revealHidden } from "../chat/text.ts";
-import { en } from "../chat/words/en.ts";
+import { en } from "../chat/words/words.ts";
 import { pause } from "../link/emitter.ts";
 import type { Question } from "../link/protocol.gen.ts";
 import type { Printer } from "./printer.ts";

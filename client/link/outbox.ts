@@ -12,7 +12,7 @@ export interface OutgoingFile {
 }
 
 /** Keeps what is too large for a slot. Its values may hold maps and bytes. */
-export interface Shelf {
+export interface BlobStore {
   read<T>(key: string): Promise<T | undefined>;
   /** Undefined removes the key. Writes take effect in the order of the calls. */
   write(key: string, value: unknown): Promise<void>;
@@ -47,11 +47,11 @@ export class Outbox {
 
   readonly onChange = this.changes.on;
 
-  /** With a slot, waiting messages outlast a restart. With a shelf, so do their files. */
+  /** With a slot, waiting messages outlast a restart. With a blob store, so do their files. */
   constructor(
     private readonly link: Link,
     private readonly slot?: Slot,
-    private readonly shelf?: Shelf,
+    private readonly blobs?: BlobStore,
   ) {}
 
   /** Takes up the messages that an earlier run left waiting. Call it before `add`. */
@@ -72,14 +72,14 @@ export class Outbox {
     }
     this.held.set(message.id, { files, ready });
     const markUnsaved = () => this.show(this.edited(message.id, { unsaved: true }));
-    if (files.size > 0) this.shelf?.write(message.id, files).catch(markUnsaved);
+    if (files.size > 0) this.blobs?.write(message.id, files).catch(markUnsaved);
     if (!(await this.commit([...this.entries, { message: { ...message, attachments } }]))) markUnsaved();
   }
 
   /** Files that were not kept are absent. The host then refuses the message, and names them. */
   async filesOf(id: string): Promise<Files> {
     return (
-      this.held.get(id)?.files ?? (await this.shelf?.read<Files>(id).catch(() => undefined)) ?? new Map()
+      this.held.get(id)?.files ?? (await this.blobs?.read<Files>(id).catch(() => undefined)) ?? new Map()
     );
   }
 
@@ -90,7 +90,7 @@ export class Outbox {
 
   async discard(id: string): Promise<void> {
     if (this.sending?.id === id) this.sending.abort.abort();
-    if (this.held.get(id)?.files.size !== 0) this.shelf?.write(id, undefined).catch(() => {});
+    if (this.held.get(id)?.files.size !== 0) this.blobs?.write(id, undefined).catch(() => {});
     this.held.delete(id);
     await this.commit(this.entries.filter(({ message }) => message.id !== id));
   }

@@ -1,6 +1,6 @@
+import { Button } from "@myai-relay/client/chat/ui/common/controls.tsx";
 import { useScreen } from "@myai-relay/client/chat/ui/context.ts";
-import { Button } from "@myai-relay/client/chat/ui/controls.tsx";
-import { InvitationView } from "@myai-relay/client/chat/ui/invitation.tsx";
+import { InvitationView } from "@myai-relay/client/chat/ui/dialogs/invitation.tsx";
 import type { Link } from "@myai-relay/client/link/link.ts";
 import type { HostStatus, Invitation } from "@myai-relay/client/link/protocol.gen.ts";
 import { useEffect, useState } from "preact/hooks";

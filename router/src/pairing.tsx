@@ -1,5 +1,5 @@
+import { Button, Dialog } from "@myai-relay/client/chat/ui/common/controls.tsx";
 import { useScreen } from "@myai-relay/client/chat/ui/context.ts";
-import { Button, Dialog } from "@myai-relay/client/chat/ui/controls.tsx";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Pairer } from "./pairer.ts";
 import { words } from "./words.ts";

@@ -1,4 +1,4 @@
-import { Button, CopyButton } from "@myai-relay/client/chat/ui/controls.tsx";
+import { Button, CopyButton } from "@myai-relay/client/chat/ui/common/controls.tsx";
 import type { Link } from "@myai-relay/client/link/link.ts";
 import type { Welcome } from "@myai-relay/client/link/protocol.gen.ts";
 import { useState } from "preact/hooks";

@@ -1,5 +1,5 @@
 import type { Storage } from "@myai-relay/client/chat/platform.ts";
-import type { Shelf } from "@myai-relay/client/link/outbox.ts";
+import type { BlobStore } from "@myai-relay/client/link/outbox.ts";
 import { createStore, del, get, set } from "idb-keyval";
 
 /** Other sites may share the origin, as on GitHub Pages. */
@@ -16,7 +16,7 @@ export const lastingStorage: Storage = {
 const files = createStore("myai-relay", "files");
 
 /** Local storage holds a few megabytes of text, so files go in IndexedDB. */
-export const lastingShelf: Shelf = {
+export const lastingBlobs: BlobStore = {
   read: (key) => get(key, files),
   write: (key, value) => (value === undefined ? del(key, files) : set(key, value, files)),
 };

@@ -2,6 +2,7 @@ import { Chat } from "@myai-relay/client/chat/chat.ts";
 import * as vscode from "vscode";
 import { promptForApprovals } from "./approvals.ts";
 import { activeFileToAttach } from "./attachments.ts";
+import { FileBlobStore } from "./blob-store.ts";
 import { type Command, commands, resourcesOf } from "./commands.ts";
 import { Connection } from "./connection.ts";
 import { ApprovalDiffs } from "./diffs.ts";
@@ -10,7 +11,6 @@ import { LocalWorkspace } from "./local.ts";
 import { reportingErrors } from "./notify.ts";
 import { section } from "./settings.ts";
 import { Sharing } from "./sharing.ts";
-import { FileShelf } from "./shelf.ts";
 import type { Status } from "./status.ts";
 import { ChatView } from "./view.ts";
 import { language } from "./words/words.ts";
@@ -20,7 +20,7 @@ export class Relay {
   readonly view: ChatView;
   private readonly connection: Connection;
   private readonly local: LocalWorkspace;
-  private readonly shelf?: FileShelf;
+  private readonly blobs?: FileBlobStore;
   private readonly chat: Chat;
   private readonly commands: Record<string, Command>;
   private readonly started: Promise<void>;
@@ -31,12 +31,12 @@ export class Relay {
     const local = new LocalWorkspace(link, context.globalStorageUri.fsPath);
     const diffs = new ApprovalDiffs(local);
     const sharing = new Sharing(link, local, context.workspaceState);
-    const shelf = context.storageUri && new FileShelf(context.storageUri.fsPath);
+    const blobs = context.storageUri && new FileBlobStore(context.storageUri.fsPath);
     const chat = new Chat({
       link,
       language,
       storage: context.workspaceState,
-      shelf,
+      blobs,
       local: local.current,
       platform: {
         pair: () => connection.pair(),
@@ -61,7 +61,7 @@ export class Relay {
     this.view = view;
     this.connection = connection;
     this.local = local;
-    this.shelf = shelf;
+    this.blobs = blobs;
     this.chat = chat;
     this.commands = commands({ chat, view, connection, local, diffs, sharing });
     this.started = connection.start();
@@ -76,7 +76,7 @@ export class Relay {
 
   async close(): Promise<void> {
     this.chat.dispose();
-    await Promise.all([this.local.close(), this.shelf?.settled()]);
+    await Promise.all([this.local.close(), this.blobs?.settled()]);
     this.connection.dispose();
   }
 }

@@ -4,15 +4,15 @@ import { Spool } from "../files/spool.ts";
 import { maxResultBytes } from "../limits.ts";
 import { temporaryFolder } from "../testing/fixture.ts";
 import { Output } from "./output.ts";
-import { Transcript } from "./transcript.ts";
+import { PlainText } from "./plain-text.ts";
 
 function transcribe(chunks: string[]): string {
   let text = "";
-  const transcript = new Transcript((kept) => {
+  const plainText = new PlainText((kept) => {
     text += kept;
   });
-  for (const chunk of chunks) transcript.write(chunk);
-  transcript.flush();
+  for (const chunk of chunks) plainText.write(chunk);
+  plainText.flush();
   return text;
 }
 

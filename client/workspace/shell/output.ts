@@ -1,6 +1,6 @@
 import { Spool } from "../files/spool.ts";
 import { kibibyte, maxKeptOutputBytes, maxResultBytes } from "../limits.ts";
-import { Transcript } from "./transcript.ts";
+import { PlainText } from "./plain-text.ts";
 
 const headBytes = 4 * kibibyte;
 const tailBytes = maxResultBytes - headBytes - kibibyte;
@@ -9,23 +9,23 @@ const lineFeed = 10;
 /** A command's output as plain text, and how much of it the model has read. */
 export class Output {
   private readonly spool: Spool;
-  private readonly transcript: Transcript;
+  private readonly plainText: PlainText;
   /** The start is kept even once the spool has dropped it. */
   private head = Buffer.alloc(0);
   private position = 0;
 
   constructor(spoolFolder: string, show?: (text: string) => void) {
     this.spool = new Spool(spoolFolder, maxKeptOutputBytes);
-    this.transcript = new Transcript((text) => this.keep(Buffer.from(text)), show);
+    this.plainText = new PlainText((text) => this.keep(Buffer.from(text)), show);
   }
 
   write(text: string): void {
-    this.transcript.write(text);
+    this.plainText.write(text);
   }
 
   /** All of a short output, or the two ends of a long one. `next` then goes on from the end of the head. */
   ends(): { head: string; omittedBytes: number; tail: string } {
-    this.transcript.flush();
+    this.plainText.flush();
     const { end } = this.spool;
     if (end <= headBytes + tailBytes) return { head: this.next().text, omittedBytes: 0, tail: "" };
     const head = this.head.subarray(0, cutPoint(this.head));
@@ -37,7 +37,7 @@ export class Output {
 
   /** The text since the last read, up to the limit of a result. */
   next(): { text: string; droppedBytes: number; unreadBytes: number } {
-    this.transcript.flush();
+    this.plainText.flush();
     const { start, end } = this.spool;
     const droppedBytes = Math.max(0, start - this.position);
     const from = this.position + droppedBytes;

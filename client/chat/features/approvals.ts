@@ -1,0 +1,99 @@
+import { approvalHash } from "../../link/approval.ts";
+import type { Approval, Live } from "../../link/protocol.gen.ts";
+import type { ChatContext, Handlers } from "../context.ts";
+import { describeWorkspace } from "../conversation-workspace.ts";
+import type { Actions, ApprovalView } from "../port.ts";
+
+declare module "../port.ts" {
+  interface Actions {
+    /** `hash` is that of the approval on screen. */
+    decide: { call: string; hash: string; choice: Choice; reason?: string };
+  }
+}
+
+/** How long a relayed answer keeps the buttons off once the host has it. After that it can be given again. */
+const relayMillis = 5000;
+
+/** Shows what waits for the user's permission, and routes the answers. */
+export class Approvals {
+  private readonly hashes = new WeakMap<Approval, string>();
+  /** The hashes of relayed approvals whose answer is on its way. */
+  private readonly answered = new Set<string>();
+
+  constructor(private readonly chat: ChatContext) {}
+
+  readonly actions = {
+    decide: (action) => this.decide(action),
+  } satisfies Handlers;
+
+  describe() {
+    const { open } = this.chat;
+    const own = this.local();
+    const relayed = describeWorkspace(this.chat)?.local ? [] : this.relayed(open.id, open.feed.live);
+    return {
+      approvals: [...own, ...relayed.filter(({ call }) => !own.some((approval) => approval.call === call))],
+    };
+  }
+
+  /** What the local workspace asks. The host has no say in it. */
+  private local(): ApprovalView[] {
+    return (this.chat.local?.workspace.approvals.pending.value ?? []).map(
+      ({ call, conversation, approval, choices, rules }) => ({
+        call,
+        conversation,
+        approval,
+        hash: this.hash(call, approval),
+        choices: [...choices, "refuse"],
+        rules,
+        local: true,
+      }),
+    );
+  }
+
+  /** What another device's workspace asks, by the host's account. */
+  private relayed(conversation: string, live: Live | undefined): ApprovalView[] {
+    return (live?.calls ?? []).flatMap(({ id: call, approval }): ApprovalView[] => {
+      if (!approval) return [];
+      const hash = this.hash(call, approval);
+      const mayAnswer = live?.mayAct && approval.reason !== "outside";
+      const choices: ApprovalView["choices"] = mayAnswer ? ["once", "refuse"] : [];
+      return [
+        { call, conversation, approval, hash, local: false, choices, answered: this.answered.has(hash) },
+      ];
+    });
+  }
+
+  /** An answer to anything but what is asked now does nothing. */
+  private async decide({ call, hash, choice, reason }: Actions["decide"]): Promise<void> {
+    const { local, store } = this.chat;
+    const matches = (view: ApprovalView) =>
+      view.call === call && view.hash === hash && view.choices.includes(choice);
+    if (this.local().some(matches)) {
+      local?.workspace.approvals.answer(call, choice === "refuse" ? { choice, reason } : { choice });
+      return;
+    }
+    const conversation = store.state.approvals.find(matches)?.conversation;
+    if (!conversation) return;
+    this.mark(hash, true);
+    try {
+      await this.chat.link.deliver("decide", { conversation, call, hash, allow: choice === "once", reason });
+      const timer = setTimeout(() => this.mark(hash, false), relayMillis);
+      timer.unref?.();
+    } catch (error) {
+      this.mark(hash, false);
+      throw error;
+    }
+  }
+
+  private mark(hash: string, answered: boolean): void {
+    if (answered) this.answered.add(hash);
+    else this.answered.delete(hash);
+    this.chat.refresh();
+  }
+
+  private hash(call: string, approval: Approval): string {
+    const hash = this.hashes.get(approval) ?? approvalHash(call, approval);
+    this.hashes.set(approval, hash);
+    return hash;
+  }
+}

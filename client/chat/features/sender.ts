@@ -1,0 +1,152 @@
+import { randomId } from "../../link/bytes.ts";
+import type { NewConversation } from "../../link/protocol.gen.ts";
+import { expandCommand } from "../commands.ts";
+import type { ChatContext, Handlers } from "../context.ts";
+import type { OpenConversation } from "../open-conversation.ts";
+import type { Local } from "../platform.ts";
+import type { Action, Actions } from "../port.ts";
+import type { Chips, Enclosure } from "./chips.ts";
+import type { ClaudeFiles, Wording } from "./claude-files.ts";
+import type { Codebase } from "./codebase.ts";
+import type { Models } from "./models.ts";
+import type { WaitingMessages } from "./waiting.ts";
+
+declare module "../port.ts" {
+  interface Actions {
+    /** Sends a message with the chips, or runs a slash command. `replaces` is the `seq` of a message being edited. */
+    send: { text: string; replaces?: number };
+  }
+}
+
+/** Where a message goes. It is fixed at Send, since the user may open another conversation before it leaves. */
+interface Destination {
+  open: OpenConversation;
+  /** How the conversation would begin. */
+  start: NewConversation;
+  workspace?: Local["workspace"];
+  /** The conversation works in `workspace`. */
+  local: boolean;
+  plan: boolean;
+}
+
+interface Parts {
+  chips: Chips;
+  claudeFiles: ClaudeFiles;
+  codebase: Codebase;
+  models: Models;
+  waiting: WaitingMessages;
+}
+
+/** Turns what the user typed into messages. What cannot be sent goes back to the composer. */
+export class Sender {
+  /** Keeps messages in the order of sending, however long each takes to prepare. */
+  private sending: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly chat: ChatContext,
+    private readonly parts: Parts,
+  ) {}
+
+  readonly actions = {
+    send: (action) => this.submit(action),
+  } satisfies Handlers;
+
+  debate(text: string): Promise<void> {
+    return this.withChips(`/debate ${text}`, { text, debate: true });
+  }
+
+  /** Sends words of the chat's own, and leaves the chips for the user's next message. */
+  say(text: string): Promise<void> {
+    return this.inOrder(this.destination(), { text }, []);
+  }
+
+  private async submit({ text, replaces }: Actions["send"]): Promise<void> {
+    if (replaces) return this.edit(replaces, text);
+    const actions = this.actionsOf(text);
+    if (!actions) return this.withChips(text, this.word(text, this.chat.store.state.debate));
+    for (const action of actions) await this.chat.perform(action);
+  }
+
+  /** A command that is mistyped goes back to the composer. */
+  private actionsOf(text: string): Action[] | undefined {
+    const { store, words } = this.chat;
+    try {
+      return expandCommand(text, store.state, words);
+    } catch (error) {
+      store.publish({ type: "compose", text });
+      throw error;
+    }
+  }
+
+  private destination(): Destination {
+    const { open, local, store, storage } = this.chat;
+    const { workspace, plan } = store.state;
+    storage.update("conversation", open.id);
+    const { start } = this.parts.models;
+    return { open, workspace: local?.workspace, plan, start, local: workspace?.local === true };
+  }
+
+  /** Replaces the message numbered `seq`, and keeps its attachments. */
+  private edit(seq: number, text: string): Promise<void> {
+    const to = this.destination();
+    const event = to.open.feed.events[seq - 1];
+    const { attachments = [], debate } = event?.type === "user" ? event : {};
+    const kept = attachments.map(({ name, language, text, image }) => ({
+      name,
+      language,
+      text,
+      upload: image,
+    }));
+    return this.orReturn(text, () => this.inOrder(to, this.word(text, debate), kept, seq));
+  }
+
+  /** Puts `text` back in the composer if `job` fails. */
+  private async orReturn(text: string, job: () => Promise<void>): Promise<void> {
+    try {
+      await job();
+    } catch (error) {
+      this.chat.store.publish({ type: "compose", text });
+      throw error;
+    }
+  }
+
+  private async word(text: string, debate: boolean | undefined): Promise<Wording> {
+    const wording = await this.parts.claudeFiles.expand(text);
+    return { ...wording, debate: debate && !wording.command };
+  }
+
+  private withChips(typed: string, wording: Wording | Promise<Wording>): Promise<void> {
+    return this.orReturn(typed, () =>
+      this.parts.chips.spend((enclosures) => this.inOrder(this.destination(), wording, enclosures)),
+    );
+  }
+
+  private inOrder(
+    to: Destination,
+    wording: Wording | Promise<Wording>,
+    enclosures: Enclosure[] | Promise<Enclosure[]>,
+    replaces?: number,
+  ): Promise<void> {
+    const prepared = Promise.all([wording, enclosures, this.sending]);
+    const sent = prepared.then(([worded, enclosed]) => this.post(to, worded, enclosed, replaces));
+    this.sending = Promise.allSettled([this.sending, sent]).then(() => {});
+    return sent;
+  }
+
+  private async post(
+    { open, start, workspace, local, plan }: Destination,
+    { command, ...wording }: Wording,
+    enclosures: Enclosure[],
+    replaces?: number,
+  ): Promise<void> {
+    if (!(wording.typed ?? wording.text).trim() && enclosures.length === 0) return;
+    const ids = { conversation: open.id, id: randomId() };
+    workspace?.setPlan(open.id, plan);
+    const hooks = local && workspace?.project.beforeMessage({ ...ids, first: !open.begun, command });
+    // A question asked right after choosing a folder is about that folder.
+    const ready = Promise.allSettled([this.parts.codebase.attaching, hooks]);
+    // With `start`, a conversation that was deleted meanwhile would come back without its past.
+    const opening = open.feed.last === 0 ? start : undefined;
+    await this.parts.waiting.send({ ...ids, ...wording, start: opening, plan, replaces }, enclosures, ready);
+  }
+}

@@ -1,0 +1,103 @@
+import type { Source } from "../../../link/protocol.gen.ts";
+import type { ApprovalView, ToolItem } from "../../port.ts";
+import { callSubject, revealHidden } from "../../text.ts";
+import type { Words } from "../../words/words.ts";
+import { Fold, Scroller } from "../common/controls.tsx";
+import { useScreen } from "../context.ts";
+import { Diff, DiffCount } from "../text/code.tsx";
+import { FileLink } from "../text/markdown.tsx";
+import { ApprovalBox } from "./approval.tsx";
+import { Questions } from "./questions.tsx";
+
+const maxSubjectChars = 200;
+const fileTools = ["read_file", "write_file", "edit_file", "open_file"];
+
+interface ToolCardProps {
+  item: ToolItem;
+  approval?: ApprovalView;
+  mayAct: boolean;
+}
+
+export function ToolCard({ item, approval, mayAct }: ToolCardProps) {
+  const { words } = useScreen();
+  // While a call asks, the card names what the workspace says it is, not what the host logged.
+  const name = approval?.approval.tool ?? item.name;
+  const subject = callSubject(approval?.approval ?? item.args).slice(0, maxSubjectChars);
+  const status = approval ? "approval" : item.questions ? "question" : item.status;
+  const summary = (
+    <>
+      <span class="tool-name">{words.tools[name as keyof Words["tools"]] ?? name}</span>
+      <code class="tool-subject">{revealHidden(subject)}</code>
+      <DiffCount diffs={(item.changes ?? []).flatMap(({ diff }) => diff ?? [])} />
+      <span class="tool-status">{words.statuses[status]}</span>
+    </>
+  );
+  return (
+    <div class="tool" data-tool={name} data-status={status}>
+      <Fold
+        class="tool-fold"
+        summary={summary}
+        open={(status === "running" || name === "ask_user") && item.output !== ""}
+      >
+        {() => <ToolDetails item={item} />}
+      </Fold>
+      {approval && <ApprovalBox key={approval.hash} view={approval} />}
+      {item.questions && <Questions call={item.key} questions={item.questions} mayAct={mayAct} />}
+    </div>
+  );
+}
+
+function ToolDetails({ item }: { item: ToolItem }) {
+  const { words } = useScreen();
+  const diffs = (item.changes ?? []).filter(({ diff }) => diff);
+  const isFileTool = fileTools.includes(item.name);
+  // A diff says it better than the texts from which it was made, and answers repeat their questions.
+  const args = Object.entries(Object(item.args)).filter(
+    ([name]) => name !== "questions" && (name === "path" || !isFileTool || diffs.length === 0),
+  );
+  return (
+    <>
+      <dl class="arguments">
+        {args.map(([name, value]) => {
+          const text = revealHidden(typeof value === "string" ? value : JSON.stringify(value));
+          return (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>
+                {name === "path" && isFileTool && typeof value === "string" ? (
+                  <FileLink path={value}>{text}</FileLink>
+                ) : (
+                  text
+                )}
+              </dd>
+            </div>
+          );
+        })}
+      </dl>
+      {diffs.map(({ path, diff = "" }) => (
+        <div key={path}>
+          {!isFileTool && <code class="muted">{revealHidden(path)}</code>}
+          <Diff diff={diff} />
+        </div>
+      ))}
+      {item.sources && <Sources sources={item.sources} />}
+      {item.output && (
+        <Scroller class={item.status === "running" ? "output following" : "output"}>
+          <pre title={words.output}>{item.output}</pre>
+        </Scroller>
+      )}
+    </>
+  );
+}
+
+export function Sources({ sources }: { sources: Source[] }) {
+  const { words } = useScreen();
+  return (
+    <div class="sources">
+      <span>{words.sources}</span>
+      {sources.map(({ path, start, end }) => (
+        <FileLink key={`${path}:${start}`} path={path} line={start}>{`${path}:${start}-${end}`}</FileLink>
+      ))}
+    </div>
+  );
+}

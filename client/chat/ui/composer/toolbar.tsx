@@ -1,0 +1,191 @@
+import { useRef } from "preact/hooks";
+import type { ChatState } from "../../port.ts";
+import { revealHidden } from "../../text.ts";
+import { Button, IconButton } from "../common/controls.tsx";
+import { Icon } from "../common/icons.tsx";
+import { useScreen } from "../context.ts";
+import { attachFiles } from "./files.ts";
+
+const fillingShare = 0.8;
+
+export function Toolbar({ state, sendable }: { state: ChatState; sendable: boolean }) {
+  const screen = useScreen();
+  const { words, post } = screen;
+  const picker = useRef<HTMLInputElement>(null);
+  const running = state.phase !== "idle";
+  return (
+    <div class="toolbar">
+      <input
+        ref={picker}
+        type="file"
+        multiple
+        hidden
+        onChange={({ currentTarget: input }) => {
+          void attachFiles(input.files ?? [], screen);
+          input.value = "";
+        }}
+      />
+      <IconButton icon="plus" label={words.attach} onClick={() => picker.current?.click()} />
+      {state.workspace && (
+        <button
+          type="button"
+          class="pill"
+          title={words.planHint}
+          aria-pressed={state.plan}
+          onClick={() => post({ type: "setPlan", plan: !state.plan })}
+        >
+          {words.plan}
+        </button>
+      )}
+      <button
+        type="button"
+        class="pill"
+        title={words.debateHint}
+        aria-pressed={state.debate}
+        onClick={() => post({ type: "setDebate", debate: !state.debate })}
+      >
+        {words.debate}
+      </button>
+      <ModelPicker state={state} />
+      {state.window && <Meter {...state.window} />}
+      {running && (
+        <button
+          type="button"
+          class="round stop"
+          title={words.stop}
+          aria-label={words.stop}
+          onClick={() => post({ type: "stop" })}
+        >
+          <Icon name="stop" />
+        </button>
+      )}
+      {(sendable || !running) && (
+        <button
+          type="submit"
+          class="round"
+          title={words.send}
+          aria-label={words.send}
+          disabled={!sendable}
+          onMouseDown={(event) => event.preventDefault()}
+        >
+          <Icon name="up" />
+        </button>
+      )}
+    </div>
+  );
+}
+
+/** A native list, laid unseen over a label that is only as wide as the chosen name. */
+function ModelPicker({ state: { model, models, link } }: { state: ChatState }) {
+  const { words, post } = useScreen();
+  return (
+    <div class="model">
+      <span class="pill">
+        <span class="model-name" aria-hidden="true">
+          {model || words.model}
+        </span>
+        <Icon name="chevron" />
+        <select
+          aria-label={words.model}
+          value={model}
+          onFocus={() => link.state === "connected" && post({ type: "listModels" })}
+          onChange={({ currentTarget: select }) => {
+            const chosen = select.value;
+            // The list shows the choice once the host has taken it.
+            select.value = model;
+            post({ type: "setModel", model: chosen });
+          }}
+        >
+          {!models.some(({ name }) => name === model) && (
+            <option value={model}>{model || words.model}</option>
+          )}
+          {models.map(({ name, tools, cloud }) => (
+            <option key={name} value={name}>
+              {[name, !tools && words.noTools, cloud && words.cloud].filter(Boolean).join(" · ")}
+            </option>
+          ))}
+        </select>
+      </span>
+    </div>
+  );
+}
+
+function Meter({ used, size }: { used: number; size: number }) {
+  const { words } = useScreen();
+  const percent = Math.min(100, Math.round((100 * used) / size));
+  const label = words.window(used.toLocaleString(words.language), size.toLocaleString(words.language));
+  return (
+    <span
+      class={used >= fillingShare * size ? "meter filling" : "meter"}
+      role="img"
+      aria-label={label}
+      title={label}
+    >
+      <svg viewBox="0 0 20 20" aria-hidden="true">
+        <circle cx="10" cy="10" r="7" />
+        <circle cx="10" cy="10" r="7" pathLength="100" stroke-dasharray={`${percent} 100`} />
+      </svg>
+      {percent}%
+    </span>
+  );
+}
+
+/** The lasting @codebase attachments, then what goes with the next message. */
+export function ChipList({ state: { chips, codebase, workspace } }: { state: ChatState }) {
+  const { words, post } = useScreen();
+  if (chips.length + codebase.paths.length === 0 && !codebase.progress) return null;
+  return (
+    <ul class="chips" aria-label={words.attachments}>
+      {codebase.paths.map((path) => {
+        const name = `@${path === "." ? (workspace?.name ?? "codebase") : path}`;
+        return (
+          <li class="chip lasting" key={`@${path}`} title={words.lasting(path)}>
+            <span>{name}</span>
+            <IconButton
+              icon="close"
+              label={words.remove(name)}
+              onClick={() => post({ type: "detachPath", path })}
+            />
+          </li>
+        );
+      })}
+      {codebase.progress && (
+        <li class="chip">
+          <span>{words.indexing(codebase.progress.done, codebase.progress.total)}</span>
+          <IconButton icon="close" label={words.cancel} onClick={() => post({ type: "cancelIndexing" })} />
+        </li>
+      )}
+      {chips.map(({ id, name, kind }) => (
+        <li class={`chip ${kind}`} key={id} title={kind === "auto" ? `${words.activeFile} · ${name}` : name}>
+          <Icon name={kind === "auto" ? "activeFile" : "file"} />
+          <span>{name}</span>
+          <IconButton
+            icon="close"
+            label={words.remove(name)}
+            onClick={() => post({ type: "removeChip", id })}
+          />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function BackgroundList({ commands }: { commands: ChatState["background"] }) {
+  const { words, post } = useScreen();
+  if (commands.length === 0) return null;
+  return (
+    <ul class="background" aria-label={words.background}>
+      {commands.map(({ id, command }) => (
+        <li key={id}>
+          <span class="dot pulse" />
+          <code class="tool-subject" title={command}>
+            {revealHidden(command)}
+          </code>
+          <Button look="quiet" onClick={() => post({ type: "stopBackground", id })}>
+            {words.stop}
+          </Button>
+        </li>
+      ))}
+    </ul>
+  );
+}

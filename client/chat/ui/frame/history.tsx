@@ -1,0 +1,131 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import type { Conversation } from "../../../link/protocol.gen.ts";
+import type { Action, ChatState } from "../../port.ts";
+import { Button, Confirm, IconButton, LineForm } from "../common/controls.tsx";
+import { timeAgo } from "../common/format.ts";
+import { Icon } from "../common/icons.tsx";
+import { useScreen } from "../context.ts";
+
+const pageRows = 50;
+const rowsBeforeSearch = 6;
+
+const folded = (text: string) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+
+interface HistoryProps {
+  state: ChatState;
+  /** Called with the action that shows another conversation. */
+  onGo(action: Action): void;
+  footer?: ComponentChildren;
+}
+
+export function History({ state, onGo, footer }: HistoryProps) {
+  const { words } = useScreen();
+  const [query, setQuery] = useState("");
+  const [limit, setLimit] = useState(pageRows);
+  const matches = query
+    ? state.conversations.filter(({ title, workspaceName = "" }) =>
+        folded(`${title} ${workspaceName}`).includes(folded(query)),
+      )
+    : state.conversations;
+  return (
+    <nav class="history" aria-label={words.history}>
+      <button type="button" class="row" onClick={() => onGo({ type: "new" })}>
+        <Icon name="compose" />
+        {words.newChat}
+      </button>
+      {state.sharedWorkspaces.map(({ instance, name, device }) => (
+        <button
+          key={instance}
+          type="button"
+          class="row"
+          title={device}
+          onClick={() => onGo({ type: "new", instance })}
+        >
+          <Icon name="folder" />
+          {words.newChatIn(name)}
+        </button>
+      ))}
+      {(query || state.conversations.length >= rowsBeforeSearch) && (
+        <input
+          class="field"
+          type="search"
+          aria-label={words.search}
+          placeholder={words.search}
+          value={query}
+          onInput={(event) => setQuery(event.currentTarget.value)}
+        />
+      )}
+      <div class="history-list">
+        <ul>
+          {matches.slice(0, limit).map((conversation) => (
+            <Entry
+              key={conversation.id}
+              conversation={conversation}
+              current={conversation.id === state.conversation}
+              onOpen={() => onGo({ type: "open", conversation: conversation.id })}
+            />
+          ))}
+        </ul>
+        {matches.length === 0 && <p class="muted">{query ? words.noMatches : words.noConversations}</p>}
+        {matches.length > limit && (
+          <Button look="quiet" onClick={() => setLimit(limit + pageRows)}>
+            {words.showMore}
+          </Button>
+        )}
+      </div>
+      {footer}
+    </nav>
+  );
+}
+
+interface EntryProps {
+  conversation: Conversation;
+  current: boolean;
+  onOpen(): void;
+}
+
+function Entry({
+  conversation: { id, title, updatedAt, workspaceName, running },
+  current,
+  onOpen,
+}: EntryProps) {
+  const { words, post } = useScreen();
+  const [mode, setMode] = useState<"rename" | "delete">();
+  const done = () => setMode(undefined);
+  if (mode === "rename") {
+    const rename = (name: string) => {
+      if (name) post({ type: "rename", conversation: id, title: name });
+      done();
+    };
+    return (
+      <li class="entry asking">
+        <LineForm label={words.title} submit={words.save} initial={title} onSubmit={rename} onCancel={done} />
+      </li>
+    );
+  }
+  const facts = [workspaceName, running ? words.running : timeAgo(updatedAt, words.language)];
+  return (
+    <li class={current ? "entry current" : "entry"}>
+      <button type="button" class="entry-open" aria-current={current} onClick={onOpen}>
+        <span>{title || words.newChat}</span>
+        <span class="muted">
+          {running && <span class="dot pulse" />}
+          {facts.filter(Boolean).join(" · ")}
+        </span>
+      </button>
+      <div class="entry-actions">
+        <IconButton icon="edit" label={words.rename} onClick={() => setMode("rename")} />
+        <IconButton icon="trash" label={words.delete} onClick={() => setMode("delete")} />
+      </div>
+      {mode === "delete" && (
+        <Confirm
+          question={words.confirmDelete}
+          label={words.delete}
+          onConfirm={() => post({ type: "delete", conversation: id })}
+          onCancel={done}
+        />
+      )}
+    </li>
+  );
+}

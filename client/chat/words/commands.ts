@@ -1,0 +1,47 @@
+export const en = {
+  commands: {
+    new: "Start a new chat",
+    plan: "Plan first, and change nothing until approved",
+    approve: "Approve the plan and carry it out",
+    debate: "Hear one argument for and one against",
+    compact: "Summarise the conversation to free the window",
+    undo: "Restore the files that the last turn changed",
+    retry: "Answer the last message again",
+    continue: "Go on with an unfinished turn",
+    stop: "Stop the running turn",
+    model: "List the models, or switch to one",
+    export: "Export the conversation as Markdown",
+    trust: "Review the project’s hooks and rules; /trust revoke turns them off",
+    "init-pipeline": "Set up the agent pipeline in .claude",
+    help: "List the commands",
+  },
+  hints: { task: "task", file: "file", name: "name", question: "question" },
+  unknownCommand: (name: string) =>
+    `There is no command /${name}: /help lists them. To send it as text, put a word or a quote mark first.`,
+  takesNoText: (name: string) =>
+    `/${name} takes no text: send it alone. To send all of this as text, put a word or a quote mark first.`,
+};
+
+export const fr: typeof en = {
+  commands: {
+    new: "Commencer une conversation",
+    plan: "Planifier, sans rien changer avant votre accord",
+    approve: "Approuver le plan et l’exécuter",
+    debate: "Entendre un argument pour et un argument contre",
+    compact: "Résumer la conversation pour libérer la fenêtre",
+    undo: "Restaurer les fichiers modifiés au dernier tour",
+    retry: "Répondre de nouveau au dernier message",
+    continue: "Reprendre un tour inachevé",
+    stop: "Arrêter le tour en cours",
+    model: "Lister les modèles, ou en choisir un",
+    export: "Exporter la conversation en Markdown",
+    trust: "Examiner les hooks et les règles du projet ; /trust revoke les désactive",
+    "init-pipeline": "Installer le pipeline d’agents dans .claude",
+    help: "Lister les commandes",
+  },
+  hints: { task: "tâche", file: "fichier", name: "nom", question: "question" },
+  unknownCommand: (name) =>
+    `La commande /${name} n’existe pas : /help en donne la liste. Pour l’envoyer comme texte, commencez par un mot ou un guillemet.`,
+  takesNoText: (name) =>
+    `/${name} ne prend pas de texte : envoyez-la seule. Pour envoyer le tout comme texte, commencez par un mot ou un guillemet.`,
+};
