@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { Chat } from "../chat/chat.ts";
-import { notableSkips } from "../chat/desk.ts";
+import { notableSkips } from "../chat/features/codebase.ts";
 import { memoryStorage } from "../chat/platform.ts";
 import type { Notice } from "../chat/port.ts";
-import { en } from "../chat/words/en.ts";
+import { en } from "../chat/words/words.ts";
 import type { Slot } from "../link/credentials.ts";
 import { pause } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
@@ -14,7 +14,7 @@ import { parseCommand } from "../workspace/claude/expand.ts";
 import type { ProjectState } from "../workspace/claude/types.ts";
 import { type OpenWorkspace, openWorkspace } from "../workspace/open.ts";
 import { createLink, linkFailure } from "./connect.ts";
-import { Hold } from "./hold.ts";
+import { ConversationLock } from "./conversation-lock.ts";
 import type { Options } from "./options.ts";
 import { Printer, printEvent, write } from "./printer.ts";
 import { describeReview, projectNews } from "./project.ts";
@@ -30,7 +30,7 @@ export class Run {
   private readonly link: Link;
   private readonly local: OpenWorkspace;
   private readonly lastConversation: Slot;
-  private readonly hold: Hold;
+  private readonly lock: ConversationLock;
   private chat?: Chat;
   private printer?: Printer;
   private ending?: TurnEnd;
@@ -53,7 +53,7 @@ export class Run {
       unattended: !this.interactive,
     });
     this.lastConversation = fileSlot(join(stateDir, "conversations", this.local.workspace.id));
-    this.hold = new Hold(join(stateDir, "running"));
+    this.lock = new ConversationLock(join(stateDir, "running"));
   }
 
   perform(prompt: string): Promise<void> {
@@ -75,7 +75,7 @@ export class Run {
     await this.local.close();
     this.link.disconnect();
     await this.remembering;
-    this.hold.release();
+    this.lock.release();
   }
 
   private async work(prompt: string): Promise<void> {
@@ -112,7 +112,7 @@ export class Run {
   }
 
   private take(conversation: string): Promise<void> {
-    return this.hold.take(conversation, (pid) =>
+    return this.lock.take(conversation, (pid) =>
       write(process.stderr, `Waiting for the other myai-agent in this conversation (process ${pid})…\n`),
     );
   }

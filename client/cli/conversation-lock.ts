@@ -12,7 +12,7 @@ const staleMillis = 6 * renewMillis;
  * Keeps a conversation to one run at a time: a second run's prompt would join the first one's turn.
  * Each run writes a claim, and has the conversation if it then finds no other. So a killed run blocks nobody.
  */
-export class Hold {
+export class ConversationLock {
   private claim?: string;
   private renewal?: ReturnType<typeof setInterval>;
   private released = false;

@@ -1,1 +1,0 @@
-export { notableSkips } from "./features/codebase.ts";
