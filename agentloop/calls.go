@@ -115,7 +115,7 @@ func (t *turn) runCall(ctx context.Context, call event.ToolCall, budget int) eve
 	case askUser:
 		outcome, err = ask(ctx, t.conversation, call.Call)
 	case searchCodebase:
-		outcome, err = search(ctx, t.conversation, call.Call, budget)
+		outcome, err = search(ctx, t.conversation, call, budget)
 	default:
 		outcome = t.conversation.RunTool(ctx, call)
 		if call.Name == task && outcome.Brief != nil {

@@ -168,9 +168,17 @@ func (c *fakeConversation) Ask(context.Context, string, []event.Question) ([]str
 	return c.answers, nil
 }
 
-func (c *fakeConversation) Search(context.Context, string, int) ([]event.Chunk, error) {
+func (c *fakeConversation) Search(context.Context, Query) ([]event.Chunk, error) {
 	return c.chunks, nil
 }
+
+func (c *fakeConversation) Gather(_ context.Context, query Query, _ prompt.RetrievalBudget) (Gathered, error) {
+	if query.NoIndex {
+		return Gathered{}, nil
+	}
+	return Gathered{Chunks: c.chunks}, nil
+}
+
 func (c *fakeConversation) Image(hash string) ([]byte, error) { return []byte("picture " + hash), nil }
 
 func testWorkspace() *event.Workspace {

@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/prompt"
 )
 
 // A Conversation is the world of one turn. Its methods are safe for concurrent use.
@@ -32,7 +33,10 @@ type Conversation interface {
 	// message instead, it returns no answers and no error.
 	Ask(ctx context.Context, call string, questions []event.Question) ([]string, error)
 	// Search returns the best chunks of what clients uploaded: none if nothing is attached.
-	Search(ctx context.Context, query string, limit int) ([]event.Chunk, error)
+	Search(ctx context.Context, query Query) ([]event.Chunk, error)
+	// Gather returns the code that a text is about, from the workspace and from what clients
+	// uploaded, the most important first. It does not wait for a workspace that is away.
+	Gather(ctx context.Context, query Query, budget prompt.RetrievalBudget) (Gathered, error)
 	// Image returns the bytes of an attached picture.
 	Image(hash string) ([]byte, error)
 }

@@ -11,29 +11,64 @@ import (
 )
 
 const (
-	// searchLimit is how many chunks a search asks for. The budget decides how many are used.
-	searchLimit    = 8
-	maxQueryTokens = 300
+	// maxQueryTokens bounds a search, and maxRequestTokens what is read of a message for the names in it.
+	maxQueryTokens, maxRequestTokens = 300, 2000
 )
 
-// retrieve logs the best chunks for the message that the next step is about to read.
+// A Query asks for the code that a text is about.
+type Query struct {
+	Text string
+	event.Reader
+	// NoIndex leaves out what clients uploaded.
+	NoIndex bool
+}
+
+// Gathered is the code that a text is about.
+type Gathered struct {
+	Chunks []event.Chunk
+	// Shown tells the workspace which lines the model is given, so that they count as read. It may be nil.
+	Shown func([]event.Source)
+}
+
+// retrieve logs the code that the message is about, which the next step is about to read.
 func (t *turn) retrieve(ctx context.Context) error {
 	message, seq := t.log.Waiting()
 	if message == nil || seq == t.searched || t.log.HasRetrieved() {
 		return nil
 	}
 	t.searched = seq
-	found, err := t.conversation.Search(ctx, queryFor(message), searchLimit)
+	chunks := t.log.WithoutRepeats(t.gather(ctx, queryFor(message)), t.model.window)
+	if len(chunks) == 0 || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return t.append(&event.Retrieval{Chunks: chunks})
+}
+
+// gather returns the code that any text is about, within the budget. The caller must put
+// all of it in the prompt, unless the prompt holds it already, since it now counts as read.
+func (t *turn) gather(ctx context.Context, text string) []event.Chunk {
+	budget := t.log.RetrievalBudget(t.model.window)
+	found, err := t.conversation.Gather(ctx, Query{Text: prompt.Clip(text, maxRequestTokens, ""), Reader: t.log.Reader()}, budget)
+	if ctx.Err() != nil {
+		return nil
+	}
 	if err != nil {
 		// The model can still answer, and find files with its tools.
 		slog.Warn("Could not search the index", "error", err)
-		return ctx.Err()
 	}
-	chunks := t.log.ChooseChunks(found, t.model.window)
-	if len(chunks) == 0 {
-		return nil
+	chunks := budget.Fit(found.Chunks)
+	if found.Shown != nil {
+		found.Shown(sourcesOf(chunks))
 	}
-	return t.append(&event.Retrieval{Chunks: chunks})
+	return chunks
+}
+
+func sourcesOf(chunks []event.Chunk) []event.Source {
+	sources := make([]event.Source, len(chunks))
+	for i, chunk := range chunks {
+		sources[i] = chunk.Source
+	}
+	return sources
 }
 
 func queryFor(user *event.User) string {
@@ -43,16 +78,16 @@ func queryFor(user *event.User) string {
 			query += " " + attachment.Name
 		}
 	}
-	return prompt.Head(query, maxQueryTokens)
+	return query
 }
 
 // search serves search_codebase.
-func search(ctx context.Context, conversation Conversation, call event.Call, budget int) (event.Outcome, error) {
+func search(ctx context.Context, conversation Conversation, call event.ToolCall, budget int) (event.Outcome, error) {
 	var args SearchCodebaseArgs
 	if err := json.Unmarshal(call.Args, &args); err != nil {
 		return event.Outcome{}, err
 	}
-	found, err := conversation.Search(ctx, prompt.Head(args.Query, maxQueryTokens), searchLimit)
+	found, err := conversation.Search(ctx, Query{Text: prompt.Head(args.Query, maxQueryTokens), Reader: event.Reader{Turn: call.Turn, Typed: call.Typed}})
 	if err != nil {
 		return event.Outcome{}, err
 	}
@@ -60,9 +95,5 @@ func search(ctx context.Context, conversation Conversation, call event.Call, bud
 		return event.Outcome{Status: event.StatusOK, Output: "Nothing matches among the files that the user attached. Try grep or glob."}, nil
 	}
 	chunks := prompt.SearchResults(found, budget)
-	outcome := event.Outcome{Status: event.StatusOK, Output: prompt.ChunksText(chunks)}
-	for _, chunk := range chunks {
-		outcome.Sources = append(outcome.Sources, chunk.Source)
-	}
-	return outcome, nil
+	return event.Outcome{Status: event.StatusOK, Output: prompt.ChunksText(chunks), Sources: sourcesOf(chunks)}, nil
 }

@@ -141,11 +141,22 @@ func (s *subagent) RunTool(ctx context.Context, call event.ToolCall) event.Outco
 }
 
 // Search finds nothing for an agent that may not search.
-func (s *subagent) Search(ctx context.Context, query string, limit int) ([]event.Chunk, error) {
-	if !slices.Contains(s.brief.Tools, searchCodebase) {
+func (s *subagent) Search(ctx context.Context, query Query) ([]event.Chunk, error) {
+	if query = s.narrow(query); query.NoIndex {
 		return nil, nil
 	}
-	return s.Conversation.Search(ctx, query, limit)
+	return s.Conversation.Search(ctx, query)
+}
+
+func (s *subagent) Gather(ctx context.Context, query Query, budget prompt.RetrievalBudget) (Gathered, error) {
+	return s.Conversation.Gather(ctx, s.narrow(query), budget)
+}
+
+// narrow puts a query under the agent's limits.
+func (s *subagent) narrow(query Query) Query {
+	query.Reader = event.Reader{Turn: s.call.Turn, Typed: s.call.Typed, Agent: s.brief.Agent}
+	query.NoIndex = !slices.Contains(s.brief.Tools, searchCodebase)
+	return query
 }
 
 func messagesIn(events []event.Event) []*event.User {

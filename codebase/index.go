@@ -219,16 +219,21 @@ func (x *index) buildSegment(ctx context.Context, b *builder, files []entry) err
 	if err := s.save(x.dir); err != nil {
 		return fmt.Errorf("write the index: %w", err)
 	}
+	x.adopt(s, files)
+	return nil
+}
+
+// adopt makes a segment searchable, in the place of some files.
+func (x *index) adopt(s *segment, replaced []entry) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	for _, file := range files {
+	for _, file := range replaced {
 		x.dropLocked(file.Path)
 	}
 	x.segments = append(x.segments, s)
 	for number := range s.Files {
 		x.adoptLocked(filePlace{s, number})
 	}
-	return nil
 }
 
 func (x *index) adoptLocked(place filePlace) {

@@ -182,6 +182,22 @@ func (p *Project) Hash(path string) (hash string, err error) {
 	return hash, err
 }
 
+// SingleFiles names the files that were attached by themselves, and not with a folder.
+func (p *Project) SingleFiles() (files []string, err error) {
+	err = p.use(func(o *openProject) error {
+		files = nil
+		for _, path := range o.record.Load().Paths {
+			if file, err := o.contents.file(path); err != nil {
+				return err
+			} else if file.Version != "" {
+				files = append(files, path)
+			}
+		}
+		return nil
+	})
+	return files, err
+}
+
 // Beginning returns the first chunks of a file, with their texts.
 func (p *Project) Beginning(path string, limit int) (hits []Hit, err error) {
 	err = p.use(func(o *openProject) error {

@@ -11,6 +11,9 @@ type query struct {
 	// kindWeights favours the kinds of file that the question asks for.
 	kindWeights [kindCount]float32
 	asksForKind bool
+	// filesWith says in how many of a workspace's files some terms are, where the index has only a few of those files.
+	filesWith map[term]int64
+	files     int64
 }
 
 type weightedTerm struct {
@@ -43,10 +46,15 @@ var requestWords = wordSet(`add avoid better bug change code explain find fix ha
 	make need new remove show support tell update use used using want work works
 	ajoute ajouter corrige corriger explique expliquer fonctionne modifie modifier montre supprime supprimer`)
 
-func parseQuery(text string) query {
+// queryText keeps the start and the end of a long question.
+func queryText(text string) string {
 	if len(text) > MaxQueryBytes {
-		text = text[:MaxQueryBytes/2] + " " + text[len(text)-MaxQueryBytes/2:]
+		text = text[:MaxQueryBytes/2] + " " + text[len(text)-MaxQueryBytes/2+1:]
 	}
+	return strings.ToValidUTF8(text, " ")
+}
+
+func parseQuery(text string) query {
 	var q query
 	for k := range kinds {
 		q.kindWeights[k] = kinds[k].weight
@@ -54,7 +62,7 @@ func parseQuery(text string) query {
 	a := newAnalyser()
 	var previous string
 	var common []string
-	for word := range words(strings.ToValidUTF8(text, " ")) {
+	for word := range words(queryText(text)) {
 		for identifier := range identifiers(word) {
 			lower := strings.ToLower(identifier)
 			if previous != "" {

@@ -73,14 +73,17 @@ type termWeight struct{ chunk, file float32 }
 
 // search returns the best chunks first. The result depends only on the live files, not on their segments.
 func (x *index) search(question string, limit int) []Hit {
-	q := parseQuery(question)
+	return x.rank(parseQuery(question), limit)
+}
+
+func (x *index) rank(q query, limit int) []Hit {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	if x.totals.chunks == 0 || limit <= 0 {
 		return []Hit{}
 	}
 	var r ranking
-	r.lookUp(x, q.terms)
+	r.lookUp(x, q)
 	for i, s := range x.segments {
 		r.chunkScores = append(r.chunkScores[:0], make([]float32, len(s.Chunks))...)
 		r.fileScores = append(r.fileScores[:0], make([]float32, len(s.Files))...)
@@ -94,7 +97,8 @@ func (x *index) search(question string, limit int) []Hit {
 }
 
 // lookUp finds the postings of terms, and weighs each term by its rarity in the whole index.
-func (r *ranking) lookUp(x *index, terms []weightedTerm) {
+func (r *ranking) lookUp(x *index, q query) {
+	terms := q.terms
 	r.postings = make([][]byte, len(x.segments)*len(terms))
 	for j, t := range terms {
 		var found totals
@@ -105,7 +109,12 @@ func (r *ranking) lookUp(x *index, terms []weightedTerm) {
 			found.chunks += int64(chunks)
 			found.files += int64(files)
 		}
-		r.weights = append(r.weights, termWeight{t.weight * rarity(found.chunks, x.totals.chunks), t.weight * rarity(found.files, x.totals.files)})
+		weight := termWeight{t.weight * rarity(found.chunks, x.totals.chunks), t.weight * rarity(found.files, x.totals.files)}
+		if files := q.filesWith[t.term]; files > 0 {
+			weight.file = t.weight * rarity(files, q.files)
+			weight.chunk = weight.file
+		}
+		r.weights = append(r.weights, weight)
 	}
 }
 

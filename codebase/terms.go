@@ -103,14 +103,16 @@ func (a *analyser) cachedStem(word string) term {
 }
 
 // stem uses the English stemmer for all text. It also takes the plural and the final e off French.
-func (a *analyser) stem(word string) term {
+func (a *analyser) stem(word string) term { return hashTerm(a.stemText(word)) }
+
+func (a *analyser) stemText(word string) string {
 	word = strings.ToLower(word)
 	if len(word) < 3 || len(word) > maxStemmedBytes || isDigit(word[0]) || isDigit(word[len(word)-1]) {
-		return hashTerm(word)
+		return word
 	}
 	a.stemmer.SetCurrent(word)
 	english.Stem(a.stemmer)
-	return hashTerm(a.stemmer.Current())
+	return a.stemmer.Current()
 }
 
 // appendParts splits parseHTTP2_header into parse, HTTP, 2 and header. A number stays whole.

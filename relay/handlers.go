@@ -33,6 +33,7 @@ func newHandlers(s *Server) map[string]handler {
 		callRequests{s}.handlers(),
 		workspaceRequests{s}.handlers(),
 		sharingRequests{s}.handlers(),
+		[]handler{command(protocol.ReportContext, reportContext)},
 		indexRequests{s}.handlers(),
 		uploadRequests{s}.handlers(),
 	) {

@@ -1,15 +1,12 @@
 package relay
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"myai-relay/agentloop/event"
 	"myai-relay/codebase"
 	"myai-relay/codebase/attachment"
 	"myai-relay/relay/protocol"
@@ -200,38 +197,4 @@ func (r indexRequests) listIndexes(_ *connection, _ protocol.None) ([]protocol.P
 		}
 	}
 	return list, nil
-}
-
-// Search needs no check of rights: only a device that may act on a conversation can start its turn.
-func (t *turn) Search(ctx context.Context, question string, limit int) ([]event.Chunk, error) {
-	t.server.mu.Lock()
-	summary := t.summary
-	t.server.mu.Unlock()
-
-	first, others, err := t.searchAttachments(ctx, question, limit)
-	if err != nil {
-		return nil, err
-	}
-	var inProject []codebase.Hit
-	if summary.Owner != "" {
-		inProject, err = t.server.indexes.ofWorkspace(summary.Owner, summary.WorkspaceID).Search(ctx, question, limit)
-	}
-	var chunks []event.Chunk
-	for _, hit := range slices.Concat(first, alternate(others, inProject)) {
-		chunk := event.Chunk{Source: event.Source{Path: hit.Path, Start: hit.Start, End: hit.End}, Text: hit.Text}
-		if len(chunks) < limit && !slices.Contains(chunks, chunk) {
-			chunks = append(chunks, chunk)
-		}
-	}
-	return chunks, err
-}
-
-// alternate merges two rankings whose scores cannot be compared.
-func alternate(a, b []codebase.Hit) []codebase.Hit {
-	var merged []codebase.Hit
-	shared := min(len(a), len(b))
-	for i := range shared {
-		merged = append(merged, a[i], b[i])
-	}
-	return slices.Concat(merged, a[shared:], b[shared:])
 }

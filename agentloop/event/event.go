@@ -51,6 +51,10 @@ type Workspace struct {
 	Tools []string `json:"tools"`
 	// Files names those nearest the top of the first folder. A folder ends with a slash.
 	Files []string `json:"files,omitempty"`
+	// Branch is the git branch of the first folder, if it is on one.
+	Branch string `json:"branch,omitempty"`
+	// TestCommand runs the project's tests from the first folder. It is guessed from the build files, and grants nothing.
+	TestCommand string `json:"testCommand,omitempty"`
 	// Instructions is the text of AGENTS.md, else of CLAUDE.md.
 	Instructions string `json:"instructions,omitempty"`
 	// Agents are those to which the task tool can delegate.
@@ -226,15 +230,9 @@ type Compaction struct {
 	TokensAfter  int    `json:"tokensAfter"`
 }
 
-// Retrieval holds the indexed text that was brought in for a message.
+// Retrieval holds the text of files that was brought in for a message.
 type Retrieval struct {
 	Chunks []Chunk `json:"chunks"`
-}
-
-// A Chunk is a search result with its text.
-type Chunk struct {
-	Source
-	Text string `json:"text"`
 }
 
 // Undo records that the user took back changes. The model is told.

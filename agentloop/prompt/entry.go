@@ -106,7 +106,7 @@ func (e *entry) retell(text string) {
 // retrieved puts chunks ahead of the message, so that the question comes last.
 func (e *entry) retrieved(chunks []event.Chunk) {
 	e.chunks = append(e.chunks, chunks...)
-	e.messages[0].Text = "Search results that may help:\n\n" + ChunksText(e.chunks) + "\n\n" + e.text
+	e.messages[0].Text = retrievedText(e.chunks) + "\n\n" + e.text
 	e.measure()
 }
 

@@ -39,15 +39,6 @@ func attachmentText(attachment event.Attachment) string {
 	}
 }
 
-// ChunksText quotes chunks, each under its place.
-func ChunksText(chunks []event.Chunk) string {
-	parts := make([]string, len(chunks))
-	for i, chunk := range chunks {
-		parts[i] = fmt.Sprintf("%s:%d-%d\n%s", chunk.Path, chunk.Start, chunk.End, fenced("", chunk.Text))
-	}
-	return strings.Join(parts, "\n\n")
-}
-
 // fenced quotes text in a Markdown fence that nothing in it can close.
 func fenced(language, text string) string {
 	longest, run := 2, 0

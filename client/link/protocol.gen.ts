@@ -12,6 +12,7 @@ export const uploadChunkBytes = 262144;
 export const maxAttachmentBytes = 26214400;
 /** MaxHelloBytes bounds the first request, which anyone can send. */
 export const maxHelloBytes = 512;
+export const maxContextBytes = 524288;
 /** MaxNameBytes bounds the name of a device. */
 export const maxNameBytes = 64;
 /** MaxRequestBytes bounds one request. JSON can spend six bytes on one of a message. */
@@ -43,6 +44,8 @@ export interface Methods {
   "codebase.store": { params: FileBatch; result: StoredFiles };
   /** Compact summarises the conversation so far. */
   "compact": { params: TurnParams; result: None };
+  /** ReportContext answers a [ContextAsked] push. */
+  "context.result": { params: ContextReport; result: None };
   /** Continue goes on with a turn that ended without its answer. */
   "continue": { params: TurnParams; result: None };
   "conversations.delete": { params: Ref; result: None };
@@ -104,6 +107,9 @@ export interface Pushes {
   "call": CallOrder;
   "call.cancel": Ref;
   "call.decided": Decision;
+  "context": ContextOrder;
+  /** ContextShown names the lines of a report that are in the prompt, and so count as read. */
+  "context.shown": ShownContext;
   "conversation": Conversation;
   /** ConversationDeleted goes to those who listed the conversations, and to subscribers. A restricted subscriber also gets it when a hand-over ends. */
   "conversation.deleted": Ref;
@@ -354,6 +360,39 @@ export type TurnParams = {
   after: number;
 };
 
+export type ContextOrder = {
+  id: number;
+  conversation: string;
+  turn: number;
+  typed?: string;
+  agent?: string;
+  /** Text is the message, in which the client looks for the names of files. Without it, the client only judges Indexed. */
+  text?: string;
+  /** Needles are to be found anywhere and in any case, and Symbols as whole words. */
+  needles?: string[];
+  symbols?: string[];
+  /** Indexed are the files of the attached index that the host would like to show. */
+  indexed?: string[];
+};
+
+/** A ContextReport holds nothing that read_file would refuse or ask about. */
+export type ContextReport = {
+  id: number;
+  files?: ContextFile[];
+  /** Readable are those of the order's Indexed that may be shown. */
+  readable?: string[];
+  /** Searched counts the workspace's files, and FilesWith those that hold each needle. */
+  searched?: number;
+  filesWith?: number[];
+};
+
+export type ShownContext = {
+  /** ID is that of the order. */
+  id: number;
+  conversation: string;
+  sources: Source[];
+};
+
 export type Conversation = {
   id: string;
   title: string;
@@ -576,6 +615,8 @@ export type OfferParams = {
   sharedWith?: string[];
   /** Prepares asks for [Preparing]. Without it, a first message need not wait for the workspace. */
   prepares?: boolean;
+  /** FindsContext asks for [ContextAsked]. */
+  findsContext?: boolean;
 };
 
 export type OfferResult = {
@@ -657,7 +698,7 @@ export type Compaction = {
   tokensAfter: number;
 };
 
-/** Retrieval holds the indexed text that was brought in for a message. */
+/** Retrieval holds the text of files that was brought in for a message. */
 export type Retrieval = {
   chunks: Chunk[];
 };
@@ -839,6 +880,16 @@ export type BatchFile = {
   upload?: string;
 };
 
+/** A ContextFile is a file's present text, with the editor's unsaved changes. */
+export type ContextFile = {
+  path: string;
+  text: string;
+  /** Named says that the message names the file. */
+  named?: boolean;
+  /** Cut says that Text is only the first lines. */
+  cut?: boolean;
+};
+
 /** Side is a role in a debate. For "A or B?", For defends A and Against defends B. */
 export type Side = "against" | "for";
 
@@ -912,6 +963,10 @@ export type Workspace = {
   tools: string[];
   /** Files names those nearest the top of the first folder. A folder ends with a slash. */
   files?: string[];
+  /** Branch is the git branch of the first folder, if it is on one. */
+  branch?: string;
+  /** TestCommand runs the project's tests from the first folder. It is guessed from the build files, and grants nothing. */
+  testCommand?: string;
   /** Instructions is the text of AGENTS.md, else of CLAUDE.md. */
   instructions?: string;
   /** Agents are those to which the task tool can delegate. */
@@ -966,12 +1021,16 @@ export type Cut = "error" | "length" | "stopped";
 /** EndReason says why a turn ended. Unless it is EndAnswered, the turn can be continued. */
 export type EndReason = "answered" | "cut_short" | "failed" | "interrupted" | "looping" | "step_limit" | "stopped";
 
-/** A Chunk is a search result with its text. */
+/** A Chunk is some lines of a file, with their text. */
 export type Chunk = {
   path: string;
   start: number;
   end: number;
   text: string;
+  /** Whole says that Text is all of the file. */
+  whole?: boolean;
+  /** Reason is absent from the chunks of older conversations, which were all search hits. */
+  reason?: ChunkReason;
 };
 
 /** NoticeCode lets a screen word a notice in its own language. */
@@ -1019,6 +1078,9 @@ export type Agent = {
   name: string;
   description: string;
 };
+
+/** ChunkReason says why a chunk was brought in for a message. */
+export type ChunkReason = "definition" | "named" | "search" | "use";
 
 export type Option = {
   label: string;

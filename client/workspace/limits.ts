@@ -13,6 +13,8 @@ export const maxMatchColumns = 300;
 export const maxSearchMillis = 20_000;
 export const maxProjectFiles = 200_000;
 export const maxAttachedPaths = 1000;
+/** What is sent of one file, ahead of a message. */
+export const maxContextFileBytes = 256 * kibibyte;
 export const maxInstructionBytes = 32 * kibibyte;
 /** What another device is shown of a shared workspace at once. */
 export const maxBrowsedEntries = 1000;

@@ -69,6 +69,10 @@ export class WorkspaceServer {
       link.on("call.cancel", ({ id }) => this.calls.get(id)?.cancel.abort()),
       link.on("call.decided", (decision) => this.decide(decision)),
       link.on("browse", (order) => void this.browse(order)),
+      link.on("context", async (order) =>
+        link.notify("context.result", await workspace.gatherer.gather(order)),
+      ),
+      link.on("context.shown", (shown) => workspace.gatherer.noteShown(shown)),
       link.on("prepare", (order) => void this.prepare(order)),
       link.on("handovers.void", ({ id }) => this.dropDevice(id)),
       link.on("workspace.working", ({ working }) => (working ? this.sleep.hold() : this.sleep.release())),
@@ -144,6 +148,7 @@ export class WorkspaceServer {
       instance: this.instance,
       workspace: this.workspace.describe(),
       commands,
+      findsContext: true,
       prepares: this.workspace.project.prepares,
       ...this.sharing.value,
     };

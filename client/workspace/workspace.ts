@@ -8,6 +8,7 @@ import { compileRules, type RuleSet } from "./access/rules.ts";
 import { SavedRules } from "./access/saved-rules.ts";
 import { changesThings, type ToolTraits } from "./access/traits.ts";
 import { Project } from "./claude/project.ts";
+import { ContextGatherer } from "./context/gather.ts";
 import { attempt, ToolError } from "./errors.ts";
 import { ReadLog } from "./files/documents.ts";
 import { below } from "./files/paths.ts";
@@ -19,6 +20,7 @@ import { Pace, Queue } from "./pace.ts";
 import { findProgram, isExecutable } from "./shell/launch.ts";
 import { Terminals } from "./shell/terminals.ts";
 import type { ToolContext } from "./tools/context.ts";
+import { readFile } from "./tools/read-file.ts";
 import { allTools, tools } from "./tools/registry.ts";
 import { callTool } from "./tools/shared/call.ts";
 import type { Outcome, Rules, UndoRequest, UndoResult, WorkspaceOptions } from "./types.ts";
@@ -58,6 +60,11 @@ export class Workspace {
   readonly approvals: Approvals;
   readonly terminals: Terminals;
   readonly project: Project;
+  readonly gatherer = new ContextGatherer(async (order, signal) => {
+    const policy = await this.policyFor(order);
+    policy.use(order.name);
+    return this.context(readFile, order, policy, signal, undefined);
+  });
 
   private readonly boundary: Boundary;
   private readonly saved: SavedRules;
@@ -127,9 +134,7 @@ export class Workspace {
     if (this.closed || signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);
     const job = async () => {
-      await this.project.reload();
-      const policy = await this.project.narrow(this.policy, order);
-      await policy.learnLinks();
+      const policy = await this.policyFor(order);
       this.checkMayRun(tool, order, call.signal);
       const result = await callTool(tool, this.context(tool, order, policy, call.signal, onOutput));
       // An agent starts each task knowing nothing.
@@ -230,6 +235,13 @@ export class Workspace {
     return new Policy(this.boundary, this.rules, this.saved, this.terminals.shell.posix).with(
       this.project.rules,
     );
+  }
+
+  private async policyFor(order: CallOrder): Promise<Policy> {
+    await this.project.reload();
+    const policy = await this.project.narrow(this.policy, order);
+    await policy.learnLinks();
+    return policy;
   }
 
   /** Nothing may be read before the project's deny rules are known. */

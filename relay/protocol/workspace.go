@@ -66,6 +66,8 @@ type OfferParams struct {
 	SharedWith []string `json:"sharedWith,omitempty"`
 	// Prepares asks for [Preparing]. Without it, a first message need not wait for the workspace.
 	Prepares bool `json:"prepares,omitempty"`
+	// FindsContext asks for [ContextAsked].
+	FindsContext bool `json:"findsContext,omitempty"`
 }
 
 // A Command is a prompt that the project defines. Sending it grants nothing.

@@ -39,7 +39,13 @@ async function startEditor(files: Files, ...otherFolders: string[]) {
   const path = (name: string) => join(folder, name);
   return {
     ...{ host, proxy, path, ...editor },
-    found: async (question: string) => (await editor.retrieve(question)).map((chunk) => chunk.path).sort(),
+    /** The files that the index has for a query. */
+    async found(query: string, asker = editor) {
+      model.steps.push(call("search_codebase", { query }));
+      const results = (await asker.ask("Hello")).filter((event) => event.type === "tool_result");
+      expect(results).toMatchObject([{ status: "ok" }]);
+      return results.flatMap(({ sources = [] }) => sources.map((source) => source.path)).sort();
+    },
     /** Reports paths as a watcher does. */
     async changed(...names: string[]) {
       for (const name of names) editor.codebase.changed(path(name));
@@ -63,7 +69,7 @@ describe("myai-agent", () => {
       project,
     );
     expect((await agent.run("--attach", "src", "How long is a reset token valid?")).code).toBe(0);
-    expect(lastPrompt(model)).toContain("src/auth/tokens.ts:1-4");
+    expect(lastPrompt(model)).toContain("src/auth/tokens.ts (whole file)");
     expect(lastPrompt(model)).toContain(
       "export function verifyResetToken(token: string) {\n  return age(token) < 3600;\n}",
     );
@@ -71,7 +77,7 @@ describe("myai-agent", () => {
 
     await host.restart();
     await agent.run("Où est la relance apres echeance ?");
-    expect(lastPrompt(model)).toContain("src/mail é/envoi du courrier.py:1-3");
+    expect(lastPrompt(model)).toContain("src/mail é/envoi du courrier.py (whole file)");
     await agent.run("Hello");
     expect(model.results()[0]).toContain("export function totalPrice() {}");
   });
@@ -213,7 +219,7 @@ describe("an editor", () => {
     await codebase.attach(".");
     const stranger = await openEditor(host, ...workspace.folders);
     expect(stranger.workspace.id).toBe(workspace.id);
-    expect(await stranger.retrieve("fruit")).toEqual([]);
+    expect(await found("fruit", stranger)).toEqual([]);
     await stranger.link.request("codebase.detach", { workspace: workspace.id, path: "." });
     await expect(stranger.link.request("codebase.list", {})).rejects.toThrow("console");
     expect(await found("fruit")).toEqual(["a.txt"]);

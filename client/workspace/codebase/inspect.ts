@@ -18,10 +18,10 @@ export type SkipReason = keyof typeof skipReasons;
 
 export type Inspected = { hash: string; bytes: Buffer } | { skipped: SkipReason };
 
-const heavyFolders = new Set(
+export const heavyFolderNames =
   `.git .hg .svn node_modules bower_components .venv venv __pycache__ .tox .mypy_cache
-  .pytest_cache .ruff_cache .gradle .next .nuxt .terraform`.split(/\s+/),
-);
+  .pytest_cache .ruff_cache .gradle .next .nuxt .terraform`.split(/\s+/);
+const heavyFolders = new Set(heavyFolderNames);
 const machineWritten =
   /(\.min\.(js|css)|\.(js|css)\.map|\.lock|(^|\/)(package-lock\.json|pnpm-lock\.yaml|go\.sum))$/;
 const minifiable = /\.([cm]?js|css|json|svg|map)$/;
@@ -66,7 +66,7 @@ function readUpTo(real: string, limit: number): Buffer | "over" | undefined {
   }
 }
 
-function judgeText(path: string, bytes: Buffer): SkipReason | undefined {
+export function judgeText(path: string, bytes: Buffer): SkipReason | undefined {
   const mark = bytes.toString("hex", 0, 2);
   if (mark === "fffe" || mark === "feff") {
     const decoder = new TextDecoder(mark === "fffe" ? "utf-16le" : "utf-16be");

@@ -16,14 +16,12 @@ export async function withHooks(
   args: AnyArgs,
   run: (context: ToolContext) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const { project, order, tool } = context;
+  const { order, tool } = context;
   if (tool.access === "agent" && order.report !== undefined) return afterTask(context, args, order.report);
   const before = await consult("PreToolUse", context, args);
   if (before.objection)
     throw new ToolError(`Refused by a hook of the project. ${before.objection}`, "refused");
-  // Changing a guard's script must not be a way around it.
-  const lapsed = project.lapsedGuards(order.agent).some((matcher) => matches(matcher, hookNames(tool)));
-  const outcome = await run(before.ask || lapsed ? await asking(context, args) : context);
+  const outcome = await run(before.ask || hasLapsedGuard(context) ? await asking(context, args) : context);
   if (outcome.brief) {
     const wantsReport = matching("PostToolUse", context).length > 0 || undefined;
     return { ...outcome, brief: { ...outcome.brief, wantsReport } };
@@ -32,6 +30,22 @@ export async function withHooks(
   const after: Verdict =
     outcome.status === "ok" ? await afterCall(context, args, outcome).catch(() => ({})) : {};
   return { ...outcome, output: outcome.output + remarks([before.context, after.objection, after.context]) };
+}
+
+/** Whether a hook would have a say before the call. */
+export function isHooked(context: ToolContext): boolean {
+  return matching("PreToolUse", context).length > 0 || hasLapsedGuard(context);
+}
+
+/** Whether the hooks would let the call run without asking. */
+export async function hooksAllow(context: ToolContext, args: AnyArgs): Promise<boolean> {
+  const { objection, ask } = await consult("PreToolUse", context, args);
+  return !objection && !ask && !hasLapsedGuard(context);
+}
+
+/** Changing a guard's script must not be a way around it. */
+function hasLapsedGuard({ project, order, tool }: ToolContext): boolean {
+  return project.lapsedGuards(order.agent).some((matcher) => matches(matcher, hookNames(tool)));
 }
 
 /** The host shows an agent's report in a call of its own, and adds that call's output to the report. */

@@ -1,0 +1,175 @@
+// Answers the host's question of which files a message may be about.
+import {
+  type CallOrder,
+  type ContextFile,
+  type ContextOrder,
+  type ContextReport,
+  maxContextBytes,
+  type ShownContext,
+} from "../../link/protocol.gen.ts";
+import type { Target } from "../access/boundary.ts";
+import { inspect, isDocument, judgeText } from "../codebase/inspect.ts";
+import { attempt } from "../errors.ts";
+import { loadDocument, type ReadLog, statFile } from "../files/documents.ts";
+import { below, within } from "../files/paths.ts";
+import { isText, withLineFeeds, withoutMark } from "../files/text.ts";
+import { kibibyte, maxContextFileBytes } from "../limits.ts";
+import type { ToolContext } from "../tools/context.ts";
+import { grep } from "../tools/grep.ts";
+import { hooksAllow, isHooked } from "../tools/shared/hooks.ts";
+import { namedFiles, spelledPaths } from "./names.ts";
+import { shortlist } from "./shortlist.ts";
+import { Survey } from "./survey.ts";
+
+/** Files that only hold some of the message's words are sent until the report is this large, since a tunnel may be slow. */
+const searchBytes = 256 * kibibyte;
+/** The host waits no longer than this, so a slower hook is ended. */
+const hookMillis = 2000;
+const maxSearchFiles = 24;
+const maxSymbolFiles = 60;
+
+/** What read_file would work with, under the limits of an order's agent and commands. It throws if the order's tool may not be used. */
+export type ContextSource = (order: CallOrder, signal: AbortSignal) => Promise<ToolContext>;
+
+interface Sent {
+  real: string;
+  bytes: Buffer;
+  file: ContextFile;
+}
+
+export class ContextGatherer {
+  /** By conversation, the last report, until the host says what it showed of it. */
+  private readonly reports = new Map<string, { id: number; readLog: ReadLog; sent: Sent[] }>();
+
+  constructor(private readonly source: ContextSource) {}
+
+  /** Never rejects and never asks the user: what cannot be read freely is left out. */
+  async gather(order: ContextOrder): Promise<ContextReport> {
+    const { id, conversation, turn, typed, agent, text } = order;
+    this.reports.delete(conversation);
+    try {
+      const name = text ? "read_file" : "search_codebase";
+      const context = await this.source(
+        { id: `context-${id}`, name, args: {}, conversation, turn, typed, agent },
+        AbortSignal.timeout(hookMillis),
+      );
+      const gathering = new Gathering({ ...context, order: { ...context.order, name: "read_file" } });
+      const report = await gathering.run(order);
+      if (text) this.reports.set(conversation, { id, readLog: context.readLog, sent: gathering.sent });
+      return report;
+    } catch {
+      return { id };
+    }
+  }
+
+  /** What the model was shown counts as read, as it was when it was sent. */
+  noteShown({ id, conversation, sources }: ShownContext): void {
+    const report = this.reports.get(conversation);
+    if (report?.id !== id) return;
+    this.reports.delete(conversation);
+    for (const { path, start, end } of [...sources].sort((a, b) => a.start - b.start)) {
+      const sent = report.sent.find(({ file }) => file.path === path);
+      if (!sent) continue;
+      const toEnd = !sent.file.cut && end >= sent.file.text.replace(/\n$/, "").split("\n").length;
+      report.readLog.noteRead(sent.real, sent.bytes, start, toEnd ? Number.POSITIVE_INFINITY : end);
+    }
+  }
+}
+
+/** The making of one report. */
+class Gathering {
+  readonly sent: Sent[] = [];
+  private bytes = 0;
+
+  constructor(private readonly context: ToolContext) {}
+
+  async run({ id, text, needles = [], symbols = [], indexed = [] }: ContextOrder): Promise<ContextReport> {
+    const readable = await this.permitted(indexed);
+    if (!text) return { id, readable: readable.map(({ shown }) => shown) };
+
+    const wanted = this.maySearch ? { needles, symbols } : { needles: [], symbols: [] };
+    const surveys = this.context.boundary.folders.map((folder) => new Survey(folder, wanted));
+    await Promise.all(surveys.map((survey) => this.survey(survey)));
+    const { boundary } = this.context;
+    const spelled = spelledPaths(text).filter((path) => attempt(() => statFile(boundary.resolve(path))));
+    const listed = surveys.flatMap(({ folder, files }) =>
+      namedFiles(text, files).map((path) => below(folder, path)),
+    );
+    for (const target of await this.permitted([...listed, ...spelled])) this.send(target, true);
+    // Of a text file, the host may show only the present text. Of a document, only the index has any.
+    const current = readable.filter((target) => isDocument(target.name) || this.send(target));
+
+    const { files, searched, filesWith } = shortlist(surveys, wanted);
+    this.sendBest(
+      files.filter(({ hasSymbol }) => hasSymbol),
+      maxSymbolFiles,
+      maxContextBytes,
+    );
+    this.sendBest(
+      files.filter(({ hasSymbol }) => !hasSymbol),
+      maxSearchFiles,
+      searchBytes,
+    );
+    const report = { files: this.sent.map(({ file }) => file), readable: current.map(({ shown }) => shown) };
+    return { id, ...report, searched, filesWith };
+  }
+
+  /** A hook would have to be run for each file that a search might send. */
+  private get maySearch(): boolean {
+    const { policy, boundary, project, order } = this.context;
+    const agent = project.agent(order.agent);
+    return (
+      !isHooked(this.context) &&
+      !isHooked({ ...this.context, tool: grep }) &&
+      (agent?.tools.includes("grep") ?? true) &&
+      attempt(() => policy.read("grep", boundary.locate(boundary.folders[0])) === undefined) === true
+    );
+  }
+
+  private async survey(survey: Survey): Promise<void> {
+    const { ripgrep, editor } = this.context;
+    await survey.run(ripgrep);
+    for (const real of editor?.unsavedFiles() ?? []) {
+      const path = within(survey.folder, real);
+      if (path) survey.scan(path, editor?.unsavedText(real) ?? "");
+    }
+  }
+
+  /** The files that read_file would read without asking. */
+  private async permitted(paths: string[]): Promise<Target[]> {
+    const open = paths.flatMap((path) => this.openFile(path) ?? []);
+    const distinct = [...new Map(open.map((target) => [target.real, target])).values()];
+    const allowed = await Promise.all(distinct.map(({ real }) => hooksAllow(this.context, { path: real })));
+    return distinct.filter((_, i) => allowed[i]);
+  }
+
+  private openFile(path: string): Target | undefined {
+    return attempt(() => {
+      const target = this.context.boundary.resolve(path);
+      return this.context.policy.isOpen(target) ? target : undefined;
+    });
+  }
+
+  private sendBest(files: { folder: string; path: string }[], count: number, maxBytes: number): void {
+    for (const { folder, path } of files.slice(0, count)) {
+      const target = this.openFile(below(folder, path));
+      if (target && !this.context.policy.hides(target, "grep")) this.send(target, false, maxBytes);
+    }
+  }
+
+  /** Returns whether the report has the file. */
+  private send({ real, name, shown }: Target, named = false, maxBytes = maxContextBytes): boolean {
+    if (this.sent.some((sent) => sent.real === real)) return true;
+    if ("skipped" in inspect(name, real, false)) return false;
+    const bytes = attempt(() => loadDocument(real, this.context.editor).bytes);
+    if (!bytes || !isText(bytes) || judgeText(name, bytes)) return false;
+    const room = Math.min(maxBytes - this.bytes, maxContextFileBytes);
+    const cut = bytes.length > room;
+    const end = cut ? bytes.lastIndexOf("\n", Math.max(room - 1, 0)) + 1 : bytes.length;
+    if (cut && (!named || end === 0 || end > room)) return false;
+    const text = withLineFeeds(withoutMark(bytes.toString("utf8", 0, end)));
+    this.sent.push({ real, bytes, file: { path: shown, text, named, cut } });
+    this.bytes += end;
+    return true;
+  }
+}

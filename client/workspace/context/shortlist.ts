@@ -1,0 +1,42 @@
+// Cuts a survey down to the few files that are worth sending. The host's ranker orders those.
+import type { Survey, Wanted } from "./survey.ts";
+
+/** In a path, a needle is worth this many needles that fill a text. */
+const pathWeight = 1.5;
+
+export interface Shortlist {
+  /** The files that hold a named symbol, and then the others, each with the likeliest first. */
+  files: { folder: string; path: string; hasSymbol: boolean }[];
+  searched: number;
+  filesWith: number[];
+}
+
+export function shortlist(surveys: Survey[], { needles, symbols }: Wanted): Shortlist {
+  const searched = surveys.reduce((sum, { files }) => sum + files.length, 0);
+  const allCounts = surveys.flatMap((survey) => [...survey.needles.values()]);
+  const filesWith = needles.map((_, i) => allCounts.filter((counts) => counts[i]).length);
+  const allSymbols = surveys.flatMap((survey) => [...survey.symbols.values()]);
+  const rarity = (found: number) => Math.log(1 + searched / (found + 1));
+  const needleWeights = filesWith.map(rarity);
+  const symbolWeights = new Map(
+    symbols.map((symbol) => [symbol, rarity(allSymbols.filter((held) => held.has(symbol)).length)]),
+  );
+
+  const files: (Shortlist["files"][number] & { score: number })[] = [];
+  for (const survey of surveys) {
+    for (const path of survey.files) {
+      const counts = survey.needles.get(path);
+      const held = survey.symbols.get(path);
+      const lower = path.toLowerCase();
+      let score = 0;
+      needles.forEach((needle, i) => {
+        const count = counts?.[i] ?? 0;
+        score += (needleWeights[i] ?? 0) * (count / (count + 1) + (lower.includes(needle) ? pathWeight : 0));
+      });
+      for (const symbol of held ?? []) score += 2 * (symbolWeights.get(symbol) ?? 0);
+      if (score > 0) files.push({ folder: survey.folder, path, hasSymbol: held !== undefined, score });
+    }
+  }
+  files.sort((a, b) => b.score - a.score || (a.path < b.path ? -1 : 1));
+  return { files, searched, filesWith };
+}
