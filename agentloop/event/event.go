@@ -146,6 +146,8 @@ type Outcome struct {
 	Output  string       `json:"output"`
 	Changes []FileChange `json:"changes,omitempty"`
 	Sources []Source     `json:"sources,omitempty"`
+	// Sandbox says how a command ran.
+	Sandbox *SandboxReport `json:"sandbox,omitempty"`
 	// Brief is the workspace's answer to a task call: the host is to run this agent. It is never logged.
 	Brief *Brief `json:"brief,omitempty"`
 }

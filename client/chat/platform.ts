@@ -3,6 +3,7 @@ import type { ProjectFiles } from "../workspace/claude/types.ts";
 import type {
   ApprovalAnswer,
   BackgroundCommand,
+  Mode,
   PendingApproval,
   UndoRequest,
   UndoResult,
@@ -53,7 +54,8 @@ export interface Local {
     approvals: { pending: Watched<PendingApproval[]>; answer(call: string, answer: ApprovalAnswer): boolean };
     terminals: { running: Watched<BackgroundCommand[]>; stop(id: string): Promise<void> };
     project: ProjectFiles;
-    setPlan(conversation: string, on: boolean): void;
+    modes: { of(conversation: string): Mode; chosen: Watched<ReadonlyMap<string, Mode>> };
+    setMode(conversation: string, mode: Mode): void;
   };
   server: {
     sharing: Watched<{ handOvers: HandOver[]; sharedWith: string[] }>;

@@ -149,7 +149,7 @@ export interface WaitingMessage {
   unsaved?: boolean;
 }
 
-export type Choice = "once" | "file" | "tool" | "rule" | "refuse";
+export type Choice = "once" | "file" | "tool" | "rule" | "auto" | "refuse";
 
 export interface ApprovalView {
   call: string;

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { splitRules } from "../workspace/access/rules.ts";
+import type { Mode } from "../workspace/types.ts";
 
 export const usage = `Usage: myai-agent [options] PROMPT
 
@@ -10,6 +11,7 @@ The answer goes to standard output, and tool activity to standard error.
 
   --connect LINK     pair, with the string that "myai-relay pair" prints; needed once
   --workspace DIR    the folder to work in (default: the current one)
+  --mode MODE        ask (default), auto (edits and sandboxed commands run unasked) or plan
   --allow RULES      what needs no approval: tool names, or rules such as 'run_command(git status)'
   --attach PATH      add a file or folder to @codebase, and wait for the index (repeatable)
   --continue         go on with this workspace's last conversation
@@ -17,7 +19,7 @@ The answer goes to standard output, and tool activity to standard error.
   --state-dir DIR    where the pairing and the checkpoints are kept
   --help, --version
 
-On a terminal it asks before it changes anything. Otherwise it refuses what --allow does not cover.
+On a terminal it asks before it changes anything. Otherwise it refuses what --mode and --allow do not cover.
 A PROMPT that starts with / is a command (/help lists them), and - reads it from standard input.
 
 Examples:
@@ -38,6 +40,7 @@ export function parseOptions(args: string[]) {
     prompt,
     connect: values.connect,
     workspace: resolve(values.workspace ?? "."),
+    mode: parseMode(values.mode),
     allow: (values.allow ?? []).flatMap((rules) => splitRules(rules)),
     attach: values.attach ?? [],
     continues: values.continue === true || impliesContinue.test(prompt),
@@ -56,6 +59,7 @@ function parse(args: string[]) {
       options: {
         connect: { type: "string" },
         workspace: { type: "string" },
+        mode: { type: "string" },
         allow: { type: "string", multiple: true },
         attach: { type: "string", multiple: true },
         continue: { type: "boolean" },
@@ -71,6 +75,11 @@ function parse(args: string[]) {
     const hint = unknown ? ', or put "--" before a prompt that starts with a dash' : "";
     throw new Error(`${cause}: see "myai-agent --help"${hint}.`);
   }
+}
+
+function parseMode(mode: string | undefined): Mode | undefined {
+  if (mode === undefined || mode === "ask" || mode === "auto" || mode === "plan") return mode;
+  throw new Error(`--mode takes ask, auto or plan, not ${JSON.stringify(mode)}.`);
 }
 
 function defaultStateDir(): string {

@@ -7,7 +7,7 @@ import { pause } from "../link/emitter.ts";
 import type { Question } from "../link/protocol.gen.ts";
 import type { Printer } from "./printer.ts";
 
-const keys: Record<Choice, string> = { once: "y", file: "f", tool: "t", rule: "a", refuse: "n" };
+const keys: Record<Choice, string> = { once: "y", file: "f", tool: "t", rule: "a", auto: "m", refuse: "n" };
 /** Keys that arrive this soon were typed before the question was there to be read. */
 const typeAheadMillis = 50;
 

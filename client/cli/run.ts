@@ -49,6 +49,7 @@ export class Run {
       folders: [options.workspace],
       stateDir,
       rules: { allow: options.allow },
+      mode: options.mode,
       hostTools: this.interactive ? ["ask_user"] : [],
       unattended: !this.interactive,
     });
@@ -102,6 +103,7 @@ export class Run {
     }
     if (!continues) await this.take(chat.state.conversation);
     if (parseCommand(prompt)?.name !== "trust") await this.reportProject();
+    if (this.options.mode === "plan") await chat.dispatch({ type: "setPlan", plan: true });
     await chat.dispatch({ type: "send", text: prompt });
     if (chat.state.review)
       write(this.options.json ? process.stderr : process.stdout, describeReview(chat.state.review));

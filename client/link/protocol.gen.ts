@@ -297,6 +297,8 @@ export type ToolResult = {
   output: string;
   changes?: FileChange[];
   sources?: Source[];
+  /** Sandbox says how a command ran. */
+  sandbox?: SandboxReport;
   /** Brief is the workspace's answer to a task call: the host is to run this agent. It is never logged. */
   brief?: Brief;
 };
@@ -855,6 +857,14 @@ export type Source = {
   end: number;
 };
 
+/** A SandboxReport says whether a command ran in the operating system's sandbox, and what the sandbox stopped. */
+export type SandboxReport = {
+  confined: boolean;
+  blocked?: Blocked[];
+  /** Missing says why the machine has no sandbox. A client sets it once. */
+  missing?: SandboxLack;
+};
+
 /** A Brief is an agent's definition. The workspace enforces its limits, whatever the host offers the model. */
 export type Brief = {
   agent: string;
@@ -1047,7 +1057,17 @@ export type Question = {
 export type ErrorCode = "attachment" | "bad_request" | "busy" | "forbidden" | "invitation_expired" | "invitation_unknown" | "invitation_used" | "model_server" | "not_found" | "not_handed_over" | "not_paired" | "revoked" | "storage" | "too_large";
 
 /** ApprovalReason says why a call asks. */
-export type ApprovalReason = "command" | "edit" | "input" | "outside" | "read" | "runs_later" | "secret";
+export type ApprovalReason = "command" | "edit" | "host" | "input" | "outside" | "read" | "runs_later" | "secret" | "unconfined";
+
+/** Blocked is one thing that the sandbox kept a command from doing. */
+export type Blocked = {
+  kind: BlockKind;
+  /** Target is a path or a host, or else the line in which the command complained. */
+  target: string;
+};
+
+/** SandboxLack is why a machine has no sandbox. */
+export type SandboxLack = "permission" | "programs" | "support";
 
 /** RouteKind orders the routes that a client dials. */
 export type RouteKind = "direct" | "revealing" | "tunnel";
@@ -1088,6 +1108,9 @@ export type Option = {
   /** Preview is shown preformatted. */
   preview?: string;
 };
+
+/** BlockKind is what a command tried to do. */
+export type BlockKind = "network" | "read" | "runs_later" | "write";
 
 /** StreamKind says what a stream of text is. */
 export type StreamKind = "output" | "text" | "thinking";

@@ -94,7 +94,7 @@ export class WorkspaceServer {
   /** Lets one other device carry on with a conversation. From then on, plan mode is as that device's messages say. */
   handOver(conversation: string, device: string): void {
     const others = this.sharing.value.handOvers.filter((handOver) => handOver.conversation !== conversation);
-    this.workspace.setPlan(conversation, false);
+    if (this.workspace.modes.of(conversation) === "plan") this.workspace.setMode(conversation, "ask");
     this.share({ handOvers: [...others, { conversation, device }] });
   }
 

@@ -16,7 +16,12 @@ export interface WorkspaceOptions {
   hostTools?: string[];
   /** No user is present: whatever would ask is refused at once. */
   unattended?: boolean;
+  /** The mode of a conversation until `setMode` changes it. The default is `ask`. */
+  mode?: Mode;
 }
+
+/** `auto` runs edits and confined commands without asking. `plan` changes nothing. */
+export type Mode = "ask" | "auto" | "plan";
 
 /** Each rule is a tool's name, or a name with a pattern: `run_command(git diff *)`. Deny wins, then ask. */
 export interface Rules {
@@ -59,8 +64,8 @@ export interface Diagnostic {
   message: string;
 }
 
-/** `file` and `tool` last until the grants are cleared. `rule` saves {@link PendingApproval.rules}. */
-export type AllowChoice = "once" | "file" | "tool" | "rule";
+/** `file` and `tool` last until the grants are cleared. `rule` saves {@link PendingApproval.rules}. `auto` switches the conversation to auto mode. */
+export type AllowChoice = "once" | "file" | "tool" | "rule" | "auto";
 
 export type ApprovalAnswer = { choice: AllowChoice } | { choice: "refuse"; reason?: string };
 

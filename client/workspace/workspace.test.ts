@@ -76,10 +76,10 @@ test("plan mode, from the call or set here, refuses changes and allows reads", a
   const ws = new Fixture({ f: "a" }, { rules: allowChanges });
   const planned = await ws.workspace.run({ ...ws.order("run_command", { command: "rm f" }), plan: true });
   expect(planned).toMatchObject({ status: "refused", output: expect.stringContaining("plan mode") });
-  ws.workspace.setPlan("chat", true);
+  ws.workspace.setMode("chat", "plan");
   expect((await ws.edit("f", "a", "b")).status).toBe("refused");
   expect(await ws.output("read_file", { path: "f" })).toBe("a");
-  ws.workspace.setPlan("chat", false);
+  ws.workspace.setMode("chat", "ask");
   expect((await ws.edit("f", "a", "b")).status).toBe("ok");
 });
 

@@ -3,8 +3,9 @@ import { basename, isAbsolute, join } from "node:path";
 import type { CallOrder, Workspace as Description } from "../link/protocol.gen.ts";
 import { Approvals } from "./access/approvals.ts";
 import { Boundary, type Target } from "./access/boundary.ts";
+import { Modes } from "./access/modes.ts";
 import { Policy } from "./access/policy.ts";
-import { compileRules, type RuleSet } from "./access/rules.ts";
+import { askEveryTime, compileRules, type RuleSet } from "./access/rules.ts";
 import { SavedRules } from "./access/saved-rules.ts";
 import { changesThings, type ToolTraits } from "./access/traits.ts";
 import { Project } from "./claude/project.ts";
@@ -23,7 +24,7 @@ import type { ToolContext } from "./tools/context.ts";
 import { readFile } from "./tools/read-file.ts";
 import { allTools, tools } from "./tools/registry.ts";
 import { callTool } from "./tools/shared/call.ts";
-import type { Outcome, Rules, UndoRequest, UndoResult, WorkspaceOptions } from "./types.ts";
+import type { Mode, Outcome, Rules, UndoRequest, UndoResult, WorkspaceOptions } from "./types.ts";
 import { Checkpoints } from "./undo/checkpoints.ts";
 import { Snapshot } from "./undo/snapshot.ts";
 import { statsAt } from "./undo/version.ts";
@@ -40,7 +41,6 @@ interface Session {
   /** By agent, as each has a context of its own. The main model's is under "". */
   readLogs: Map<string, ReadLog>;
   changes: Queue;
-  plan: boolean;
 }
 
 /** The tools of every workspace. Only one with agents has task too. */
@@ -58,6 +58,7 @@ export class Workspace {
   /** Real paths. */
   readonly folders: [string, ...string[]];
   readonly approvals: Approvals;
+  readonly modes: Modes;
   readonly terminals: Terminals;
   readonly project: Project;
   readonly gatherer = new ContextGatherer(async (order, signal) => {
@@ -89,7 +90,8 @@ export class Workspace {
     this.terminals = new Terminals(stateDir);
     this.rules = compileRules(options.rules ?? {}, allTools);
     this.project = new Project(this.boundary, join(stateDir, "accepted", `${this.id}.json`), allTools);
-    this.approvals = new Approvals(this.saved, options.unattended ?? false);
+    this.modes = new Modes(options.mode);
+    this.approvals = new Approvals(this.saved, this.modes, options.unattended ?? false);
     this.checkpoints = new Checkpoints(join(stateDir, "checkpoints"), this.id, this.boundary, options.editor);
     this.snapshot = new Snapshot(this.boundary, stateDir);
     this.ripgrep = ripgrep && isExecutable(ripgrep) ? ripgrep : findProgram("rg");
@@ -134,7 +136,9 @@ export class Workspace {
     if (this.closed || signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);
     const job = async () => {
-      const policy = await this.policyFor(order);
+      // A call that was only guessed from prose changes nothing until a person has seen it.
+      const ask = order.guessed && changesThings(tool) ? [askEveryTime(tool)] : [];
+      const policy = (await this.policyFor(order)).with({ ask });
       this.checkMayRun(tool, order, call.signal);
       const result = await callTool(tool, this.context(tool, order, policy, call.signal, onOutput));
       // An agent starts each task knowing nothing.
@@ -174,9 +178,9 @@ export class Workspace {
     this.saved.remove(rule);
   }
 
-  /** While on, the conversation changes nothing, whatever its calls say. */
-  setPlan(conversation: string, on: boolean): void {
-    this.session(conversation).plan = on;
+  /** Takes effect at once, also for a call that waits. Only this client's user may choose `auto`. */
+  setMode(conversation: string, mode: Mode): void {
+    this.modes.set(conversation, mode);
   }
 
   /** Where a path really leads. It throws for one that cannot be resolved, such as a cycle of links. */
@@ -259,7 +263,6 @@ export class Workspace {
     const session = this.sessions.get(conversation) ?? {
       readLogs: new Map(),
       changes: new Queue(),
-      plan: false,
     };
     this.sessions.set(conversation, session);
     return session;
@@ -274,7 +277,7 @@ export class Workspace {
 
   private checkMayRun(tool: ToolTraits, { plan, conversation }: CallOrder, signal: AbortSignal): void {
     signal.throwIfAborted();
-    if (changesThings(tool) && (plan || this.session(conversation).plan)) {
+    if (changesThings(tool) && (plan || this.modes.of(conversation) === "plan")) {
       const message =
         "Refused: this is plan mode. Read what you need, then answer with your plan for the user to approve.";
       throw new ToolError(message, "refused");
@@ -299,8 +302,13 @@ export class Workspace {
       journal: () => this.checkpoints.journal(conversation, Number.isSafeInteger(turn) ? turn : 0),
       ask: async ({ reason, grants = {}, rules }, shown, texts) => {
         const approval = { tool: tool.name, reason, ...shown };
-        await this.approvals.ask({ call, conversation, approval, rules, texts }, grants, signal);
+        const consent = await this.approvals.ask(
+          { call, conversation, approval, rules, texts },
+          grants,
+          signal,
+        );
         this.checkMayRun(tool, order, signal);
+        return consent;
       },
     };
   }

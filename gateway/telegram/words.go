@@ -178,6 +178,10 @@ func approvalWording(reason protocol.ApprovalReason) phrase {
 		return phrase{"This file may hold secrets. Allow access?", "Ce fichier peut contenir des secrets. Autoriser l’accès ?"}
 	case protocol.AskRunsLater:
 		return phrase{"This file can make something run later. Allow this change?", "Ce fichier peut déclencher une exécution plus tard. Autoriser cette modification ?"}
+	case protocol.AskHost:
+		return phrase{"A command in the sandbox wants to connect to this host. Allow it?", "Une commande du bac à sable veut se connecter à cet hôte. Autoriser ?"}
+	case protocol.AskUnconfined:
+		return phrase{"Run this command outside the sandbox? It runs with your full rights.", "Exécuter cette commande hors du bac à sable ? Elle dispose de tous vos droits."}
 	case protocol.AskOutside:
 		return phrase{"This is outside the workspace. Allow it?", "Ceci est hors de l’espace de travail. Autoriser ?"}
 	}

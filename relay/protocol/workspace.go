@@ -184,6 +184,10 @@ const (
 	AskRunsLater ApprovalReason = "runs_later"
 	// AskOutside can be answered at the workspace only.
 	AskOutside ApprovalReason = "outside"
+	// AskHost is for a confined command that connects to the host in [Approval.Path].
+	AskHost ApprovalReason = "host"
+	// AskUnconfined is for a command that the model wants to run outside the sandbox.
+	AskUnconfined ApprovalReason = "unconfined"
 )
 
 type ApprovalReport struct {

@@ -141,7 +141,7 @@ export class Sender {
   ): Promise<void> {
     if (!(wording.typed ?? wording.text).trim() && enclosures.length === 0) return;
     const ids = { conversation: open.id, id: randomId() };
-    workspace?.setPlan(open.id, plan);
+    if (plan || workspace?.modes.of(open.id) === "plan") workspace?.setMode(open.id, plan ? "plan" : "ask");
     const hooks = local && workspace?.project.beforeMessage({ ...ids, first: !open.begun, command });
     // A question asked right after choosing a folder is about that folder.
     const ready = Promise.allSettled([this.parts.codebase.attaching, hooks]);

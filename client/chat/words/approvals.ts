@@ -7,6 +7,8 @@ export const en = {
     secret: "This file may hold secrets. Allow access?",
     runs_later: "This file can make something run later. Allow this change?",
     outside: "This is outside the workspace. Allow it?",
+    host: "A command in the sandbox wants to connect to this host. Allow it?",
+    unconfined: "Run this command outside the sandbox? It runs with your full rights.",
   },
   inFolder: "in",
   choices: {
@@ -14,6 +16,7 @@ export const en = {
     file: "Allow for this file",
     tool: "Allow this tool until disconnect",
     rule: "Always allow",
+    auto: "Switch to auto mode",
     refuse: "Refuse",
   },
   refuseWithReason: "Refuse with a reason…",
@@ -35,6 +38,8 @@ export const fr: typeof en = {
     secret: "Ce fichier peut contenir des secrets. Autoriser l’accès ?",
     runs_later: "Ce fichier peut déclencher une exécution plus tard. Autoriser cette modification ?",
     outside: "Ceci est hors de l’espace de travail. Autoriser ?",
+    host: "Une commande du bac à sable veut se connecter à cet hôte. Autoriser ?",
+    unconfined: "Exécuter cette commande hors du bac à sable ? Elle dispose de tous vos droits.",
   },
   inFolder: "dans",
   choices: {
@@ -42,6 +47,7 @@ export const fr: typeof en = {
     file: "Autoriser pour ce fichier",
     tool: "Autoriser cet outil jusqu’à la déconnexion",
     rule: "Toujours autoriser",
+    auto: "Passer en mode auto",
     refuse: "Refuser",
   },
   refuseWithReason: "Refuser avec un motif…",

@@ -1,15 +1,21 @@
 import { basename } from "node:path";
 import { ToolError } from "../errors.ts";
 import { maxApprovalBytes, mebibyte } from "../limits.ts";
-import type { ApprovalAnswer, PendingApproval } from "../types.ts";
+import type { AllowChoice, ApprovalAnswer, PendingApproval } from "../types.ts";
 import { Watched } from "../watched.ts";
+import type { Modes } from "./modes.ts";
 import type { SavedRules } from "./saved-rules.ts";
 
 /** What the `file` and `tool` choices would grant. */
 export interface GrantKeys {
   file?: string;
   tool?: string;
+  /** Auto mode covers the call. */
+  auto?: boolean;
 }
+
+/** `once`: a person allowed this very call, as it was shown. `standing`: a grant, a rule or auto mode covers it. */
+export type Consent = "once" | "standing";
 
 /** The calls that wait for the user, and what the user has granted. Only `answer` can allow a call. */
 export class Approvals {
@@ -19,8 +25,14 @@ export class Approvals {
 
   constructor(
     private readonly savedRules: SavedRules,
+    private readonly modes: Modes,
     private readonly unattended: boolean,
-  ) {}
+  ) {
+    modes.chosen.subscribe(() => {
+      for (const { call, conversation } of this.pending.value)
+        if (modes.of(conversation) === "auto") this.answer(call, { choice: "auto" });
+    });
+  }
 
   /** Returns false if the call no longer waits, or does not offer that choice. */
   answer(call: string, answer: ApprovalAnswer): boolean {
@@ -35,20 +47,30 @@ export class Approvals {
   }
 
   /** Resolves once the call is allowed, by a grant or by the user. Otherwise it throws. */
-  async ask(request: Omit<PendingApproval, "choices">, keys: GrantKeys, signal: AbortSignal): Promise<void> {
+  async ask(
+    request: Omit<PendingApproval, "choices">,
+    keys: GrantKeys,
+    signal: AbortSignal,
+  ): Promise<Consent> {
     const offered = (["file", "tool"] as const).filter((choice) => keys[choice] !== undefined);
-    if (offered.some((choice) => this.grants.has(`${choice} ${keys[choice]}`))) return;
+    if (offered.some((choice) => this.grants.has(`${choice} ${keys[choice]}`))) return "standing";
+    if (keys.auto && this.modes.of(request.conversation) === "auto") return "standing";
     this.checkAskable(request);
     signal.throwIfAborted();
-    const choices = ["once" as const, ...offered, ...(request.rules ? ["rule" as const] : [])];
+    const choices: AllowChoice[] = ["once", ...offered];
+    if (request.rules) choices.push("rule");
+    if (keys.auto) choices.push("auto");
     const answer = await this.wait({ ...request, choices }, signal);
     signal.throwIfAborted();
     if (answer.choice === "refuse") {
       const advice = answer.reason?.trim() ? `They said: ${answer.reason}` : "Do not try it another way.";
       throw new ToolError(`The user refused this call. ${advice}`, "refused");
     }
+    if (answer.choice === "once") return "once";
     if (answer.choice === "rule") this.savedRules.add(request.rules ?? []);
-    else if (answer.choice !== "once") this.grants.add(`${answer.choice} ${keys[answer.choice]}`);
+    else if (answer.choice === "auto") this.modes.set(request.conversation, "auto");
+    else this.grants.add(`${answer.choice} ${keys[answer.choice]}`);
+    return "standing";
   }
 
   private checkAskable({ approval }: Pick<PendingApproval, "approval">): void {
@@ -96,4 +118,6 @@ const unattendedWording: Record<PendingApproval["approval"]["reason"], string> =
   secret: "PATH may hold secrets, so using it",
   runs_later: "PATH makes something run later, so changing it",
   outside: "PATH is outside the workspace, so using it",
+  host: "connecting to PATH",
+  unconfined: "running a command outside the sandbox",
 };

@@ -104,7 +104,7 @@ export class Policy {
     if (this.allowing(tool).some((rule) => rule.covers(target))) return undefined;
     return {
       reason: "edit",
-      grants: { file: `write ${target.real}`, tool },
+      grants: { file: `write ${target.real}`, tool, auto: true },
       rules: suggestPathRules(target),
     };
   }

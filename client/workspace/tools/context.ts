@@ -1,4 +1,5 @@
 import type { Approval, CallOrder } from "../../link/protocol.gen.ts";
+import type { Consent } from "../access/approvals.ts";
 import type { Boundary } from "../access/boundary.ts";
 import type { Policy, Question } from "../access/policy.ts";
 import type { ToolTraits } from "../access/traits.ts";
@@ -32,5 +33,5 @@ export interface ToolContext {
     question: Question,
     shown: Omit<Approval, "tool" | "reason">,
     texts?: PendingApproval["texts"],
-  ): Promise<void>;
+  ): Promise<Consent>;
 }
