@@ -1,16 +1,34 @@
-/** A small pretrained model that calls tools, for machines that cannot `ollama pull`. */
+/** Small pretrained models that call tools, for machines that cannot `ollama pull`. */
 
 import { execFile } from "node:child_process";
-import { createWriteStream } from "node:fs";
-import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { createWriteStream, existsSync } from "node:fs";
+import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
-import { createModel, type RealOllama, startRealOllama, toolsDir } from "./real-ollama.ts";
+import { createModel, type RealOllama, startRealOllama, toolsDir, weightsOf } from "./real-ollama.ts";
 
+/** The name under which `startPretrainedOllama` serves SmolLM3. */
 export const PRETRAINED_MODEL = "smollm3:3b";
 
-const SOURCE = "https://huggingface.co/HuggingFaceTB/SmolLM3-3B/resolve/main";
+/** Each key is llama.cpp's name for the architecture. `metadata` is what sets it apart from a Llama. */
+export const PRETRAINED = {
+  smollm3: { repository: "HuggingFaceTB/SmolLM3-3B", metadata: [] },
+  granite: {
+    repository: "ibm-granite/granite-3.3-2b-instruct",
+    metadata: [
+      "tokenizer.ggml.pre=str:refact",
+      "granite.attention.scale=float:0.015625",
+      "granite.embedding_scale=float:12",
+      "granite.logit_scale=float:8",
+      "granite.residual_scale=float:0.22",
+    ],
+  },
+};
+
+export type PretrainedName = keyof typeof PRETRAINED;
+
+const MODELS_DIR = join(toolsDir, "models");
 const FILES = [
   "config.json",
   "tokenizer.json",
@@ -19,8 +37,8 @@ const FILES = [
   "model-00002-of-00002.safetensors",
 ];
 
-/** The model's chat format, with thinking off and results in tags. Without `json`, Ollama prints a tool as a Go struct. */
-const TEMPLATE = `<|im_start|>system
+/** SmolLM3's chat format, with thinking off and results in tags. Without `json`, Ollama prints a tool as a Go struct. */
+const OLLAMA_TEMPLATE = `<|im_start|>system
 ## Metadata
 
 Reasoning Mode: /no_think
@@ -67,14 +85,23 @@ For each function call, return a json object with function name and arguments wi
 </think>
 `;
 
-/** Starts a private Ollama that has the model. The first call downloads 6.2 GB and needs 25 GB of disk. */
+/** Starts a private Ollama that has SmolLM3. The first call may have to make its weights. */
 export async function startPretrainedOllama(): Promise<RealOllama> {
   const ollama = await startRealOllama(join(toolsDir, "pretrained"));
   try {
     const { models } = (await (await fetch(`${ollama.url}/api/tags`)).json()) as {
       models: { name: string }[];
     };
-    if (!models.some(({ name }) => name === PRETRAINED_MODEL)) await importModel(ollama.url);
+    if (models.some(({ name }) => name === PRETRAINED_MODEL)) return ollama;
+    await pretrainedWeights("smollm3");
+    await createModel(ollama.url, {
+      model: PRETRAINED_MODEL,
+      dir: MODELS_DIR,
+      files: ["smollm3.gguf"],
+      template: OLLAMA_TEMPLATE,
+      // Greedy and bounded, so that runs can be compared and end on a CPU. Ollama 0.24 penalises repeats unless told not to.
+      parameters: { temperature: 0, repeat_penalty: 1, num_predict: 200, stop: ["<|im_end|>"] },
+    });
     return ollama;
   } catch (error) {
     await ollama.stop();
@@ -82,55 +109,57 @@ export async function startPretrainedOllama(): Promise<RealOllama> {
   }
 }
 
-async function importModel(url: string): Promise<void> {
-  const dir = join(toolsDir, "pretrained", "download");
+/** Returns the path of a model's Q4_0 GGUF file. The first call downloads about 6 GB and needs 25 GB of disk. */
+export async function pretrainedWeights(name: PretrainedName): Promise<string> {
+  const weights = join(MODELS_DIR, `${name}.gguf`);
+  if (existsSync(weights)) return weights;
+  const dir = join(MODELS_DIR, name);
   await mkdir(dir, { recursive: true });
   for (const file of FILES) {
-    console.error(`Downloading ${SOURCE}/${file}`);
-    const response = await fetch(`${SOURCE}/${file}`);
-    if (!response.ok || !response.body) throw new Error(`${response.url}: ${response.status}`);
-    await pipeline(response.body, createWriteStream(join(dir, file)));
+    const url = `https://huggingface.co/${PRETRAINED[name].repository}/resolve/main/${file}`;
+    if (!existsSync(join(dir, file))) await download(url, join(dir, file));
   }
-  console.error(`Converting and quantising ${PRETRAINED_MODEL}`);
-  await convert(url, dir, "model.gguf");
-  await createModel(url, {
-    model: PRETRAINED_MODEL,
-    dir,
-    files: ["model.gguf"],
-    template: TEMPLATE,
-    // Greedy and bounded, so that runs can be compared and end on a CPU. Ollama 0.24 penalises repeats unless told not to.
-    parameters: { temperature: 0, repeat_penalty: 1, num_predict: 200, stop: ["<|im_end|>"] },
-  });
+  console.error(`Converting and quantising ${name}`);
+  const ollama = await startRealOllama(join(dir, "ollama"));
+  await rename(await convert(ollama.url, name, dir).finally(ollama.stop), weights);
   await rm(dir, { recursive: true });
+  return weights;
+}
+
+async function download(url: string, path: string): Promise<void> {
+  console.error(`Downloading ${url}`);
+  const response = await fetch(url);
+  if (!response.ok || !response.body) throw new Error(`${response.url}: ${response.status}`);
+  await pipeline(response.body, createWriteStream(`${path}.part`));
+  await rename(`${path}.part`, path);
 }
 
 /**
- * Ollama runs this architecture but cannot import it. Its tensors are those of a Llama, so Ollama
- * converts it as one, and llama.cpp gives it back its name while it quantises.
+ * Ollama runs these architectures but cannot import them. Their tensors are those of a Llama, so
+ * Ollama converts each as one, and llama.cpp gives it back its name while it quantises.
  */
-async function convert(url: string, dir: string, output: string): Promise<void> {
+async function convert(url: string, name: PretrainedName, dir: string): Promise<string> {
   const config = JSON.parse(await readFile(join(dir, "config.json"), "utf8"));
   await writeFile(
     join(dir, "config.json"),
     JSON.stringify({ ...config, architectures: ["LlamaForCausalLM"] }),
   );
   const model = "as-llama";
-  await createModel(url, { model, dir, files: FILES, template: TEMPLATE });
-  const body = JSON.stringify({ model });
-  const shown = await (await fetch(`${url}/api/show`, { method: "POST", body })).json();
-  const converted = /^FROM (.+)$/m.exec((shown as { modelfile: string }).modelfile)?.[1] ?? "";
+  await createModel(url, { model, dir, files: FILES, template: "{{ .Prompt }}" });
   const overrides = [
-    "general.architecture=str:smollm3",
-    `smollm3.block_count=int:${config.num_hidden_layers}`,
-    `smollm3.context_length=int:${config.max_position_embeddings}`,
-    `smollm3.embedding_length=int:${config.hidden_size}`,
-    `smollm3.feed_forward_length=int:${config.intermediate_size}`,
-    `smollm3.attention.head_count=int:${config.num_attention_heads}`,
-    `smollm3.attention.head_count_kv=int:${config.num_key_value_heads}`,
-    `smollm3.attention.layer_norm_rms_epsilon=float:${config.rms_norm_eps}`,
-    `smollm3.rope.freq_base=float:${config.rope_theta}`,
+    `general.architecture=str:${name}`,
+    `${name}.block_count=int:${config.num_hidden_layers}`,
+    `${name}.context_length=int:${config.max_position_embeddings}`,
+    `${name}.embedding_length=int:${config.hidden_size}`,
+    `${name}.feed_forward_length=int:${config.intermediate_size}`,
+    `${name}.attention.head_count=int:${config.num_attention_heads}`,
+    `${name}.attention.head_count_kv=int:${config.num_key_value_heads}`,
+    `${name}.attention.layer_norm_rms_epsilon=float:${config.rms_norm_eps}`,
+    `${name}.rope.freq_base=float:${config.rope_theta}`,
+    ...PRETRAINED[name].metadata,
   ].flatMap((override) => ["--override-kv", override]);
   const quantize = join(toolsDir, "llama.cpp", "bin", "llama-quantize");
-  await promisify(execFile)(quantize, [...overrides, converted, join(dir, output), "Q4_0"]);
-  await fetch(`${url}/api/delete`, { method: "DELETE", body });
+  const output = join(dir, "model.gguf");
+  await promisify(execFile)(quantize, [...overrides, await weightsOf(url, model), output, "Q4_0"]);
+  return output;
 }

@@ -68,6 +68,13 @@ export async function createModel(url: string, { dir, files, ...settings }: Mode
   await post(`${url}/api/create`, [JSON.stringify({ ...settings, files: digests, stream: false })]);
 }
 
+/** Returns the path of a model's GGUF file, in the store of an Ollama on this machine. */
+export async function weightsOf(url: string, model: string): Promise<string> {
+  const shown = await fetch(`${url}/api/show`, { method: "POST", body: JSON.stringify({ model }) });
+  const { modelfile } = (await shown.json()) as { modelfile: string };
+  return /^FROM (.+)$/m.exec(modelfile)?.[1] ?? "";
+}
+
 /** Unlike fetch, this has no time limit, and converting a model takes minutes. */
 async function post(url: string, body: Iterable<string> | AsyncIterable<Buffer>): Promise<void> {
   const outgoing = request(url, { method: "POST" });
