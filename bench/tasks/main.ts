@@ -1,93 +1,114 @@
-/** Runs the tasks through the real host and myai-agent, and reports passes, steps and tokens. */
+/** Gives the tasks to one agent on one real model, and reports passes and model time. */
 
-import { mkdir, rename, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { createHash } from "node:crypto";
+import { cp, mkdir, writeFile } from "node:fs/promises";
+import { basename, join, relative, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import type { LogEvent } from "@myai-relay/client/link/protocol.gen.ts";
-import { cleanUp, defer, tempDir } from "../../test/support/cleanup.ts";
-import { startPretrainedOllama } from "../../test/support/pretrained.ts";
-import { dist, launch, makeAgent, startHost } from "../../test/support/programs.ts";
-import { passes } from "./judge.ts";
-import { type Task, tasks } from "./tasks.ts";
-
-const ALLOWED = "write_file,edit_file,run_command(node *)";
-const LOG_DIR = dist("bench/tasks");
+import { cleanUp, tempDir } from "../../test/support/cleanup.ts";
+import { PRETRAINED } from "../../test/support/pretrained.ts";
+import { dist } from "../../test/support/programs.ts";
+import { toolsDir } from "../../test/support/real-ollama.ts";
+import { AGENTS } from "./agents.ts";
+import { attempt, type Setup, standingRequest } from "./attempt.ts";
+import { modelSeconds } from "./meter.ts";
+import { query, startServer } from "./server.ts";
+import { load, SETS } from "./suite.ts";
+import type { LoadedTask } from "./task.ts";
+import { transcript } from "./transcript.ts";
 
 const { values: flags, positionals: names } = parseArgs({
   allowPositionals: true,
   options: {
-    ollama: { type: "string" },
+    agent: { type: "string", default: "ours" },
+    model: { type: "string", default: "smollm3" },
     openai: { type: "string" },
-    model: { type: "string" },
-    steps: { type: "string", default: "12" },
+    threads: { type: "string", default: "1" },
+    set: { type: "string", default: "tuning" },
+    build: { type: "string", default: dist("") },
+    quixbugs: { type: "string", default: process.env.MYAI_QUIXBUGS ?? "" },
+    out: { type: "string" },
+    reveal: { type: "boolean", default: false },
   },
 });
 
-interface Score {
-  passed: number;
-  steps: number;
-  failedCalls: number;
-  promptTokens: number;
-  outputTokens: number;
+function oneOf<Key extends string>(flag: "agent" | "model" | "set", choices: Record<Key, unknown>): Key {
+  if (Object.hasOwn(choices, flags[flag])) return flags[flag] as Key;
+  throw new Error(`--${flag} is one of ${Object.keys(choices).join(", ")}, not ${flags[flag]}.`);
 }
 
-/** Without a server named, the small pretrained model serves. */
-async function hostFlags(): Promise<string[]> {
-  const model = flags.model ? ["--model", flags.model] : [];
-  if (flags.openai) return ["--openai", flags.openai, ...model];
-  if (flags.ollama) return ["--ollama", flags.ollama, ...model];
-  const ollama = await startPretrainedOllama();
-  defer(ollama.stop);
-  return ["--ollama", ollama.url];
+/** A name chooses every task whose name starts with it. */
+function chosenTasks(): LoadedTask[] {
+  const set = oneOf("set", SETS);
+  const unknown = names.find((start) => !SETS[set].some(({ name }) => name.startsWith(start)));
+  if (unknown) throw new Error(`The ${set} set has no task whose name starts with ${unknown}.`);
+  return SETS[set]
+    .filter(({ name }) => names.length === 0 || names.some((start) => name.startsWith(start)))
+    .map((task) => load(task, set, flags.quixbugs || undefined));
 }
 
-type Agent = Awaited<ReturnType<typeof makeAgent>>;
+/** Copies the programs, so that they can be rebuilt during a run. */
+async function copyBuild(): Promise<string> {
+  const copy = await tempDir();
+  const filter = (path: string) => !/^(bench|stage|release|goreleaser)$/.test(relative(flags.build, path));
+  if (flags.agent === "ours") await cp(flags.build, copy, { recursive: true, filter });
+  return copy;
+}
 
-async function attempt(task: Task, { stateDir, workspace }: Agent): Promise<Score & { end: string }> {
-  // The workspace's path is in the system prompt. Keeping it lets every task start from the server's cache.
-  await rm(workspace, { recursive: true });
-  await rename(await tempDir(task.files), workspace);
-  const args = ["--state-dir", stateDir, "--workspace", workspace, "--allow", ALLOWED, "--json", task.prompt];
-  const { stdout, stderr } = await launch(dist("myai-agent"), args).exited;
-  await writeFile(join(LOG_DIR, `${task.name}.jsonl`), stdout);
-  const events: LogEvent[] = stdout.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
-  const steps = events.filter((event) => event.type === "assistant");
-  const end = events.findLast((event) => event.type === "turn_end");
-  return {
-    passed: Number(passes(task, workspace, steps.at(-1)?.text ?? "")),
-    steps: steps.length,
-    failedCalls: events.filter((event) => event.type === "tool_result" && event.status !== "ok").length,
-    promptTokens: steps.reduce((sum, { usage }) => sum + usage.promptTokens, 0),
-    outputTokens: steps.reduce((sum, { usage }) => sum + usage.outputTokens, 0),
-    end: end && end.reason !== "failed" ? end.reason : stderr.trim(),
-  };
+/** Names the weights and the chat template, on which every reply depends. */
+async function modelId(server: string): Promise<string> {
+  const props = await query<{ model_path: string; chat_template: string }>(`${server}/props`);
+  const template = createHash("sha256").update(props.chat_template).digest("hex");
+  return `${basename(props.model_path, ".gguf")}-${template.slice(0, 8)}`;
 }
 
 function printRow(name: string, cells: (string | number)[], end = ""): void {
-  console.log(
-    `${name.padEnd(20)}${cells.map((cell) => String(cell).padStart(14)).join("")}  ${end}`.trimEnd(),
-  );
+  const columns = cells.map((cell) => String(cell).padStart(10)).join("");
+  console.log(`${name.padEnd(24)}${columns}  ${end}`.trimEnd());
 }
 
 async function main(): Promise<void> {
-  const unknown = names.find((name) => !tasks.some((task) => task.name === name));
-  if (unknown) throw new Error(`There is no task ${unknown}: see bench/tasks/tasks.ts.`);
-  const chosen = tasks.filter(({ name }) => names.length === 0 || names.includes(name));
-  await mkdir(LOG_DIR, { recursive: true });
-  const host = await startHost({ args: await hostFlags(), config: `step_limit = ${Number(flags.steps)}` });
-  const agent = await makeAgent();
-  await agent.run("--connect", await host.pair());
+  const agent = AGENTS[oneOf("agent", AGENTS)];
+  const tasks = chosenTasks();
+  const build = await copyBuild();
+  const server =
+    flags.openai?.replace(/(\/v1)?\/?$/, "") ??
+    (await startServer(oneOf("model", PRETRAINED), flags.threads));
+  const model = await modelId(server);
+  const setup: Setup = { agent, build, server, cacheDir: join(toolsDir, "tasks", "replies", model) };
+  const out = resolve(flags.out ?? dist(`bench/tasks/${flags.agent}-${model}`), flags.set);
+  await mkdir(out, { recursive: true });
+  const standing = await standingRequest(setup);
 
-  const total: Score = { passed: 0, steps: 0, failedCalls: 0, promptTokens: 0, outputTokens: 0 };
-  printRow("task", ["passed", "steps", "failed calls", "tokens read", "written"], "end");
-  for (const task of chosen) {
-    const { end, ...score } = await attempt(task, agent);
-    printRow(task.name, Object.values(score), end);
-    for (const key of Object.keys(total) as (keyof Score)[]) total[key] += score[key];
+  const total = { passed: 0, requests: 0, read: 0, written: 0 };
+  const cells = (score: typeof total) => [...Object.values(score), modelSeconds(score).toFixed(0)];
+  console.log(`${flags.agent} on ${model}, ${flags.set} set. Transcripts are in ${out}`);
+  printRow("task", ["passed", "requests", "read", "written", "model s"]);
+  for (const [index, task] of tasks.entries()) {
+    const result = await attempt(setup, task, standing);
+    await writeFile(join(out, `${task.name}.txt`), transcript(task, result));
+    await writeFile(join(out, `${task.name}.log`), result.output);
+    const answered = result.exchanges.filter(({ reply }) => reply);
+    const score = {
+      passed: Number(!result.failure),
+      requests: answered.length,
+      read: answered.reduce((sum, { read }) => sum + read, 0),
+      written: answered.reduce((sum, { reply }) => sum + (reply?.written ?? 0), 0),
+    };
+    for (const key of Object.keys(total) as (keyof typeof total)[]) total[key] += score[key];
+    if (task.set === "tuning" || flags.reveal)
+      printRow(task.name, cells(score), result.failure?.split("\n")[0]);
+    else console.log(`${index + 1} of ${tasks.length} done`);
   }
-  printRow(`all ${chosen.length}`, Object.values(total), `events are in ${LOG_DIR}`);
+  const perPass =
+    total.passed > 0 ? `${(modelSeconds(total) / total.passed).toFixed(0)} s of model time a pass` : "";
+  printRow(`all ${tasks.length}`, cells(total), perPass);
 }
 
 for (const signal of ["SIGINT", "SIGTERM"])
   process.once(signal, () => cleanUp().finally(() => process.exit(1)));
-await main().finally(cleanUp);
+await main()
+  .catch((error) => {
+    console.error(error.message);
+    process.exitCode = 1;
+  })
+  .finally(cleanUp);

@@ -1,0 +1,1 @@
+"""Lending for a village library."""
