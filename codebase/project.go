@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -26,8 +25,11 @@ const (
 	indexFolder    = "index"
 )
 
-// ErrLimit is wrapped by an error that names the limit that a project would exceed.
-var ErrLimit = errors.New("the limit")
+// These refuse a change that would take a project past [MaxPaths] or [MaxFiles].
+var (
+	ErrTooManyPaths = errors.New("too many attached paths")
+	ErrTooManyFiles = errors.New("too many files")
+)
 
 // A File is one version of a file. Paths use forward slashes.
 type File struct {
@@ -72,7 +74,7 @@ func (p *Project) Attach(name, path string) error {
 		return err
 	}
 	if len(r.Paths) == MaxPaths {
-		return fmt.Errorf("%w is %d attachments for a project", ErrLimit, MaxPaths)
+		return ErrTooManyPaths
 	}
 	r = record{p.key, name, append(r.Paths, path)}
 	if err := r.save(p.dir); err != nil {

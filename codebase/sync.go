@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -109,7 +108,7 @@ func (o *openProject) put(ctx context.Context, files []File, removed []string) (
 			}
 		}
 		if o.count+c.added > MaxFiles {
-			return fmt.Errorf("%w is %d files for a project", ErrLimit, MaxFiles)
+			return ErrTooManyFiles
 		}
 		return c.dropReleasedTexts()
 	})

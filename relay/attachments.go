@@ -3,7 +3,6 @@ package relay
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -47,8 +46,7 @@ type modelAbilities struct {
 // readAttachments turns what came with the message that follows events into what the log keeps.
 func (r messageRequests) readAttachments(from *connection, c *conversation, events []event.Event, attached []protocol.Attached) ([]event.Attachment, error) {
 	if len(attached) > maxAttachments {
-		return nil, protocol.Fail(protocol.ErrTooLarge,
-			"The message has more than the limit of %d attachments: attach their folder as @codebase instead.", maxAttachments)
+		return nil, protocol.ErrTooManyAttachments.With(maxAttachments)
 	}
 	alwaysQuotable := prompt.QuotableTokens(events, smallestWindow)
 	in := &attachmentReader{ctx: from.ctx, device: from.device.ID, server: r.Server, conversation: c, alwaysQuotable: alwaysQuotable, describe: sync.OnceValue(func() modelAbilities {
@@ -90,11 +88,7 @@ func (in *attachmentReader) take(a protocol.Attached) (event.Attachment, error) 
 }
 
 func (s *Server) extractText(ctx context.Context, name string, data []byte) (string, error) {
-	text, err := s.indexes.documents.Text(ctx, oneLine(name, maxPathBytes), data)
-	if refused, ok := errors.AsType[*attachment.Error](err); ok {
-		return "", protocol.Fail(protocol.ErrAttachment, "%v", refused)
-	}
-	return text, err
+	return s.indexes.documents.Text(ctx, oneLine(name, maxPathBytes), data)
 }
 
 // takeText quotes a text that fits, and indexes one that does not.
@@ -113,7 +107,7 @@ func (in *attachmentReader) takeText(a protocol.Attached, text string) (event.At
 	}
 	name, err := in.index(a, text)
 	taken.Name, taken.Indexed = name, true
-	return taken, explainLimit(err)
+	return taken, err
 }
 
 // index returns the name under which a text is searched. Text from the editor replaces
@@ -138,9 +132,7 @@ func (in *attachmentReader) index(a protocol.Attached, text string) (string, err
 
 func (in *attachmentReader) keepPicture(a protocol.Attached, data []byte) error {
 	if model := in.describe(); !model.vision {
-		return protocol.Fail(protocol.ErrAttachment,
-			"%s is a picture, and %s cannot see pictures: choose a model with vision, or send the message without it.",
-			oneLine(a.Name, maxTitleBytes), model.name)
+		return protocol.ErrAttachmentPicture.With(oneLine(a.Name, maxTitleBytes), model.name)
 	}
 	folder := in.conversation.folder()
 	if err := os.MkdirAll(folder, 0o700); err != nil {

@@ -219,7 +219,7 @@ func (r callRequests) withCall(from *connection, conversationID, callID string, 
 // decide passes an answer on. The workspace client judges it again, and has the last word.
 func (r callRequests) decide(from *connection, decision protocol.Decision) error {
 	if !from.isTrusted() && !r.options.GatewaysMayDecide {
-		return protocol.Fail(protocol.ErrForbidden, "Approving from a gateway is turned off: answer at the workspace or on a paired phone.")
+		return protocol.ErrGatewayMayNotDecide
 	}
 	decision.Device = from.device.ID
 	return r.withCall(from, decision.Conversation, decision.Call, func(waiting *call) error {
@@ -227,7 +227,7 @@ func (r callRequests) decide(from *connection, decision protocol.Decision) error
 			return nil
 		}
 		if waiting.Approval.Reason == protocol.AskOutside {
-			return protocol.Fail(protocol.ErrForbidden, "Access outside the workspace is decided at the workspace: answer it there.")
+			return protocol.ErrDecideAtWorkspace
 		}
 		waiting.decision = &decision
 		if client := r.connectionOfLocked(waiting.sentTo); client != nil {

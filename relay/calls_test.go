@@ -128,7 +128,7 @@ func TestQuestionsAreAnsweredByAChoiceOrByAMessage(t *testing.T) {
 		return id
 	}
 	answer := protocol.AnswerParams{Conversation: chat, Call: question()}
-	refused(laptop, protocol.ErrBadRequest, protocol.Answer, answer)
+	refused(laptop, protocol.ErrBadRequest.Code, protocol.Answer, answer)
 	answer.Answers = []string{"the blue one"}
 	do(laptop, protocol.Answer, answer)
 	if result := logged[*event.ToolResult](laptop, 1); !strings.Contains(result.Output, "the blue one") {

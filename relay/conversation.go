@@ -17,8 +17,6 @@ import (
 // Conversation IDs name folders, so they keep to what every file system takes.
 var conversationID = regexp.MustCompile(`^[A-Za-z0-9_-]{8,64}$`)
 
-var errNoConversation = protocol.Fail(protocol.ErrNotFound, "This conversation no longer exists on the host: start a new chat.")
-
 // A conversation is in memory for as long as anything uses it. One that nobody
 // has started yet has no events.
 type conversation struct {
@@ -50,7 +48,7 @@ type conversation struct {
 // acquire loads a conversation and keeps it in memory until it is released.
 func (s *Server) acquire(id string) (*conversation, error) {
 	if !conversationID.MatchString(id) {
-		return nil, protocol.Fail(protocol.ErrBadRequest, "%.80q is not a conversation ID.", id)
+		return nil, protocol.ErrBadRequest.With(fmt.Sprintf("%.80q is not a conversation ID", id))
 	}
 	s.mu.Lock()
 	c := s.conversations[id]
@@ -173,7 +171,7 @@ func (s *Server) withConversation(from *connection, id string, allowed permissio
 	c.lockSettled()
 	defer c.writing.Unlock()
 	if len(c.events) == 0 || c.deleted {
-		return errNoConversation
+		return protocol.ErrNoConversation
 	}
 	if err := from.check(allowed, c); err != nil {
 		return err

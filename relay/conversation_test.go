@@ -133,7 +133,7 @@ func TestRetryAndEditWithdrawWhatFollowed(t *testing.T) {
 
 	edited := message("2")
 	edited.Replaces = 1
-	refused(p, protocol.ErrNotFound, protocol.Send, edited)
+	refused(p, protocol.ErrNoMessage.Code, protocol.Send, edited)
 	edited.Replaces = 2
 	do(p, protocol.Send, edited)
 	logged[*event.TurnEnd](p, 3)
@@ -159,10 +159,10 @@ func TestListRenameAndDelete(t *testing.T) {
 
 	do(p, protocol.DeleteConversation, protocol.Ref{ID: chat})
 	next(other, protocol.ConversationDeleted)
-	refused(p, protocol.ErrNotFound, protocol.Subscribe, protocol.SubscribeParams{Conversation: chat, After: 2})
+	refused(p, protocol.ErrNoConversation.Code, protocol.Subscribe, protocol.SubscribeParams{Conversation: chat, After: 2})
 	next(other, protocol.ConversationChanged) // The new title.
 	// This waits for the turn to end, which must not list the conversation again.
-	refused(p, protocol.ErrNotFound, protocol.Stop, protocol.Ref{ID: chat})
+	refused(p, protocol.ErrNoConversation.Code, protocol.Stop, protocol.Ref{ID: chat})
 	never(other, protocol.ConversationChanged)
 	h.stop()
 	h.start()
@@ -178,14 +178,14 @@ func TestBadRequestsAreRefusedByName(t *testing.T) {
 		change(&params)
 		return params
 	}
-	refused(p, protocol.ErrTooLarge, protocol.Send, with(func(m *protocol.SendParams) { m.Text = strings.Repeat("\x01", protocol.MaxMessageBytes+1) }))
-	refused(p, protocol.ErrBadRequest, protocol.Send, with(func(m *protocol.SendParams) { m.Text = " \n" }))
-	refused(p, protocol.ErrBadRequest, protocol.Send, with(func(m *protocol.SendParams) { m.Conversation = "../../outside" }))
-	refused(p, protocol.ErrNotFound, protocol.Send, with(func(m *protocol.SendParams) { m.Start = nil }))
-	refused(p, protocol.ErrBadRequest, protocol.Method[int, protocol.None]("send"), 7)
-	refused(p, protocol.ErrBadRequest, protocol.Method[int, protocol.None]("teleport"), 7)
-	refused(p, protocol.ErrBadRequest, protocol.Upload, protocol.UploadParams{Hash: "../host.key", Size: 1})
-	refused(p, protocol.ErrTooLarge, protocol.Upload, protocol.UploadParams{Hash: strings.Repeat("0", 64), Size: protocol.MaxAttachmentBytes + 1})
+	refused(p, protocol.ErrMessageTooLarge.Code, protocol.Send, with(func(m *protocol.SendParams) { m.Text = strings.Repeat("\x01", protocol.MaxMessageBytes+1) }))
+	refused(p, protocol.ErrMessageEmpty.Code, protocol.Send, with(func(m *protocol.SendParams) { m.Text = " \n" }))
+	refused(p, protocol.ErrBadRequest.Code, protocol.Send, with(func(m *protocol.SendParams) { m.Conversation = "../../outside" }))
+	refused(p, protocol.ErrNoConversation.Code, protocol.Send, with(func(m *protocol.SendParams) { m.Start = nil }))
+	refused(p, protocol.ErrBadRequest.Code, protocol.Method[int, protocol.None]("send"), 7)
+	refused(p, protocol.ErrUnknownMethod.Code, protocol.Method[int, protocol.None]("teleport"), 7)
+	refused(p, protocol.ErrBadRequest.Code, protocol.Upload, protocol.UploadParams{Hash: "../host.key", Size: 1})
+	refused(p, protocol.ErrBadRequest.Code, protocol.Upload, protocol.UploadParams{Hash: strings.Repeat("0", 64), Size: protocol.MaxAttachmentBytes + 1})
 
 	if _, err := client.Call(t.Context(), p.Client, protocol.Upload, protocol.UploadParams{}, make([]byte, protocol.MaxRequestBytes)...); err == nil {
 		t.Error("a request over the limit was read")
@@ -219,5 +219,5 @@ func TestACommandCannotSteerATurn(t *testing.T) {
 	do(p, protocol.Send, message("1"))
 	command := message("2")
 	command.Typed = "/review"
-	refused(p, protocol.ErrBusy, protocol.Send, command)
+	refused(p, protocol.ErrBusy.Code, protocol.Send, command)
 }

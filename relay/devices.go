@@ -30,7 +30,7 @@ func (s *Server) admit(conn *e2ee.Conn) *connection {
 	}
 
 	admitted, welcome, err := s.openConnection(conn, hello)
-	_ = conn.Write(encodeReply(request.ID, welcome, err)) // A failed write closes the connection, which ends the connection.
+	_ = conn.Write(encodeReply(request.ID, welcome, err)) // A failed write closes the socket, which ends the connection.
 	return admitted
 }
 
@@ -128,16 +128,16 @@ func (r deviceRequests) renameDevice(from *connection, params protocol.Rename) e
 	name := oneLine(params.Name, protocol.MaxNameBytes)
 	switch {
 	case !from.mayManageDevice(params.ID):
-		return errAdminOnly
+		return protocol.ErrAdminOnly
 	case name == "":
-		return protocol.Fail(protocol.ErrBadRequest, "A device needs a name: type one.")
+		return protocol.ErrNameEmpty
 	}
 	return explainMissingDevice(r.store.RenameDevice(params.ID, name), params.ID)
 }
 
 func (r deviceRequests) revokeDevice(from *connection, params protocol.Ref) error {
 	if !from.mayManageDevice(params.ID) {
-		return errAdminOnly
+		return protocol.ErrAdminOnly
 	}
 	r.admitting.Lock()
 	defer r.admitting.Unlock()
@@ -160,8 +160,7 @@ func (r deviceRequests) setNotifications(from *connection, params protocol.Notif
 	if params.On {
 		locate := r.options.Notifications
 		if locate == nil || from.device.Admin {
-			return topic, protocol.Fail(protocol.ErrForbidden,
-				"The host has no notification server for this device: set \"notifications\" in its config.toml, and use a paired device.")
+			return topic, protocol.ErrNoNotifications
 		}
 		topic.URL = locate(from.socket.Peer)
 	}
@@ -174,7 +173,7 @@ func (from *caller) mayManageDevice(device string) bool {
 
 func explainMissingDevice(err error, id string) error {
 	if errors.Is(err, store.ErrNotFound) {
-		return protocol.Fail(protocol.ErrNotFound, "No paired device has the ID %.40q: \"myai-relay devices\" lists them.", id)
+		return protocol.ErrNoDevice.With(oneLine(id, protocol.MaxNameBytes))
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"myai-relay/relay/protocol"
@@ -47,7 +48,7 @@ func bulk[P, R any](method protocol.Method[P, R], serve func(*connection, P, []b
 	return handler{method: string(method), serve: func(s *connection, request protocol.Envelope) (any, error) {
 		var params P
 		if err := json.Unmarshal(request.Data, &params); err != nil {
-			return nil, protocol.Fail(protocol.ErrBadRequest, "The %s request is malformed: %v.", method, err)
+			return nil, protocol.ErrBadRequest.With(fmt.Sprintf("%s: %v", method, err))
 		}
 		return serve(s, params, request.Body)
 	}}
@@ -80,8 +81,6 @@ func (h handler) forGateways() handler {
 	return h
 }
 
-var errAdminOnly = protocol.Fail(protocol.ErrForbidden, "Only the host's console and command line can do this: run it on the host.")
-
 func (conn *connection) dispatch(request protocol.Envelope) {
 	h, known := conn.server.handlers[request.Method]
 	answer := func() {
@@ -90,12 +89,11 @@ func (conn *connection) dispatch(request protocol.Envelope) {
 	}
 	switch {
 	case !known:
-		conn.reply(request.ID, nil, protocol.Fail(protocol.ErrBadRequest,
-			"The host does not know the request %.40q: update myai-relay on the host.", request.Method))
+		conn.reply(request.ID, nil, protocol.ErrUnknownMethod.With(oneLine(request.Method, protocol.MaxNameBytes)))
 	case h.adminOnly && !conn.device.Admin:
-		conn.reply(request.ID, nil, errAdminOnly)
+		conn.reply(request.ID, nil, protocol.ErrAdminOnly)
 	case !h.openToGateways && !conn.isTrusted():
-		conn.reply(request.ID, nil, protocol.Fail(protocol.ErrForbidden, "A gateway cannot do this: use a paired device."))
+		conn.reply(request.ID, nil, protocol.ErrRestricted)
 	case h.slow != nil && h.slow(request):
 		conn.slowRequests <- struct{}{}
 		conn.server.tasks.Go(func() {

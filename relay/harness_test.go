@@ -18,6 +18,7 @@ import (
 
 	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 	"myai-relay/e2ee"
 	"myai-relay/relay/client"
 	"myai-relay/relay/protocol"
@@ -173,10 +174,10 @@ func do[P, R any](p *peer, method protocol.Method[P, R], params P, body ...byte)
 }
 
 // refused makes a request that must fail with code.
-func refused[P, R any](p *peer, code protocol.ErrorCode, method protocol.Method[P, R], params P, body ...byte) {
+func refused[P, R any](p *peer, code problem.Code, method protocol.Method[P, R], params P, body ...byte) {
 	p.host.t.Helper()
 	_, err := client.Call(p.host.t.Context(), p.Client, method, params, body...)
-	if failure, ok := errors.AsType[*protocol.Failure](err); !ok || failure.Code != code {
+	if failure, ok := errors.AsType[*problem.Problem](err); !ok || failure.Code != code {
 		p.host.t.Fatalf("%s: got %v, want %s", method, err, code)
 	}
 }

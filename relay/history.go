@@ -42,7 +42,7 @@ func (r historyRequests) listConversations(from *connection, _ protocol.None) ([
 func (r historyRequests) renameConversation(from *connection, params protocol.Rename) error {
 	title := oneLine(params.Name, maxTitleBytes)
 	if title == "" {
-		return protocol.Fail(protocol.ErrBadRequest, "A conversation needs a title: type one.")
+		return protocol.ErrTitleEmpty
 	}
 	return r.withConversation(from, params.ID, mayManage, func(c *conversation) error {
 		summary := c.summary

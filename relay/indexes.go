@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -86,7 +87,7 @@ func (r indexRequests) attachPath(from *connection, params protocol.ProjectPath)
 	if err := checkPath(params.Path); err != nil {
 		return err
 	}
-	return explainLimit(r.indexes.ofWorkspace(from.device.ID, params.Workspace).Attach(oneLine(params.Name, maxTitleBytes), params.Path))
+	return r.indexes.ofWorkspace(from.device.ID, params.Workspace).Attach(oneLine(params.Name, maxTitleBytes), params.Path)
 }
 
 func (r indexRequests) detachPath(from *connection, params protocol.ProjectPath) error {
@@ -101,7 +102,7 @@ func (r indexRequests) compareManifest(from *connection, page protocol.ManifestP
 	previous := page.After
 	for i, file := range page.Files {
 		if checkPath(file.Path) != nil || file.Path <= previous || !sha256Hex.MatchString(file.Hash) {
-			return protocol.MissingFiles{}, protocol.Fail(protocol.ErrBadRequest, "The manifest is malformed or out of order at %.80q.", file.Path)
+			return protocol.MissingFiles{}, protocol.ErrBadRequest.With(fmt.Sprintf("the manifest is malformed or out of order at %.80q", file.Path))
 		}
 		files[i], previous = codebase.File{Path: file.Path, Hash: file.Hash}, file.Path
 	}
@@ -109,7 +110,7 @@ func (r indexRequests) compareManifest(from *connection, page protocol.ManifestP
 	return protocol.MissingFiles{Paths: append([]string{}, missing...)}, err
 }
 
-var errTooManyInPage = protocol.Fail(protocol.ErrTooLarge, "One request names more than the limit of %d files.", protocol.MaxPageFiles)
+var errTooManyInPage = protocol.ErrBadRequest.With(fmt.Sprintf("one request names more than the limit of %d files", protocol.MaxPageFiles))
 
 func (r indexRequests) storeFiles(from *connection, batch protocol.FileBatch, body []byte) (stored protocol.StoredFiles, err error) {
 	if max(len(batch.Files), len(batch.Removed)) > protocol.MaxPageFiles {
@@ -118,7 +119,7 @@ func (r indexRequests) storeFiles(from *connection, batch protocol.FileBatch, bo
 	files := make([]codebase.File, len(batch.Files))
 	for i, file := range batch.Files {
 		if file.Size < 0 || file.Size > len(body) {
-			return stored, protocol.Fail(protocol.ErrBadRequest, "The batch is shorter than its files.")
+			return stored, protocol.ErrBadRequest.With("the batch is shorter than its files")
 		}
 		if files[i], err = r.readBatchFile(from, file, body[:file.Size]); err != nil {
 			return stored, err
@@ -126,7 +127,7 @@ func (r indexRequests) storeFiles(from *connection, batch protocol.FileBatch, bo
 		body = body[file.Size:]
 	}
 	stored.Files, err = r.indexes.ofWorkspace(from.device.ID, batch.Workspace).Put(from.ctx, files, batch.Removed)
-	return stored, explainLimit(err)
+	return stored, err
 }
 
 func (r indexRequests) readBatchFile(from *connection, file protocol.BatchFile, data []byte) (codebase.File, error) {
@@ -134,8 +135,8 @@ func (r indexRequests) readBatchFile(from *connection, file protocol.BatchFile, 
 		return codebase.File{}, err
 	}
 	if len(data) > protocol.MaxIndexedFileBytes {
-		return codebase.File{}, protocol.Fail(protocol.ErrTooLarge,
-			"%s is larger than the limit of %d MiB for an indexed file.", oneLine(file.Path, maxTitleBytes), protocol.MaxIndexedFileBytes>>20)
+		return codebase.File{}, protocol.ErrBadRequest.With(fmt.Sprintf("%s is larger than the limit of %d MiB for an indexed file",
+			oneLine(file.Path, maxTitleBytes), protocol.MaxIndexedFileBytes>>20))
 	}
 	if file.Upload == "" {
 		return codebase.File{Path: file.Path, Hash: hashOf(data), Text: codebase.IndexableText(file.Path, data)}, nil
@@ -159,16 +160,9 @@ func hashOf(data []byte) string {
 // checkPath is not about safety: the host keeps paths as text, and never opens them.
 func checkPath(path string) error {
 	if path == "" || len(path) > maxPathBytes || strings.ContainsRune(path, 0) {
-		return protocol.Fail(protocol.ErrBadRequest, "A path needs 1 to %d bytes, none of them zero.", maxPathBytes)
+		return protocol.ErrBadRequest.With(fmt.Sprintf("a path needs 1 to %d bytes, none of them zero", maxPathBytes))
 	}
 	return nil
-}
-
-func explainLimit(err error) error {
-	if errors.Is(err, codebase.ErrLimit) {
-		return protocol.Fail(protocol.ErrTooLarge, "@codebase is full (%v): remove an attachment first.", err)
-	}
-	return err
 }
 
 func (r indexRequests) listIndexes(_ *connection, _ protocol.None) ([]protocol.ProjectSummary, error) {

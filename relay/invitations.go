@@ -86,7 +86,7 @@ func (r deviceRequests) invite(from *connection, params protocol.InviteParams) (
 	role, lifetime := store.Ordinary, requestedInvitationLifetime
 	if params.Console {
 		if !from.device.Admin {
-			return protocol.Invitation{}, errAdminOnly
+			return protocol.Invitation{}, protocol.ErrAdminOnly
 		}
 		role, lifetime = store.Console, consoleInvitationLifetime
 	}

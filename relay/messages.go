@@ -3,6 +3,7 @@ package relay
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,8 +13,6 @@ import (
 )
 
 const maxMessageIDBytes = 64
-
-var errBusy = protocol.Fail(protocol.ErrBusy, "A turn is running in this conversation: wait for it or stop it, then try again.")
 
 // messageRequests takes users' messages into the log.
 type messageRequests struct{ *Server }
@@ -82,12 +81,11 @@ func checkMessage(params protocol.SendParams) error {
 	}
 	switch {
 	case params.ID == "" || len(params.ID) > maxMessageIDBytes:
-		return protocol.Fail(protocol.ErrBadRequest, "A message needs an ID of 1 to %d bytes.", maxMessageIDBytes)
+		return protocol.ErrBadRequest.With(fmt.Sprintf("a message needs an ID of 1 to %d bytes", maxMessageIDBytes))
 	case size > protocol.MaxMessageBytes:
-		return protocol.Fail(protocol.ErrTooLarge,
-			"The message is larger than the limit of %d MiB: attach the text as a file instead.", protocol.MaxMessageBytes>>20)
+		return protocol.ErrMessageTooLarge.With(protocol.MaxMessageBytes >> 20)
 	case strings.TrimSpace(params.Text) == "" && len(params.Attachments) == 0:
-		return protocol.Fail(protocol.ErrBadRequest, "The message is empty: type something first.")
+		return protocol.ErrMessageEmpty
 	}
 	return nil
 }
@@ -107,7 +105,7 @@ func (r messageRequests) previewMessage(from *connection, c *conversation, param
 func (r messageRequests) changeBefore(from *connection, c *conversation, params protocol.SendParams) (before change, repeat bool, err error) {
 	switch {
 	case c.deleted, len(c.events) == 0 && params.Start == nil:
-		return before, false, errNoConversation
+		return before, false, protocol.ErrNoConversation
 	case len(c.events) == 0:
 		before, err = r.startChange(from, params)
 		return before, false, err
@@ -121,13 +119,13 @@ func (r messageRequests) changeBefore(from *connection, c *conversation, params 
 		return before, false, err
 	}
 	if c.turn != nil && (params.Replaces != 0 || params.Debate || params.Typed != "") {
-		return before, false, errBusy // An edit, a debate and a project's command each need a turn of their own.
+		return before, false, protocol.ErrBusy // An edit, a debate and a project's command each need a turn of their own.
 	}
 	if params.Replaces == 0 {
 		return before, false, nil
 	}
 	if !slices.Contains(messageNumbers(c.events), params.Replaces) {
-		return before, false, protocol.Fail(protocol.ErrNotFound, "The message to edit is no longer in the conversation: send it as a new one.")
+		return before, false, protocol.ErrNoMessage
 	}
 	return change{payloads: []event.Payload{&event.Rewind{From: params.Replaces}}}, false, nil
 }

@@ -35,7 +35,7 @@ func (t *turn) skipQuestionsLocked() {
 func (r callRequests) answer(from *connection, params protocol.AnswerParams) error {
 	return r.withCall(from, params.Conversation, params.Call, func(asking *call) error {
 		if asking.order != nil || len(params.Answers) != len(asking.Questions) {
-			return protocol.Fail(protocol.ErrBadRequest, "The call has %d questions, and needs one answer to each.", len(asking.Questions))
+			return protocol.ErrBadRequest.With("each question needs one answer")
 		}
 		asking.answers = params.Answers
 		asking.settleLocked(event.Outcome{})

@@ -51,12 +51,11 @@ func (from *caller) check(allowed permission, c *conversation) error {
 	case allowed(from, c):
 		return nil
 	case !from.maySeeLocked(c.summary):
-		return errNoConversation
+		return protocol.ErrNoConversation
 	case from.device.ID == c.summary.Owner:
-		return protocol.Fail(protocol.ErrForbidden,
-			"This conversation works in the folder %q: open that folder to go on, or start a new chat.", c.summary.WorkspaceName)
+		return protocol.ErrOtherFolder.With(c.summary.WorkspaceName)
 	}
-	return protocol.Fail(protocol.ErrNotHandedOver, "This conversation belongs to a workspace on another device, which has not handed it over.")
+	return protocol.ErrNotHandedOver
 }
 
 // serves reports whether a workspace client could run a conversation's tools. A nil one cannot.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 	"myai-relay/e2ee"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
@@ -26,15 +27,15 @@ func TestWithoutAHandOverADeviceCanOnlyWatch(t *testing.T) {
 		other.watch().handOverTo(other)
 		other.until("it sees the approval", func() bool { return len(other.live.Calls) == 1 && !other.live.MayAct })
 		turn := protocol.TurnParams{Conversation: chat, After: other.lastSeq()}
-		refused(other, protocol.ErrNotHandedOver, protocol.Send, message("2"))
-		refused(other, protocol.ErrNotHandedOver, protocol.Decide, protocol.Decision{Conversation: chat, Call: order.ID, Allow: true})
-		refused(other, protocol.ErrNotHandedOver, protocol.Answer, protocol.AnswerParams{Conversation: chat, Call: order.ID})
-		refused(other, protocol.ErrNotHandedOver, protocol.Continue, turn)
-		refused(other, protocol.ErrNotHandedOver, protocol.Retry, turn)
-		refused(other, protocol.ErrNotHandedOver, protocol.SetModel, protocol.SetModelParams{Conversation: chat, Model: "other"})
-		refused(other, protocol.ErrNotHandedOver, protocol.ReportUndo, protocol.UndoReport{Conversation: chat})
-		refused(other, protocol.ErrForbidden, protocol.Browse, protocol.BrowseParams{Instance: "first", Path: "."})
-		refused(other, protocol.ErrForbidden, protocol.Send, protocol.SendParams{
+		refused(other, protocol.ErrNotHandedOver.Code, protocol.Send, message("2"))
+		refused(other, protocol.ErrNotHandedOver.Code, protocol.Decide, protocol.Decision{Conversation: chat, Call: order.ID, Allow: true})
+		refused(other, protocol.ErrNotHandedOver.Code, protocol.Answer, protocol.AnswerParams{Conversation: chat, Call: order.ID})
+		refused(other, protocol.ErrNotHandedOver.Code, protocol.Continue, turn)
+		refused(other, protocol.ErrNotHandedOver.Code, protocol.Retry, turn)
+		refused(other, protocol.ErrNotHandedOver.Code, protocol.SetModel, protocol.SetModelParams{Conversation: chat, Model: "other"})
+		refused(other, protocol.ErrNotHandedOver.Code, protocol.ReportUndo, protocol.UndoReport{Conversation: chat})
+		refused(other, protocol.ErrNotShared.Code, protocol.Browse, protocol.BrowseParams{Instance: "first", Path: "."})
+		refused(other, protocol.ErrNotShared.Code, protocol.Send, protocol.SendParams{
 			Conversation: "conversation-2", ID: "1", Text: "hi", Start: &protocol.NewConversation{Instance: "first"},
 		})
 		other.succeed(order.ID)
@@ -54,7 +55,7 @@ func TestAHandOverLetsOneDeviceActUntilItIsTakenBack(t *testing.T) {
 	laptop.handOverTo(phone)
 	phone.until("it may act", func() bool { return phone.live.MayAct })
 	decision := protocol.Decision{Conversation: chat, Call: order.ID, Hash: "shown", Allow: true, Device: "someone else"}
-	refused(phone, protocol.ErrForbidden, protocol.Decide, decision)
+	refused(phone, protocol.ErrDecideAtWorkspace.Code, protocol.Decide, decision)
 
 	laptop.askApproval(order.ID, protocol.AskCommand)
 	laptop.Close()
@@ -70,7 +71,7 @@ func TestAHandOverLetsOneDeviceActUntilItIsTakenBack(t *testing.T) {
 	}
 
 	do(laptop, protocol.Offer, offer("first"))
-	refused(phone, protocol.ErrNotHandedOver, protocol.Send, message("2"))
+	refused(phone, protocol.ErrNotHandedOver.Code, protocol.Send, message("2"))
 }
 
 func TestAHandOverEndsWithItsWorkspaceClient(t *testing.T) {
@@ -89,7 +90,7 @@ func TestAHandOverEndsWithItsWorkspaceClient(t *testing.T) {
 		t.Errorf("got %+v", end)
 	}
 	never(restarted, protocol.RunCall)
-	refused(phone, protocol.ErrNotHandedOver, protocol.Send, message("3"))
+	refused(phone, protocol.ErrNotHandedOver.Code, protocol.Send, message("3"))
 }
 
 func TestAGatewaySeesOnlyWhatIsItsOwnOrHandedToIt(t *testing.T) {
@@ -103,15 +104,15 @@ func TestAGatewaySeesOnlyWhatIsItsOwnOrHandedToIt(t *testing.T) {
 	gateway.until("it has no events", func() bool { return len(gateway.events) == 0 })
 	never(gateway, protocol.ConversationChanged)
 	never(gateway, protocol.Paired)
-	refused(gateway, protocol.ErrNotFound, protocol.Subscribe, protocol.SubscribeParams{Conversation: chat})
-	refused(gateway, protocol.ErrNotFound, protocol.Stop, protocol.Ref{ID: chat})
-	refused(gateway, protocol.ErrForbidden, protocol.Invite, protocol.InviteParams{})
-	refused(gateway, protocol.ErrForbidden, protocol.ListDevices, protocol.None{})
+	refused(gateway, protocol.ErrNoConversation.Code, protocol.Subscribe, protocol.SubscribeParams{Conversation: chat})
+	refused(gateway, protocol.ErrNoConversation.Code, protocol.Stop, protocol.Ref{ID: chat})
+	refused(gateway, protocol.ErrRestricted.Code, protocol.Invite, protocol.InviteParams{})
+	refused(gateway, protocol.ErrRestricted.Code, protocol.ListDevices, protocol.None{})
 	before := list()
 
 	laptop.handOverTo(gateway)
 	logged[*event.User](gateway.watch(), 1)
-	refused(gateway, protocol.ErrForbidden, protocol.Decide, protocol.Decision{Conversation: chat, Call: order.ID, Allow: true})
+	refused(gateway, protocol.ErrGatewayMayNotDecide.Code, protocol.Decide, protocol.Decision{Conversation: chat, Call: order.ID, Allow: true})
 	during := list()
 	do(laptop, protocol.Offer, offer("first"))
 	next(gateway, protocol.ConversationDeleted)
@@ -123,9 +124,9 @@ func TestAGatewaySeesOnlyWhatIsItsOwnOrHandedToIt(t *testing.T) {
 func TestLoopbackMakesNobodyAnAdmin(t *testing.T) {
 	h := newHost(t)
 	device, other := h.pair(store.Ordinary), h.pair(store.Ordinary)
-	refused(device, protocol.ErrForbidden, protocol.GetStatus, protocol.None{})
-	refused(device, protocol.ErrForbidden, protocol.Invite, protocol.InviteParams{Console: true})
-	refused(device, protocol.ErrForbidden, protocol.RevokeDevice, protocol.Ref{ID: other.id()})
+	refused(device, protocol.ErrAdminOnly.Code, protocol.GetStatus, protocol.None{})
+	refused(device, protocol.ErrAdminOnly.Code, protocol.Invite, protocol.InviteParams{Console: true})
+	refused(device, protocol.ErrAdminOnly.Code, protocol.RevokeDevice, protocol.Ref{ID: other.id()})
 	if _, err := h.dial(e2ee.GenerateKey(), nil); err == nil {
 		t.Error("a stranger was welcomed")
 	}
@@ -153,7 +154,7 @@ func TestPairingIsAnnouncedAndRevocationCutsOff(t *testing.T) {
 		t.Errorf("got %+v", end)
 	}
 	_, err := h.dial(phone.key, secret[:])
-	if failure, ok := errors.AsType[*protocol.Failure](err); !ok || failure.Code != protocol.ErrRevoked {
+	if failure, ok := errors.AsType[*problem.Problem](err); !ok || failure.Code != protocol.ErrRevoked.Code {
 		t.Errorf("got %v", err)
 	}
 }

@@ -7,7 +7,6 @@ package relay
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net/http"
 	"path/filepath"
@@ -149,15 +148,4 @@ func (s *Server) beginTask() bool {
 	}
 	s.tasks.Add(1)
 	return true
-}
-
-// failure words any error for a client.
-func failure(err error) *protocol.Failure {
-	if known, ok := errors.AsType[*protocol.Failure](err); ok {
-		return known
-	}
-	return &protocol.Failure{
-		Code:    protocol.ErrStorage,
-		Message: "The host could not use its storage (" + err.Error() + "): check that its disk has room, then try again.",
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 	"myai-relay/relay/protocol"
 )
 
@@ -14,11 +15,6 @@ const (
 	browseTimeout = 20 * time.Second
 	// prepareTimeout is how long a first message waits for the project's hooks. A gateway gives up after a minute.
 	prepareTimeout = 50 * time.Second
-)
-
-var (
-	errNotShared    = protocol.Fail(protocol.ErrForbidden, "That workspace is closed, or not shared with this device: open and share it first.")
-	errNotAnswering = protocol.Fail(protocol.ErrBusy, "That workspace is not answering: try again when it is online.")
 )
 
 // sharingRequests serves the devices with which a workspace is shared.
@@ -90,7 +86,7 @@ func (from *caller) workspaceNamed(name string) (workspace event.Workspace, owne
 		named = from.sharedInstanceLocked(name)
 	}
 	if named == nil {
-		return workspace, "", errNotShared
+		return workspace, "", protocol.ErrNotShared
 	}
 	return named.offer.Workspace, named.key.device, nil
 }
@@ -119,9 +115,9 @@ func (r sharingRequests) browse(from *connection, params protocol.BrowseParams) 
 	})
 	switch {
 	case !answered:
-		return protocol.Browsed{}, errNotAnswering
+		return protocol.Browsed{}, protocol.ErrWorkspaceSilent
 	case report.Refusal != "":
-		return protocol.Browsed{}, protocol.Fail(protocol.ErrForbidden, "%s", report.Refusal)
+		return protocol.Browsed{}, problem.Restore(nil, report.Refusal)
 	}
 	return report.Browsed, nil
 }
@@ -153,9 +149,9 @@ func (from *caller) connectionOfShared(name string) (*connection, protocol.Offer
 	defer from.server.mu.Unlock()
 	switch shared := from.sharedInstanceLocked(name); {
 	case shared == nil:
-		return nil, protocol.OfferParams{}, errNotShared
+		return nil, protocol.OfferParams{}, protocol.ErrNotShared
 	case shared.connection == nil:
-		return nil, protocol.OfferParams{}, errNotAnswering
+		return nil, protocol.OfferParams{}, protocol.ErrWorkspaceSilent
 	default:
 		return shared.connection, shared.offer, nil
 	}

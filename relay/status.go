@@ -2,10 +2,12 @@ package relay
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 	"myai-relay/relay/protocol"
 )
 
@@ -63,7 +65,7 @@ func (r hostRequests) unloadModel(from *connection, params protocol.Ref) error {
 func (r hostRequests) readPage(_ *connection, params protocol.Ref) (protocol.PageFile, error) {
 	data, err := r.options.ReadPage(params.ID)
 	if err != nil {
-		return protocol.PageFile{}, protocol.Fail(protocol.ErrNotFound, "The host's page has no file %.80q.", params.ID)
+		return protocol.PageFile{}, protocol.ErrBadRequest.With(fmt.Sprintf("the page has no file %.80q", params.ID))
 	}
 	return protocol.PageFile{Data: data}, nil
 }
@@ -72,5 +74,5 @@ func modelFailure(err error) error {
 	if err == nil {
 		return nil
 	}
-	return protocol.Fail(protocol.ErrModelServer, "%s", agentloop.Sentence(err))
+	return &problem.Problem{Message: agentloop.Sentence(err)}
 }

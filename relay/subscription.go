@@ -81,7 +81,7 @@ func (r subscriptionRequests) subscribe(from *connection, params protocol.Subscr
 	defer r.mu.Unlock()
 	if c.deleted || !from.maySeeLocked(c.summary) || params.After < 0 || params.After > int64(len(c.events)) {
 		c.releaseLocked()
-		return errNoConversation
+		return protocol.ErrNoConversation
 	}
 	from.unsubscribeLocked(c.id)
 	subscription := &subscription{connection: from, conversation: c, events: int(params.After)}

@@ -7,6 +7,7 @@ import (
 
 	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
+	"myai-relay/relay/protocol"
 )
 
 // A turn belongs to the host, and outlives any connection. It is the
@@ -134,7 +135,7 @@ func (t *turn) Append(payloads ...event.Payload) error {
 	t.writing.Lock()
 	defer t.writing.Unlock()
 	if t.deleted {
-		return errNoConversation
+		return protocol.ErrNoConversation
 	}
 	return t.commit(change{payloads: payloads, thenLocked: func() {
 		for _, payload := range payloads {

@@ -39,7 +39,7 @@ func (r turnRequests) whenIdle(from *connection, params protocol.TurnParams, wor
 		case params.After != int64(len(c.events)):
 			return nil
 		case c.turn != nil:
-			return errBusy
+			return protocol.ErrBusy
 		}
 		return work(c)
 	})
@@ -47,7 +47,7 @@ func (r turnRequests) whenIdle(from *connection, params protocol.TurnParams, wor
 
 func (r turnRequests) continueTurn(from *connection, params protocol.TurnParams) error {
 	err := r.whenIdle(from, params, func(c *conversation) error { return c.commitAndRun(from, change{}, r.loop.Run) })
-	if errors.Is(err, errBusy) {
+	if errors.Is(err, protocol.ErrBusy) {
 		return nil // It is going on already.
 	}
 	return err
@@ -64,7 +64,7 @@ func (r turnRequests) retrySide(from *connection, params protocol.RetrySideParam
 	return r.whenIdle(from, params.TurnParams, func(c *conversation) error {
 		isDebate := slices.Contains(messageNumbers(c.events), params.Question) && c.events[params.Question-1].Payload.(*event.User).Debate
 		if !isDebate || (params.Side != event.SideFor && params.Side != event.SideAgainst) {
-			return protocol.Fail(protocol.ErrNotFound, "That debate is no longer in the conversation: ask the question again.")
+			return protocol.ErrNoDebate
 		}
 		again := &event.Debating{Question: params.Question, Side: params.Side}
 		return c.commitAndRun(from, change{payloads: []event.Payload{again}}, r.loop.Run)

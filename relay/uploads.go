@@ -3,6 +3,7 @@ package relay
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -30,7 +31,7 @@ type uploads struct {
 
 func (u *uploads) path(device, hash string) (string, error) {
 	if !sha256Hex.MatchString(hash) {
-		return "", protocol.Fail(protocol.ErrBadRequest, "An upload is named by its SHA-256, in lower-case hex.")
+		return "", protocol.ErrBadRequest.With("an upload is named by its SHA-256, in lower-case hex")
 	}
 	return filepath.Join(u.dir, device+"-"+hash), nil
 }
@@ -46,11 +47,10 @@ func (r uploadRequests) handlers() []handler {
 
 func (r uploadRequests) upload(from *connection, params protocol.UploadParams, chunk []byte) (progress protocol.UploadProgress, err error) {
 	if params.Size > protocol.MaxAttachmentBytes {
-		return progress, protocol.Fail(protocol.ErrTooLarge,
-			"The file is larger than the limit of %d MiB for an attachment: attach a part of it.", protocol.MaxAttachmentBytes>>20)
+		return progress, protocol.ErrBadRequest.With(fmt.Sprintf("the file is larger than the limit of %d MiB", protocol.MaxAttachmentBytes>>20))
 	}
 	if params.Offset < 0 || params.Offset > params.Size-int64(len(chunk)) {
-		return progress, protocol.Fail(protocol.ErrBadRequest, "The chunk lies outside its file.")
+		return progress, protocol.ErrBadRequest.With("the chunk lies outside its file")
 	}
 	path, err := r.uploads.path(from.device.ID, params.Hash)
 	if err != nil {
@@ -89,7 +89,7 @@ func (u *uploads) read(device, hash, name string) ([]byte, error) {
 	content, err := os.ReadFile(path)
 	if sum := sha256.Sum256(content); err != nil || hex.EncodeToString(sum[:]) != hash {
 		os.Remove(path)
-		return nil, protocol.Fail(protocol.ErrAttachment, "%s did not reach the host whole: attach it again.", oneLine(name, maxTitleBytes))
+		return nil, protocol.ErrAttachmentIncomplete.With(oneLine(name, maxTitleBytes))
 	}
 	return content, nil
 }

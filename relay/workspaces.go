@@ -47,7 +47,7 @@ func (r workspaceRequests) handlers() []handler {
 func (r workspaceRequests) offer(from *connection, params protocol.OfferParams) (protocol.OfferResult, error) {
 	result := protocol.OfferResult{Calls: []string{}}
 	if params.Instance == "" || params.Workspace.ID == "" {
-		return result, protocol.Fail(protocol.ErrBadRequest, "An offer needs an instance and a workspace ID.")
+		return result, protocol.ErrBadRequest.With("an offer needs an instance and a workspace ID")
 	}
 	key := instanceKey{from.device.ID, params.Instance}
 	r.mu.Lock()

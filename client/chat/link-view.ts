@@ -1,5 +1,5 @@
 import type { LinkState } from "../link/link.ts";
-import { describeProblem, type Language, LinkError } from "../link/problems.ts";
+import { describeProblem, type Language, ProblemError } from "../link/problems.ts";
 import type { LinkView } from "./port.ts";
 import { wordsFor } from "./words/words.ts";
 
@@ -16,6 +16,6 @@ export function describeLink(state: LinkState, language: Language): LinkView {
 
 export function describeError(error: unknown, language: Language): string {
   const text =
-    error instanceof LinkError ? describeProblem(error.problem, language) : (error as Error).message;
+    error instanceof ProblemError ? describeProblem(error.problem, language) : (error as Error).message;
   return wordsFor(language).error(text);
 }

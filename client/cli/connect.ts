@@ -4,7 +4,7 @@ import type { Slot } from "../link/credentials.ts";
 import { Link } from "../link/link.ts";
 import { wakeOnSystemChanges } from "../link/network.ts";
 import { nodePlatform } from "../link/node.ts";
-import { LinkError } from "../link/problems.ts";
+import { ProblemError } from "../link/problems.ts";
 import type { Proxied } from "./proxy.ts";
 import { fileSlot } from "./state.ts";
 
@@ -52,9 +52,9 @@ export function linkFailure(link: Link): Promise<never> {
         timer = undefined;
         patienceMillis = reconnectMillis;
       } else if (state.kind === "offline") {
-        timer ??= setTimeout(() => reject(new LinkError(state.problem)), patienceMillis);
+        timer ??= setTimeout(() => reject(new ProblemError(state.problem)), patienceMillis);
       } else if (state.kind === "refused") {
-        reject(new LinkError(state.problem));
+        reject(new ProblemError(state.problem));
       } else if (state.kind === "unpaired") {
         reject(
           new Error(

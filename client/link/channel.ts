@@ -1,8 +1,8 @@
 import { utf8ToBytes } from "@noble/hashes/utils.js";
 import { CipherState, Handshake, maxFrameBytes, tagBytes } from "./noise.ts";
 import type { Platform, Socket } from "./platform.ts";
-import { LinkError } from "./problems.ts";
-import type { Route } from "./protocol.gen.ts";
+import { linkProblem, ProblemError } from "./problems.ts";
+import { maxHostMessageBytes, type Route } from "./protocol.gen.ts";
 
 const protocolVersion = 1;
 export const subprotocol = `myai-relay.v${protocolVersion}`;
@@ -15,6 +15,8 @@ const closeWrongHost = 4002;
 const lastFrame = 0;
 const moreFrames = 1;
 const framePayloadBytes = maxFrameBytes - tagBytes - 1;
+/** What a piece of a message counts for at least, so that endless tiny frames reach the limit too. */
+const minPieceBytes = 256;
 
 export interface Keys {
   secretKey: Uint8Array;
@@ -39,8 +41,9 @@ export class Channel {
   private socket?: Socket;
   private ciphers?: { send: CipherState; receive: CipherState };
   private isClosed = false;
-  private failHandshake: (error: LinkError) => void = () => {};
+  private failHandshake: (error: ProblemError) => void = () => {};
   private pieces: Uint8Array[] = [];
+  private piecesBytes = 0;
   // WebCrypto answers out of order, so each direction is a chain of promises.
   private sending = Promise.resolve();
   private receiving = Promise.resolve();
@@ -56,7 +59,7 @@ export class Channel {
       this.connect(platform, keys, resolve);
     })
       .catch((error: unknown) => {
-        throw error instanceof LinkError ? error : new LinkError("unreachable");
+        throw error instanceof ProblemError ? error : linkProblem("unreachable");
       })
       .finally(() => clearTimeout(timer));
   }
@@ -65,7 +68,7 @@ export class Channel {
     this.sending = this.sending.then(() => this.sendFrames(message)).catch(() => this.close());
   }
 
-  close(handshakeError = new LinkError("unreachable")): void {
+  close(handshakeError = linkProblem("unreachable")): void {
     if (this.isClosed) return;
     this.isClosed = true;
     this.socket?.destroy();
@@ -121,6 +124,9 @@ export class Channel {
     const frame = await this.ciphers?.receive.open(sealed);
     if (!frame || this.isClosed) return;
     if (frame.length < 2 || (frame[0] !== lastFrame && frame[0] !== moreFrames)) return this.close();
+    if (this.pieces.length === 0) this.piecesBytes = 0;
+    this.piecesBytes += Math.max(frame.length - 1, minPieceBytes);
+    if (this.piecesBytes > maxHostMessageBytes) return this.close();
     this.listener?.heard();
     this.pieces.push(frame.subarray(1));
     if (frame[0] === lastFrame) this.listener?.message(join(this.pieces.splice(0)));
@@ -142,8 +148,8 @@ function join(pieces: Uint8Array[]): Uint8Array {
 }
 
 /** Close codes are not authenticated. They choose the wording of an error, and nothing else. */
-function explainClose(code: number, reason: string): LinkError {
-  if (code === closeWrongHost) return new LinkError("wrong_host");
-  if (code !== closeWrongVersion) return new LinkError("unreachable");
-  return new LinkError(Number(reason) > protocolVersion ? "update_client" : "update_host");
+function explainClose(code: number, reason: string): ProblemError {
+  if (code === closeWrongHost) return linkProblem("wrong_host");
+  if (code !== closeWrongVersion) return linkProblem("unreachable");
+  return linkProblem(Number(reason) > protocolVersion ? "update_client" : "update_host");
 }

@@ -1,6 +1,6 @@
 import { concatBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import type { Channel } from "./channel.ts";
-import { LinkError } from "./problems.ts";
+import { linkProblem, ProblemError } from "./problems.ts";
 import { type Envelope, type Methods, maxRequestBytes } from "./protocol.gen.ts";
 
 export type Params<M extends keyof Methods> = Methods[M]["params"];
@@ -19,7 +19,7 @@ export interface ConnectionListener {
 interface Pending {
   bytes: number;
   resolve(result: unknown): void;
-  reject(error: LinkError): void;
+  reject(error: ProblemError): void;
 }
 
 const decoder = new TextDecoder();
@@ -46,7 +46,7 @@ export class Connection {
         message: (bytes) => this.receive(JSON.parse(decoder.decode(bytes))),
         closed: () => {
           this.isClosed = true;
-          for (const request of this.pending.values()) request.reject(new LinkError("dropped"));
+          for (const request of this.pending.values()) request.reject(linkProblem("dropped"));
           resolve();
         },
       };
@@ -60,7 +60,7 @@ export class Connection {
 
   request<M extends keyof Methods>(method: M, params: Params<M>, body?: Uint8Array): Promise<Result<M>> {
     return new Promise((resolve, reject) => {
-      if (this.isClosed) throw new LinkError("dropped");
+      if (this.isClosed) throw linkProblem("dropped");
       const id = ++this.lastId;
       const bytes = this.send({ id, method, data: params }, body);
       this.pending.set(id, { bytes, resolve: resolve as Pending["resolve"], reject });
@@ -79,8 +79,7 @@ export class Connection {
     const text = utf8ToBytes(JSON.stringify(envelope));
     const message = body ? concatBytes(text, Uint8Array.of(0), body) : text;
     if (message.length > maxRequestBytes) {
-      const message = `This is larger than the limit of ${maxRequestBytes >> 20} MiB for one request: send less at once.`;
-      throw new LinkError({ code: "too_large", message });
+      throw linkProblem("request_too_large", { limit: maxRequestBytes >> 20 });
     }
     this.channel.send(message);
     return message.length;
@@ -94,7 +93,7 @@ export class Connection {
     } else if (message.id) {
       const request = this.pending.get(message.id);
       this.pending.delete(message.id);
-      if (message.error) request?.reject(new LinkError(message.error));
+      if (message.error) request?.reject(new ProblemError(message.error));
       else request?.resolve(message.data);
     }
   }

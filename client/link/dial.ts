@@ -1,6 +1,6 @@
 import { Channel, type Keys } from "./channel.ts";
 import { isLoopback, type Platform } from "./platform.ts";
-import { hasCode, LinkError } from "./problems.ts";
+import { hasCode, linkProblem, type ProblemError } from "./problems.ts";
 import type { Route, RouteKind } from "./protocol.gen.ts";
 
 /** How long the routes before it have to themselves. A failure starts the next route at once. */
@@ -24,7 +24,7 @@ export function dial(platform: Platform, routes: Route[], keys: Keys, signal: Ab
   return new Promise((resolve, reject) => {
     const waiting = routes.filter((route) => platform.canDial(route));
     const racing = new Set<Channel>();
-    let bestError = new LinkError("unreachable");
+    let bestError = linkProblem("unreachable");
     let timer: ReturnType<typeof setTimeout> | undefined;
 
     const finish = (winner?: Channel) => {
@@ -38,7 +38,7 @@ export function dial(platform: Platform, routes: Route[], keys: Keys, signal: Ab
     };
     const giveUp = () => finish();
 
-    const lose = (channel: Channel, error: LinkError) => {
+    const lose = (channel: Channel, error: ProblemError) => {
       if (!racing.delete(channel)) return;
       // Away from the host, loopback is this machine, and what answers there says nothing about the host.
       const telling = routes.length === 1 || !isLoopback(channel.route.url);
@@ -54,7 +54,7 @@ export function dial(platform: Platform, routes: Route[], keys: Keys, signal: Ab
       racing.add(channel);
       channel.opened.then(
         () => racing.has(channel) && finish(channel),
-        (error: LinkError) => lose(channel, error),
+        (error: ProblemError) => lose(channel, error),
       );
       if (waiting[0]) timer = setTimeout(startNext, headStartMillis[waiting[0].kind]);
     };

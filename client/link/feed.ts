@@ -54,7 +54,7 @@ export class Feed {
     if (this.link.state.kind !== "connected") return;
     this.streams = new Map();
     this.link.request("subscribe", { conversation: this.conversation, after: this.last }).catch((error) => {
-      if (hasCode(error, "not_found")) this.listener.deleted();
+      if (hasCode(error, "no_conversation")) this.listener.deleted();
     });
   }
 

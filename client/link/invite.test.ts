@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { hostPublic, inviteSecret, link } from "../../e2ee/testdata/vectors.json";
 import { parseInvite } from "./invite.ts";
-import { LinkError } from "./problems.ts";
+import { ProblemError } from "./problems.ts";
 
 const seeded = { seed: 1, numRuns: 300 };
 const payloadStart = link.indexOf("#d=") + 3;
@@ -21,7 +21,7 @@ function outcome(text) {
   try {
     return parseInvite(text);
   } catch (error) {
-    expect(error).toBeInstanceOf(LinkError);
+    expect(error).toBeInstanceOf(ProblemError);
     return error.problem.code;
   }
 }

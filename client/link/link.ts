@@ -6,7 +6,7 @@ import { Emitter, pause, type Unsubscribe } from "./emitter.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import { type Invite, parseInvite } from "./invite.ts";
 import type { Platform } from "./platform.ts";
-import { hasCode, LinkError, type Problem } from "./problems.ts";
+import { hasCode, linkProblem, type Problem, type ProblemError } from "./problems.ts";
 import { type Methods, maxNameBytes, type Pushes, type Route, type Welcome } from "./protocol.gen.ts";
 import { lookUpRoutes } from "./rendezvous.ts";
 
@@ -90,7 +90,7 @@ export class Link {
         Object.assign(pairing, { routes: including(routes, [connection.channel.route]), routesAt }),
       );
     });
-    this.on("revoked", () => this.halt({ kind: "refused", problem: new LinkError("revoked").problem }));
+    this.on("revoked", () => this.halt({ kind: "refused", problem: linkProblem("revoked").problem }));
   }
 
   on<P extends keyof Pushes>(push: P, listener: (data: Pushes[P]) => void): Unsubscribe {
@@ -143,8 +143,8 @@ export class Link {
   /** Asks once. It fails with `dropped` when the link is or goes down, and with `timeout`. */
   request<M extends keyof Methods>(method: M, params: Params<M>): Promise<Result<M>> {
     return new Promise((resolve, reject) => {
-      if (!this.current) throw new LinkError("dropped");
-      const timer = setTimeout(() => reject(new LinkError("timeout")), this.settings.requestTimeoutMillis);
+      if (!this.current) throw linkProblem("dropped");
+      const timer = setTimeout(() => reject(linkProblem("timeout")), this.settings.requestTimeoutMillis);
       this.current.connection
         .request(method, params)
         .then(resolve, reject)
@@ -227,7 +227,7 @@ export class Link {
       } catch (error) {
         if (hasCode(error, "revoked") && secretKey !== invitedKey) secretKey = invitedKey;
         else if (!hasCode(error, "dropped")) throw error;
-        else if (attempt >= pairingAttempts) throw new LinkError("unreachable");
+        else if (attempt >= pairingAttempts) throw linkProblem("unreachable");
       }
     }
   }
@@ -267,13 +267,13 @@ export class Link {
         const openedAt = performance.now();
         await this.use(greeted);
         if (signal.aborted) return;
-        if (!this.settings.autoReconnect) throw new LinkError("dropped");
+        if (!this.settings.autoReconnect) throw linkProblem("dropped");
         this.setState({ kind: "reconnecting" });
         failedRounds = 0;
         // A connection that fails at once must not make this loop spin.
         await pause(openedAt + firstRetryMillis - performance.now(), signal);
       } catch (error) {
-        if (signal.aborted || !this.noteFailure(error as LinkError, ++failedRounds)) return;
+        if (signal.aborted || !this.noteFailure(error as ProblemError, ++failedRounds)) return;
         const moved = await this.lookUp(pairing, signal);
         if (moved) pairing = moved;
         else await this.rest(failedRounds, signal);
@@ -299,7 +299,7 @@ export class Link {
   }
 
   /** Shows a failure, and says whether to try again. */
-  private noteFailure(error: LinkError, failedRounds: number): boolean {
+  private noteFailure(error: ProblemError, failedRounds: number): boolean {
     const { problem } = error;
     const refused = problem.code === "revoked" || problem.code === "not_paired";
     if (refused) this.halt({ kind: "refused", problem });

@@ -2,7 +2,7 @@ import { utf8ToBytes } from "@noble/hashes/utils.js";
 import type { Slot } from "./credentials.ts";
 import { Emitter } from "./emitter.ts";
 import type { Link } from "./link.ts";
-import { LinkError, type Problem } from "./problems.ts";
+import { linkProblem, type Problem, type ProblemError } from "./problems.ts";
 import { maxMessageBytes, type SendParams } from "./protocol.gen.ts";
 import { hashForUpload, upload } from "./upload.ts";
 
@@ -155,7 +155,7 @@ export class Outbox {
       }
       await this.link.deliver("send", message, signal);
     } catch (error) {
-      if (!signal.aborted) return (error as LinkError).problem;
+      if (!signal.aborted) return (error as ProblemError).problem;
     }
     return undefined;
   }
@@ -164,6 +164,5 @@ export class Outbox {
 function checkSize({ text, attachments = [] }: SendParams): void {
   const texts = [text, ...attachments.map((attached) => attached.text ?? "")];
   if (texts.reduce((size, part) => size + utf8ToBytes(part).length, 0) <= maxMessageBytes) return;
-  const message = `The message is larger than the limit of ${maxMessageBytes >> 20} MiB: attach the text as a file instead.`;
-  throw new LinkError({ code: "too_large", message });
+  throw linkProblem("message_too_large", { limit: maxMessageBytes >> 20 });
 }

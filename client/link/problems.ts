@@ -1,14 +1,11 @@
-import type { ErrorCode } from "./protocol.gen.ts";
+import { type hostProblemsInFrench, sharedProblems } from "./protocol.gen.ts";
+import { defineProblems, ProblemError } from "./wording.ts";
 
-export type Language = "en" | "fr";
+export type { Problem } from "./protocol.gen.ts";
+export { defineProblems, describeProblem, type Language, ProblemError } from "./wording.ts";
 
-const newString = {
-  en: "run “myai-relay pair” on the host for a new one.",
-  fr: "lancez « myai-relay pair » sur l’hôte pour en obtenir une autre.",
-};
-
-/** Each is one sentence, with the cause and the next step. */
-const wording = {
+const linkProblems = {
+  ...sharedProblems,
   not_a_link: {
     en: "This is not a whole connection string: copy all of the line that “myai-relay pair” prints on the host.",
     fr: "Ce n’est pas une chaîne de connexion entière : copiez toute la ligne qu’affiche « myai-relay pair » sur l’hôte.",
@@ -21,29 +18,9 @@ const wording = {
     en: "Part of the connection string is missing or changed: copy it again from the host.",
     fr: "Une partie de la chaîne de connexion manque ou a changé : copiez-la de nouveau depuis l’hôte.",
   },
-  invitation_unknown: {
-    en: `The host does not know this connection string: ${newString.en}`,
-    fr: `L’hôte ne connaît pas cette chaîne de connexion : ${newString.fr}`,
-  },
-  invitation_expired: {
-    en: `This connection string has expired: ${newString.en}`,
-    fr: `Cette chaîne de connexion a expiré : ${newString.fr}`,
-  },
-  invitation_used: {
-    en: `Another device has already used this connection string: ${newString.en}`,
-    fr: `Un autre appareil a déjà utilisé cette chaîne de connexion : ${newString.fr}`,
-  },
-  revoked: {
-    en: `This access was revoked, and its connection string with it: ${newString.en}`,
-    fr: `Cet accès a été révoqué, ainsi que sa chaîne de connexion : ${newString.fr}`,
-  },
-  not_paired: {
-    en: "This device is not paired with the host: run “myai-relay pair” there and use the string that it prints.",
-    fr: "Cet appareil n’est pas associé à l’hôte : lancez-y « myai-relay pair » et utilisez la chaîne affichée.",
-  },
   wrong_host: {
-    en: `Another host answers at the address of this connection string: ${newString.en}`,
-    fr: `Un autre hôte répond à l’adresse de cette chaîne de connexion : ${newString.fr}`,
+    en: "Another host answers at the address of this connection string: run “myai-relay pair” on the host for a new one.",
+    fr: "Un autre hôte répond à l’adresse de cette chaîne de connexion : lancez « myai-relay pair » sur l’hôte pour en obtenir une autre.",
   },
   unreachable: {
     en: "The host cannot be reached at any of its addresses: check this device’s network, and that myai-relay is running there.",
@@ -65,34 +42,21 @@ const wording = {
     en: "The host did not answer in time: try again.",
     fr: "L’hôte n’a pas répondu à temps : réessayez.",
   },
-  not_handed_over: {
-    en: "This conversation belongs to a workspace on another device: choose “Continue on phone” there to hand it over.",
-    fr: "Cette conversation appartient à l’espace de travail d’un autre appareil : choisissez-y « Continuer sur le téléphone ».",
+  request_too_large: {
+    en: "This is larger than the limit of {limit} MiB for one request: send less at once.",
+    fr: "Ceci dépasse la limite de {limit} Mio pour une demande : envoyez-en moins à la fois.",
   },
-} satisfies Record<string, Record<Language, string>>;
+  attachment_too_large: {
+    en: "{name} is larger than the limit of {limit} MiB for an attachment: attach a part of it.",
+    fr: "{name} dépasse la limite de {limit} Mio pour une pièce jointe : joignez-en une partie.",
+  },
+} as const;
 
-type WordedCode = keyof typeof wording;
+/** Makes an error of the link, or one that the host could raise too. */
+export const linkProblem = defineProblems(linkProblems);
 
-/** A failure of the link or a refusal by the host, as plain data. `message` is in English. */
-export interface Problem {
-  code: WordedCode | ErrorCode;
-  message: string;
-}
+export type ProblemCode = keyof typeof linkProblems | keyof typeof hostProblemsInFrench;
 
-export class LinkError extends Error {
-  readonly problem: Problem;
-
-  constructor(cause: WordedCode | Problem) {
-    const problem = typeof cause === "string" ? { code: cause, message: wording[cause].en } : cause;
-    super(describeProblem(problem, "en"));
-    this.problem = problem;
-  }
-}
-
-export function hasCode(error: unknown, ...codes: Problem["code"][]): error is LinkError {
-  return error instanceof LinkError && codes.includes(error.problem.code);
-}
-
-export function describeProblem({ code, message }: Problem, language: Language): string {
-  return code in wording ? wording[code as WordedCode][language] : message;
+export function hasCode(error: unknown, ...codes: ProblemCode[]): error is ProblemError {
+  return error instanceof ProblemError && codes.includes(error.problem.code as ProblemCode);
 }

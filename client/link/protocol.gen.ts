@@ -15,6 +15,8 @@ export const maxHelloBytes = 512;
 export const maxContextBytes = 524288;
 /** MaxNameBytes bounds the name of a device. */
 export const maxNameBytes = 64;
+/** MaxHostMessageBytes bounds what a client takes from the host at once: an update with one very large event. */
+export const maxHostMessageBytes = 67108864;
 /** MaxRequestBytes bounds one request. JSON can spend six bytes on one of a message. */
 export const maxRequestBytes = 8388608;
 
@@ -132,6 +134,79 @@ export interface Pushes {
   "workspace.working": WorkingState;
 }
 
+/** The problems that only the host raises. Each arrives with its English. */
+export const hostProblemsInFrench = {
+  admin_only: "Seules la console et la ligne de commande de l’hôte le peuvent : faites-le sur l’hôte.",
+  attachment_damaged: "{name} est endommagé ou tronqué : exportez-le ou téléchargez-le de nouveau.",
+  attachment_empty: "{name} ne contient pas de texte : vérifiez que c’est le bon fichier.",
+  attachment_encoding: "{name} n’est ni en UTF-8 ni en UTF-16, et perdrait ses accents : enregistrez-le en UTF-8.",
+  attachment_encrypted: "{name} est chiffré : joignez-en une copie sans mot de passe.",
+  attachment_incomplete: "{name} n’est pas arrivé entier sur l’hôte : joignez-le de nouveau.",
+  attachment_kind: "{name} n’est pas d’un type que l’on peut joindre : utilisez du texte, PDF, DOCX, PNG, JPEG, GIF ou WebP.",
+  attachment_old_office: "{name} est dans un ancien format Office : enregistrez-le en DOCX ou en PDF.",
+  attachment_picture: "{name} est une image, et {model} ne voit pas les images : choisissez un modèle qui les voit, ou envoyez le message sans elle.",
+  attachment_scanned: "{name} ne contient pas de texte, comme un document numérisé : passez-le à l’OCR, ou joignez ses pages en images.",
+  attachment_too_complex: "{name} est endommagé, ou dépasse les limites de {limit} Mio et {minutes} minutes pour un PDF : joignez-en une partie.",
+  attachment_too_long: "{name} dépasse la limite de {limit} Mio de texte : joignez-en une partie.",
+  attachment_unpacked: "{name} dépasse la limite de {limit} Mio une fois décompressé : joignez-en une partie.",
+  attachment_zero_bytes: "{name} contient des octets nuls, comme un fichier binaire : retirez-les, ou joignez du texte, un PDF, un DOCX ou une image.",
+  bad_request: "L’hôte a refusé une demande mal formée ({detail}) : mettez à jour ce client et l’hôte.",
+  busy: "Un tour est en cours dans cette conversation : attendez sa fin ou arrêtez-le, puis réessayez.",
+  database_damaged: "La base de données de l’hôte est endommagée ({detail}) : arrêtez l’hôte, et remettez une sauvegarde de relay.db.",
+  decide_at_workspace: "Un accès hors de l’espace de travail se décide dans celui-ci : répondez-y.",
+  gateway_may_not_decide: "L’approbation depuis une passerelle est désactivée : répondez dans l’espace de travail ou sur un téléphone associé.",
+  index_files: "@codebase est plein (la limite est de {limit} fichiers par projet) : retirez d’abord un élément joint.",
+  index_paths: "@codebase est plein (la limite est de {limit} éléments joints par projet) : retirez-en d’abord un.",
+  invitation_expired: "Cette chaîne de connexion a expiré : lancez « myai-relay pair » sur l’hôte pour en obtenir une autre.",
+  invitation_unknown: "L’hôte ne connaît pas cette chaîne de connexion : lancez « myai-relay pair » sur l’hôte pour en obtenir une autre.",
+  invitation_used: "Un autre appareil a déjà utilisé cette chaîne de connexion : lancez « myai-relay pair » sur l’hôte pour en obtenir une autre.",
+  message_empty: "Le message est vide : écrivez d’abord quelque chose.",
+  name_empty: "Un appareil doit avoir un nom : saisissez-en un.",
+  no_conversation: "Cette conversation n’existe plus sur l’hôte : commencez-en une autre.",
+  no_debate: "Ce débat n’est plus dans la conversation : reposez la question.",
+  no_device: "Aucun appareil associé n’a l’identifiant « {id} » : « myai-relay devices » les liste.",
+  no_message: "Le message à modifier n’est plus dans la conversation : envoyez-le comme un nouveau message.",
+  no_notifications: "L’hôte n’a pas de serveur de notifications pour cet appareil : renseignez « notifications » dans son config.toml, et utilisez un appareil associé.",
+  not_handed_over: "Cette conversation appartient à l’espace de travail d’un autre appareil : choisissez-y « Continuer sur le téléphone ».",
+  not_paired: "Cet appareil n’est pas associé à l’hôte : lancez-y « myai-relay pair » et utilisez la chaîne affichée.",
+  other_folder: "Cette conversation travaille dans le dossier « {folder} » : ouvrez-le pour la poursuivre, ou commencez-en une autre.",
+  restricted: "Un invité ou une passerelle ne peut pas le faire : utilisez un appareil du propriétaire.",
+  storage: "L’hôte n’a pas pu utiliser son stockage ({detail}) : vérifiez qu’il reste de la place sur son disque, puis réessayez.",
+  title_empty: "Une conversation doit avoir un titre : saisissez-en un.",
+  too_many_attachments: "Le message dépasse la limite de {limit} pièces jointes : joignez plutôt leur dossier à @codebase.",
+  unexpected: "Une erreur s’est produite sur l’hôte ({detail}) : réessayez, et consultez la sortie de l’hôte si cela dure.",
+  unknown_method: "L’hôte ne connaît pas la demande « {method} » : mettez-y à jour myai-relay.",
+  workspace_silent: "Cet espace de travail ne répond pas : réessayez quand il sera en ligne.",
+};
+
+/** The problems that both the host and its clients raise. */
+export const sharedProblems = {
+  message_too_large: {
+    en: "The message is larger than the limit of {limit} MiB: attach the text as a file instead.",
+    fr: "Le message dépasse la limite de {limit} Mio : joignez plutôt le texte en fichier.",
+  },
+  not_shared: {
+    en: "That workspace is closed, or not shared with this device: open and share it first.",
+    fr: "Cet espace de travail est fermé, ou n’est pas partagé avec cet appareil : ouvrez-le et partagez-le d’abord.",
+  },
+  not_text_to_show: {
+    en: "That file is not UTF-8 text, so it cannot be shown.",
+    fr: "Ce fichier n’est pas du texte en UTF-8 : il ne peut pas être montré.",
+  },
+  path_not_shown: {
+    en: "That path is not shown: it is missing, ignored, protected or outside the workspace.",
+    fr: "Ce chemin n’est pas montré : il est absent, ignoré, protégé ou hors de l’espace de travail.",
+  },
+  revoked: {
+    en: "This access was revoked, and its connection string with it: run “myai-relay pair” on the host for a new one.",
+    fr: "Cet accès a été révoqué, ainsi que sa chaîne de connexion : lancez « myai-relay pair » sur l’hôte pour en obtenir une autre.",
+  },
+  too_large_to_show: {
+    en: "That file is over {limit} MiB, too large to show.",
+    fr: "Ce fichier dépasse {limit} Mio : il est trop grand pour être montré.",
+  },
+} as const;
+
 export type LogEvent = { seq: number; at: number } & (
   | ({ type: "start" } & Start)
   | ({ type: "user" } & User)
@@ -188,7 +263,7 @@ export type Envelope = {
   method?: string;
   push?: string;
   data?: unknown;
-  error?: Failure;
+  error?: Problem;
 };
 
 export type Access = {
@@ -819,10 +894,12 @@ export type TaskArgs = {
   prompt: string;
 };
 
-/** A Failure is a refused request. */
-export type Failure = {
-  code: ErrorCode;
-  /** Message is one English sentence with the cause and the next step. */
+/** A Problem is an error for a user. */
+export type Problem = {
+  code: string;
+  /** Args holds the text of each placeholder in the code's sentence. */
+  args?: Record<string, string>;
+  /** Message is the English sentence, for a screen that does not know the code. */
   message: string;
 };
 
@@ -1052,9 +1129,6 @@ export type Question = {
   options?: Option[];
   multiple?: boolean;
 };
-
-/** ErrorCode lets a client act on a failure, or word it in its own language. */
-export type ErrorCode = "attachment" | "bad_request" | "busy" | "forbidden" | "invitation_expired" | "invitation_unknown" | "invitation_used" | "model_server" | "not_found" | "not_handed_over" | "not_paired" | "revoked" | "storage" | "too_large";
 
 /** ApprovalReason says why a call asks. */
 export type ApprovalReason = "command" | "edit" | "host" | "input" | "outside" | "read" | "runs_later" | "secret" | "unconfined";

@@ -1,7 +1,7 @@
 import { bytesToHex } from "@noble/hashes/utils.js";
 import type { Connection } from "./connection.ts";
 import type { Link } from "./link.ts";
-import { LinkError } from "./problems.ts";
+import { linkProblem } from "./problems.ts";
 import { maxAttachmentBytes, uploadChunkBytes } from "./protocol.gen.ts";
 
 /** How many chunks may be on their way. Chat waits behind no more than these. */
@@ -15,8 +15,7 @@ export interface UploadOptions {
 /** Checks a file against the limit, and returns the hash under which it is uploaded. */
 export async function hashForUpload(link: Link, name: string, bytes: Uint8Array): Promise<string> {
   if (bytes.length > maxAttachmentBytes) {
-    const message = `${name} is larger than the limit of ${maxAttachmentBytes >> 20} MiB for an attachment: attach a part of it.`;
-    throw new LinkError({ code: "too_large", message });
+    throw linkProblem("attachment_too_large", { name, limit: maxAttachmentBytes >> 20 });
   }
   return bytesToHex(await link.platform.sha256(bytes));
 }

@@ -1,4 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
+import { linkProblem } from "../link/problems.ts";
 import type { Browsed } from "../link/protocol.gen.ts";
 import { attempt } from "./errors.ts";
 import { firstBytes, isText, withLineFeeds, withoutMark } from "./files/text.ts";
@@ -22,16 +23,15 @@ export async function browse(workspace: Workspace, path: string): Promise<Browse
       };
     }
   }
-  // One answer for all, so that it does not tell which hidden files exist.
-  throw new Error("That path is not shown: it is missing, ignored, protected or outside the workspace.");
+  throw linkProblem("path_not_shown");
 }
 
 async function browseFile(path: string): Promise<Browsed> {
   if ((await stat(path)).size > maxEditBytes) {
-    throw new Error(`That file is over ${maxEditBytes / mebibyte} MiB, too large to show.`);
+    throw linkProblem("too_large_to_show", { limit: maxEditBytes / mebibyte });
   }
   const bytes = await readFile(path);
-  if (!isText(bytes)) throw new Error("That file is not UTF-8 text, so it cannot be shown.");
+  if (!isText(bytes)) throw linkProblem("not_text_to_show");
   const whole = withLineFeeds(withoutMark(bytes.toString()));
   const text = firstBytes(whole, maxBrowsedBytes);
   return { folder: false, text, truncated: text.length < whole.length };

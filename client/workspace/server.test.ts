@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { approvalHash } from "../link/approval.ts";
 import { Emitter } from "../link/emitter.ts";
-import { LinkError } from "../link/problems.ts";
+import { linkProblem } from "../link/problems.ts";
 import type { Decision, Methods, Pushes } from "../link/protocol.gen.ts";
 import { maxStreamedBytes } from "./limits.ts";
 import { OutputStream } from "./output-stream.ts";
@@ -21,7 +21,7 @@ class Host {
 
   constructor(ws: Fixture) {
     const request = async (method: string, params: unknown) => {
-      if (!this.up) throw new LinkError("dropped");
+      if (!this.up) throw linkProblem("dropped");
       this.sent.push({ method, params });
       return { calls: this.awaited };
     };

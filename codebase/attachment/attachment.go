@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"net/http"
 	"path"
 	"slices"
@@ -21,32 +20,35 @@ import (
 // MaxTextBytes bounds the text of one document.
 const MaxTextBytes = 32 << 20
 
-// An Error says, in one sentence for the user, why a file gives no text and what to do.
+// An Error says why a file gives no text. The caller words it for the user.
 type Error struct {
-	Name  string
-	cause refusal
+	Name   string
+	Reason Reason
 }
 
-func (e *Error) Error() string { return e.Name + " " + string(e.cause) + "." }
-func (e *Error) Unwrap() error { return e.cause }
+func (e *Error) Error() string { return e.Name + " is " + string(e.Reason) }
+func (e *Error) Unwrap() error { return e.Reason }
 
-// A refusal completes a sentence that starts with a file's name.
-type refusal string
+// A Reason is a fault of a file.
+type Reason string
 
-func (r refusal) Error() string { return string(r) }
+func (r Reason) Error() string { return string(r) }
 
 const (
-	errScanned   refusal = "has no text, as with a scanned document: run it through OCR, or attach its pages as pictures"
-	errEmpty     refusal = "has no text: check that it is the right file"
-	errEncrypted refusal = "is encrypted: save a copy without the password, and attach that"
-	errDamaged   refusal = "is damaged or cut short: export or download it again"
-	errOldOffice refusal = "is in an old Office format: save it as DOCX or PDF"
-	errEncoding  refusal = "is not in UTF-8 or UTF-16, so its accents would be lost: save it as UTF-8"
-	errZeroBytes refusal = "holds zero bytes, as binary files do: remove them, or attach text, PDF, DOCX or a picture"
-	errUnknown   refusal = "is not a kind of file that can be attached: use text, PDF, DOCX, PNG, JPEG, GIF or WebP"
+	ErrScanned   Reason = "scanned"
+	ErrEmpty     Reason = "empty"
+	ErrEncrypted Reason = "encrypted"
+	ErrDamaged   Reason = "damaged"
+	ErrOldOffice Reason = "in an old Office format"
+	ErrEncoding  Reason = "in an unknown encoding"
+	ErrZeroBytes Reason = "text with zero bytes"
+	ErrUnknown   Reason = "of an unknown kind"
+	// ErrTooLong is past [MaxTextBytes], ErrTooMuchMarkup past [MaxMarkupBytes],
+	// and ErrTooComplex past [MaxPDFMemoryBytes] or [MaxPDFTime].
+	ErrTooLong       Reason = "too long"
+	ErrTooMuchMarkup Reason = "too large once unpacked"
+	ErrTooComplex    Reason = "too complex"
 )
-
-var errTooLong = refusal(fmt.Sprintf("holds more than the limit of %d MiB of text: attach a part of it", MaxTextBytes>>20))
 
 // IsImage reports whether data is a picture in a format that vision models take.
 func IsImage(data []byte) bool {
@@ -62,7 +64,7 @@ type Reader struct {
 // Text returns all of a file's text, with LF line ends. A fault of the file is an [*Error].
 func (r Reader) Text(ctx context.Context, name string, data []byte) (string, error) {
 	text, err := r.extract(ctx, strings.ToLower(path.Ext(name)), data)
-	if cause, refused := errors.AsType[refusal](err); refused {
+	if cause, refused := errors.AsType[Reason](err); refused {
 		return "", &Error{name, cause}
 	}
 	return text, err
@@ -81,11 +83,11 @@ func (r Reader) extract(ctx context.Context, extension string, data []byte) (str
 	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
 		// Office wraps an encrypted DOCX in the container of its old formats.
 		if bytes.Contains(data, streamName("EncryptedPackage")) {
-			return "", errEncrypted
+			return "", ErrEncrypted
 		}
-		return "", errOldOffice
+		return "", ErrOldOffice
 	case extension == ".pdf" || extension == ".docx":
-		return "", errDamaged
+		return "", ErrDamaged
 	}
 	return plainText(data)
 }
@@ -99,11 +101,11 @@ func plainText(data []byte) (string, error) {
 	text, isText := codebase.DecodeText(data)
 	switch {
 	case !isText && utf8.Valid(data):
-		return "", errZeroBytes
+		return "", ErrZeroBytes
 	case !isText || !strings.HasPrefix(http.DetectContentType(data), "text/") && !utf8.Valid(data):
-		return "", errUnknown
+		return "", ErrUnknown
 	case !utf8.Valid(data) && strings.ContainsRune(text, utf8.RuneError):
-		return "", errEncoding
+		return "", ErrEncoding
 	}
 	return text, nil
 }

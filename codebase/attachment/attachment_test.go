@@ -80,24 +80,24 @@ func TestRefusalsNameTheFileAndTheCause(t *testing.T) {
 	for _, c := range []struct {
 		name string
 		data []byte
-		want refusal
+		want Reason
 	}{
-		{"scanned.pdf", sample(t, "scanned.pdf"), errScanned},
-		{"locked.pdf", sample(t, "locked.pdf"), errEncrypted},
-		{"cut.pdf", sample(t, "report.pdf")[:5000], errDamaged},
-		{"page.pdf", []byte("<html>Please sign in</html>"), errDamaged},
-		{"locked.docx", sample(t, "locked.docx"), errEncrypted},
-		{"cut.docx", sample(t, "report.docx")[:1000], errDamaged},
-		{"unclosed.docx", docxOf("<p><r><t>text"), errDamaged},
-		{"deep.docx", docxOf(strings.Repeat("<p>", 1000) + strings.Repeat("</p>", 1000)), errDamaged},
-		{"bomb.docx", bomb(8 << 30), errTooMuchMarkup},
-		{"scanned.docx", zipOf("word/document.xml", "<document/>", "word/media/image1.png", ""), errScanned},
-		{"blank.docx", docxOf("<p/>"), errEmpty},
-		{"old.doc", []byte("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), errOldOffice},
-		{"sheet.xlsx", zipOf("xl/workbook.xml", ""), errUnknown},
-		{"program", []byte("\x7fELF\x00\xff"), errUnknown},
-		{"export.txt", []byte("name\x00\x00"), errZeroBytes},
-		{"latin.txt", []byte("r\xe9sum\xe9"), errEncoding},
+		{"scanned.pdf", sample(t, "scanned.pdf"), ErrScanned},
+		{"locked.pdf", sample(t, "locked.pdf"), ErrEncrypted},
+		{"cut.pdf", sample(t, "report.pdf")[:5000], ErrDamaged},
+		{"page.pdf", []byte("<html>Please sign in</html>"), ErrDamaged},
+		{"locked.docx", sample(t, "locked.docx"), ErrEncrypted},
+		{"cut.docx", sample(t, "report.docx")[:1000], ErrDamaged},
+		{"unclosed.docx", docxOf("<p><r><t>text"), ErrDamaged},
+		{"deep.docx", docxOf(strings.Repeat("<p>", 1000) + strings.Repeat("</p>", 1000)), ErrDamaged},
+		{"bomb.docx", bomb(8 << 30), ErrTooMuchMarkup},
+		{"scanned.docx", zipOf("word/document.xml", "<document/>", "word/media/image1.png", ""), ErrScanned},
+		{"blank.docx", docxOf("<p/>"), ErrEmpty},
+		{"old.doc", []byte("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), ErrOldOffice},
+		{"sheet.xlsx", zipOf("xl/workbook.xml", ""), ErrUnknown},
+		{"program", []byte("\x7fELF\x00\xff"), ErrUnknown},
+		{"export.txt", []byte("name\x00\x00"), ErrZeroBytes},
+		{"latin.txt", []byte("r\xe9sum\xe9"), ErrEncoding},
 	} {
 		_, err := reader.Text(t.Context(), c.name, c.data)
 		if !errors.Is(err, c.want) || !strings.HasPrefix(err.Error(), c.name+" ") {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/xml"
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -14,14 +13,12 @@ import (
 )
 
 const (
-	// maxMarkupBytes bounds the XML of a DOCX once unpacked.
-	maxMarkupBytes = 64 << 20
+	// MaxMarkupBytes bounds the XML of a DOCX once unpacked.
+	MaxMarkupBytes = 64 << 20
 	maxMarkupDepth = 256
 	// encryptedEntry is a ZIP entry's flag.
 	encryptedEntry = 1
 )
-
-var errTooMuchMarkup = refusal(fmt.Sprintf("unpacks to more than the limit of %d MiB: attach a part of it", maxMarkupBytes>>20))
 
 var (
 	bodyPart  = regexp.MustCompile(`^word/document\d*\.xml$`)
@@ -34,13 +31,13 @@ var (
 func docxText(ctx context.Context, extension string, data []byte) (string, error) {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
-		return "", errDamaged
+		return "", ErrDamaged
 	}
 	body := filesMatching(archive, bodyPart)
 	if len(body) == 0 && extension == ".docx" {
-		return "", errDamaged
+		return "", ErrDamaged
 	} else if len(body) == 0 {
-		return "", errUnknown
+		return "", ErrUnknown
 	}
 	parts := slices.Concat(body, filesMatching(archive, otherPart))
 	if err := checkParts(parts); err != nil {
@@ -56,9 +53,9 @@ func docxText(ctx context.Context, extension string, data []byte) (string, error
 	case len(d.text) > 0:
 		return string(d.text), nil
 	case slices.ContainsFunc(archive.File, func(f *zip.File) bool { return strings.HasPrefix(f.Name, "word/media/") }):
-		return "", errScanned
+		return "", ErrScanned
 	}
-	return "", errEmpty
+	return "", ErrEmpty
 }
 
 func filesMatching(archive *zip.Reader, pattern *regexp.Regexp) []*zip.File {
@@ -67,13 +64,13 @@ func filesMatching(archive *zip.Reader, pattern *regexp.Regexp) []*zip.File {
 
 // checkParts trusts the stated sizes, because archive/zip fails a part that outgrows its own.
 func checkParts(parts []*zip.File) error {
-	room := uint64(maxMarkupBytes)
+	room := uint64(MaxMarkupBytes)
 	for _, part := range parts {
 		if part.Flags&encryptedEntry != 0 {
-			return errEncrypted
+			return ErrEncrypted
 		}
 		if part.UncompressedSize64 > room {
-			return errTooMuchMarkup
+			return ErrTooMuchMarkup
 		}
 		room -= part.UncompressedSize64
 	}
@@ -94,7 +91,7 @@ type docx struct {
 func (d *docx) readPart(ctx context.Context, part *zip.File) error {
 	markup, err := part.Open()
 	if err != nil {
-		return errDamaged
+		return ErrDamaged
 	}
 	defer markup.Close()
 	decoder := xml.NewDecoder(markup)
@@ -104,9 +101,9 @@ func (d *docx) readPart(ctx context.Context, part *zip.File) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil || len(d.open) > maxMarkupDepth:
-			return errDamaged
+			return ErrDamaged
 		case len(d.text) > MaxTextBytes:
-			return errTooLong
+			return ErrTooLong
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
@@ -119,7 +116,7 @@ func (d *docx) readPart(ctx context.Context, part *zip.File) error {
 			}
 			// One run of text can be most of the file, so it is measured before it is copied.
 			if len(d.text)+len(token) > MaxTextBytes {
-				return errTooLong
+				return ErrTooLong
 			}
 			d.write(string(token))
 		}

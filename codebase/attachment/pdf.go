@@ -25,13 +25,10 @@ import (
 )
 
 const (
-	maxPDFMemoryBytes = 256 << 20
-	maxPDFTime        = 2 * time.Minute
+	MaxPDFMemoryBytes = 256 << 20
+	MaxPDFTime        = 2 * time.Minute
 	wasmPageBytes     = 64 << 10
 )
-
-var errTooComplex = refusal(fmt.Sprintf("is damaged, or needs more than the limits of %d MiB and %.0f minutes for a PDF: attach a part of it",
-	maxPDFMemoryBytes>>20, maxPDFTime.Minutes()))
 
 // pdfTurn lets one PDF be read at a time, which bounds the memory of all.
 var pdfTurn = make(chan struct{}, 1)
@@ -66,7 +63,7 @@ func (r Reader) pdfText(ctx context.Context, data []byte) (string, error) {
 		return "", cmp.Or(ctx.Err(), fmt.Errorf("start the PDF reader: %w", err))
 	}
 	defer engine.Close()
-	defer time.AfterFunc(maxPDFTime, cancel).Stop()
+	defer time.AfterFunc(MaxPDFTime, cancel).Stop()
 	text, err := readPDF(engine, data)
 	if ctx.Err() != nil {
 		return "", ctx.Err()
@@ -103,7 +100,7 @@ func startPDFium(ctx context.Context, cache wazero.CompilationCache) (pdfium.Poo
 		RuntimeConfig: wazero.NewRuntimeConfig().
 			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
 			WithCompilationCache(cache).
-			WithMemoryLimitPages(maxPDFMemoryBytes / wasmPageBytes).
+			WithMemoryLimitPages(MaxPDFMemoryBytes / wasmPageBytes).
 			WithCloseOnContextDone(true),
 	})
 }
@@ -111,13 +108,13 @@ func startPDFium(ctx context.Context, cache wazero.CompilationCache) (pdfium.Poo
 func readPDF(engine pdfium.Pdfium, data []byte) (string, error) {
 	opened, err := engine.OpenDocument(&requests.OpenDocument{File: &data})
 	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
-		return "", errEncrypted
+		return "", ErrEncrypted
 	} else if err != nil {
-		return "", errDamaged
+		return "", ErrDamaged
 	}
 	pages, err := engine.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
 	if err != nil || pages.PageCount == 0 {
-		return "", errDamaged
+		return "", ErrDamaged
 	}
 	var text strings.Builder
 	hasText := false
@@ -132,11 +129,11 @@ func readPDF(engine pdfium.Pdfium, data []byte) (string, error) {
 			page = "[This page has no text. It may be scanned.]"
 		}
 		if fmt.Fprintf(&text, "# Page %d\n\n%s\n\n", index+1, page); text.Len() > MaxTextBytes {
-			return "", errTooLong
+			return "", ErrTooLong
 		}
 	}
 	if !hasText {
-		return "", errScanned
+		return "", ErrScanned
 	}
 	return text.String(), nil
 }
@@ -148,9 +145,9 @@ func pageText(engine pdfium.Pdfium, document references.FPDF_DOCUMENT, index int
 	page := requests.Page{ByIndex: &requests.PageByIndex{Document: document, Index: index}}
 	found, err := allCharacters(engine, page)
 	if errors.Is(err, pdferrors.ErrPage) {
-		return "", errDamaged
+		return "", ErrDamaged
 	} else if err != nil {
-		return "", errTooComplex
+		return "", ErrTooComplex
 	}
 	return strings.TrimSpace(pdfMarks.Replace(found)), nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/problem"
 	"myai-relay/gateway/telegram/rich"
 	"myai-relay/relay/client"
 	"myai-relay/relay/protocol"
@@ -124,12 +125,22 @@ func (c *chat) perform(work task) error {
 	return nil
 }
 
-// explain words a failure. Those that only the host can describe stay in English.
+// explain words a failure.
 func (c *chat) explain(err error) string {
-	if hasCode(err, protocol.ErrNotHandedOver) {
+	if problem.Is(err, protocol.ErrNotHandedOver.Code) {
 		return c.text(notSent)
 	}
+	if known, ok := errors.AsType[*problem.Problem](err); ok {
+		return c.word(known)
+	}
 	return agentloop.Sentence(err)
+}
+
+func (c *chat) word(known *problem.Problem) string {
+	if c.language == french {
+		return known.French()
+	}
+	return known.Message
 }
 
 // pushed runs on the link's goroutine.

@@ -20,6 +20,7 @@ import (
 	"github.com/go-telegram/bot/models"
 	"github.com/gofrs/flock"
 
+	"myai-relay/agentloop/problem"
 	"myai-relay/e2ee"
 	"myai-relay/relay/client"
 	"myai-relay/relay/protocol"
@@ -177,7 +178,7 @@ func (g *gateway) pair() (err error) {
 		return err
 	}
 	link, err := g.dial(client.Options{})
-	if hasCode(err, protocol.ErrNotPaired) {
+	if problem.Is(err, protocol.ErrNotPaired.Code) {
 		var secret e2ee.Secret
 		if secret, err = g.options.Invite(); err == nil {
 			hello := protocol.HelloParams{Name: deviceName, Invitation: base64.RawURLEncoding.EncodeToString(secret[:])}
@@ -208,15 +209,10 @@ func (g *gateway) dial(options client.Options) (*client.Client, error) {
 	ctx, cancel := context.WithTimeout(g.ctx, hostTimeout)
 	defer cancel()
 	link, err := client.Dial(ctx, options)
-	if hasCode(err, protocol.ErrRevoked) {
+	if problem.Is(err, protocol.ErrRevoked.Code) {
 		return nil, errRevoked
 	}
 	return link, err
-}
-
-func hasCode(err error, code protocol.ErrorCode) bool {
-	failure, ok := errors.AsType[*protocol.Failure](err)
-	return ok && failure.Code == code
 }
 
 // dispatch returns once an update has taken effect and is recorded as handled. Strangers get no sign of life.

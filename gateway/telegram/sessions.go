@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"myai-relay/agentloop/problem"
 	"myai-relay/relay/protocol"
 )
 
@@ -49,7 +50,7 @@ func (c *chat) subscribe() error {
 		return nil
 	}
 	err := tell(c, protocol.Subscribe, protocol.SubscribeParams{Conversation: s.id, After: s.seen})
-	if s.subscribed, s.isCurrent = err == nil, false; hasCode(err, protocol.ErrNotFound) {
+	if s.subscribed, s.isCurrent = err == nil, false; problem.Is(err, protocol.ErrNoConversation.Code) {
 		return nil
 	}
 	return err

@@ -11,9 +11,6 @@ import (
 	"myai-relay/relay/protocol"
 )
 
-// maxMessageBytes bounds what the host may send at once: an update with one very large event.
-const maxMessageBytes = 8 * protocol.MaxRequestBytes
-
 // ErrClosed reports a connection that ended before the reply came.
 var ErrClosed = errors.New("the connection to the host was lost")
 
@@ -40,7 +37,7 @@ type Client struct {
 	pending map[int64]chan protocol.Envelope
 }
 
-// Dial connects and says hello. A refusal is a [protocol.Failure].
+// Dial connects and says hello. A refusal is a [problem.Problem].
 func Dial(ctx context.Context, options Options) (*Client, error) {
 	conn, err := e2ee.Dial(ctx, options.Address, options.Key, options.Host)
 	if err != nil {
@@ -120,7 +117,7 @@ func (c *Client) read(options Options) {
 	defer close(c.closed)
 	defer c.conn.Close()
 	for {
-		message, err := c.conn.Read(maxMessageBytes)
+		message, err := c.conn.Read(protocol.MaxHostMessageBytes)
 		if err != nil {
 			return
 		}

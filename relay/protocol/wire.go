@@ -8,7 +8,8 @@ package protocol
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
+
+	"myai-relay/agentloop/problem"
 )
 
 // Limits. Whatever exceeds one is refused by name.
@@ -19,6 +20,8 @@ const (
 	MaxAttachmentBytes = 25 << 20
 	// MaxRequestBytes bounds one request. JSON can spend six bytes on one of a message.
 	MaxRequestBytes = 8 * MaxMessageBytes
+	// MaxHostMessageBytes bounds what a client takes from the host at once: an update with one very large event.
+	MaxHostMessageBytes = 8 * MaxRequestBytes
 	// MaxHelloBytes bounds the first request, which anyone can send.
 	MaxHelloBytes = 512
 	// MaxNameBytes bounds the name of a device.
@@ -39,11 +42,11 @@ type None struct{}
 // An Envelope is one message. A request has Method, and an ID if it wants a
 // reply. A reply has that ID and Data or Error. A push has Push.
 type Envelope struct {
-	ID     int64           `json:"id,omitempty"`
-	Method string          `json:"method,omitempty"`
-	Push   string          `json:"push,omitempty"`
-	Data   json.RawMessage `json:"data,omitempty"`
-	Error  *Failure        `json:"error,omitempty"`
+	ID     int64            `json:"id,omitempty"`
+	Method string           `json:"method,omitempty"`
+	Push   string           `json:"push,omitempty"`
+	Data   json.RawMessage  `json:"data,omitempty"`
+	Error  *problem.Problem `json:"error,omitempty"`
 	// Body is bulk data. On the wire it follows the JSON after a zero byte.
 	Body []byte `json:"-"`
 }
@@ -107,41 +110,3 @@ func mustMarshal(value any) []byte {
 	}
 	return data
 }
-
-// A Failure is a refused request.
-type Failure struct {
-	Code ErrorCode `json:"code"`
-	// Message is one English sentence with the cause and the next step.
-	Message string `json:"message"`
-}
-
-func (f *Failure) Error() string { return f.Message }
-
-// Fail returns a Failure with a formatted message.
-func Fail(code ErrorCode, format string, args ...any) error {
-	return &Failure{code, fmt.Sprintf(format, args...)}
-}
-
-// ErrorCode lets a client act on a failure, or word it in its own language.
-type ErrorCode string
-
-const (
-	// The first five refuse a hello, and the host then closes the connection.
-	ErrInvitationUnknown ErrorCode = "invitation_unknown"
-	ErrInvitationExpired ErrorCode = "invitation_expired"
-	ErrInvitationUsed    ErrorCode = "invitation_used"
-	ErrRevoked           ErrorCode = "revoked"
-	ErrNotPaired         ErrorCode = "not_paired"
-
-	ErrBadRequest ErrorCode = "bad_request"
-	ErrForbidden  ErrorCode = "forbidden"
-	// ErrNotHandedOver refuses a device that acts on another's workspace conversation.
-	ErrNotHandedOver ErrorCode = "not_handed_over"
-	ErrNotFound      ErrorCode = "not_found"
-	ErrTooLarge      ErrorCode = "too_large"
-	// ErrBusy refuses what cannot be done during a turn.
-	ErrBusy        ErrorCode = "busy"
-	ErrModelServer ErrorCode = "model_server"
-	ErrAttachment  ErrorCode = "attachment"
-	ErrStorage     ErrorCode = "storage"
-)

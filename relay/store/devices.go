@@ -76,7 +76,7 @@ func (s *Store) Invite(madeBy string, role Role, expiresAt time.Time) (Invitatio
 
 // Admit returns the device that holds key, pairing it if secret is a good
 // invitation. used is that invitation's ID if this call used it up. A refusal
-// is a [protocol.Failure].
+// is a [problem.Problem].
 func (s *Store) Admit(key e2ee.PublicKey, secret []byte, name string) (device Device, used string, err error) {
 	err = s.transact(func(tx *sql.Tx) error {
 		device, err = queryOne(tx, deviceFields, selectDevices+"WHERE d.key = ?", key[:])
@@ -85,7 +85,7 @@ func (s *Store) Admit(key e2ee.PublicKey, secret []byte, name string) (device De
 		case !known && !errors.Is(err, ErrNotFound):
 			return err
 		case device.revoked:
-			return protocol.Fail(protocol.ErrRevoked, "This device was revoked.")
+			return protocol.ErrRevoked
 		}
 
 		invitation, err := findInvitation(tx, secret)
@@ -109,7 +109,7 @@ func (s *Store) Admit(key e2ee.PublicKey, secret []byte, name string) (device De
 // findInvitation returns the invitation with this secret, if it can still be used.
 func findInvitation(tx *sql.Tx, secret []byte) (Invitation, error) {
 	if len(secret) == 0 {
-		return Invitation{}, protocol.Fail(protocol.ErrNotPaired, "This device is not paired.")
+		return Invitation{}, protocol.ErrNotPaired
 	}
 	var (
 		found         Invitation
@@ -122,14 +122,14 @@ func findInvitation(tx *sql.Tx, secret []byte) (Invitation, error) {
 		FROM invitations WHERE secret_hash = ?`, hash[:]).Scan(&found.ID, &found.Role, &found.MadeBy, &expiresAt, &used, &revoked)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
-		err = protocol.Fail(protocol.ErrInvitationUnknown, "This invitation is unknown.")
+		err = protocol.ErrInvitationUnknown
 	case err != nil:
 	case revoked:
-		err = protocol.Fail(protocol.ErrRevoked, "This invitation was revoked.")
+		err = protocol.ErrRevoked
 	case used:
-		err = protocol.Fail(protocol.ErrInvitationUsed, "Another device has used this invitation.")
+		err = protocol.ErrInvitationUsed
 	case time.Now().UnixMilli() >= expiresAt:
-		err = protocol.Fail(protocol.ErrInvitationExpired, "This invitation has expired.")
+		err = protocol.ErrInvitationExpired
 	}
 	return found, err
 }

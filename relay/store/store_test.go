@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"myai-relay/agentloop/problem"
 	"myai-relay/e2ee"
 	"myai-relay/relay/protocol"
 )
@@ -45,11 +46,11 @@ func invite(t *testing.T, s *Store, madeBy string, role Role, lifetime time.Dura
 	return invitation.Secret[:]
 }
 
-func admit(t *testing.T, s *Store, key byte, secret []byte, want protocol.ErrorCode) Device {
+func admit(t *testing.T, s *Store, key byte, secret []byte, want problem.Code) Device {
 	t.Helper()
 	device, _, err := s.Admit(e2ee.PublicKey{key}, secret, "device")
-	var got protocol.ErrorCode
-	if refusal, ok := errors.AsType[*protocol.Failure](err); ok {
+	var got problem.Code
+	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
 		got, err = refusal.Code, nil
 	}
 	if err != nil || got != want {
@@ -66,10 +67,10 @@ func TestAnInvitationAdmitsOneDevice(t *testing.T) {
 		t.Error("presenting an invitation again made a second device")
 	}
 	admit(t, s, 1, nil, "")
-	admit(t, s, 2, secret, protocol.ErrInvitationUsed)
-	admit(t, s, 2, nil, protocol.ErrNotPaired)
-	admit(t, s, 2, []byte("0123456789abcdef"), protocol.ErrInvitationUnknown)
-	admit(t, s, 2, invite(t, s, "", Ordinary, -time.Second), protocol.ErrInvitationExpired)
+	admit(t, s, 2, secret, protocol.ErrInvitationUsed.Code)
+	admit(t, s, 2, nil, protocol.ErrNotPaired.Code)
+	admit(t, s, 2, []byte("0123456789abcdef"), protocol.ErrInvitationUnknown.Code)
+	admit(t, s, 2, invite(t, s, "", Ordinary, -time.Second), protocol.ErrInvitationExpired.Code)
 	if bytes.Contains(onDisk(t, path), secret) {
 		t.Error("the secret is stored")
 	}
@@ -86,10 +87,10 @@ func TestRevocation(t *testing.T) {
 	}
 	check(t, s.Revoke(laptop.ID))
 
-	admit(t, s, 1, nil, protocol.ErrRevoked)
-	admit(t, s, 1, invite(t, s, "", Ordinary, time.Hour), protocol.ErrRevoked)
-	admit(t, s, 3, secret, protocol.ErrRevoked)
-	admit(t, s, 3, unused, protocol.ErrRevoked)
+	admit(t, s, 1, nil, protocol.ErrRevoked.Code)
+	admit(t, s, 1, invite(t, s, "", Ordinary, time.Hour), protocol.ErrRevoked.Code)
+	admit(t, s, 3, secret, protocol.ErrRevoked.Code)
+	admit(t, s, 3, unused, protocol.ErrRevoked.Code)
 	admit(t, s, 2, nil, "")
 	if devices, _ := s.Devices(); len(devices) != 1 || devices[0].ID != phone.ID {
 		t.Errorf("devices: %+v", devices)
@@ -104,7 +105,7 @@ func TestConsolesAreAdminsUntilForgotten(t *testing.T) {
 		t.Error("only a new key may become a console")
 	}
 	check(t, s.ForgetConsoles())
-	admit(t, s, 2, nil, protocol.ErrNotPaired)
+	admit(t, s, 2, nil, protocol.ErrNotPaired.Code)
 }
 
 func TestAppendIsAllOrNothing(t *testing.T) {

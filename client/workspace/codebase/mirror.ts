@@ -2,7 +2,7 @@ import { lstatSync } from "node:fs";
 import { basename, isAbsolute, join, resolve } from "node:path";
 import type { Connection } from "../../link/connection.ts";
 import type { Link } from "../../link/link.ts";
-import { hasCode } from "../../link/problems.ts";
+import { ProblemError } from "../../link/problems.ts";
 import { maxIndexedFileBytes, type Project } from "../../link/protocol.gen.ts";
 import { upload } from "../../link/upload.ts";
 import { attempt } from "../errors.ts";
@@ -190,7 +190,7 @@ export class Mirror {
         await upload(this.link, found.hash, found.bytes, { signal });
         await batches.addUploaded(path, found.hash);
       } catch (error) {
-        if (!hasCode(error, "attachment")) throw error;
+        if (!(error instanceof ProblemError && error.problem.code.startsWith("attachment_"))) throw error;
         return { path, reason: "document", message: (error as Error).message } satisfies SkippedFile;
       }
     }
