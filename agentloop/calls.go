@@ -2,20 +2,10 @@ package agentloop
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/repair"
-)
-
-// The tools that the loop serves itself.
-const (
-	askUser        = "ask_user"
-	searchCodebase = "search_codebase"
 )
 
 // task goes to the workspace like any other call, but may come back as a [Brief].
@@ -44,16 +34,12 @@ func newToolbox(specs []event.ToolSpec) *repair.Toolbox {
 	return tools
 }
 
-func isReadOnly(call event.Call) bool {
-	return slices.ContainsFunc(Tools, func(tool Tool) bool { return tool.Name == call.Name && tool.ReadOnly })
-}
-
 // runCalls gives each call its result. Neighbours that only read run together;
 // any other call runs alone, once the results before it are in the log.
 func (t *turn) runCalls(ctx context.Context, calls []event.Call) error {
 	for len(calls) > 0 && ctx.Err() == nil {
 		size := 1
-		for size < min(len(calls), maxParallelCalls) && isReadOnly(calls[0]) && isReadOnly(calls[size]) {
+		for size < min(len(calls), maxParallelCalls) && isReadOnly(t.log.Offered(), calls[0]) && isReadOnly(t.log.Offered(), calls[size]) {
 			size++
 		}
 		t.conversation.SetPhase(event.PhaseTools, "")
@@ -80,7 +66,7 @@ func (t *turn) runTogether(ctx context.Context, calls []event.Call) error {
 	readBytes := max(minReadBytes, int(float64(budget)*denseBytesPerToken))
 	for _, call := range calls {
 		toolCall := t.log.Order(call)
-		toolCall.ReadBytes, toolCall.ReadOnly = readBytes, isReadOnly(call)
+		toolCall.ReadBytes, toolCall.ReadOnly = readBytes, isReadOnly(t.log.Offered(), call)
 		go func() { finished <- &event.ToolResult{Call: call.ID, Outcome: t.runCall(ctx, toolCall, budget)} }()
 	}
 	for left := len(calls); left > 0; {
@@ -111,12 +97,9 @@ func gather(finished <-chan event.Payload, limit int) []event.Payload {
 func (t *turn) runCall(ctx context.Context, call event.ToolCall, budget int) event.Outcome {
 	var outcome event.Outcome
 	var err error
-	switch call.Name {
-	case askUser:
-		outcome, err = ask(ctx, t.conversation, call.Call)
-	case searchCodebase:
-		outcome, err = search(ctx, t.conversation, call, budget)
-	default:
+	if tool, ok := hostTools[call.Name]; ok {
+		outcome, err = tool.run(ctx, t, call, budget)
+	} else {
 		outcome = t.conversation.RunTool(ctx, call)
 		if call.Name == task && outcome.Brief != nil {
 			return t.delegate(ctx, call, outcome.Brief)
@@ -130,23 +113,4 @@ func (t *turn) runCall(ctx context.Context, call event.ToolCall, budget int) eve
 		return notRun
 	}
 	return event.Outcome{Status: event.StatusError, Output: Sentence(err)}
-}
-
-func ask(ctx context.Context, conversation Conversation, call event.Call) (event.Outcome, error) {
-	var args AskUserArgs
-	if err := json.Unmarshal(call.Args, &args); err != nil {
-		return event.Outcome{}, err
-	}
-	answers, err := conversation.Ask(ctx, call.ID, args.Questions)
-	if err != nil {
-		return event.Outcome{}, err
-	}
-	if len(answers) != len(args.Questions) {
-		return notAnswered, nil
-	}
-	lines := make([]string, len(answers))
-	for i, answer := range answers {
-		lines[i] = fmt.Sprintf("%s\nAnswer: %s", args.Questions[i].Question, answer)
-	}
-	return event.Outcome{Status: event.StatusOK, Output: strings.Join(lines, "\n\n")}, nil
 }

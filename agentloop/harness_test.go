@@ -12,6 +12,7 @@ import (
 
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/prompt"
+	"myai-relay/test/sampletools"
 )
 
 // A script answers the nth request, counted from 0.
@@ -89,6 +90,7 @@ func hang(text string) script {
 
 // fakeConversation keeps its log in memory, and passes every event through JSON as a store would.
 type fakeConversation struct {
+	offer   *event.Workspace
 	id      string
 	tool    func(context.Context, event.ToolCall) event.Outcome
 	answers []string
@@ -181,12 +183,10 @@ func (c *fakeConversation) Gather(_ context.Context, query Query, _ prompt.Retri
 
 func (c *fakeConversation) Image(hash string) ([]byte, error) { return []byte("picture " + hash), nil }
 
+func (c *fakeConversation) Offer() *event.Workspace { return c.offer }
+
 func testWorkspace() *event.Workspace {
-	workspace := &event.Workspace{Folders: []string{"/home/someone/projects/shop"}, OS: "Linux", Shell: "/bin/bash"}
-	for _, tool := range Tools {
-		workspace.Tools = append(workspace.Tools, tool.Name)
-	}
-	return workspace
+	return new(sampletools.Offer(event.Workspace{Folders: []string{"/home/someone/projects/shop"}, OS: "Linux", Shell: "/bin/bash"}))
 }
 
 // A world is a loop with one conversation in a workspace.

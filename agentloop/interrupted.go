@@ -49,7 +49,7 @@ func abandoned(events []event.Event, open []event.Call) []event.Payload {
 	}
 	for i, call := range open {
 		outcome := notRun
-		if i == 0 && !isReadOnly(call) && call.Name != askUser {
+		if i == 0 && !isHostTool(call.Name) && !isReadOnly(event.CurrentTools(event.Visible(events)), call) {
 			outcome = event.Outcome{Status: event.StatusUnknown, Output: "Interrupted: this call may or may not have taken effect. Check before you repeat it."}
 		}
 		for _, ev := range events {

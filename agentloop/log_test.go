@@ -8,7 +8,7 @@ import (
 )
 
 func eventsOf(payloads ...event.Payload) []event.Event {
-	events := []event.Event{{Seq: 1, Payload: &event.Start{Model: "first"}}}
+	events := []event.Event{{Seq: 1, Payload: &event.Start{Model: "first", Tools: offeredTools(testWorkspace())}}}
 	for i, payload := range payloads {
 		events = append(events, event.Event{Seq: int64(i + 2), Payload: payload})
 	}

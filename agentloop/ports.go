@@ -26,6 +26,9 @@ type Conversation interface {
 	// SetPhase shows what the turn is doing. PhaseRetrying drops what was streamed.
 	SetPhase(phase event.Phase, detail string)
 
+	// Offer returns what the workspace client says of itself now, which the caller
+	// must not change. It is nil while no client is there to run the tools.
+	Offer() *event.Workspace
 	// RunTool has the workspace client run a call, waiting for as long as it is
 	// away. It returns promptly once ctx ends.
 	RunTool(ctx context.Context, call event.ToolCall) event.Outcome

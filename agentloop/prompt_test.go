@@ -15,7 +15,7 @@ func TestPromptStaysWithinItsBudget(t *testing.T) {
 	start := NewStart("coder", testWorkspace())
 	var tools []any
 	for _, spec := range start.Tools {
-		tools = append(tools, map[string]any{"type": "function", "function": spec})
+		tools = append(tools, map[string]any{"type": "function", "function": spec.ToolSpec})
 	}
 	sent, _ := json.Marshal(tools)
 	size := len(start.System) + len(sent)
@@ -26,8 +26,8 @@ func TestPromptStaysWithinItsBudget(t *testing.T) {
 }
 
 func TestStartOffersOnlyWhatTheWorkspaceServes(t *testing.T) {
-	start := NewStart("", &event.Workspace{Tools: []string{"grep", "launch_rocket", "read_file"}, Instructions: "Use tabs.\n" + strings.Repeat("And more.\n", 5000)})
-	wantEqual(t, "tools", []string{start.Tools[0].Name, start.Tools[1].Name}, []string{"read_file", "grep"})
+	start := NewStart("", &event.Workspace{Tools: []string{"read_file", "launch_rocket", "grep", "grep"}, ToolSpecs: testWorkspace().ToolSpecs, Instructions: "Use tabs.\n" + strings.Repeat("And more.\n", 5000)})
+	wantEqual(t, "tools", toolNames(start.Tools), []string{"read_file", "grep"})
 	wantText(t, start.System, "Use tabs.", "cut to fit")
 	wantEqual(t, "within the budget", prompt.EstimateTokens(start.System) < 1700, true)
 }

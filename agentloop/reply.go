@@ -110,6 +110,9 @@ func (t *turn) preparePrompt(ctx context.Context, overflowed bool) error {
 	if err := t.prepareModel(ctx); err != nil {
 		return err
 	}
+	if err := t.followOffer(); err != nil {
+		return err
+	}
 	if err := t.retrieve(ctx); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package agentloop
 
 import (
 	"context"
-	"encoding/json"
 	"log/slog"
 	"strings"
 
@@ -79,21 +78,4 @@ func queryFor(user *event.User) string {
 		}
 	}
 	return query
-}
-
-// search serves search_codebase.
-func search(ctx context.Context, conversation Conversation, call event.ToolCall, budget int) (event.Outcome, error) {
-	var args SearchCodebaseArgs
-	if err := json.Unmarshal(call.Args, &args); err != nil {
-		return event.Outcome{}, err
-	}
-	found, err := conversation.Search(ctx, Query{Text: prompt.Head(args.Query, maxQueryTokens), Reader: event.Reader{Turn: call.Turn, Typed: call.Typed}})
-	if err != nil {
-		return event.Outcome{}, err
-	}
-	if len(found) == 0 {
-		return event.Outcome{Status: event.StatusOK, Output: "Nothing matches among the files that the user attached. Try grep or glob."}, nil
-	}
-	chunks := prompt.SearchResults(found, budget)
-	return event.Outcome{Status: event.StatusOK, Output: prompt.ChunksText(chunks), Sources: sourcesOf(chunks)}, nil
 }

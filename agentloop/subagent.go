@@ -27,13 +27,13 @@ const (
 
 // delegate runs the agent that the workspace briefed for a task call, and returns its report.
 func (t *turn) delegate(ctx context.Context, call event.ToolCall, brief *event.Brief) event.Outcome {
-	var args TaskArgs
+	var args struct{ Prompt string }
 	if err := json.Unmarshal(call.Args, &args); err != nil {
 		return event.Outcome{Status: event.StatusError, Output: Sentence(err)}
 	}
 	model := cmp.Or(t.loop.options.Models[brief.Model], t.log.Model())
 	agent := &subagent{Conversation: t.conversation, call: call, brief: brief, heard: t.log.LastStep().Saw}
-	err := agent.Append(agentStart(model, brief, t.log.Workspace()), &event.User{Text: args.Prompt, Plan: call.Plan})
+	err := agent.Append(agentStart(model, brief, &t.log), &event.User{Text: args.Prompt, Plan: call.Plan})
 	if err == nil {
 		err = t.loop.take(ctx, agent, (*turn).run)
 	}
@@ -57,10 +57,12 @@ func (t *turn) showReport(ctx context.Context, call event.ToolCall, text string)
 }
 
 // agentStart offers an agent its own tools, but never task: agents do not nest.
-func agentStart(model string, brief *event.Brief, workspace *event.Workspace) *event.Start {
+func agentStart(model string, brief *event.Brief, outer *prompt.Transcript) *event.Start {
 	role := strings.TrimSpace(prompt.PlainText(brief.Prompt) + "\n\n" + rolePrompt)
-	tools := slices.DeleteFunc(servedTools(workspace), func(spec event.ToolSpec) bool { return !slices.Contains(brief.Tools, spec.Name) })
-	return &event.Start{Model: model, System: prompt.System(role, workspace), Tools: tools}
+	tools := slices.DeleteFunc(slices.Clone(outer.Offered()), func(tool event.Tool) bool {
+		return tool.Name == task || !slices.Contains(brief.Tools, tool.Name)
+	})
+	return &event.Start{Model: model, System: prompt.System(role, outer.Workspace()), Tools: tools}
 }
 
 // report is what the delegating model reads of an agent's finished log.

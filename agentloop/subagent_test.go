@@ -35,7 +35,7 @@ func newTeam(t *testing.T, tool func(*world, event.ToolCall) event.Outcome, scri
 	return w
 }
 
-func toolNames(specs []event.ToolSpec) []string {
+func toolNames(specs []event.Tool) []string {
 	var names []string
 	for _, spec := range specs {
 		names = append(names, spec.Name)
@@ -80,7 +80,7 @@ func TestAgentWorksInAFreshContext(t *testing.T) {
 	wantEqual(t, "roles", roles(first), "system user")
 	wantText(t, first.Messages[0].Text, "You develop.", "/home/someone/projects/shop", "Use tabs.")
 	wantEqual(t, "task", lastMessage(first).Text, "Fix a.go")
-	wantEqual(t, "tools", toolNames(first.Tools), []string{"read_file", "run_command"})
+	wantEqual(t, "tools", specNames(first.Tools), []string{"read_file", "run_command"})
 	wantEqual(t, "model", first.Model, "coder")
 	wantEqual(t, "agents", []string{w.ran[0].Agent, w.ran[1].Agent}, []string{"", "developer"})
 	wantEqual(t, "report", logged[*event.ToolResult](w)[0].Outcome, succeed("Fixed.\n\nFiles changed: a.go"))

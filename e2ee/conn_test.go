@@ -81,7 +81,7 @@ func TestAnotherVersionIsToldOurs(t *testing.T) {
 	defer response.Body.Close()
 	defer ws.Close()
 	_, _, err = ws.ReadMessage()
-	if closed, ok := errors.AsType[*websocket.CloseError](err); !ok || closed.Code != closeWrongVersion || closed.Text != "1" {
+	if closed, ok := errors.AsType[*websocket.CloseError](err); !ok || closed.Code != closeWrongVersion || closed.Text != "2" {
 		t.Errorf("got %v", err)
 	}
 }

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
+	"myai-relay/test/sampletools"
 )
 
 func TestLongInstructionsLeaveLessRoomForQuoting(t *testing.T) {
@@ -18,9 +18,7 @@ func TestLongInstructionsLeaveLessRoomForQuoting(t *testing.T) {
 		laptop := h.pair(store.Ordinary).watch()
 		offered := offer("first")
 		offered.Workspace.Instructions = instructions
-		for _, tool := range agentloop.Tools {
-			offered.Workspace.Tools = append(offered.Workspace.Tools, tool.Name)
-		}
+		offered.Workspace = sampletools.Offer(offered.Workspace)
 		do(laptop, protocol.Offer, offered)
 
 		for n := 1; n <= 2; n++ {

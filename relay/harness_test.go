@@ -23,6 +23,7 @@ import (
 	"myai-relay/relay/client"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
+	"myai-relay/test/sampletools"
 	"myai-relay/test/scripted"
 )
 
@@ -273,6 +274,7 @@ func message(id string) protocol.SendParams {
 func offer(instance string) protocol.OfferParams {
 	return protocol.OfferParams{Instance: instance, Workspace: event.Workspace{
 		ID: "project", Name: "project", Folders: []string{"/project"}, Tools: []string{"read_file", "run_command", "ask_user"},
+		ToolSpecs: sampletools.Offer(event.Workspace{}).ToolSpecs,
 	}}
 }
 

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
 )
@@ -48,6 +49,9 @@ func (r workspaceRequests) offer(from *connection, params protocol.OfferParams) 
 	result := protocol.OfferResult{Calls: []string{}}
 	if params.Instance == "" || params.Workspace.ID == "" {
 		return result, protocol.ErrBadRequest.With("an offer needs an instance and a workspace ID")
+	}
+	if err := agentloop.CheckTools(&params.Workspace); err != nil {
+		return result, protocol.ErrBadRequest.With(err.Error())
 	}
 	key := instanceKey{from.device.ID, params.Instance}
 	r.mu.Lock()
@@ -201,6 +205,15 @@ func (c *conversation) holderLocked() *instance {
 			c.holder = i.key
 			return i
 		}
+	}
+	return nil
+}
+
+func (t *turn) Offer() *event.Workspace {
+	t.server.mu.Lock()
+	defer t.server.mu.Unlock()
+	if holder := t.holderLocked(); holder != nil {
+		return new(holder.offer.Workspace)
 	}
 	return nil
 }

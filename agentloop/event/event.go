@@ -26,15 +26,15 @@ type Payload interface{ EventType() string }
 var Payloads = []Payload{
 	&Start{}, &User{}, &Assistant{}, &ToolResult{}, &TurnEnd{},
 	&ModelChange{}, &Rewind{}, &Compaction{}, &Retrieval{}, &Undo{}, &Notice{},
-	&Subagent{}, &Debating{}, &Argument{},
+	&Subagent{}, &Debating{}, &Argument{}, &ToolsChange{},
 }
 
-// Start is always the first event. It fixes the system prompt and the tools, so
-// that an upgrade of the host does not change the prefix of an old conversation.
+// Start is always the first event. It fixes the system prompt, and the tools until a [ToolsChange],
+// so that an upgrade of the host does not change the prefix of an old conversation.
 type Start struct {
 	Model     string     `json:"model"`
 	System    string     `json:"system"`
-	Tools     []ToolSpec `json:"tools,omitempty"`
+	Tools     []Tool     `json:"tools,omitempty"`
 	Workspace *Workspace `json:"workspace,omitempty"`
 }
 
@@ -47,8 +47,10 @@ type Workspace struct {
 	Folders []string `json:"folders"`
 	OS      string   `json:"os"`
 	Shell   string   `json:"shell"`
-	// Tools names the tools that this client can serve.
+	// Tools names the conversation's tools, in order: those of ToolSpecs, and those of the host that this client wants.
 	Tools []string `json:"tools"`
+	// ToolSpecs are the tools that this client runs. A [Start] event leaves them out here, and holds them in its own list.
+	ToolSpecs []Tool `json:"toolSpecs,omitempty"`
 	// Files names those nearest the top of the first folder. A folder ends with a slash.
 	Files []string `json:"files,omitempty"`
 	// Branch is the git branch of the first folder, if it is on one.

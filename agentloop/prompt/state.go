@@ -8,9 +8,6 @@ func (t *Transcript) LastSeq() int64 { return t.lastSeq }
 // Model names the model of the next step. It is empty while that is the host's default.
 func (t *Transcript) Model() string { return t.model }
 
-// Tools returns what the model may call.
-func (t *Transcript) Tools() []event.ToolSpec { return t.start.Tools }
-
 // Workspace is as it was when the conversation began. It is nil for a plain chat and for an agent.
 func (t *Transcript) Workspace() *event.Workspace { return t.start.Workspace }
 

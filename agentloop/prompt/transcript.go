@@ -16,6 +16,8 @@ type Transcript struct {
 
 	start *event.Start
 	model string
+	tools []event.Tool
+	specs []event.ToolSpec
 	// fixed estimates the system prompt and the tools, and body the entries.
 	fixed, body int
 	// scale turns estimates into the server's counts.
@@ -58,10 +60,9 @@ func (t *Transcript) apply(ev event.Event) {
 		if outline := outlineText(payload.Workspace); outline != "" {
 			t.addWaiting(ev.Seq, userEntry(outline))
 		}
-		t.fixed = EstimateTokens(payload.System)
-		for _, tool := range payload.Tools {
-			t.fixed += messageTokens + EstimateTokens(tool.Name+tool.Description+string(tool.Parameters))
-		}
+		t.setTools(payload.Tools)
+	case *event.ToolsChange:
+		t.setTools(payload.Tools)
 	case *event.ModelChange:
 		t.model, t.scale, t.toldFilling = payload.Model, 1, false
 	case *event.User:

@@ -70,8 +70,8 @@ describe.each([
 });
 
 test.each([
-  [4001, "2", "update_client"],
-  [4001, "0", "update_host"],
+  [4001, "99", "update_client"],
+  [4001, "1", "update_host"],
   [4002, "", "wrong_host"],
   [1006, "", "unreachable"],
 ])("close code %i %s means %s", async (code, reason, problem) => {

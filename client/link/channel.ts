@@ -4,7 +4,7 @@ import type { Platform, Socket } from "./platform.ts";
 import { linkProblem, ProblemError } from "./problems.ts";
 import { maxHostMessageBytes, type Route } from "./protocol.gen.ts";
 
-const protocolVersion = 1;
+const protocolVersion = 2;
 export const subprotocol = `myai-relay.v${protocolVersion}`;
 
 const handshakeMillis = 10_000;

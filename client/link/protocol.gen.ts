@@ -222,41 +222,8 @@ export type LogEvent = { seq: number; at: number } & (
   | ({ type: "subagent" } & Subagent)
   | ({ type: "debating" } & Debating)
   | ({ type: "argument" } & Argument)
+  | ({ type: "tools_change" } & ToolsChange)
 );
-
-export interface ToolArgs {
-  read_file: ReadFileArgs;
-  write_file: WriteFileArgs;
-  edit_file: EditFileArgs;
-  list_dir: ListDirArgs;
-  glob: GlobArgs;
-  grep: GrepArgs;
-  run_command: RunCommandArgs;
-  get_active_editor: GetActiveEditorArgs;
-  open_file: OpenFileArgs;
-  read_output: ReadOutputArgs;
-  send_input: SendInputArgs;
-  search_codebase: SearchCodebaseArgs;
-  ask_user: AskUserArgs;
-  task: TaskArgs;
-}
-
-export const toolSchemas = {
-  read_file: {"properties":{"path":{"type":"string"},"offset":{"type":"integer","description":"first line"},"limit":{"type":"integer"}},"type":"object","required":["path"]},
-  write_file: {"properties":{"path":{"type":"string"},"content":{"type":"string"}},"type":"object","required":["path","content"]},
-  edit_file: {"properties":{"path":{"type":"string"},"old_string":{"type":"string"},"new_string":{"type":"string"},"replace_all":{"type":"boolean"}},"type":"object","required":["path","old_string","new_string"]},
-  list_dir: {"properties":{"path":{"type":"string"}},"type":"object"},
-  glob: {"properties":{"pattern":{"type":"string"},"path":{"type":"string"}},"type":"object","required":["pattern"]},
-  grep: {"properties":{"pattern":{"type":"string"},"path":{"type":"string"},"glob":{"type":"string"},"case_insensitive":{"type":"boolean"}},"type":"object","required":["pattern"]},
-  run_command: {"properties":{"command":{"type":"string"},"cwd":{"type":"string"},"timeout_seconds":{"type":"integer"},"background":{"type":"boolean"}},"type":"object","required":["command"]},
-  get_active_editor: {"properties":{},"type":"object"},
-  open_file: {"properties":{"path":{"type":"string"},"line":{"type":"integer"}},"type":"object","required":["path"]},
-  read_output: {"properties":{"id":{"type":"string"},"wait_seconds":{"type":"integer"}},"type":"object","required":["id"]},
-  send_input: {"properties":{"id":{"type":"string"},"text":{"type":"string"}},"type":"object","required":["id","text"]},
-  search_codebase: {"properties":{"query":{"type":"string"}},"type":"object","required":["query"]},
-  ask_user: {"properties":{"questions":{"items":{"properties":{"question":{"type":"string"},"options":{"items":{"properties":{"label":{"type":"string"},"description":{"type":"string"},"preview":{"type":"string"}},"type":"object","required":["label"]},"type":"array"},"multiple":{"type":"boolean"}},"type":"object","required":["question"]},"type":"array"}},"type":"object","required":["questions"]},
-  task: {"properties":{"agent":{"type":"string"},"prompt":{"type":"string"}},"type":"object","required":["agent","prompt"]},
-} as const;
 
 export type Envelope = {
   id?: number;
@@ -713,11 +680,11 @@ export type WorkingState = {
   working: boolean;
 };
 
-/** Start is always the first event. It fixes the system prompt and the tools, so that an upgrade of the host does not change the prefix of an old conversation. */
+/** Start is always the first event. It fixes the system prompt, and the tools until a [ToolsChange], so that an upgrade of the host does not change the prefix of an old conversation. */
 export type Start = {
   model: string;
   system: string;
-  tools?: ToolSpec[];
+  tools?: Tool[];
   workspace?: Workspace;
 };
 
@@ -823,75 +790,9 @@ export type Argument = {
   noSides?: boolean;
 };
 
-export type ReadFileArgs = {
-  path: string;
-  offset?: number;
-  limit?: number;
-};
-
-export type WriteFileArgs = {
-  path: string;
-  content: string;
-};
-
-export type EditFileArgs = {
-  path: string;
-  old_string: string;
-  new_string: string;
-  replace_all?: boolean;
-};
-
-export type ListDirArgs = {
-  path?: string;
-};
-
-export type GlobArgs = {
-  pattern: string;
-  path?: string;
-};
-
-export type GrepArgs = {
-  pattern: string;
-  path?: string;
-  glob?: string;
-  case_insensitive?: boolean;
-};
-
-export type RunCommandArgs = {
-  command: string;
-  cwd?: string;
-  timeout_seconds?: number;
-  background?: boolean;
-};
-
-export type GetActiveEditorArgs = Record<string, never>;
-
-export type OpenFileArgs = {
-  path: string;
-  line?: number;
-};
-
-export type ReadOutputArgs = {
-  id: string;
-  wait_seconds?: number;
-};
-
-export type SendInputArgs = {
-  id: string;
-  text: string;
-};
-
-export type SearchCodebaseArgs = {
-  query: string;
-};
-
-export type AskUserArgs = {
-  questions: Question[];
-};
-
-export type TaskArgs = {
-  agent: string;
-  prompt: string;
+/** ToolsChange replaces the tools from the next step on. Screens do not show it. */
+export type ToolsChange = {
+  tools: Tool[];
 };
 
 /** A Problem is an error for a user. */
@@ -1046,8 +947,10 @@ export type Workspace = {
   folders: string[];
   os: string;
   shell: string;
-  /** Tools names the tools that this client can serve. */
+  /** Tools names the conversation's tools, in order: those of ToolSpecs, and those of the host that this client wants. */
   tools: string[];
+  /** ToolSpecs are the tools that this client runs. A [Start] event leaves them out here, and holds them in its own list. */
+  toolSpecs?: Tool[];
   /** Files names those nearest the top of the first folder. A folder ends with a slash. */
   files?: string[];
   /** Branch is the git branch of the first folder, if it is on one. */
@@ -1065,11 +968,13 @@ export type HandOver = {
   device: string;
 };
 
-/** A ToolSpec is a tool as the model is told of it. */
-export type ToolSpec = {
+/** A Tool is a spec, with what the host must know of the tool and the model need not. */
+export type Tool = {
   name: string;
   description: string;
   parameters: unknown;
+  /** ReadOnly calls of one step run together, and may be sent again after a fault. */
+  readOnly?: boolean;
 };
 
 /** An Attachment is a file, or part of one, that came with a message. */
@@ -1123,13 +1028,6 @@ export type Chunk = {
 /** NoticeCode lets a screen word a notice in its own language. */
 export type NoticeCode = "prompt_cut" | "thinking_budget" | "window_filling";
 
-/** A Question can always be answered with typed text instead of an option. */
-export type Question = {
-  question: string;
-  options?: Option[];
-  multiple?: boolean;
-};
-
 /** ApprovalReason says why a call asks. */
 export type ApprovalReason = "command" | "edit" | "host" | "input" | "outside" | "read" | "runs_later" | "secret" | "unconfined";
 
@@ -1176,15 +1074,22 @@ export type Agent = {
 /** ChunkReason says why a chunk was brought in for a message. */
 export type ChunkReason = "definition" | "named" | "search" | "use";
 
+/** BlockKind is what a command tried to do. */
+export type BlockKind = "network" | "read" | "runs_later" | "write";
+
+/** StreamKind says what a stream of text is. */
+export type StreamKind = "output" | "text" | "thinking";
+
+/** A Question can always be answered with typed text instead of an option. */
+export type Question = {
+  question: string;
+  options?: Option[];
+  multiple?: boolean;
+};
+
 export type Option = {
   label: string;
   description?: string;
   /** Preview is shown preformatted. */
   preview?: string;
 };
-
-/** BlockKind is what a command tried to do. */
-export type BlockKind = "network" | "read" | "runs_later" | "write";
-
-/** StreamKind says what a stream of text is. */
-export type StreamKind = "output" | "text" | "thinking";

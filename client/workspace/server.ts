@@ -78,6 +78,7 @@ export class WorkspaceServer {
       link.on("workspace.working", ({ working }) => (working ? this.sleep.hold() : this.sleep.release())),
       workspace.approvals.pending.subscribe((pending) => this.noteApprovals(pending)),
       workspace.project.state.subscribe(() => this.offerChanges()),
+      workspace.onToolsChange(() => this.offerChanges()),
     ];
     if (link.state.kind === "connected") this.resume();
   }

@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import { basename, isAbsolute, join } from "node:path";
+import { Emitter } from "../link/emitter.ts";
 import type { CallOrder, Workspace as Description } from "../link/protocol.gen.ts";
 import { Approvals } from "./access/approvals.ts";
 import { Boundary, type Target } from "./access/boundary.ts";
@@ -22,8 +23,9 @@ import { findProgram, isExecutable } from "./shell/launch.ts";
 import { Terminals } from "./shell/terminals.ts";
 import type { ToolContext } from "./tools/context.ts";
 import { readFile } from "./tools/read-file.ts";
-import { allTools, tools } from "./tools/registry.ts";
+import { allTools, hostTools, tools } from "./tools/registry.ts";
 import { callTool } from "./tools/shared/call.ts";
+import { specOf } from "./tools/tool.ts";
 import type { Mode, Outcome, Rules, UndoRequest, UndoResult, WorkspaceOptions } from "./types.ts";
 import { Checkpoints } from "./undo/checkpoints.ts";
 import { Snapshot } from "./undo/snapshot.ts";
@@ -67,6 +69,10 @@ export class Workspace {
     return this.context(readFile, order, policy, signal, undefined);
   });
 
+  private readonly toolChanges = new Emitter<void>();
+  /** Tells when the tools of `describe` may have changed for another reason than the project's files. */
+  readonly onToolsChange = this.toolChanges.on;
+
   private readonly boundary: Boundary;
   private readonly saved: SavedRules;
   private rules: RuleSet;
@@ -102,9 +108,10 @@ export class Workspace {
     });
   }
 
-  /** Adds to the `hostTools` option, for the conversations that begin from now on. */
+  /** Adds to the `hostTools` option. */
   offerHostTool(name: string): void {
     this.hostTools.push(name);
+    this.toolChanges.emit();
   }
 
   describe(): Description {
@@ -118,6 +125,7 @@ export class Workspace {
       os: systemNames[process.platform] ?? process.platform,
       shell: basename(this.terminals.shell.path),
       tools: delegates ? [...this.offeredTools, "task"] : this.offeredTools,
+      toolSpecs: tools.map(specOf),
       files: loaded ? outline(this.boundary, this.policy) : undefined,
       instructions: [instructions, context].filter(Boolean).join("\n\n") || undefined,
       agents: delegates ? tasks : undefined,
@@ -167,7 +175,8 @@ export class Workspace {
   /** Throws for a bad rule, and then keeps the old ones. */
   setRules(rules: Rules): void {
     this.rules = compileRules(rules, allTools);
-    void this.policy.learnLinks();
+    // The description names files, so it must wait to know what links hide.
+    void this.policy.learnLinks().then(() => this.toolChanges.emit());
   }
 
   savedRules(): string[] {
@@ -256,7 +265,8 @@ export class Workspace {
   }
 
   private get offeredTools(): string[] {
-    return [...toolNames, ...this.hostTools.filter((tool) => !this.policy.ban(tool))];
+    const wanted = hostTools.filter(({ name, optional }) => !optional || this.hostTools.includes(name));
+    return [...toolNames, ...wanted.map(({ name }) => name).filter((name) => !this.policy.ban(name))];
   }
 
   private session(conversation: string): Session {

@@ -24,6 +24,7 @@ import (
 	"myai-relay/relay/client"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
+	"myai-relay/test/sampletools"
 	"myai-relay/test/scripted"
 )
 
@@ -183,7 +184,7 @@ func (r *rig) shareWorkspace(approval protocol.Approval) <-chan protocol.Decisio
 	}()
 	must(client.Call(ctx, link, protocol.Offer, protocol.OfferParams{
 		Instance: "instance-1", SharedWith: []string{must(r.store.Devices())[0].ID},
-		Workspace: event.Workspace{ID: "workspace-1", Name: "shop", Folders: []string{"/shop"}, Tools: []string{"run_command"}},
+		Workspace: sampletools.Offer(event.Workspace{ID: "workspace-1", Name: "shop", Folders: []string{"/shop"}}),
 	}))
 	r.write("/new shop")
 	return decisions

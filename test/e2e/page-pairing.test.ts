@@ -174,8 +174,8 @@ test("after the host has moved, the cached page finds it through the rendezvous,
 });
 
 test.each([
-  [2, "This client is older than the host"],
-  [0, "The host is older than this client"],
+  [99, "This client is older than the host"],
+  [1, "The host is older than this client"],
 ])(
   "when a host says that it speaks version %i, the page says which side to update",
   async (version, advice) => {

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { stat, writeFile } from "node:fs/promises";
 import { connect } from "node:net";
 import { join } from "node:path";
+import { subprotocol } from "@myai-relay/client/link/channel.ts";
 import { afterEach, describe, expect, test } from "vitest";
 import WebSocket from "ws";
 import { cleanUp, tempDir } from "../support/cleanup.ts";
@@ -161,7 +162,7 @@ describe("the host", () => {
       Buffer.alloc(96),
       randomBytes(1 << 20),
     ]) {
-      const socket = new WebSocket(`ws://127.0.0.1:${host.port}/ws`, "myai-relay.v1").on("error", () => {});
+      const socket = new WebSocket(`ws://127.0.0.1:${host.port}/ws`, subprotocol).on("error", () => {});
       await once(socket, "open");
       await new Promise((closed) => socket.on("close", closed).send(garbage));
     }

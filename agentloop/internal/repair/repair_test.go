@@ -6,13 +6,16 @@ import (
 	"testing"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/repair"
+	"myai-relay/test/sampletools"
 )
 
 func toolbox() *repair.Toolbox {
 	tools := &repair.Toolbox{}
-	for _, tool := range agentloop.Tools {
-		tools.Add(tool.Name, tool.Spec().Parameters)
+	workspace := sampletools.Offer(event.Workspace{Agents: []event.Agent{{Name: "developer"}}})
+	for _, tool := range agentloop.NewStart("", &workspace).Tools {
+		tools.Add(tool.Name, tool.Parameters)
 	}
 	return tools
 }

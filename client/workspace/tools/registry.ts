@@ -29,10 +29,10 @@ export const tools: Tool[] = [
   task,
 ];
 
-/** The host runs these, if the workspace asks for them. */
-const hostTools: ToolTraits[] = [
-  { name: "search_codebase", access: "none", comesWith: ["Grep"] },
-  { name: "ask_user", access: "none", claudeNames: ["AskUserQuestion"] },
+/** The host runs these. One that is `optional` is offered only if the client's options name it. */
+export const hostTools: (ToolTraits & { optional?: true })[] = [
+  { name: "search_codebase", access: "none", optional: true, comesWith: ["Grep"] },
+  { name: "ask_user", access: "none", optional: true, claudeNames: ["AskUserQuestion"] },
 ];
 
 /** All that a rule or an agent may name. */

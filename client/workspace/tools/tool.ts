@@ -1,3 +1,4 @@
+import type { Tool as ToolSpec } from "../../link/protocol.gen.ts";
 import type { ToolTraits } from "../access/traits.ts";
 import type { Outcome } from "../types.ts";
 import type { ToolContext } from "./context.ts";
@@ -36,4 +37,15 @@ export interface Tool<P extends Parameters = Parameters> extends ToolTraits {
 /** Gives `run` the types of its arguments. List the result in registry.ts. */
 export function defineTool<const P extends Parameters>(tool: Tool<P>): Tool {
   return tool as Tool;
+}
+
+/** The tool as it is offered to the host, with its parameters in JSON Schema. */
+export function specOf({ name, description, parameters, readOnly }: Tool): ToolSpec {
+  const entries = Object.entries(parameters);
+  const properties = Object.fromEntries(
+    entries.map(([key, { type, description }]) => [key, { type, description }]),
+  );
+  const required = entries.filter(([, parameter]) => parameter.required).map(([key]) => key);
+  const schema = { properties, type: "object", required: required.length > 0 ? required : undefined };
+  return { name, description, parameters: schema, readOnly };
 }

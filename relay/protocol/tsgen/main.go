@@ -1,4 +1,4 @@
-// Command tsgen writes the TypeScript form of the wire types and tool schemas
+// Command tsgen writes the TypeScript form of the wire types
 // to the file that its argument names.
 package main
 
@@ -13,12 +13,11 @@ import (
 	"slices"
 	"strings"
 
-	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
 )
 
 func main() {
-	g, err := load("myai-relay/relay/protocol", "myai-relay/agentloop/event", "myai-relay/agentloop", "myai-relay/agentloop/problem")
+	g, err := load("myai-relay/relay/protocol", "myai-relay/agentloop/event", "myai-relay/agentloop/problem")
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -27,7 +26,6 @@ func main() {
 	g.writeMessages(&out, g.scopes[0])
 	writeProblems(&out)
 	g.writeEvents(&out, g.scopes[1])
-	g.writeTools(&out, g.scopes[2])
 	fmt.Fprintf(&out, "export type Envelope = %s;\n\n", g.expression(g.scopes[0].Lookup("Envelope").Type().Underlying()))
 	g.writeDeclarations(&out)
 	if err := os.WriteFile(os.Args[1], []byte(strings.TrimSpace(out.String())+"\n"), 0o644); err != nil {
@@ -60,16 +58,6 @@ func (g *generator) writeEvents(out *strings.Builder, scope *types.Scope) {
 		fmt.Fprintf(out, "  | ({ type: %q } & %s)\n", payload.EventType(), g.expression(declared.Type()))
 	}
 	out.WriteString(");\n\n")
-}
-
-func (g *generator) writeTools(out *strings.Builder, scope *types.Scope) {
-	var schemas strings.Builder
-	out.WriteString("export interface ToolArgs {\n")
-	for _, tool := range agentloop.Tools {
-		fmt.Fprintf(out, "  %s: %s;\n", tool.Name, g.expression(scope.Lookup(reflect.TypeOf(tool.Args).Name()).Type()))
-		fmt.Fprintf(&schemas, "  %s: %s,\n", tool.Name, tool.Spec().Parameters)
-	}
-	fmt.Fprintf(out, "}\n\nexport const toolSchemas = {\n%s} as const;\n\n", &schemas)
 }
 
 // constants returns a package's exported constants by value, an order
