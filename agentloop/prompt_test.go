@@ -38,7 +38,7 @@ func TestOutlineComesOnceAheadOfTheFirstMessage(t *testing.T) {
 	var log prompt.Transcript
 	log.CatchUp(events)
 	messages := log.Messages(nil)
-	wantEqual(t, "messages", []string{messages[1].Text, messages[2].Text, messages[3].Text}, []string{"[Files here include: src/, café.js. Read a file before you edit it.]", "One", "Two"})
+	wantEqual(t, "messages", []string{messages[1].Text, messages[2].Text, messages[3].Text}, []string{"[Files here include: src/, café.js.]", "One", "Two"})
 	wantEqual(t, "system prompt", start.System, NewStart("coder", &event.Workspace{}).System)
 }
 

@@ -78,7 +78,7 @@ func TestAgentWorksInAFreshContext(t *testing.T) {
 
 	first := w.backend.requests[1]
 	wantEqual(t, "roles", roles(first), "system user")
-	wantText(t, first.Messages[0].Text, "You develop.", "/home/someone/projects/shop", "Use tabs.")
+	wantText(t, first.Messages[0].Text, "You develop.", "Read a file before you edit it", "Use tabs.")
 	wantEqual(t, "task", lastMessage(first).Text, "Fix a.go")
 	wantEqual(t, "tools", specNames(first.Tools), []string{"read_file", "run_command"})
 	wantEqual(t, "model", first.Model, "coder")

@@ -25,7 +25,7 @@ func TestTurnFeedsResultsBackUntilTheAnswer(t *testing.T) {
 	wantEqual(t, "end", w.send("What is in a.txt?").Reason, event.EndAnswered)
 	wantEqual(t, "roles", roles(w.lastRequest()), "system user assistant tool")
 	wantEqual(t, "result", lastMessage(w.lastRequest()).Text, `result of {"path":"a.txt"}`)
-	wantText(t, w.lastRequest().Messages[0].Text, "Linux", "/bin/bash", "/home/someone/projects/shop")
+	wantText(t, w.lastRequest().Messages[0].Text, "Linux", "/bin/bash", "Read a file before you edit it")
 	wantEqual(t, "streamed", w.streamed.String(), "It says hello.")
 	wantEqual(t, "turn of the call", w.ran[0].Turn, 2)
 	wantEqual(t, "writes: start, message, call, result, answer with end", w.appends, 5)

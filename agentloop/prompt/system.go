@@ -36,9 +36,11 @@ const AgentRole = `You are a coding agent. Do the task yourself with the tools, 
 
 // System is the system prompt of a role in a workspace.
 func System(role string, workspace *event.Workspace) string {
-	system := fmt.Sprintf("%s\nSystem: %s. Shell: %s.", role, workspace.OS, workspace.Shell)
-	if len(workspace.Folders) > 0 {
-		system += " Paths are relative to " + workspace.Folders[0]
+	// The folder is not named: a model that knows its path writes absolute ones, and mistypes them.
+	system := fmt.Sprintf("%s\nSystem: %s. Shell: %s. Write paths relative to the project. Read a file before you edit it, unless you were shown it.",
+		role, workspace.OS, workspace.Shell)
+	if workspace.TestCommand != "" {
+		system += " Tests run with `" + workspace.TestCommand + "`."
 	}
 	if len(workspace.Folders) > 1 {
 		system += "\nOther folders: " + strings.Join(workspace.Folders[1:], ", ")
@@ -55,5 +57,9 @@ func outlineText(workspace *event.Workspace) string {
 	if workspace == nil || len(workspace.Files) == 0 {
 		return ""
 	}
-	return "[Files here include: " + Head(strings.Join(workspace.Files, ", "), maxOutlineTokens) + ". Read a file before you edit it.]"
+	text := "[Files here include: " + Head(strings.Join(workspace.Files, ", "), maxOutlineTokens) + "."
+	if workspace.Branch != "" {
+		text += " Git branch: " + workspace.Branch + "."
+	}
+	return text + "]"
 }

@@ -55,3 +55,45 @@ test("any tree gives real paths, within the budget", () => {
   });
   fc.assert(property, { seed: 6, numRuns: 20 });
 });
+
+const many = (pattern) => Array.from({ length: 30 }, (_, i) => pattern.replace("#", `module_${i}`));
+
+test("scripts do not crowd out the source folder and the build file", () => {
+  const scripts = ["build", "check", "clean", "docs", "lint", "test"].map((name) => `scripts/${name}`);
+  const top = ["CHANGELOG.md", "README.md", "pyproject.toml"];
+  const ws = new Fixture(empty([...scripts, ...many("httpx/#.py"), ...many("tests/test_#.py"), ...top]));
+  expect(outlineOf(ws)).toEqual(["httpx/", "scripts/", "tests/", ...top]);
+});
+
+test("a flat project names its build file and its largest sources", () => {
+  const files = empty([...many("a_#.go"), ...many("a_#_test.go"), "CONDUCT.md", "go.mod", "doc/man.go"]);
+  const names = outlineOf(new Fixture({ ...files, "zsh.go": "package cobra\n" }));
+  expect(names).toEqual(expect.arrayContaining(["go.mod", "zsh.go", "doc/"]));
+  expect(names.filter((name) => name.endsWith("_test.go"))).toEqual([]);
+});
+
+test.each([
+  [{ ".git/HEAD": "ref: refs/heads/fix/cart\n" }, "fix/cart"],
+  [{ ".git": "gitdir: ../main/w\n", "../main/w/HEAD": "ref: refs/heads/myai/a\r\n" }, "myai/a"],
+  [{ ".git/HEAD": `${"a".repeat(40)}\n` }, undefined],
+])("the branch of %j is %s", (files, branch) => {
+  expect(new Fixture(files).workspace.describe().branch).toBe(branch);
+});
+
+const npm = { "package.json": '\uFEFF{"scripts": {"test": "node --test"}}' };
+
+test.each([
+  [npm, "npm test"],
+  [{ ...npm, "pnpm-lock.yaml": "" }, "pnpm test"],
+  [{ "package.json": '{"scripts": {"test": "echo no test specified"}}' }, undefined],
+  [{ "package.json": "{" }, undefined],
+  [{ "go.mod": "", Makefile: "test:\n" }, "go test ./..."],
+  [{ "go.mod": "", ...npm, Makefile: "all:\r\ntest: all\r\n" }, "make test"],
+  [{ "Cargo.toml": "" }, "cargo test"],
+  [{ "pyproject.toml": "[tool.pytest.ini_options]" }, "python3 -m pytest"],
+  [{ "tests/test_a.py": "def test_a(): pass" }, "python3 -m pytest"],
+  [{ "tests/test_a.py": "class A(unittest.TestCase): pass" }, "python3 -m unittest discover -s tests"],
+  [{ "a.py": "" }, undefined],
+])("the tests of %j run with %s", (files, command) => {
+  expect(new Fixture(files).workspace.describe().testCommand).toBe(command);
+});

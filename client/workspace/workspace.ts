@@ -126,7 +126,7 @@ export class Workspace {
       shell: basename(this.terminals.shell.path),
       tools: delegates ? [...this.offeredTools, "task"] : this.offeredTools,
       toolSpecs: tools.map(specOf),
-      files: loaded ? outline(this.boundary, this.policy) : undefined,
+      ...(loaded ? outline(this.boundary, this.policy) : {}),
       instructions: [instructions, context].filter(Boolean).join("\n\n") || undefined,
       agents: delegates ? tasks : undefined,
     };

@@ -19,9 +19,9 @@ test("a prompt leads to a read, an edit and an answer", async () => {
 
   const { code, stdout, stderr } = await agent.run("--allow", "edit_file", "Greet in French");
 
-  expect(stderr).toBe("[read_file] greet.js (done)\n[edit_file] greet.js (done)\n");
+  expect(stderr).toBe("[read_file] greet.js (done)\n[edit_file] greet.js (done)\nSources: greet.js:1-1\n");
   expect(stdout).toBe("Let me look.\nIt says Bonjour now.\n");
   expect(code).toBe(0);
   expect(await readFile(join(agent.workspace, "greet.js"), "utf8")).toBe("console.log('Bonjour');\n");
-  expect(model.requests[0].messages[0].content).toContain(agent.workspace);
+  expect(JSON.stringify(model.requests[0])).not.toContain(agent.workspace);
 });

@@ -27,6 +27,8 @@ const searchBytes = 256 * kibibyte;
 const hookMillis = 2000;
 const maxSearchFiles = 24;
 const maxSymbolFiles = 60;
+/** Instructions reach the model that they are meant for in its system prompt. As search hits they would mislead another. */
+const forModels = /^(\.claude\/|(AGENTS|CLAUDE)\.md$)/;
 
 /** What read_file would work with, under the limits of an order's agent and commands. It throws if the order's tool may not be used. */
 export type ContextSource = (order: CallOrder, signal: AbortSignal) => Promise<ToolContext>;
@@ -153,7 +155,8 @@ class Gathering {
   private sendBest(files: { folder: string; path: string }[], count: number, maxBytes: number): void {
     for (const { folder, path } of files.slice(0, count)) {
       const target = this.openFile(below(folder, path));
-      if (target && !this.context.policy.hides(target, "grep")) this.send(target, false, maxBytes);
+      if (target && !forModels.test(path) && !this.context.policy.hides(target, "grep"))
+        this.send(target, false, maxBytes);
     }
   }
 

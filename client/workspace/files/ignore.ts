@@ -81,9 +81,19 @@ function repositoryTop(folder: string): string | undefined {
 }
 
 /** In a submodule or a linked worktree, .git is a file that points to the real folder. */
+function gitFolderOf(top: string): string {
+  return resolve(top, readLines(join(top, ".git"))[0]?.replace("gitdir: ", "") ?? ".git");
+}
+
+/** Undefined outside a repository, and on a commit that no branch names. */
+export function currentBranch(folder: string): string | undefined {
+  const top = repositoryTop(folder);
+  const [head = ""] = top ? readLines(join(gitFolderOf(top), "HEAD")) : [];
+  return /^ref: refs\/heads\/([^\s.]\S{0,99})$/.exec(head)?.[1];
+}
+
 function repositoryExcludes(top: string): string {
-  const pointer = readLines(join(top, ".git"))[0]?.replace("gitdir: ", "");
-  const gitFolder = resolve(top, pointer ?? ".git");
+  const gitFolder = gitFolderOf(top);
   return resolve(gitFolder, readLines(join(gitFolder, "commondir"))[0] ?? "", "info", "exclude");
 }
 
