@@ -141,3 +141,12 @@ test("follows no link, skips named folders and can be cancelled", async () => {
   });
   await expect(walkFiles(root, { signal: AbortSignal.abort() })).rejects.toThrow("aborted");
 });
+
+test("the last setting of the repository's configuration names the user's excludes", async () => {
+  const lists = temporaryFolder();
+  writeFiles(lists, { a: "a", b: "b" });
+  const root = temporaryFolder();
+  const config = `[core]\nexcludesFile = ${join(lists, "a")}\nexcludesFile = ${join(lists, "b")}\n`;
+  writeFiles(root, { ".git/config": config, a: "", b: "" });
+  expect((await walkFiles(root)).files).toEqual(["a"]);
+});

@@ -1,8 +1,15 @@
 // Decides which files may leave this machine, beyond what git ignores and what may not be read.
 import { createHash } from "node:crypto";
 import { closeSync, constants, fstatSync, openSync, readFileSync } from "node:fs";
+import { basename, extname } from "node:path";
 import { maxAttachmentBytes, maxIndexedFileBytes } from "../../link/protocol.gen.ts";
 import { attempt } from "../errors.ts";
+import {
+  heavyFolders,
+  machineWritten,
+  minifiableExtensions,
+  minifiedLineBytes,
+} from "../files/excludes.gen.ts";
 
 /** Why a file is left out. Each completes “it …”. */
 export const skipReasons = {
@@ -18,24 +25,21 @@ export type SkipReason = keyof typeof skipReasons;
 
 export type Inspected = { hash: string; bytes: Buffer } | { skipped: SkipReason };
 
-export const heavyFolderNames =
-  `.git .hg .svn node_modules bower_components .venv venv __pycache__ .tox .mypy_cache
-  .pytest_cache .ruff_cache .gradle .next .nuxt .terraform`.split(/\s+/);
-const heavyFolders = new Set(heavyFolderNames);
-const machineWritten =
-  /(\.min\.(js|css)|\.(js|css)\.map|\.lock|(^|\/)(package-lock\.json|pnpm-lock\.yaml|go\.sum))$/;
-const minifiable = /\.([cm]?js|css|json|svg|map)$/;
-/** A mean line length that no person writes. */
-const minifiedLineBytes = 500;
 /** A key with its material, as in a PEM file or a string literal. Code that only names the header passes. */
 const privateKey = /PRIVATE KEY( BLOCK)?-----([\s"'`+,]|\\[rn]|[\w-]+: [^\n]{0,80}\n){0,80}[A-Za-z0-9+/]{40}/;
 
 export function isHeavyFolder(name: string): boolean {
-  return heavyFolders.has(name);
+  return heavyFolders.includes(name);
 }
 
 export function inHeavyFolder(path: string): boolean {
   return path.split("/").slice(0, -1).some(isHeavyFolder);
+}
+
+function isMachineWritten(name: string): boolean {
+  return machineWritten.some((pattern) =>
+    pattern.startsWith("*") ? name.endsWith(pattern.slice(1)) : name === pattern,
+  );
 }
 
 export function isDocument(path: string): boolean {
@@ -44,7 +48,7 @@ export function isDocument(path: string): boolean {
 
 /** Reads a file unless it is to be left out. One attached `alone` may be larger, or a document. */
 export function inspect(path: string, real: string, alone: boolean): Inspected {
-  if (machineWritten.test(path)) return { skipped: "minified" };
+  if (isMachineWritten(basename(path))) return { skipped: "minified" };
   if (isDocument(path) && !alone) return { skipped: "binary" };
   const bytes =
     attempt(() => readUpTo(real, alone ? maxAttachmentBytes : maxIndexedFileBytes)) ?? "unreadable";
@@ -78,7 +82,7 @@ export function judgeText(path: string, bytes: Buffer): SkipReason | undefined {
 function judgeUtf8(path: string, text: Buffer): SkipReason | undefined {
   if (text.includes(0)) return "binary";
   if (text.includes("PRIVATE KEY") && privateKey.test(text.toString("latin1"))) return "secret";
-  return minifiable.test(path) && hasLongLines(text) ? "minified" : undefined;
+  return minifiableExtensions.includes(extname(path)) && hasLongLines(text) ? "minified" : undefined;
 }
 
 function hasLongLines(text: Buffer): boolean {

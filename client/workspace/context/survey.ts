@@ -2,8 +2,9 @@
 import { spawn } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
 import { createInterface } from "node:readline";
-import { heavyFolderNames, isHeavyFolder } from "../codebase/inspect.ts";
+import { isHeavyFolder } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
+import { heavyFolders } from "../files/excludes.gen.ts";
 import { below, withSlashes } from "../files/paths.ts";
 import { isBinary } from "../files/text.ts";
 import { maxContextFileBytes } from "../limits.ts";
@@ -134,7 +135,7 @@ export class Survey {
 /** The same files as the walker's. */
 const listOptions = [
   ...["--no-config", "--no-messages", "--color=never", "--hidden", "--no-ignore-dot", "--no-require-git"],
-  ...["--glob=!.git", `--glob=!{${heavyFolderNames.join(",")}}/`],
+  ...["--glob=!.git", `--glob=!{${heavyFolders.join(",")}}/`],
 ];
 
 const matchOptions = [

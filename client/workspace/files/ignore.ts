@@ -4,6 +4,7 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { attempt } from "../errors.ts";
 import { mebibyte } from "../limits.ts";
+import { excludesSetting } from "./excludes.gen.ts";
 import { expandHome } from "./paths.ts";
 
 const maxIgnoreFileBytes = mebibyte;
@@ -32,7 +33,8 @@ export class IgnoreScope {
   }
 
   private static atTop(folder: string): IgnoreScope {
-    const files = [globalExcludes(), repositoryExcludes(folder), join(folder, ".gitignore")];
+    const shared = sharedGitFolder(folder);
+    const files = [userExcludes(shared), join(shared, "info", "exclude"), join(folder, ".gitignore")];
     return new IgnoreScope(
       "",
       ignore({ ignorecase, allowRelativePaths: true }).add(files.flatMap(readLines)),
@@ -92,14 +94,18 @@ export function currentBranch(folder: string): string | undefined {
   return /^ref: refs\/heads\/([^\s.]\S{0,99})$/.exec(head)?.[1];
 }
 
-function repositoryExcludes(top: string): string {
+/** A linked worktree shares its configuration and its excludes with the main one. */
+function sharedGitFolder(top: string): string {
   const gitFolder = gitFolderOf(top);
-  return resolve(gitFolder, readLines(join(gitFolder, "commondir"))[0] ?? "", "info", "exclude");
+  return resolve(gitFolder, readLines(join(gitFolder, "commondir"))[0] ?? "");
 }
 
-function globalExcludes(): string {
+/** The path that core.excludesFile names. The last setting of the nearest configuration wins. */
+function userExcludes(gitFolder: string): string {
   const config = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
-  const settings = [join(homedir(), ".gitconfig"), join(config, "config")].flatMap(readLines).join("\n");
-  const named = /^\s*excludesfile\s*=\s*"?(.+?)"?\s*$/im.exec(settings)?.[1];
+  const lines = [join(config, "config"), join(homedir(), ".gitconfig"), join(gitFolder, "config")].flatMap(
+    readLines,
+  );
+  const named = [...lines.join("\n").matchAll(new RegExp(excludesSetting, "gim"))].at(-1)?.[1];
   return named ? expandHome(named) : join(config, "ignore");
 }

@@ -1,4 +1,4 @@
-package codebase
+package folder
 
 import (
 	"regexp"

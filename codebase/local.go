@@ -3,20 +3,16 @@ package codebase
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"strconv"
 	"sync"
 	"time"
-)
 
-// timestampGrain is the coarsest clock of a file system. A file that changed within
-// it can change again and keep its time, so it is read again on the next run.
-const timestampGrain = 2 * time.Second
+	"myai-relay/codebase/folder"
+)
 
 // A Folder searches the files of a local folder. It is safe for concurrent use.
 type Folder struct {
@@ -29,7 +25,7 @@ type Folder struct {
 
 // OpenFolder brings the index of dir up to date. It keeps it under stateDir, which it never indexes.
 func OpenFolder(ctx context.Context, dir, stateDir string) (*Folder, error) {
-	dir, err := realFolder(dir)
+	dir, err := folder.Resolve(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -65,31 +61,15 @@ func folderName(key string) string {
 	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(key)))
 }
 
-func realFolder(dir string) (string, error) {
-	info, err := os.Stat(dir)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("the folder %s does not exist", dir)
-	case err != nil:
-		return "", err
-	case !info.IsDir():
-		return "", fmt.Errorf("%s is a file: name the folder that holds it", dir)
-	}
-	if dir, err = filepath.Abs(dir); err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(dir)
-}
-
 func (f *Folder) list(ctx context.Context, stateDir string) ([]entry, error) {
-	stateDir, _ = realFolder(stateDir) // One that does not exist yet needs no skipping.
+	stateDir, _ = folder.Resolve(stateDir) // One that does not exist yet needs no skipping.
 	var files []entry
 	now := time.Now()
-	w := walker{
-		skip: func(file string, folder bool) bool {
-			return isExcludedName(path.Base(file), folder) || folder && filepath.Join(f.dir, file) == stateDir
+	w := folder.Walker{
+		Skip: func(file string, isFolder bool) bool {
+			return isExcludedName(path.Base(file), isFolder) || isFolder && filepath.Join(f.dir, file) == stateDir
 		},
-		visit: func(file string, info fs.FileInfo, err error) error {
+		Visit: func(file string, info fs.FileInfo, err error) error {
 			switch {
 			case err != nil:
 				f.skip(err)
@@ -98,21 +78,13 @@ func (f *Folder) list(ctx context.Context, stateDir string) ([]entry, error) {
 			case len(files) == MaxFiles:
 				return fmt.Errorf("%s holds more than the limit of %d files: name a smaller folder, or add to its .gitignore", f.dir, MaxFiles)
 			default:
-				files = append(files, entry{file, versionOf(info, now), info.Size()})
+				files = append(files, entry{file, folder.Version(info, now), info.Size()})
 			}
 			return nil
 		},
 	}
-	err := w.walk(ctx, f.dir)
+	err := w.Walk(ctx, f.dir)
 	return files, err
-}
-
-func versionOf(info fs.FileInfo, now time.Time) string {
-	changed := changeTime(info)
-	if now.Sub(changed).Abs() < timestampGrain {
-		changed = now
-	}
-	return strconv.FormatInt(changed.UnixNano(), 36)
 }
 
 func (f *Folder) read(file entry) (string, error) {

@@ -1,4 +1,4 @@
-package codebase
+package folder
 
 import (
 	"errors"
@@ -39,20 +39,20 @@ func git(t *testing.T, dir, input string, args ...string) string {
 	command.Dir, command.Stdin = dir, strings.NewReader(input)
 	output, err := command.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 { // 1: nothing is ignored.
-		check(t, err)
+		must(t, err)
 	}
 	return string(output)
 }
 
 func walked(t *testing.T, dir string) (files []string) {
-	w := walker{
-		skip: func(path string, _ bool) bool { return filepath.Base(path) == ".gitignore" },
-		visit: func(path string, _ fs.FileInfo, err error) error {
+	w := Walker{
+		Skip: func(path string, _ bool) bool { return filepath.Base(path) == ".gitignore" },
+		Visit: func(path string, _ fs.FileInfo, err error) error {
 			files = append(files, path)
 			return err
 		},
 	}
-	check(t, w.walk(t.Context(), dir))
+	must(t, w.Walk(t.Context(), dir))
 	slices.Sort(files)
 	return files
 }
@@ -96,8 +96,15 @@ func TestIgnoringAboveBelowAndOutsideRepositories(t *testing.T) {
 		".gitignore": "*.log\n/src/gen\nbuild\n", "src/a.go": "", "src/a.log": "", "src/gen/b.go": "", "build/c.log": "",
 		"inner/.git/info/exclude": "/own", "inner/own": "", "inner/d.log": "",
 	})
-	expectPaths(t, walked(t, dir), "inner/d.log", "src/a.go")
-	check(t, os.Mkdir(filepath.Join(dir, ".git"), 0o700))
-	expectPaths(t, walked(t, filepath.Join(dir, "src")), "a.go")
-	expectPaths(t, walked(t, filepath.Join(dir, "build")), "c.log")
+	expectFiles(t, dir, "inner/d.log", "src/a.go")
+	must(t, os.Mkdir(filepath.Join(dir, ".git"), 0o700))
+	expectFiles(t, filepath.Join(dir, "src"), "a.go")
+	expectFiles(t, filepath.Join(dir, "build"), "c.log")
+}
+
+func TestTheLastSettingOfTheNearestConfigurationNamesTheUsersExcludes(t *testing.T) {
+	home, dir := isolateGit(t), t.TempDir()
+	writeFiles(t, home, map[string]string{".gitconfig": "[core]\nexcludesFile = ~/a\n", "a": "a", "b": "b", "c": "c"})
+	writeFiles(t, dir, map[string]string{".git/config": "[core]\nexcludesFile = ~/b\nexcludesFile = ~/c\n", "a": "", "b": "", "c": ""})
+	expectFiles(t, dir, "a", "b")
 }

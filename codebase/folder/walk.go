@@ -1,4 +1,4 @@
-package codebase
+package folder
 
 import (
 	"cmp"
@@ -12,20 +12,20 @@ import (
 	"strings"
 )
 
-// A walker lists the regular files under a folder that git would not ignore. It follows no links.
-type walker struct {
+// A Walker lists the regular files under a folder that git would not ignore. It follows no links.
+type Walker struct {
 	// top is the root of the repository, or the folder itself outside one.
 	top string
 	// prefix leads from top to the folder: empty, or with a final slash.
 	prefix string
-	// skip leaves out more, by the path from the folder.
-	skip func(path string, folder bool) bool
-	// visit gets each file, and each folder that cannot be read.
-	visit func(path string, info fs.FileInfo, err error) error
+	// Skip leaves out more, by the path from the folder.
+	Skip func(path string, folder bool) bool
+	// Visit gets each file, and each folder that cannot be read.
+	Visit func(path string, info fs.FileInfo, err error) error
 }
 
-// walk starts at dir, which is absolute. Rules from above apply inside it, unless they ignore all of it.
-func (w *walker) walk(ctx context.Context, dir string) error {
+// Walk starts at dir, which is absolute. Rules from above apply inside it, unless they ignore all of it.
+func (w *Walker) Walk(ctx context.Context, dir string) error {
 	w.top, w.prefix = repositoryOf(dir)
 	rules := repositoryRules(w.top)
 	above := ""
@@ -42,7 +42,7 @@ func (w *walker) walk(ctx context.Context, dir string) error {
 	return w.walkFolder(ctx, w.prefix, rules)
 }
 
-func (w *walker) walkFolder(ctx context.Context, folder string, rules ignoreRules) error {
+func (w *Walker) walkFolder(ctx context.Context, folder string, rules ignoreRules) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (w *walker) walkFolder(ctx context.Context, folder string, rules ignoreRule
 		if folder == w.prefix {
 			return fmt.Errorf("read the folder: %w", err)
 		}
-		return w.visit(folder[len(w.prefix):], nil, err)
+		return w.Visit(folder[len(w.prefix):], nil, err)
 	}
 	if slices.ContainsFunc(children, func(child fs.DirEntry) bool { return child.Name() == ".git" }) {
 		rules = repositoryRules(filepath.Join(w.top, folder)).under(folder)
@@ -63,12 +63,12 @@ func (w *walker) walkFolder(ctx context.Context, folder string, rules ignoreRule
 		path := folder + child.Name()
 		relative := path[len(w.prefix):]
 		switch {
-		case child.Name() == ".git" || rules.ignores(path, child.IsDir()) || w.skip(relative, child.IsDir()):
+		case child.Name() == ".git" || rules.ignores(path, child.IsDir()) || w.Skip(relative, child.IsDir()):
 		case child.IsDir():
 			err = w.walkFolder(ctx, path+"/", rules)
 		case child.Type().IsRegular():
 			info, infoErr := child.Info()
-			err = w.visit(relative, info, infoErr)
+			err = w.Visit(relative, info, infoErr)
 		}
 		if err != nil {
 			return err
@@ -77,7 +77,7 @@ func (w *walker) walkFolder(ctx context.Context, folder string, rules ignoreRule
 	return nil
 }
 
-func (w *walker) withIgnoreFile(rules ignoreRules, folder string) ignoreRules {
+func (w *Walker) withIgnoreFile(rules ignoreRules, folder string) ignoreRules {
 	path := filepath.Join(w.top, folder, ".gitignore")
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return rules
@@ -115,14 +115,15 @@ func repositoryRules(top string) ignoreRules {
 	return ignoreRules{}.with("", readOptional(userExcludes(gitDir))).with("", readOptional(filepath.Join(gitDir, "info", "exclude")))
 }
 
-var excludesSetting = regexp.MustCompile(`(?im)^\s*excludesfile\s*=\s*"?(.+?)"?\s*$`)
+var excludesSetting = regexp.MustCompile("(?im)" + ExcludesSetting)
 
 // userExcludes returns the path that core.excludesFile names.
 func userExcludes(gitDir string) string {
 	home, _ := os.UserHomeDir()
 	configDir := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
 	for _, config := range []string{filepath.Join(gitDir, "config"), filepath.Join(home, ".gitconfig"), filepath.Join(configDir, "config")} {
-		if found := excludesSetting.FindStringSubmatch(readOptional(config)); found != nil {
+		if settings := excludesSetting.FindAllStringSubmatch(readOptional(config), -1); settings != nil {
+			found := settings[len(settings)-1]
 			if inHome, ok := strings.CutPrefix(found[1], "~/"); ok {
 				return filepath.Join(home, inHome)
 			}

@@ -1,6 +1,6 @@
 //go:build !linux && !darwin
 
-package codebase
+package folder
 
 import (
 	"io/fs"
