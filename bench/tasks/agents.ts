@@ -60,7 +60,7 @@ const aider: Agent = {
     LITELLM_LOCAL_MODEL_COST_MAP=True '${PEERS}/aider/bin/aider' --model openai/local \\
       --openai-api-base ${MODEL_URL} --openai-api-key none --timeout ${NEVER_SECONDS} --max-chat-history-tokens ${WINDOW} \\
       --yes-always --no-auto-commits --no-gitignore --no-analytics --no-check-update --no-show-release-notes \\
-      --no-show-model-warnings --no-detect-urls --no-pretty --no-fancy-input \\
+      --no-show-model-warnings --no-detect-urls --no-pretty --no-fancy-input --map-refresh always \\
       --test-cmd "$TEST_COMMAND" --auto-test --message "$PROMPT"`,
 };
 
