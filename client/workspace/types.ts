@@ -8,6 +8,8 @@ export interface WorkspaceOptions {
   folders: string[];
   /** The client's own state folder. It holds checkpoints and saved rules, and no file tool can reach it. */
   stateDir: string;
+  /** The client may have been paired although its state folder is empty, as it keeps its pairing elsewhere. */
+  usedBefore?: boolean;
   rules?: Rules;
   editor?: Editor;
   /** The path of ripgrep. Without it, PATH is searched. */

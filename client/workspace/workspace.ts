@@ -1,4 +1,3 @@
-import { hostname } from "node:os";
 import { basename, isAbsolute, join } from "node:path";
 import { Emitter } from "../link/emitter.ts";
 import type { CallOrder, Workspace as Description } from "../link/protocol.gen.ts";
@@ -14,7 +13,8 @@ import { ContextGatherer } from "./context/gather.ts";
 import { attempt, ToolError } from "./errors.ts";
 import { ReadLog } from "./files/documents.ts";
 import { below } from "./files/paths.ts";
-import { firstBytes, hashOf } from "./files/text.ts";
+import { firstBytes } from "./files/text.ts";
+import { workspaceId } from "./identity.ts";
 import { readInstructions } from "./instructions.ts";
 import { maxResultBytes } from "./limits.ts";
 import { outline } from "./outline.ts";
@@ -91,7 +91,7 @@ export class Workspace {
     this.folders = this.boundary.folders;
     this.hostTools = [...(options.hostTools ?? [])];
     const { stateDir } = this.boundary;
-    this.id = hashOf(`${hostname()}\0${this.folders[0]}`).slice(0, 16);
+    this.id = workspaceId(this.folders[0], stateDir, options.usedBefore);
     this.saved = new SavedRules(join(stateDir, "rules", `${this.id}.txt`), allTools);
     this.terminals = new Terminals(stateDir);
     this.rules = compileRules(options.rules ?? {}, allTools);

@@ -76,6 +76,7 @@ export class LocalWorkspace {
         // A workspace file that a team shares may list folders that this machine lacks.
         folders: [first, ...others.filter(existsSync)],
         stateDir: this.stateDir,
+        usedBefore: true,
         rules: rulesFromSettings(),
         editor: this.editor,
         ripgrep: bundledRipgrep(),
