@@ -1,6 +1,7 @@
 package codebase
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -8,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/natefinch/atomic"
 )
 
 const recordFile = "project.json"
@@ -42,21 +45,7 @@ func (r record) save(dir string) error {
 	if err != nil {
 		return err
 	}
-	return WriteDurably(filepath.Join(dir, recordFile), data)
-}
-
-// WriteDurably replaces a file, for its owner only. After a crash it is whole: the old one or the new.
-func WriteDurably(path string, data []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), "*.new")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return atomic.WriteFile(filepath.Join(dir, recordFile), bytes.NewReader(data))
 }
 
 // covers says whether a file is attached, by itself or with a folder.

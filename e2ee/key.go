@@ -14,6 +14,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+
+	"github.com/natefinch/atomic"
 )
 
 // A PublicKey identifies a host or a device.
@@ -57,13 +59,5 @@ func ReadOrCreateKey(path string) (Key, error) {
 		return key, err
 	}
 	key = GenerateKey()
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return Key{}, err
-	}
-	_, err = fmt.Fprintf(file, "%x\n", key.Secret)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return Key{}, err
-	}
-	return key, os.Rename(file.Name(), path)
+	return key, atomic.WriteFile(path, strings.NewReader(fmt.Sprintf("%x\n", key.Secret)))
 }

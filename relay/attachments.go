@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"github.com/natefinch/atomic"
 
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/prompt"
@@ -138,7 +141,7 @@ func (in *attachmentReader) keepPicture(a protocol.Attached, data []byte) error 
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
-	return codebase.WriteDurably(filepath.Join(folder, a.Upload), data)
+	return atomic.WriteFile(filepath.Join(folder, a.Upload), bytes.NewReader(data))
 }
 
 func (c *conversation) picture(hash string) ([]byte, error) {

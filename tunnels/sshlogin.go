@@ -1,6 +1,7 @@
 package tunnels
 
 import (
+	"bytes"
 	"context"
 	"crypto/ed25519"
 	"encoding/pem"
@@ -15,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/natefinch/atomic"
 	"golang.org/x/crypto/ssh"
 )
 
@@ -204,8 +206,8 @@ func readOrCreate(path string, create func() ([]byte, error)) ([]byte, error) {
 	if content, err = create(); err != nil {
 		return nil, err
 	}
-	return content, writeWhole(path, 0o600, func(file *os.File) error {
-		_, err := file.Write(content)
-		return err
-	})
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	return content, atomic.WriteFile(path, bytes.NewReader(content))
 }

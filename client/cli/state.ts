@@ -1,6 +1,6 @@
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { readFile } from "node:fs/promises";
 import type { Slot } from "../link/credentials.ts";
+import { writeState } from "../workspace/files/write.ts";
 
 /** A file that only its owner can read, and that is replaced whole or not at all. */
 export function fileSlot(path: string): Slot {
@@ -13,11 +13,6 @@ export function fileSlot(path: string): Slot {
         throw error;
       }
     },
-    async write(text) {
-      const draft = `${path}.${process.pid}.new`;
-      await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-      await writeFile(draft, text, { mode: 0o600, flush: true });
-      await rename(draft, path);
-    },
+    write: async (text) => writeState(path, text),
   };
 }

@@ -233,6 +233,9 @@ export type Envelope = {
   error?: Problem;
 };
 
+/** See relay/awake. */
+export const sleepInhibitors: Record<string, string[][]> = {"darwin":[["caffeinate","-i","cat"]],"linux":[["systemd-inhibit","--what=idle:sleep","--who=My_AI Relay","--why=A turn is running","cat"],["systemd-inhibit","--what=idle","--who=My_AI Relay","--why=A turn is running","cat"]]};
+
 export type Access = {
   /** Handed are the conversations that were handed, one by one, to this device. */
   handed: string[];

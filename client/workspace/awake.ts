@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import { sleepInhibitors } from "../link/protocol.gen.ts";
 import { findProgram } from "./shell/launch.ts";
 
 const executionState =
@@ -7,14 +8,15 @@ const executionState =
   "::SetThreadExecutionState(0x80000001); [Console]::In.ReadToEnd()";
 
 /** Each holds off idle sleep until its input closes, so none outlives the client. */
-const inhibitors: Partial<Record<NodeJS.Platform, [string, ...string[]]>> = {
-  linux: ["systemd-inhibit", "--what=sleep:idle", "--who=My_AI Relay", "--why=A turn is running", "cat"],
-  darwin: ["caffeinate", "-i", "cat"],
+const inhibitors: typeof sleepInhibitors = {
+  ...sleepInhibitors,
   win32: [
-    "powershell",
-    "-NoProfile",
-    "-EncodedCommand",
-    Buffer.from(executionState, "utf16le").toString("base64"),
+    [
+      "powershell",
+      "-NoProfile",
+      "-EncodedCommand",
+      Buffer.from(executionState, "utf16le").toString("base64"),
+    ],
   ],
 };
 
@@ -23,15 +25,22 @@ export class SleepBlocker {
   private child?: ChildProcess;
 
   hold(): void {
-    const [name, ...args] = inhibitors[process.platform] ?? [];
-    const program = name && findProgram(name);
-    if (this.child || !program) return;
-    this.child = spawn(program, args, { stdio: ["pipe", "ignore", "ignore"], windowsHide: true });
-    this.child.on("error", () => {});
+    if (!this.child) this.start(inhibitors[process.platform] ?? []);
   }
 
   release(): void {
     this.child?.stdin?.destroy();
     this.child = undefined;
+  }
+
+  /** If the system refuses the first command, the next is tried. */
+  private start([[name, ...args] = [], ...others]: string[][]): void {
+    const program = name && findProgram(name);
+    if (!program) return;
+    // With no terminal, it cannot ask for a password.
+    const detached = process.platform !== "win32";
+    const child = spawn(program, args, { stdio: ["pipe", "ignore", "ignore"], detached, windowsHide: true });
+    child.on("error", () => {}).on("exit", () => this.child === child && this.start(others));
+    this.child = child;
   }
 }

@@ -5,6 +5,7 @@ package awake
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"runtime"
@@ -13,23 +14,18 @@ import (
 
 // preventSleep blocks until ctx ends, or returns why it cannot work.
 func preventSleep(ctx context.Context) error {
-	if runtime.GOOS == "darwin" {
-		return inhibitWith(ctx, "caffeinate", "-i")
+	err := errors.ErrUnsupported
+	for _, command := range Inhibitors[runtime.GOOS] {
+		if err = inhibitWith(ctx, command[0], command[1:]); err == nil {
+			break
+		}
 	}
-	inhibit := func(what string) error {
-		return inhibitWith(ctx, "systemd-inhibit", "--what="+what, "--who=My_AI Relay", "--why=A turn is running")
-	}
-	if inhibit("idle:sleep") == nil {
-		return nil
-	}
-	// Outside a desktop session, polkit may grant only the weaker lock.
-	return inhibit("idle")
+	return err
 }
 
-// inhibitWith runs a program that holds off sleep while its own child runs. That
-// child is cat, which ends when this process closes its input or dies.
-func inhibitWith(ctx context.Context, program string, args ...string) error {
-	cmd := exec.Command(program, append(args, "cat")...)
+// inhibitWith runs a program that ends when this process closes its input or dies.
+func inhibitWith(ctx context.Context, program string, args []string) error {
+	cmd := exec.Command(program, args...)
 	// With no terminal, it cannot ask for a password.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	input, err := cmd.StdinPipe()

@@ -1,8 +1,9 @@
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import type { BlobStore } from "@myai-relay/client/link/outbox.ts";
 import { isMissing } from "@myai-relay/client/workspace/errors.ts";
+import { writeState } from "@myai-relay/client/workspace/files/write.ts";
 import { Queue } from "@myai-relay/client/workspace/pace.ts";
 
 /** Keeps attached files until they are sent, in one file for each key. */
@@ -25,9 +26,7 @@ export class FileBlobStore implements BlobStore {
     const path = join(this.folder, key);
     return this.jobs.run(async () => {
       if (value === undefined) return rm(path, { force: true });
-      await mkdir(this.folder, { recursive: true });
-      await writeFile(`${path}.tmp`, serialize(value), { mode: 0o600 });
-      await rename(`${path}.tmp`, path);
+      writeState(path, serialize(value));
     });
   }
 

@@ -1,7 +1,6 @@
-import { mkdirSync, readFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { readFileSync } from "node:fs";
 import { attempt } from "../errors.ts";
-import { writeAtomically } from "../files/write.ts";
+import { writeState } from "../files/write.ts";
 import { compileRule, type Rule } from "./rules.ts";
 import type { ToolTraits } from "./traits.ts";
 
@@ -30,7 +29,6 @@ export class SavedRules {
   }
 
   private write(rules: string[]): void {
-    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-    writeAtomically(this.path, Buffer.from(rules.map((rule) => `${rule}\n`).join("")));
+    writeState(this.path, rules.map((rule) => `${rule}\n`).join(""));
   }
 }

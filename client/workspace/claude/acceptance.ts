@@ -1,8 +1,7 @@
-import { mkdirSync, readFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { readFileSync } from "node:fs";
 import { attempt } from "../errors.ts";
 import { hashOf } from "../files/text.ts";
-import { writeAtomically } from "../files/write.ts";
+import { writeState } from "../files/write.ts";
 import type { Definitions, Seal } from "./definitions.ts";
 import type { Awaiting } from "./types.ts";
 
@@ -68,8 +67,7 @@ export class Acceptance {
   }
 
   private write(record: Accepted[]): void {
-    mkdirSync(dirname(this.file), { recursive: true, mode: 0o700 });
-    writeAtomically(this.file, Buffer.from(JSON.stringify(record)), 0o600);
+    writeState(this.file, JSON.stringify(record));
   }
 }
 

@@ -8,6 +8,7 @@ import {
   fstatSync,
   ftruncateSync,
   lstatSync,
+  mkdirSync,
   openSync,
   renameSync,
   rmSync,
@@ -41,6 +42,12 @@ export function writeAtomically(path: string, bytes: Buffer, newMode = 0o666): v
     if (!old || !["EPERM", "EACCES", "EBUSY"].includes(errorCode(error) ?? "")) throw error;
     writeInPlace(path, bytes);
   }
+}
+
+/** Replaces a file of the client's own state, which only its owner may read. */
+export function writeState(path: string, content: string | Buffer): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeAtomically(path, Buffer.from(content), 0o600);
 }
 
 function writeTemporary(path: string, bytes: Buffer, old: Stats | undefined, newMode: number): void {

@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"go/constant"
 	"go/types"
@@ -14,6 +15,7 @@ import (
 	"strings"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/relay/awake"
 )
 
 func main() {
@@ -27,6 +29,8 @@ func main() {
 	writeProblems(&out)
 	g.writeEvents(&out, g.scopes[1])
 	fmt.Fprintf(&out, "export type Envelope = %s;\n\n", g.expression(g.scopes[0].Lookup("Envelope").Type().Underlying()))
+	inhibitors, _ := json.Marshal(awake.Inhibitors) // Strings always encode.
+	fmt.Fprintf(&out, "/** See relay/awake. */\nexport const sleepInhibitors: Record<string, string[][]> = %s;\n\n", inhibitors)
 	g.writeDeclarations(&out)
 	if err := os.WriteFile(os.Args[1], []byte(strings.TrimSpace(out.String())+"\n"), 0o644); err != nil {
 		log.Fatal(err)
