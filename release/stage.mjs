@@ -13,7 +13,7 @@ const manifest = {
   license,
   type: "commonjs",
   bin: { "myai-agent": "myai-agent.js" },
-  engines: { node: ">=18.15" },
+  engines: { node: ">=20.9" },
 };
 
 rmSync(stage, { recursive: true, force: true });

@@ -30,7 +30,7 @@ const leaveLateCode = {
 const forNode = {
   outdir: "dist",
   platform: "node",
-  target: "node18.15",
+  target: "node20.9",
   supported: { "dynamic-import": false },
 };
 
@@ -48,8 +48,8 @@ const bundles = [
     outdir: "dist/webview",
     format: "esm",
     splitting: true,
-    // The Chromium of VS Code 1.85.
-    target: "chrome114",
+    // The Chromium of VS Code 1.90.
+    target: "chrome122",
   },
 ];
 

@@ -12,7 +12,7 @@ await build({
   bundle: true,
   minify: true,
   platform: "node",
-  target: "node18",
+  target: "node20",
   external: ["bufferutil", "utf-8-validate"],
   banner: { js: "#!/usr/bin/env node" },
   logLevel: "warning",

@@ -1,11 +1,8 @@
-import { createCipheriv, createDecipheriv, createHash, webcrypto } from "node:crypto";
+import { createCipheriv, createDecipheriv, createHash } from "node:crypto";
 import type { Agent } from "node:http";
 import WebSocket from "ws";
 import { maxFrameBytes, tagBytes } from "./noise.ts";
 import type { Platform, Socket, SocketEvents } from "./platform.ts";
-
-// @noble takes its randomness from this global, which Node 18 lacks.
-globalThis.crypto ??= webcrypto as Crypto;
 
 export function openSocket(url: string, subprotocol: string, events: SocketEvents, agent?: Agent): Socket {
   const socket = new WebSocket(url, subprotocol, {

@@ -34,7 +34,8 @@ export class SleepBlocker {
   }
 
   /** If the system refuses the first command, the next is tried. */
-  private start([[name, ...args] = [], ...others]: string[][]): void {
+  private start([first = [], ...others]: string[][]): void {
+    const [name, ...args] = first;
     const program = name && findProgram(name);
     if (!program) return;
     // With no terminal, it cannot ask for a password.
