@@ -2,6 +2,8 @@ package agentloop
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/json"
 	"time"
 
 	"myai-relay/agentloop/event"
@@ -32,6 +34,12 @@ func newToolbox(specs []event.ToolSpec) *repair.Toolbox {
 		tools.Add(spec.Name, spec.Parameters)
 	}
 	return tools
+}
+
+// newCall makes a call of the host's own.
+func newCall(tool string, args any) event.Call {
+	encoded, _ := json.Marshal(args) // They are strings and numbers.
+	return event.Call{ID: "call_" + rand.Text(), Name: tool, Args: encoded}
 }
 
 // runCalls gives each call its result. Neighbours that only read run together;

@@ -33,6 +33,7 @@ type Loop struct {
 	backend Backend
 	options Options
 	traffic traffic
+	records modelRecords
 }
 
 // New does no I/O.

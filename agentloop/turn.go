@@ -4,29 +4,37 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/intent"
 	"myai-relay/agentloop/internal/repair"
 	"myai-relay/agentloop/prompt"
 )
-
-// maxEmptyReplies is how many replies in a row may hold nothing before the turn fails.
-const maxEmptyReplies = 3
 
 // A turn is one call of Run or Compact.
 type turn struct {
 	loop         *Loop
 	conversation Conversation
 	log          prompt.Transcript
+	progress     progress
 	tools        *repair.Toolbox
 	model        readyModel
 	images       map[string][]byte
 	emptyReplies int
 	// searched is the message that was last searched for, which spares it a second search when its request is retried.
 	searched int64
+	// intents holds what each message was found to ask for.
+	intents map[*event.User]intent.Kind
+	// requiredCheck is the user's check, and declinedCheck is set once they have refused to run the project's.
+	requiredCheck string
+	declinedCheck bool
+	// guidedRequest is the last message for which the model was guided, and freeSteps how many steps it wrote itself.
+	guidedRequest *event.User
+	freeSteps     int
 	// ended is set once the TurnEnd is in the log.
 	ended bool
 	// appendErr is the failure of the log, after which nothing more is appended.
@@ -37,7 +45,7 @@ type turn struct {
 func (l *Loop) take(ctx context.Context, conversation Conversation, work func(*turn, context.Context) error) error {
 	l.traffic.beginTurn()
 	defer l.traffic.endTurn()
-	t := &turn{loop: l, conversation: conversation, images: map[string][]byte{}}
+	t := &turn{loop: l, conversation: conversation, images: map[string][]byte{}, intents: map[*event.User]intent.Kind{}}
 	t.catchUp()
 	t.tools = newToolbox(t.log.Tools())
 	// A Rewind may have withdrawn results and left their calls.
@@ -58,13 +66,19 @@ func (t *turn) run(ctx context.Context) error {
 		if t.catchUp(); t.log.HasWaiting() {
 			steps = 0
 		}
-		switch {
+		t.followCheck()
+		next := t.step
+		switch end := t.endAfterCheck(); {
+		case end != nil:
+			return t.append(end)
+		case t.needsGuiding():
+			next = t.guide
 		case t.log.IsStuck():
 			return t.append(&event.TurnEnd{Reason: event.EndLooping, Error: "The model kept repeating the same call: tell it what to try instead, or choose another model."})
 		case steps == t.loop.options.StepLimit:
 			return t.append(&event.TurnEnd{Reason: event.EndStepLimit, Error: fmt.Sprintf("The turn paused after %d steps: choose Continue to go on.", steps)})
 		}
-		if err := t.step(ctx); err != nil {
+		if err := next(ctx); err != nil {
 			return err
 		}
 	}
@@ -80,37 +94,18 @@ func (t *turn) step(ctx context.Context) error {
 		}
 		return err
 	}
+	t.freeSteps++
 	t.log.EstimateUsage(reply.Assistant)
 	payloads := append([]event.Payload{reply.Assistant}, reply.rejected...)
 	payloads = append(payloads, t.log.Notices(reply.request.Messages, reply.Assistant)...)
-	if end := t.endAfter(reply.Assistant); end != nil {
+	t.settleIntent(ctx, reply)
+	if end := t.endAfter(reply); end != nil {
 		payloads = append(payloads, end)
 	}
 	if err := t.append(payloads...); err != nil {
 		return err
 	}
 	return t.runCalls(ctx, t.log.OpenCalls())
-}
-
-// endAfter returns how the turn ends with a message, or nil if it goes on.
-func (t *turn) endAfter(message *event.Assistant) *event.TurnEnd {
-	t.catchUp()
-	_, waiting := t.log.Waiting()
-	empty := len(message.Calls) == 0 && strings.TrimSpace(message.Text) == ""
-	if t.emptyReplies++; !empty {
-		t.emptyReplies = 0
-	}
-	switch {
-	case len(message.Calls) > 0, waiting > message.Saw:
-		return nil
-	case message.Cut == event.CutLength:
-		return &event.TurnEnd{Reason: event.EndCutShort}
-	case !empty:
-		return &event.TurnEnd{Reason: event.EndAnswered}
-	case t.emptyReplies >= maxEmptyReplies:
-		return &event.TurnEnd{Reason: event.EndFailed, Error: "The model's replies were empty: rephrase the request, or choose another model."}
-	}
-	return nil
 }
 
 // prepareModel readies the conversation's model. It pins the default one, so
@@ -160,16 +155,32 @@ func errNoVision(model string) error {
 	return fmt.Errorf("the model %s cannot see pictures: choose one with vision, or send the message without the picture", model)
 }
 
-func (t *turn) catchUp() { t.log.CatchUp(t.conversation.Events()) }
+func (t *turn) catchUp() {
+	events := t.conversation.Events()
+	t.log.CatchUp(events)
+	t.progress.catchUp(events)
+}
+
+// offers reports whether the conversation has all of these tools.
+func (t *turn) offers(names ...string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool {
+		return !slices.ContainsFunc(t.log.Offered(), func(tool event.Tool) bool { return tool.Name == name })
+	})
+}
 
 func (t *turn) append(payloads ...event.Payload) error {
 	if t.appendErr != nil || len(payloads) == 0 {
 		return t.appendErr
 	}
+	end, ends := payloads[len(payloads)-1].(*event.TurnEnd)
+	if ends && t.progress.turnOpen {
+		end.Check = t.progress.check
+		t.noteOutcome(end.Reason)
+	}
 	if t.appendErr = t.conversation.Append(payloads...); t.appendErr != nil {
 		return t.appendErr
 	}
-	_, t.ended = payloads[len(payloads)-1].(*event.TurnEnd)
+	t.ended = ends
 	t.catchUp()
 	return nil
 }

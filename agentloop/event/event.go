@@ -57,6 +57,8 @@ type Workspace struct {
 	Branch string `json:"branch,omitempty"`
 	// TestCommand runs the project's tests from the first folder. It is guessed from the build files, and grants nothing.
 	TestCommand string `json:"testCommand,omitempty"`
+	// Check is the user's command that must pass before a turn that changed files is done.
+	Check string `json:"check,omitempty"`
 	// Instructions is the text of AGENTS.md, else of CLAUDE.md.
 	Instructions string `json:"instructions,omitempty"`
 	// Agents are those to which the task tool can delegate.
@@ -107,6 +109,10 @@ type Assistant struct {
 	Saw   int64 `json:"saw"`
 	Usage Usage `json:"usage"`
 	Cut   Cut   `json:"cut,omitempty"`
+	// Lapse is set if the model stopped too soon, and is to be asked again.
+	Lapse Lapse `json:"lapse,omitempty"`
+	// Guided marks a step that the host made from the model's answers to small questions.
+	Guided bool `json:"guided,omitempty"`
 }
 
 // Cut says why a message ends before the model meant it to.
@@ -134,6 +140,8 @@ type Call struct {
 	Args json.RawMessage `json:"args"`
 	// Guessed marks a call that was read out of prose. If it changes anything, only a person can allow it.
 	Guessed bool `json:"guessed,omitempty"`
+	// Check marks the project's check, which the host added to the model's last words.
+	Check bool `json:"check,omitempty"`
 }
 
 // ToolResult ends a call. Every call gets exactly one.
@@ -198,6 +206,7 @@ type TurnEnd struct {
 	Reason EndReason `json:"reason"`
 	// Error is one sentence for the user, with the cause and the next step.
 	Error string `json:"error,omitempty"`
+	Check *Check `json:"check,omitempty"`
 }
 
 // EndReason says why a turn ended. Unless it is EndAnswered, the turn can be continued.
@@ -211,6 +220,10 @@ const (
 	EndInterrupted EndReason = "interrupted"
 	EndStepLimit   EndReason = "step_limit"
 	EndLooping     EndReason = "looping"
+	// EndNotDone means that a change was asked for, and that the model made none.
+	EndNotDone EndReason = "not_done"
+	// EndCheckFailed means that files changed, and that the user's check did not pass on them.
+	EndCheckFailed EndReason = "check_failed"
 )
 
 // ModelChange switches the model from the next step on.
@@ -296,6 +309,7 @@ const (
 	NoticeWindowFilling  NoticeCode = "window_filling"
 	NoticeThinkingBudget NoticeCode = "thinking_budget"
 	NoticePromptCut      NoticeCode = "prompt_cut"
+	NoticeGuided         NoticeCode = "guided"
 )
 
 func (*Start) EventType() string       { return "start" }

@@ -59,14 +59,22 @@ func (t *Transcript) safeRoom(window int) int {
 	return min(t.room(window), Limit(window)-t.fixed)
 }
 
-// resultBudget is how much each result of a step may take.
-func (t *Transcript) resultBudget(window, calls int) int {
-	return max(t.safeRoom(window)*resultsPercent/100/calls, minResultTokens)
-}
-
-// ResultBudget is how much each result of the last step may take.
+// ResultBudget is how much each open call of the last step may bring. Its calls share one budget:
+// a result takes what the earlier ones left, and little is kept for an edit's.
 func (t *Transcript) ResultBudget(window int) int {
-	return t.resultBudget(window, len(t.lastStep.step.Calls))
+	left, sharing := t.safeRoom(window)*resultsPercent/100, 0
+	for _, message := range t.lastStep.messages {
+		switch {
+		case message.Role != RoleTool:
+		case message.Text != "":
+			left -= EstimateTokens(message.Text)
+		case message.Answers.Name == "edit_file" || message.Answers.Name == "write_file":
+			left -= minResultTokens
+		default:
+			sharing++
+		}
+	}
+	return max(left/max(sharing, 1), minResultTokens)
 }
 
 // QuotableTokens is how much the attachments of the message that follows events

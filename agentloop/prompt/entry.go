@@ -12,8 +12,8 @@ const (
 	messageTokens = 8
 	// imageTokens is typical of vision models, which range from 256 to a few thousand.
 	imageTokens = 1000
-	// shedTokens is how much of an old result outlives shedding.
-	shedTokens = 30
+	// shedTokens is how much of an old result outlives shedding, and shedFailureTokens how much of a failed command's.
+	shedTokens, shedFailureTokens = 30, 120
 )
 
 // An entry is a piece of the prompt that compaction keeps or drops whole: a
@@ -37,6 +37,8 @@ type entry struct {
 
 	// step is set for a step. Its messages are the model's, then one for each call.
 	step *event.Assistant
+	// failed holds the IDs of its calls that ended in an error.
+	failed []string
 	// wasShed is set once the entry holds nothing more to shed.
 	wasShed bool
 }
@@ -124,13 +126,24 @@ func (e *entry) shed() *entry {
 		case RoleAssistant:
 			message.Thinking = ""
 		case RoleTool:
-			if EstimateTokens(message.Text) > 2*shedTokens {
-				message.Text = strings.TrimSpace(Head(message.Text, shedTokens)) + "\n[The rest of this old output was cut.]"
-			}
+			message.Text = e.shedResult(*message)
 		}
 	}
 	lean.measure()
 	return &lean
+}
+
+// shedResult keeps how a command ended, and the start of any other result.
+func (e *entry) shedResult(result Message) string {
+	switch {
+	case EstimateTokens(result.Text) <= 2*shedTokens:
+		return result.Text
+	case result.Answers.Name != commandTool:
+		return strings.TrimSpace(Head(result.Text, shedTokens)) + "\n[The rest of this old output was cut.]"
+	case slices.Contains(e.failed, result.Answers.ID):
+		return ClipOutput(result.Text, shedFailureTokens)
+	}
+	return ClipOutput(result.Text, shedTokens)
 }
 
 func sumTokens(entries []*entry) int {

@@ -155,7 +155,7 @@ func ChunksText(chunks []event.Chunk) string {
 		if chunk.Whole {
 			place = chunk.Path + " (whole file)"
 		}
-		parts[i] = place + "\n" + fenced("", chunk.Text)
+		parts[i] = place + "\n" + Fenced("", chunk.Text)
 	}
 	return strings.Join(parts, "\n\n")
 }

@@ -20,6 +20,9 @@ type record struct {
 	// changed and read map a path to when it was last touched, counted in calls.
 	changed, read map[string]int
 	calls         int
+	// failure is the last command that failed, with its output, until that command succeeds.
+	failure struct{ command, output string }
+	todos   event.Todos
 	// notes is what the model wrote for the last summary.
 	notes string
 }
@@ -31,10 +34,39 @@ func (r *record) addCall(call event.Call, outcome event.Outcome) {
 	for _, change := range outcome.Changes {
 		r.changed[change.Path] = r.calls
 	}
-	var args struct{ Path string }
-	if call.Name == "read_file" && outcome.Status == event.StatusOK && json.Unmarshal(call.Args, &args) == nil {
-		r.read[args.Path] = r.calls
+	switch subject, ok := subjectOf(call), outcome.Status == event.StatusOK; {
+	case call.Name == "read_file" && ok:
+		r.read[subject] = r.calls
+	case call.Name == event.TodoTool && ok:
+		r.todos = event.Todos{}
+		_ = json.Unmarshal(call.Args, &r.todos) // The tool has accepted them.
+	case call.Name == commandTool && outcome.Status == event.StatusError:
+		r.failure.command, r.failure.output = subject, outcome.Output
+	case call.Name == commandTool && ok && subject == r.failure.command:
+		r.failure.command = ""
 	}
+}
+
+// subjectOf returns what a call is about.
+func subjectOf(call event.Call) string {
+	var args struct{ Path, Command, Pattern string }
+	_ = json.Unmarshal(call.Args, &args) // A call that was rejected may have any arguments.
+	return cmp.Or(args.Command, args.Pattern, args.Path, string(call.Args))
+}
+
+// state says what is wrong and what remains, in about budget tokens.
+func (r *record) state(budget int) string {
+	var state string
+	if r.failure.command != "" {
+		state = "\n\nThe last run of `" + brief(r.failure.command, budget/8) + "` failed:\n" + ClipOutput(r.failure.output, budget/2)
+	}
+	if len(r.todos.Open) > 0 {
+		state += "\n\nStill to do:\n- " + Clip(strings.Join(r.todos.Open, "\n- "), budget/2, "")
+	}
+	if len(r.todos.Done) > 0 {
+		state += "\n\nDone: " + brief(strings.Join(r.todos.Done, "; "), budget/8)
+	}
+	return state
 }
 
 func (r *record) addSummary(replaced []*entry, summary string) {
@@ -46,9 +78,9 @@ func (r *record) addSummary(replaced []*entry, summary string) {
 
 // summary is the text, of about budget tokens, that stands in for entries and for what earlier summaries replaced.
 func (r *record) summary(entries []*entry, notes string, budget int) string {
-	facts := listFiles("Files changed", r.changed, budget/8) + listFiles("Files read", r.read, budget/16) + lastCalls(entries, budget/8)
+	facts := listFiles("Files changed", r.changed, budget/8) + listFiles("Files read", r.read, budget/16) + lastCalls(entries, budget/8) + r.state(budget/4)
 	if notes = cmp.Or(notes, r.notes); notes != "" {
-		facts += notesHeading + Clip(notes, budget*2/5, "")
+		facts += notesHeading + Clip(notes, budget/3, "")
 	}
 	const heading = "[Summary of the conversation so far. Carry on from here.]\n\nThe user's messages:"
 	said := slices.Concat(r.said, wordsOf(entries))
@@ -136,7 +168,7 @@ func lastCalls(entries []*entry, budget int) string {
 			if message.Role != RoleTool || len(lines) == maxCalls || budget < 0 {
 				continue
 			}
-			line := fmt.Sprintf("\n- %s %s: %s", message.Answers.Name, brief(string(message.Answers.Args), partTokens), brief(message.Text, partTokens))
+			line := fmt.Sprintf("\n- %s %s: %s", message.Answers.Name, brief(subjectOf(message.Answers), 3*partTokens), brief(ending(message), partTokens))
 			if budget -= EstimateTokens(line); budget >= 0 {
 				lines = append(lines, line)
 			}
@@ -147,6 +179,15 @@ func lastCalls(entries []*entry, budget int) string {
 	}
 	slices.Reverse(lines)
 	return "\n\nLast calls:" + strings.Join(lines, "")
+}
+
+// ending is what a result comes to: a command's last line, and the start of any other.
+func ending(result Message) string {
+	if result.Answers.Name != commandTool {
+		return result.Text
+	}
+	output := strings.TrimSuffix(strings.TrimSuffix(result.Text, repeatWarning), checkFailedNote)
+	return output[strings.LastIndexByte(output, '\n')+1:]
 }
 
 // brief returns the start of a text on one line.

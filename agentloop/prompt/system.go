@@ -39,20 +39,23 @@ func System(role string, workspace *event.Workspace) string {
 	// The folder is not named: a model that knows its path writes absolute ones, and mistypes them.
 	system := fmt.Sprintf("%s\nSystem: %s. Shell: %s. Write paths relative to the project. Read a file before you edit it, unless you were shown it.",
 		role, workspace.OS, workspace.Shell)
-	if workspace.TestCommand != "" {
-		system += " Tests run with `" + workspace.TestCommand + "`."
-	}
 	if len(workspace.Folders) > 1 {
 		system += "\nOther folders: " + strings.Join(workspace.Folders[1:], ", ")
 	}
-	if instructions := strings.TrimSpace(PlainText(workspace.Instructions)); instructions != "" {
-		system += "\n\nProject instructions:\n" + Clip(instructions, maxInstructionTokens, "Read them in AGENTS.md or CLAUDE.md.")
+	return system + Instructions(workspace)
+}
+
+// Instructions is the paragraph of a system prompt that holds the project's own, if it has any.
+func Instructions(workspace *event.Workspace) string {
+	instructions := strings.TrimSpace(PlainText(workspace.Instructions))
+	if instructions == "" {
+		return ""
 	}
-	return system
+	return "\n\nProject instructions:\n" + Clip(instructions, maxInstructionTokens, "Read them in AGENTS.md or CLAUDE.md.")
 }
 
 // outlineText is a message of its own, ahead of the user's first. In the system prompt,
-// each new file would cost the next conversation the server's cache of the tools.
+// each new file or other project would cost the next conversation the server's cache of the tools.
 func outlineText(workspace *event.Workspace) string {
 	if workspace == nil || len(workspace.Files) == 0 {
 		return ""
@@ -60,6 +63,9 @@ func outlineText(workspace *event.Workspace) string {
 	text := "[Files here include: " + Head(strings.Join(workspace.Files, ", "), maxOutlineTokens) + "."
 	if workspace.Branch != "" {
 		text += " Git branch: " + workspace.Branch + "."
+	}
+	if workspace.TestCommand != "" {
+		text += " Tests run with `" + workspace.TestCommand + "`."
 	}
 	return text + "]"
 }

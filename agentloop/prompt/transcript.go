@@ -176,8 +176,16 @@ func (t *Transcript) addResult(seq int64, result *event.ToolResult) {
 	call := e.messages[i].Answers
 	text := cmp.Or(result.Output, "("+string(result.Status)+", no output)")
 	// The step's own window keeps the cut the same for good.
-	if window := e.step.Usage.Window; window > 0 {
-		text = Clip(text, t.resultBudget(window, len(e.step.Calls)), "Ask for a smaller part to see them.")
+	if window := e.step.Usage.Window; window > 0 && call.Name == commandTool && result.Status == event.StatusError {
+		text = ClipOutput(text, t.ResultBudget(window))
+	} else if window > 0 {
+		text = Clip(text, t.ResultBudget(window), "Ask for a smaller part to see them.")
+	}
+	if result.Status == event.StatusError {
+		e.failed = append(e.failed, call.ID)
+	}
+	if call.Check && result.Status == event.StatusError {
+		text += checkFailedNote
 	}
 	if t.guard.observe(call, result.Outcome) >= warnAtRepeat {
 		text += repeatWarning

@@ -2,6 +2,7 @@
 
 import type {
   Approval,
+  Check,
   Compaction,
   Conversation,
   Cut,
@@ -269,6 +270,7 @@ export interface EndItem {
   turn: number;
   reason: EndReason;
   error?: string;
+  check?: Check;
   /** The turn was asked for a plan. */
   plan: boolean;
   files: ChangedFile[];

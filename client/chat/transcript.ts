@@ -224,14 +224,14 @@ export class Transcript {
     }
   }
 
-  private endTurn({ seq, reason, error }: EventOf<"turn_end">): void {
+  private endTurn({ seq, reason, error, check }: EventOf<"turn_end">): void {
     if (this.sources.length > 0)
       this.put({ kind: "sources", key: `sources:${seq}`, sources: this.sources }, seq);
     const plan = this.lastMessage?.plan ?? false;
     const files = [...this.files.values()];
     // A debate's card says how it ended.
     if (!this.debates.underWay || (this.debateSteered && reason !== "answered"))
-      this.put({ kind: "end", key: `event:${seq}`, turn: this.turn, reason, error, plan, files }, seq);
+      this.put({ kind: "end", key: `event:${seq}`, turn: this.turn, reason, error, check, plan, files }, seq);
     this.debates.endTurn();
     this.debateSteered = false;
     this.task = undefined;

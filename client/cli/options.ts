@@ -13,6 +13,7 @@ The answer goes to standard output, and tool activity to standard error.
   --workspace DIR    the folder to work in (default: the current one)
   --mode MODE        ask (default), auto (edits and sandboxed commands run unasked) or plan
   --allow RULES      what needs no approval: tool names, or rules such as 'run_command(git status)'
+  --check COMMAND    must pass before a turn that changed files is done; else the exit code is 1
   --attach PATH      add a file or folder to @codebase, and wait for the index (repeatable)
   --continue         go on with this workspace's last conversation
   --json             print the conversation's events as JSON lines
@@ -24,7 +25,7 @@ A PROMPT that starts with / is a command (/help lists them), and - reads it from
 
 Examples:
   myai-agent --connect 'https://…/router.html#d=…' "What does this project do?"
-  myai-agent --allow 'edit_file,run_command(npm test)' "Make the tests pass"
+  myai-agent --mode auto --check 'npm test' "Make the tests pass"
   myai-agent /undo
 `;
 
@@ -42,6 +43,7 @@ export function parseOptions(args: string[]) {
     workspace: resolve(values.workspace ?? "."),
     mode: parseMode(values.mode),
     allow: (values.allow ?? []).flatMap((rules) => splitRules(rules)),
+    check: parseCheck(values.check),
     attach: values.attach ?? [],
     continues: values.continue === true || impliesContinue.test(prompt),
     json: values.json === true,
@@ -49,6 +51,11 @@ export function parseOptions(args: string[]) {
     help: values.help === true,
     version: values.version === true,
   };
+}
+
+function parseCheck(command: string | undefined): string | undefined {
+  if (command?.trim() === "") throw new Error("--check needs a command, such as 'npm test'.");
+  return command?.trim();
 }
 
 function parse(args: string[]) {
@@ -61,6 +68,7 @@ function parse(args: string[]) {
         workspace: { type: "string" },
         mode: { type: "string" },
         allow: { type: "string", multiple: true },
+        check: { type: "string" },
         attach: { type: "string", multiple: true },
         continue: { type: "boolean" },
         json: { type: "boolean" },

@@ -1,11 +1,13 @@
 import type { Chat } from "../chat/chat.ts";
 import { sides } from "../chat/debates.ts";
-import type { ChatUpdate, DebateItem, Item, SideName, ToolItem } from "../chat/port.ts";
+import type { ChatUpdate, DebateItem, EndItem, Item, SideName, ToolItem } from "../chat/port.ts";
 import { callSubject } from "../chat/text.ts";
+import { todoLine, todosOf, todoTool } from "../chat/todos.ts";
 import { en } from "../chat/words/words.ts";
 import type { LogEvent, Phase } from "../link/protocol.gen.ts";
 
 const maxSubjectChars = 120;
+const maxNamedFiles = 20;
 const agentIndent = "  ";
 /** These are shown when they begin, and not only when they end. */
 const slowTools = ["run_command", "task"];
@@ -122,6 +124,10 @@ export class Printer {
   private showCall({ key, name, args, status, output, task }: ToolItem): void {
     if (status === "queued" || (status === "running" && !slowTools.includes(name))) return;
     if (!this.firstTime(`${key} ${status}`)) return;
+    if (name === todoTool && status === "ok") {
+      for (const todo of todosOf(args)) this.note(oneLine(todoLine(todo)));
+      return;
+    }
     const subject = oneLine(callSubject(args));
     const shown = subject.length > maxSubjectChars ? `${subject.slice(0, maxSubjectChars)}…` : subject;
     const cause = status === "ok" || status === "running" ? "" : `: ${output.trim().split("\n", 1)[0]}`;
@@ -159,10 +165,21 @@ function describeMark(item: Item): string | undefined {
     case "notice":
       return item.text;
     case "end":
-      return item.plan && item.reason === "answered"
-        ? 'To carry the plan out, run "myai-agent /approve".'
-        : undefined;
+      return describeEnd(item);
     default:
       return undefined;
   }
+}
+
+/** The facts of a turn come from the log, whatever the model said of them. */
+function describeEnd({ files, check, plan, reason }: EndItem): string {
+  const paths = files.slice(0, maxNamedFiles).map(({ path }) => oneLine(path));
+  return [
+    files.length > 0 &&
+      `${en.changedFiles(files.length)}: ${paths.join(", ")}${files.length > paths.length ? ", …" : ""}`,
+    check && `${en.checks[check.result]}: ${oneLine(check.command)}`,
+    plan && reason === "answered" && 'To carry the plan out, run "myai-agent /approve".',
+  ]
+    .filter(Boolean)
+    .join("\n");
 }

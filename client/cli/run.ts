@@ -48,7 +48,8 @@ export class Run {
     this.local = openWorkspace(this.link, {
       folders: [options.workspace],
       stateDir,
-      rules: { allow: options.allow },
+      rules: { allow: options.check ? [...options.allow, `run_command(${options.check})`] : options.allow },
+      check: () => options.check,
       mode: options.mode,
       hostTools: this.interactive ? ["ask_user"] : [],
       unattended: !this.interactive,

@@ -293,6 +293,8 @@ export type CallOrder = {
   args: unknown;
   /** Guessed marks a call that was read out of prose. If it changes anything, only a person can allow it. */
   guessed?: boolean;
+  /** Check marks the project's check, which the host added to the model's last words. */
+  check?: boolean;
   /** Turn is the number of the user event that began the turn. Undo works by turn. */
   turn: number;
   /** Typed is the project's command that began the turn, if one did. Its restrictions then apply. */
@@ -716,6 +718,10 @@ export type Assistant = {
   saw: number;
   usage: Usage;
   cut?: Cut;
+  /** Lapse is set if the model stopped too soon, and is to be asked again. */
+  lapse?: Lapse;
+  /** Guided marks a step that the host made from the model's answers to small questions. */
+  guided?: boolean;
 };
 
 /** TurnEnd closes a turn. */
@@ -723,6 +729,7 @@ export type TurnEnd = {
   reason: EndReason;
   /** Error is one sentence for the user, with the cause and the next step. */
   error?: string;
+  check?: Check;
 };
 
 /** ModelChange switches the model from the next step on. */
@@ -960,6 +967,8 @@ export type Workspace = {
   branch?: string;
   /** TestCommand runs the project's tests from the first folder. It is guessed from the build files, and grants nothing. */
   testCommand?: string;
+  /** Check is the user's command that must pass before a turn that changed files is done. */
+  check?: string;
   /** Instructions is the text of AGENTS.md, else of CLAUDE.md. */
   instructions?: string;
   /** Agents are those to which the task tool can delegate. */
@@ -1000,6 +1009,8 @@ export type Call = {
   args: unknown;
   /** Guessed marks a call that was read out of prose. If it changes anything, only a person can allow it. */
   guessed?: boolean;
+  /** Check marks the project's check, which the host added to the model's last words. */
+  check?: boolean;
 };
 
 /** Usage holds the model server's own counts for one request, or estimates if it gave none. Zero means unknown. */
@@ -1013,8 +1024,17 @@ export type Usage = {
 /** Cut says why a message ends before the model meant it to. */
 export type Cut = "error" | "length" | "stopped";
 
+/** A Lapse is why a message without calls did not end its turn. */
+export type Lapse = "announced" | "described" | "unrun";
+
 /** EndReason says why a turn ended. Unless it is EndAnswered, the turn can be continued. */
-export type EndReason = "answered" | "cut_short" | "failed" | "interrupted" | "looping" | "step_limit" | "stopped";
+export type EndReason = "answered" | "check_failed" | "cut_short" | "failed" | "interrupted" | "looping" | "not_done" | "step_limit" | "stopped";
+
+/** A Check is the last run of the project's tests in a turn, whatever the model says of it. */
+export type Check = {
+  command: string;
+  result: CheckResult;
+};
 
 /** A Chunk is some lines of a file, with their text. */
 export type Chunk = {
@@ -1029,7 +1049,7 @@ export type Chunk = {
 };
 
 /** NoticeCode lets a screen word a notice in its own language. */
-export type NoticeCode = "prompt_cut" | "thinking_budget" | "window_filling";
+export type NoticeCode = "guided" | "prompt_cut" | "thinking_budget" | "window_filling";
 
 /** ApprovalReason says why a call asks. */
 export type ApprovalReason = "command" | "edit" | "host" | "input" | "outside" | "read" | "runs_later" | "secret" | "unconfined";
@@ -1073,6 +1093,9 @@ export type Agent = {
   name: string;
   description: string;
 };
+
+/** CheckResult is what a [Check] says of the files as the turn left them. */
+export type CheckResult = "failed" | "not_run" | "passed";
 
 /** ChunkReason says why a chunk was brought in for a message. */
 export type ChunkReason = "definition" | "named" | "search" | "use";

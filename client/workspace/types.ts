@@ -11,6 +11,8 @@ export interface WorkspaceOptions {
   /** The client may have been paired although its state folder is empty, as it keeps its pairing elsewhere. */
   usedBefore?: boolean;
   rules?: Rules;
+  /** The command that must pass before a turn that changed files is done. It runs under the usual approval. */
+  check?: () => string | undefined;
   editor?: Editor;
   /** The path of ripgrep. Without it, PATH is searched. */
   ripgrep?: string;

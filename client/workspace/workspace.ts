@@ -129,6 +129,7 @@ export class Workspace {
       ...(loaded ? outline(this.boundary, this.policy) : {}),
       instructions: [instructions, context].filter(Boolean).join("\n\n") || undefined,
       agents: delegates ? tasks : undefined,
+      check: this.options.check?.(),
     };
   }
 

@@ -250,8 +250,11 @@ func (c *chat) ending(s *session, end *event.TurnEnd) (letters []letter) {
 	if len(s.changed) > 0 {
 		letters = append(letters, aside(c.text(changedFiles, listFiles(slices.Sorted(maps.Keys(s.changed))))))
 	}
+	if end.Check != nil {
+		letters = append(letters, remark(c.text(checkWording(end.Check.Result), end.Check.Command)))
+	}
 	if end.Reason == event.EndAnswered {
-		if !s.spoke {
+		if !s.spoke && len(letters) == 0 {
 			letters = append(letters, remark(c.text(endedInSilence)))
 		}
 		return letters

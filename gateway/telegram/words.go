@@ -160,8 +160,22 @@ func endWording(reason event.EndReason) phrase {
 		return phrase{"The turn reached its limit of steps.", "Le tour a atteint sa limite d’étapes."}
 	case event.EndLooping:
 		return phrase{"The agent was going in circles, so it was stopped.", "L’agent tournait en rond : il a été arrêté."}
+	case event.EndNotDone:
+		return phrase{"The model did not make the change.", "Le modèle n’a pas fait la modification."}
+	case event.EndCheckFailed:
+		return phrase{"The check did not pass, so the work is not done.", "La vérification n’a pas réussi : le travail n’est pas terminé."}
 	}
 	return phrase{"The turn failed.", "Le tour a échoué."}
+}
+
+func checkWording(result event.CheckResult) phrase {
+	switch result {
+	case event.CheckPassed:
+		return phrase{"Check passed: %s", "Vérification réussie : %s"}
+	case event.CheckFailed:
+		return phrase{"Check failed: %s", "Vérification échouée : %s"}
+	}
+	return phrase{"Check not run on these changes: %s", "Modifications non vérifiées : %s"}
 }
 
 func approvalWording(reason protocol.ApprovalReason) phrase {

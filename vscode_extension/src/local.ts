@@ -10,7 +10,7 @@ import { EditorAdapter } from "./editor.ts";
 import { diskFolders, watchFiles } from "./files.ts";
 import { describeError, notify } from "./notify.ts";
 import { rulesFromSettings } from "./rules.ts";
-import { onSettingChange } from "./settings.ts";
+import { onSettingChange, settings } from "./settings.ts";
 
 /** The tools for the window's folders. There are none without a folder on disk, nor in Restricted Mode. */
 export class LocalWorkspace {
@@ -38,6 +38,7 @@ export class LocalWorkspace {
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.reopen()),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.reopen()),
       onSettingChange(() => this.applyRules(), "permissions"),
+      onSettingChange(() => this.applyRules(), "check"),
       watchFiles((path) => this.fileChanged(path)),
       { dispose: link.onState((state) => this.followLink(state)) },
     );
@@ -78,6 +79,7 @@ export class LocalWorkspace {
         stateDir: this.stateDir,
         usedBefore: true,
         rules: rulesFromSettings(),
+        check: () => String(settings(vscode.Uri.file(first)).get("check") ?? "").trim() || undefined,
         editor: this.editor,
         ripgrep: bundledRipgrep(),
         hostTools: ["search_codebase", "ask_user"],

@@ -20,7 +20,10 @@ export const en = {
   endings: {
     answered: "Done.",
     cut_short: "The answer reached its length limit.",
+    check_failed: "The check did not pass, so the work is not done.",
     failed: "The turn failed.",
+    not_done:
+      "The model did not make the change. Name the file and what is to change in it, or choose another model.",
     interrupted: "The host stopped during this turn.",
     looping: "The model kept repeating itself, so the turn was stopped.",
     step_limit: "The turn reached its limit of steps.",
@@ -41,7 +44,10 @@ export const en = {
       "The context window is 80% full. Older parts will be summarised soon; /compact does it now.",
     prompt_cut: "The model server cut the prompt, so the answer may miss part of the conversation.",
     thinking_budget: "Thinking used up the whole budget before the answer began.",
+    guided:
+      "This model does not use the tools reliably, so it is being guided through the edits one file at a time.",
   },
+  checks: { passed: "Check passed", failed: "Check failed", not_run: "Check not run on these changes" },
   compacted: (before: string, after: string) => `Compacted from ${before} to ${after} tokens`,
   shedOnly: "Old tool output was dropped from the prompt.",
   switchedModel: (name: string) => `Switched to ${name}`,
@@ -69,7 +75,10 @@ export const fr: typeof en = {
   endings: {
     answered: "Terminé.",
     cut_short: "La réponse a atteint sa longueur maximale.",
+    check_failed: "La vérification n’a pas réussi : le travail n’est pas terminé.",
     failed: "Le tour a échoué.",
+    not_done:
+      "Le modèle n’a pas fait la modification. Nommez le fichier et ce qui doit y changer, ou choisissez un autre modèle.",
     interrupted: "L’hôte s’est arrêté pendant ce tour.",
     looping: "Le modèle se répétait : le tour a été arrêté.",
     step_limit: "Le tour a atteint son nombre maximal d’étapes.",
@@ -91,6 +100,13 @@ export const fr: typeof en = {
     prompt_cut:
       "Le serveur du modèle a tronqué la demande : la réponse peut ignorer une partie de la conversation.",
     thinking_budget: "La réflexion a épuisé tout le budget avant le début de la réponse.",
+    guided:
+      "Ce modèle n’utilise pas les outils de façon fiable : il est guidé dans les modifications, un fichier à la fois.",
+  },
+  checks: {
+    passed: "Vérification réussie",
+    failed: "Vérification échouée",
+    not_run: "Modifications non vérifiées",
   },
   compacted: (before, after) => `Compactée de ${before} à ${after} jetons`,
   shedOnly: "Les anciennes sorties d’outils ont été retirées de la demande.",

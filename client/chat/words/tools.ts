@@ -13,6 +13,7 @@ export const en = {
     send_input: "Type",
     search_codebase: "Search @codebase",
     ask_user: "Question",
+    set_todos: "To do",
     task: "Agent",
   },
   statuses: {
@@ -46,6 +47,7 @@ export const fr: typeof en = {
     send_input: "Saisir",
     search_codebase: "Chercher dans @codebase",
     ask_user: "Question",
+    set_todos: "À faire",
     task: "Agent",
   },
   statuses: {

@@ -33,6 +33,7 @@ export const tools: Tool[] = [
 export const hostTools: (ToolTraits & { optional?: true })[] = [
   { name: "search_codebase", access: "none", optional: true, comesWith: ["Grep"] },
   { name: "ask_user", access: "none", optional: true, claudeNames: ["AskUserQuestion"] },
+  { name: "set_todos", access: "none", claudeNames: ["TodoWrite"] },
 ];
 
 /** All that a rule or an agent may name. */

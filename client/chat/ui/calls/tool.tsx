@@ -1,6 +1,7 @@
 import type { Source } from "../../../link/protocol.gen.ts";
 import type { ApprovalView, ToolItem } from "../../port.ts";
 import { callSubject, revealHidden } from "../../text.ts";
+import { todoLine, todosOf, todoTool } from "../../todos.ts";
 import type { Words } from "../../words/words.ts";
 import { Fold, Scroller } from "../common/controls.tsx";
 import { useScreen } from "../context.ts";
@@ -37,13 +38,27 @@ export function ToolCard({ item, approval, mayAct }: ToolCardProps) {
       <Fold
         class="tool-fold"
         summary={summary}
-        open={(status === "running" || name === "ask_user") && item.output !== ""}
+        open={(status === "running" || name === "ask_user" || name === todoTool) && item.output !== ""}
       >
-        {() => <ToolDetails item={item} />}
+        {() =>
+          name === todoTool && status === "ok" ? <Todos args={item.args} /> : <ToolDetails item={item} />
+        }
       </Fold>
       {approval && <ApprovalBox key={approval.hash} view={approval} />}
       {item.questions && <Questions call={item.key} questions={item.questions} mayAct={mayAct} />}
     </div>
+  );
+}
+
+function Todos({ args }: { args: unknown }) {
+  return (
+    <ul class="todos">
+      {todosOf(args).map((todo, index) => (
+        <li key={index} data-done={todo.done}>
+          {revealHidden(todoLine(todo))}
+        </li>
+      ))}
+    </ul>
   );
 }
 

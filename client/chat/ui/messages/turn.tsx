@@ -15,10 +15,15 @@ interface TurnEndProps {
 
 export function TurnEnd({ item, current, undoable }: TurnEndProps) {
   const { words, post, focusComposer } = useScreen();
-  const { reason, error, plan, files, turn } = item;
+  const { reason, error, check, plan, files, turn } = item;
   return (
     <>
       {files.length > 0 && <ChangedFiles files={files} turn={turn} undoable={undoable} />}
+      {check && (
+        <p class="check" data-result={check.result}>
+          {words.checks[check.result]} <code>{revealHidden(check.command)}</code>
+        </p>
+      )}
       {reason !== "answered" && (
         <div class="ending" data-reason={reason}>
           <p>{words.error(error || words.endings[reason])}</p>

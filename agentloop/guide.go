@@ -1,0 +1,185 @@
+package agentloop
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/guided"
+	"myai-relay/agentloop/intent"
+	"myai-relay/agentloop/prompt"
+)
+
+const (
+	// A model is guided after so many failed steps in a row. One that has changed files by itself gets more.
+	failedStepsToGuide, failedStepsToGuideProven = 2, 4
+	// maxContextTokens bounds each message or attachment that a request may refer to.
+	maxContextTokens = 250
+	// maxEvictedTokens is the longest prompt that a side question may push out of the server's cache.
+	maxEvictedTokens = 6000
+)
+
+// errTakenOver ends guided steps because the user refused one, or wrote a message.
+var errTakenOver = errors.New("the user stepped in")
+
+// needsGuiding reports whether the evidence says that the model will not make the change with free calls.
+func (t *turn) needsGuiding() bool {
+	p := &t.progress
+	if t.log.Workspace() == nil || !t.offers("read_file", "edit_file", "write_file") || p.refused || t.asked() != intent.Change {
+		return false
+	}
+	if (p.changed && !p.isFailing()) || t.guidedRequest == p.request {
+		return false
+	}
+	if t.log.HasWaiting() {
+		return !intent.NeedsCommands(p.request.Text) && len(prompt.ImagesOf(p.request)) == 0 && t.loop.records.startsGuided(t.log.Model())
+	}
+	if p.hasEdited || t.loop.records.isProven(t.log.Model()) {
+		return p.failedSteps >= failedStepsToGuideProven
+	}
+	return p.failedSteps >= failedStepsToGuide || t.log.IsStuck()
+}
+
+// settleIntent has the model say whether a request of unclear wording was for a change, if it only speaks of one or fails.
+// A model that has changed files by itself would have done so, and is not asked.
+func (t *turn) settleIntent(ctx context.Context, r *reply) {
+	p := &t.progress
+	if p.failedSteps == 0 && (len(r.Calls) > 0 || !intent.SpeaksOfChange(r.Text)) {
+		return
+	}
+	if t.asked() != intent.Unclear || t.log.Workspace() == nil || !p.foundCode || p.changed || p.refused {
+		return
+	}
+	if p.hasEdited || t.loop.records.isProven(t.log.Model()) || t.log.Tokens() > maxEvictedTokens {
+		return
+	}
+	t.intents[p.request] = intent.Answer
+	if change, _ := guided.AsksForChange(ctx, guidedTurn{turn: t, unseen: true}, p.request.Text); change {
+		t.intents[p.request] = intent.Change
+	}
+}
+
+// guide does the rest of the turn in guided steps, unless the user steps in.
+func (t *turn) guide(ctx context.Context) error {
+	p := &t.progress
+	t.guidedRequest = p.request
+	if err := t.retrying(ctx, func() error { return t.preparePrompt(ctx, false) }, func() {}); err != nil {
+		return err
+	}
+	if err := t.append(&event.Notice{Code: event.NoticeGuided, Text: guidedNotice}); err != nil {
+		return err
+	}
+	task := guided.Task{Request: p.request.Text, Workspace: t.log.Workspace()}
+	if p.isFailing() {
+		task.Failure = p.failure
+	}
+	if p.earlier != "" {
+		task.Context = "Earlier, the user wrote: " + prompt.Head(p.earlier, maxContextTokens) + "\nYou answered: " + prompt.Head(p.answer, maxContextTokens) + "\n\n"
+	}
+	for _, attachment := range p.request.Attachments {
+		task.Context += "Attached: " + attachment.Name + "\n" + prompt.Fenced(attachment.Language, prompt.Head(attachment.Text, maxContextTokens)) + "\n\n"
+	}
+	switch err := guided.Run(ctx, guidedTurn{turn: t, saw: t.log.LastSeq()}, task); {
+	case errors.Is(err, errTakenOver):
+		return nil
+	case errors.Is(err, guided.ErrNotDone):
+		return t.append(&event.TurnEnd{Reason: event.EndNotDone})
+	case err != nil:
+		return err
+	}
+	return t.append(t.finished())
+}
+
+// noteOutcome adds a turn to its model's record, if the model tried to make a change with free calls.
+func (t *turn) noteOutcome(reason event.EndReason) {
+	if t.freeSteps == 0 || t.log.Workspace() == nil || t.asked() != intent.Change {
+		return
+	}
+	if t.guidedRequest != nil || reason == event.EndNotDone {
+		t.loop.records.add(t.log.Model(), true)
+	} else if reason == event.EndAnswered && t.progress.changed {
+		t.loop.records.add(t.log.Model(), false)
+	}
+}
+
+const guidedNotice = "This model does not use the tools reliably, so it is being guided through the edits one file at a time."
+
+// A guidedTurn is the [guided.Host] of a turn.
+type guidedTurn struct {
+	*turn
+	// saw is the last event before the guided steps. They do not cover a message that comes later.
+	saw int64
+	// unseen keeps a question off the screens, which still show the reply that led to it.
+	unseen bool
+}
+
+func (g guidedTurn) Ask(ctx context.Context, question guided.Question) (text string, complete bool, err error) {
+	request := Request{
+		Model: g.model.Name, Window: g.model.window, Messages: question.Messages, NoThinking: true,
+		Format: question.Format, Prefill: question.Prefill, MaxTokens: question.MaxTokens,
+	}
+	writer := &turn{loop: g.loop, conversation: asThinking{g.conversation}, tools: newToolbox(nil)}
+	err = g.retrying(ctx, func() error {
+		answer, err := writer.generate(ctx, request, !g.unseen)
+		text, complete = answer.Text, answer.Cut == ""
+		if !g.unseen {
+			g.conversation.Stream(event.StreamThinking, "\n\n")
+		}
+		return err
+	}, func() {})
+	return text, complete && err == nil, err
+}
+
+func (g guidedTurn) Call(ctx context.Context, tool string, args any) (event.Outcome, error) {
+	if !g.offers(tool) {
+		return event.Outcome{Status: event.StatusError}, nil
+	}
+	outcome, err := g.run(ctx, newCall(tool, args))
+	if err == nil && outcome.Status == event.StatusRefused {
+		err = errTakenOver
+	}
+	return outcome, err
+}
+
+func (g guidedTurn) Check(ctx context.Context) (failure string, err error) {
+	// A test command that the user refused is not offered again.
+	if !g.canCheck() || g.declinedCheck {
+		return "", nil
+	}
+	outcome, err := g.run(ctx, g.checkCall())
+	g.declinedCheck = outcome.Status == event.StatusRefused
+	return g.progress.failure, err
+}
+
+func (g guidedTurn) Find(ctx context.Context, text string) ([]event.Chunk, error) {
+	return g.gather(ctx, text), ctx.Err()
+}
+
+// run logs a call as a step of its own, and returns its outcome.
+func (g guidedTurn) run(ctx context.Context, call event.Call) (event.Outcome, error) {
+	g.catchUp()
+	if _, waiting := g.log.Waiting(); waiting > g.saw {
+		return event.Outcome{}, errTakenOver
+	}
+	step := &event.Assistant{Model: g.model.Name, Calls: []event.Call{call}, Guided: true, Saw: g.log.LastSeq(), Usage: event.Usage{Window: g.model.window}}
+	if err := g.append(step); err != nil {
+		return event.Outcome{}, err
+	}
+	if err := g.runCalls(ctx, step.Calls); err != nil {
+		return event.Outcome{}, err
+	}
+	for _, logged := range slices.Backward(g.conversation.Events()) {
+		if result, ok := logged.Payload.(*event.ToolResult); ok && result.Call == call.ID {
+			return result.Outcome, ctx.Err()
+		}
+	}
+	return notRun, ctx.Err()
+}
+
+// asThinking shows what a model writes for a guided step as thinking: the user sees progress, and no answer.
+type asThinking struct{ Conversation }
+
+func (c asThinking) Stream(_ event.StreamKind, text string) {
+	c.Conversation.Stream(event.StreamThinking, text)
+}

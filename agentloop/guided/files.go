@@ -1,0 +1,124 @@
+package guided
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"myai-relay/agentloop/event"
+)
+
+var (
+	testFile = regexp.MustCompile(`(?i)(^|/)(tests?|__tests__|spec|testdata)/|(^|/)(test_[^/]*|conftest\.py)$|[._](test|spec)\.\w+$`)
+	// readNote is what read_file adds to a part of a file.
+	readNote = regexp.MustCompile(`(?m)^\[(Lines? \d|The file is empty)[^\n]*\]\z`)
+	// plainPath needs no quoting in any shell.
+	plainPath = regexp.MustCompile(`^\w[\w./-]*$`)
+)
+
+// A file is what a run knows of one.
+type file struct {
+	path string
+	// reason is why it was first found.
+	reason event.ChunkReason
+	// text is the whole file if whole is set, and else some lines from line start on.
+	text  string
+	whole bool
+	start int
+	// missing is set for a file that is yet to be created, or was deleted.
+	missing bool
+	// original is the text before the first change, and nil until then.
+	original *string
+	// fruitless counts the rewrites that changed nothing.
+	fruitless int
+}
+
+func (f *file) isChanged() bool { return f.original != nil && (*f.original != f.text || f.missing) }
+func (f *file) isTest() bool    { return testFile.MatchString(f.path) }
+
+// isNamed reports whether the request names the file, or something that it defines.
+func (f *file) isNamed() bool {
+	return f.reason == event.ChunkNamed || f.reason == event.ChunkDefinition
+}
+
+func (f *file) set(text string) {
+	if f.original == nil {
+		f.original = new(f.text)
+	}
+	f.text = text
+}
+
+// file returns the file at a path, which it adds if it is new to the run.
+func (r *run) file(path string) *file {
+	if i := slices.IndexFunc(r.files, func(f *file) bool { return f.path == path }); i >= 0 {
+		return r.files[i]
+	}
+	r.files = append(r.files, &file{path: path})
+	return r.files[len(r.files)-1]
+}
+
+// find adds the files that a text is about.
+func (r *run) find(ctx context.Context, text string) error {
+	chunks, err := r.host.Find(ctx, text)
+	for _, chunk := range chunks {
+		if f := r.file(chunk.Path); f.reason == "" && f.original == nil {
+			f.reason, f.text, f.whole, f.start = chunk.Reason, chunk.Text, chunk.Whole, chunk.Start
+		}
+	}
+	return err
+}
+
+// load reads as much of a file as the window takes, around the lines that were found.
+func (r *run) load(ctx context.Context, f *file) error {
+	const linesAbove = 150
+	if f.whole || f.missing || f.original != nil {
+		return nil
+	}
+	args := map[string]any{"path": f.path}
+	if f.start > 2*linesAbove {
+		args["offset"] = f.start - linesAbove
+	}
+	read, err := r.host.Call(ctx, "read_file", args)
+	if err != nil || read.Status != event.StatusOK {
+		f.missing = f.reason == ""
+		return err
+	}
+	f.text = readNote.ReplaceAllString(read.Output, "")
+	f.whole = f.text == read.Output || f.text == ""
+	return nil
+}
+
+// save makes the call that gives a file a new text. It reports whether the file changed.
+func (r *run) save(ctx context.Context, f *file, text string) (bool, error) {
+	if text == f.text {
+		return false, nil
+	}
+	tool, args := "write_file", map[string]string{"path": f.path, "content": text}
+	if f.text != "" {
+		oldString, newString := difference(f.text, text)
+		tool, args = "edit_file", map[string]string{"path": f.path, "old_string": oldString, "new_string": newString}
+	}
+	outcome, err := r.host.Call(ctx, tool, args)
+	if err != nil || outcome.Status != event.StatusOK {
+		return false, err
+	}
+	f.set(text)
+	f.whole, f.missing = f.whole || f.missing, false
+	return true, nil
+}
+
+// remove deletes a file with a command, since no tool does.
+func (r *run) remove(ctx context.Context, f *file) (bool, error) {
+	command := "rm " + f.path
+	if strings.HasPrefix(strings.ToLower(r.Workspace.Shell), "cmd") {
+		command = "del " + strings.ReplaceAll(f.path, "/", `\`)
+	}
+	outcome, err := r.host.Call(ctx, "run_command", map[string]string{"command": command})
+	if err != nil || outcome.Status != event.StatusOK {
+		return false, err
+	}
+	f.set("")
+	f.missing = true
+	return true, nil
+}

@@ -1,0 +1,136 @@
+package guided
+
+import (
+	"slices"
+	"strings"
+)
+
+// merge returns what is to replace old, given what the model wrote for it. Small models often
+// write only the definitions that they changed, so those that they left out stay, unless mayGo lets them go.
+func merge(old, written string, mayGo func(name string) bool) string {
+	written = withMarginsOf(old, written)
+	before, after := split(old), split(written)
+	find := func(parts []part, name string) int {
+		return slices.IndexFunc(parts, func(p part) bool { return p.name == name })
+	}
+	if len(before) == 0 || len(after) == 0 {
+		return written
+	}
+	// What stands above the first definition, such as the imports.
+	if before[0].name == "" && after[0].name != "" && len(before) > 1 {
+		after = slices.Insert(after, 0, before[0])
+	}
+	leftOut := func(p part) bool { return p.name != "" && find(after, p.name) < 0 && !mayGo(p.name) }
+	if !slices.ContainsFunc(before, leftOut) {
+		return join(after)
+	}
+
+	var merged []part
+	for i, kept := range before {
+		switch at := find(after, kept.name); {
+		case kept.name != "" && at >= 0:
+			merged = append(merged, part{kept.name, withMarginsOf(kept.text, after[at].text)})
+			after = slices.Delete(after, at, at+1)
+		case i == 0 && kept.name == "":
+			merged = append(merged, part{"", withMarginsOf(kept.text, withLinesOf(kept.text, after[0].text))})
+			after = after[1:]
+		case kept.name == "" || !mayGo(kept.name):
+			merged = append(merged, kept)
+		}
+	}
+	// New definitions follow the last old one, ahead of any code that uses them.
+	end := len(merged)
+	for end > 0 && merged[end-1].name == "" {
+		end--
+	}
+	added := slices.DeleteFunc(after, func(p part) bool { return p.name == "" })
+	gap := trailingSpace(before[max(len(before)-2, 0)].text)
+	for i := range added {
+		added[i].text = strings.TrimRight(added[i].text, " \t\n") + gap
+	}
+	if len(added) > 0 && end > 0 {
+		merged[end-1].text = strings.TrimRight(merged[end-1].text, " \t\n") + gap
+	}
+	return withMarginsOf(old, join(slices.Insert(merged, end, added...)))
+}
+
+// withLinesOf returns written if it has all the lines of old, and else old with the lines that are new.
+func withLinesOf(old, written string) string {
+	missing := func(from, in string) (lines string) {
+		for line := range strings.Lines(from) {
+			if !strings.Contains(in, strings.TrimSpace(line)) {
+				lines += line
+			}
+		}
+		return lines
+	}
+	if missing(old, written) == "" {
+		return written
+	}
+	return strings.TrimRight(old, " \t\n") + "\n" + missing(written, old)
+}
+
+// withMarginsOf gives text the indentation of old, and the blank lines at its end.
+func withMarginsOf(old, text string) string {
+	if isBlank(old) {
+		return strings.Trim(text, "\n") + "\n"
+	}
+	lines := slices.Collect(strings.Lines(strings.Trim(text, "\n")))
+	oldLines := slices.Collect(strings.Lines(strings.TrimLeft(old, "\n")))
+	if depth := leastIndent(oldLines); depth > 0 && leastIndent(lines) == 0 {
+		for i, line := range lines {
+			if !isBlank(line) {
+				lines[i] = oldLines[0][:min(depth, indentOf(oldLines[0]))] + line
+			}
+		}
+	}
+	leading := old[:len(old)-len(strings.TrimLeft(old, "\n"))]
+	return leading + strings.TrimRight(strings.Join(lines, ""), " \t\n") + trailingSpace(old)
+}
+
+func trailingSpace(text string) string { return text[len(strings.TrimRight(text, " \t\n")):] }
+
+func join(parts []part) string {
+	var text strings.Builder
+	for _, p := range parts {
+		text.WriteString(p.text)
+	}
+	return text.String()
+}
+
+// difference returns the fewest whole lines of before that occur once in it and hold all that
+// differs from after, with what replaces them.
+func difference(before, after string) (oldString, newString string) {
+	old, fresh := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
+	head, tail := 0, 0
+	for head < min(len(old), len(fresh)) && old[head] == fresh[head] {
+		head++
+	}
+	for tail < min(len(old), len(fresh))-head && old[len(old)-1-tail] == fresh[len(fresh)-1-tail] {
+		tail++
+	}
+	for {
+		oldString = strings.Join(old[head:len(old)-tail], "")
+		isUnique := !isBlank(oldString) && strings.Index(before, oldString) == strings.LastIndex(before, oldString)
+		if isUnique || head+tail == 0 {
+			return oldString, strings.Join(fresh[head:len(fresh)-tail], "")
+		}
+		head, tail = max(head-1, 0), max(tail-1, 0)
+	}
+}
+
+// codeIn returns the code of a reply that was to be one fenced block. A server that began the
+// reply for the model leaves out the opening fence, and a stop sequence the closing one.
+func codeIn(reply, fence string) string {
+	lines := slices.Collect(strings.Lines(reply))
+	isFence := func(line string) bool { return strings.HasPrefix(line, fence) }
+	first := slices.IndexFunc(lines, isFence)
+	if first >= 0 && (first == 0 || strings.TrimSpace(lines[first]) != fence) {
+		lines = lines[first+1:]
+		first = slices.IndexFunc(lines, isFence)
+	}
+	if first >= 0 {
+		lines = lines[:first]
+	}
+	return strings.Join(lines, "")
+}

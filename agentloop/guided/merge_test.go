@@ -1,0 +1,76 @@
+package guided
+
+import (
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+const module = "import os\n\n\n# Adds.\ndef add(a, b):\n    return a - b\n\n\ndef half(a):\n    return a / 2\n\n\nif __name__ == \"__main__\":\n    print(add(1, 2))\n"
+
+func TestMergeKeepsWhatTheModelLeftOut(t *testing.T) {
+	fixed := strings.Replace(module, "a - b", "a + b", 1)
+	for name, c := range map[string]struct{ written, mayGo, want string }{
+		"whole file":   {written: fixed, want: fixed},
+		"one function": {written: "# Adds.\ndef add(a, b):\n    return a + b", want: fixed},
+		"new import":   {written: "import re\n\n# Adds.\ndef add(a, b):\n    return a + b\n", want: strings.Replace(fixed, "os\n", "os\nimport re\n", 1)},
+		"new function": {written: "def twice(a):\n    return a * 2\n", want: strings.Replace(module, "if __", "def twice(a):\n    return a * 2\n\n\nif __", 1)},
+		"removal": {
+			written: strings.Replace(module, "def half(a):\n    return a / 2\n\n\n", "", 1), mayGo: "half",
+			want: strings.Replace(module, "def half(a):\n    return a / 2\n\n\n", "", 1),
+		},
+	} {
+		if got := merge(module, c.written, func(name string) bool { return name == c.mayGo }); got != c.want {
+			t.Errorf("%s:\n%s", name, got)
+		}
+	}
+}
+
+func TestMergeIndentsAMethod(t *testing.T) {
+	got := merge("    def size(self):\n        return 0\n\n", "def size(self):\n    return 1\n", func(string) bool { return false })
+	if got != "    def size(self):\n        return 1\n\n" {
+		t.Errorf("%q", got)
+	}
+}
+
+func TestCodeInAReply(t *testing.T) {
+	for _, reply := range []string{"x = 1\n", "x = 1\n```", "```\nx = 1\n```\nDone.", "Here:\n```python\nx = 1\n```\nDone."} {
+		if got := codeIn(reply, "```"); got != "x = 1\n" {
+			t.Errorf("%q: got %q", reply, got)
+		}
+	}
+}
+
+func someCode() *rapid.Generator[string] {
+	lines := rapid.SampledFrom([]string{"\n", "def a():\n", "func b() {\n", "}\n", "# é\n", "    return 1\n", "    def c(self):\n", "x = 1\n", strings.Repeat("word ", 90) + "\n", "end"})
+	return rapid.Map(rapid.SliceOfN(lines, 1, 40), func(lines []string) string { return strings.Join(lines, "") })
+}
+
+func TestPartsAddUpAndAnUnchangedRewriteChangesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		code := someCode().Draw(t, "code")
+		parts := smallParts(code)
+		if join(parts) != code {
+			t.Fatalf("the parts give %q", join(parts))
+		}
+		for _, p := range parts {
+			if !isSmall(p.text) {
+				t.Fatalf("a part is too long: %q", p.text)
+			}
+		}
+		if got := merge(code, code, func(string) bool { return false }); got != code && !isBlank(code) {
+			t.Fatalf("merged to %q", got)
+		}
+	})
+}
+
+func TestDifferenceIsAnExactEdit(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		before, after := someCode().Draw(t, "before"), someCode().Draw(t, "after")
+		oldString, newString := difference(before, after)
+		if strings.Count(before, oldString) != 1 || strings.Replace(before, oldString, newString, 1) != after {
+			t.Fatalf("%q to %q", oldString, newString)
+		}
+	})
+}

@@ -1,0 +1,42 @@
+package intent
+
+import "testing"
+
+func TestWhatARequestAsksFor(t *testing.T) {
+	for want, requests := range map[Kind][]string{
+		Change: {
+			"Fix the typo", "please rename a to b", "In cart.py, make add raise an error.", "Find the bug and fix it",
+			"npm test is red, can you fix it?", "Could you add a flag?", "Write unit tests for @hex.go", "Shipping should be free.",
+			"gcd crashes on 0", "Give Ticket a Blocked field", "Corrige le calcul de la TVA", "Peux-tu ajouter un test ?",
+			"What a mess. Remove it.",
+		},
+		Answer: {
+			"What does add do?", "How do I fix this and remove the warning?", "Explain why it crashes", "Should I rename it?",
+			"Run the tests", "Give me an example", "Make sure that it builds", "Pourquoi ça plante ?", "thanks",
+			"Fix nothing yet: don't change any files.", "Summarise this:\n```\nFix the bug\n```", "Wie funktioniert das?",
+		},
+		Unclear: {"Write a haiku", "Benenne die Funktion um", "I need a function for this", "addition"},
+	} {
+		for _, request := range requests {
+			if got := Of(request); got != want {
+				t.Errorf("%q: got %d, want %d", request, got, want)
+			}
+		}
+	}
+}
+
+func TestAnnouncements(t *testing.T) {
+	for reply, want := range map[string]bool{
+		"I found it. Let me make that edit:":         true,
+		"I'll update src/a.ts now.":                  true,
+		"Je vais modifier le fichier.":               true,
+		"Done. Let me know if you need more.":        false,
+		"I'll update the docs too if you want that.": false,
+		"Let me check.\n\nIt returns 3.":             false,
+		"Let me look. It is in a.go.":                false,
+	} {
+		if Announces(reply) != want {
+			t.Errorf("%q: want %v", reply, want)
+		}
+	}
+}

@@ -1,0 +1,103 @@
+// Package intent tells from their words alone what a request asks for, and whether a reply
+// stops short of it. It knows English and French. Whatever it cannot tell is [Unclear].
+package intent
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Kind is what a request asks for.
+type Kind int
+
+const (
+	// Unclear covers statements, and other languages.
+	Unclear Kind = iota
+	// Change asks for files to be changed, or says what is wrong with them.
+	Change
+	// Answer asks for words, or for something to be run.
+	Answer
+)
+
+const (
+	courtesies = `(?:(?:please|pls|now|also|then|and|just|ok|okay|so|(?:can|could|would|will) you|let's|lets|(?:i|we)(?: want| need|'d like| would like)(?: you)? to|` +
+		`(?:peux|pourrais)-tu|(?:pouvez|pourriez)-vous|merci de|il faut|s'il (?:te|vous) pla[iî]t|maintenant|puis|et)[ ,]+)*`
+	changeVerbs = `fix|add|rename|remove|delete|drop|change|replace|update|implement|refactor|move|make|set|create|edit|modify|correct|` +
+		`repair|convert|extract|bump|raise|increase|lower|decrease|reduce|switch|handle|support|insert|append|rewrite|simplify|get rid of|` +
+		`treat|put|allow|prevent|reject|accept|ignore|skip|sort|round|limit|cap|strip|trim|validate|return|throw|stop \w+ing|call it|give \S+ an?|get (?:\S+ ){1,2}(?:passing|to pass|green)|` +
+		`write (?:\S+ ){0,3}tests?|(?:corrig|ajout|renomm|supprim|chang|remplac|modifi|impl[ée]ment|d[ée]plac|cr[ée]|r[ée]par|retir)(?:e|er|ez)|(?:mets|mettre|mettez) à jour`
+	answerOpeners = `what|where|which|why|how|who|when|is|are|does|do|explain|describe|summari[sz]e|show|list|tell|give (?:me|an?)|find|look|read|review|` +
+		`compare|check|run|suggest|propose|plan|thanks|thank|hi|hello|` +
+		`que|quel(?:le)?s?|qu'est-ce|où|pourquoi|comment|combien|est-ce|explique[rz]?|résume[rz]?|montre[rz]?|décris|lance[rz]?|merci|bonjour`
+	// wordEnd stands for \b, which knows only ASCII.
+	wordEnd = `(?:$|[^\pL\pN_(])`
+)
+
+var (
+	quotedCode = regexp.MustCompile("(?s)```.*?(```|$)")
+	sentence   = regexp.MustCompile(`[.!?;:]\s+|\n+`)
+	// A verb may follow a place or another verb: "In a.py, rename…", "Find the bug and fix it".
+	ordersChange = regexp.MustCompile(`(?i)(?:^[-*\d.) ]*|^(?:in|dans|for|pour) [^,]{1,80}?,? |, | and | et )` + courtesies + `(?:` + changeVerbs + `)` + wordEnd)
+	opensChange  = regexp.MustCompile(`(?i)^` + courtesies + `(?:` + changeVerbs + `)` + wordEnd)
+	politeChange = regexp.MustCompile(`(?i)\b(?:(?:can|could|would) you|please) ` + courtesies + `(?:` + changeVerbs + `)` + wordEnd)
+	opensAnswer  = regexp.MustCompile(`(?i)^` + courtesies + `(?:` + answerOpeners + `)` + wordEnd)
+	forbids      = regexp.MustCompile(`(?i)\b(?:(?:do not|don't|without) (?:chang|edit|modify|touch)\w* (?:any(?:thing| files?| code)|the code|it)(?:[.,!]|$| yet)|change nothing|no changes|ne (?:change|modifie)z? rien|sans rien)`)
+	notFiles     = regexp.MustCompile(`(?i)\b(?:make sure|make (?:a|me a) (?:plan|list|summary)|(?:set|update|give|put) (?:me|us))\b`)
+
+	reportsFault = regexp.MustCompile(`(?i)\b(?:should|shouldn't|must|needs? to|instead of|crash\w*|fail(?:s|ing)|wrong|broken|bug|devrait|doit|au lieu d|plante)`)
+
+	failure   = regexp.MustCompile(`(?i)\b(?:fail\w*|pass(?:es|ing)?|red|green|broken|broke|[ée]chou\w*|passe\w*)\b`)
+	tests     = regexp.MustCompile(`(?i)\b(?:tests?|specs?|suite|ci|build)\b`)
+	renames   = regexp.MustCompile(`(?i)\b(?:renam|renomm|call it |be (?:called|named) )`)
+	removes   = regexp.MustCompile(`(?i)\b(?:remov|delet|drop|get rid|mov(?:e|ing)\b|supprim|retir|d[ée]plac)`)
+	commands  = regexp.MustCompile(`(?i)(?:^|\b(?:and|then|et|puis) |[.,] )(?:commit|push|install|deploy|start|publish|installe)\b`)
+	codeWords = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
+	paths     = regexp.MustCompile(`[\pL\pN_.-]*(?:/[\pL\pN_.-]+)*\.[A-Za-z]\w{0,5}\b`)
+)
+
+// Of returns what a request asks for.
+func Of(request string) Kind {
+	prose := strings.TrimSpace(quotedCode.ReplaceAllString(request, ""))
+	if forbids.MatchString(prose) {
+		return Answer
+	}
+	kind := Unclear
+	for _, words := range sentence.Split(notFiles.ReplaceAllString(prose, "check"), -1) {
+		asks := opensAnswer.MatchString(words) || strings.HasSuffix(words, "?")
+		switch {
+		case opensChange.MatchString(words), politeChange.MatchString(words), !strings.HasSuffix(prose, "?") && ordersChange.MatchString(words):
+			return Change
+		case asks && !strings.HasPrefix(strings.ToLower(words), "when "):
+			kind = Answer
+		}
+	}
+	if kind == Unclear && reportsFault.MatchString(prose) {
+		return Change
+	}
+	return kind
+}
+
+// AboutFailingTests reports whether a request says that tests fail, or are to pass.
+func AboutFailingTests(request string) bool {
+	return failure.MatchString(request) && strings.Contains(strings.ToLower(request), "test")
+}
+
+// ChangesTests reports whether a request may be for the tests themselves to change.
+func ChangesTests(request string) bool {
+	return Renames(request) || (tests.MatchString(strings.ReplaceAll(request, "_", " ")) && !AboutFailingTests(request))
+}
+
+// Renames reports whether a request speaks of renaming.
+func Renames(request string) bool { return renames.MatchString(request) }
+
+// Removes reports whether a request speaks of removing or moving something.
+func Removes(request string) bool { return removes.MatchString(request) }
+
+// NeedsCommands reports whether a request also asks for what no edit can do, such as a commit.
+func NeedsCommands(request string) bool { return commands.MatchString(request) }
+
+// Words returns the words of a text that could be names in code.
+func Words(text string) []string { return codeWords.FindAllString(text, -1) }
+
+// Paths returns the words of a text that could be the names of files.
+func Paths(text string) []string { return paths.FindAllString(text, -1) }
