@@ -3,13 +3,15 @@
 import { join } from "node:path";
 import { toolsDir } from "../../test/support/real-ollama.ts";
 import { MAX_REPLY_TOKENS } from "./proxy.ts";
-import { INSIDE } from "./sandbox.ts";
+import { bridge, INSIDE } from "./sandbox.ts";
 import { WINDOW } from "./server.ts";
 import type { Files } from "./task.ts";
 
 export interface Agent {
   /** Files in the agent's home folder. */
   home: Files;
+  /** A shell script that runs from the first task to the last, in a sandbox of its own. It prints "ready". */
+  service?: string;
   /** A shell script, which finds the request in $PROMPT and the test command in $TEST_COMMAND. */
   script: string;
   /** Takes what the agent said to the user from its output. Without this, the model's replies are taken. */
@@ -20,17 +22,23 @@ const PEERS = join(toolsDir, "peers");
 const MODEL_URL = `http://127.0.0.1:${INSIDE.modelPort}/v1`;
 const NEVER_SECONDS = 86_400;
 
-/** A new host for each task, so that no task depends on an earlier one. */
+const HOST_PORT = 8700;
+
+/** One host serves all tasks, as it does for a user, and so may learn how the model behaves. */
 const ours: Agent = {
   home: {},
+  service: `
+    PATH="$PATH:${INSIDE.build}"
+    myai-relay --state-dir ~/host --tunnels none --listen 127.0.0.1:${HOST_PORT} --openai ${MODEL_URL} >~/host.log 2>&1 &
+    until grep -qs 'listening on' ~/host.log; do kill -0 $! || { cat ~/host.log >&2; exit 1; }; sleep 0.1; done
+    socat -t 86400 UNIX-LISTEN:${INSIDE.shared}/host.sock,fork TCP:127.0.0.1:${HOST_PORT} &
+    link=$(myai-relay pair --state-dir ~/host --json | node -p 'JSON.parse(fs.readFileSync(0)).link')
+    myai-agent --state-dir ${INSIDE.shared}/agent --connect "$link" >&2 && echo ready && wait`,
   script: `
     PATH="$PATH:${INSIDE.build}"
-    myai-relay --state-dir ~/host --tunnels none --listen 127.0.0.1:8700 --openai ${MODEL_URL} >~/host.log 2>&1 &
-    until grep -qs 'listening on' ~/host.log; do kill -0 $! || { cat ~/host.log >&2; exit 1; }; sleep 0.1; done
-    link=$(myai-relay pair --state-dir ~/host --json | node -p 'JSON.parse(fs.readFileSync(0)).link')
-    myai-agent --state-dir ~/agent --connect "$link" >&2 || exit
+    ${bridge(HOST_PORT, "host.sock")}
     if myai-agent --help | grep -q -e '--check '; then set -- --check "$TEST_COMMAND"; fi
-    myai-agent --state-dir ~/agent "$@" --allow edit_file,write_file,run_command --json "$PROMPT"`,
+    myai-agent --state-dir ${INSIDE.shared}/agent "$@" --allow edit_file,write_file,run_command --json "$PROMPT"`,
   answer: (stdout) =>
     stdout
       .split("\n")

@@ -8,7 +8,7 @@ import { judge } from "./judge.ts";
 import { LANGUAGES } from "./languages.ts";
 import { Meter } from "./meter.ts";
 import { type Exchange, MAX_REQUESTS, startProxy } from "./proxy.ts";
-import { INSIDE, startSandboxed } from "./sandbox.ts";
+import { bridge, INSIDE, startSandboxed } from "./sandbox.ts";
 import { type LoadedTask, readFiles } from "./task.ts";
 
 export interface Setup {
@@ -17,6 +17,18 @@ export interface Setup {
   build: string;
   server: string;
   cacheDir: string;
+}
+
+/** A run of tasks by one agent. */
+export interface Run extends Setup {
+  /** A folder that all sandboxes of the run can reach. It holds their sockets. */
+  shared: string;
+  /** Resolves once the agent's service is ready. The first task starts it, because the service may need the proxy. */
+  service?: Promise<unknown>;
+}
+
+export async function newRun(setup: Setup): Promise<Run> {
+  return { ...setup, shared: await tempDir() };
 }
 
 export interface Attempt {
@@ -31,9 +43,7 @@ export interface Attempt {
 /** Ends a command that waits forever, such as a server. Time spent waiting for the model does not count. */
 const MAX_IDLE_MS = 20 * 60_000;
 
-const BRIDGE = `
-  socat -t 86400 TCP-LISTEN:${INSIDE.modelPort},bind=127.0.0.1,fork,reuseaddr UNIX-CONNECT:$HOME/model.sock 2>/dev/null &
-  until socat -u /dev/null TCP:127.0.0.1:${INSIDE.modelPort} 2>/dev/null; do kill -0 $! || exit; sleep 0.05; done`;
+const BRIDGE = bridge(INSIDE.modelPort, "model.sock");
 
 const COMMIT = `
   git init --quiet --initial-branch main && git add --all &&
@@ -44,11 +54,25 @@ const GIT_CONFIG = "[user]\nname = Sam\nemail = sam@example.com\n[core]\nexclude
 
 type Job = Pick<LoadedTask, "files" | "prompt" | "language">;
 
-async function runAgent({ agent, build, server, cacheDir }: Setup, job: Job, maxRequests: number) {
+async function startService({ agent, build, shared }: Run): Promise<void> {
+  if (!agent.service) return;
+  const mounts = { [INSIDE.project]: await tempDir(), [INSIDE.build]: build, [INSIDE.shared]: shared };
+  await startSandboxed([BRIDGE, agent.service].join("\n"), mounts).printed(/^ready$/m);
+}
+
+async function runAgent(run: Run, job: Job, maxRequests: number) {
+  const { agent, build, shared, server, cacheDir } = run;
   const project = await tempDir(job.files);
   const home = await tempDir({ ".gitconfig": GIT_CONFIG, ".gitignore": ".aider*\n", ...agent.home });
-  const mounts = { [INSIDE.project]: project, [INSIDE.home]: home, [INSIDE.build]: build };
-  const proxy = await startProxy({ socket: join(home, "model.sock"), server, cacheDir, maxRequests });
+  const mounts = {
+    [INSIDE.project]: project,
+    [INSIDE.home]: home,
+    [INSIDE.build]: build,
+    [INSIDE.shared]: shared,
+  };
+  const proxy = await startProxy({ socket: join(shared, "model.sock"), server, cacheDir, maxRequests });
+  run.service ??= startService(run);
+  await run.service;
   const env = { PROMPT: job.prompt, TEST_COMMAND: LANGUAGES[job.language].testCommand };
   const running = startSandboxed([COMMIT, BRIDGE, agent.script].join("\n"), mounts, env);
   const watchdog = setInterval(() => proxy.idleMs() > MAX_IDLE_MS && running.stop("SIGKILL"), 10_000);
@@ -69,18 +93,19 @@ export async function standingRequest(setup: Setup): Promise<ChatRequest> {
     prompt: "Make it greet.",
     language: "python",
   };
-  return (await runAgent(setup, job, 0)).firstRequest;
+  // In a run of its own, so that the refusal teaches the host nothing.
+  return (await runAgent(await newRun(setup), job, 0)).firstRequest;
 }
 
-export async function attempt(setup: Setup, task: LoadedTask, standing: ChatRequest): Promise<Attempt> {
-  const { project, mounts, exchanges, stdout, stderr } = await runAgent(setup, task, MAX_REQUESTS);
-  const answer = setup.agent.answer?.(stdout) ?? exchanges.map(({ reply }) => reply?.text ?? "").join("\n");
+export async function attempt(run: Run, task: LoadedTask, standing: ChatRequest): Promise<Attempt> {
+  const { project, mounts, exchanges, stdout, stderr } = await runAgent(run, task, MAX_REQUESTS);
+  const answer = run.agent.answer?.(stdout) ?? exchanges.map(({ reply }) => reply?.text ?? "").join("\n");
   const shell = (command: string, dir: string) => startSandboxed(command, { [INSIDE.project]: dir }).exited;
   const failure = await judge(task, readFiles(project), answer, shell);
   const diff = await startSandboxed("git add --all && git diff --cached $(cat ~/first-commit)", mounts)
     .exited;
 
-  const meter = new Meter(setup.server);
+  const meter = new Meter(run.server);
   await meter.read(standing);
   const metered: Attempt["exchanges"] = [];
   for (const exchange of exchanges) {

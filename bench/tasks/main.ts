@@ -9,7 +9,7 @@ import { PRETRAINED } from "../../test/support/pretrained.ts";
 import { dist } from "../../test/support/programs.ts";
 import { toolsDir } from "../../test/support/real-ollama.ts";
 import { AGENTS } from "./agents.ts";
-import { attempt, type Setup, standingRequest } from "./attempt.ts";
+import { attempt, newRun, type Setup, standingRequest } from "./attempt.ts";
 import { modelSeconds } from "./meter.ts";
 import { query, startServer } from "./server.ts";
 import { load, SETS } from "./suite.ts";
@@ -36,14 +36,15 @@ function oneOf<Key extends string>(flag: "agent" | "model" | "set", choices: Rec
   throw new Error(`--${flag} is one of ${Object.keys(choices).join(", ")}, not ${flags[flag]}.`);
 }
 
-/** A name chooses every task whose name starts with it. */
+/** A name chooses every task whose name starts with it. Tasks run in the order of the names. */
 function chosenTasks(): LoadedTask[] {
   const set = oneOf("set", SETS);
-  const unknown = names.find((start) => !SETS[set].some(({ name }) => name.startsWith(start)));
-  if (unknown) throw new Error(`The ${set} set has no task whose name starts with ${unknown}.`);
-  return SETS[set]
-    .filter(({ name }) => names.length === 0 || names.some((start) => name.startsWith(start)))
-    .map((task) => load(task, set, flags.quixbugs || undefined));
+  const chosen = (names.length > 0 ? names : [""]).flatMap((start) => {
+    const matches = SETS[set].filter(({ name }) => name.startsWith(start));
+    if (matches.length === 0) throw new Error(`The ${set} set has no task whose name starts with ${start}.`);
+    return matches;
+  });
+  return [...new Set(chosen)].map((task) => load(task, set, flags.quixbugs || undefined));
 }
 
 /** Copies the programs, so that they can be rebuilt during a run. */
@@ -78,13 +79,14 @@ async function main(): Promise<void> {
   const out = resolve(flags.out ?? dist(`bench/tasks/${flags.agent}-${model}`), flags.set);
   await mkdir(out, { recursive: true });
   const standing = await standingRequest(setup);
+  const run = await newRun(setup);
 
   const total = { passed: 0, requests: 0, read: 0, written: 0 };
   const cells = (score: typeof total) => [...Object.values(score), modelSeconds(score).toFixed(0)];
   console.log(`${flags.agent} on ${model}, ${flags.set} set. Transcripts are in ${out}`);
   printRow("task", ["passed", "requests", "read", "written", "model s"]);
   for (const [index, task] of tasks.entries()) {
-    const result = await attempt(setup, task, standing);
+    const result = await attempt(run, task, standing);
     await writeFile(join(out, `${task.name}.txt`), transcript(task, result));
     await writeFile(join(out, `${task.name}.log`), result.output);
     const answered = result.exchanges.filter(({ reply }) => reply);

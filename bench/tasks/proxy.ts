@@ -81,6 +81,7 @@ export async function startProxy({ socket, server, cacheDir, maxRequests }: Prox
     pending.add(served);
   });
   await once(listener.listen(socket), "listening");
+  listener.unref(); // A run that fails must still end.
 
   return {
     /** How long the agent has had no request under way. */

@@ -8,7 +8,13 @@ import { toolsDir } from "../../test/support/real-ollama.ts";
 import { SUITE_DIR } from "./task.ts";
 
 /** Paths and addresses inside the sandbox. They never vary, so neither do the requests that name them. */
-export const INSIDE = { project: "/tmp/project", home: "/tmp/home", build: "/tmp/build", modelPort: 8080 };
+export const INSIDE = {
+  project: "/tmp/project",
+  home: "/tmp/home",
+  build: "/tmp/build",
+  shared: "/tmp/shared",
+  modelPort: 8080,
+};
 
 /** Ends a process that loops forever. It counts processor time, so a busy machine cannot trip it. */
 const LIMITS = ["--cpu=120", `--data=${4 * 2 ** 30}`];
@@ -37,6 +43,13 @@ const ENVIRONMENT = {
   PYTHONHASHSEED: "0",
   npm_config_update_notifier: "false",
 };
+
+/** Returns a script that makes a Unix socket of the shared folder answer on a loopback port. */
+export function bridge(port: number, socket: string): string {
+  return `
+    socat -t 86400 TCP-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr UNIX-CONNECT:${INSIDE.shared}/${socket} 2>/dev/null &
+    until socat -u /dev/null TCP:127.0.0.1:${port} 2>/dev/null; do kill -0 $! || exit; sleep 0.05; done`;
+}
 
 /** Starts a shell script in the project. `mounts` maps paths inside the sandbox to writable folders outside. */
 export function startSandboxed(

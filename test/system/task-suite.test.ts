@@ -1,9 +1,15 @@
-import { afterAll, describe, expect, test } from "vitest";
-import { withoutNoise } from "../../bench/tasks/chat.ts";
+import { once } from "node:events";
+import { createServer, request } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { afterAll, describe, expect, test, vi } from "vitest";
+import { type ChatRequest, withoutNoise } from "../../bench/tasks/chat.ts";
 import { judge, type Shell } from "../../bench/tasks/judge.ts";
+import { startProxy } from "../../bench/tasks/proxy.ts";
 import { load, SETS } from "../../bench/tasks/suite.ts";
 import { applyEdits, type Edit, type SetName, type Task } from "../../bench/tasks/task.ts";
-import { cleanUp } from "../support/cleanup.ts";
+import { cleanUp, defer, tempDir } from "../support/cleanup.ts";
 import { launch } from "../support/programs.ts";
 
 afterAll(cleanUp);
@@ -72,4 +78,40 @@ test.each<[string, string, Edit, RegExp]>([
   const task = load(SETS.tuning.find((task) => task.name === name) as Task, "tuning");
   const files = applyEdits(task.files, [...(task.solution ?? []), edit]);
   expect((await judge(task, files, task.answer?.example ?? "", shell)) ?? "passed").toMatch(verdict);
+});
+
+test("the proxy limits replies and requests, and answers a repeated request from disk", async () => {
+  const received: ChatRequest[] = [];
+  const upstream = createServer(async (incoming, response) => {
+    received.push((await json(incoming)) as ChatRequest);
+    const choices = [{ message: { content: "Hi" }, finish_reason: "stop" }];
+    response.end(JSON.stringify({ choices, timings: { predicted_n: 2 } }));
+  });
+  await once(upstream.listen(0, "127.0.0.1"), "listening");
+  defer(() => upstream.close());
+  const dir = await tempDir();
+  const socket = join(dir, "model.sock");
+  const server = `http://127.0.0.1:${(upstream.address() as AddressInfo).port}`;
+  const proxy = await startProxy({ socket, server, cacheDir: dir, maxRequests: 3 });
+  async function ask(content: string, max_tokens: number) {
+    const body = { messages: [{ role: "user", content }], max_tokens, temperature: 1, stop: ["END"] };
+    const sent = request({ socketPath: socket, method: "POST", path: "/v1/chat/completions" });
+    const [response] = await once(sent.end(JSON.stringify(body)), "response");
+    await json(response);
+    await vi.waitFor(() => expect(proxy.idleMs()).toBeGreaterThan(0), 30_000);
+    return response.statusCode;
+  }
+
+  const statuses = [
+    await ask("Ran 2 tests in 0.25s", 9000),
+    await ask("Ran 2 tests in 0.31s", 9000),
+    await ask("Hello", 20),
+    await ask("More", 20),
+  ];
+  expect(statuses).toEqual([200, 200, 200, 400]);
+  expect(received).toMatchObject([
+    { temperature: 0, max_tokens: 512, stop: ["END"] },
+    { temperature: 0, max_tokens: 20 },
+  ]);
+  expect((await proxy.finish()).map(({ reply }) => reply?.written)).toEqual([2, 2, 2, undefined]);
 });
