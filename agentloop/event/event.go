@@ -155,7 +155,9 @@ type Outcome struct {
 	Status  Status       `json:"status"`
 	Output  string       `json:"output"`
 	Changes []FileChange `json:"changes,omitempty"`
-	Sources []Source     `json:"sources,omitempty"`
+	// Unlisted counts the changes for which Changes had no room.
+	Unlisted *ChangeCounts `json:"unlisted,omitempty"`
+	Sources  []Source      `json:"sources,omitempty"`
 	// Sandbox says how a command ran.
 	Sandbox *SandboxReport `json:"sandbox,omitempty"`
 	// Brief is the workspace's answer to a task call: the host is to run this agent. It is never logged.
@@ -184,15 +186,6 @@ const (
 	// StatusUnknown means that the client or the host died mid-call.
 	StatusUnknown Status = "unknown"
 )
-
-// A FileChange is one file that a call changed.
-type FileChange struct {
-	Path string `json:"path"`
-	// Diff is a unified diff. It is absent for a binary or very large file.
-	Diff string `json:"diff,omitempty"`
-	// Permanent marks a change that Undo cannot take back.
-	Permanent bool `json:"permanent,omitempty"`
-}
 
 // A Source is a range of lines, counted from 1, both ends included.
 type Source struct {
@@ -231,7 +224,7 @@ type ModelChange struct {
 	Model string `json:"model"`
 }
 
-// Rewind withdraws every earlier event from From on, except changes of model.
+// Rewind withdraws every earlier event from From on, except changes of model and the undoing of earlier turns.
 // It serves Retry and editing a message. Screens and prompts skip what it withdraws.
 type Rewind struct {
 	From int64 `json:"from"`
@@ -250,15 +243,6 @@ type Compaction struct {
 // Retrieval holds the text of files that was brought in for a message.
 type Retrieval struct {
 	Chunks []Chunk `json:"chunks"`
-}
-
-// Undo records that the user took back changes. The model is told.
-type Undo struct {
-	// Turn is the number of the user event that began the turn.
-	Turn     int64    `json:"turn"`
-	Restored []string `json:"restored"`
-	// Kept are the files that could not be restored, or that the user chose to keep.
-	Kept []string `json:"kept,omitempty"`
 }
 
 // Subagent wraps an event of the agent that a task call runs. That agent has a

@@ -1,7 +1,6 @@
 package prompt
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -44,14 +43,6 @@ func attachmentText(attachment event.Attachment) string {
 // PlainText makes a file read the same however it was saved.
 func PlainText(text string) string {
 	return strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
-}
-
-func undoText(undo *event.Undo) string {
-	text := "[The user undid earlier changes. Back as they were: " + cmp.Or(strings.Join(undo.Restored, ", "), "no files") + "."
-	if len(undo.Kept) > 0 {
-		text += " Not restored: " + strings.Join(undo.Kept, ", ") + "."
-	}
-	return text + " Read a file again before you edit it.]"
 }
 
 // nudgeText is what the model reads when it must go on after a message without calls.

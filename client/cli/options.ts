@@ -1,7 +1,7 @@
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { splitRules } from "../workspace/access/rules.ts";
+import { defaultStateDir } from "../workspace/access/state-folders.ts";
 import type { Mode } from "../workspace/types.ts";
 
 export const usage = `Usage: myai-agent [options] PROMPT
@@ -47,7 +47,7 @@ export function parseOptions(args: string[]) {
     attach: values.attach ?? [],
     continues: values.continue === true || impliesContinue.test(prompt),
     json: values.json === true,
-    stateDir: resolve(values["state-dir"] ?? defaultStateDir()),
+    stateDir: resolve(values["state-dir"] ?? defaultStateDir("myai-agent")),
     help: values.help === true,
     version: values.version === true,
   };
@@ -88,11 +88,4 @@ function parse(args: string[]) {
 function parseMode(mode: string | undefined): Mode | undefined {
   if (mode === undefined || mode === "ask" || mode === "auto" || mode === "plan") return mode;
   throw new Error(`--mode takes ask, auto or plan, not ${JSON.stringify(mode)}.`);
-}
-
-function defaultStateDir(): string {
-  const { APPDATA, XDG_CONFIG_HOME } = process.env;
-  if (process.platform === "win32") return join(APPDATA ?? homedir(), "myai-agent");
-  if (process.platform === "darwin") return join(homedir(), "Library", "Application Support", "myai-agent");
-  return join(XDG_CONFIG_HOME || join(homedir(), ".config"), "myai-agent");
 }

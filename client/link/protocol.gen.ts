@@ -343,6 +343,8 @@ export type ToolResult = {
   status: Status;
   output: string;
   changes?: FileChange[];
+  /** Unlisted counts the changes for which Changes had no room. */
+  unlisted?: ChangeCounts;
   sources?: Source[];
   /** Sandbox says how a command ran. */
   sandbox?: SandboxReport;
@@ -608,8 +610,12 @@ export type UndoReport = {
   /** Turn is the number of the user event that began the turn. */
   turn: number;
   restored: string[];
+  /** More counts the restored files for which Restored had no room. */
+  more?: number;
   /** Kept are the files that could not be restored, or that the user chose to keep. */
   kept?: string[];
+  /** Redo says that the files are again as they were before an undo. */
+  redo?: boolean;
 };
 
 /** An Update carries the next events, once and in order. */
@@ -737,7 +743,7 @@ export type ModelChange = {
   model: string;
 };
 
-/** Rewind withdraws every earlier event from From on, except changes of model. It serves Retry and editing a message. Screens and prompts skip what it withdraws. */
+/** Rewind withdraws every earlier event from From on, except changes of model and the undoing of earlier turns. It serves Retry and editing a message. Screens and prompts skip what it withdraws. */
 export type Rewind = {
   from: number;
 };
@@ -757,13 +763,17 @@ export type Retrieval = {
   chunks: Chunk[];
 };
 
-/** Undo records that the user took back changes. The model is told. */
+/** Undo records that the user took back changes, or brought them back. The model is told. */
 export type Undo = {
   /** Turn is the number of the user event that began the turn. */
   turn: number;
   restored: string[];
+  /** More counts the restored files for which Restored had no room. */
+  more?: number;
   /** Kept are the files that could not be restored, or that the user chose to keep. */
   kept?: string[];
+  /** Redo says that the files are again as they were before an undo. */
+  redo?: boolean;
 };
 
 /** A Notice is a remark for the user. The model does not see it. */
@@ -832,10 +842,21 @@ export type Status = "cancelled" | "error" | "ok" | "refused" | "unknown";
 /** A FileChange is one file that a call changed. */
 export type FileChange = {
   path: string;
+  /** Kind may be absent. The header of Diff then tells it. */
+  kind?: ChangeKind;
+  /** From is where a moved file was. */
+  from?: string;
   /** Diff is a unified diff. It is absent for a binary or very large file. */
   diff?: string;
   /** Permanent marks a change that Undo cannot take back. */
   permanent?: boolean;
+};
+
+export type ChangeCounts = {
+  created: number;
+  changed: number;
+  moved: number;
+  deleted: number;
 };
 
 /** A Source is a range of lines, counted from 1, both ends included. */
@@ -1053,6 +1074,8 @@ export type NoticeCode = "guided" | "prompt_cut" | "thinking_budget" | "window_f
 
 /** ApprovalReason says why a call asks. */
 export type ApprovalReason = "command" | "edit" | "host" | "input" | "outside" | "read" | "runs_later" | "secret" | "unconfined";
+
+export type ChangeKind = "changed" | "created" | "deleted" | "moved";
 
 /** Blocked is one thing that the sandbox kept a command from doing. */
 export type Blocked = {

@@ -212,6 +212,9 @@ func (c *chat) narrate(s *session, ev event.Event) []letter {
 	case *event.Rewind:
 		return []letter{aside(c.text(rewound))}
 	case *event.Undo:
+		if payload.Redo {
+			return []letter{aside(c.text(redone, listFiles(payload.Restored)))}
+		}
 		return []letter{aside(c.text(undone, listFiles(payload.Restored)))}
 	case *event.ModelChange:
 		if s.model != "" { // The first change only names the host's default.

@@ -88,6 +88,7 @@ var (
 	summary        = phrase{"Summary", "Résumé"}
 	windowFilling  = phrase{"The window is %d%% full (%s / %s). Older parts will be compacted as needed, or now with /compact.", "La fenêtre est pleine à %d %% (%s / %s). Le début sera compacté au besoin, ou tout de suite avec /compacter."}
 	rewound        = phrase{"The session was reset to an earlier message on another device. The agent has forgotten what followed it.", "La session a été ramenée à un message antérieur depuis un autre appareil. L’agent a oublié la suite."}
+	redone         = phrase{"Redone at the workspace: %s", "Rétabli dans l’espace de travail : %s"}
 	undone         = phrase{"Undone at the workspace: %s", "Annulé dans l’espace de travail : %s"}
 	modelChanged   = phrase{"The model is now %s.", "Le modèle est désormais %s."}
 	changedFiles   = phrase{"Changed: %s", "Modifié : %s"}

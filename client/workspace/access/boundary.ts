@@ -3,6 +3,7 @@ import { parse, resolve } from "node:path";
 import { attempt, ToolError } from "../errors.ts";
 import { expandHome, realPath, within, withSlashes } from "../files/paths.ts";
 import { Links } from "./links.ts";
+import { StateFolders } from "./state-folders.ts";
 
 /** A path once the boundary has judged it. */
 export interface Target {
@@ -22,6 +23,7 @@ export interface Target {
 export class Boundary {
   readonly folders: [string, ...string[]];
   readonly stateDir: string;
+  readonly stateFolders: StateFolders;
   readonly links: Links;
 
   constructor(folders: string[], stateDir: string) {
@@ -29,6 +31,7 @@ export class Boundary {
     if (!first) throw new Error("A workspace needs a folder: open one.");
     this.folders = [first, ...others];
     this.stateDir = realPath(resolve(stateDir));
+    this.stateFolders = new StateFolders(this.stateDir);
     this.links = new Links(this.folders);
   }
 
@@ -51,7 +54,7 @@ export class Boundary {
   }
 
   isState(real: string): boolean {
-    return within(this.stateDir, real) !== undefined;
+    return this.stateFolders.contain(real);
   }
 
   /** Merely looking up a network path sends the user's credentials, and odd names are aliases of other files. */

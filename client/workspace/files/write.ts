@@ -10,15 +10,34 @@ import {
   lstatSync,
   mkdirSync,
   openSync,
+  readFileSync,
   renameSync,
-  rmSync,
   type Stats,
+  unlinkSync,
   writeFileSync,
+  writeSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
-import { errorCode } from "../errors.ts";
+import { readdir, rm } from "node:fs/promises";
+import { dirname, join, sep } from "node:path";
+import { attempt, errorCode } from "../errors.ts";
 
 export const permissionBits = 0o7777;
+
+/** A temporary file's name holds the ID of the process that writes it. */
+const temporaryName = /^\.myai-(?:(\d+)-)?[0-9a-f]{8}\.tmp$/;
+
+export function isTemporary(name: string): boolean {
+  return temporaryName.test(name);
+}
+
+/** Removes the temporary files that killed processes left in a folder. */
+export async function sweepTemporaries(folder: string): Promise<void> {
+  for (const name of (await readdir(folder).catch(() => [])).filter(isTemporary)) {
+    const writer = temporaryName.exec(name)?.[1];
+    const isAlive = writer && attempt(() => process.kill(Number(writer), 0));
+    if (!isAlive) await rm(join(folder, name), { force: true });
+  }
+}
 
 /**
  * Replaces a file's bytes, keeping its mode and owner. It is synchronous so that nothing of ours
@@ -26,19 +45,19 @@ export const permissionBits = 0o7777;
  *
  * A rename would split hard links, and could change the owner: such a file is rewritten in place.
  */
-export function writeAtomically(path: string, bytes: Buffer, newMode = 0o666): void {
+export function writeAtomically(path: string | Buffer, bytes: Buffer, newMode = 0o666): void {
   const found = lstatSync(path, { throwIfNoEntry: false });
   const old = found?.isFile() ? found : undefined;
   if (old && old.nlink > 1) {
     writeInPlace(path, bytes);
     return;
   }
-  const temporary = join(dirname(path), `.myai-${randomUUID().slice(0, 8)}.tmp`);
+  const temporary = besides(path, `.myai-${process.pid}-${randomUUID().slice(0, 8)}.tmp`);
   try {
     writeTemporary(temporary, bytes, old, newMode);
     renameSync(temporary, path);
   } catch (error) {
-    rmSync(temporary, { force: true });
+    attempt(() => unlinkSync(temporary));
     if (!old || !["EPERM", "EACCES", "EBUSY"].includes(errorCode(error) ?? "")) throw error;
     writeInPlace(path, bytes);
   }
@@ -50,7 +69,14 @@ export function writeState(path: string, content: string | Buffer): void {
   writeAtomically(path, Buffer.from(content), 0o600);
 }
 
-function writeTemporary(path: string, bytes: Buffer, old: Stats | undefined, newMode: number): void {
+/** A path is given as bytes if it is not UTF-8. */
+function besides(path: string | Buffer, name: string): Buffer {
+  const bytes = Buffer.from(path);
+  const folderEnd = Math.max(bytes.lastIndexOf(sep), bytes.lastIndexOf("/")) + 1;
+  return Buffer.concat([bytes.subarray(0, folderEnd), Buffer.from(name)]);
+}
+
+function writeTemporary(path: Buffer, bytes: Buffer, old: Stats | undefined, newMode: number): void {
   const file = openSync(path, "wx", old ? 0o600 : newMode);
   try {
     writeFileSync(file, bytes);
@@ -65,12 +91,24 @@ function writeTemporary(path: string, bytes: Buffer, old: Stats | undefined, new
   }
 }
 
-function writeInPlace(path: string, bytes: Buffer): void {
-  const file = openSync(path, constants.O_WRONLY | constants.O_NOFOLLOW);
+/** The file grows first, so that a full disk strikes before any old byte is overwritten. */
+function writeInPlace(path: string | Buffer, bytes: Buffer): void {
+  const file = openSync(path, constants.O_RDWR | constants.O_NOFOLLOW);
+  const writeAt = (part: Buffer, position: number) => {
+    for (let done = 0; done < part.length; ) done += writeSync(file, part, done, undefined, position + done);
+  };
   try {
-    writeFileSync(file, bytes);
-    ftruncateSync(file, bytes.length);
-    fdatasyncSync(file);
+    const old = readFileSync(file);
+    try {
+      writeAt(bytes.subarray(old.length), old.length);
+      writeAt(bytes.subarray(0, old.length), 0);
+      ftruncateSync(file, bytes.length);
+      fdatasyncSync(file);
+    } catch (error) {
+      ftruncateSync(file, old.length);
+      attempt(() => writeAt(old, 0));
+      throw error;
+    }
   } finally {
     closeSync(file);
   }
