@@ -3,8 +3,9 @@ import type { Unsubscribe } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
 import type { BlobStore } from "../link/outbox.ts";
 import type { Language } from "../link/problems.ts";
-import type { LogEvent, NewConversation } from "../link/protocol.gen.ts";
+import type { LogEvent } from "../link/protocol.gen.ts";
 import type { ChatContext, Feature, Handlers } from "./context.ts";
+import { type Draft, Drafts, isBlank } from "./drafts.ts";
 import { Approvals } from "./features/approvals.ts";
 import { Chips } from "./features/chips.ts";
 import { ClaudeFiles } from "./features/claude-files.ts";
@@ -23,7 +24,7 @@ import { Undo } from "./features/undo.ts";
 import { WaitingMessages } from "./features/waiting.ts";
 import { describeError } from "./link-view.ts";
 import { OpenConversation } from "./open-conversation.ts";
-import type { Local, Platform, Storage } from "./platform.ts";
+import { keepCopy, type Local, type Platform, type Storage } from "./platform.ts";
 import type { Action, ChatState, Item, Notice } from "./port.ts";
 import { Store } from "./store.ts";
 import { wordsFor } from "./words/words.ts";
@@ -47,6 +48,7 @@ function createFeatures(context: ChatContext) {
   const models = new Models(context);
   const waiting = new WaitingMessages(context, chips, models);
   const sender = new Sender(context, { chips, claudeFiles, codebase, models, waiting });
+  const turn = new Turn(context);
   return {
     approvals: new Approvals(context),
     chips,
@@ -54,14 +56,14 @@ function createFeatures(context: ChatContext) {
     codebase,
     composer: new Composer(context, claudeFiles, models),
     connection: new Connection(context),
-    conversations: new Conversations(context),
-    debate: new Debate(context, sender),
+    conversations: new Conversations(context, waiting),
+    debate: new Debate(context, sender, turn),
     editor: new Editor(context),
     models,
     modes: new Modes(context, sender),
     phone: new Phone(context),
     sender,
-    turn: new Turn(context),
+    turn,
     undo: new Undo(context),
     waiting,
   } satisfies Record<string, Feature>;
@@ -81,23 +83,28 @@ export class Chat {
   private readonly context: ChatContext;
   private readonly features: Features;
   private readonly handlers: Required<Handlers>;
-  private readonly stopWatchingLink: Unsubscribe;
+  private readonly drafts: Drafts;
+  private readonly linkSubscriptions: Unsubscribe[];
   private localSubscriptions: Unsubscribe[] = [];
 
   constructor(private readonly options: ChatOptions) {
     const { link, storage, blobs, platform, language, local } = options;
     const { store } = this;
+    this.drafts = new Drafts(storage);
     this.context = {
       link,
       store,
       storage,
+      drafts: this.drafts,
       blobs,
       platform,
       words: wordsFor(language),
       open: this.follow(storage.get("conversation")),
       refresh: () => this.refresh(),
       perform: (action) => this.perform(action),
-      switchTo: (id, choices) => this.switchTo(id, choices),
+      switchTo: (id) => this.switchTo(id),
+      updateDraft: (change, conversation) => this.updateDraft(change, conversation),
+      discard: (conversation) => this.discard(conversation),
     };
     this.features = createFeatures(this.context);
     const actions: All<Features[keyof Features]["actions"]> = Object.assign(
@@ -109,9 +116,10 @@ export class Chat {
       ...actions,
       ready: () => store.publish({ type: "snapshot", state: this.state, items: [...this.items] }),
     };
-    this.stopWatchingLink = link.onState(({ kind }) =>
-      kind === "unpaired" ? this.switchTo(undefined) : this.refresh(),
-    );
+    this.linkSubscriptions = [link.onState(() => this.refresh()), link.onForget(() => this.erase())];
+    const formerDraft = storage.get<string>("draft"); // Version 0.1.0 kept one for all conversations.
+    if (formerDraft)
+      void this.updateDraft({ text: formerDraft }).then((kept) => kept && storage.update("draft", undefined));
     this.setLocal(local);
   }
 
@@ -146,6 +154,11 @@ export class Chat {
     void this.attempt(() => this.features.chips.followActiveFile());
   }
 
+  /** Another tab has written to the storage. */
+  storageChanged(): void {
+    this.features.waiting.storageChanged();
+  }
+
   /** Resolves once the conversation has loaded, no message is on its way and no turn runs. */
   settled(): Promise<void> {
     return new Promise((resolve) => {
@@ -161,7 +174,7 @@ export class Chat {
   }
 
   dispose(): void {
-    for (const unsubscribe of [this.stopWatchingLink, ...this.localSubscriptions]) unsubscribe();
+    for (const unsubscribe of [...this.linkSubscriptions, ...this.localSubscriptions]) unsubscribe();
     this.context.open.feed.close();
     for (const feature of this.allFeatures) feature.close?.();
   }
@@ -203,7 +216,7 @@ export class Chat {
     const words = wordsFor(language);
     const open: OpenConversation = new OpenConversation(
       id ?? randomId(),
-      id !== undefined,
+      id !== undefined && !this.drafts.of(id).isNew,
       link,
       this.store,
       words,
@@ -211,29 +224,61 @@ export class Chat {
         changed: (events) => {
           for (const event of events) {
             this.context.local?.workspace.project.noteEvent(open.id, event);
+            this.features.turn.noteEvent(event);
             onEvent?.(event);
           }
           this.features.modes.followLastMessage();
           this.refresh();
         },
         missing: () => {
-          const aboutToBegin = open.feed.last === 0 && this.features.waiting.holdsMessageFor(open.id);
+          const aboutToBegin = open.feed.last === 0 && this.features.waiting.begins(open.id);
           if (aboutToBegin) this.refresh();
-          else this.switchTo(undefined);
+          else this.switchTo(undefined, open.id);
         },
       },
     );
     return open;
   }
 
-  private switchTo(id: string | undefined, choices: NewConversation = {}): void {
-    const { context, store } = this;
+  private switchTo(id: string | undefined, replaced?: string): void {
+    const { context, store, drafts } = this;
+    const left = context.open.id;
+    const draft = drafts.of(left);
     context.open.feed.close();
     context.storage.update("conversation", id);
     store.publish({ type: "items", items: [] });
-    store.set({ plan: false, debate: false, phone: null });
+    store.set({ plan: false, phone: null });
     context.open = this.follow(id);
-    context.open.choices = choices;
+    if (replaced && !isBlank(draft)) void this.updateDraft({ ...draft, replaces: undefined });
+    for (const feature of this.allFeatures) feature.opened?.(replaced);
+    if (replaced || (draft.isNew && isBlank(draft))) drafts.remove(left);
+    this.refresh();
+  }
+
+  private updateDraft(change: Draft, conversation = this.context.open.id): Promise<boolean> {
+    const { open, storage } = this.context;
+    const here = conversation === open.id;
+    const kept = this.drafts.update(
+      conversation,
+      here && !open.begun && !open.addressed ? { isNew: true, ...change } : change,
+    );
+    this.refresh();
+    if (here && storage.get("conversation") !== open.id) keepCopy(storage, "conversation", open.id);
+    return kept;
+  }
+
+  private discard(conversation: string): void {
+    for (const feature of this.allFeatures) feature.discard?.(conversation);
+    this.drafts.remove(conversation);
+    if (conversation === this.context.open.id) this.switchTo(undefined);
+    else this.refresh();
+  }
+
+  private erase(): void {
+    for (const id of [...this.drafts.all.map(([id]) => id), this.context.open.id]) this.discard(id);
+    for (const feature of this.allFeatures) feature.erase?.();
+    this.context.storage.update("drafts", undefined);
+    this.context.blobs?.clear().catch(() => {});
     this.refresh();
   }
 

@@ -2,15 +2,32 @@ import type { ChatContext } from "./context.ts";
 import type { ChatState } from "./port.ts";
 
 /** The workspace of the open conversation, or the one in which it would begin. */
-export function describeWorkspace({ open, local, store }: ChatContext): ChatState["workspace"] {
-  const { workspace } = open.transcript;
-  if (workspace) {
-    const { workspaceOnline: online = true, mayAct = true } = open.feed.live ?? {};
-    return { name: workspace.name, local: mayAct && workspace.id === local?.workspace.id, online };
+export function describeWorkspace(chat: ChatContext): ChatState["workspace"] {
+  const { open, local, store, drafts } = chat;
+  const listed = store.state.conversations.find(({ id }) => id === open.id);
+  // Until the log has arrived, the list says where the conversation works.
+  const { id = listed?.workspaceId, name = listed?.workspaceName } = open.transcript.workspace ?? {};
+  if (name !== undefined) {
+    const online = open.feed.live?.workspaceOnline ?? true;
+    return { name, local: id === local?.workspace.id && mayAct(chat), online };
   }
-  if (open.begun) return null;
-  const shared = store.state.sharedWorkspaces.find(({ instance }) => instance === open.choices.instance);
-  if (shared) return { name: shared.name, local: false, online: shared.online };
-  const name = local?.workspace.folders[0]?.split(/[\\/]/).pop();
-  return name === undefined ? null : { name, local: true, online: true };
+  if (listed || open.feed.last > 0) return null;
+  const { start } = drafts.of(open.id);
+  if (start?.shared) {
+    const { instance, name } = start.shared;
+    const online = store.state.sharedWorkspaces.some(
+      (shared) => shared.instance === instance && shared.online,
+    );
+    return { name, local: false, online };
+  }
+  const folder = local?.workspace.folders[0]?.split(/[\\/]/).pop();
+  return folder === undefined || (open.loading && !start)
+    ? null
+    : { name: folder, local: true, online: true };
+}
+
+/** A workspace that has left the host loses its rights there, and has them again when it connects. */
+export function mayAct({ open, link, local }: ChatContext): boolean {
+  const isHere = local !== undefined && open.transcript.workspace?.id === local.workspace.id;
+  return (open.feed.live?.mayAct ?? true) || (isHere && link.state.kind !== "connected");
 }

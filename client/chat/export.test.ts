@@ -29,3 +29,14 @@ test("a tool's output cannot break out of its fence, nor a title out of its file
     "*Cut short*\n",
   ]);
 });
+
+test("an answer stands under its own heading, whatever came between it and the question", () => {
+  const items: Item[] = [
+    { kind: "user", key: "1", seq: 2, text: "Why?", attachments: [], plan: false },
+    { kind: "model", key: "2", model: "large" },
+    { kind: "answer", key: "3", text: "Because.", thinking: "", streaming: false },
+  ];
+  expect(exportMarkdown("Title", items, en).markdown).toBe(
+    "# Title\n\n## You\n\nWhy?\n\n## Assistant\n\nBecause.\n",
+  );
+});

@@ -11,10 +11,17 @@ export function exportMarkdown(title: string, items: readonly Item[], words: Wor
       .trim()
       .slice(0, 60)
       .replaceAll(" ", "-") || "chat";
-  const parts = [
-    `# ${title}`,
-    ...items.flatMap((item, index) => nested(item, sections(item, items[index - 1], words))),
-  ];
+  const parts = [`# ${title}`];
+  let assistantSpeaks = false;
+  for (const item of items) {
+    const written = nested(item, sections(item, words));
+    if (item.kind === "user" || item.kind === "debate") assistantSpeaks = false;
+    else if (!assistantSpeaks && written.some(Boolean)) {
+      parts.push(`## ${words.assistant}`);
+      assistantSpeaks = true;
+    }
+    parts.push(...written);
+  }
   return { name: `${name}.md`, markdown: document(parts) };
 }
 
@@ -43,17 +50,16 @@ function debateSections(debate: DebateItem, words: Words): string[] {
   });
 }
 
-function sections(item: Item, previous: Item | undefined, words: Words): string[] {
-  const heading = previous?.kind === "user" ? `## ${words.assistant}` : "";
+function sections(item: Item, words: Words): string[] {
   switch (item.kind) {
     case "user":
       return [`## ${words.you}`, item.text, item.attachments.map(({ name }) => `- ${name}`).join("\n")];
     case "answer":
-      return [heading, item.text, item.cut ? `*${words.cuts[item.cut]}*` : ""];
+      return [item.text, item.cut ? `*${words.cuts[item.cut]}*` : ""];
     case "tool": {
       const diffs = (item.changes ?? []).map(({ diff }) => fenced(diff, "diff"));
       const title = `**${item.name}** (${words.statuses[item.status]})`;
-      return [heading, title, fenced(callSubject(item.args)), ...diffs, fenced(item.output)];
+      return [title, fenced(callSubject(item.args)), ...diffs, fenced(item.output)];
     }
     case "debate":
       return debateSections(item, words);

@@ -1,6 +1,6 @@
 import { Feed } from "../link/feed.ts";
 import type { Link } from "../link/link.ts";
-import type { Live, LogEvent, NewConversation, TurnParams } from "../link/protocol.gen.ts";
+import type { Live, LogEvent, TurnParams } from "../link/protocol.gen.ts";
 import type { Store } from "./store.ts";
 import { Transcript } from "./transcript.ts";
 import type { Words } from "./words/words.ts";
@@ -15,8 +15,8 @@ export interface ConversationListener {
 export class OpenConversation {
   readonly transcript: Transcript;
   readonly feed: Feed;
-  /** What the user chose for a conversation that has not begun. */
-  choices: NewConversation = {};
+  /** A message was sent here in this run, though the host may not have it yet. */
+  addressed = false;
   /** The last event that the listener was told of. */
   private told = 0;
   private readonly awaiting: (() => void)[] = [];

@@ -1,3 +1,4 @@
+import type { OutgoingFile } from "../link/outbox.ts";
 import type { Attached, HandOver } from "../link/protocol.gen.ts";
 import type { ProjectFiles } from "../workspace/claude/types.ts";
 import type {
@@ -17,6 +18,11 @@ export interface Storage {
   update(key: string, value: unknown): unknown;
 }
 
+/** Stores a value whose loss costs the user no work, so storage that is full or turned off is no error. */
+export function keepCopy(storage: Storage, key: string, value: unknown): void {
+  new Promise((resolve) => resolve(storage.update(key, value))).catch(() => {});
+}
+
 export function memoryStorage(initial: Record<string, unknown> = {}): Storage {
   const values = new Map(Object.entries(initial));
   return {
@@ -24,6 +30,9 @@ export function memoryStorage(initial: Record<string, unknown> = {}): Storage {
     update: (key, value) => values.set(key, value),
   };
 }
+
+/** A text or a file that goes with a message. */
+export type Enclosure = Attached | OutgoingFile;
 
 /** What the program around the chat can do. Screens offer only what is present here. */
 export interface Platform {
@@ -39,6 +48,8 @@ export interface Platform {
   openDiff?(call: string): unknown;
   /** The editor's active file, unless there is none or it may not be read. */
   activeFile?(): Promise<Attached | undefined>;
+  /** An attached file as it is now, unless it has gone. */
+  readAgain?(source: string): Promise<Enclosure | undefined>;
 }
 
 interface Watched<T> {

@@ -47,6 +47,8 @@ export type ChatUpdate =
   /** Streams text into a field of an item. */
   | { type: "append"; key: string; field: StreamedField; text: string }
   | ({ type: "notice" } & Notice)
+  /** The turn needs the user, or went wrong. A screen that shows the conversation has no need of it. */
+  | { type: "attention"; text: string }
   /** Adds text to the composer, if given, and moves the focus there. */
   | { type: "compose"; text?: string }
   | { type: "mentions"; query: string; entries: MentionEntry[] };
@@ -65,7 +67,12 @@ export interface Notice {
 export interface ChatState {
   can: Capabilities;
   link: LinkView;
+  /** The host's list or, while the host is out of reach, the last one known. */
   conversations: Conversation[];
+  /** False until a list has come, in this run or an earlier one. */
+  listed: boolean;
+  /** The conversations that hold a draft or a message which the host does not have. */
+  unsent: Unsent[];
   /** The open conversation. It is in `conversations` once its first message has reached the host. */
   conversation: string;
   /** True until the open conversation's log has arrived. */
@@ -73,6 +80,10 @@ export interface ChatState {
   phase: Phase;
   /** The cause of a retry or, when idle, why the last turn could not be saved. */
   phaseDetail: string;
+  /** The model waits for the answer to a question. */
+  asking: boolean;
+  /** What the user asked of the turn, until the host has it. */
+  turnRequest: TurnRequest | null;
   /** False in another device's workspace conversation that was not handed over. */
   mayAct: boolean;
   /** The workspace of the open conversation. A plain chat has none. */
@@ -83,9 +94,11 @@ export interface ChatState {
   /** The window's use in tokens, by the model server's own counts. */
   window: { used: number; size: number } | null;
   plan: boolean;
-  /** Messages are questions to argue for and against. */
+  /** The next message is a question to argue for and against. */
   debate: boolean;
-  /** The composer's text when the screen opens. */
+  /** The next message replaces an earlier one. */
+  replacing: boolean;
+  /** The composer's text when the conversation opens. */
   draft: string;
   chips: Chip[];
   autoAttach: boolean;
@@ -103,6 +116,15 @@ export interface ChatState {
   /** The IDs of the devices to which the open conversation was handed over. */
   handedTo: string[];
 }
+
+export interface Unsent {
+  conversation: string;
+  /** The start of the text. */
+  title: string;
+  status: "draft" | "waiting" | "refused";
+}
+
+export type TurnRequest = "stop" | "continue" | "retry" | "compact" | "answer";
 
 export type Review = Omit<ProjectState, "commands">;
 

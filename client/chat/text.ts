@@ -35,3 +35,13 @@ export function callSubject(args: unknown): string {
 export function describeFileProblem({ path, line, message }: Problem): string {
   return revealHidden(`${path}:${line}: ${message}`);
 }
+
+const folded = (text: string) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+
+/** Whether a text holds each word of a query, in any order, whatever the case and the accents. */
+export function matchesQuery(text: string, query: string): boolean {
+  const searched = folded(text);
+  return folded(query)
+    .split(/\s+/)
+    .every((word) => searched.includes(word));
+}

@@ -10,6 +10,7 @@ export class Transcript {
   model = "";
   window: ChatState["window"] = null;
   workspace?: Workspace;
+  hasPictures = false;
   /** The newest message from a person. */
   lastMessage?: User;
 
@@ -157,6 +158,7 @@ export class Transcript {
     this.turnOpen = true;
     this.lastMessage = event;
     this.messageIds.add(id);
+    this.hasPictures ||= event.attachments?.some(({ image }) => image) === true;
     const attachments = (event.attachments ?? []).map(({ name, indexed }) => ({ name, indexed }));
     this.put({ kind: "user", key: `event:${seq}`, seq, text, attachments, plan }, seq);
     this.debateSteered = this.debates.underWay;

@@ -58,6 +58,7 @@ export class Link {
 
   private readonly states = new Emitter<LinkState>();
   private readonly openings = new Emitter();
+  private readonly forgettings = new Emitter();
   private readonly deltas = new Emitter<Delta>();
   private readonly pushes = new Emitter<{ name: string; data: unknown }>();
   private readonly credentials: Credentials;
@@ -75,6 +76,8 @@ export class Link {
   readonly onState = this.states.on;
   /** Fires for each new connection, before its state is announced: what a listener sends at once goes first. */
   readonly onOpen = this.openings.on;
+  /** The user has unpaired this device. */
+  readonly onForget = this.forgettings.on;
   readonly onDelta = this.deltas.on;
 
   constructor({ platform, credentials, deviceName }: LinkOptions) {
@@ -120,6 +123,7 @@ export class Link {
 
   async forget(): Promise<void> {
     this.halt({ kind: "unpaired" });
+    this.forgettings.emit();
     await this.credentials.save(undefined);
   }
 

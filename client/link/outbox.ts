@@ -16,6 +16,7 @@ export interface BlobStore {
   read<T>(key: string): Promise<T | undefined>;
   /** Undefined removes the key. Writes take effect in the order of the calls. */
   write(key: string, value: unknown): Promise<void>;
+  clear(): Promise<void>;
 }
 
 /** A message that the host has not stored yet. */
@@ -37,15 +38,20 @@ export class Outbox {
   entries: readonly Outgoing[] = [];
 
   private readonly changes = new Emitter();
+  private readonly storings = new Emitter<Outgoing>();
   /** What this run holds for the messages that it added. */
   private readonly held = new Map<string, { files: Files; ready?: Promise<unknown> }>();
   /** The IDs of all entries so far. Any other in the slot is another tab's. */
   private readonly seen = new Set<string>();
+  /** The IDs of the entries that the slot has held. One that it no longer holds was sent or withdrawn by another tab. */
+  private readonly saved = new Set<string>();
   private saving: Promise<unknown> = Promise.resolve();
   private sending?: { id: string; abort: AbortController };
   private closed = false;
 
   readonly onChange = this.changes.on;
+  /** The host has stored this message, which is about to leave `entries`. */
+  readonly onStored = this.storings.on;
 
   /** With a slot, waiting messages outlast a restart. With a blob store, so do their files. */
   constructor(
@@ -56,7 +62,9 @@ export class Outbox {
 
   /** Takes up the messages that an earlier run left waiting. Call it before `add`. */
   async restore(): Promise<void> {
-    this.show(await this.stored());
+    const entries = await this.stored();
+    for (const { message } of entries) this.saved.add(message.id);
+    this.show(entries);
     void this.flush();
   }
 
@@ -95,6 +103,17 @@ export class Outbox {
     await this.commit(this.entries.filter(({ message }) => message.id !== id));
   }
 
+  /** Lets go of the entries that another tab has taken out of the slot, and returns what the slot holds. */
+  async dropWithdrawn(): Promise<Outgoing[]> {
+    const saved = new Set(this.saved);
+    const stored = await this.stored();
+    const isGone = (id: string) => saved.has(id) && !stored.some(({ message }) => message.id === id);
+    if (this.sending && isGone(this.sending.id)) this.sending.abort.abort();
+    const left = this.entries.filter(({ message }) => !isGone(message.id));
+    if (left.length < this.entries.length) this.show(left);
+    return stored;
+  }
+
   close(): void {
     this.closed = true;
     this.sending?.abort.abort();
@@ -121,8 +140,11 @@ export class Outbox {
 
   private async save(): Promise<boolean> {
     try {
-      const others = (await this.stored()).filter(({ message }) => !this.seen.has(message.id));
-      await this.slot?.write(JSON.stringify([...others, ...this.entries]));
+      if (!this.slot) return true;
+      const others = (await this.dropWithdrawn()).filter(({ message }) => !this.seen.has(message.id));
+      const { entries } = this;
+      await this.slot.write(JSON.stringify([...others, ...entries]));
+      for (const { message } of entries) this.saved.add(message.id);
       return true;
     } catch {
       return false;
@@ -141,6 +163,8 @@ export class Outbox {
     const problem = await this.transmit(message, abort.signal);
     this.sending = undefined;
     if (this.closed) return;
+    const entry = this.entries.find((other) => other.message.id === message.id);
+    if (entry && !problem && !abort.signal.aborted) this.storings.emit(entry);
     await (problem ? this.commit(this.edited(message.id, { problem })) : this.discard(message.id));
   }
 
@@ -153,7 +177,11 @@ export class Outbox {
           this.show(this.edited(message.id, { uploaded: (index + received / bytes.length) / files.length }));
         await upload(this.link, hash, bytes, { signal, onProgress });
       }
-      await this.link.deliver("send", message, signal);
+      await this.link.persist(async (connection) => {
+        await this.dropWithdrawn();
+        signal.throwIfAborted();
+        await connection.request("send", message);
+      }, signal);
     } catch (error) {
       if (!signal.aborted) return (error as ProblemError).problem;
     }

@@ -81,10 +81,12 @@ function start(root: HTMLElement): void {
     language,
     pairing: <Pairing pairer={pairer} />,
     places: [place],
+    ownsHistory: true,
     startAt: admin ? 0 : undefined,
   });
   stayAboveKeyboard(root);
   wakeOnBrowserEvents(link);
+  addEventListener("storage", () => chat.storageChanged());
   // A link that is opened in this very tab changes only the fragment.
   addEventListener("hashchange", () => reloadWith(location.hash));
   if (!admin) offerInstall(link);

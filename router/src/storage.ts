@@ -1,6 +1,6 @@
 import type { Storage } from "@myai-relay/client/chat/platform.ts";
 import type { BlobStore } from "@myai-relay/client/link/outbox.ts";
-import { createStore, del, get, set } from "idb-keyval";
+import { clear, createStore, del, get, set } from "idb-keyval";
 
 /** Other sites may share the origin, as on GitHub Pages. */
 const prefix = "myai-relay.";
@@ -19,4 +19,5 @@ const files = createStore("myai-relay", "files");
 export const lastingBlobs: BlobStore = {
   read: (key) => get(key, files),
   write: (key, value) => (value === undefined ? del(key, files) : set(key, value, files)),
+  clear: () => clear(files),
 };

@@ -1,3 +1,4 @@
+import type { Enclosure } from "@myai-relay/client/chat/platform.ts";
 import type { Action } from "@myai-relay/client/chat/port.ts";
 import { type Attached, maxAttachmentBytes, maxMessageBytes } from "@myai-relay/client/link/protocol.gen.ts";
 import type { Workspace } from "@myai-relay/client/workspace/workspace.ts";
@@ -8,6 +9,8 @@ import { chatWords, words } from "./words/words.ts";
 
 /** A longer text is uploaded as a file, which leaves the message room for a few more. */
 const maxInlineBytes = maxMessageBytes / 4;
+
+type Attach = Extract<Action, { type: "attachText" | "attachFile" }>;
 
 /** What auto-attach offers: only a file that the model could read without asking. */
 export async function activeFileToAttach(workspace: Workspace | undefined): Promise<Attached | undefined> {
@@ -50,7 +53,17 @@ export async function attachFiles(files?: vscode.Uri[]): Promise<Action[]> {
   return Promise.all((chosen ?? []).map(attachFile));
 }
 
-async function attachFile(uri: vscode.Uri): Promise<Action> {
+/** A whole file that was attached, as it is now: in its editor if it is open, else on disk. */
+export async function readAgain(source: string): Promise<Enclosure | undefined> {
+  const open = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === source);
+  const uri = vscode.Uri.parse(source);
+  const exists = () => vscode.workspace.fs.stat(uri).then(Boolean, () => false);
+  if (!open && !(await exists())) return undefined;
+  const { type: _type, source: _source, ...enclosure } = open ? attachDocument(open) : await attachFile(uri);
+  return enclosure;
+}
+
+async function attachFile(uri: vscode.Uri): Promise<Attach> {
   const unsaved = vscode.workspace.textDocuments.find(
     (open) => open.isDirty && open.uri.toString() === uri.toString(),
   );
@@ -59,14 +72,15 @@ async function attachFile(uri: vscode.Uri): Promise<Action> {
   const { size, type } = await vscode.workspace.fs.stat(uri);
   if (!(type & vscode.FileType.File)) throw new Error(chatWords.fileUnreadable(name));
   checkSize(name, size);
-  return upload(name, Buffer.from(await vscode.workspace.fs.readFile(uri)));
+  return { ...upload(name, Buffer.from(await vscode.workspace.fs.readFile(uri))), source: uri.toString() };
 }
 
-function attachDocument(document: vscode.TextDocument): Action {
-  return attachText(toolPath(document.uri), document.getText(), document.languageId);
+function attachDocument(document: vscode.TextDocument): Attach {
+  const { uri, languageId } = document;
+  return { ...attachText(toolPath(uri), document.getText(), languageId), source: uri.toString() };
 }
 
-function attachText(name: string, text: string, language: string): Action {
+function attachText(name: string, text: string, language: string): Attach {
   const size = Buffer.byteLength(text);
   checkSize(name, size);
   return size <= maxInlineBytes
@@ -74,7 +88,7 @@ function attachText(name: string, text: string, language: string): Action {
     : upload(name, Buffer.from(text));
 }
 
-function upload(name: string, bytes: Buffer): Action {
+function upload(name: string, bytes: Buffer): Attach {
   return { type: "attachFile", name, bytes };
 }
 

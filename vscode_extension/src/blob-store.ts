@@ -30,6 +30,10 @@ export class FileBlobStore implements BlobStore {
     });
   }
 
+  clear(): Promise<void> {
+    return this.jobs.run(() => rm(this.folder, { recursive: true, force: true }));
+  }
+
   settled(): Promise<void> {
     return this.jobs.run(async () => {});
   }

@@ -1,7 +1,7 @@
 import { Chat } from "@myai-relay/client/chat/chat.ts";
 import * as vscode from "vscode";
 import { promptForApprovals } from "./approvals.ts";
-import { activeFileToAttach } from "./attachments.ts";
+import { activeFileToAttach, readAgain } from "./attachments.ts";
 import { FileBlobStore } from "./blob-store.ts";
 import { type Command, commands, resourcesOf } from "./commands.ts";
 import { Connection } from "./connection.ts";
@@ -43,6 +43,7 @@ export class Relay {
         save: saveMarkdown,
         insert: insertAtCursor,
         openFile,
+        readAgain,
         openDiff: (call) => diffs.open(call),
         activeFile: () => activeFileToAttach(local.current?.workspace),
       },

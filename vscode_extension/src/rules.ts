@@ -39,6 +39,21 @@ function fromEveryLevel(name: string): string[] {
 export async function forgetSavedRules(workspace: Workspace): Promise<void> {
   const saved = workspace.savedRules();
   if (saved.length === 0) return notify("info", words.noSavedRules);
-  const chosen = await vscode.window.showQuickPick(saved, { title: words.pickRules, canPickMany: true });
-  for (const rule of chosen ?? []) await workspace.forgetRule(rule);
+  for (const rule of await pickRules(saved)) await workspace.forgetRule(rule);
+}
+
+/** With no box ticked, Enter takes the highlighted rule. */
+function pickRules(rules: string[]): Promise<string[]> {
+  const list = vscode.window.createQuickPick();
+  const items = rules.map((label) => ({ label }));
+  Object.assign(list, { title: words.pickRules, canSelectMany: true, items, activeItems: items.slice(0, 1) });
+  return new Promise<string[]>((resolve) => {
+    list.onDidAccept(() =>
+      resolve(
+        (list.selectedItems.length > 0 ? list.selectedItems : list.activeItems).map(({ label }) => label),
+      ),
+    );
+    list.onDidHide(() => resolve([]));
+    list.show();
+  }).finally(() => list.dispose());
 }

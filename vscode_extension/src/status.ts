@@ -13,7 +13,7 @@ const linkIcons: Record<LinkView["state"], string> = {
   offline: "warning",
 };
 
-type Shown = Pick<ChatState, "link" | "phase" | "model" | "approvals">;
+type Shown = Pick<ChatState, "link" | "phase" | "model" | "approvals" | "asking">;
 
 /** The status bar item: the link's state, or what the chat is doing or waiting for. */
 export class Status implements vscode.Disposable {
@@ -28,7 +28,7 @@ export class Status implements vscode.Disposable {
 
   /** For a window whose chat has not loaded. */
   showLink(state: LinkView["state"]): void {
-    this.show({ link: { state }, phase: "idle", model: "", approvals: [] });
+    this.show({ link: { state }, phase: "idle", model: "", approvals: [], asking: false });
   }
 
   show(state: Shown): void {
@@ -47,7 +47,11 @@ export class Status implements vscode.Disposable {
   }
 }
 
-function summarise({ link, phase, approvals }: Shown): { icon: string; label: string; urgent?: boolean } {
+function summarise({ link, phase, approvals, asking }: Shown): {
+  icon: string;
+  label: string;
+  urgent?: boolean;
+} {
   if (link.state !== "connected") {
     return {
       icon: linkIcons[link.state],
@@ -56,6 +60,7 @@ function summarise({ link, phase, approvals }: Shown): { icon: string; label: st
     };
   }
   if (approvals.length > 0) return { icon: "shield", label: chatWords.statuses.approval, urgent: true };
+  if (asking) return { icon: "question", label: chatWords.statuses.question, urgent: true };
   if (phase === "workspace_away") return { icon: "watch", label: chatWords.phases[phase] };
   if (phase !== "idle") return { icon: "loading~spin", label: chatWords.running };
   return { icon: linkIcons.connected, label: chatWords.link.connected };

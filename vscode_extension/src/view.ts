@@ -64,7 +64,9 @@ export class ChatView implements vscode.Disposable {
 
   private forward(update: ChatUpdate): void {
     if (update.type === "state" && update.patch.approvals) this.showBadge();
-    if (update.type === "notice" && !this.visible) this.notifyInstead(update);
+    if (update.type === "attention" && !this.visible)
+      notify("info", update.text, { label: words.showInChat, run: () => this.focus() });
+    else if (update.type === "notice" && !this.visible) this.notifyInstead(update);
     else if (!this.held) void this.view?.webview.postMessage(update);
     else if (update.type === "notice" || update.type === "compose") this.held.push(update);
   }

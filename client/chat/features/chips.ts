@@ -1,13 +1,14 @@
 import { randomId } from "../../link/bytes.ts";
-import type { OutgoingFile } from "../../link/outbox.ts";
 import type { Attached } from "../../link/protocol.gen.ts";
 import type { ChatContext, Handlers } from "../context.ts";
+import type { Enclosure } from "../platform.ts";
 import type { Chip } from "../port.ts";
 
 declare module "../port.ts" {
   interface Actions {
-    attachText: { name: string; text: string; language?: string };
-    attachFile: { name: string; bytes: Uint8Array };
+    /** `source` names the whole file for `Platform.readAgain`, so that the message has its text as it is at Send. */
+    attachText: { name: string; text: string; language?: string; source?: string };
+    attachFile: { name: string; bytes: Uint8Array; source?: string };
     removeChip: { id: string };
     /** Moves the text of the newest file of this name into the composer. */
     chipToText: { name: string };
@@ -15,61 +16,130 @@ declare module "../port.ts" {
   }
 }
 
-export type Enclosure = Attached | OutgoingFile;
+type Kept = Enclosure & { source?: string };
+type Chosen = Map<string, Kept>;
 
 const autoChip = "auto";
-const blobKey = "chips";
+const blobKey = (conversation: string) => `chips-${conversation}`;
+/** Version 0.1.0 kept one set of chips for all conversations. */
+const formerBlobKey = "chips";
 
-/** What goes with the next message. */
+/** What goes with each conversation's next message. */
 export class Chips {
-  private chosen = new Map<string, Enclosure>();
+  private readonly byConversation = new Map<string, Chosen>();
   private activeName?: string;
   /** The user took the active file's chip off, for the next message or until another file is active. */
   private skippedName?: string;
 
   constructor(private readonly chat: ChatContext) {
     chat.store.set({ autoAttach: chat.storage.get("autoAttach") === true });
-    void this.restore();
+    void this.restore(formerBlobKey, chat.open.id);
+    this.opened();
   }
 
   readonly actions = {
-    attachText: ({ name, text, language }) => this.attach({ name, text, language }),
-    attachFile: ({ name, bytes }) => this.attach({ name, bytes }),
+    attachText: ({ name, text, language, source }) => this.attach({ name, text, language, source }),
+    attachFile: ({ name, bytes, source }) => this.attach({ name, bytes, source }),
     removeChip: ({ id }) => this.remove(id),
     chipToText: ({ name }) => this.toText(name),
     toggleAutoAttach: () => this.toggleAutoAttach(),
   } satisfies Handlers;
 
-  /** Takes up the chips that an earlier run left in the composer. */
-  private async restore(): Promise<void> {
-    const kept = await this.chat.blobs?.read<Map<string, Enclosure>>(blobKey).catch(() => undefined);
-    if (!kept) return;
-    this.chosen = new Map([...kept, ...this.chosen]);
-    this.show();
-  }
-
-  /** A text of the same name is replaced. */
-  add(enclosure: Enclosure): void {
-    for (const [id, old] of this.chosen) {
-      if (old.name === enclosure.name && !("bytes" in old)) this.chosen.delete(id);
+  describe() {
+    const chips = [...this.of(this.chat.open.id)].map(
+      ([id, enclosure]): Chip => ({ id, name: enclosure.name, kind: "bytes" in enclosure ? "file" : "text" }),
+    );
+    const name = this.activeName;
+    if (name && name !== this.skippedName && !chips.some((chip) => chip.name === name)) {
+      chips.unshift({ id: autoChip, name, kind: "auto" });
     }
-    this.chosen.set(randomId(), enclosure);
-    this.keep();
+    return { chips };
   }
 
-  private attach(enclosure: Enclosure): void {
+  opened(replaced?: string): void {
+    const { id } = this.chat.open;
+    this.skippedName = undefined;
+    if (replaced && this.byConversation.has(replaced)) {
+      this.keep(id, this.of(replaced));
+      this.discard(replaced);
+    } else if (!this.byConversation.has(id) && this.chat.drafts.of(id).chips) {
+      void this.restore(blobKey(replaced ?? id), id);
+    }
+  }
+
+  discard(conversation: string): void {
+    this.keep(conversation, new Map());
+  }
+
+  /** A text of the same name, or the same file, is replaced. */
+  add(enclosure: Kept, conversation = this.chat.open.id): void {
+    const others = [...this.of(conversation)].filter(
+      ([, old]) => old.name !== enclosure.name || ("bytes" in old && !old.source),
+    );
+    this.keep(conversation, new Map([...others, [randomId(), enclosure]]));
+  }
+
+  async followActiveFile(): Promise<void> {
+    this.activeName = (await this.activeFile())?.name;
+    this.chat.refresh();
+  }
+
+  /** Passes `use` what the chips show now. They are cleared at once, and come back if it throws. */
+  async spend(use: (enclosures: Promise<Enclosure[]>) => Promise<void>): Promise<void> {
+    const { id } = this.chat.open;
+    const { skippedName } = this;
+    const chosen = this.of(id);
+    const shownName = this.chat.store.state.chips.find((chip) => chip.id === autoChip)?.name;
+    const enclosures = Promise.all([
+      this.activeFile(),
+      ...[...chosen.values()].map((kept) => this.present(kept)),
+    ]).then(([active, ...present]) => (active && active.name === shownName ? [...present, active] : present));
+    this.byConversation.set(id, new Map());
+    this.skippedName = undefined;
+    this.chat.refresh();
+    try {
+      await use(enclosures);
+    } catch (error) {
+      this.byConversation.set(id, new Map([...chosen, ...this.of(id)]));
+      this.skippedName = skippedName;
+      throw error;
+    } finally {
+      if (chosen.size > 0 || skippedName) this.keep(id, this.of(id));
+    }
+  }
+
+  private of(conversation: string): Chosen {
+    return this.byConversation.get(conversation) ?? new Map();
+  }
+
+  /** Takes up the chips that an earlier run left in the composer. */
+  private async restore(key: string, conversation: string): Promise<void> {
+    const { blobs } = this.chat;
+    const kept = await blobs?.read<Chosen>(key).catch(() => undefined);
+    if (!kept) return;
+    this.keep(conversation, new Map([...kept, ...this.of(conversation)]));
+    if (key !== blobKey(conversation)) await blobs?.write(key, undefined).catch(() => {});
+  }
+
+  /** A file that has gone since it was attached is sent as it was then. */
+  private async present({ source, ...attached }: Kept): Promise<Enclosure> {
+    return (source && (await this.chat.platform.readAgain?.(source))) || attached;
+  }
+
+  private attach(enclosure: Kept): void {
     this.add(enclosure);
     this.chat.store.publish({ type: "compose" });
   }
 
   private remove(id: string): void {
+    const conversation = this.chat.open.id;
     if (id === autoChip) this.skippedName = this.activeName;
-    this.chosen.delete(id);
-    this.keep();
+    this.keep(conversation, new Map([...this.of(conversation)].filter(([other]) => other !== id)));
   }
 
   private toText(name: string): void {
-    const [id, file] = [...this.chosen].findLast(([, enclosure]) => enclosure.name === name) ?? [];
+    const [id, file] =
+      [...this.of(this.chat.open.id)].findLast(([, enclosure]) => enclosure.name === name) ?? [];
     if (!id || !file || !("bytes" in file)) return;
     this.chat.store.publish({ type: "compose", text: new TextDecoder().decode(file.bytes) });
     this.remove(id);
@@ -83,50 +153,14 @@ export class Chips {
     await this.followActiveFile();
   }
 
-  async followActiveFile(): Promise<void> {
-    this.activeName = (await this.activeFile())?.name;
-    this.show();
-  }
-
-  /** Passes `use` what the chips show now. They are cleared at once, and come back if it throws. */
-  async spend(use: (enclosures: Promise<Enclosure[]>) => Promise<void>): Promise<void> {
-    const { chosen, skippedName } = this;
-    const shownName = this.chat.store.state.chips.find(({ id }) => id === autoChip)?.name;
-    const enclosures = this.activeFile().then((active) =>
-      active && active.name === shownName ? [...chosen.values(), active] : [...chosen.values()],
-    );
-    this.chosen = new Map();
-    this.skippedName = undefined;
-    this.show();
-    try {
-      await use(enclosures);
-    } catch (error) {
-      this.chosen = new Map([...chosen, ...this.chosen]);
-      this.skippedName = skippedName;
-      throw error;
-    } finally {
-      if (chosen.size > 0 || skippedName) this.keep();
-    }
-  }
-
   private async activeFile(): Promise<Attached | undefined> {
     return this.chat.store.state.autoAttach ? this.chat.platform.activeFile?.() : undefined;
   }
 
   /** Chips that the blob store cannot take are still on screen, and are sent. */
-  private keep(): void {
-    this.show();
-    this.chat.blobs?.write(blobKey, this.chosen.size > 0 ? new Map(this.chosen) : undefined).catch(() => {});
-  }
-
-  private show(): void {
-    const chips = [...this.chosen].map(
-      ([id, enclosure]): Chip => ({ id, name: enclosure.name, kind: "bytes" in enclosure ? "file" : "text" }),
-    );
-    const name = this.activeName;
-    if (name && name !== this.skippedName && !chips.some((chip) => chip.name === name)) {
-      chips.unshift({ id: autoChip, name, kind: "auto" });
-    }
-    this.chat.store.set({ chips });
+  private keep(conversation: string, chosen: Chosen): void {
+    this.byConversation.set(conversation, chosen);
+    void this.chat.updateDraft({ chips: chosen.size }, conversation);
+    this.chat.blobs?.write(blobKey(conversation), chosen.size > 0 ? chosen : undefined).catch(() => {});
   }
 }

@@ -49,7 +49,9 @@ export class ClaudeFiles {
   /** Brings the menu and the banner in line with the state. */
   follow(): void {
     const { open } = this.chat;
-    const source = open.begun ? { conversation: open.id } : { instance: open.choices.instance };
+    const source = open.begun
+      ? { conversation: open.id }
+      : { instance: this.chat.drafts.of(open.id).start?.shared?.instance };
     const { workspace, mayAct, link } = this.chat.store.state;
     const known = isSame(this.remote?.source, source) ? this.remote : undefined;
     const reachable = link.state === "connected" && workspace?.online === true;

@@ -6,7 +6,10 @@ declare module "../port.ts" {
   interface Actions {
     /** The composer has the focus: the model may read the prompt ahead. */
     warm: object;
-    draft: { text: string };
+    /** A screen names the conversation, since the user may have left it before the text is posted. */
+    draft: { text: string; conversation?: string };
+    /** The next message is a new one after all. */
+    stopReplacing: object;
     help: object;
   }
 }
@@ -17,15 +20,19 @@ export class Composer {
     private readonly chat: ChatContext,
     private readonly claudeFiles: ClaudeFiles,
     private readonly models: Models,
-  ) {
-    chat.store.set({ draft: chat.storage.get("draft") ?? "" });
-  }
+  ) {}
 
   readonly actions = {
     warm: () => this.warm(),
-    draft: ({ text }) => this.keepDraft(text),
+    draft: ({ text, conversation = this.chat.open.id }) => this.keepDraft(text, conversation),
+    stopReplacing: () => this.chat.updateDraft({ replaces: undefined }),
     help: () => this.help(),
   } satisfies Handlers;
+
+  describe() {
+    const { text = "", replaces } = this.chat.drafts.of(this.chat.open.id);
+    return { draft: text, replacing: replaces !== undefined };
+  }
 
   private warm(): void {
     const { store, link, open } = this.chat;
@@ -34,15 +41,10 @@ export class Composer {
     link.notify("warm", open.begun ? { conversation: open.id } : { start: this.models.start });
   }
 
-  private async keepDraft(text: string): Promise<void> {
-    const { store, storage, words } = this.chat;
-    if (text === store.state.draft) return;
-    store.set({ draft: text });
-    try {
-      await storage.update("draft", text || undefined);
-    } catch {
-      throw new Error(words.draftUnsaved);
-    }
+  private async keepDraft(text: string, conversation: string): Promise<void> {
+    const { drafts, words } = this.chat;
+    if (text === (drafts.of(conversation).text ?? "")) return;
+    if (!(await this.chat.updateDraft({ text }, conversation))) throw new Error(words.draftUnsaved);
   }
 
   private async help(): Promise<void> {

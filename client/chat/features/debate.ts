@@ -2,6 +2,7 @@ import type { ChatContext, Handlers } from "../context.ts";
 import { hasFailed, sides } from "../debates.ts";
 import { debateMarkdown } from "../export.ts";
 import type { Sender } from "./sender.ts";
+import type { Turn } from "./turn.ts";
 
 declare module "../port.ts" {
   interface Actions {
@@ -18,15 +19,22 @@ export class Debate {
   constructor(
     private readonly chat: ChatContext,
     private readonly sender: Sender,
+    private readonly turn: Turn,
   ) {}
 
   readonly actions = {
     debate: ({ text }) => this.sender.debate(text),
-    setDebate: ({ debate }) => this.chat.store.set({ debate }),
+    setDebate: ({ debate }) => this.chat.updateDraft({ debate }),
     retrySide: ({ question, side }) =>
-      this.chat.open.startTurn((turn) => this.chat.link.deliver("debate.retry", { ...turn, question, side })),
+      this.turn.begin("retry", (turn, signal) =>
+        this.chat.link.deliver("debate.retry", { ...turn, question, side }, signal),
+      ),
     saveDebate: ({ key }) => this.save(key),
   } satisfies Handlers;
+
+  describe() {
+    return { debate: this.chat.drafts.of(this.chat.open.id).debate === true };
+  }
 
   /** Without a local workspace, the platform gets the file. */
   private async save(key: string): Promise<void> {

@@ -19,7 +19,7 @@ export class Modes {
   ) {}
 
   readonly actions = {
-    setPlan: ({ plan }) => this.chat.store.set({ plan, debate: this.chat.store.state.debate && !plan }),
+    setPlan: ({ plan }) => this.chat.store.set({ plan }),
     approvePlan: () => this.approvePlan(),
   } satisfies Handlers;
 

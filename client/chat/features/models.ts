@@ -1,6 +1,8 @@
 import type { Unsubscribe } from "../../link/emitter.ts";
-import type { NewConversation } from "../../link/protocol.gen.ts";
+import type { ModelList, NewConversation } from "../../link/protocol.gen.ts";
 import type { ChatContext, Handlers } from "../context.ts";
+import type { Start } from "../drafts.ts";
+import { keepCopy } from "../platform.ts";
 
 declare module "../port.ts" {
   interface Actions {
@@ -15,6 +17,7 @@ export class Models {
   readonly close: Unsubscribe;
 
   constructor(private readonly chat: ChatContext) {
+    this.show(chat.storage.get("models"));
     this.close = chat.link.onState(() => this.load());
     this.load();
   }
@@ -30,14 +33,23 @@ export class Models {
 
   /** For a conversation that has not begun, the model chosen last is used again, as long as the host has it. */
   get chosen(): string | undefined {
-    const remembered = this.chat.storage.get("model");
-    return this.chat.open.choices.model ?? this.names.find((name) => name === remembered);
+    const remembered = this.chat.storage.get<string>("model");
+    const gone = this.names.length > 0 && !this.names.some((name) => name === remembered);
+    return this.choices.model ?? (gone ? undefined : remembered);
   }
 
   /** How the open conversation would begin. */
   get start(): NewConversation {
-    const { instance = this.chat.local && "own" } = this.chat.open.choices;
-    return { model: this.chosen, instance };
+    return { model: this.chosen, instance: this.choices.shared?.instance ?? (this.chat.local && "own") };
+  }
+
+  erase(): void {
+    for (const key of ["model", "models"]) this.chat.storage.update(key, undefined);
+    this.show(undefined);
+  }
+
+  private get choices(): Start {
+    return this.chat.drafts.of(this.chat.open.id).start ?? {};
   }
 
   private get names(): string[] {
@@ -46,16 +58,20 @@ export class Models {
 
   private load(): void {
     const { kind } = this.chat.link.state;
-    if (kind === "unpaired") this.chat.store.set({ models: [] });
     // A model server that is down is reported by the turn that needs it.
     if (kind === "connected") this.list().catch(() => {});
   }
 
   private async list(): Promise<void> {
     const list = await this.chat.link.request("models.list", {});
-    this.defaultModel = list.default;
-    this.chat.store.set({ models: list.models });
+    this.show(list);
     this.chat.refresh();
+    keepCopy(this.chat.storage, "models", list);
+  }
+
+  private show(list: ModelList | undefined): void {
+    this.defaultModel = list?.default ?? "";
+    this.chat.store.set({ models: list?.models ?? [] });
   }
 
   /** Without a name, it lists the models. */
@@ -66,8 +82,10 @@ export class Models {
     if (!model) return store.notify("info", list);
     if (!this.names.includes(model)) throw new Error(`${words.unknownModel(model)} ${list}`);
     if (open.begun) await link.request("model.set", { conversation: open.id, model });
-    open.choices.model = model;
+    else void this.chat.updateDraft({ start: { ...this.choices, model } }, open.id);
     storage.update("model", model);
     this.chat.refresh();
+    const blind = store.state.models.some(({ name, vision }) => name === model && !vision);
+    if (blind && open.transcript.hasPictures) store.notify("info", words.picturesUnseen(model));
   }
 }

@@ -3,9 +3,10 @@ import type { NewConversation } from "../../link/protocol.gen.ts";
 import { expandCommand } from "../commands.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 import type { OpenConversation } from "../open-conversation.ts";
-import type { Local } from "../platform.ts";
+import type { Enclosure, Local } from "../platform.ts";
 import type { Action, Actions } from "../port.ts";
-import type { Chips, Enclosure } from "./chips.ts";
+import { returnText } from "../return-text.ts";
+import type { Chips } from "./chips.ts";
 import type { ClaudeFiles, Wording } from "./claude-files.ts";
 import type { Codebase } from "./codebase.ts";
 import type { Models } from "./models.ts";
@@ -21,8 +22,8 @@ declare module "../port.ts" {
 /** Where a message goes. It is fixed at Send, since the user may open another conversation before it leaves. */
 interface Destination {
   open: OpenConversation;
-  /** How the conversation would begin. */
-  start: NewConversation;
+  /** How the conversation begins, unless the host is known to have it. */
+  start?: NewConversation;
   workspace?: Local["workspace"];
   /** The conversation works in `workspace`. */
   local: boolean;
@@ -79,10 +80,17 @@ export class Sender {
   }
 
   private destination(): Destination {
-    const { open, local, store, storage } = this.chat;
-    const { workspace, plan } = store.state;
-    storage.update("conversation", open.id);
-    const { start } = this.parts.models;
+    const { open, local, store, drafts } = this.chat;
+    const { workspace, plan, conversations } = store.state;
+    // With `start`, a conversation that was deleted meanwhile would come back without its past.
+    const known = open.feed.last > 0 || conversations.some(({ id }) => id === open.id);
+    const start = known ? undefined : this.parts.models.start;
+    open.addressed = true;
+    if (!known)
+      void this.chat.updateDraft({
+        isNew: false,
+        start: { ...drafts.of(open.id).start, model: start?.model },
+      });
     return { open, workspace: local?.workspace, plan, start, local: workspace?.local === true };
   }
 
@@ -102,10 +110,11 @@ export class Sender {
 
   /** Puts `text` back in the composer if `job` fails. */
   private async orReturn(text: string, job: () => Promise<void>): Promise<void> {
+    const { id } = this.chat.open;
     try {
       await job();
     } catch (error) {
-      this.chat.store.publish({ type: "compose", text });
+      returnText(this.chat, id, text);
       throw error;
     }
   }
@@ -115,10 +124,19 @@ export class Sender {
     return { ...wording, debate: debate && !wording.command };
   }
 
+  /** The message uses up the draft's chips and toggles. They come back with its text if it cannot be sent. */
   private withChips(typed: string, wording: Wording | Promise<Wording>): Promise<void> {
-    return this.orReturn(typed, () =>
-      this.parts.chips.spend((enclosures) => this.inOrder(this.destination(), wording, enclosures)),
-    );
+    const to = this.destination();
+    const { debate, replaces } = this.chat.drafts.of(to.open.id);
+    if (debate || replaces) void this.chat.updateDraft({ debate: false, replaces: undefined });
+    return this.orReturn(typed, async () => {
+      try {
+        await this.parts.chips.spend((enclosures) => this.inOrder(to, wording, enclosures, replaces));
+      } catch (error) {
+        void this.chat.updateDraft({ debate, replaces }, to.open.id);
+        throw error;
+      }
+    });
   }
 
   private inOrder(
@@ -145,8 +163,6 @@ export class Sender {
     const hooks = local && workspace?.project.beforeMessage({ ...ids, first: !open.begun, command });
     // A question asked right after choosing a folder is about that folder.
     const ready = Promise.allSettled([this.parts.codebase.attaching, hooks]);
-    // With `start`, a conversation that was deleted meanwhile would come back without its past.
-    const opening = open.feed.last === 0 ? start : undefined;
-    await this.parts.waiting.send({ ...ids, ...wording, start: opening, plan, replaces }, enclosures, ready);
+    await this.parts.waiting.send({ ...ids, ...wording, start, plan, replaces }, enclosures, ready);
   }
 }

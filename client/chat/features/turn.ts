@@ -1,5 +1,7 @@
+import type { LogEvent, TurnParams } from "../../link/protocol.gen.ts";
 import type { ChatContext, Handlers } from "../context.ts";
-import type { ChatState } from "../port.ts";
+import { mayAct } from "../conversation-workspace.ts";
+import type { ChatState, TurnRequest } from "../port.ts";
 
 declare module "../port.ts" {
   interface Actions {
@@ -8,20 +10,30 @@ declare module "../port.ts" {
     retry: object;
     compact: object;
     answer: { call: string; answers: string[] };
+    /** Takes back `ChatState.turnRequest`, unless the host already has it. */
+    cancelTurnRequest: object;
   }
 }
 
 /** The open conversation's turn: its state, and the ways to stop it or to start it again. */
 export class Turn {
+  /** By conversation, the request that the host has not confirmed. A newer one replaces it. */
+  private readonly requests = new Map<string, { kind: TurnRequest; cancel: AbortController }>();
+
   constructor(private readonly chat: ChatContext) {}
 
   readonly actions = {
-    stop: () => this.chat.link.deliver("stop", { id: this.chat.open.id }),
+    stop: () => this.stop(),
     continue: () => this.start("continue"),
     retry: () => this.start("retry"),
     compact: () => this.start("compact"),
-    answer: ({ call, answers }) =>
-      this.chat.link.deliver("answer", { conversation: this.chat.open.id, call, answers }),
+    answer: ({ call, answers }) => {
+      const { link, open } = this.chat;
+      return this.request("answer", (signal) =>
+        link.deliver("answer", { conversation: open.id, call, answers }, signal),
+      );
+    },
+    cancelTurnRequest: () => this.discard(this.chat.open.id),
   } satisfies Handlers;
 
   describe(): Partial<ChatState> {
@@ -30,12 +42,60 @@ export class Turn {
     return {
       phase: live?.phase ?? "idle",
       phaseDetail: words.error(live?.detail ?? ""),
-      mayAct: live?.mayAct ?? true,
+      asking: live?.calls.some(({ questions }) => questions) ?? false,
+      turnRequest: this.requests.get(open.id)?.kind ?? null,
+      mayAct: mayAct(this.chat),
       window: open.transcript.window,
     };
   }
 
+  noteEvent(event: LogEvent): void {
+    const { store, words } = this.chat;
+    if (event.type === "turn_end" && event.reason !== "answered" && event.reason !== "stopped")
+      store.publish({ type: "attention", text: words.endings[event.reason] });
+    const step = event.type === "subagent" ? event.event : event;
+    if (step.type === "assistant" && step.calls?.some(({ name }) => name === "ask_user"))
+      store.publish({ type: "attention", text: words.modelAsks });
+  }
+
+  discard(conversation: string): void {
+    this.requests.get(conversation)?.cancel.abort();
+  }
+
+  /** Starts a turn from the last event on screen. The host ignores the request if the log has moved on. */
+  begin(
+    kind: TurnRequest,
+    deliver: (turn: TurnParams, signal: AbortSignal) => Promise<unknown>,
+  ): Promise<void> {
+    return this.chat.open.startTurn((turn) => this.request(kind, (signal) => deliver(turn, signal)));
+  }
+
   private start(method: "continue" | "retry" | "compact"): Promise<void> {
-    return this.chat.open.startTurn((turn) => this.chat.link.deliver(method, turn));
+    return this.begin(method, (turn, signal) => this.chat.link.deliver(method, turn, signal));
+  }
+
+  /** It stops the turn on screen, or the one that a waiting message begins, and no later one. */
+  private async stop(): Promise<void> {
+    const { link, open, store } = this.chat;
+    if (store.state.phase === "idle" && store.state.waiting.every(({ error }) => error)) return;
+    const params = { id: open.id };
+    await this.request("stop", (signal) => link.deliver("stop", params, signal));
+  }
+
+  private async request(
+    kind: TurnRequest,
+    deliver: (signal: AbortSignal) => Promise<unknown>,
+  ): Promise<void> {
+    const { id } = this.chat.open;
+    const request = { kind, cancel: new AbortController() };
+    this.discard(id);
+    this.requests.set(id, request);
+    this.chat.refresh();
+    try {
+      await deliver(request.cancel.signal);
+    } finally {
+      if (this.requests.get(id) === request) this.requests.delete(id);
+      this.chat.refresh();
+    }
   }
 }

@@ -2,8 +2,10 @@ import { Outbox, type Outgoing, type OutgoingFile } from "../../link/outbox.ts";
 import { describeProblem } from "../../link/problems.ts";
 import type { Attached, SendParams } from "../../link/protocol.gen.ts";
 import type { ChatContext, Handlers } from "../context.ts";
-import type { WaitingMessage } from "../port.ts";
-import type { Chips, Enclosure } from "./chips.ts";
+import type { Enclosure } from "../platform.ts";
+import type { Unsent, WaitingMessage } from "../port.ts";
+import { returnText } from "../return-text.ts";
+import type { Chips } from "./chips.ts";
 import type { Models } from "./models.ts";
 
 declare module "../port.ts" {
@@ -19,8 +21,8 @@ declare module "../port.ts" {
 export class WaitingMessages {
   private readonly outbox: Outbox;
   private readonly restored: Promise<void>;
-  /** Those that left the outbox are with the host. */
-  private readonly known = new Map<string, Outgoing>();
+  /** The host has these, and the open conversation's log does not show them yet. */
+  private stored: Outgoing[] = [];
 
   constructor(
     private readonly chat: ChatContext,
@@ -33,10 +35,8 @@ export class WaitingMessages {
       write: async (text: string) => void (await storage.update("outbox", text)),
     };
     this.outbox = new Outbox(link, slot, blobs);
-    this.outbox.onChange(() => {
-      for (const entry of this.outbox.entries) this.known.set(entry.message.id, entry);
-      chat.refresh();
-    });
+    this.outbox.onChange(() => chat.refresh());
+    this.outbox.onStored((entry) => this.stored.push(entry));
     this.restored = this.outbox.restore();
   }
 
@@ -56,53 +56,94 @@ export class WaitingMessages {
   /** A first message may have been refused for its model, so it takes the one that is chosen now. */
   private async resend(id: string): Promise<void> {
     const model = this.models.chosen;
-    const message = this.known.get(id)?.message;
+    const message = this.queued(id);
     if (message) await this.outbox.retry({ ...message, start: message.start && { ...message.start, model } });
   }
 
   /** Moves the message back into the composer, unless the host already has it. */
   private async unsend(id: string): Promise<void> {
+    const conversation = this.chat.open.id;
     const files = await this.outbox.filesOf(id);
-    const message = this.known.get(id)?.message;
-    if (!message || !this.isQueued(id)) return;
+    const message = this.queued(id);
+    if (!message) return;
     const enclosures = (message.attachments ?? []).map((attached): Enclosure => {
       const bytes = files.get(attached.upload ?? "");
       return bytes ? { name: attached.name, bytes } : attached;
     });
-    this.known.delete(id);
     await this.outbox.discard(id);
-    for (const enclosure of enclosures) this.chips.add(enclosure);
-    const text = message.debate ? `/debate ${message.text}` : (message.typed ?? message.text);
-    this.chat.store.publish({ type: "compose", text });
+    for (const enclosure of enclosures) this.chips.add(enclosure, conversation);
+    const { debate, replaces, typed, text } = message;
+    void this.chat.updateDraft(
+      { debate, replaces: message.conversation === conversation ? replaces : undefined },
+      conversation,
+    );
+    returnText(this.chat, conversation, typed ?? text);
   }
 
-  holdsMessageFor(conversation: string): boolean {
-    return this.outbox.entries.some(({ message }) => message.conversation === conversation);
+  /** Whether a message that would start the conversation is on its way, or was refused. */
+  begins(conversation: string): boolean {
+    return [...this.outbox.entries, ...this.stored].some(
+      ({ message }) => message.conversation === conversation && message.start,
+    );
   }
 
-  /** A refused message shows in every conversation, since its own may never come to exist. */
+  /** A conversation's refused message comes last, as it says the most. */
+  unsent(): Unsent[] {
+    return this.outbox.entries
+      .map(
+        ({ message: { conversation, typed, text }, problem }): Unsent => ({
+          conversation,
+          title: typed ?? text,
+          status: problem ? "refused" : "waiting",
+        }),
+      )
+      .reverse()
+      .sort((a, b) => Number(a.status === "refused") - Number(b.status === "refused"));
+  }
+
   describe() {
     const { open, words } = this.chat;
-    const waiting: WaitingMessage[] = [];
-    for (const [id, { message, uploaded, problem, unsaved }] of this.known) {
-      const here = message.conversation === open.id;
-      if ((here && !open.transcript.hasMessage(id)) || (problem && this.isQueued(id))) {
+    const isDue = ({ message }: Outgoing) =>
+      message.conversation === open.id && !open.transcript.hasMessage(message.id);
+    this.stored = this.stored.filter(isDue);
+    const queued = this.outbox.entries.filter(
+      (entry) => isDue(entry) || (!open.begun && this.isOrphan(entry)),
+    );
+    const waiting = [...this.stored, ...queued].map(
+      ({ message, uploaded, problem, unsaved }): WaitingMessage => {
+        const { id, text, typed, debate } = message;
         const attachments = (message.attachments ?? []).map(({ name }) => name);
         const error = problem && words.error(describeProblem(problem, words.language));
-        const { text, typed, debate } = message;
-        waiting.push({ id, text: typed ?? text, attachments, debate, uploaded, error, unsaved });
-      } else if (!this.isQueued(id)) {
-        this.known.delete(id);
-      }
-    }
+        return { id, text: typed ?? text, attachments, debate, uploaded, error, unsaved };
+      },
+    );
     return { waiting };
+  }
+
+  storageChanged(): void {
+    void this.outbox.dropWithdrawn();
+  }
+
+  discard(conversation: string): void {
+    for (const { message } of this.outbox.entries)
+      if (message.conversation === conversation) void this.outbox.discard(message.id);
+  }
+
+  erase(): void {
+    for (const { message } of this.outbox.entries) void this.outbox.discard(message.id);
+    this.chat.storage.update("outbox", undefined);
   }
 
   close(): void {
     this.outbox.close();
   }
 
-  private isQueued(id: string): boolean {
-    return this.outbox.entries.some(({ message }) => message.id === id);
+  private queued(id: string): SendParams | undefined {
+    return this.outbox.entries.find(({ message }) => message.id === id)?.message;
+  }
+
+  /** Its conversation was deleted, so it shows in a new one. */
+  private isOrphan({ problem }: Outgoing): boolean {
+    return problem?.code === "no_conversation";
   }
 }

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Language } from "../../link/problems.ts";
-import type { Action, ChatState, Notice, Port } from "../port.ts";
+import type { Action, ChatState, ChatUpdate, Notice, Port } from "../port.ts";
 import { View } from "../view.ts";
 import { wordsFor } from "../words/words.ts";
 import { Button, Dialog, IconButton } from "./common/controls.tsx";
@@ -11,6 +11,7 @@ import { BackgroundList } from "./composer/toolbar.tsx";
 import { type Screen, ScreenContext, useScreen } from "./context.ts";
 import { PhoneDialog } from "./dialogs/phone.tsx";
 import { ReviewDialog } from "./dialogs/review.tsx";
+import { useBackButton } from "./frame/back-button.ts";
 import { History } from "./frame/history.tsx";
 import { Announcer, Banners, LinkLine, NoticeView } from "./frame/status.tsx";
 import { Messages } from "./messages/messages.tsx";
@@ -27,6 +28,8 @@ export interface ChatScreenProps {
   places?: Place[];
   /** The index of the place that shows first, in the conversation's stead. */
   startAt?: number;
+  /** The screen is a page of its own, whose Back button is to close the drawer or a place. */
+  ownsHistory?: boolean;
 }
 
 /** A page of the platform's own, such as the host's console. */
@@ -53,7 +56,12 @@ export function ChatScreen(props: ChatScreenProps) {
     [port, language, view.state.can],
   );
   useLayoutEffect(
-    () => port.subscribe((update) => update.type === "notice" && screen.notify(update)),
+    () =>
+      port.subscribe((update) => {
+        if (update.type === "notice") screen.notify(update);
+        // A notice, and what it offers, is about the conversation in which it came.
+        if (changesConversation(update)) setNotices([]);
+      }),
     [port, screen],
   );
   const newestWaiting = view.state.waiting.at(-1)?.id;
@@ -80,6 +88,8 @@ export function ChatScreen(props: ChatScreenProps) {
   );
 }
 
+const changesConversation = (update: ChatUpdate) => update.type === "state" && "conversation" in update.patch;
+
 /** Follows the port, and draws once a frame however fast updates come. */
 function useView(port: Port): View {
   const view = useMemo(() => new View(), [port]);
@@ -91,8 +101,8 @@ function useView(port: Port): View {
       started ||= update.type === "snapshot";
       if (!started) return;
       view.apply(update);
-      // The composer has to be there for the updates that follow a snapshot.
-      if (update.type === "snapshot") redraw({});
+      // The composer has to be there for the updates that follow either.
+      if (update.type === "snapshot" || changesConversation(update)) redraw({});
       if (drawing) return;
       drawing = true;
       requestAnimationFrame(() => {
@@ -149,13 +159,9 @@ function Unpaired({
   );
 }
 
-function Paired({
-  view,
-  notices,
-  places = [],
-  startAt,
-}: ChatScreenProps & { view: View; notices: ComponentChildren }) {
-  const { words, post } = useScreen();
+function Paired(props: ChatScreenProps & { view: View; notices: ComponentChildren }) {
+  const { view, notices, places = [], startAt } = props;
+  const { words, post, subscribe, notify } = useScreen();
   const { state, items } = view;
   const wide = useMedia(wideScreen);
   const [drawer, setDrawer] = useState(false);
@@ -165,6 +171,16 @@ function Paired({
     setPlaceIndex(index);
     setDrawer(false);
   };
+  useLayoutEffect(
+    () =>
+      subscribe((update) => {
+        if (!place) return;
+        if (update.type === "attention") notify({ level: "info", text: update.text });
+        if (changesConversation(update) && startAt === undefined) show(undefined); // A conversation was handed over.
+      }),
+    [placeIndex, subscribe],
+  );
+  useBackButton((drawer && !wide) || placeIndex !== startAt, () => show(startAt), props.ownsHistory);
   const go = (action: Action) => {
     post(action);
     show(undefined);
@@ -184,7 +200,7 @@ function Paired({
   ));
   // Streamed text changes the items but not the state, and so draws neither of these again.
   const history = useMemo(() => <History state={state} onGo={go} footer={footer} />, [state, placeIndex]);
-  const composer = useMemo(() => <Composer state={state} />, [state]);
+  const composer = useMemo(() => <Composer key={state.conversation} state={state} />, [state]);
 
   return (
     <div class="chat">
@@ -209,7 +225,7 @@ function Paired({
         )}
         <div class="dock">
           <div class="banners">
-            {notices}
+            {(wide || !drawer) && notices}
             <Banners state={place ? { ...state, workspace: null, mayAct: true } : state} />
             <BackgroundList commands={state.background} />
           </div>
@@ -219,6 +235,7 @@ function Paired({
       </main>
       {drawer && !wide && (
         <Dialog title={words.history} class="drawer" onClose={() => setDrawer(false)}>
+          <div class="banners">{notices}</div>
           {history}
         </Dialog>
       )}

@@ -26,6 +26,7 @@ export const en = {
   attachFolder: "Attach this folder",
   leftOut: (count: number) => `Left out of @codebase: ${plural(count, "file")}.`,
   indexing: (done: number, total: number) => `Indexing ${done} of ${total}`,
+  replacing: "Replaces an earlier message",
 };
 
 export const fr: typeof en = {
@@ -53,4 +54,5 @@ export const fr: typeof en = {
   attachFolder: "Joindre ce dossier",
   leftOut: (count) => `Fichiers laissés hors de @codebase : ${count}.`,
   indexing: (done, total) => `Indexation : ${done} sur ${total}`,
+  replacing: "Remplace un message précédent",
 };

@@ -21,6 +21,8 @@ export const en = {
   emptyWorkspace: (name: string) => `I can read, edit and run things in ${name}. You decide what is allowed.`,
   emptyPlain: "Ask anything. Your model answers from your own machine.",
   notBegun: "This conversation has not begun: send a message first.",
+  notListed: "The conversations will show once the host is reached.",
+  unsent: { draft: "Draft", waiting: "Waiting to be sent", refused: "Not sent" },
 };
 
 export const fr: typeof en = {
@@ -47,4 +49,6 @@ export const fr: typeof en = {
     `Je peux lire, modifier et exécuter dans ${name}. Vous décidez de ce qui est permis.`,
   emptyPlain: "Posez une question. Votre modèle répond depuis votre propre machine.",
   notBegun: "Cette conversation n’a pas commencé : envoyez d’abord un message.",
+  notListed: "Les conversations s’afficheront dès que l’hôte sera joignable.",
+  unsent: { draft: "Brouillon", waiting: "En attente d’envoi", refused: "Non envoyé" },
 };

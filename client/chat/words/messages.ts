@@ -51,6 +51,15 @@ export const en = {
   compacted: (before: string, after: string) => `Compacted from ${before} to ${after} tokens`,
   shedOnly: "Old tool output was dropped from the prompt.",
   switchedModel: (name: string) => `Switched to ${name}`,
+  modelAsks: "The model has a question for you.",
+  turnRequests: {
+    stop: "Stop",
+    continue: "Continue",
+    retry: "Retry",
+    compact: "Compact",
+    answer: "Your answer",
+  },
+  requestWaits: (request: string) => `${request}: waiting for the link.`,
 };
 
 export const fr: typeof en = {
@@ -111,4 +120,13 @@ export const fr: typeof en = {
   compacted: (before, after) => `Compactée de ${before} à ${after} jetons`,
   shedOnly: "Les anciennes sorties d’outils ont été retirées de la demande.",
   switchedModel: (name) => `Passage à ${name}`,
+  modelAsks: "Le modèle a une question pour vous.",
+  turnRequests: {
+    stop: "Arrêter",
+    continue: "Continuer",
+    retry: "Réessayer",
+    compact: "Compacter",
+    answer: "Votre réponse",
+  },
+  requestWaits: (request) => `${request} : en attente de la liaison.`,
 };

@@ -5,6 +5,9 @@ export const en = {
   modelsAre: (names: string) => `The host has: ${names}.`,
   unknownModel: (name: string) => `There is no model named ${name}.`,
   window: (used: string, size: string) => `Context window: ${used} of ${size} tokens`,
+  vision: "sees pictures",
+  picturesUnseen: (model: string) =>
+    `${model} cannot see pictures: it gets only the names of those in this conversation.`,
 };
 
 export const fr: typeof en = {
@@ -14,4 +17,7 @@ export const fr: typeof en = {
   modelsAre: (names) => `L’hôte propose : ${names}.`,
   unknownModel: (name) => `Aucun modèle ne s’appelle ${name}.`,
   window: (used, size) => `Fenêtre de contexte : ${used} jetons sur ${size}`,
+  vision: "voit les images",
+  picturesUnseen: (model) =>
+    `${model} ne voit pas les images : il ne reçoit que le nom de celles de cette conversation.`,
 };

@@ -14,11 +14,12 @@ export function focusComposer(always = false): void {
   if (always || !matchMedia("(pointer: coarse)").matches) document.getElementById("composer")?.focus();
 }
 
+/** Its key must be the conversation's ID, so that each has its own text. */
 export function Composer({ state }: { state: ChatState }) {
   const screen = useScreen();
   const { words, post } = screen;
   const area = useRef<HTMLTextAreaElement>(null);
-  const [text, setText] = useDraft(state.draft);
+  const [text, setText] = useDraft(state);
   const [caret, setCaret] = useState(0);
   const [menu, setMenu] = useState({ active: 0, closed: true });
   const offered = useSuggestions(menu.closed ? "" : text.slice(0, caret), state.commands);
@@ -29,7 +30,7 @@ export function Composer({ state }: { state: ChatState }) {
 
   const send = (message: string) => {
     setText("");
-    post({ type: "draft", text: "" });
+    post({ type: "draft", text: "", conversation: state.conversation });
     post({ type: "send", text: message.trimEnd() });
   };
   const edited = ({ value, selectionStart }: HTMLTextAreaElement) => {
@@ -92,16 +93,18 @@ export function Composer({ state }: { state: ChatState }) {
 }
 
 /** The composer's text. It outlasts the screen, and text that comes back from the controller joins it. */
-function useDraft(initial: string) {
+function useDraft({ draft: initial, conversation }: ChatState) {
   const { post, subscribe } = useScreen();
   // A text that is sent and comes straight back is a new draft, though it reads the same.
   const [draft, setDraft] = useState({ text: initial });
+  const first = useRef(draft);
   const unsaved = useRef<string>(undefined);
   const save = () => {
-    if (unsaved.current !== undefined) post({ type: "draft", text: unsaved.current });
+    if (unsaved.current !== undefined) post({ type: "draft", text: unsaved.current, conversation });
     unsaved.current = undefined;
   };
   useLayoutEffect(() => {
+    if (draft === first.current) return undefined;
     unsaved.current = draft.text;
     const timer = setTimeout(save, draftMillis);
     return () => clearTimeout(timer);

@@ -9,7 +9,7 @@ export interface Suggestion {
   icon?: IconName;
   /** What the text before the caret becomes. */
   text: string;
-  /** The file or folder that choosing it attaches. */
+  /** The folder that choosing it attaches. A file is only named: the host reads it for that message alone. */
   attach?: string;
   /** It is a whole command, which Enter runs. */
   complete?: boolean;
@@ -48,17 +48,16 @@ export function useSuggestions(before: string, commands: CommandInfo[]): Suggest
   }
   if (query === undefined || !found?.entries.length) return [];
   const stem = before.slice(0, -query.length - 1);
-  const attaching = (path: string) => ({ text: `${stem}${path} `, attach: path });
   const entries = found.entries.map(({ path, folder }): Suggestion => {
     const cut = path.lastIndexOf("/") + 1;
     const names = { label: path.slice(cut), detail: path.slice(0, cut) };
     return folder
       ? { ...names, icon: "folder", text: `${stem}@${path}/` }
-      : { ...names, icon: "file", ...attaching(path) };
+      : { ...names, icon: "file", text: `${stem}@${path} ` };
   });
   if (found.query !== "" && !found.query.endsWith("/")) return entries;
   const folder = found.query.slice(0, -1);
-  const whole = folder ? attaching(folder) : { text: stem, attach: "." };
+  const whole = folder ? { text: `${stem}${folder} `, attach: folder } : { text: stem, attach: "." };
   return [{ label: words.attachFolder, detail: folder, icon: "plus", ...whole }, ...entries];
 }
 

@@ -7,11 +7,14 @@ import { useScreen } from "../context.ts";
 import { attachFiles } from "./files.ts";
 
 const fillingShare = 0.8;
+/** Stop appears where Send was, so for this long a tap there is the second half of a double tap. */
+const doubleTapMillis = 600;
 
 export function Toolbar({ state, sendable }: { state: ChatState; sendable: boolean }) {
   const screen = useScreen();
   const { words, post } = screen;
   const picker = useRef<HTMLInputElement>(null);
+  const sentAt = useRef(Number.NEGATIVE_INFINITY);
   const running = state.phase !== "idle";
   return (
     <div class="toolbar">
@@ -54,7 +57,7 @@ export function Toolbar({ state, sendable }: { state: ChatState; sendable: boole
           class="round stop"
           title={words.stop}
           aria-label={words.stop}
-          onClick={() => post({ type: "stop" })}
+          onClick={({ timeStamp }) => timeStamp - sentAt.current > doubleTapMillis && post({ type: "stop" })}
         >
           <Icon name="stop" />
         </button>
@@ -67,6 +70,9 @@ export function Toolbar({ state, sendable }: { state: ChatState; sendable: boole
           aria-label={words.send}
           disabled={!sendable}
           onMouseDown={(event) => event.preventDefault()}
+          onClick={({ timeStamp }) => {
+            sentAt.current = timeStamp;
+          }}
         >
           <Icon name="up" />
         </button>
@@ -99,9 +105,17 @@ function ModelPicker({ state: { model, models, link } }: { state: ChatState }) {
           {!models.some(({ name }) => name === model) && (
             <option value={model}>{model || words.model}</option>
           )}
-          {models.map(({ name, tools, cloud }) => (
+          {models.map(({ name, tools, vision, cloud }) => (
             <option key={name} value={name}>
-              {[name, !tools && words.noTools, cloud && words.cloud].filter(Boolean).join(" · ")}
+              {[
+                name,
+                !tools && words.noTools,
+                vision && words.vision,
+
+                cloud && words.cloud,
+              ]
+                .filter(Boolean)
+                .join(" · ")}
             </option>
           ))}
         </select>
@@ -131,9 +145,9 @@ function Meter({ used, size }: { used: number; size: number }) {
 }
 
 /** The lasting @codebase attachments, then what goes with the next message. */
-export function ChipList({ state: { chips, codebase, workspace } }: { state: ChatState }) {
+export function ChipList({ state: { chips, codebase, workspace, replacing } }: { state: ChatState }) {
   const { words, post } = useScreen();
-  if (chips.length + codebase.paths.length === 0 && !codebase.progress) return null;
+  if (chips.length + codebase.paths.length === 0 && !codebase.progress && !replacing) return null;
   return (
     <ul class="chips" aria-label={words.attachments}>
       {codebase.paths.map((path) => {
@@ -153,6 +167,13 @@ export function ChipList({ state: { chips, codebase, workspace } }: { state: Cha
         <li class="chip">
           <span>{words.indexing(codebase.progress.done, codebase.progress.total)}</span>
           <IconButton icon="close" label={words.cancel} onClick={() => post({ type: "cancelIndexing" })} />
+        </li>
+      )}
+      {replacing && (
+        <li class="chip" title={words.editHint}>
+          <Icon name="edit" />
+          <span>{words.replacing}</span>
+          <IconButton icon="close" label={words.cancel} onClick={() => post({ type: "stopReplacing" })} />
         </li>
       )}
       {chips.map(({ id, name, kind }) => (

@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Conversation } from "../../../link/protocol.gen.ts";
-import type { Action, ChatState } from "../../port.ts";
+import type { Action, ChatState, Unsent } from "../../port.ts";
+import { matchesQuery } from "../../text.ts";
 import { Button, Confirm, IconButton, LineForm } from "../common/controls.tsx";
 import { timeAgo } from "../common/format.ts";
 import { Icon } from "../common/icons.tsx";
@@ -10,7 +11,8 @@ import { useScreen } from "../context.ts";
 const pageRows = 50;
 const rowsBeforeSearch = 6;
 
-const folded = (text: string) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+/** One that the host does not have yet has only an ID and a title. */
+type Row = Pick<Conversation, "id" | "title"> & Partial<Conversation>;
 
 interface HistoryProps {
   state: ChatState;
@@ -23,11 +25,17 @@ export function History({ state, onGo, footer }: HistoryProps) {
   const { words } = useScreen();
   const [query, setQuery] = useState("");
   const [limit, setLimit] = useState(pageRows);
+  const unlisted = state.unsent.filter(
+    ({ conversation }) => !state.conversations.some(({ id }) => id === conversation),
+  );
+  const rows: Row[] = [
+    ...unlisted.map(({ conversation, title }) => ({ id: conversation, title })),
+    ...state.conversations,
+  ];
   const matches = query
-    ? state.conversations.filter(({ title, workspaceName = "" }) =>
-        folded(`${title} ${workspaceName}`).includes(folded(query)),
-      )
-    : state.conversations;
+    ? rows.filter(({ title, workspaceName = "" }) => matchesQuery(`${title} ${workspaceName}`, query))
+    : rows;
+  const none = state.listed ? words.noConversations : words.notListed;
   return (
     <nav class="history" aria-label={words.history}>
       <button type="button" class="row" onClick={() => onGo({ type: "new" })}>
@@ -62,12 +70,13 @@ export function History({ state, onGo, footer }: HistoryProps) {
             <Entry
               key={conversation.id}
               conversation={conversation}
+              unsent={state.unsent.find((unsent) => unsent.conversation === conversation.id)}
               current={conversation.id === state.conversation}
               onOpen={() => onGo({ type: "open", conversation: conversation.id })}
             />
           ))}
         </ul>
-        {matches.length === 0 && <p class="muted">{query ? words.noMatches : words.noConversations}</p>}
+        {matches.length === 0 && <p class="muted">{query ? words.noMatches : none}</p>}
         {matches.length > limit && (
           <Button look="quiet" onClick={() => setLimit(limit + pageRows)}>
             {words.showMore}
@@ -80,13 +89,15 @@ export function History({ state, onGo, footer }: HistoryProps) {
 }
 
 interface EntryProps {
-  conversation: Conversation;
+  conversation: Row;
+  unsent?: Unsent;
   current: boolean;
   onOpen(): void;
 }
 
 function Entry({
   conversation: { id, title, updatedAt, workspaceName, running },
+  unsent,
   current,
   onOpen,
 }: EntryProps) {
@@ -104,7 +115,11 @@ function Entry({
       </li>
     );
   }
-  const facts = [workspaceName, running ? words.running : timeAgo(updatedAt, words.language)];
+  const facts = [
+    unsent && words.unsent[unsent.status],
+    workspaceName,
+    running ? words.running : updatedAt && timeAgo(updatedAt, words.language),
+  ];
   return (
     <li class={current ? "entry current" : "entry"}>
       <button type="button" class="entry-open" aria-current={current} onClick={onOpen}>
@@ -115,7 +130,9 @@ function Entry({
         </span>
       </button>
       <div class="entry-actions">
-        <IconButton icon="edit" label={words.rename} onClick={() => setMode("rename")} />
+        {updatedAt !== undefined && (
+          <IconButton icon="edit" label={words.rename} onClick={() => setMode("rename")} />
+        )}
         <IconButton icon="trash" label={words.delete} onClick={() => setMode("delete")} />
       </div>
       {mode === "delete" && (

@@ -25,7 +25,7 @@ export function LinkLine({ state: { link, workspace } }: { state: ChatState }) {
 
 /** Whatever keeps the conversation from going on, with the way out. */
 export function Banners({ state }: { state: ChatState }) {
-  const { link, workspace, mayAct, handedTo, project } = state;
+  const { link, workspace, mayAct, handedTo, project, turnRequest } = state;
   const owner = state.conversations.find(({ id }) => id === state.conversation)?.owner;
   const { words, post } = useScreen();
   const down = link.state === "offline" || link.state === "disconnected";
@@ -45,6 +45,11 @@ export function Banners({ state }: { state: ChatState }) {
         (!owner || owner !== link.device) && <Banner text={words.workspaceOffline(workspace.name)} />}
       {!mayAct && (
         <Banner text={(owner === link.device ? words.otherFolder : words.watching)(workspace?.name ?? "")} />
+      )}
+      {turnRequest && link.state !== "connected" && (
+        <Banner text={words.requestWaits(words.turnRequests[turnRequest])}>
+          <Button onClick={() => post({ type: "cancelTurnRequest" })}>{words.cancel}</Button>
+        </Banner>
       )}
       {project && (
         <Banner text={project.awaiting ? words.awaitingTrust : words.projectProblems(project.problems)}>

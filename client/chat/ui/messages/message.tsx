@@ -132,7 +132,10 @@ export function Answer({ item, retriable }: { item: AnswerItem; retriable: boole
   const { text, thinking, streaming, model, tokensPerSecond, cut } = item;
   const stillThinking = streaming && !text;
   const rate =
-    tokensPerSecond && words.tokensPerSecond(tokensPerSecond.toFixed(tokensPerSecond < 10 ? 1 : 0));
+    tokensPerSecond &&
+    words.tokensPerSecond(
+      tokensPerSecond.toLocaleString(words.language, { maximumFractionDigits: tokensPerSecond < 10 ? 1 : 0 }),
+    );
   return (
     <article class="answer" aria-label={words.assistant} aria-busy={streaming}>
       {thinking && (

@@ -36,7 +36,12 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
     return card && stopAt(card) ? toEnd : undefined;
   }, [asking]);
 
-  const free = state.mayAct && state.phase === "idle" && state.waiting.every(({ error }) => error);
+  const free =
+    state.mayAct &&
+    !state.loading &&
+    !state.turnRequest &&
+    state.phase === "idle" &&
+    state.waiting.every(({ error }) => error);
   const lastMessage = shown.findLastIndex(({ kind }) => kind === "user");
   const newest = (kind: Item["kind"]) =>
     shown.findLast((item, index) => item.kind === kind && index > lastMessage);
