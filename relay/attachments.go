@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -37,6 +38,8 @@ type attachmentReader struct {
 	describe func() modelAbilities
 	// quoted counts the tokens of the texts taken so far. Up to alwaysQuotable, they fit any model.
 	quoted, alwaysQuotable int
+	// newPictures and newTexts name what this message has added to the conversation's folder.
+	newPictures, newTexts []string
 }
 
 type modelAbilities struct {
@@ -46,19 +49,22 @@ type modelAbilities struct {
 	quotable int
 }
 
-// readAttachments turns what came with the message that follows events into what the log keeps.
-func (r messageRequests) readAttachments(from *connection, c *conversation, events []event.Event, attached []protocol.Attached) ([]event.Attachment, error) {
-	if len(attached) > maxAttachments {
-		return nil, protocol.ErrTooManyAttachments.With(maxAttachments)
-	}
+// newAttachmentReader is for the message that follows events. The caller holds c.attaching.
+func (r messageRequests) newAttachmentReader(from *connection, c *conversation, events []event.Event) *attachmentReader {
 	alwaysQuotable := prompt.QuotableTokens(events, smallestWindow)
-	in := &attachmentReader{ctx: from.ctx, device: from.device.ID, server: r.Server, conversation: c, alwaysQuotable: alwaysQuotable, describe: sync.OnceValue(func() modelAbilities {
+	return &attachmentReader{ctx: from.ctx, device: from.device.ID, server: r.Server, conversation: c, alwaysQuotable: alwaysQuotable, describe: sync.OnceValue(func() modelAbilities {
 		info, window, err := r.loop.Describe(from.ctx, event.CurrentModel(events))
 		if err != nil { // The message is kept all the same, and its turn says what is wrong.
 			return modelAbilities{vision: true, quotable: alwaysQuotable}
 		}
 		return modelAbilities{info.Name, info.Vision, prompt.QuotableTokens(events, window)}
 	})}
+}
+
+func (in *attachmentReader) read(attached []protocol.Attached) ([]event.Attachment, error) {
+	if len(attached) > maxAttachments {
+		return nil, protocol.ErrTooManyAttachments.With(maxAttachments)
+	}
 	attachments := make([]event.Attachment, len(attached))
 	for i, a := range attached {
 		var err error
@@ -67,6 +73,27 @@ func (r messageRequests) readAttachments(from *connection, c *conversation, even
 		}
 	}
 	return attachments, nil
+}
+
+// takeBack removes what was stored for a message that is refused.
+func (in *attachmentReader) takeBack() {
+	c := in.conversation
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	var err error
+	if len(c.events) == 0 || c.deleted {
+		err = c.removeFolder()
+	} else {
+		for _, hash := range in.newPictures {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(c.folder(), hash)))
+		}
+		for _, name := range in.newTexts {
+			err = errors.Join(err, in.server.indexes.ofConversation(c).Detach(in.server.ctx, name))
+		}
+	}
+	if err != nil {
+		in.server.log.Warn("Could not delete the attachments of a refused message", "error", err)
+	}
 }
 
 func (in *attachmentReader) take(a protocol.Attached) (event.Attachment, error) {
@@ -119,12 +146,15 @@ func (in *attachmentReader) index(a protocol.Attached, text string) (string, err
 	project := in.server.indexes.ofConversation(in.conversation)
 	base := cmp.Or(oneLine(a.Name, maxPathBytes), "attachment")
 	file := codebase.File{Path: base, Hash: hashOf([]byte(text))}
-	for number := 2; a.Upload != ""; number++ {
+	for number := 2; ; number++ {
 		hash, err := project.Hash(file.Path)
 		if err != nil {
 			return "", err
 		}
-		if hash == "" || hash == file.Hash {
+		if hash == "" {
+			in.newTexts = append(in.newTexts, file.Path)
+		}
+		if hash == "" || hash == file.Hash || a.Upload == "" {
 			break
 		}
 		file.Path = fmt.Sprintf("%s (%d)", base, number)
@@ -141,7 +171,11 @@ func (in *attachmentReader) keepPicture(a protocol.Attached, data []byte) error 
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
-	return atomic.WriteFile(filepath.Join(folder, a.Upload), bytes.NewReader(data))
+	path := filepath.Join(folder, a.Upload)
+	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		in.newPictures = append(in.newPictures, a.Upload)
+	}
+	return atomic.WriteFile(path, bytes.NewReader(data))
 }
 
 func (c *conversation) picture(hash string) ([]byte, error) {

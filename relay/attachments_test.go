@@ -1,6 +1,8 @@
 package relay
 
 import (
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -31,5 +33,35 @@ func TestLongInstructionsLeaveLessRoomForQuoting(t *testing.T) {
 				t.Fatalf("message %d: ended with %+v, indexed = %t, want %t", n, end, taken.Indexed, indexed)
 			}
 		}
+	}
+}
+
+func TestARefusedMessageKeepsNothing(t *testing.T) {
+	h := newHost(t, says("Read."))
+	h.model.Window.Store(smallestWindow)
+	phone := h.pair(store.Ordinary).watch()
+	picture := []byte("\x89PNG\r\n\x1a\n")
+	long := func(name string) protocol.Attached {
+		return protocol.Attached{Name: name, Text: strings.Repeat("xyzzy ", 20_000)}
+	}
+	refuse := func(params protocol.SendParams, texts ...protocol.Attached) {
+		do(phone, protocol.Upload, protocol.UploadParams{Hash: hashOf(picture), Size: int64(len(picture))}, picture...)
+		params.Attachments = append(texts, protocol.Attached{Name: "a.png", Upload: hashOf(picture)})
+		refused(phone, protocol.ErrAttachmentPicture.Code, protocol.Send, params)
+	}
+	refuse(message("1"), long("kept.txt"))
+	if left, _ := os.ReadDir(filepath.Join(h.dir, "attachments")); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+
+	first := message("1")
+	first.Attachments = []protocol.Attached{long("kept.txt")}
+	do(phone, protocol.Send, first)
+	logged[*event.TurnEnd](phone, 1)
+	refuse(message("2"), long("kept.txt"), long("refused.txt"))
+	c := must(h.acquire(chat))
+	defer c.release()
+	if index := h.indexes.ofConversation(c); must(index.Hash("kept.txt")) == "" || must(index.Hash("refused.txt")) != "" {
+		t.Error("exactly the refused message's own text must go")
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"reflect"
 	"slices"
 	"time"
 
@@ -13,8 +12,8 @@ import (
 	"myai-relay/relay/protocol"
 )
 
-// cancelTimeout is how long a workspace client has to report on a call that was stopped.
-const cancelTimeout = 800 * time.Millisecond
+// defaultCancelTimeout is how long a workspace client has to report on a call that was stopped.
+const defaultCancelTimeout = 800 * time.Millisecond
 
 // A call is shown from when it begins until its result is in the log. It is guarded by the server's lock.
 type call struct {
@@ -25,6 +24,8 @@ type call struct {
 	sentTo instanceKey
 	// decision is another device's answer to the approval, kept until the workspace has acted on it.
 	decision *protocol.Decision
+	// notBegun says that the call has asked for approval, and cannot begin until the host agrees.
+	notBegun bool
 
 	outcome event.Outcome
 	answers []string
@@ -39,6 +40,11 @@ var (
 	}
 	outcomeNotRun = event.Outcome{Status: event.StatusCancelled, Output: "Stopped before it ran."}
 )
+
+// isHarmless reports whether a call is known to have changed nothing so far.
+func (c *call) isHarmless() bool {
+	return c.sentTo == instanceKey{} || c.order.ReadOnly || c.notBegun
+}
 
 func (c *call) isSettled() bool { return isClosed(c.settled) }
 
@@ -82,7 +88,7 @@ func (t *turn) settleStopped(ctx context.Context, running *call) {
 	if client != nil {
 		client.sendLocked(protocol.CancelCall.Encode(protocol.Ref{ID: running.ID}))
 	}
-	harmless := running.sentTo == instanceKey{} || running.order.ReadOnly
+	harmless, timeout := running.isHarmless(), t.server.cancelTimeout
 	t.server.mu.Unlock()
 
 	outcome := outcomeUnknown
@@ -92,7 +98,7 @@ func (t *turn) settleStopped(ctx context.Context, running *call) {
 		// Only the client knows how far the call got, and which files it changed.
 		select {
 		case <-running.settled:
-		case <-time.After(cancelTimeout):
+		case <-time.After(timeout):
 		}
 	}
 	t.server.mu.Lock()
@@ -106,8 +112,9 @@ func (t *turn) routeCallsLocked() {
 	for _, waiting := range t.calls {
 		switch {
 		case holder == nil, t.ctx.Err() != nil, !t.lacksClientLocked(waiting):
-		case waiting.sentTo == instanceKey{}, waiting.order.ReadOnly:
+		case waiting.isHarmless():
 			waiting.sentTo, waiting.Approval, waiting.decision = holder.key, nil, nil
+			waiting.order.Confirm = waiting.notBegun
 			holder.connection.sendLocked(protocol.RunCall.Encode(*waiting.order))
 		default:
 			// Another instance has no memory of the call, and must not run it a second time.
@@ -153,50 +160,37 @@ type callRequests struct{ *Server }
 
 func (r callRequests) handlers() []handler {
 	return []handler{
-		command(protocol.Answer, r.answer).forGateways(),
-		command(protocol.ReportApproval, r.reportApproval),
+		command(protocol.Answer, r.answer).waitsForStop().forGateways(),
+		query(protocol.ReportApproval, r.reportApproval),
 		command(protocol.ReportOutput, r.reportOutput),
 		command(protocol.ReportResult, r.reportResult),
-		command(protocol.Decide, r.decide).forGateways(),
+		command(protocol.Decide, r.decide).waitsForStop().forGateways(),
 	}
 }
 
-// report applies what a workspace client says about one of its calls. A call
-// that is not awaited from it is ignored, which makes reports harmless to repeat.
-func (r callRequests) report(from *connection, id string, applyLocked func(*turn, *call)) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+// withSentCall runs work on a call that is awaited from a workspace client. Any
+// other call is ignored, which makes the client's reports harmless to repeat.
+func (s *Server) withSentCall(from *connection, id string, workLocked func(*turn, *call)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if from.instance == nil {
-		return nil
+		return
 	}
-	for t, reported := range r.callsOfLocked(from.instance.key) {
-		if reported.ID == id {
-			applyLocked(t, reported)
+	for t, sent := range s.callsOfLocked(from.instance.key) {
+		if sent.ID == id {
+			workLocked(t, sent)
 		}
 	}
-	return nil
-}
-
-func (r callRequests) reportApproval(from *connection, params protocol.ApprovalReport) error {
-	return r.report(from, params.Call, func(t *turn, reported *call) {
-		if params.Approval != nil {
-			r.options.Notifier.Waiting(params.Call)
-		} else {
-			r.options.Notifier.Settled(params.Call)
-		}
-		if !reflect.DeepEqual(reported.Approval, params.Approval) {
-			reported.Approval, reported.decision = params.Approval, nil
-			t.liveChangedLocked()
-		}
-	})
 }
 
 func (r callRequests) reportOutput(from *connection, params protocol.OutputReport) error {
-	return r.report(from, params.Call, func(t *turn, _ *call) { t.streamLocked(event.StreamOutput, params.Call, params.Text) })
+	r.withSentCall(from, params.Call, func(t *turn, _ *call) { t.streamLocked(event.StreamOutput, params.Call, params.Text) })
+	return nil
 }
 
 func (r callRequests) reportResult(from *connection, params event.ToolResult) error {
-	return r.report(from, params.Call, func(_ *turn, reported *call) { reported.settleLocked(params.Outcome) })
+	r.withSentCall(from, params.Call, func(_ *turn, reported *call) { reported.settleLocked(params.Outcome) })
+	return nil
 }
 
 // withCall runs work on an unsettled call of a conversation that the device may act on.
@@ -213,26 +207,5 @@ func (r callRequests) withCall(from *connection, conversationID, callID string, 
 			}
 		}
 		return nil // It was settled elsewhere, or this is a repeat.
-	})
-}
-
-// decide passes an answer on. The workspace client judges it again, and has the last word.
-func (r callRequests) decide(from *connection, decision protocol.Decision) error {
-	if !from.isTrusted() && !r.options.GatewaysMayDecide {
-		return protocol.ErrGatewayMayNotDecide
-	}
-	decision.Device = from.device.ID
-	return r.withCall(from, decision.Conversation, decision.Call, func(waiting *call) error {
-		if waiting.Approval == nil {
-			return nil
-		}
-		if waiting.Approval.Reason == protocol.AskOutside {
-			return protocol.ErrDecideAtWorkspace
-		}
-		waiting.decision = &decision
-		if client := r.connectionOfLocked(waiting.sentTo); client != nil {
-			client.sendLocked(protocol.Decided.Encode(decision))
-		}
-		return nil
 	})
 }

@@ -3,6 +3,7 @@ package relay
 import (
 	"context"
 	"encoding/json"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -35,10 +36,11 @@ type connection struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 
-	wakeWriter   chan struct{}
-	slowRequests chan struct{}
-	revoked      atomic.Bool
-	reports      awaitedReports
+	wakeWriter      chan struct{}
+	slowRequests    chan struct{}
+	waitingRequests chan func()
+	revoked         atomic.Bool
+	reports         awaitedReports
 
 	// Used by the reading goroutine only.
 	silence      *time.Timer
@@ -56,23 +58,25 @@ type connection struct {
 func newConnection(server *Server, socket *e2ee.Conn, device protocol.Device) *connection {
 	ctx, cancel := context.WithCancel(server.ctx)
 	return &connection{
-		caller:        caller{server: server, device: device},
-		socket:        socket,
-		ctx:           ctx,
-		cancel:        cancel,
-		wakeWriter:    make(chan struct{}, 1),
-		slowRequests:  make(chan struct{}, maxSlowRequests),
-		silenceLimit:  defaultSilence,
-		subscriptions: map[string]*subscription{},
+		caller:          caller{server: server, device: device},
+		socket:          socket,
+		ctx:             ctx,
+		cancel:          cancel,
+		wakeWriter:      make(chan struct{}, 1),
+		slowRequests:    make(chan struct{}, maxSlowRequests),
+		waitingRequests: make(chan func(), maxSlowRequests),
+		silenceLimit:    defaultSilence,
+		subscriptions:   map[string]*subscription{},
 	}
 }
 
-// run handles requests, in order, until the connection ends.
+// run handles requests until the connection ends.
 func (conn *connection) run() {
 	defer conn.server.endConnection(conn)
 	defer conn.cancel()
 	context.AfterFunc(conn.ctx, func() { conn.socket.Close() })
 	conn.server.tasks.Go(conn.write)
+	defer conn.serveWaitingRequests()()
 
 	conn.silence = time.AfterFunc(conn.silenceLimit, conn.cancel)
 	defer conn.silence.Stop()
@@ -100,6 +104,22 @@ func (conn *connection) run() {
 			conn.dispatch(request)
 		}
 		conn.silence.Reset(conn.silenceLimit)
+	}
+}
+
+// serveWaitingRequests answers them in order, off the reading goroutine. finish returns once all that were read are answered.
+func (conn *connection) serveWaitingRequests() (finish func()) {
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		for answer := range conn.waitingRequests {
+			if !conn.revoked.Load() {
+				answer()
+			}
+		}
+	})
+	return func() {
+		close(conn.waitingRequests)
+		serving.Wait()
 	}
 }
 

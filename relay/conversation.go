@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
@@ -26,6 +25,8 @@ type conversation struct {
 
 	// writing is held to change the log, and to begin or end a turn.
 	writing sync.Mutex
+	// attaching is held, before writing, while a message's attachments are stored but may still be taken back.
+	attaching sync.Mutex
 
 	// Changed with both writing and server.mu held, so either is enough to read them.
 	summary protocol.Conversation
@@ -101,7 +102,7 @@ func (c *conversation) readLog() error {
 	c.server.mu.Unlock()
 	// A turn that is open in the log died with an earlier host. On a full disk the
 	// conversation must still be readable, and the next turn closes the old one.
-	_ = c.commit(change{payloads: agentloop.Interrupted(events)})
+	_ = c.commit(change{payloads: c.interrupted()})
 	return nil
 }
 
@@ -147,12 +148,19 @@ func (c *conversation) commit(change change) error {
 		change.thenLocked()
 	}
 	c.liveChangedLocked()
-	if listing := c.listingLocked(); listing != listed && !c.deleted {
+	if c.listingLocked() != listed {
+		c.announceLocked()
+	}
+	return nil
+}
+
+// announceLocked tells the devices that list the conversation how it now is.
+func (c *conversation) announceLocked() {
+	if listing := c.listingLocked(); len(c.events) > 0 && !c.deleted {
 		c.server.broadcastLocked(protocol.ConversationChanged.Encode(listing), func(to *connection) bool {
 			return to.wantsList && to.maySeeLocked(listing)
 		})
 	}
-	return nil
 }
 
 func (c *conversation) listingLocked() protocol.Conversation {

@@ -1,85 +1,15 @@
 package relay
 
 import (
-	"cmp"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 
-	"myai-relay/e2ee"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
 )
-
-// commandLine is the device that the host's subcommands are.
-var commandLine = protocol.Device{ID: "host", Name: "the host", Admin: true}
-
-// admit reads a connection's hello and answers it. It returns nil for a stranger.
-func (s *Server) admit(conn *e2ee.Conn) *connection {
-	message, err := conn.Read(protocol.MaxHelloBytes)
-	if err != nil {
-		return nil
-	}
-	var hello protocol.HelloParams
-	request, err := protocol.Decode(message)
-	if err != nil || request.Method != string(protocol.Hello) || json.Unmarshal(request.Data, &hello) != nil {
-		return nil
-	}
-
-	admitted, welcome, err := s.openConnection(conn, hello)
-	_ = conn.Write(encodeReply(request.ID, welcome, err)) // A failed write closes the socket, which ends the connection.
-	return admitted
-}
-
-func (s *Server) openConnection(conn *e2ee.Conn, hello protocol.HelloParams) (*connection, protocol.Welcome, error) {
-	s.admitting.RLock()
-	defer s.admitting.RUnlock()
-
-	stored, invitation, err := s.identify(conn.Peer, hello)
-	if err != nil {
-		return nil, protocol.Welcome{}, err
-	}
-	device := stored.Device
-	device.Online = true
-	welcome := protocol.Welcome{Device: device, Host: s.options.Name, Version: s.options.Version}
-	if s.options.Rendezvous != nil && !device.Admin && !device.Restricted {
-		welcome.Rendezvous = s.options.Rendezvous(conn.Peer)
-	}
-	if s.options.Notifications != nil && stored.Notify {
-		welcome.Notifications = s.options.Notifications(conn.Peer)
-	}
-	if invitation != "" {
-		s.announce(protocol.Pairing{Device: device, Invitation: invitation})
-	}
-
-	opened := newConnection(s, conn, device)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.connections[opened] = struct{}{}
-	welcome.RouteList = s.routeListLocked()
-	return opened, welcome, nil
-}
-
-// identify returns the device behind a key, and the ID of the invitation that it has just used, if any.
-func (s *Server) identify(key e2ee.PublicKey, hello protocol.HelloParams) (store.Device, string, error) {
-	if key == s.options.AdminKey {
-		return store.Device{Device: commandLine}, "", nil
-	}
-	secret, _ := base64.RawURLEncoding.DecodeString(hello.Invitation) // A malformed secret matches nothing.
-	return s.store.Admit(key, secret, cmp.Or(oneLine(hello.Name, protocol.MaxNameBytes), "device"))
-}
-
-func (s *Server) announce(pairing protocol.Pairing) {
-	s.mu.Lock()
-	s.broadcastLocked(protocol.Paired.Encode(pairing), (*connection).isTrusted)
-	s.mu.Unlock()
-	if s.options.OnPaired != nil {
-		s.options.OnPaired(pairing)
-	}
-}
 
 // deviceRequests serves the requests that invite, list and manage devices.
 type deviceRequests struct{ *Server }
@@ -87,18 +17,41 @@ type deviceRequests struct{ *Server }
 func (r deviceRequests) handlers() []handler {
 	return []handler{
 		query(protocol.Invite, r.invite),
-		query(protocol.ListDevices, r.listDevices),
-		command(protocol.RenameDevice, r.renameDevice),
-		command(protocol.RevokeDevice, r.revokeDevice),
+		query(protocol.ListDevices, r.listDevices).forGuests(),
+		command(protocol.RenameDevice, r.renameDevice).forGuests(),
+		query(protocol.RevokeDevice, r.revokeDevice).forGuests(),
+		query(protocol.ListFormerDevices, r.listFormerDevices).forAdmins(),
+		query(protocol.TransferDevice, r.transferDevice).forAdmins(),
+		query(protocol.ListUnseenPairings, r.listUnseenPairings),
+		command(protocol.MarkPairingSeen, r.markPairingSeen),
 		query(protocol.SetNotifications, r.setNotifications),
 	}
 }
 
-func (r deviceRequests) listDevices(_ *connection, _ protocol.None) ([]protocol.Device, error) {
+func (r deviceRequests) listDevices(from *connection, _ protocol.None) ([]protocol.Device, error) {
 	stored, err := r.store.Devices()
-	if err != nil {
-		return nil, err
+	if from.device.Guest {
+		stored = slices.DeleteFunc(stored, func(d store.Device) bool { return d.ID != from.device.ID })
 	}
+	return r.withPresence(stored), err
+}
+
+func (r deviceRequests) listFormerDevices(*connection, protocol.None) ([]protocol.Device, error) {
+	stored, err := r.store.FormerOwners()
+	return r.withPresence(stored), err
+}
+
+func (r deviceRequests) listUnseenPairings(from *connection, _ protocol.None) ([]protocol.Device, error) {
+	stored, err := r.store.UnseenPairings(from.device.ID)
+	return r.withPresence(stored), err
+}
+
+func (r deviceRequests) markPairingSeen(from *connection, paired protocol.Ref) error {
+	return r.store.MarkPairingSeen(from.device.ID, paired.ID)
+}
+
+// withPresence adds what the store does not know yet: who is online, and when each was last seen.
+func (r deviceRequests) withPresence(stored []store.Device) []protocol.Device {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	online := r.onlineDevicesLocked()
@@ -111,7 +64,7 @@ func (r deviceRequests) listDevices(_ *connection, _ protocol.None) ([]protocol.
 		}
 		devices[i] = device
 	}
-	return devices, nil
+	return devices
 }
 
 func (s *Server) onlineDevicesLocked() map[string]bool {
@@ -135,25 +88,73 @@ func (r deviceRequests) renameDevice(from *connection, params protocol.Rename) e
 	return explainMissingDevice(r.store.RenameDevice(params.ID, name), params.ID)
 }
 
-func (r deviceRequests) revokeDevice(from *connection, params protocol.Ref) error {
+func (r deviceRequests) revokeDevice(from *connection, params protocol.Ref) ([]protocol.Device, error) {
 	if !from.mayManageDevice(params.ID) {
-		return protocol.ErrAdminOnly
+		return nil, protocol.ErrAdminOnly
 	}
 	r.admitting.Lock()
 	defer r.admitting.Unlock()
-	if err := r.store.Revoke(params.ID); err != nil {
-		return explainMissingDevice(err, params.ID)
+	revoked, err := r.store.Revoke(params.ID)
+	if err != nil {
+		return nil, explainMissingDevice(err, params.ID)
 	}
+	for _, device := range revoked {
+		r.cutOff(device.ID)
+	}
+	for _, device := range revoked {
+		err = errors.Join(err, r.indexes.forgetDevice(device.ID))
+	}
+	return r.withPresence(revoked), err
+}
 
+// cutOff ends the connections of a device that the store has just revoked.
+func (r deviceRequests) cutOff(device string) {
 	r.mu.Lock()
+	defer r.mu.Unlock()
 	for conn := range r.connections {
-		if conn.device.ID == params.ID {
+		if conn.device.ID == device {
 			conn.revokeLocked()
 		}
 	}
-	r.dropDeviceLocked(params.ID)
-	r.mu.Unlock()
-	return r.indexes.forgetDevice(params.ID)
+	r.dropDeviceLocked(device)
+}
+
+func (r deviceRequests) transferDevice(_ *connection, params protocol.Transfer) (protocol.Transferred, error) {
+	r.admitting.Lock()
+	defer r.admitting.Unlock()
+	moved, err := r.store.Transfer(params.From, params.To)
+	if errors.Is(err, store.ErrNotSuccessor) {
+		return protocol.Transferred{}, protocol.ErrNotSuccessor.With(oneLine(params.To, protocol.MaxNameBytes))
+	}
+	if err != nil {
+		return protocol.Transferred{}, explainMissingDevice(err, params.From)
+	}
+	r.cutOff(params.From)
+	for _, id := range moved {
+		err = errors.Join(err, r.showTransfer(id, params))
+	}
+	return protocol.Transferred{Conversations: len(moved)}, errors.Join(err, r.indexes.forgetDevice(params.From))
+}
+
+// showTransfer brings a conversation in memory up to date with the store, and tells the devices that list it.
+func (r deviceRequests) showTransfer(id string, transfer protocol.Transfer) error {
+	c, err := r.acquire(id)
+	if err != nil {
+		return err
+	}
+	defer c.release()
+	c.lockSettled()
+	defer c.writing.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, device := range []*string{&c.summary.Owner, &c.summary.Creator} {
+		if *device == transfer.From {
+			*device = transfer.To
+		}
+	}
+	c.announceLocked()
+	c.leaseChangedLocked()
+	return nil
 }
 
 func (r deviceRequests) setNotifications(from *connection, params protocol.NotificationParams) (topic protocol.Notifications, err error) {

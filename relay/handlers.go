@@ -16,17 +16,21 @@ type handler struct {
 	// slow reports whether a request may take long, and so must not hold up those behind it.
 	slow      func(protocol.Envelope) bool
 	adminOnly bool
-	// openToGateways admits restricted devices.
-	openToGateways bool
+	// waits marks a request that waits for a stopped turn to end. Such requests keep their order, but
+	// leave the reading goroutine free for the report that the turn itself is waiting for.
+	waits                        bool
+	openToGateways, openToGuests bool
 }
 
 // newHandlers returns the handler of each method. Each job lists its own.
 func newHandlers(s *Server) map[string]handler {
 	table := map[string]handler{}
+	for _, h := range slices.Concat(deviceRequests{s}.handlers(), hostRequests{s}.handlers()) {
+		table[h.method] = h
+	}
+	// These jobs reach only the caller's own workspace and the conversations that it may see, so a guest may use them.
 	for _, h := range slices.Concat(
 		[]handler{command(protocol.Ping, (*connection).ping).forGateways()},
-		deviceRequests{s}.handlers(),
-		hostRequests{s}.handlers(),
 		historyRequests{s}.handlers(),
 		subscriptionRequests{s}.handlers(),
 		messageRequests{s}.handlers(),
@@ -38,7 +42,7 @@ func newHandlers(s *Server) map[string]handler {
 		indexRequests{s}.handlers(),
 		uploadRequests{s}.handlers(),
 	) {
-		table[h.method] = h
+		table[h.method] = h.forGuests()
 	}
 	return table
 }
@@ -76,6 +80,16 @@ func (h handler) forAdmins() handler {
 	return h
 }
 
+func (h handler) waitsForStop() handler {
+	h.waits = true
+	return h
+}
+
+func (h handler) forGuests() handler {
+	h.openToGuests = true
+	return h
+}
+
 func (h handler) forGateways() handler {
 	h.openToGateways = true
 	return h
@@ -92,7 +106,7 @@ func (conn *connection) dispatch(request protocol.Envelope) {
 		conn.reply(request.ID, nil, protocol.ErrUnknownMethod.With(oneLine(request.Method, protocol.MaxNameBytes)))
 	case h.adminOnly && !conn.device.Admin:
 		conn.reply(request.ID, nil, protocol.ErrAdminOnly)
-	case !h.openToGateways && !conn.isTrusted():
+	case !h.openToGateways && conn.device.Restricted, !h.openToGuests && conn.device.Guest:
 		conn.reply(request.ID, nil, protocol.ErrRestricted)
 	case h.slow != nil && h.slow(request):
 		conn.slowRequests <- struct{}{}
@@ -100,6 +114,8 @@ func (conn *connection) dispatch(request protocol.Envelope) {
 			defer func() { <-conn.slowRequests }()
 			answer()
 		})
+	case h.waits:
+		conn.waitingRequests <- answer
 	default:
 		answer()
 	}

@@ -16,8 +16,8 @@ type historyRequests struct{ *Server }
 func (r historyRequests) handlers() []handler {
 	return []handler{
 		query(protocol.ListConversations, r.listConversations).forGateways(),
-		command(protocol.RenameConversation, r.renameConversation).forGateways(),
-		command(protocol.DeleteConversation, r.deleteConversation),
+		command(protocol.RenameConversation, r.renameConversation).waitsForStop().forGateways(),
+		command(protocol.DeleteConversation, r.deleteConversation).waitsForStop(),
 	}
 }
 
@@ -69,12 +69,16 @@ func (r historyRequests) deleteConversation(from *connection, params protocol.Re
 		}
 		r.mu.Unlock()
 
-		r.indexes.forgetConversation(c)
-		return os.RemoveAll(c.folder())
+		return c.removeFolder()
 	})
 }
 
 // folder holds the files that belong to the conversation, and goes with it. It may not exist.
 func (c *conversation) folder() string {
 	return filepath.Join(c.server.options.StateDir, "attachments", c.id)
+}
+
+func (c *conversation) removeFolder() error {
+	c.server.indexes.forgetConversation(c)
+	return os.RemoveAll(c.folder())
 }

@@ -41,7 +41,7 @@ func (s *Server) SetReach(reach Reach) protocol.RouteList {
 	defer s.mu.Unlock()
 	s.reach, s.routesAt = reach, at
 	if at != before.RoutesAt {
-		s.broadcastLocked(protocol.RoutesChanged.Encode(s.routeListLocked()), (*connection).isTrusted)
+		s.broadcastLocked(protocol.RoutesChanged.Encode(s.routeListLocked()), func(to *connection) bool { return !to.device.Restricted })
 	}
 	return s.routeListLocked()
 }
@@ -64,6 +64,7 @@ func (s *Server) Describe(invitation store.Invitation) protocol.Invitation {
 		Link:         invite.Link(reach.Page),
 		ExpiresAt:    invitation.ExpiresAt.UnixMilli(),
 		PageServedBy: reach.PageServedBy,
+		Guest:        invitation.Role == store.Guest,
 	}
 }
 
@@ -84,7 +85,9 @@ func linkAddresses(routes []protocol.Route) []e2ee.Address {
 
 func (r deviceRequests) invite(from *connection, params protocol.InviteParams) (protocol.Invitation, error) {
 	role, lifetime := store.Ordinary, requestedInvitationLifetime
-	if params.Console {
+	if params.Guest {
+		role = store.Guest
+	} else if params.Console {
 		if !from.device.Admin {
 			return protocol.Invitation{}, protocol.ErrAdminOnly
 		}

@@ -19,7 +19,7 @@ type messageRequests struct{ *Server }
 
 func (r messageRequests) handlers() []handler {
 	return []handler{
-		command(protocol.Send, r.sendMessage).inBackgroundIf(maySendSlowly).forGateways(),
+		command(protocol.Send, r.sendMessage).waitsForStop().inBackgroundIf(maySendSlowly).forGateways(),
 	}
 }
 
@@ -34,7 +34,7 @@ func maySendSlowly(request protocol.Envelope) bool {
 		slices.ContainsFunc(params.Attachments, func(a struct{ Upload string }) bool { return a.Upload != "" })
 }
 
-func (r messageRequests) sendMessage(from *connection, params protocol.SendParams) error {
+func (r messageRequests) sendMessage(from *connection, params protocol.SendParams) (err error) {
 	if err := checkMessage(params); err != nil {
 		return err
 	}
@@ -46,16 +46,22 @@ func (r messageRequests) sendMessage(from *connection, params protocol.SendParam
 	r.prepareShared(from, c, params)
 
 	// Reading attachments can take seconds, so it happens before the log is locked.
-	message := &event.User{ID: params.ID, Device: from.device.ID, Text: params.Text, Typed: params.Typed, Plan: params.Plan, Debate: params.Debate}
+	message := messageOf(params)
+	message.Device = from.device.ID
 	if len(params.Attachments) > 0 {
-		events, repeat, err := r.previewMessage(from, c, params)
-		if err != nil || repeat {
-			return err
+		c.attaching.Lock()
+		defer c.attaching.Unlock()
+		events, repeat, refusal := r.previewMessage(from, c, params)
+		if refusal != nil || repeat {
+			return refusal
 		}
-		if message.Attachments, err = r.readAttachments(from, c, events, params.Attachments); err != nil {
-			if _, repeat, _ = r.previewMessage(from, c, params); repeat {
-				return nil // A dropped connection's copy was stored meanwhile, and took the uploads with it.
+		reader := r.newAttachmentReader(from, c, events)
+		defer func() {
+			if err != nil {
+				reader.takeBack()
 			}
+		}()
+		if message.Attachments, err = reader.read(params.Attachments); err != nil {
 			return err
 		}
 	}
@@ -72,6 +78,24 @@ func (r messageRequests) sendMessage(from *connection, params protocol.SendParam
 	}
 	r.uploads.discard(from.device.ID, params.Attachments)
 	return nil
+}
+
+// messageOf has only the names of the attachments, until they are read.
+func messageOf(params protocol.SendParams) *event.User {
+	message := &event.User{ID: params.ID, Text: params.Text, Typed: params.Typed, Plan: params.Plan, Debate: params.Debate}
+	for _, attached := range params.Attachments {
+		message.Attachments = append(message.Attachments, event.Attachment{Name: attached.Name})
+	}
+	return message
+}
+
+// titleOf returns the title that a first message gives its conversation.
+func titleOf(message *event.User) string {
+	title := oneLine(cmp.Or(message.Typed, message.Text), maxTitleBytes)
+	if title == "" && len(message.Attachments) > 0 {
+		return oneLine(message.Attachments[0].Name, maxTitleBytes)
+	}
+	return title
 }
 
 func checkMessage(params protocol.SendParams) error {
@@ -127,7 +151,13 @@ func (r messageRequests) changeBefore(from *connection, c *conversation, params 
 	if !slices.Contains(messageNumbers(c.events), params.Replaces) {
 		return before, false, protocol.ErrNoMessage
 	}
-	return change{payloads: []event.Payload{&event.Rewind{From: params.Replaces}}}, false, nil
+	before.payloads = []event.Payload{&event.Rewind{From: params.Replaces}}
+	if edited := c.events[params.Replaces-1].Payload.(*event.User); params.Replaces == messageNumbers(c.events)[0] && c.summary.Title == titleOf(edited) {
+		retitled := c.summary
+		retitled.Title = titleOf(messageOf(params))
+		before.summary = &retitled
+	}
+	return before, false, nil
 }
 
 // startChange returns the change that starts a conversation.
@@ -136,10 +166,7 @@ func (r messageRequests) startChange(from *connection, params protocol.SendParam
 	if err != nil {
 		return change{}, err
 	}
-	summary := &protocol.Conversation{ID: params.Conversation, Title: oneLine(cmp.Or(params.Typed, params.Text), maxTitleBytes), Creator: from.device.ID, Owner: owner}
-	if len(params.Attachments) > 0 {
-		summary.Title = cmp.Or(summary.Title, oneLine(params.Attachments[0].Name, maxTitleBytes))
-	}
+	summary := &protocol.Conversation{ID: params.Conversation, Title: titleOf(messageOf(params)), Creator: from.device.ID, Owner: owner}
 	if start.Workspace != nil {
 		summary.WorkspaceID, summary.WorkspaceName = start.Workspace.ID, start.Workspace.Name
 	}

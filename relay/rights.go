@@ -1,8 +1,10 @@
 package relay
 
 import (
+	"cmp"
 	"slices"
 
+	"myai-relay/agentloop/problem"
 	"myai-relay/relay/protocol"
 )
 
@@ -19,8 +21,8 @@ type caller struct {
 // It needs the server's lock held.
 type permission func(*caller, *conversation) bool
 
-// isTrusted is false for a gateway, whose messages a third party can read.
-func (from *caller) isTrusted() bool { return !from.device.Restricted }
+// isTrusted is false for a gateway, whose messages a third party can read, and for a guest.
+func (from *caller) isTrusted() bool { return !from.device.Restricted && !from.device.Guest }
 
 // maySeeLocked holds for every trusted device. A conversation that nobody has started holds nothing to hide.
 func (from *caller) maySeeLocked(c protocol.Conversation) bool {
@@ -55,7 +57,15 @@ func (from *caller) check(allowed permission, c *conversation) error {
 	case from.device.ID == c.summary.Owner:
 		return protocol.ErrOtherFolder.With(c.summary.WorkspaceName)
 	}
-	return protocol.ErrNotHandedOver
+	return cmp.Or(from.earlierPairingLocked(c.summary), protocol.ErrNotHandedOver)
+}
+
+// earlierPairingLocked tells a workspace client how to get back a conversation that it began under another key.
+func (from *caller) earlierPairingLocked(c protocol.Conversation) *problem.Problem {
+	if from.instance == nil || from.instance.offer.Workspace.ID != c.WorkspaceID || from.device.ID == c.Owner {
+		return nil
+	}
+	return protocol.ErrEarlierPairing.With(c.Owner, from.device.ID)
 }
 
 // serves reports whether a workspace client could run a conversation's tools. A nil one cannot.
@@ -68,6 +78,9 @@ func (i *instance) serves(c protocol.Conversation) bool {
 func (from *caller) instanceForLocked(c protocol.Conversation) *instance {
 	if from.instance.serves(c) {
 		return from.instance
+	}
+	if from.device.Guest {
+		return nil
 	}
 	for _, candidate := range from.server.instances {
 		if candidate.serves(c) && candidate.hasHandedOver(c.ID, from.device.ID) {

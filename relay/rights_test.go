@@ -27,13 +27,13 @@ func TestWithoutAHandOverADeviceCanOnlyWatch(t *testing.T) {
 		other.watch().handOverTo(other)
 		other.until("it sees the approval", func() bool { return len(other.live.Calls) == 1 && !other.live.MayAct })
 		turn := protocol.TurnParams{Conversation: chat, After: other.lastSeq()}
-		refused(other, protocol.ErrNotHandedOver.Code, protocol.Send, message("2"))
-		refused(other, protocol.ErrNotHandedOver.Code, protocol.Decide, protocol.Decision{Conversation: chat, Call: order.ID, Allow: true})
-		refused(other, protocol.ErrNotHandedOver.Code, protocol.Answer, protocol.AnswerParams{Conversation: chat, Call: order.ID})
-		refused(other, protocol.ErrNotHandedOver.Code, protocol.Continue, turn)
-		refused(other, protocol.ErrNotHandedOver.Code, protocol.Retry, turn)
-		refused(other, protocol.ErrNotHandedOver.Code, protocol.SetModel, protocol.SetModelParams{Conversation: chat, Model: "other"})
-		refused(other, protocol.ErrNotHandedOver.Code, protocol.ReportUndo, protocol.UndoReport{Conversation: chat})
+		refused(other, protocol.ErrEarlierPairing.Code, protocol.Send, message("2"))
+		refused(other, protocol.ErrEarlierPairing.Code, protocol.Decide, protocol.Decision{Conversation: chat, Call: order.ID, Allow: true})
+		refused(other, protocol.ErrEarlierPairing.Code, protocol.Answer, protocol.AnswerParams{Conversation: chat, Call: order.ID})
+		refused(other, protocol.ErrEarlierPairing.Code, protocol.Continue, turn)
+		refused(other, protocol.ErrEarlierPairing.Code, protocol.Retry, turn)
+		refused(other, protocol.ErrEarlierPairing.Code, protocol.SetModel, protocol.SetModelParams{Conversation: chat, Model: "other"})
+		refused(other, protocol.ErrEarlierPairing.Code, protocol.ReportUndo, protocol.UndoReport{Conversation: chat})
 		refused(other, protocol.ErrNotShared.Code, protocol.Browse, protocol.BrowseParams{Instance: "first", Path: "."})
 		refused(other, protocol.ErrNotShared.Code, protocol.Send, protocol.SendParams{
 			Conversation: "conversation-2", ID: "1", Text: "hi", Start: &protocol.NewConversation{Instance: "first"},

@@ -95,7 +95,8 @@ type Server struct {
 	// lastSeen holds what the store has not been told yet.
 	lastSeen map[string]int64
 	// busyTurns counts the turns that are not waiting for an absent workspace.
-	busyTurns int
+	busyTurns     int
+	cancelTimeout time.Duration
 }
 
 // New returns a server that is not listening yet.
@@ -115,6 +116,7 @@ func New(options Options) (*Server, error) {
 		connections:   map[*connection]struct{}{},
 		conversations: map[string]*conversation{},
 		instances:     map[instanceKey]*instance{},
+		cancelTimeout: defaultCancelTimeout,
 		lastSeen:      map[string]int64{},
 	}
 	s.ctx, s.shutDown = context.WithCancelCause(context.Background())

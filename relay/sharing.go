@@ -44,7 +44,7 @@ func (conn *connection) tellAccessLocked() {
 	access := protocol.Access{Handed: []string{}}
 	for _, i := range conn.server.instances {
 		for _, handOver := range i.offer.HandOvers {
-			if handOver.Device == conn.device.ID {
+			if handOver.Device == conn.device.ID && !conn.device.Guest {
 				access.Handed = append(access.Handed, handOver.Conversation)
 			}
 		}
@@ -55,7 +55,7 @@ func (conn *connection) tellAccessLocked() {
 func (from *caller) sharedLocked() []protocol.SharedWorkspace {
 	shared := []protocol.SharedWorkspace{}
 	for _, i := range from.server.instances {
-		if slices.Contains(i.offer.SharedWith, from.device.ID) {
+		if from.isSharedLocked(i) {
 			shared = append(shared, protocol.SharedWorkspace{
 				Instance: i.key.id, Name: i.offer.Workspace.Name, Device: i.deviceName, Online: i.connection != nil,
 			})
@@ -67,10 +67,14 @@ func (from *caller) sharedLocked() []protocol.SharedWorkspace {
 	return shared
 }
 
+func (from *caller) isSharedLocked(i *instance) bool {
+	return !from.device.Guest && slices.Contains(i.offer.SharedWith, from.device.ID)
+}
+
 // sharedInstanceLocked returns the workspace client of that name, if it is shared with this device.
 func (from *caller) sharedInstanceLocked(name string) *instance {
 	for _, i := range from.server.instances {
-		if i.key.id == name && slices.Contains(i.offer.SharedWith, from.device.ID) {
+		if i.key.id == name && from.isSharedLocked(i) {
 			return i
 		}
 	}
@@ -116,8 +120,8 @@ func (r sharingRequests) browse(from *connection, params protocol.BrowseParams) 
 	switch {
 	case !answered:
 		return protocol.Browsed{}, protocol.ErrWorkspaceSilent
-	case report.Refusal != "":
-		return protocol.Browsed{}, problem.Restore(nil, report.Refusal)
+	case report.Refusal != nil:
+		return protocol.Browsed{}, cmp.Or(problem.Of(*report.Refusal), protocol.ErrPathNotShown)
 	}
 	return report.Browsed, nil
 }

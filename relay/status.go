@@ -19,9 +19,9 @@ type hostRequests struct{ *Server }
 
 func (r hostRequests) handlers() []handler {
 	return []handler{
-		query(protocol.ReadPage, r.readPage),
+		query(protocol.ReadPage, r.readPage).forGuests(),
 		query(protocol.GetStatus, r.status).inBackground().forAdmins(),
-		query(protocol.ListModels, r.listModels).inBackground().forGateways(),
+		query(protocol.ListModels, r.listModels).inBackground().forGateways().forGuests(),
 		command(protocol.UnloadModel, r.unloadModel).inBackground().forAdmins(),
 	}
 }

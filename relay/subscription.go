@@ -170,6 +170,9 @@ func (s *subscription) liveLocked() *protocol.Live {
 		MayAct:          mayAct(&s.connection.caller, c),
 		WorkspaceOnline: s.connection.workspaceOnlineLocked(c),
 	}
+	if !live.MayAct {
+		live.Refusal = s.connection.earlierPairingLocked(c.summary)
+	}
 	known := s.cursors
 	s.cursors = nil
 	if c.turn == nil {
@@ -177,7 +180,9 @@ func (s *subscription) liveLocked() *protocol.Live {
 	}
 	live.Phase, live.Detail = c.turn.phaseLocked(), c.turn.detail
 	for _, call := range c.turn.calls {
-		live.Calls = append(live.Calls, call.LiveCall)
+		shown := call.LiveCall
+		shown.Queued = call.order != nil && call.sentTo == instanceKey{}
+		live.Calls = append(live.Calls, shown)
 	}
 	for _, stream := range c.turn.streams {
 		cursor := s.cursorFor(stream, known)

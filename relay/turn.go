@@ -36,7 +36,7 @@ type turnWork func(context.Context, agentloop.Conversation) error
 // commitAndRun commits a change, and begins a turn unless one is running. The caller holds c.writing.
 func (c *conversation) commitAndRun(from *connection, next change, work turnWork) error {
 	if c.turn == nil && len(c.events) > 0 {
-		next.payloads = append(agentloop.Interrupted(c.events), next.payloads...)
+		next.payloads = append(c.interrupted(), next.payloads...)
 	}
 	next.thenLocked = func() {
 		if c.turn == nil {

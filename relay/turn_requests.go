@@ -13,13 +13,13 @@ type turnRequests struct{ *Server }
 
 func (r turnRequests) handlers() []handler {
 	return []handler{
-		command(protocol.Stop, r.stop).forGateways(),
-		command(protocol.Continue, r.continueTurn).forGateways(),
-		command(protocol.Retry, r.retry).forGateways(),
-		command(protocol.RetrySide, r.retrySide),
-		command(protocol.Compact, r.compact).forGateways(),
-		command(protocol.SetModel, r.setModel).forGateways(),
-		command(protocol.Warm, r.warm),
+		command(protocol.Stop, r.stop).waitsForStop().forGateways(),
+		command(protocol.Continue, r.continueTurn).waitsForStop().forGateways(),
+		command(protocol.Retry, r.retry).waitsForStop().forGateways(),
+		command(protocol.RetrySide, r.retrySide).waitsForStop(),
+		command(protocol.Compact, r.compact).waitsForStop().forGateways(),
+		command(protocol.SetModel, r.setModel).waitsForStop().forGateways(),
+		command(protocol.Warm, r.warm).waitsForStop(),
 	}
 }
 

@@ -41,7 +41,7 @@ func (r workspaceRequests) handlers() []handler {
 	return []handler{
 		query(protocol.Offer, r.offer),
 		command(protocol.Withdraw, r.withdraw),
-		command(protocol.ReportUndo, r.reportUndo),
+		command(protocol.ReportUndo, r.reportUndo).waitsForStop(),
 	}
 }
 
@@ -52,6 +52,9 @@ func (r workspaceRequests) offer(from *connection, params protocol.OfferParams) 
 	}
 	if err := agentloop.CheckTools(&params.Workspace); err != nil {
 		return result, protocol.ErrBadRequest.With(err.Error())
+	}
+	if from.device.Guest { // A guest's workspace is for that guest alone.
+		params.HandOvers, params.SharedWith = nil, nil
 	}
 	key := instanceKey{from.device.ID, params.Instance}
 	r.mu.Lock()
@@ -109,9 +112,8 @@ func (r workspaceRequests) withdraw(from *connection, _ protocol.None) error {
 		return nil
 	}
 	for _, sent := range r.callsOfLocked(from.instance.key) {
-		if sent.Approval != nil {
-			// It has not begun, so the next client can ask again.
-			sent.sentTo, sent.Approval = instanceKey{}, nil
+		if sent.notBegun {
+			sent.sentTo, sent.Approval = instanceKey{}, nil // The next client asks again.
 		}
 	}
 	r.removeInstanceLocked(from.instance)
@@ -147,7 +149,7 @@ func (s *Server) removeInstanceLocked(i *instance) {
 // instanceChangedLocked brings up to date all that depends on a workspace client.
 func (s *Server) instanceChangedLocked(i *instance, shared bool) {
 	for _, c := range s.conversations {
-		if c.summary.Owner == i.key.device {
+		if c.summary.Owner == i.key.device || c.summary.WorkspaceID == i.offer.Workspace.ID {
 			c.leaseChangedLocked()
 		}
 	}
@@ -158,7 +160,7 @@ func (s *Server) instanceChangedLocked(i *instance, shared bool) {
 		if conn.wantsShared {
 			conn.sendLocked(protocol.SharedChanged.Encode(conn.sharedLocked()))
 		}
-		if conn.wantsShared || !conn.isTrusted() {
+		if conn.wantsShared || conn.device.Restricted {
 			conn.tellAccessLocked()
 		}
 	}

@@ -146,6 +146,7 @@ export class Run {
       onEvent: (event) => this.hear(event),
     });
     this.chat = chat;
+    chat.subscribe((update) => update.type === "notice" && this.showNotice(update));
     await new Promise<void>((loaded) => {
       chat.subscribe(() => chat.state.loading || loaded());
       if (!chat.state.loading) loaded();
@@ -155,8 +156,7 @@ export class Run {
     const prompts = this.interactive ? new Prompts(chat, printer) : undefined;
     this.printer = printer;
     chat.subscribe((update) => {
-      if (update.type === "notice") this.showNotice(update);
-      else if (!this.options.json) printer.show(update);
+      if (!this.options.json) printer.show(update);
       if (update.type !== "append") prompts?.refresh();
     });
     prompts?.refresh();
@@ -196,8 +196,10 @@ export class Run {
   }
 
   private showNotice({ level, text, offer }: Notice): void {
-    if (level === "info") this.printer?.note(text);
-    else
+    if (level === "info") {
+      this.printer?.endLine();
+      write(process.stderr, `${text}\n`);
+    } else
       this.failure = [
         this.failure,
         text,

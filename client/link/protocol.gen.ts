@@ -27,8 +27,8 @@ export interface Methods {
   "browse": { params: BrowseParams; result: Browsed };
   /** ReportBrowsed answers a [BrowseAsked] push. */
   "browse.result": { params: BrowseReport; result: None };
-  /** ReportApproval says that a call waits for the user, or no longer does. */
-  "call.approval": { params: ApprovalReport; result: None };
+  /** ReportApproval says that a call waits for the user, or no longer does. A client goes on with an approved call only after the reply, so a call that the host last saw waiting has not begun. */
+  "call.approval": { params: ApprovalReport; result: ApprovalReceipt };
   "call.output": { params: OutputReport; result: None };
   /** ReportResult ends a call. The client keeps the result until the reply comes. */
   "call.result": { params: ToolResult; result: None };
@@ -58,10 +58,14 @@ export interface Methods {
   "debate.retry": { params: RetrySideParams; result: None };
   /** Decide answers an approval from a device to which the conversation was handed over. The approval leaves the live state once the workspace accepts the answer. */
   "decide": { params: Decision; result: None };
+  /** ListFormerDevices is for admins. It returns the revoked devices that still own conversations. */
+  "devices.former": { params: None; result: Device[] };
   "devices.list": { params: None; result: Device[] };
   "devices.rename": { params: Rename; result: None };
-  /** RevokeDevice, like RenameDevice, is for admins and for the device itself. */
-  "devices.revoke": { params: Ref; result: None };
+  /** RevokeDevice, like RenameDevice, is for admins and for the device itself. It also revokes the devices that this one invited, and returns all of them. */
+  "devices.revoke": { params: Ref; result: Device[] };
+  /** TransferDevice is for admins. It lets a machine's new key take the place of its old one, which is revoked. */
+  "devices.transfer": { params: Transfer; result: Transferred };
   /** Hello is the first request of every connection. */
   "hello": { params: HelloParams; result: Welcome };
   "invite": { params: InviteParams; result: Invitation };
@@ -73,6 +77,9 @@ export interface Methods {
   "notifications.set": { params: NotificationParams; result: Notifications };
   /** ReadPage returns the file of the phone page that the ID names. A cached page whose origin is gone updates itself this way. */
   "page.read": { params: Ref; result: PageFile };
+  "pairings.seen": { params: Ref; result: None };
+  /** ListUnseenPairings returns the devices whose pairing this device has not acknowledged with [MarkPairingSeen]. */
+  "pairings.unseen": { params: None; result: Device[] };
   /** Ping keeps the link open and proves it alive. */
   "ping": { params: PingParams; result: None };
   /** ReportPrepared answers a [Preparing] push, after any offer that it led to. */
@@ -154,6 +161,7 @@ export const hostProblemsInFrench = {
   busy: "Un tour est en cours dans cette conversation : attendez sa fin ou arrêtez-le, puis réessayez.",
   database_damaged: "La base de données de l’hôte est endommagée ({detail}) : arrêtez l’hôte, et remettez une sauvegarde de relay.db.",
   decide_at_workspace: "Un accès hors de l’espace de travail se décide dans celui-ci : répondez-y.",
+  earlier_pairing: "Cette conversation a commencé dans ce dossier sous une autre association. Si celle-ci ne sert plus, lancez « myai-relay devices transfer {old} {new} » sur l’hôte, ce qui la révoque.",
   gateway_may_not_decide: "L’approbation depuis une passerelle est désactivée : répondez dans l’espace de travail ou sur un téléphone associé.",
   index_files: "@codebase est plein (la limite est de {limit} fichiers par projet) : retirez d’abord un élément joint.",
   index_paths: "@codebase est plein (la limite est de {limit} éléments joints par projet) : retirez-en d’abord un.",
@@ -169,6 +177,7 @@ export const hostProblemsInFrench = {
   no_notifications: "L’hôte n’a pas de serveur de notifications pour cet appareil : renseignez « notifications » dans son config.toml, et utilisez un appareil associé.",
   not_handed_over: "Cette conversation appartient à l’espace de travail d’un autre appareil : choisissez-y « Continuer sur le téléphone ».",
   not_paired: "Cet appareil n’est pas associé à l’hôte : lancez-y « myai-relay pair » et utilisez la chaîne affichée.",
+  not_successor: "« {id} » ne peut pas reprendre les conversations : désignez un autre appareil associé, qui ne soit ni un invité ni une passerelle.",
   other_folder: "Cette conversation travaille dans le dossier « {folder} » : ouvrez-le pour la poursuivre, ou commencez-en une autre.",
   restricted: "Un invité ou une passerelle ne peut pas le faire : utilisez un appareil du propriétaire.",
   storage: "L’hôte n’a pas pu utiliser son stockage ({detail}) : vérifiez qu’il reste de la place sur son disque, puis réessayez.",
@@ -281,8 +290,8 @@ export type BrowseReport = {
   text?: string;
   /** Truncated says that there was more than the workspace client sends at once. */
   truncated?: boolean;
-  /** Refusal is one sentence on why the path is not shown. */
-  refusal?: string;
+  /** Refusal says why the path is not shown. */
+  refusal?: Cause;
 };
 
 export type CallOrder = {
@@ -307,12 +316,19 @@ export type CallOrder = {
   agent?: string;
   /** Report is what an agent made of this task. The call then only runs the project's hooks, under an ID of its own, and its output is added to the report. */
   report?: string;
+  /** Confirm marks a call that waited for approval at another client. This one sends [ReportApproval] before it begins. */
+  confirm?: boolean;
 };
 
 export type ApprovalReport = {
   call: string;
   /** Approval is absent once it is settled. */
   approval?: Approval;
+};
+
+export type ApprovalReceipt = {
+  /** Awaited is false if the call was stopped or given to another client. It must then not run. */
+  awaited: boolean;
 };
 
 /** A Ref names a device, a conversation or a call. */
@@ -476,11 +492,25 @@ export type Device = {
   admin: boolean;
   /** Restricted marks a gateway, which sees only its own conversations and those handed to it. */
   restricted: boolean;
-  /** InvitedBy is the name of the inviting device, and empty if the host made the invitation. */
+  /** Guest marks someone else's device, which sees only its own conversations and invites nobody. */
+  guest: boolean;
+  /** Inviter is the ID of the inviting device, and empty if the host made the invitation. */
+  inviter: string;
+  /** InvitedBy is the inviter's name. A device chooses its own name, so the name proves nothing. */
   invitedBy: string;
   pairedAt: number;
   lastSeen: number;
   online: boolean;
+};
+
+/** A Transfer names two devices by ID. */
+export type Transfer = {
+  from: string;
+  to: string;
+};
+
+export type Transferred = {
+  conversations: number;
 };
 
 export type HelloParams = {
@@ -507,6 +537,8 @@ export type Welcome = {
 export type InviteParams = {
   /** Console asks for the console's invitation: admin, on loopback, for 60 seconds. Only admins may. */
   console?: boolean;
+  /** Guest asks for a guest's invitation. */
+  guest?: boolean;
 };
 
 export type Invitation = {
@@ -516,6 +548,7 @@ export type Invitation = {
   expiresAt: number;
   /** PageServedBy names the party that serves the phone page, and so has a phone's rights. */
   pageServedBy: string;
+  guest?: boolean;
 };
 
 export type SetModelParams = {
@@ -824,6 +857,13 @@ export type Problem = {
   message: string;
 };
 
+/** A Cause is a problem without its words. */
+export type Cause = {
+  code: string;
+  /** Args holds the text of each placeholder in the code's sentence. */
+  args?: Record<string, string>;
+};
+
 /** An Approval is all that the user is shown before allowing a call. */
 export type Approval = {
   tool: string;
@@ -965,6 +1005,8 @@ export type Live = {
   calls: LiveCall[];
   /** MayAct says whether this device may send, stop and answer here. */
   mayAct: boolean;
+  /** Refusal is set if the device may not act only because the conversation belongs to its earlier pairing. */
+  refusal?: Problem;
   /** WorkspaceOnline is false when no client is there to run the tools. */
   workspaceOnline: boolean;
 };
@@ -1109,6 +1151,8 @@ export type LiveCall = {
   id: string;
   approval?: Approval;
   questions?: Question[];
+  /** Queued says that no workspace client has the call, which has not begun. */
+  queued?: boolean;
 };
 
 /** An Agent is a role that the project defines, as the delegating model is told of it. */

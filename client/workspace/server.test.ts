@@ -23,7 +23,7 @@ class Host {
     const request = async (method: string, params: unknown) => {
       if (!this.up) throw linkProblem("dropped");
       this.sent.push({ method, params });
-      return { calls: this.awaited };
+      return { calls: this.awaited, awaited: this.awaited.includes(Object(params).call) };
     };
     const link = {
       state: { kind: "connecting" },
@@ -33,7 +33,10 @@ class Host {
       onState: () => () => {},
       keepAlert: () => () => {},
       request,
-      deliver: request,
+      deliver: async (method: string, params: unknown) => {
+        if (!this.up) await new Promise<void>((opened) => this.openings.on(opened));
+        return request(method, params);
+      },
       notify: (method: string, params: unknown) => void request(method, params).catch(() => {}),
     };
     this.server = new WorkspaceServer(ws.workspace, link as unknown as ServerLink);
@@ -161,6 +164,24 @@ test("a new connection hears that an approval was answered meanwhile", async () 
   ]);
 });
 
+test.each([
+  [true, "ok"],
+  [false, "cancelled"],
+])(
+  "a call that is allowed while the host is away waits for it (still awaited: %s)",
+  async (awaited, status) => {
+    const { ws, host, order } = await waiting();
+    host.up = false;
+    ws.workspace.approvals.answer(order.id, { choice: "once" });
+    await new Promise((resolve) => setTimeout(resolve, 200));
+    expect(await ws.workspace.isListed("m")).toBe(false);
+    if (!awaited) host.awaited = [];
+    host.connect();
+    await eventually(() => expect(host.heard("call.result")).toMatchObject([{ status }]));
+    expect(await ws.workspace.isListed("m")).toBe(awaited);
+  },
+);
+
 test("closing leaves a call that still asks to the next client", async () => {
   const { ws, host } = await waiting();
   await host.server.close();
@@ -179,7 +200,7 @@ test("only a device that the whole workspace is shared with may browse it", asyn
   host.push("browse", { id: 1, device: "phone", path: "f" });
   host.push("browse", { id: 2, device: "gateway", path: "f" });
   const expected = [
-    { id: 1, refusal: "This workspace is not shared with you." },
+    { id: 1, refusal: { code: "not_shared" } },
     { id: 2, text: "text" },
   ];
   await eventually(() => expect(host.heard("browse.result")).toMatchObject(expected));

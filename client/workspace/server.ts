@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { approvalHash } from "../link/approval.ts";
 import { pause, type Unsubscribe } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
-import { hasCode } from "../link/problems.ts";
+import { hasCode, linkProblem, ProblemError } from "../link/problems.ts";
 import type {
   Approval,
   BrowseOrder,
@@ -80,6 +80,7 @@ export class WorkspaceServer {
       workspace.project.state.subscribe(() => this.offerChanges()),
       workspace.onToolsChange(() => this.offerChanges()),
     ];
+    workspace.approvals.beforeGoingOn = (call) => this.confirm(call);
     if (link.state.kind === "connected") this.resume();
   }
 
@@ -203,7 +204,7 @@ export class WorkspaceServer {
       const cancel = new AbortController();
       const call: Call = {
         cancel,
-        finished: this.run(order, cancel.signal).then((outcome) => {
+        finished: this.run(order, cancel).then((outcome) => {
           call.outcome = outcome;
           this.report(id, call);
         }),
@@ -212,7 +213,9 @@ export class WorkspaceServer {
     }
   }
 
-  private async run(order: CallOrder, signal: AbortSignal): Promise<Outcome> {
+  private async run(order: CallOrder, cancel: AbortController): Promise<Outcome> {
+    if (order.confirm) await this.confirm(order.id, cancel);
+    const { signal } = cancel;
     const relax = this.link.keepAlert();
     const stream = new OutputStream((text) => this.link.notify("call.output", { call: order.id, text }));
     const outcome = await this.workspace.run(order, { signal, onOutput: (text) => stream.write(text) });
@@ -248,6 +251,13 @@ export class WorkspaceServer {
     for (const { call } of changed) this.reportApproval(call);
   }
 
+  /** The host takes a call that it last saw waiting for one that never ran, so the call goes on only once the host agrees. */
+  private async confirm(call: string, cancel = this.calls.get(call)?.cancel): Promise<void> {
+    if (!cancel) return;
+    const receipt = await this.link.deliver("call.approval", { call }, cancel.signal).catch(() => undefined);
+    if (!receipt?.awaited) cancel.abort();
+  }
+
   /** Says what a call waits for, or that it no longer waits. */
   private reportApproval(call: string): void {
     const approval = this.asking.find((pending) => pending.call === call)?.approval;
@@ -256,11 +266,11 @@ export class WorkspaceServer {
 
   private async browse({ id, device, path }: BrowseOrder): Promise<void> {
     try {
-      if (!this.sharing.value.sharedWith.includes(device))
-        throw new Error("This workspace is not shared with you.");
+      if (!this.sharing.value.sharedWith.includes(device)) throw linkProblem("not_shared");
       this.link.notify("browse.result", { id, ...(await browse(this.workspace, path)) });
     } catch (error) {
-      this.link.notify("browse.result", { id, folder: false, refusal: (error as Error).message });
+      const { problem } = error instanceof ProblemError ? error : linkProblem("path_not_shown");
+      this.link.notify("browse.result", { id, folder: false, refusal: problem });
     }
   }
 

@@ -1,13 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -31,11 +28,11 @@ func ask[P, R any](ctx context.Context, state stateDir, method protocol.Method[P
 }
 
 // report makes a subcommand that asks the host one thing, and prints the answer for people or as JSON.
-func report[P, R any](state *stateDir, use, short string, method protocol.Method[P, R], show func(R)) *cobra.Command {
+func report[P, R any](state *stateDir, use, short string, method protocol.Method[P, R], params *P, show func(R)) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, Example: fmt.Sprintf("  myai-relay %[1]s\n  myai-relay %[1]s --json     for scripts", use)}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		result, err := ask(cmd.Context(), *state, method, *new(P))
+		result, err := ask(cmd.Context(), *state, method, *params)
 		switch {
 		case err != nil:
 			return err
@@ -49,7 +46,8 @@ func report[P, R any](state *stateDir, use, short string, method protocol.Method
 }
 
 func pairCommand(state *stateDir) *cobra.Command {
-	return report(state, "pair", "Print a connection string that admits one device within 24 hours", protocol.Invite, func(invitation protocol.Invitation) {
+	var params protocol.InviteParams
+	cmd := report(state, "pair", "Print a connection string that admits one device within 24 hours", protocol.Invite, &params, func(invitation protocol.Invitation) {
 		if isTerminal(os.Stdout) {
 			fmt.Print(invitationCard(invitation))
 			return
@@ -57,10 +55,12 @@ func pairCommand(state *stateDir) *cobra.Command {
 		fmt.Println(invitation.Link)
 		fmt.Fprintln(os.Stderr, invitationTerms(invitation))
 	})
+	cmd.Flags().BoolVar(&params.Guest, "guest", false, "admit a guest, who can chat but sees only their own conversations and invites nobody")
+	return cmd
 }
 
 func statusCommand(state *stateDir) *cobra.Command {
-	return report(state, "status", "Show the running host; fails if there is none", protocol.GetStatus, func(status protocol.HostStatus) {
+	return report(state, "status", "Show the running host; fails if there is none", protocol.GetStatus, &protocol.None{}, func(status protocol.HostStatus) {
 		fmt.Printf("My_AI Relay %s has been listening on %s since %s.\n", status.Version, status.Listen, formatTime(status.StartedAt))
 		if status.ModelError != "" {
 			fmt.Println("Model:", printable(status.ModelError))
@@ -77,43 +77,6 @@ func statusCommand(state *stateDir) *cobra.Command {
 			fmt.Println(printable(tunnelLine(tunnel)))
 		}
 	})
-}
-
-func devicesCommand(state *stateDir) *cobra.Command {
-	cmd := report(state, "devices", "List the paired devices", protocol.ListDevices, printDevices)
-	cmd.AddCommand(&cobra.Command{
-		Use:     "revoke ID",
-		Short:   "Cut a device off, at once and for good",
-		Example: "  myai-relay devices     find the ID\n  myai-relay devices revoke 3f9a1c27b0de",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("name one device by its ID: \"myai-relay devices\" lists them")
-			}
-			_, err := ask(cmd.Context(), *state, protocol.RevokeDevice, protocol.Ref{ID: args[0]})
-			if err == nil {
-				fmt.Printf("Revoked %s.\n", args[0])
-			}
-			return err
-		},
-	})
-	return cmd
-}
-
-func printDevices(devices []protocol.Device) {
-	if len(devices) == 0 {
-		fmt.Println("No device is paired. \"myai-relay pair\" prints a connection string.")
-		return
-	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tNAME\tLAST SEEN\tINVITED BY")
-	for _, device := range devices {
-		seen := "online"
-		if !device.Online {
-			seen = formatTime(device.LastSeen)
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", device.ID, device.Name, seen, cmp.Or(device.InvitedBy, "this host"))
-	}
-	table.Flush()
 }
 
 func formatTime(unixMillis int64) string {

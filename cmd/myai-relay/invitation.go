@@ -88,6 +88,9 @@ func invitationCard(invitation protocol.Invitation) string {
 func invitationTerms(invitation protocol.Invitation) string {
 	terms := fmt.Sprintf("It admits one device, until %s. Keep it secret.\nThe phone page is served by %s.",
 		time.UnixMilli(invitation.ExpiresAt).Format("Mon 15:04"), invitation.PageServedBy)
+	if invitation.Guest {
+		terms += "\nThat device is a guest: it sees only its own conversations. Your devices see them too."
+	}
 	if page, err := url.Parse(invitation.Link); err == nil && isLoopbackHost(page.Hostname()) {
 		terms += "\nA phone cannot open it there: it needs cloudflared, --lan, --advertise or --router-url."
 	}

@@ -92,8 +92,7 @@ func tunnelLine(tunnel protocol.TunnelStatus) string {
 }
 
 func (s *screen) paired(pairing protocol.Pairing) {
-	device := pairing.Device
-	s.say("Paired %q (ID %s), invited by %s.", device.Name, device.ID, cmp.Or(device.InvitedBy, "this host"))
+	s.say("Paired %s.", describeDevice(pairing.Device))
 	s.mu.Lock()
 	if s.shownInvitation == pairing.Invitation {
 		s.shownInvitation = ""

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 )
 
 const (
@@ -85,6 +86,8 @@ type Live struct {
 	Calls   []LiveCall `json:"calls"`
 	// MayAct says whether this device may send, stop and answer here.
 	MayAct bool `json:"mayAct"`
+	// Refusal is set if the device may not act only because the conversation belongs to its earlier pairing.
+	Refusal *problem.Problem `json:"refusal,omitempty"`
 	// WorkspaceOnline is false when no client is there to run the tools.
 	WorkspaceOnline bool `json:"workspaceOnline"`
 }
@@ -105,6 +108,8 @@ type LiveCall struct {
 	ID        string           `json:"id"`
 	Approval  *Approval        `json:"approval,omitempty"`
 	Questions []event.Question `json:"questions,omitempty"`
+	// Queued says that no workspace client has the call, which has not begun.
+	Queued bool `json:"queued,omitempty"`
 }
 
 type SendParams struct {

@@ -13,8 +13,16 @@ const (
 	Invite       Method[InviteParams, Invitation] = "invite"
 	ListDevices  Method[None, []Device]           = "devices.list"
 	RenameDevice Method[Rename, None]             = "devices.rename"
-	// RevokeDevice, like RenameDevice, is for admins and for the device itself.
-	RevokeDevice Method[Ref, None] = "devices.revoke"
+	// RevokeDevice, like RenameDevice, is for admins and for the device itself. It also
+	// revokes the devices that this one invited, and returns all of them.
+	RevokeDevice Method[Ref, []Device] = "devices.revoke"
+	// ListFormerDevices is for admins. It returns the revoked devices that still own conversations.
+	ListFormerDevices Method[None, []Device] = "devices.former"
+	// TransferDevice is for admins. It lets a machine's new key take the place of its old one, which is revoked.
+	TransferDevice Method[Transfer, Transferred] = "devices.transfer"
+	// ListUnseenPairings returns the devices whose pairing this device has not acknowledged with [MarkPairingSeen].
+	ListUnseenPairings Method[None, []Device] = "pairings.unseen"
+	MarkPairingSeen    Method[Ref, None]      = "pairings.seen"
 
 	// SetNotifications turns this device's notifications on or off.
 	SetNotifications Method[NotificationParams, Notifications] = "notifications.set"
@@ -117,7 +125,11 @@ type Device struct {
 	Admin bool   `json:"admin"`
 	// Restricted marks a gateway, which sees only its own conversations and those handed to it.
 	Restricted bool `json:"restricted"`
-	// InvitedBy is the name of the inviting device, and empty if the host made the invitation.
+	// Guest marks someone else's device, which sees only its own conversations and invites nobody.
+	Guest bool `json:"guest"`
+	// Inviter is the ID of the inviting device, and empty if the host made the invitation.
+	Inviter string `json:"inviter"`
+	// InvitedBy is the inviter's name. A device chooses its own name, so the name proves nothing.
 	InvitedBy string `json:"invitedBy"`
 	PairedAt  int64  `json:"pairedAt"`
 	LastSeen  int64  `json:"lastSeen"`
@@ -127,6 +139,18 @@ type Device struct {
 type InviteParams struct {
 	// Console asks for the console's invitation: admin, on loopback, for 60 seconds. Only admins may.
 	Console bool `json:"console,omitempty"`
+	// Guest asks for a guest's invitation.
+	Guest bool `json:"guest,omitempty"`
+}
+
+// A Transfer names two devices by ID.
+type Transfer struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+type Transferred struct {
+	Conversations int `json:"conversations"`
 }
 
 type Invitation struct {
@@ -136,6 +160,7 @@ type Invitation struct {
 	ExpiresAt int64  `json:"expiresAt"`
 	// PageServedBy names the party that serves the phone page, and so has a phone's rights.
 	PageServedBy string `json:"pageServedBy"`
+	Guest        bool   `json:"guest,omitempty"`
 }
 
 type Pairing struct {

@@ -55,6 +55,9 @@ var (
 	ErrNoDevice = problem.Define1("no_device",
 		"No paired device has the ID “{id}”: \"myai-relay devices\" lists them.",
 		"Aucun appareil associé n’a l’identifiant « {id} » : « myai-relay devices » les liste.")
+	ErrNotSuccessor = problem.Define1("not_successor",
+		"“{id}” cannot take the conversations over: name another paired device, which is neither a guest nor a gateway.",
+		"« {id} » ne peut pas reprendre les conversations : désignez un autre appareil associé, qui ne soit ni un invité ni une passerelle.")
 	ErrNameEmpty = problem.Define("name_empty",
 		"A device needs a name: type one.",
 		"Un appareil doit avoir un nom : saisissez-en un.")
@@ -145,6 +148,9 @@ var (
 	ErrNotHandedOver = problem.Define("not_handed_over",
 		"This conversation belongs to a workspace on another device: choose “Continue on phone” there to hand it over.",
 		"Cette conversation appartient à l’espace de travail d’un autre appareil : choisissez-y « Continuer sur le téléphone ».")
+	ErrEarlierPairing = problem.Define2("earlier_pairing",
+		"This conversation was started in this folder under another pairing. If that pairing is no longer used, run “myai-relay devices transfer {old} {new}” on the host, which revokes it.",
+		"Cette conversation a commencé dans ce dossier sous une autre association. Si celle-ci ne sert plus, lancez « myai-relay devices transfer {old} {new} » sur l’hôte, ce qui la révoque.")
 	ErrOtherFolder = problem.Define1("other_folder",
 		"This conversation works in the folder “{folder}”: open that folder to go on, or start a new chat.",
 		"Cette conversation travaille dans le dossier « {folder} » : ouvrez-le pour la poursuivre, ou commencez-en une autre.")

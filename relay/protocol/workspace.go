@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 )
 
 // What a workspace client says.
@@ -12,9 +13,10 @@ const (
 	Offer Method[OfferParams, OfferResult] = "workspace.offer"
 	// Withdraw says that the client is closing. Its hand-overs end.
 	Withdraw Method[None, None] = "workspace.withdraw"
-	// ReportApproval says that a call waits for the user, or no longer does.
-	ReportApproval Method[ApprovalReport, None] = "call.approval"
-	ReportOutput   Method[OutputReport, None]   = "call.output"
+	// ReportApproval says that a call waits for the user, or no longer does. A client goes on
+	// with an approved call only after the reply, so a call that the host last saw waiting has not begun.
+	ReportApproval Method[ApprovalReport, ApprovalReceipt] = "call.approval"
+	ReportOutput   Method[OutputReport, None]              = "call.output"
 	// ReportResult ends a call. The client keeps the result until the reply comes.
 	ReportResult Method[event.ToolResult, None] = "call.result"
 	ReportUndo   Method[UndoReport, None]       = "undo"
@@ -134,8 +136,8 @@ type BrowseOrder struct {
 type BrowseReport struct {
 	ID int64 `json:"id"`
 	Browsed
-	// Refusal is one sentence on why the path is not shown.
-	Refusal string `json:"refusal,omitempty"`
+	// Refusal says why the path is not shown.
+	Refusal *problem.Cause `json:"refusal,omitempty"`
 }
 
 type PrepareOrder struct {
@@ -155,6 +157,8 @@ type WorkingState struct {
 type CallOrder struct {
 	Conversation string `json:"conversation"`
 	event.ToolCall
+	// Confirm marks a call that waited for approval at another client. This one sends [ReportApproval] before it begins.
+	Confirm bool `json:"confirm,omitempty"`
 }
 
 // An Approval is all that the user is shown before allowing a call.
@@ -190,10 +194,18 @@ const (
 	AskUnconfined ApprovalReason = "unconfined"
 )
 
+// PrecedesWork is false for what a command may ask once it has started.
+func (r ApprovalReason) PrecedesWork() bool { return r != AskHost && r != AskUnconfined }
+
 type ApprovalReport struct {
 	Call string `json:"call"`
 	// Approval is absent once it is settled.
 	Approval *Approval `json:"approval,omitempty"`
+}
+
+type ApprovalReceipt struct {
+	// Awaited is false if the call was stopped or given to another client. It must then not run.
+	Awaited bool `json:"awaited"`
 }
 
 type OutputReport struct {

@@ -32,7 +32,8 @@ func (s *Store) Conversation(id string) (protocol.Conversation, []json.RawMessag
 // Append saves a conversation's summary and adds events, numbered from first: all of it or none.
 func (s *Store) Append(c protocol.Conversation, first int64, events []json.RawMessage) error {
 	return s.transact(func(tx *sql.Tx) error {
-		_, err := tx.Exec(`INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?)
+		_, err := tx.Exec(`INSERT INTO conversations (id, title, updated_at, creator, owner, workspace_id, workspace_name)
+			VALUES (?, ?, ?, ?, ?, ?, ?)
 			ON CONFLICT DO UPDATE SET title = excluded.title, updated_at = excluded.updated_at`,
 			c.ID, c.Title, c.UpdatedAt, c.Creator, c.Owner, c.WorkspaceID, c.WorkspaceName)
 		for i := 0; i < len(events) && err == nil; i++ {
@@ -40,6 +41,17 @@ func (s *Store) Append(c protocol.Conversation, first int64, events []json.RawMe
 		}
 		return err
 	})
+}
+
+// SetWaitingCall records the call that waits for approval and so has not begun, or with an empty ID that none does.
+func (s *Store) SetWaitingCall(conversation, call string) error {
+	_, err := s.db.Exec("UPDATE conversations SET waiting_call = ?1 WHERE id = ?2 AND waiting_call != ?1", call, conversation)
+	return err
+}
+
+// WaitingCall returns what [Store.SetWaitingCall] last recorded.
+func (s *Store) WaitingCall(conversation string) (string, error) {
+	return queryOne(s.db, column[string], "SELECT waiting_call FROM conversations WHERE id = ?", conversation)
 }
 
 // DeleteConversation erases a conversation from the database file and from its journal.

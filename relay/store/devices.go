@@ -33,6 +33,8 @@ const (
 	Console Role = "console"
 	// Restricted is for a gateway whose messages a third party can read.
 	Restricted Role = "restricted"
+	// Guest is for someone other than the host's owner.
+	Guest Role = "guest"
 )
 
 // An Invitation admits one device. Only a hash of its secret is stored.
@@ -45,12 +47,12 @@ type Invitation struct {
 	ExpiresAt time.Time
 }
 
-const selectDevices = `SELECT d.id, d.key, d.name, d.role = 'console', d.role = 'restricted',
-	coalesce(inviter.name, ''), d.paired_at, d.last_seen, d.notify, d.revoked
+const selectDevices = `SELECT d.id, d.key, d.name, d.role = 'console', d.role = 'restricted', d.role = 'guest',
+	d.invited_by, coalesce(inviter.name, ''), d.paired_at, d.last_seen, d.notify, d.revoked
 	FROM devices d LEFT JOIN devices inviter ON inviter.id = d.invited_by `
 
 func deviceFields(d *Device) []any {
-	return []any{&d.ID, &d.Key, &d.Name, &d.Admin, &d.Restricted, &d.InvitedBy, &d.PairedAt, &d.LastSeen, &d.Notify, &d.revoked}
+	return []any{&d.ID, &d.Key, &d.Name, &d.Admin, &d.Restricted, &d.Guest, &d.Inviter, &d.InvitedBy, &d.PairedAt, &d.LastSeen, &d.Notify, &d.revoked}
 }
 
 // Devices lists the paired devices, oldest first. Consoles are not among them.
@@ -91,10 +93,10 @@ func (s *Store) Admit(key e2ee.PublicKey, secret []byte, name string) (device De
 		invitation, err := findInvitation(tx, secret)
 		switch {
 		case known && (err != nil || invitation.Role != Ordinary):
-			return nil // A paired device needs no invitation, and none changes its rights.
+			return nil // A paired device needs no invitation, and none takes its rights away.
 		case err != nil:
 			return err
-		case !known:
+		case !known || device.Guest:
 			if device, err = addDevice(tx, key, name, invitation); err != nil {
 				return err
 			}
@@ -134,19 +136,88 @@ func findInvitation(tx *sql.Tx, secret []byte) (Invitation, error) {
 	return found, err
 }
 
+// addDevice also serves a guest who was given an ordinary invitation, and who keeps the same ID.
 func addDevice(tx *sql.Tx, key e2ee.PublicKey, name string, invitation Invitation) (Device, error) {
-	id, now := newID(), time.Now().UnixMilli()
-	_, err := tx.Exec("INSERT INTO devices (id, key, name, role, invited_by, paired_at, last_seen) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		id, key[:], name, invitation.Role, invitation.MadeBy, now, now)
+	now := time.Now().UnixMilli()
+	id, err := queryOne(tx, column[string], `INSERT INTO devices (id, key, name, role, invited_by, paired_at, last_seen) VALUES (?, ?, ?, ?, ?, ?, ?)
+		ON CONFLICT (key) DO UPDATE SET role = excluded.role, invited_by = excluded.invited_by RETURNING id`,
+		newID(), key[:], name, invitation.Role, invitation.MadeBy, now, now)
+	if err == nil && invitation.Role != Console {
+		_, err = tx.Exec("INSERT OR IGNORE INTO unseen_pairings SELECT id, ?1 FROM devices WHERE id != ?1 AND role = 'ordinary' AND NOT revoked", id)
+	}
 	if err != nil {
 		return Device{}, err
 	}
 	return queryOne(tx, deviceFields, selectDevices+"WHERE d.id = ?", id)
 }
 
-// Revoke refuses a device's key from now on, with its invitation and the unused ones that it made.
-func (s *Store) Revoke(id string) error {
-	return s.updateOne("UPDATE devices SET revoked = 1 WHERE id = ? AND NOT revoked", id)
+// UnseenPairings lists the devices that paired after this one and that it has not been shown, revoked ones included.
+func (s *Store) UnseenPairings(device string) ([]Device, error) {
+	return queryAll(s.db, deviceFields,
+		selectDevices+"WHERE d.id IN (SELECT paired FROM unseen_pairings WHERE device = ?) ORDER BY d.paired_at", device)
+}
+
+// MarkPairingSeen records that a device has shown its user the pairing of another.
+func (s *Store) MarkPairingSeen(device, paired string) error {
+	_, err := s.db.Exec("DELETE FROM unseen_pairings WHERE device = ? AND paired = ?", device, paired)
+	return err
+}
+
+// withInvitees names a device and all that it invited, directly or not.
+const withInvitees = "WITH RECURSIVE invitees (id) AS (VALUES (?1) UNION SELECT d.id FROM devices d JOIN invitees ON d.invited_by = invitees.id) "
+
+// Revoke refuses a device and all that it invited, directly or not: their keys, their
+// invitations and the unused ones that they made. It returns them, the named one first.
+func (s *Store) Revoke(id string) (revoked []Device, err error) {
+	err = s.transact(func(tx *sql.Tx) error {
+		revoked, err = queryAll(tx, deviceFields, withInvitees+selectDevices+"WHERE d.id IN invitees AND NOT d.revoked ORDER BY d.id != ?1, d.paired_at", id)
+		if err != nil {
+			return err
+		}
+		if len(revoked) == 0 {
+			return ErrNotFound
+		}
+		_, err = tx.Exec(withInvitees+"UPDATE devices SET revoked = 1 WHERE id IN invitees", id)
+		return err
+	})
+	return revoked, err
+}
+
+// FormerOwners lists the revoked devices that still own conversations in a workspace.
+func (s *Store) FormerOwners() ([]Device, error) {
+	return queryAll(s.db, deviceFields, selectDevices+"WHERE d.revoked AND d.id IN (SELECT owner FROM conversations) ORDER BY d.paired_at")
+}
+
+// ErrNotSuccessor refuses a transfer to a device that is not another of the owner's own.
+var ErrNotSuccessor = errors.New("not an ordinary paired device")
+
+// Transfer gives a device's conversations and the devices that it invited to its
+// successor, and revokes only its own key. It returns the IDs of those conversations.
+func (s *Store) Transfer(from, to string) (conversations []string, err error) {
+	err = s.transact(func(tx *sql.Tx) error {
+		former, err := queryOne(tx, deviceFields, selectDevices+"WHERE d.id = ?", from)
+		if err != nil {
+			return err
+		}
+		_, err = queryOne(tx, column[string], "SELECT id FROM devices WHERE id = ? AND id != ? AND role = 'ordinary' AND NOT revoked", to, from)
+		if errors.Is(err, ErrNotFound) {
+			return ErrNotSuccessor
+		}
+		if err != nil {
+			return err
+		}
+		conversations, err = queryAll(tx, column[string], `UPDATE conversations
+			SET owner = iif(owner = ?1, ?2, owner), creator = iif(creator = ?1, ?2, creator) WHERE ?1 IN (owner, creator) RETURNING id`, from, to)
+		if err != nil {
+			return err
+		}
+		if _, err = tx.Exec("UPDATE devices SET invited_by = iif(id = ?2, ?3, ?2) WHERE invited_by = ?1", from, to, former.Inviter); err != nil {
+			return err
+		}
+		_, err = tx.Exec("UPDATE devices SET revoked = 1 WHERE id = ?", from)
+		return err
+	})
+	return conversations, err
 }
 
 func (s *Store) RenameDevice(id, name string) error {
@@ -178,8 +249,7 @@ func (s *Store) ForgetConsoles() error {
 // DateRoutes returns the time in Unix milliseconds, but always more than it has
 // returned before: devices refuse routes that seem older than those that they have.
 func (s *Store) DateRoutes(now time.Time) (int64, error) {
-	return queryOne(s.db, func(at *int64) []any { return []any{at} },
-		"UPDATE clock SET routes_at = max(routes_at + 1, ?) RETURNING routes_at", now.UnixMilli())
+	return queryOne(s.db, column[int64], "UPDATE clock SET routes_at = max(routes_at + 1, ?) RETURNING routes_at", now.UnixMilli())
 }
 
 func newID() string {

@@ -54,6 +54,13 @@ CREATE TABLE events (
 	json         TEXT NOT NULL,
 	PRIMARY KEY (conversation, seq)
 ) STRICT;
+`, `
+CREATE TABLE unseen_pairings (
+	device TEXT NOT NULL REFERENCES devices ON DELETE CASCADE,
+	paired TEXT NOT NULL REFERENCES devices ON DELETE CASCADE,
+	PRIMARY KEY (device, paired)
+) STRICT;
+ALTER TABLE conversations ADD COLUMN waiting_call TEXT NOT NULL DEFAULT '';
 `}
 
 var pragmas = []string{
@@ -176,3 +183,6 @@ func queryOne[T any](q querier, fields func(*T) []any, query string, args ...any
 	}
 	return values[0], nil
 }
+
+// column is the fields function of a query with one column.
+func column[T any](value *T) []any { return []any{value} }

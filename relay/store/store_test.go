@@ -85,14 +85,21 @@ func TestRevocation(t *testing.T) {
 	if phone.InvitedBy != laptop.Name {
 		t.Errorf("invited by %q", phone.InvitedBy)
 	}
-	check(t, s.Revoke(laptop.ID))
+	tablet := admit(t, s, 4, invite(t, s, phone.ID, Ordinary, time.Hour), "")
+	unusedOfTablet := invite(t, s, tablet.ID, Ordinary, time.Hour)
+	other := admit(t, s, 5, invite(t, s, "", Ordinary, time.Hour), "")
+	if revoked, err := s.Revoke(laptop.ID); err != nil || len(revoked) != 3 || revoked[0].ID != laptop.ID {
+		t.Errorf("revoked %+v, %v", revoked, err)
+	}
 
 	admit(t, s, 1, nil, protocol.ErrRevoked.Code)
 	admit(t, s, 1, invite(t, s, "", Ordinary, time.Hour), protocol.ErrRevoked.Code)
 	admit(t, s, 3, secret, protocol.ErrRevoked.Code)
 	admit(t, s, 3, unused, protocol.ErrRevoked.Code)
-	admit(t, s, 2, nil, "")
-	if devices, _ := s.Devices(); len(devices) != 1 || devices[0].ID != phone.ID {
+	admit(t, s, 3, unusedOfTablet, protocol.ErrRevoked.Code)
+	admit(t, s, 2, nil, protocol.ErrRevoked.Code)
+	admit(t, s, 4, nil, protocol.ErrRevoked.Code)
+	if devices, _ := s.Devices(); len(devices) != 1 || devices[0].ID != other.ID {
 		t.Errorf("devices: %+v", devices)
 	}
 }
@@ -135,6 +142,34 @@ func TestRoutesAreDatedInOrderWhenTheClockGoesBack(t *testing.T) {
 	first, _ := s.DateRoutes(time.Now())
 	if second, err := s.DateRoutes(time.Unix(0, 0)); err != nil || second != first+1 {
 		t.Errorf("got %d after %d, %v", second, first, err)
+	}
+}
+
+func TestFormat1IsMigratedWithItsInviters(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "relay.db")
+	released, err := os.ReadFile("../../test/testdata/format-1/host/relay.db")
+	check(t, errors.Join(err, os.WriteFile(path, released, 0o600)))
+	s, err := Open(path)
+	check(t, err)
+	defer s.Close()
+
+	devices, err := s.Devices()
+	if err != nil || len(devices) != 2 || devices[1].Inviter != devices[0].ID {
+		t.Fatalf("devices: %+v, %v", devices, err)
+	}
+	added := admit(t, s, 1, invite(t, s, "", Guest, time.Hour), "")
+	if unseen, err := s.UnseenPairings(devices[0].ID); err != nil || len(unseen) != 1 || unseen[0].ID != added.ID {
+		t.Errorf("unseen: %+v, %v", unseen, err)
+	}
+	conversations, err := s.Conversations()
+	if err != nil || len(conversations) != 2 {
+		t.Fatalf("conversations: %+v, %v", conversations, err)
+	}
+	if waiting, err := s.WaitingCall(conversations[0].ID); err != nil || waiting != "" {
+		t.Errorf("waiting: %q, %v", waiting, err)
+	}
+	if revoked, err := s.Revoke(devices[0].ID); err != nil || len(revoked) != 2 {
+		t.Errorf("revoked: %+v, %v", revoked, err)
 	}
 }
 

@@ -31,11 +31,12 @@ export function Console({ link }: { link: Link }) {
 function Invite({ link, routes }: { link: Link; routes: string }) {
   const [invitation, setInvitation] = useState<Invitation>();
   const [round, renew] = useState({});
+  const [guest, setGuest] = useState(false);
   useEffect(() => {
     const replaced = new AbortController();
-    link.deliver("invite", {}, replaced.signal).then(setInvitation, () => {});
+    link.deliver("invite", { guest }, replaced.signal).then(setInvitation, () => {});
     return () => replaced.abort();
-  }, [link, routes, round]);
+  }, [link, routes, round, guest]);
   useEffect(() => {
     if (!invitation) return undefined;
     const timer = setTimeout(() => renew({}), invitation.expiresAt - Date.now());
@@ -47,7 +48,12 @@ function Invite({ link, routes }: { link: Link; routes: string }) {
   }, [link, invitation]);
   return (
     <Panel title={words.pairDevice}>
-      {invitation && <InvitationView invitation={invitation} copyLabel={words.copyForExtension} />}
+      {invitation && Boolean(invitation.guest) === guest && (
+        <InvitationView invitation={invitation} copyLabel={words.copyForExtension} />
+      )}
+      <label>
+        <input type="checkbox" checked={guest} onChange={() => setGuest(!guest)} /> {words.forGuest}
+      </label>
     </Panel>
   );
 }
@@ -154,6 +160,7 @@ function formatBytes(bytes: number): string {
 
 function Devices({ link }: { link: Link }) {
   const [all = [], change] = usePolled(() => link.request("devices.list", {}));
+  const [former = [], changeFormer] = usePolled(() => link.request("devices.former", {}));
   const devices = all.filter(({ admin }) => !admin);
   return (
     <Panel title={words.devices}>
@@ -162,10 +169,29 @@ function Devices({ link }: { link: Link }) {
           <DeviceRow
             key={device.id}
             device={device}
+            devices={devices}
             revokeLabel={words.revoke}
             onRename={(name) => change(link.request("devices.rename", { id: device.id, name }))}
             onRevoke={() => change(link.request("devices.revoke", { id: device.id }))}
           />
+        ))}
+        {former.map(({ id, name }) => (
+          <li key={id}>
+            <div class="row-text">
+              <strong>{name}</strong>
+              <span class="muted">{`${id} · ${words.revokedOwner}`}</span>
+            </div>
+            {devices
+              .filter((device) => device.name === name && !device.guest && !device.restricted)
+              .map((device) => (
+                <Button
+                  key={device.id}
+                  onClick={() => changeFormer(link.request("devices.transfer", { from: id, to: device.id }))}
+                >
+                  {words.giveTo(`${device.name} (${device.id})`)}
+                </Button>
+              ))}
+          </li>
         ))}
       </ul>
       {devices.length === 0 && <p class="muted">{words.noDevices}</p>}

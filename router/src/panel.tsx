@@ -17,12 +17,14 @@ export function Panel({ title, children }: { title: string; children: ComponentC
 
 interface DeviceRowProps {
   device: Device;
+  /** All paired devices, among which are those that go with this one. */
+  devices: Device[];
   revokeLabel: string;
   onRename(name: string): void;
   onRevoke(): void;
 }
 
-export function DeviceRow({ device, revokeLabel, onRename, onRevoke }: DeviceRowProps) {
+export function DeviceRow({ device, devices, revokeLabel, onRename, onRevoke }: DeviceRowProps) {
   const shared = useScreen().words;
   const [mode, setMode] = useState<"rename" | "revoke">();
   const done = () => setMode(undefined);
@@ -48,10 +50,22 @@ export function DeviceRow({ device, revokeLabel, onRename, onRevoke }: DeviceRow
       <DeviceName device={device} />
       <IconButton icon="edit" label={shared.rename} onClick={() => setMode("rename")} />
       {mode === "revoke" ? (
-        <Confirm question={words.confirmRevoke} label={revokeLabel} onConfirm={onRevoke} onCancel={done} />
+        <Confirm
+          question={words.confirmRevoke(device.name, invitees(device, devices).join(", "))}
+          label={revokeLabel}
+          onConfirm={onRevoke}
+          onCancel={done}
+        />
       ) : (
         <Button onClick={() => setMode("revoke")}>{revokeLabel}</Button>
       )}
     </li>
   );
+}
+
+/** Names the devices that one invited, directly or not. */
+function invitees(inviter: Device, devices: Device[]): string[] {
+  const found = new Set([inviter]);
+  for (const { id } of found) for (const device of devices) if (device.inviter === id) found.add(device);
+  return [...found].slice(1).map(({ name }) => name);
 }

@@ -10,9 +10,9 @@ import { words } from "./words.ts";
 
 /** What a phone can set for itself. */
 export function Settings({ link, pairer }: { link: Link; pairer: Pairer }) {
-  const [devices, change] = usePolled(() => link.request("devices.list", {}));
+  const [devices = [], change] = usePolled(() => link.request("devices.list", {}));
   const ownId = link.state.kind === "connected" ? link.state.welcome.device.id : undefined;
-  const device = devices?.find(({ id }) => id === ownId);
+  const device = devices.find(({ id }) => id === ownId);
   const unpair = async (id: string) => {
     // The host cuts a revoked device off, perhaps before it has answered.
     await link.request("devices.revoke", { id }).catch((error) => {
@@ -27,6 +27,7 @@ export function Settings({ link, pairer }: { link: Link; pairer: Pairer }) {
           <ul class="rows">
             <DeviceRow
               device={device}
+              devices={devices}
               revokeLabel={words.unpair}
               onRename={(name) => change(link.request("devices.rename", { id: device.id, name }))}
               onRevoke={() => change(unpair(device.id))}
@@ -34,7 +35,9 @@ export function Settings({ link, pairer }: { link: Link; pairer: Pairer }) {
           </ul>
         </Panel>
       )}
-      {link.state.kind === "connected" && <Notifications link={link} welcome={link.state.welcome} />}
+      {link.state.kind === "connected" && !link.state.welcome.device.guest && (
+        <Notifications link={link} welcome={link.state.welcome} />
+      )}
       {!matchMedia("(display-mode: standalone)").matches && (
         <Panel title={words.homeScreen}>
           <p>{words.homeScreenHint}</p>

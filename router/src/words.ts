@@ -15,7 +15,8 @@ const en = {
   name: "Name",
   unpair: "Unpair",
   revoke: "Revoke",
-  confirmRevoke: "It will be cut off at once, and will need a new connection string.",
+  confirmRevoke: (name: string, invitees: string) =>
+    `${name} will be cut off at once, and will need a new connection string.${invitees && ` So will the devices that it invited: ${invitees}.`}`,
   pairAgain: "Use a new connection string",
   homeScreen: "Home screen",
   homeScreenHint:
@@ -40,6 +41,9 @@ const en = {
   noTunnels: "Tunnels are turned off.",
   activity: (devices: number, turns: number) => `devices online: ${devices} · turns running: ${turns}`,
   devices: "Devices",
+  forGuest: "For a guest, who sees only their own conversations and invites nobody",
+  revokedOwner: "Revoked, and still owns conversations",
+  giveTo: (name: string) => `Give them to ${name}`,
   noDevices: "No device is paired yet.",
   projects: "Indexed projects",
   wholeProject: "whole folder",
@@ -69,7 +73,8 @@ const fr: typeof en = {
   name: "Nom",
   unpair: "Dissocier",
   revoke: "Révoquer",
-  confirmRevoke: "Il sera coupé aussitôt, et il lui faudra une nouvelle chaîne de connexion.",
+  confirmRevoke: (name, invitees) =>
+    `${name} sera coupé aussitôt, et il lui faudra une nouvelle chaîne de connexion.${invitees && ` De même pour les appareils qu’il a invités : ${invitees}.`}`,
   pairAgain: "Utiliser une nouvelle chaîne de connexion",
   homeScreen: "Écran d’accueil",
   homeScreenHint:
@@ -91,6 +96,9 @@ const fr: typeof en = {
   noTunnels: "Les tunnels sont désactivés.",
   activity: (devices, turns) => `appareils en ligne : ${devices} · tours en cours : ${turns}`,
   devices: "Appareils",
+  forGuest: "Pour un invité, qui ne voit que ses conversations et n’invite personne",
+  revokedOwner: "Révoqué, et possède encore des conversations",
+  giveTo: (name) => `Les donner à ${name}`,
   noDevices: "Aucun appareil n’est encore associé.",
   projects: "Projets indexés",
   wholeProject: "tout le dossier",

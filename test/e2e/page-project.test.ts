@@ -95,7 +95,7 @@ test("a host that dies during a task leaves no card running, and the turn goes o
   await sidebar.card("run_command", "approval").waitFor();
   await host.restart({}, "SIGKILL");
   await sidebar.card("task", "unknown").locator(".fold-summary").click();
-  await sidebar.card("run_command", "unknown").waitFor();
+  await sidebar.card("run_command", "cancelled").waitFor();
   await sidebar.button("Continue").click();
   await sidebar.waitForAnswer("I will check first.");
   expect(model.results()).toEqual([expect.stringContaining("may or may not have taken effect")]);

@@ -100,7 +100,8 @@ export class Sharing implements vscode.Disposable {
     const devices = await this.link.request("devices.list", {});
     const { state } = this.link;
     return devices.filter(
-      ({ id, admin }) => !admin && state.kind === "connected" && id !== state.welcome.device.id,
+      ({ id, admin, guest }) =>
+        !admin && !guest && state.kind === "connected" && id !== state.welcome.device.id,
     );
   }
 }

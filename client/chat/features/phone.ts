@@ -1,5 +1,5 @@
 import type { Unsubscribe } from "../../link/emitter.ts";
-import type { Pairing } from "../../link/protocol.gen.ts";
+import type { Device, Pairing } from "../../link/protocol.gen.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 import type { PhoneView } from "../port.ts";
 
@@ -23,9 +23,11 @@ export class Phone {
       chat.link.on("access", ({ handed }) => this.welcome(handed)),
       chat.link.on("paired", (pairing) => {
         this.paired(pairing);
-        chat.store.notify("info", chat.words.paired(pairing.device.name, pairing.device.invitedBy));
+        this.announce(pairing.device);
       }),
+      chat.link.onState(() => this.catchUpOnPairings()),
     ];
+    this.catchUpOnPairings();
   }
 
   readonly actions = {
@@ -46,6 +48,24 @@ export class Phone {
 
   close(): void {
     for (const unsubscribe of this.subscriptions) unsubscribe();
+  }
+
+  /** Tells of the devices that were paired while this one was away. After a failure, the next connection asks again. */
+  private catchUpOnPairings(): void {
+    const { link } = this.chat;
+    if (link.state.kind !== "connected" || link.state.welcome.device.guest) return;
+    link.request("pairings.unseen", {}).then(
+      (devices) => {
+        for (const device of devices) this.announce(device);
+      },
+      () => {},
+    );
+  }
+
+  private announce(device: Device): void {
+    const { link, store, words } = this.chat;
+    store.notify("info", words.paired(device.name, words.origin(device)));
+    link.notify("pairings.seen", { id: device.id });
   }
 
   /** Opens a conversation that was just handed to this device, unless the user is busy with another. */
@@ -70,7 +90,7 @@ export class Phone {
     const self = this.chat.link.state.kind === "connected" ? this.chat.link.state.welcome.device.id : "";
     const all = await this.chat.link.request("devices.list", {});
     const devices = all
-      .filter(({ id, admin }) => id !== self && !admin)
+      .filter(({ id, admin, guest }) => id !== self && !admin && !guest)
       .sort((a, b) => b.lastSeen - a.lastSeen);
     const invitation = handOver && devices.length > 0 ? null : await this.chat.link.request("invite", {});
     if (conversation === this.chat.store.state.conversation)

@@ -18,7 +18,6 @@ export const en = {
     `This conversation works in ${name}, on another device. To take part, choose “Continue on phone” there.`,
   otherFolder: (name: string) =>
     `This conversation works in ${name}: open that folder to go on, or start a new chat.`,
-  paired: (name: string, inviter: string) => `${name} was paired, invited by ${inviter || "the host"}.`,
 };
 
 export const fr: typeof en = {
@@ -41,5 +40,4 @@ export const fr: typeof en = {
     `Cette conversation travaille dans ${name}, sur un autre appareil. Pour y participer, choisissez-y « Continuer sur le téléphone ».`,
   otherFolder: (name) =>
     `Cette conversation travaille dans ${name} : ouvrez ce dossier pour la poursuivre, ou commencez-en une autre.`,
-  paired: (name, inviter) => `${name} a été associé, sur invitation de ${inviter || "l’hôte"}.`,
 };

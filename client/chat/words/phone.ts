@@ -1,3 +1,5 @@
+import type { Device } from "../../link/protocol.gen.ts";
+
 export const en = {
   pairPhone: "Pair a phone",
   continueOnPhone: "Continue on phone",
@@ -10,7 +12,10 @@ export const en = {
   open: "Open",
   online: "Online",
   lastSeen: (when: string) => `Seen ${when}`,
-  invitedBy: (name: string) => `invited by ${name || "the host"}`,
+  /** The inviter's ID is there so that no name can pass for the host. */
+  origin: ({ guest, inviter, invitedBy }: Device) =>
+    `${guest ? "a guest, " : ""}invited by ${inviter ? `“${invitedBy}” (${inviter})` : "the host"}`,
+  paired: (name: string, origin: string) => `${name} was paired, ${origin}.`,
   pairAnother: "Pair another phone",
   qrCode: "QR code of the connection string",
   scanHint: "Scan it with the phone’s camera.",
@@ -32,7 +37,9 @@ export const fr: typeof en = {
   open: "Ouvrir",
   online: "En ligne",
   lastSeen: (when) => `Vu ${when}`,
-  invitedBy: (name) => `invité par ${name || "l’hôte"}`,
+  origin: ({ guest, inviter, invitedBy }) =>
+    `${guest ? "accès invité, " : ""}sur invitation de ${inviter ? `« ${invitedBy} » (${inviter})` : "l’hôte"}`,
+  paired: (name, origin) => `${name} a été associé, ${origin}.`,
   pairAnother: "Associer un autre téléphone",
   qrCode: "Code QR de la chaîne de connexion",
   scanHint: "Scannez-le avec l’appareil photo du téléphone.",

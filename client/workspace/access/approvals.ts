@@ -20,6 +20,8 @@ export type Consent = "once" | "standing";
 /** The calls that wait for the user, and what the user has granted. Only `answer` can allow a call. */
 export class Approvals {
   readonly pending = new Watched<PendingApproval[]>([]);
+  /** Awaited between the user's consent and the call's going on. */
+  beforeGoingOn?: (call: string) => Promise<void>;
   private readonly settlers = new Map<string, (answer: ApprovalAnswer) => void>();
   private readonly grants = new Set<string>();
 
@@ -66,11 +68,12 @@ export class Approvals {
       const advice = answer.reason?.trim() ? `They said: ${answer.reason}` : "Do not try it another way.";
       throw new ToolError(`The user refused this call. ${advice}`, "refused");
     }
-    if (answer.choice === "once") return "once";
     if (answer.choice === "rule") this.savedRules.add(request.rules ?? []);
     else if (answer.choice === "auto") this.modes.set(request.conversation, "auto");
-    else this.grants.add(`${answer.choice} ${keys[answer.choice]}`);
-    return "standing";
+    else if (answer.choice !== "once") this.grants.add(`${answer.choice} ${keys[answer.choice]}`);
+    await this.beforeGoingOn?.(request.call);
+    signal.throwIfAborted();
+    return answer.choice === "once" ? "once" : "standing";
   }
 
   private checkAskable({ approval }: Pick<PendingApproval, "approval">): void {

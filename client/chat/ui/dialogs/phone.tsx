@@ -39,13 +39,14 @@ export function PhoneDialog({ phone, handedTo }: { phone: PhoneView; handedTo: s
   );
 }
 
-export function DeviceName({ device: { name, online, lastSeen, invitedBy } }: { device: Device }) {
+export function DeviceName({ device }: { device: Device }) {
+  const { id, name, online, lastSeen } = device;
   const { words } = useScreen();
   const presence = online ? words.online : words.lastSeen(timeAgo(lastSeen, words.language));
   return (
     <div class="row-text">
       <strong>{name}</strong>
-      <span class="muted">{`${presence} · ${words.invitedBy(invitedBy)}`}</span>
+      <span class="muted">{`${id} · ${presence} · ${words.origin(device)}`}</span>
     </div>
   );
 }
