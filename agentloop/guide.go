@@ -24,21 +24,39 @@ const (
 var errTakenOver = errors.New("the user stepped in")
 
 // needsGuiding reports whether the evidence says that the model will not make the change with free calls.
-func (t *turn) needsGuiding() bool {
+func (t *turn) needsGuiding(ctx context.Context) bool {
 	p := &t.progress
-	if t.log.Workspace() == nil || !t.offers("read_file", "edit_file", "write_file") || p.refused || t.asked() != intent.Change {
+	if t.log.Workspace() == nil || !t.offers("read_file", "edit_file", "write_file") || t.asked() == intent.Answer {
 		return false
 	}
-	if (p.changed && !p.isFailing()) || t.guidedRequest == p.request {
+	if p.refused || (p.changed && !p.isFailing()) || t.guidedRequest == p.request {
 		return false
 	}
-	if t.log.HasWaiting() {
-		return !intent.NeedsCommands(p.request.Text) && len(prompt.ImagesOf(p.request)) == 0 && t.loop.records.startsGuided(t.log.Model())
-	}
-	if p.hasEdited || t.loop.records.isProven(t.log.Model()) {
+	switch {
+	case t.log.HasWaiting():
+		return t.startsGuided(ctx)
+	case t.asked() != intent.Change:
+		return false
+	case p.hasEdited || t.loop.records.isProven(t.log.Model()):
 		return p.failedSteps >= failedStepsToGuideProven
 	}
 	return p.failedSteps >= failedStepsToGuide || t.log.IsStuck()
+}
+
+// startsGuided reports whether a new message is to skip free calls. If the model cannot be reached, the first step says so.
+func (t *turn) startsGuided(ctx context.Context) bool {
+	request := t.progress.request
+	if intent.NeedsCommands(request.Text) || len(prompt.ImagesOf(request)) > 0 {
+		return false
+	}
+	info, _, err := t.loop.Describe(ctx, t.log.Model())
+	if err != nil || !t.loop.records.startsGuided(info) {
+		return false
+	}
+	if t.asked() == intent.Unclear && t.preparePrompt(ctx, false) == nil && t.progress.foundCode {
+		t.askIntent(ctx)
+	}
+	return t.asked() == intent.Change
 }
 
 // settleIntent has the model say whether a request of unclear wording was for a change, if it only speaks of one or fails.
@@ -54,9 +72,14 @@ func (t *turn) settleIntent(ctx context.Context, r *reply) {
 	if p.hasEdited || t.loop.records.isProven(t.log.Model()) || t.log.Tokens() > maxEvictedTokens {
 		return
 	}
-	t.intents[p.request] = intent.Answer
-	if change, _ := guided.AsksForChange(ctx, guidedTurn{turn: t, unseen: true}, p.request.Text); change {
-		t.intents[p.request] = intent.Change
+	t.askIntent(ctx)
+}
+
+func (t *turn) askIntent(ctx context.Context) {
+	request := t.progress.request
+	t.intents[request] = intent.Answer
+	if change, _ := guided.AsksForChange(ctx, guidedTurn{turn: t, unseen: true}, request.Text); change {
+		t.intents[request] = intent.Change
 	}
 }
 
@@ -103,7 +126,7 @@ func (t *turn) noteOutcome(reason event.EndReason) {
 	}
 }
 
-const guidedNotice = "This model does not use the tools reliably, so it is being guided through the edits one file at a time."
+const guidedNotice = "This model is small, or its tool calls have failed, so it is guided through the edits one file at a time."
 
 // A guidedTurn is the [guided.Host] of a turn.
 type guidedTurn struct {

@@ -1,6 +1,10 @@
 package agentloop
 
-import "sync"
+import (
+	"sync"
+
+	"myai-relay/agentloop/event"
+)
 
 const (
 	// recentTurns is how many of a model's last turns with free calls are evidence.
@@ -9,6 +13,9 @@ const (
 	struggles = 2
 	// retrialInterval is how many turns start guided before the model may try free calls again.
 	retrialInterval = 20
+	// smallModel is the number of weights below which a model with no record starts guided. Such models make
+	// well-formed calls that do the wrong thing, which no later evidence would show: docs/task-suite.md has the figures.
+	smallModel = 3_500_000_000
 )
 
 // modelRecords remembers how each model fared with free calls when it was asked for a change,
@@ -54,9 +61,12 @@ func (m *modelRecords) add(model string, struggled bool) {
 }
 
 // startsGuided reports whether a turn is to skip free calls, and counts it if so.
-func (m *modelRecords) startsGuided(model string) (guided bool) {
-	m.update(model, func(r *modelRecord) {
-		if guided = r.count(true) >= struggles && r.guidedSince < retrialInterval; guided {
+// One good turn with free calls earns the model the next.
+func (m *modelRecords) startsGuided(model event.ModelInfo) (guided bool) {
+	m.update(model.Name, func(r *modelRecord) {
+		isSmall := model.Parameters > 0 && model.Parameters < smallModel
+		lastWentWell := len(r.struggled) > 0 && !r.struggled[len(r.struggled)-1]
+		if guided = (isSmall || r.count(true) >= struggles) && !lastWentWell && r.guidedSince < retrialInterval; guided {
 			r.guidedSince++
 		}
 	})

@@ -71,7 +71,7 @@ func (t *turn) run(ctx context.Context) error {
 		switch end := t.endAfterCheck(); {
 		case end != nil:
 			return t.append(end)
-		case t.needsGuiding():
+		case t.needsGuiding(ctx):
 			next = t.guide
 		case t.log.IsStuck():
 			return t.append(&event.TurnEnd{Reason: event.EndLooping, Error: "The model kept repeating the same call: tell it what to try instead, or choose another model."})

@@ -52,9 +52,11 @@ const (
 type ModelInfo struct {
 	Name string `json:"name"`
 	// Size is in bytes, and zero if unknown.
-	Size   int64 `json:"size"`
-	Tools  bool  `json:"tools"`
-	Vision bool  `json:"vision"`
+	Size int64 `json:"size"`
+	// Parameters is how many weights it has, and zero if unknown.
+	Parameters int64 `json:"parameters,omitempty"`
+	Tools      bool  `json:"tools"`
+	Vision     bool  `json:"vision"`
 	// Cloud marks a model that does not run on the host.
 	Cloud  bool `json:"cloud"`
 	Loaded bool `json:"loaded"`

@@ -964,6 +964,8 @@ export type ModelInfo = {
   name: string;
   /** Size is in bytes, and zero if unknown. */
   size: number;
+  /** Parameters is how many weights it has, and zero if unknown. */
+  parameters?: number;
   tools: boolean;
   vision: boolean;
   /** Cloud marks a model that does not run on the host. */
