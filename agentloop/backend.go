@@ -48,7 +48,36 @@ type Request struct {
 	Format json.RawMessage
 	// Prefill is how the reply is to begin, where the server allows that. It is never emitted.
 	Prefill string
+	// Stop lists texts that end the reply. They are not emitted.
+	Stop []string
 }
+
+// A ThinkingLevel says how much a model that thinks is to do so. The empty level leaves that to the model.
+type ThinkingLevel string
+
+const (
+	ThinkingOff    ThinkingLevel = "off"
+	ThinkingLow    ThinkingLevel = "low"
+	ThinkingMedium ThinkingLevel = "medium"
+	ThinkingHigh   ThinkingLevel = "high"
+)
+
+// Sampling holds the user's choices for every request. The zero value leaves them to the server.
+type Sampling struct {
+	Temperature *float64
+	Thinking    ThinkingLevel
+}
+
+// ThinkingFor returns the level that holds for a request.
+func (s Sampling) ThinkingFor(request Request) ThinkingLevel {
+	if request.NoThinking {
+		return ThinkingOff
+	}
+	return s.Thinking
+}
+
+// MaxCallBytes bounds the calls of one reply. A back end ends the reply there, as out of tokens.
+const MaxCallBytes = maxReplyBytes
 
 // A Reply is what a request yields besides its text.
 type Reply struct {

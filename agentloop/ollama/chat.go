@@ -34,8 +34,8 @@ type chunk struct {
 
 func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func(event.StreamKind, string)) (agentloop.Reply, error) {
 	var reply agentloop.Reply
-	err := b.steering.Chat(request, emit, func(controls endpoint.Controls, emit func(event.StreamKind, string)) error {
-		encoded, err := b.encode(request, controls)
+	err := b.steering.Chat(request, b.config.ThinkingFor(request), emit, func(controls endpoint.Controls, emit func(event.StreamKind, string)) error {
+		encoded, err := b.encode(ctx, request, controls)
 		if err != nil {
 			return err
 		}
@@ -49,6 +49,7 @@ func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func
 
 // stream reads the reply itself, because [api.Client] allocates 8 MB for each request.
 func (b *Backend) stream(ctx context.Context, request *chatRequest, reply *agentloop.Reply, emit func(event.StreamKind, string)) error {
+	callBytes := 0
 	return b.server.Stream(ctx, "api/chat", request, func(line []byte) (bool, error) {
 		var next chunk
 		if err := json.Unmarshal(line, &next); err != nil {
@@ -60,7 +61,13 @@ func (b *Backend) stream(ctx context.Context, request *chatRequest, reply *agent
 		emit(event.StreamThinking, next.Message.Thinking)
 		emit(event.StreamText, next.Message.Content)
 		for _, call := range next.Message.ToolCalls {
-			reply.Calls = append(reply.Calls, event.Call{Name: call.Function.Name, Args: []byte(call.Function.Arguments.String())})
+			args := []byte(call.Function.Arguments.String())
+			reply.Calls = append(reply.Calls, event.Call{Name: call.Function.Name, Args: args})
+			callBytes += endpoint.CallOverhead + len(call.Function.Name) + len(args)
+		}
+		if callBytes > agentloop.MaxCallBytes && !next.Done {
+			reply.OutOfTokens = true
+			return true, nil
 		}
 		reply.OutOfTokens = next.DoneReason == "length"
 		reply.Usage = event.Usage{PromptTokens: next.PromptEvalCount, OutputTokens: next.EvalCount, OutputMillis: next.EvalDuration.Milliseconds()}
@@ -68,18 +75,26 @@ func (b *Backend) stream(ctx context.Context, request *chatRequest, reply *agent
 	})
 }
 
-func (b *Backend) encode(request agentloop.Request, controls endpoint.Controls) (*chatRequest, error) {
+func (b *Backend) encode(ctx context.Context, request agentloop.Request, controls endpoint.Controls) (*chatRequest, error) {
+	messages := endpoint.Messages(request, controls)
 	// Without truncate and shift set to false, Ollama drops the oldest messages and says nothing.
 	out := chatRequest{ChatRequest: api.ChatRequest{
 		Model: request.Model, KeepAlive: b.keepAlive, Stream: new(true), Truncate: new(false), Shift: new(false),
 		Options:  map[string]any{"num_ctx": request.Window},
-		Messages: make([]api.Message, len(request.Messages)),
+		Messages: make([]api.Message, len(messages)),
 	}}
 	if request.MaxTokens > 0 {
 		out.Options["num_predict"] = request.MaxTokens
 	}
-	if request.NoThinking {
-		out.Think = &api.ThinkValue{Value: false}
+	if len(request.Stop) > 0 {
+		out.Options["stop"] = request.Stop
+	}
+	if b.config.Temperature != nil {
+		out.Options["temperature"] = *b.config.Temperature
+	}
+	if controls.Has(endpoint.Effort) {
+		m, _ := b.show(ctx, request.Model, "") // The chat request will tell what is wrong.
+		out.Think = m.think(b.config.ThinkingFor(request))
 	}
 	if controls.Has(endpoint.Format) {
 		out.Format = request.Format
@@ -87,7 +102,7 @@ func (b *Backend) encode(request agentloop.Request, controls endpoint.Controls) 
 	for _, spec := range request.Tools {
 		out.Tools = append(out.Tools, tool{"function", spec})
 	}
-	for i, message := range request.Messages {
+	for i, message := range messages {
 		converted := &out.Messages[i]
 		*converted = api.Message{
 			Role: string(message.Role), Content: message.Text, Thinking: message.Thinking,
@@ -104,10 +119,22 @@ func (b *Backend) encode(request agentloop.Request, controls endpoint.Controls) 
 			converted.ToolCalls = append(converted.ToolCalls, api.ToolCall{ID: call.ID, Function: function})
 		}
 	}
-	if controls.Has(endpoint.Prefill) {
-		out.Messages = append(out.Messages, api.Message{Role: "assistant", Content: request.Prefill})
-	}
 	return &out, nil
+}
+
+// think returns the nearest to a level that the model has.
+func (m facts) think(level agentloop.ThinkingLevel) *api.ThinkValue {
+	switch {
+	case level == agentloop.ThinkingOff && !m.thinking.Supports(false) && m.thinking.Supports("low"):
+		return &api.ThinkValue{Value: "low"}
+	case level == agentloop.ThinkingOff:
+		return &api.ThinkValue{Value: false}
+	case m.thinking.Supports(string(level)):
+		return &api.ThinkValue{Value: string(level)}
+	case m.thinking.Supports(true):
+		return &api.ThinkValue{Value: true}
+	}
+	return nil
 }
 
 func (b *Backend) refused(ctx context.Context, name string, refusal *endpoint.Refusal) error {

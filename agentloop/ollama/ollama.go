@@ -34,6 +34,9 @@ type Config struct {
 	// KeepAlive is how long a model stays loaded after a request. Negative means for ever.
 	// Zero means 30 minutes, or the server's own setting if OLLAMA_KEEP_ALIVE is set.
 	KeepAlive time.Duration
+	// GraphicsMemory, if set, returns the bytes that the GPU of the server at an address may use, or zero if that is unknown.
+	GraphicsMemory func(ctx context.Context, server string) uint64
+	agentloop.Sampling
 }
 
 // A Backend is an [agentloop.Backend].
@@ -58,7 +61,10 @@ type facts struct {
 	digest        string
 	chats, embeds bool
 	// trained is the largest window that the model allows, or zero if unknown.
-	trained int
+	trained            int
+	cacheBytesPerToken int64
+	// thinking is nil for a model that does not think.
+	thinking *model.Thinking
 }
 
 // New does no I/O.
@@ -210,8 +216,14 @@ func (b *Backend) show(ctx context.Context, name, digest string) (facts, error) 
 	m.chats = can(model.CapabilityCompletion) || can(model.CapabilityTools) || len(shown.Capabilities) == 0
 	m.Name, m.Tools, m.Vision = name, can(model.CapabilityTools), can(model.CapabilityVision)
 	m.Cloud = shown.RemoteHost != "" || strings.HasSuffix(name, ":cloud") || strings.HasSuffix(name, "-cloud")
-	trained, _ := shown.ModelInfo[fmt.Sprint(shown.ModelInfo["general.architecture"], ".context_length")].(float64)
-	m.trained = int(trained)
+	m.trained, m.cacheBytesPerToken = modelNumber(shown.ModelInfo, "context_length"), cacheBytesPerToken(shown.ModelInfo)
+	// Older versions of Ollama do not list a model's levels.
+	if m.thinking = shown.Thinking; m.thinking == nil && can(model.CapabilityThinking) {
+		m.thinking = &model.Thinking{Values: []any{false, true}}
+		if architecture := shown.ModelInfo["general.architecture"]; architecture == "gptoss" || architecture == "gpt-oss" {
+			m.thinking.Values = []any{"low", "medium", "high"}
+		}
+	}
 	b.remember(m)
 	return m, nil
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -28,16 +29,21 @@ type standIn struct {
 	// gpuWindow is the largest window that stays on the GPU. Zero means that there is no GPU.
 	gpuWindow int
 	chat      http.HandlerFunc
+	runner    string
 
 	mu    sync.Mutex
 	loads []int
 }
 
 var shown = map[string]string{
-	"coder:latest": `{"capabilities":["completion","tools","vision"],"model_info":{"general.architecture":"qwen3","qwen3.context_length":200000}}`,
-	"small:1b":     `{"capabilities":["completion"],"model_info":{"general.architecture":"llama","llama.context_length":4096}}`,
-	"far:latest":   `{"capabilities":["completion","tools"],"remote_host":"https://ollama.com:443"}`,
-	"embed:latest": `{"capabilities":["embedding"]}`,
+	"coder:latest": `{"capabilities":["completion","tools","vision"],"model_info":{"general.architecture":"qwen3","qwen3.context_length":200000,` +
+		`"qwen3.block_count":32,"qwen3.embedding_length":4096,"qwen3.attention.head_count":32,"qwen3.attention.head_count_kv":8}}`,
+	"oss:latest":     `{"capabilities":["completion","thinking"],"model_info":{"general.architecture":"gptoss"}}`,
+	"thinker:latest": `{"capabilities":["completion","thinking"]}`,
+	"levels:latest":  `{"capabilities":["completion","thinking"],"thinking":{"values":[false,"low","high"],"default":"high"}}`,
+	"small:1b":       `{"capabilities":["completion"],"model_info":{"general.architecture":"llama","llama.context_length":4096}}`,
+	"far:latest":     `{"capabilities":["completion","tools"],"remote_host":"https://ollama.com:443"}`,
+	"embed:latest":   `{"capabilities":["embedding"]}`,
 }
 
 func newStandIn(t *testing.T) *standIn {
@@ -69,7 +75,7 @@ func newStandIn(t *testing.T) *standIn {
 		if len(s.loads) > 0 {
 			size = s.loads[len(s.loads)-1]
 		}
-		fmt.Fprintf(w, `{"models":[{"name":"coder:latest","size":%d,"size_vram":%d}]}`, size, min(size, s.gpuWindow))
+		fmt.Fprintf(w, `{"models":[{"name":"coder:latest","size":%d,"size_vram":%d,"runner":%q}]}`, size, min(size, s.gpuWindow), s.runner)
 	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
@@ -255,4 +261,59 @@ func TestStopCancelsTheRequest(t *testing.T) {
 	_, err := backend(t, Config{URL: server.url}).Chat(ctx, agentloop.Request{Model: "coder"}, discard)
 	want(t, "error", err, context.Canceled)
 	<-cancelled
+}
+
+func TestWindowOfTheMLXRunnerFitsMemory(t *testing.T) {
+	// A token of this model takes 128 KiB. Zero is the memory of another machine.
+	for gibibytes, window := range map[uint64]int{0: 32768, 1: 8192, 4: 16384, 12: 65536, 64: 200000} {
+		server := newStandIn(t)
+		server.gpuWindow, server.runner = 1<<20, "mlx"
+		file := filepath.Join(t.TempDir(), "windows.json")
+		want(t, "error", os.WriteFile(file, []byte(`{"coder:latest":262144}`), 0o600), nil)
+		b := backend(t, Config{URL: server.url, WindowFile: file, GraphicsMemory: func(context.Context, string) uint64 { return gibibytes << 30 }})
+		want(t, "error", b.Prepare(t.Context(), "coder"), nil)
+		_, got, _ := b.Describe(t.Context(), "coder")
+		want(t, fmt.Sprint(gibibytes, " GiB"), got, window)
+	}
+}
+
+func TestThinkingLevels(t *testing.T) {
+	for given, value := range map[string]any{
+		"oss off": "low", "oss high": "high", "thinker off": false, "thinker low": true, "thinker ": nil,
+		"levels off": false, "levels low": "low", "levels medium": nil, "coder high": nil,
+	} {
+		name, level, _ := strings.Cut(given, " ")
+		server := newStandIn(t)
+		server.chat = func(w http.ResponseWriter, r *http.Request) {
+			var request struct{ Think any }
+			_ = json.NewDecoder(r.Body).Decode(&request)
+			want(t, given, request.Think, value)
+			answer(200, `{"done":true}`)(w, r)
+		}
+		_, err := backend(t, Config{URL: server.url, Sampling: agentloop.Sampling{Thinking: agentloop.ThinkingLevel(level)}}).Chat(t.Context(), agentloop.Request{Model: name}, discard)
+		want(t, given, err, nil)
+	}
+}
+
+func TestARejectedFormatIsLeftOut(t *testing.T) {
+	server := newStandIn(t)
+	sent := make(chan string, 3)
+	server.chat = func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if sent <- string(body); strings.Contains(string(body), `"format":{"type":"object"}`) {
+			answer(500, `{"error":"invalid JSON schema in format"}`)(w, r)
+			return
+		}
+		answer(200, `{"done":true}`)(w, r)
+	}
+	b := backend(t, Config{URL: server.url, Sampling: agentloop.Sampling{Temperature: new(0.0)}})
+	for range 2 {
+		_, err := b.Chat(t.Context(), agentloop.Request{Model: "coder", Format: []byte(`{"type":"object"}`), Prefill: "So", Stop: []string{"END"}}, discard)
+		want(t, "error", err, nil)
+	}
+	want(t, "requests", len(sent), 3)
+	body := <-sent
+	for _, part := range []string{`{"role":"assistant","content":"So"}]`, `"stop":["END"]`, `"temperature":0`} {
+		want(t, part+" in "+body, strings.Contains(body, part), true)
+	}
 }

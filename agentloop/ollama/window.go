@@ -64,7 +64,7 @@ func (b *Backend) Prepare(ctx context.Context, name string) error {
 	if settled {
 		return nil
 	}
-	window, measured := largestWindow(first, cmp.Or(m.trained, first), func(window int) placement { return b.place(ctx, name, window) })
+	window, measured := largestWindow(first, cmp.Or(m.trained, first), func(window int) placement { return b.place(ctx, m, window) })
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -94,16 +94,18 @@ func largestWindow(first, limit int, place func(window int) placement) (window i
 }
 
 // place loads a model with a window, and sees where it lies.
-func (b *Backend) place(ctx context.Context, name string, window int) placement {
+func (b *Backend) place(ctx context.Context, m facts, window int) placement {
 	// Any option that differs from those of Chat would make Ollama load the model again.
-	request := &api.GenerateRequest{Model: name, KeepAlive: b.keepAlive, Shift: new(false), Options: map[string]any{"num_ctx": window}}
+	request := &api.GenerateRequest{Model: m.Name, KeepAlive: b.keepAlive, Shift: new(false), Options: map[string]any{"num_ctx": window}}
 	if err := b.client.Generate(ctx, request, func(api.GenerateResponse) error { return nil }); err != nil {
 		if endpoint.LacksMemory(err.Error()) {
 			return spilled
 		}
 		return unplaced
 	}
-	switch loaded := b.running(ctx)[fullName(name)]; {
+	switch loaded := b.running(ctx)[fullName(m.Name)]; {
+	case loaded.Runner == "mlx" || loaded.Details.Format == "safetensors":
+		return b.placeMLX(ctx, m, loaded.Size, window)
 	case loaded.SizeVRAM == 0:
 		return unplaced
 	case loaded.SizeVRAM < loaded.Size:
@@ -121,13 +123,19 @@ func (b *Backend) GPUPercent(ctx context.Context, name string) (percent int, loa
 	return int(m.SizeVRAM * 100 / m.Size), true
 }
 
+// savedWindows is the file of windows. One that is a bare map of names dates from when
+// MLX models got windows that were far too large. It reads as empty, so those are found again.
+type savedWindows struct {
+	Windows map[string]int `json:"windows"`
+}
+
 // readWindows reads a cache: whatever is wrong with it, the windows are found again.
 func readWindows(path string) map[string]int {
-	var windows map[string]int
-	if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &windows) != nil || windows == nil {
+	var saved savedWindows
+	if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &saved) != nil || saved.Windows == nil {
 		return map[string]int{}
 	}
-	return windows
+	return saved.Windows
 }
 
 func saveWindow(path, name string, window int) {
@@ -136,7 +144,7 @@ func saveWindow(path, name string, window int) {
 	}
 	windows := readWindows(path)
 	windows[name] = window
-	data, _ := json.Marshal(windows) // Numbers always encode.
+	data, _ := json.Marshal(savedWindows{windows}) // Numbers always encode.
 	if err := os.WriteFile(path, data, 0o600); err != nil {
 		slog.Warn("Could not remember the model's window", "error", err)
 	}

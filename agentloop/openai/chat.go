@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	sdk "github.com/sashabaranov/go-openai"
@@ -20,8 +19,12 @@ import (
 	"myai-relay/agentloop/prompt"
 )
 
-// callIDLength is the only length that Mistral's templates accept.
-const callIDLength = 9
+const (
+	// callIDLength is the only length that Mistral's templates accept.
+	callIDLength = 9
+	// imageTokens is about what a picture takes of the window.
+	imageTokens = 1000
+)
 
 // A chunk is one event of a reply. The client's own type lacks vLLM's reasoning and llama.cpp's timings.
 type chunk struct {
@@ -62,30 +65,51 @@ func (f callFragment) arguments() []byte {
 // Chat reads the stream itself, because the client cannot tell one that ends from one that breaks off.
 func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func(event.StreamKind, string)) (agentloop.Reply, error) {
 	var r reader
-	err := b.steering.Chat(request, emit, func(controls endpoint.Controls, emit func(event.StreamKind, string)) error {
+	err := b.steering.Chat(request, b.config.ThinkingFor(request), emit, func(controls endpoint.Controls, emit func(event.StreamKind, string)) error {
 		r = reader{emit: emit, open: map[int]int{}}
-		return b.server.Stream(ctx, "chat/completions", encode(request, controls), r.read)
+		return b.server.Stream(ctx, "chat/completions", b.encode(request, controls), r.read)
 	})
 	unfinished := errors.Is(err, endpoint.ErrUnfinished)
 	switch {
 	case r.chunks == 0 && r.foreign != "" && (err == nil || unfinished):
 		return agentloop.Reply{}, b.server.Refused(http.StatusOK, "its answer is not a stream of events: "+r.foreign)
-	case r.chunks == 0 && (err == nil || unfinished): // This is how LM Studio reports some overflows.
+	case r.chunks == 0 && (err == nil || unfinished):
 		b.forget(request.Model)
-		return agentloop.Reply{}, endpoint.Overflow()
+		if nearsWindow(request) { // This is how LM Studio reports some overflows.
+			return agentloop.Reply{}, endpoint.Overflow()
+		}
+		return agentloop.Reply{}, b.server.Broken(errors.New("the reply was empty"))
 	case err == nil || (unfinished && r.finished):
 		return r.result(), nil
 	}
 	return agentloop.Reply{}, b.explain(err, request.Model)
 }
 
+// nearsWindow reports whether a prompt may have overflowed, given how rough an estimate of its size is.
+func nearsWindow(request agentloop.Request) bool {
+	tokens := 0
+	for _, tool := range request.Tools {
+		tokens += prompt.EstimateTokens(tool.Description + string(tool.Parameters))
+	}
+	for _, message := range request.Messages {
+		tokens += prompt.EstimateTokens(message.Text) + prompt.EstimateTokens(message.Thinking) + len(message.Images)*imageTokens
+		for _, call := range message.Calls {
+			tokens += prompt.EstimateTokens(string(call.Args))
+		}
+	}
+	return request.Window > 0 && tokens >= request.Window*2/3
+}
+
 // A reader puts a reply together.
 type reader struct {
-	emit     func(event.StreamKind, string)
-	reply    agentloop.Reply
-	calls    []event.Call
-	chunks   int
-	finished bool
+	emit      func(event.StreamKind, string)
+	reply     agentloop.Reply
+	calls     []event.Call
+	callBytes int
+	chunks    int
+	finished  bool
+	// failing is set once the server has announced that its next data is an error.
+	failing bool
 	// foreign is the first line that is neither data nor a comment.
 	foreign string
 	// open is the call that each of the server's indexes stands for now.
@@ -94,14 +118,18 @@ type reader struct {
 
 // read takes one line of server-sent events.
 func (r *reader) read(line []byte) (done bool, err error) {
-	data, ok := bytes.CutPrefix(line, []byte("data:"))
-	if !ok {
-		if r.foreign == "" && line[0] != ':' {
+	field, data, _ := bytes.Cut(line, []byte(":"))
+	data = bytes.TrimSpace(data)
+	switch field := string(field); {
+	case field == "error" || field == "data" && r.failing:
+		return false, &endpoint.Refusal{Status: http.StatusOK, Body: bytes.Clone(data)}
+	case field != "data":
+		r.failing = r.failing || field == "event" && string(data) == "error"
+		if r.foreign == "" && field != "" {
 			r.foreign = string(line)
 		}
 		return false, nil
-	}
-	if data = bytes.TrimSpace(data); string(data) == "[DONE]" {
+	case string(data) == "[DONE]":
 		return true, nil
 	}
 	var next chunk
@@ -120,6 +148,10 @@ func (r *reader) read(line []byte) (done bool, err error) {
 		r.emit(event.StreamText, choice.Delta.Content)
 		for _, fragment := range choice.Delta.ToolCalls {
 			r.addFragment(fragment)
+		}
+		if r.callBytes > agentloop.MaxCallBytes {
+			r.reply.OutOfTokens = true
+			return true, nil
 		}
 		if choice.FinishReason == "error" || choice.FinishReason == "abort" {
 			return false, errors.New("the server gave up during the reply")
@@ -143,12 +175,16 @@ func (r *reader) addFragment(fragment callFragment) {
 	if !known || name != "" && (fragment.ID != "" && fragment.ID != r.calls[at].ID || fragment.ID == "" && index < 0) {
 		at, r.open[index] = len(r.calls), len(r.calls)
 		r.calls = append(r.calls, event.Call{ID: fragment.ID})
+		r.callBytes += endpoint.CallOverhead
 	}
 	call := &r.calls[at]
 	if name != call.Name { // Some repeat the name in every fragment.
 		call.Name += name
+		r.callBytes += len(name)
 	}
-	call.Args = append(call.Args, fragment.arguments()...)
+	arguments := fragment.arguments()
+	call.Args = append(call.Args, arguments...)
+	r.callBytes += len(arguments)
 }
 
 func (r *reader) result() agentloop.Reply {
@@ -163,6 +199,8 @@ func (r *reader) result() agentloop.Reply {
 type body struct {
 	sdk.ChatCompletionRequest
 	Messages []wireMessage `json:"messages"`
+	// Temperature hides the client's field, which leaves out a zero.
+	Temperature *float64 `json:"temperature,omitempty"`
 	// vLLM needs both of these to continue the last message.
 	ContinueFinalMessage bool  `json:"continue_final_message,omitempty"`
 	AddGenerationPrompt  *bool `json:"add_generation_prompt,omitempty"`
@@ -179,12 +217,10 @@ type wireMessage struct {
 	ToolCallID       string         `json:"tool_call_id,omitempty"`
 }
 
-func encode(request agentloop.Request, controls endpoint.Controls) body {
-	var out body
-	out.ChatCompletionRequest = sdk.ChatCompletionRequest{Model: request.Model, MaxTokens: request.MaxTokens, Stream: true, StreamOptions: &sdk.StreamOptions{IncludeUsage: true}}
-	if request.NoThinking {
-		out.ChatTemplateKwargs = map[string]any{"enable_thinking": false}
-	}
+func (b *Backend) encode(request agentloop.Request, controls endpoint.Controls) body {
+	out := body{Temperature: b.config.Temperature}
+	out.ChatCompletionRequest = sdk.ChatCompletionRequest{Model: request.Model, MaxTokens: request.MaxTokens, Stop: request.Stop, Stream: true, StreamOptions: &sdk.StreamOptions{IncludeUsage: true}}
+	out.setThinking(b.config.ThinkingFor(request), controls)
 	if controls.Has(endpoint.Format) {
 		out.ResponseFormat = &sdk.ChatCompletionResponseFormat{
 			Type:       sdk.ChatCompletionResponseFormatTypeJSONSchema,
@@ -194,29 +230,33 @@ func encode(request agentloop.Request, controls endpoint.Controls) body {
 	for _, spec := range request.Tools {
 		out.Tools = append(out.Tools, sdk.Tool{Type: sdk.ToolTypeFunction, Function: &sdk.FunctionDefinition{Name: spec.Name, Description: spec.Description, Parameters: spec.Parameters}})
 	}
-	for _, message := range joinUsers(request.Messages) {
+	for _, message := range endpoint.Messages(request, controls) {
 		out.Messages = append(out.Messages, encodeMessage(message))
 	}
 	if controls.Has(endpoint.Prefill) {
-		out.Messages = append(out.Messages, wireMessage{Role: sdk.ChatMessageRoleAssistant, Content: request.Prefill})
 		out.ContinueFinalMessage, out.AddGenerationPrompt = true, new(false)
 	}
 	return out
 }
 
-// joinUsers makes one message of the user's in a row, which the templates of Gemma and Mistral demand.
-func joinUsers(messages []prompt.Message) []prompt.Message {
-	joined := make([]prompt.Message, 0, len(messages))
-	for i, message := range messages {
-		if i == 0 || message.Role != prompt.RoleUser || messages[i-1].Role != prompt.RoleUser {
-			joined = append(joined, message)
-			continue
-		}
-		last := &joined[len(joined)-1]
-		last.Text += "\n\n" + message.Text
-		last.Images = slices.Concat(last.Images, message.Images)
+// setThinking says the level in two ways: LM Studio reads only the effort, and llama.cpp only the template's arguments.
+func (b *body) setThinking(level agentloop.ThinkingLevel, controls endpoint.Controls) {
+	effort := string(level)
+	if level == agentloop.ThinkingOff {
+		effort = "low" // The least that gpt-oss knows.
 	}
-	return joined
+	if controls.Has(endpoint.TemplateArguments) {
+		b.ChatTemplateKwargs = map[string]any{"enable_thinking": level != agentloop.ThinkingOff}
+	}
+	if !controls.Has(endpoint.Effort) {
+		return
+	}
+	if b.ChatTemplateKwargs != nil {
+		b.ChatTemplateKwargs["reasoning_effort"] = effort
+	}
+	if b.ReasoningEffort = effort; level == agentloop.ThinkingOff && !strings.Contains(strings.ToLower(b.Model), "gpt-oss") {
+		b.ReasoningEffort = "none"
+	}
 }
 
 func encodeMessage(message prompt.Message) wireMessage {
@@ -250,11 +290,15 @@ func (b *Backend) explain(err error, name string) error {
 		return b.server.Broken(err)
 	}
 	status, message := refusal.Status, string(refusal.Body)
-	var reported sdk.ErrorResponse
-	if json.Unmarshal(refusal.Body, &reported) == nil && reported.Error != nil {
-		message = reported.Error.Message
-		if reported.Error.Type == "exceed_context_size_error" {
-			message = reported.Error.Type
+	type details struct{ Message, Type string }
+	var reported struct {
+		details
+		Error details
+	}
+	if json.Unmarshal(refusal.Body, &reported) == nil {
+		found := cmp.Or(reported.Error, reported.details)
+		if message = cmp.Or(found.Message, message); found.Type == "exceed_context_size_error" {
+			message = found.Type
 		}
 	}
 	if strings.Contains(message, "--enable-auto-tool-choice") || strings.Contains(message, "--jinja") || strings.Contains(message, "does not support tools") {

@@ -29,6 +29,7 @@ type Config struct {
 	Key string
 	// Window, unless zero, is used where the server tells of none, or of a larger one.
 	Window int
+	agentloop.Sampling
 }
 
 // A Backend is an [agentloop.Backend].

@@ -197,10 +197,14 @@ func TestHowAReplyEnds(t *testing.T) {
 		"vLLM overflow":      {`400 {"message":"This model's maximum context length is 9000"}`, false, agentloop.ErrOverflow},
 		"aborted":            {events(text, `{"choices":[{"finish_reason":"abort"}]}`, "[DONE]"), false, agentloop.ErrPassing},
 		"no stream":          {`{"choices":[{"message":{"content":"Ok"}}]}`, false, agentloop.ErrPassing},
-		"LM Studio overflow": {"", false, agentloop.ErrOverflow},
+		"empty":              {"", false, agentloop.ErrPassing},
+		"only the end":       {events("[DONE]"), false, agentloop.ErrPassing},
+		"error line":         {events(text) + `error: {"code":500,"message":"crashed"}` + "\n" + events("[DONE]"), false, agentloop.ErrPassing},
+		"error event":        {events(text) + "event: error\n" + events(`{"message":"crashed"}`, "[DONE]"), false, agentloop.ErrPassing},
+		"overflow line":      {`error: {"message":"no","type":"exceed_context_size_error"}`, false, agentloop.ErrOverflow},
 	} {
 		b, _ := serve(t, Config{}, map[string]string{chatPath: test.page})
-		reply, err := b.Chat(t.Context(), agentloop.Request{Model: "coder"}, func(event.StreamKind, string) {})
+		reply, err := b.Chat(t.Context(), agentloop.Request{Model: "coder", Window: 4096}, func(event.StreamKind, string) {})
 		if !errors.Is(err, test.kind) || reply.OutOfTokens != test.cut {
 			t.Errorf("%s: got %+v, %v", name, reply, err)
 		}
@@ -218,5 +222,54 @@ func TestAServerThatListsNoModelsCanBeUsed(t *testing.T) {
 	b, _ := serve(t, Config{}, nil)
 	if info, window, err := b.Describe(t.Context(), "coder"); err != nil || !info.Tools || window != assumedWindow {
 		t.Errorf("got %+v, %d, %v", info, window, err)
+	}
+}
+
+func TestAnEmptyStreamNearTheWindowIsAnOverflow(t *testing.T) {
+	b, _ := serve(t, Config{}, map[string]string{chatPath: ""})
+	request := agentloop.Request{Window: 4096, Messages: []prompt.Message{{Role: prompt.RoleUser, Text: strings.Repeat("word ", 2500)}}}
+	if _, err := b.Chat(t.Context(), request, nil); !errors.Is(err, agentloop.ErrOverflow) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestEndlessCallsEndAtTheLimit(t *testing.T) {
+	for _, function := range []string{`"index":0,"function":{"arguments":"` + strings.Repeat("x", 4096) + `"}`, `"function":{"name":"ls"}`} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			for err := error(nil); err == nil; {
+				_, err = fmt.Fprint(w, events(`{"choices":[{"delta":{"tool_calls":[{`+function+`}]}}]}`))
+			}
+		}))
+		t.Cleanup(server.Close)
+		b, _ := New(Config{URL: server.URL})
+		reply, err := b.Chat(t.Context(), agentloop.Request{}, func(event.StreamKind, string) {})
+		if err != nil || !reply.OutOfTokens || len(reply.Calls[0].Args) > agentloop.MaxCallBytes+4096 {
+			t.Errorf("got %d calls, %v", len(reply.Calls), err)
+		}
+	}
+}
+
+func TestSteering(t *testing.T) {
+	cold := agentloop.Sampling{Temperature: new(0.0), Thinking: agentloop.ThinkingHigh}
+	for _, test := range []struct {
+		sampling agentloop.Sampling
+		request  agentloop.Request
+		want     []string
+	}{
+		{cold, agentloop.Request{}, []string{`"temperature":0`, `"reasoning_effort":"high"`, `"enable_thinking":true`}},
+		{cold, agentloop.Request{NoThinking: true}, []string{`"reasoning_effort":"none"`, `"enable_thinking":false`}},
+		{cold, agentloop.Request{NoThinking: true, Model: "openai/gpt-oss-20b"}, []string{`"reasoning_effort":"low",`, `"reasoning_effort":"low"}`}},
+		{cold, agentloop.Request{Format: []byte(`{"type":"object"}`), Stop: []string{"END"}}, []string{`"schema":{"type":"object"}`, `"stop":["END"]`}},
+		{cold, agentloop.Request{Prefill: "So"}, []string{`{"role":"assistant","content":"So"}]`, `"continue_final_message":true,"add_generation_prompt":false`}},
+		{agentloop.Sampling{}, agentloop.Request{Model: "m"}, []string{`{"model":"m","stream":true,"stream_options":{"include_usage":true},"messages":null}`}},
+	} {
+		b, sent := serve(t, Config{Sampling: test.sampling}, map[string]string{chatPath: events(`{"choices":[]}`, "[DONE]")})
+		_, err := b.Chat(t.Context(), test.request, nil)
+		body := <-sent
+		for _, part := range test.want {
+			if err != nil || !strings.Contains(body, part) {
+				t.Errorf("%s is missing from %s: %v", part, body, err)
+			}
+		}
 	}
 }

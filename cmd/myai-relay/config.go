@@ -48,6 +48,9 @@ type config struct {
 	KeepAlive duration `toml:"keep_alive"`
 	StepLimit int      `toml:"step_limit"`
 
+	Temperature temperature `toml:"temperature"`
+	Thinking    string      `toml:"thinking"`
+
 	// Models maps the model names in projects' agents to the server's.
 	Models map[string]string `toml:"models"`
 	Debate struct {
@@ -91,6 +94,8 @@ func (c *config) bindFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.Ollama, "ollama", c.Ollama, "`URL` of Ollama (default $OLLAMA_HOST, else this machine's)")
 	flags.StringVar(&c.OpenAI, "openai", c.OpenAI, "`URL` of an OpenAI-style server, instead of Ollama")
 	flags.StringVar(&c.Model, "model", c.Model, "`name` of the default model (default: an installed one that can call tools)")
+	flags.Var(&c.Temperature, "temperature", "how freely the model picks its words, from 0 to 2 (default: the model's own)")
+	flags.StringVar(&c.Thinking, "thinking", c.Thinking, "`level` of thinking: off, low, medium or high (default: the model's own)")
 }
 
 // loadConfig reads config.toml, then lets the flags that were given override it.
@@ -175,6 +180,7 @@ func (c *config) settle() error {
 
 	c.RouterURL = strings.TrimSuffix(c.RouterURL, "/router.html")
 	problems := []error{
+		checkThinking(c.Thinking),
 		tidyURL("router_url", &c.RouterURL), tidyURL("rendezvous", &c.Rendezvous), tidyURL("notifications", &c.Notifications),
 	}
 	c.Advertise = slices.DeleteFunc(c.Advertise, func(address string) bool { return address == "" })

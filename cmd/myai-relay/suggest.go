@@ -41,7 +41,7 @@ func suggestModel(m machineMemory) string {
 
 // suggestion returns a model for the Ollama at an address, and why that one.
 func suggestion(ctx context.Context, server string) (model, reason string) {
-	if address, err := url.Parse(server); err != nil || !isLoopbackHost(address.Hostname()) {
+	if !isOnThisMachine(server) {
 		return suggestModel(machineMemory{graphics: 6}), "runs on most machines"
 	}
 	m := machineMemory{gibibytes(graphicsMemory(ctx)), gibibytes(memory.TotalMemory())}
@@ -49,6 +49,19 @@ func suggestion(ctx context.Context, server string) (model, reason string) {
 		return suggestModel(m), fmt.Sprintf("suits %d GB of memory with no GPU", m.system)
 	}
 	return suggestModel(m), fmt.Sprintf("suits %d GB of graphics memory", m.graphics)
+}
+
+func isOnThisMachine(server string) bool {
+	address, err := url.Parse(server)
+	return err == nil && isLoopbackHost(address.Hostname())
+}
+
+// serverGraphicsMemory is zero for a server on another machine, whose memory is unknown.
+func serverGraphicsMemory(ctx context.Context, server string) uint64 {
+	if !isOnThisMachine(server) {
+		return 0
+	}
+	return graphicsMemory(ctx)
 }
 
 func gibibytes(bytes uint64) int { return int((bytes + gibibyte/2) / gibibyte) }

@@ -96,6 +96,7 @@ func (e *Endpoint) Broken(err error) error {
 var overflowPhrases = []string{
 	"exceeds the available context", "longer than the context length", "exceeds the context length", "exceed_context_size",
 	"maximum context length", "context_length_exceeded", "trying to keep the first", "context size has been exceeded",
+	"cannot truncate prompt with n_keep",
 }
 
 // Refused explains an error that the server reported. The status is 200 if that came during a reply.

@@ -38,6 +38,9 @@ func (e *Endpoint) Get(ctx context.Context, path string) ([]byte, error) {
 // ErrUnfinished is the error of a stream that ends early.
 var ErrUnfinished = errors.New("the reply ended before its final chunk")
 
+// CallOverhead is what a call counts towards the limit of a reply besides its name and arguments.
+const CallOverhead = 1024
+
 // Stream posts request as JSON, and passes each line of the answer to read until
 // that is done. It has no time limit: reading a long prompt can take many minutes.
 func (e *Endpoint) Stream(ctx context.Context, path string, request any, read func(line []byte) (done bool, err error)) error {

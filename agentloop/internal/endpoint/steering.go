@@ -2,7 +2,9 @@ package endpoint
 
 import (
 	"errors"
+	"math/bits"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
@@ -16,15 +18,24 @@ type Controls uint8
 const (
 	// Effort is the level of thinking, by name.
 	Effort Controls = 1 << iota
+	// TemplateArguments are values for the model's chat template.
+	TemplateArguments
 	Prefill
 	Format
+	allControls = Effort | TemplateArguments | Prefill | Format
 )
 
 // Has reports whether a control is in the set.
 func (c Controls) Has(control Controls) bool { return c&control != 0 }
 
 // smallestFirst lists every set, so that no more is given up than a server demands.
-var smallestFirst = []Controls{0, Effort, Prefill, Format, Effort | Prefill, Effort | Format, Prefill | Format, Effort | Prefill | Format}
+var smallestFirst = func() (sets []Controls) {
+	for set := range allControls + 1 {
+		sets = append(sets, set)
+	}
+	slices.SortStableFunc(sets, func(a, b Controls) int { return bits.OnesCount8(uint8(a)) - bits.OnesCount8(uint8(b)) })
+	return sets
+}()
 
 // controlPhrases tell a server that rejects a control with status 500 from one that has crashed.
 var controlPhrases = []string{"schema", "grammar", "format", "prefill", "assistant", "continue_final_message", "reasoning", "think"}
@@ -32,14 +43,21 @@ var controlPhrases = []string{"schema", "grammar", "format", "prefill", "assista
 // Steering remembers which controls each model's server has rejected. The zero value is ready, and safe for concurrent use.
 type Steering struct {
 	mu       sync.Mutex
-	rejected map[string]Controls
+	rejected map[steered]Controls
+}
+
+// steered includes the level of thinking, because a server may take one level and reject another.
+type steered struct {
+	model    string
+	thinking agentloop.ThinkingLevel
 }
 
 // Chat calls send with the controls that the request uses, and again with fewer for as long as the server rejects it.
 // It keeps the prefill out of the text, because some servers repeat it. Its error is one that send returned.
-func (s *Steering) Chat(request agentloop.Request, emit func(event.StreamKind, string), send func(Controls, func(event.StreamKind, string)) error) error {
+func (s *Steering) Chat(request agentloop.Request, thinking agentloop.ThinkingLevel, emit func(event.StreamKind, string), send func(Controls, func(event.StreamKind, string)) error) error {
+	key := steered{request.Model, thinking}
 	s.mu.Lock()
-	wanted := controlsOf(request) &^ s.rejected[request.Model]
+	wanted := controlsOf(request, thinking) &^ s.rejected[key]
 	s.mu.Unlock()
 	var err error
 	for _, dropped := range smallestFirst {
@@ -53,25 +71,25 @@ func (s *Steering) Chat(request agentloop.Request, emit func(event.StreamKind, s
 			continue
 		}
 		if _, refused := errors.AsType[*Refusal](err); dropped != 0 && (err == nil || !refused && filter.began) {
-			s.remember(request.Model, dropped)
+			s.remember(key, dropped)
 		}
 		break
 	}
 	return err
 }
 
-func (s *Steering) remember(model string, rejected Controls) {
+func (s *Steering) remember(key steered, rejected Controls) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.rejected == nil {
-		s.rejected = map[string]Controls{}
+		s.rejected = map[steered]Controls{}
 	}
-	s.rejected[model] |= rejected
+	s.rejected[key] |= rejected
 }
 
-func controlsOf(request agentloop.Request) (controls Controls) {
-	if request.NoThinking {
-		controls |= Effort
+func controlsOf(request agentloop.Request, thinking agentloop.ThinkingLevel) (controls Controls) {
+	if thinking != "" {
+		controls |= Effort | TemplateArguments
 	}
 	if request.Prefill != "" {
 		controls |= Prefill

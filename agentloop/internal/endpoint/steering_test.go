@@ -12,8 +12,7 @@ import (
 type emitter = func(event.StreamKind, string)
 
 func TestRejectedControlsAreDroppedAndRemembered(t *testing.T) {
-	const all = Effort | Prefill | Format
-	request := agentloop.Request{Model: "m", NoThinking: true, Prefill: "{", Format: []byte("{}")}
+	request := agentloop.Request{Model: "m", Prefill: "{", Format: []byte("{}")}
 	for _, rejected := range smallestFirst {
 		var steering Steering
 		var sent []Controls
@@ -23,10 +22,10 @@ func TestRejectedControlsAreDroppedAndRemembered(t *testing.T) {
 			}
 			return nil
 		}
-		first := steering.Chat(request, nil, send)
+		first := steering.Chat(request, agentloop.ThinkingOff, nil, send)
 		sent = nil
-		if err := steering.Chat(request, nil, send); first != nil || err != nil || !slices.Equal(sent, []Controls{all &^ rejected}) {
-			t.Errorf("a server that rejects %03b was then sent %03b: %v, %v", rejected, sent, first, err)
+		if err := steering.Chat(request, agentloop.ThinkingOff, nil, send); first != nil || err != nil || !slices.Equal(sent, []Controls{allControls &^ rejected}) {
+			t.Errorf("a server that rejects %04b was then sent %04b: %v, %v", rejected, sent, first, err)
 		}
 	}
 }
@@ -41,7 +40,7 @@ func TestOtherFailuresCostNoControl(t *testing.T) {
 	} {
 		var steering Steering
 		sent := 0
-		err := steering.Chat(request, nil, func(Controls, emitter) error { sent++; return refusal })
+		err := steering.Chat(request, "", nil, func(Controls, emitter) error { sent++; return refusal })
 		if err == nil || sent != requests || len(steering.rejected) != 0 {
 			t.Errorf("%v: %d requests, %v, remembered %v", refusal, sent, err, steering.rejected)
 		}
@@ -51,7 +50,7 @@ func TestOtherFailuresCostNoControl(t *testing.T) {
 func TestThePrefillIsNeverEmitted(t *testing.T) {
 	for pieces, want := range map[string]string{"Sure|: |yes": "yes", "Sure: yes|!": "yes!", "yes|Sure: ": "yesSure: ", "Su|gar": "Sugar", "Su": "Su"} {
 		got := ""
-		_ = new(Steering).Chat(agentloop.Request{Prefill: "Sure: "}, func(_ event.StreamKind, piece string) { got += piece }, func(_ Controls, emit emitter) error {
+		_ = new(Steering).Chat(agentloop.Request{Prefill: "Sure: "}, "", func(_ event.StreamKind, piece string) { got += piece }, func(_ Controls, emit emitter) error {
 			for piece := range strings.SplitSeq(pieces, "|") {
 				emit(event.StreamText, piece)
 			}
