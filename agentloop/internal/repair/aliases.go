@@ -23,12 +23,13 @@ var (
 		"content":          {"contents", "text", "filetext", "filecontent"},
 		"old_string":       {"old", "oldstr", "oldtext", "search", "find"},
 		"new_string":       {"new", "newstr", "newtext", "replace", "replacement"},
-		"offset":           {"startline", "linestart", "start"},
+		"offset":           {"startline", "linestart", "start", "firstline", "fromline"},
 		"limit":            {"maxlines", "numlines"},
 		"line":             {"linenumber"},
 		"pattern":          {"query", "regex", "glob", "globpattern"},
 		"glob":             {"include", "filepattern"},
 		"case_insensitive": {"ignorecase", "i"},
+		"context":          {"contextlines", "c"},
 		"command":          {"cmd"},
 		"cwd":              {"workdir", "workingdirectory", "dir", "directory"},
 		"timeout_seconds":  {"timeout"},
@@ -45,6 +46,9 @@ var (
 
 // match returns the one of names that given stands for, or "".
 func match(given string, names []string, aliases map[string][]string) string {
+	if slices.Contains(names, given) {
+		return given
+	}
 	given = fold(given)
 	if i := slices.IndexFunc(names, func(name string) bool { return fold(name) == given }); i >= 0 {
 		return names[i]

@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -10,33 +9,73 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/invopop/jsonschema"
 )
 
-// conform returns value in the type that schema asks for. Errors call it name.
-func conform(value any, schema *jsonschema.Schema, name string) (any, error) {
-	switch schema.Type {
+// maxDepth bounds how deep values are checked. A schema that refers to itself could wrap a value for ever.
+const maxDepth = 16
+
+// conform returns value in a type that the schema allows. Errors call it name.
+func conform(value any, s schema, name string, depth int) (any, error) {
+	forms := s.forms()
+	if depth == maxDepth {
+		return value, nil
+	}
+	if len(forms) > 1 && value != nil {
+		forms = slices.DeleteFunc(forms, func(form schema) bool { return form.kind == "null" })
+	}
+	if len(forms) == 1 {
+		return conformTo(value, forms[0], name, depth)
+	}
+	// Among several types, the value's own comes first, and then the one that it spells as text.
+	candidates := []any{value}
+	if text, ok := value.(string); ok {
+		if spelled, err := decode(text); err == nil {
+			candidates = append(candidates, spelled)
+		}
+	}
+	for _, candidate := range candidates {
+		switch fitting := slices.DeleteFunc(slices.Clone(forms), func(form schema) bool { return !form.takes(candidate) }); {
+		case len(fitting) == 1:
+			return conformTo(candidate, fitting[0], name, depth)
+		case len(fitting) > 1:
+			return candidate, nil
+		}
+	}
+	return value, nil
+}
+
+func conformTo(value any, form schema, name string, depth int) (any, error) {
+	switch text := func() string { return strings.TrimSpace(fmt.Sprint(value)) }; form.kind {
 	case "string":
 		return conformString(value, name)
 	case "integer":
-		number, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(value)), 64)
-		if err != nil || number != math.Trunc(number) || math.Abs(number) > math.MaxInt32 {
-			return nil, fmt.Errorf("%s must be a whole number", name)
+		return conformInteger(value, name)
+	case "number":
+		if number, _ := decode(text()); form.takes(number) {
+			return number, nil
 		}
-		return int(number), nil
+		return nil, fmt.Errorf("%s must be a number", name)
 	case "boolean":
-		flag, err := strconv.ParseBool(strings.TrimSpace(fmt.Sprint(value)))
+		flag, err := strconv.ParseBool(text())
 		if err != nil {
 			return nil, fmt.Errorf("%s must be true or false", name)
 		}
 		return flag, nil
 	case "array":
-		return conformArray(value, schema, name)
+		return conformArray(value, form, name, depth+1)
 	case "object":
-		return conformObject(value, schema, name)
+		return conformObject(value, form, name, depth+1)
 	}
 	return value, nil
+}
+
+func conformInteger(value any, name string) (int64, error) {
+	const maxExact = 1<<53 - 1
+	number, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(value)), 64)
+	if err != nil || number != math.Trunc(number) || math.Abs(number) > maxExact {
+		return 0, fmt.Errorf("%s must be a whole number", name)
+	}
+	return int64(number), nil
 }
 
 func conformString(value any, name string) (any, error) {
@@ -49,42 +88,50 @@ func conformString(value any, name string) (any, error) {
 	return nil, fmt.Errorf("%s must be a string", name)
 }
 
-func conformArray(value any, schema *jsonschema.Schema, name string) (any, error) {
+func conformArray(value any, form schema, name string, depth int) (any, error) {
 	items, ok := unwrap(value).([]any)
 	if !ok {
 		items = []any{value}
 	}
+	if form.has("prefixItems") {
+		return items, nil
+	}
+	itemSchema := form.items()
 	conformed := make([]any, len(items))
 	for i, item := range items {
 		var err error
-		if conformed[i], err = conform(item, schema.Items, fmt.Sprintf("%s[%d]", name, i)); err != nil {
+		if conformed[i], err = conform(item, itemSchema, fmt.Sprintf("%s[%d]", name, i), depth); err != nil {
 			return nil, err
 		}
 	}
 	return conformed, nil
 }
 
-func conformObject(value any, schema *jsonschema.Schema, name string) (any, error) {
+func conformObject(value any, form schema, name string, depth int) (map[string]any, error) {
+	names, required, open := form.propertyNames(), form.required(), form.isOpen()
 	given, ok := unwrap(value).(map[string]any)
-	if !ok && len(schema.Required) != 1 {
+	if !ok && len(required) != 1 {
 		return nil, fmt.Errorf("%s must be an object", name)
 	}
 	// An option may be given as its label alone, and a list of one question as that question.
-	if !ok || isLoneItem(given, schema) {
-		given = map[string]any{schema.Required[0]: value}
+	if !ok || !open && len(names) == 1 && len(required) == 1 && isLoneItem(given, form, required[0]) {
+		given = map[string]any{required[0]: value}
 	}
 	prefix := strings.TrimPrefix(name+".", ".")
-	names := propertyNames(schema)
 	conformed := map[string]any{}
 	for _, key := range slices.Sorted(maps.Keys(given)) {
-		property := match(key, names, argumentAliases)
-		if property == "" && !isBlank(given[key]) && !slices.Contains(remarks, key) {
+		property := key
+		if !open && !slices.Contains(required, key) {
+			property = match(key, names, argumentAliases)
+		}
+		if !open && property == "" && !isBlank(given[key]) && !slices.Contains(remarks, key) {
 			return nil, fmt.Errorf("there is no argument %q", prefix+key)
 		}
-		if property == "" || given[key] == nil || (given[key] == "" && !slices.Contains(schema.Required, property)) {
+		propertySchema := form.property(property)
+		if !open && property == "" || standsForNothing(given[key], propertySchema, property, slices.Contains(required, property)) {
 			continue
 		}
-		item, err := conform(given[key], schema.Properties.Value(property), prefix+property)
+		item, err := conform(given[key], propertySchema, prefix+property, depth)
 		if err != nil {
 			return nil, err
 		}
@@ -93,13 +140,26 @@ func conformObject(value any, schema *jsonschema.Schema, name string) (any, erro
 		}
 		conformed[property] = item
 	}
-	return conformed, checkRequired(conformed, schema, prefix)
+	return conformed, checkRequired(conformed, required, prefix)
 }
 
-func checkRequired(object map[string]any, schema *jsonschema.Schema, prefix string) error {
+// standsForNothing reports whether a model wrote a value only to fill an argument that it did not need.
+func standsForNothing(value any, s schema, property string, required bool) bool {
+	if list, isList := unwrap(value).([]any); isList && len(list) == 0 {
+		return property == "questions"
+	}
+	if value != nil && (value != "" || required) {
+		return false
+	}
+	taken := slices.ContainsFunc(s.forms(), func(form schema) bool { return form.takes(value) })
+	// In the arguments that are known here, such as a path, an empty text means nothing.
+	return !taken || value == "" && argumentAliases[property] != nil
+}
+
+func checkRequired(object map[string]any, required []string, prefix string) error {
 	var missing []string
-	for _, property := range schema.Required {
-		if list, isList := object[property].([]any); object[property] == nil || (isList && len(list) == 0) {
+	for _, property := range required {
+		if _, given := object[property]; !given {
 			missing = append(missing, prefix+property)
 		}
 	}
@@ -112,13 +172,10 @@ func checkRequired(object map[string]any, schema *jsonschema.Schema, prefix stri
 	return fmt.Errorf("the arguments %s are missing", strings.Join(missing, " and "))
 }
 
-// isLoneItem reports whether given is an item of the list that is schema's only property.
-func isLoneItem(given map[string]any, schema *jsonschema.Schema) bool {
-	if len(schema.Required) != 1 || schema.Properties.Len() != 1 {
-		return false
-	}
-	item := cmp.Or(schema.Properties.Value(schema.Required[0]).Items, &jsonschema.Schema{})
-	return len(item.Required) > 0 && given[item.Required[0]] != nil && given[schema.Required[0]] == nil
+// isLoneItem reports whether given is an item of the list that is an object's only property.
+func isLoneItem(given map[string]any, object schema, list string) bool {
+	required := object.property(list).forms()[0].items().forms()[0].required()
+	return len(required) > 0 && given[required[0]] != nil && given[list] == nil
 }
 
 // unwrap decodes a list or an object that came as a string, as they all do in XML-style calls.

@@ -11,8 +11,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-
-	"github.com/invopop/jsonschema"
 )
 
 // maxNameLength bounds what is kept of an unknown name.
@@ -40,6 +38,10 @@ func (t *Toolbox) Empty() bool { return len(t.names) == 0 }
 func (t *Toolbox) Knows(name string) bool { return t.find(name) != "" }
 
 func (t *Toolbox) find(name string) string {
+	if slices.Contains(t.names, name) {
+		return name
+	}
+	name, _, _ = strings.Cut(name, "<|") // Servers leave pieces of gpt-oss's header in the name.
 	// Models trained on namespaces write functions.read_file.
 	return match(name[strings.LastIndexByte(name, '.')+1:], t.names, toolAliases)
 }
@@ -56,19 +58,29 @@ func (t *Toolbox) Repair(name string, arguments []byte) (string, json.RawMessage
 		}
 		return name, encode(given), fmt.Errorf("there is no tool %q. The tools are: %s", name, strings.Join(t.names, ", "))
 	}
-	var schema jsonschema.Schema
-	if err := json.Unmarshal(t.parameters[tool], &schema); err != nil {
-		return tool, encode(given), err
-	}
-	var repaired any
-	err := parseErr
-	if err == nil {
-		repaired, err = conform(given, &schema, "")
+	parameters := parseSchema(t.parameters[tool])
+	repaired, err := given, parseErr
+	// Arguments are an object, whatever the schema says. If it offers several kinds of object, the tool judges.
+	forms := slices.DeleteFunc(parameters.forms(), func(form schema) bool { return !form.takes(given) })
+	if len(forms) == 1 {
+		if parameters = forms[0]; err == nil {
+			repaired, err = conformArguments(given, parameters)
+		}
 	}
 	if err != nil {
-		return tool, encode(given), fmt.Errorf("nothing was done: %w. Call %s(%s)", err, tool, usage(&schema))
+		return tool, encode(given), fmt.Errorf("nothing was done: %w. Call %s(%s)", err, tool, usage(parameters))
 	}
 	return tool, encode(repaired), nil
+}
+
+func conformArguments(given map[string]any, parameters schema) (map[string]any, error) {
+	if !parameters.isOpen() {
+		var err error
+		if given, err = mendLineRange(given, parameters.propertyNames()); err != nil {
+			return nil, err
+		}
+	}
+	return conformObject(given, parameters, "", 0)
 }
 
 // parseObject decodes arguments, which may be absent or wrapped in a JSON string. Its map is never nil.
@@ -115,19 +127,12 @@ func encode(value any) json.RawMessage {
 }
 
 // usage lists a tool's arguments, with a question mark after optional ones.
-func usage(schema *jsonschema.Schema) string {
-	names := propertyNames(schema)
+func usage(parameters schema) string {
+	names, required := parameters.propertyNames(), parameters.required()
 	for i, name := range names {
-		if !slices.Contains(schema.Required, name) {
+		if !slices.Contains(required, name) {
 			names[i] += "?"
 		}
 	}
 	return strings.Join(names, ", ")
-}
-
-func propertyNames(schema *jsonschema.Schema) []string {
-	if schema.Properties == nil {
-		return nil
-	}
-	return slices.Collect(schema.Properties.KeysFromOldest())
 }

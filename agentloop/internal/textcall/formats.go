@@ -3,6 +3,7 @@ package textcall
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -15,6 +16,15 @@ type parsed struct {
 	thinking string
 	// unfinished is set if the text ends before the call does.
 	unfinished bool
+	// untagged is set if no markup says that the calls are calls.
+	untagged bool
+}
+
+// add takes in the next call of a list.
+func (p *parsed) add(next parsed) {
+	if p.unfinished = next.unfinished; next.ok {
+		p.ok, p.calls = true, append(p.calls, next.calls...)
+	}
 }
 
 // A cursor reads markup, and skips the white space before each part.
@@ -46,31 +56,47 @@ func (c *cursor) until(markup string) (text string, found bool) {
 // parse reads the call that text starts with.
 func (s *Scanner) parse(text string) parsed {
 	c := &cursor{text}
-	var result parsed
-	switch {
-	case c.skip("<tool_call>"), c.at("<function="):
-		result = parseTagged(c)
-		c.skip("</tool_call>")
-	case c.skip("<|python_tag|>"):
-		result = parseJSONCalls(c, "<|eom_id|>")
-		_ = c.skip("<|eom_id|>") || c.skip("<|eot_id|>")
-	case c.skip("[TOOL_CALLS]"):
-		result = parseMistral(c)
-	case c.skip("<|tool_call>"):
-		result = parseGemma(c)
-	case c.at("<|"):
-		result = parseHarmony(c)
-	default:
-		result = s.parsePlainJSON(c)
-	}
+	result := s.parseAt(c)
 	result.rest = c.rest
 	return result
 }
 
+func (s *Scanner) parseAt(c *cursor) parsed {
+	for _, family := range families {
+		if c.skip(family.open) {
+			result := family.parse(c, family.close)
+			c.skip(family.close)
+			return result
+		}
+	}
+	switch {
+	case slices.ContainsFunc(answerMarks, c.skip):
+		return parsed{ok: true}
+	case c.at("<function="):
+		result := parseTagged(c, "</tool_call>")
+		c.skip("</tool_call>")
+		return result
+	case c.at(miniCPM.call):
+		return miniCPM.parse(c, "")
+	case c.at("<|"):
+		return parseHarmony(c)
+	case c.skip(">>>"): // Functionary
+		name := c.name()
+		args, ok := c.value()
+		return parsed{ok: ok, calls: []Call{{Name: name, Args: args}}, untagged: true}
+	}
+	c.skip("functools") // FireFunction
+	return s.parsePlainJSON(c)
+}
+
 // parseTagged reads what follows <tool_call>: JSON (Hermes, Qwen), or XML (Qwen3-Coder, GLM).
-func parseTagged(c *cursor) parsed {
-	if c.at("{") || c.at("[") {
-		return parseJSONCalls(c, "</tool_call>")
+func parseTagged(c *cursor, closing string) parsed {
+	if fenced := c.skip("```json") || c.skip("```"); fenced || c.at("{") || c.at("[") {
+		result := parseJSONCalls(c, closing)
+		if fenced {
+			c.skip("```")
+		}
+		return result
 	}
 	if c.skip("<function=") {
 		return parseFunction(c)
@@ -85,7 +111,7 @@ func parseTagged(c *cursor) parsed {
 		}
 		args[strings.TrimSpace(key)] = value
 	}
-	return xmlCall(c, name, args, "</tool_call>")
+	return xmlCall(c, name, args, closing)
 }
 
 func parseFunction(c *cursor) parsed {
@@ -150,16 +176,16 @@ func xmlCall(c *cursor, name string, args map[string]string, closing string) par
 		return parsed{unfinished: !strings.Contains(c.rest, closing)}
 	}
 	encoded, _ := json.Marshal(args) // Strings always encode.
-	return parsed{ok: true, calls: []Call{{name, encoded}}, unfinished: !closed}
+	return parsed{ok: true, calls: []Call{{Name: name, Args: encoded}}, unfinished: !closed}
 }
 
 // malformed is a call that has a name but ends in the middle of its arguments. The model is told.
 func malformed(name string) parsed {
-	return parsed{ok: true, calls: []Call{{name, []byte("{")}}, unfinished: true}
+	return parsed{ok: true, calls: []Call{{Name: name, Args: []byte("{")}}, unfinished: true}
 }
 
 // parseMistral reads name[ARGS]{...}, or the list of JSON calls of older models.
-func parseMistral(c *cursor) parsed {
+func parseMistral(c *cursor, _ string) parsed {
 	if c.at("[") || c.at("{") {
 		return parseJSONCalls(c, "[TOOL_CALLS]")
 	}
@@ -194,7 +220,7 @@ func parseHarmony(c *cursor) parsed {
 }
 
 // parseGemma reads call:name{key:<|"|>text<|"|>,other:1}<tool_call|>.
-func parseGemma(c *cursor) parsed {
+func parseGemma(c *cursor, _ string) parsed {
 	c.skip("call:")
 	name := c.name()
 	body, closed := c.until("<tool_call|>")
@@ -207,5 +233,5 @@ func parseGemma(c *cursor) parsed {
 		quoted, _ := json.Marshal(part) // Strings always encode.
 		args = append(args, quoted...)
 	}
-	return parsed{ok: name != "", calls: []Call{{name, args}}, unfinished: !closed}
+	return parsed{ok: name != "", calls: []Call{{Name: name, Args: args}}, unfinished: !closed}
 }

@@ -1,6 +1,7 @@
 package textcall
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -9,12 +10,14 @@ import (
 
 var (
 	bareKey   = regexp.MustCompile(`([{,])\s*([\w-]+)\s*:`)
-	nameField = regexp.MustCompile(`["']name["']\s*:\s*["']([\w.-]+)["']`)
+	nameField = regexp.MustCompile(`["'](?:name|tool|tool_name)["']\s*:\s*["']([\w.-]+)["']`)
 )
 
 // A jsonCall is a call in any of its JSON spellings.
 type jsonCall struct {
 	Name       string          `json:"name"`
+	Tool       string          `json:"tool"`
+	ToolName   string          `json:"tool_name"`
 	Arguments  json.RawMessage `json:"arguments"`
 	Parameters json.RawMessage `json:"parameters"`
 	Args       json.RawMessage `json:"args"`
@@ -71,7 +74,7 @@ func closesNext(text string) bool {
 func (c *cursor) broken(name, closing string) parsed {
 	text, _, closed := strings.Cut(c.rest, closing)
 	c.rest = c.rest[len(text):]
-	return parsed{ok: name != "", calls: []Call{{name, []byte(text)}}, unfinished: !closed}
+	return parsed{ok: name != "", calls: []Call{{Name: name, Args: []byte(text)}}, unfinished: !closed}
 }
 
 // parseArguments reads the JSON arguments of a call whose name is known.
@@ -80,7 +83,7 @@ func parseArguments(c *cursor, name, closing string) parsed {
 	if !ok {
 		return c.broken(name, closing)
 	}
-	return parsed{ok: name != "", calls: []Call{{name, args}}}
+	return parsed{ok: name != "", calls: []Call{{Name: name, Args: args}}}
 }
 
 // parseJSONCalls reads the calls that follow a tag: one, several in a row, or a list.
@@ -96,7 +99,10 @@ func parseJSONCalls(c *cursor, closing string) parsed {
 			return parsed{}
 		}
 		for _, call := range found {
-			calls = append(calls, Call{call.Name, call.Arguments})
+			if call.Arguments == nil && value[0] == '{' {
+				call.Arguments = argumentsBesideName(value, call.Name)
+			}
+			calls = append(calls, Call{Name: call.Name, Args: call.Arguments})
 		}
 		c.skip(";")
 	}
@@ -126,7 +132,7 @@ func decodeCalls(value []byte) []jsonCall {
 		if call.Function != nil {
 			call = *call.Function
 		}
-		if call.Name == "" {
+		if call.Name = cmp.Or(call.Tool, call.ToolName, call.Name); call.Name == "" {
 			return nil
 		}
 		for _, other := range []json.RawMessage{call.Parameters, call.Args, call.Input} {
@@ -139,28 +145,24 @@ func decodeCalls(value []byte) []jsonCall {
 	return calls
 }
 
-// maxLeadIn is how many bytes before some JSON may introduce it.
-const maxLeadIn = 300
-
-// exampleLeadIn matches a text whose last sentence starts or ends by announcing an example.
-// The words count nowhere else: "Let me run the example:" leads to a real call.
-var exampleLeadIn = func() *regexp.Regexp {
-	const phrase = `for example|for instance|e\.g\.|here(?: is|['’]s) an example|par exemple|voici un exemple` //nolint:misspell // French.
-	const starts = `(?:^|\n|[.!?] )\W*(?:` + phrase + `|ex[ae]mple(?: \w+)?\W*:)(?:[^\n.!?]|\.\S)*`
-	const ends = `\b(?:` + phrase + `|looks? like(?: this)?)`
-	return regexp.MustCompile(`(?i)(?:` + starts + `|` + ends + `)\W*$`)
-}()
-
-// parsePlainJSON reads calls that no tag marks, bare or in fences. Such JSON may
-// be an example, so it counts only if it calls known tools and ends a message that announced none.
-func (s *Scanner) parsePlainJSON(c *cursor) parsed {
-	said := s.said.String()
-	s.explaining = s.explaining || exampleLeadIn.MatchString(said[max(0, len(said)-maxLeadIn):])
-	if s.explaining {
-		return parsed{}
+// argumentsBesideName reads a call that has no field for its arguments, such as {"tool": "read", "path": "a"}.
+func argumentsBesideName(object []byte, name string) []byte {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(object, &fields) // It has been decoded before.
+	for _, key := range []string{"name", "tool", "tool_name", "function"} {
+		if value := string(fields[key]); value == `"`+name+`"` || key == "function" && strings.HasPrefix(value, "{") {
+			delete(fields, key)
+		}
 	}
+	args, _ := json.Marshal(fields)
+	return args
+}
+
+// parsePlainJSON reads calls that no tag marks, bare or in fences. Such JSON may be an example,
+// so it counts only if it calls known tools, and nothing follows it but a result that the model made up.
+func (s *Scanner) parsePlainJSON(c *cursor) parsed {
 	var calls []Call
-	for strings.TrimSpace(c.rest) != "" {
+	for strings.TrimSpace(c.rest) != "" && !inventedResult.MatchString(strings.TrimLeft(c.rest, whitespace)) {
 		inFence := c.skip("```")
 		if inFence {
 			c.name()
@@ -177,9 +179,9 @@ func (s *Scanner) parsePlainJSON(c *cursor) parsed {
 			if !s.tools.Knows(call.Name) || call.Arguments == nil || call.Description != "" {
 				return parsed{}
 			}
-			calls = append(calls, Call{call.Name, call.Arguments})
+			calls = append(calls, Call{Name: call.Name, Args: call.Arguments})
 		}
 		c.skip("</tool_call>") // Some servers swallow the opening tag alone.
 	}
-	return parsed{ok: true, calls: calls}
+	return parsed{ok: len(calls) > 0, calls: calls, untagged: true}
 }

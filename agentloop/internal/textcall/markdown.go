@@ -1,11 +1,17 @@
 package textcall
 
+// codeIndent is the indentation that makes a line code.
+const codeIndent = 4
+
 // markdown follows just enough of a text's structure to tell what it quotes from what it says.
 type markdown struct {
 	// midLine is set once the line holds more than white space.
 	midLine bool
 	// blockQuote is set on a line that starts with ">".
 	blockQuote bool
+	// indent is the width of the white space that starts the line, and laterLine is set from the second line on.
+	indent    int
+	laterLine bool
 	// run is the length of the run of backticks or tildes that is being read, and mark which of them.
 	run        int
 	mark       byte
@@ -28,10 +34,17 @@ func (m *markdown) advance(b byte) {
 		m.midLine = true
 	case '\n':
 		m.midLine, m.blockQuote, m.span = false, false, 0
+		m.indent, m.laterLine = 0, true
 	case '>':
 		m.blockQuote = m.blockQuote || !m.midLine
 		m.midLine = true
-	case ' ', '\t', '\r':
+	case ' ', '\t':
+		if !m.midLine {
+			if m.indent++; b == '\t' {
+				m.indent += codeIndent
+			}
+		}
+	case '\r':
 	default:
 		m.midLine = true
 	}
@@ -59,5 +72,5 @@ func (m *markdown) quoting() bool {
 	if next.run > 0 {
 		next.endRun()
 	}
-	return next.blockQuote || next.fence > 0 || next.span > 0
+	return next.blockQuote || next.fence > 0 || next.span > 0 || next.laterLine && next.indent >= codeIndent
 }

@@ -17,26 +17,42 @@ const (
 	yes
 )
 
-// tagOpeners start a call whatever name follows. They are written without white space.
-var tagOpeners = []string{
-	"<tool_call>{", "<tool_call>[", "<tool_call><function=", "<function=", "<|python_tag|>", "[TOOL_CALLS]",
-	"<|tool_call>call:", "<|channel|>", "<|start|>assistant",
-}
+// tagOpeners start markup whatever name follows. They are written without white space.
+var tagOpeners = func() []string {
+	openers := append([]string{"<function=", withoutSpace(miniCPM.call), "<|channel|>", "<|start|>assistant"}, answerMarks...)
+	for _, family := range families {
+		for _, lead := range family.leads {
+			openers = append(openers, withoutSpace(family.open)+lead)
+		}
+	}
+	return openers
+}()
+
+// nameKeys may come first in a call that is plain JSON.
+var nameKeys = []string{`{"name":"`, `{"tool":"`, `{"tool_name":"`}
+
+func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
 
 // jsonLeads may come before a call that is plain JSON.
-var jsonLeads = []string{"", "[", "```", "```[", "```json", "```json[", "```tool_call"}
+var jsonLeads = []string{"", "[", "```", "```[", "```json", "```json[", "```tool_call", "functools["}
 
 func (s *Scanner) opens(text string) verdict {
-	ahead := strings.Join(strings.Fields(text[:min(len(text), maxLookahead)]), "")
+	ahead := withoutSpace(text[:min(len(text), maxLookahead)])
 	best := s.opensName(ahead, "<tool_call>", '<')
 	for _, opener := range tagOpeners {
 		best = max(best, startsWith(ahead, opener))
 	}
 	if !s.markdown.midLine {
 		for _, lead := range jsonLeads {
-			best = max(best, s.opensName(ahead, lead+`{"name":"`, '"'),
-				startsWith(ahead, lead+`{"arguments":`), startsWith(ahead, lead+`{"type":"function"`))
+			if startsWith(ahead, lead+"{") == no {
+				continue
+			}
+			best = max(best, startsWith(ahead, lead+`{"arguments":`), startsWith(ahead, lead+`{"type":"function"`))
+			for _, key := range nameKeys {
+				best = max(best, s.opensName(ahead, lead+key, '"'))
+			}
 		}
+		best = max(best, s.opensName(ahead, ">>>", '{'))
 	}
 	if best == maybe && len(text) >= maxLookahead {
 		return no

@@ -67,9 +67,32 @@ var formats = map[string]string{
 	"gpt-oss":           `<|channel|>commentary to=read <|constrain|>json<|message|>{"path":"a.go"}<|call|>`,
 	"Gemma":             `<|tool_call>call:read{path:<|"|>a.go<|"|>}<tool_call|>`,
 	"GLM":               "<tool_call>read\n<arg_key>path</arg_key>\n<arg_value>a.go</arg_value>\n</tool_call>",
+	"Granite":           `<|tool_call|>[{"name":"read","arguments":{"path":"a.go"}}]`,
+	"Granite, tool":     `<tool_call>{"tool":"read","arguments":{"path":"a.go"}}</tool_call>`,
+	"Granite, flat":     `<tool_call>{"tool":"read","path":"a.go"}</tool_call>`,
+	"Seed":              "<seed:tool_call>\n<function=read>\n<parameter=path>a.go</parameter>\n</function>\n</seed:tool_call>",
+	"Apriel":            `<tool_calls>[{"name":"read","arguments":{"path":"a.go"},"id":"1"}]</tool_calls>`,
+	"Nemotron":          `<TOOLCALL>[{"name":"read","arguments":{"path":"a.go"}}]</TOOLCALL>`,
+	"Command R":         `<|START_ACTION|>[{"tool_call_id":"0","tool_name":"read","parameters":{"path":"a.go"}}]<|END_ACTION|>`,
+	"GigaChat":          `<|function_call|>{"name":"read","arguments":{"path":"a.go"}}`,
+	"Apertus":           `<|tools_prefix|>[{"read":{"path":"a.go"}}]<|tools_suffix|>`,
+	"LFM":               `<|tool_call_start|>[read(path='a.go')]<|tool_call_end|>`,
+	"Kimi K2":           `<|tool_calls_section_begin|><|tool_call_begin|>read:0<|tool_call_argument_begin|>{"path":"a.go"}<|tool_call_end|><|tool_calls_section_end|>`,
+	"Kimi K3":           `<|open|>tools<|sep|><|open|>call tool="read" index="1"<|sep|><|open|>argument key="path" type="string"<|sep|>a.go<|close|>argument<|sep|><|close|>call<|sep|><|close|>tools<|sep|>`,
+	"DeepSeek R1":       "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>read\n```json\n{\"path\":\"a.go\"}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
+	"DeepSeek V3":       `<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>read<｜tool▁sep｜>{"path":"a.go"}<｜tool▁call▁end｜><｜tool▁calls▁end｜>`,
+	"DeepSeek V4":       `<｜DSML｜tool_calls><｜DSML｜invoke name="read"><｜DSML｜parameter name="path" string="true">a.go</｜DSML｜parameter></｜DSML｜invoke></｜DSML｜tool_calls>`,
+	"Solar":             `<|tool_calls|><|tool_call:begin|>1<|tool_call:name|>read<|tool_call:args|>{"path":"a.go"}<|tool_call:end|><|calls|>`,
+	"MiniMax M2":        "<minimax:tool_call>\n<invoke name=\"read\">\n<parameter name=\"path\">a.go</parameter>\n</invoke>\n</minimax:tool_call>",
+	"MiniMax M3":        strings.ReplaceAll(`@<tool_call>@<invoke name="read">@<path>a.go@</path>@</invoke>@</tool_call>`, "@", minimaxMark),
+	"MiniCPM":           `<function name="read"><param name="path"><![CDATA[a.go]]></param></function>`,
+	"Functionary":       ">>>read\n{\"path\":\"a.go\"}",
+	"FireFunction":      `functools[{"name":"read","arguments":{"path":"a.go"}}]`,
 	"fenced":            "```json\n{\n  \"name\": \"read\",\n  \"arguments\": {\"path\": \"a.go\"}\n}\n```",
 	"plain":             `{"name":"read","parameters":{"path":"a.go"}}`,
 }
+
+var untagged = []string{"fenced", "plain", "Functionary", "FireFunction"}
 
 func TestEveryFormat(t *testing.T) {
 	for name, markup := range formats {
@@ -95,6 +118,10 @@ func TestLookalikesStayText(t *testing.T) {
 		"A call would look like this:\n" + formats["plain"],
 		"**Example:**\n" + formats["fenced"] + "\nOr:\n" + formats["fenced"],
 		"Il prend un chemin, par exemple :\n" + formats["fenced"], //nolint:misspell // French.
+		"Never send this:\n" + formats["fenced"],
+		"Never send this:\n" + formats["Qwen3-Coder"],
+		"For example:\n" + formats["Hermes, on lines"],
+		"It is written so.\n\n    " + formats["Hermes"],
 		"~~~\n" + formats["Hermes"] + "\n~~~",
 		"````md\n" + formats["fenced"] + "\n````",
 		"For example:\n" + formats["fenced"] + "\nThat would read the file.",
@@ -169,7 +196,7 @@ func TestMistakes(t *testing.T) {
 	check(t, unclosed+formats["Qwen3-Coder"], false, scanned{calls: []string{readA, readA}})
 	check(t, `<tool_call>{"name":"read","args":{"path":"a.go"}}</tool_call>`, false, scanned{calls: []string{readA}})
 	check(t, "<tool_call>"+formats["plain"]+`{"name":"read","arguments":{</tool_call>`, false, scanned{calls: []string{readA, "read invalid"}})
-	check(t, `<tool_call>{"name":"read","arguments":{path: a.go}}</tool_call> Then?`, false, scanned{text: "Then?", calls: []string{"read invalid"}})
+	check(t, `<tool_call>{"name":"read","arguments":{path: a.go}}</tool_call> Then?`, false, scanned{calls: []string{"read invalid"}})
 	check(t, `<tool_call>{"name":"read","arguments":{"path":"a.go"}}`, false, scanned{calls: []string{readA}})
 	check(t, `<tool_call>{"name":"fly","arguments":{}}</tool_call>`, false, scanned{calls: []string{"fly {}"}})
 	check(t, "<function=write><parameter=content>half", false, scanned{calls: []string{"write invalid"}})
@@ -178,7 +205,7 @@ func TestMistakes(t *testing.T) {
 
 func TestHalfACallIsDropped(t *testing.T) {
 	for name, markup := range formats {
-		if name == "fenced" || name == "plain" {
+		if slices.Contains(untagged, name) {
 			continue
 		}
 		half := markup[:strings.Index(markup, "a.go")+2]
@@ -232,7 +259,7 @@ func FuzzScanner(f *testing.F) {
 		if !reflect.DeepEqual(got, scan(tools, message, 1<<20, false)) {
 			t.Error("splitting changed the result")
 		}
-		if len(got.calls) == 0 && !strings.Contains(message, "<think>") && !strings.Contains(message, "<|message|>") && got.text != message {
+		if len(got.calls) == 0 && !mayHoldThinking(message) && got.text != message {
 			t.Errorf("text was lost: %q", got.text)
 		}
 	})
@@ -243,5 +270,69 @@ func BenchmarkScanner(b *testing.B) {
 	b.SetBytes(int64(len(message)))
 	for b.Loop() {
 		scan(tools, message, 4, false)
+	}
+}
+
+func mayHoldThinking(message string) bool {
+	return strings.Contains(message, "<|") || strings.Contains(strings.ToLower(message), "think")
+}
+
+func TestThinkingOfEveryFamily(t *testing.T) {
+	for _, marks := range thinkingFamilies {
+		if marks.start != "" {
+			check(t, marks.start+"Hm <|"+marks.end+"\nYes.", false, scanned{text: "Yes.", thinking: "Hm <|"})
+		}
+		if thinking, answer := CutThinking("Hm\n" + marks.end + "Yes."); marks.loneEnd && (thinking != "Hm\n" || answer != "Yes.") {
+			t.Errorf("%s gives %q and %q", marks.end, thinking, answer)
+		}
+	}
+	check(t, "<|START_THINKING|>Hm<|END_THINKING|><|START_RESPONSE|>Yes.<|END_RESPONSE|>", false, scanned{text: "Yes.", thinking: "Hm"})
+}
+
+func TestOnlyWordsAfterTheCallsOverrun(t *testing.T) {
+	overruns := func(message string) bool {
+		scanner := NewScanner(tools, func(string) {}, func(string) {})
+		return slices.ContainsFunc([]byte(message), func(b byte) bool {
+			scanner.Write(string([]byte{b}))
+			return scanner.Overran()
+		})
+	}
+	for name, markup := range formats {
+		if overruns("Ok.\n" + strings.Repeat(markup+"\n", 5)) {
+			t.Errorf("%s: a run of calls was stopped", name)
+		}
+		if !overruns(markup + "\nOutput: the file holds a function that adds two numbers.") {
+			t.Errorf("%s: an invented result was not stopped", name)
+		}
+	}
+}
+
+func TestWhichCallsAreGuessed(t *testing.T) {
+	messages := map[string]bool{"One could send " + formats["Hermes"] + " to read it.": true, "Reading." + formats["Mistral"]: false}
+	for name, markup := range formats {
+		messages["Ok.\n"+markup] = slices.Contains(untagged, name)
+	}
+	for message, want := range messages {
+		scanner := NewScanner(tools, func(string) {}, nil)
+		scanner.Write(message)
+		if calls := scanner.Close(false); len(calls) != 1 || calls[0].Guessed != want {
+			t.Errorf("%q: got %+v", message, calls)
+		}
+	}
+}
+
+func TestHoldsCall(t *testing.T) {
+	for text, want := range map[string]bool{
+		"I will send " + formats["plain"] + " now.":       true,
+		"First:\n" + formats["fenced"] + "\nThen I edit.": true,
+		"The fix looks like this:\n" + formats["fenced"]:  true,
+		"For example:\n" + formats["fenced"]:              false,
+		"Never send this:\n" + formats["Hermes"]:          false,
+		"It says:\n> " + formats["Hermes"]:                false,
+		`{"name":"app","arguments":{}}`:                   false,
+	} {
+		if HoldsCall(text, tools) != want {
+			t.Errorf("%q: want %v", text, want)
+		}
 	}
 }
