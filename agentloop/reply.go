@@ -2,14 +2,11 @@ package agentloop
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"strings"
 	"sync"
 	"time"
 
 	"myai-relay/agentloop/event"
-	"myai-relay/agentloop/internal/textcall"
 )
 
 const (
@@ -19,11 +16,7 @@ const (
 	firstRetryDelay = 500 * time.Millisecond
 	// A model that is loading is asked every loadingPoll, for up to maxLoadingWait. That uses no attempt.
 	loadingPoll, maxLoadingWait = time.Second, 5 * time.Minute
-	// maxReplyBytes bounds the text and thinking of one message.
-	maxReplyBytes = 1 << 20
 )
-
-var errReplyTooLong = errors.New("reply too long")
 
 // A reply is the model's message for one step, not yet in the log.
 type reply struct {
@@ -31,6 +24,10 @@ type reply struct {
 	request Request
 	// rejected holds the results of the calls that are not fit to run.
 	rejected []event.Payload
+	// hasUnrunCall is set if the message makes no call, but its text holds one that is not an example.
+	hasUnrunCall bool
+	// stoppedFor is why the host ended the reply before the model did, or nil.
+	stoppedFor error
 }
 
 // nextReply gets the model's next message. Along with an error it may return what was written of it.
@@ -120,100 +117,4 @@ func (t *turn) preparePrompt(ctx context.Context, overflowed bool) error {
 		return err
 	}
 	return t.loadImages()
-}
-
-// generate makes one request. If show is set, the conversation shows its progress and its text.
-func (t *turn) generate(ctx context.Context, request Request, show bool) (*reply, error) {
-	ticket := t.loop.traffic.join(t.conversation, show)
-	defer t.loop.traffic.leave(ticket)
-	requestCtx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-
-	var text, thinking strings.Builder
-	writer := func(kind event.StreamKind, whole *strings.Builder) func(string) {
-		return func(piece string) {
-			whole.WriteString(piece)
-			if show {
-				t.conversation.Stream(kind, piece)
-			}
-		}
-	}
-	think := writer(event.StreamThinking, &thinking)
-	scanner := textcall.NewScanner(t.tools, writer(event.StreamText, &text), think)
-	var began time.Time
-	received := 0
-	result, err := t.loop.backend.Chat(requestCtx, request, func(kind event.StreamKind, piece string) {
-		if piece == "" {
-			return
-		}
-		if received == 0 {
-			if began = time.Now(); show {
-				t.loop.traffic.replyBegan(ticket)
-			}
-		}
-		switch received += len(piece); {
-		case received > maxReplyBytes:
-			cancel(errReplyTooLong)
-		case kind == event.StreamThinking:
-			think(piece)
-		default:
-			scanner.Write(piece)
-		}
-	})
-	if received > maxReplyBytes {
-		result, err = Reply{OutOfTokens: true}, nil
-	}
-
-	message := &event.Assistant{Model: request.Model, Saw: t.log.LastSeq(), Usage: result.Usage, Cut: cutFor(ctx, result, err)}
-	written := scanner.Close(message.Cut != "")
-	message.Text, message.Thinking = text.String(), thinking.String()
-	if message.Thinking == "" {
-		message.Thinking, message.Text = textcall.CutThinking(message.Text)
-	}
-	message.Usage.Window = request.Window
-	if message.Usage.OutputMillis == 0 && received > 0 {
-		message.Usage.OutputMillis = time.Since(began).Milliseconds()
-	}
-	r := &reply{Assistant: message, request: request}
-	if err == nil {
-		t.addCalls(r, result.Calls, written)
-	}
-	return r, err
-}
-
-func cutFor(ctx context.Context, result Reply, err error) event.Cut {
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return event.CutStopped
-	case err != nil:
-		return event.CutError
-	case result.OutOfTokens:
-		return event.CutLength
-	}
-	return ""
-}
-
-// addCalls repairs the calls that the server parsed or, if it found none, those that the model wrote as text.
-func (t *turn) addCalls(r *reply, parsed []event.Call, written []textcall.Call) {
-	if len(written) > 0 {
-		r.Text = strings.TrimRight(r.Text, " \t\r\n")
-	}
-	if len(parsed) == 0 {
-		for _, call := range written {
-			parsed = append(parsed, event.Call{Name: call.Name, Args: call.Args})
-		}
-	}
-	for _, call := range parsed {
-		name, args, err := t.tools.Repair(call.Name, call.Args)
-		id := "call_" + rand.Text()
-		r.Calls = append(r.Calls, event.Call{ID: id, Name: name, Args: args})
-		if err == nil {
-			continue
-		}
-		output := Sentence(err)
-		if r.Cut == event.CutLength {
-			output += " Your reply ran out of room: work in smaller pieces."
-		}
-		r.rejected = append(r.rejected, &event.ToolResult{Call: id, Outcome: event.Outcome{Status: event.StatusError, Output: output}})
-	}
 }

@@ -297,7 +297,7 @@ func TestThinkingLevels(t *testing.T) {
 
 func TestARejectedFormatIsLeftOut(t *testing.T) {
 	server := newStandIn(t)
-	sent := make(chan string, 3)
+	sent := make(chan string, 16)
 	server.chat = func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if sent <- string(body); strings.Contains(string(body), `"format":{"type":"object"}`) {
@@ -311,7 +311,7 @@ func TestARejectedFormatIsLeftOut(t *testing.T) {
 		_, err := b.Chat(t.Context(), agentloop.Request{Model: "coder", Format: []byte(`{"type":"object"}`), Prefill: "So", Stop: []string{"END"}}, discard)
 		want(t, "error", err, nil)
 	}
-	want(t, "requests", len(sent), 3)
+	want(t, "requests", len(sent), 4) // The first try leaves out the prefill.
 	body := <-sent
 	for _, part := range []string{`{"role":"assistant","content":"So"}]`, `"stop":["END"]`, `"temperature":0`} {
 		want(t, part+" in "+body, strings.Contains(body, part), true)

@@ -102,7 +102,7 @@ func controlsOf(request agentloop.Request, thinking agentloop.ThinkingLevel) (co
 
 func mayRejectControl(err error) bool {
 	refusal, ok := errors.AsType[*Refusal](err)
-	if !ok || mentions(refusal.Error(), overflowPhrases) {
+	if !ok || mentions(refusal.Error(), overflowPhrases) || LacksMemory(refusal.Error()) {
 		return false
 	}
 	switch refusal.Status {

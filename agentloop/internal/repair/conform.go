@@ -135,7 +135,11 @@ func conformObject(value any, form schema, name string, depth int) (map[string]a
 		if err != nil {
 			return nil, err
 		}
-		if earlier, ok := conformed[property]; ok && !reflect.DeepEqual(earlier, item) {
+		// Lines before and lines after are both covered by the larger count.
+		if lines, ok := item.(int64); ok && property == "context" {
+			earlier, _ := conformed[property].(int64)
+			item = max(lines, earlier)
+		} else if earlier, ok := conformed[property]; ok && !reflect.DeepEqual(earlier, item) {
 			return nil, fmt.Errorf("%s is given twice, with different values", prefix+property)
 		}
 		conformed[property] = item

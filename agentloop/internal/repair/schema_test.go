@@ -31,6 +31,14 @@ func TestSchemasOfOtherTools(t *testing.T) {
 	}
 }
 
+func TestLinesBeforeAndAfterBecomeContext(t *testing.T) {
+	var tools repair.Toolbox
+	tools.Add("grep", []byte(`{"properties":{"context":{"type":"integer"}}}`))
+	if _, args, err := tools.Repair("grep", []byte(`{"-A":5,"-B":"2"}`)); err != nil || string(args) != `{"context":5}` {
+		t.Errorf("got %s, %v", args, err)
+	}
+}
+
 // anyJSON draws values that are made of the words of schemas, in any arrangement.
 func anyJSON(t *rapid.T, depth int, keys []string) any {
 	switch kind := rapid.IntRange(0, 5).Draw(t, "kind"); {

@@ -85,7 +85,6 @@ func (s *Scanner) parseAt(c *cursor) parsed {
 		args, ok := c.value()
 		return parsed{ok: ok, calls: []Call{{Name: name, Args: args}}, untagged: true}
 	}
-	c.skip("functools") // FireFunction
 	return s.parsePlainJSON(c)
 }
 

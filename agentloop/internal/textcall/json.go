@@ -163,6 +163,7 @@ func argumentsBesideName(object []byte, name string) []byte {
 func (s *Scanner) parsePlainJSON(c *cursor) parsed {
 	var calls []Call
 	for strings.TrimSpace(c.rest) != "" && !inventedResult.MatchString(strings.TrimLeft(c.rest, whitespace)) {
+		c.skip("functools") // FireFunction
 		inFence := c.skip("```")
 		if inFence {
 			c.name()

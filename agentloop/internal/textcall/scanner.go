@@ -3,6 +3,7 @@
 package textcall
 
 import (
+	"encoding/json"
 	"strings"
 )
 
@@ -89,9 +90,14 @@ func (s *Scanner) Overran() bool {
 	s.probed = len(s.held)
 	trial := *s
 	trial.text, trial.thinking = func(string) {}, func(string) {}
-	_, dropped := trial.finish(true)
+	calls, dropped := trial.finish(true)
+	// Arguments that are not valid yet may hold the closing tag inside a string.
+	if len(calls) == 0 || !json.Valid(calls[len(calls)-1].Args) || len(dropped) < minGrowth {
+		return false
+	}
+	mayBeMarkup := dropped[0] == '{' || len(dropped) < maxLookahead && (dropped[0] == '<' || dropped[0] == minimaxMark[0])
 	mayBeDraft := !s.thought && len(s.said) > maxPreamble
-	return inventedResult.MatchString(dropped) || len(dropped) >= minGrowth && !mayBeDraft && trial.opens(dropped) == no
+	return inventedResult.MatchString(dropped) || !mayBeMarkup && !mayBeDraft && trial.opens(dropped) == no
 }
 
 // Close passes on the remaining text and returns the calls. If the message was
