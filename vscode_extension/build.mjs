@@ -1,6 +1,7 @@
 // Bundles the extension and its webview into dist/. With --watch it keeps doing so; with --package it writes the VSIX.
 import { copyFile, mkdir, rm, writeFile } from "node:fs/promises";
 import { context } from "esbuild";
+import { embedWasm } from "../client/workspace/syntax/embed-wasm.mjs";
 
 const watch = process.argv.includes("--watch");
 
@@ -16,7 +17,15 @@ const importVsCodeOnce = {
 };
 
 /** Libraries that load on first use. In files of their own, they are not even parsed before. */
-const lateLibraries = ["@xterm/headless", "diff", "unbash", "yaml"];
+const lateLibraries = [
+  "@humanwhocodes/momoa",
+  "@vscode/tree-sitter-wasm",
+  "@xterm/headless",
+  "smol-toml",
+  "diff",
+  "unbash",
+  "yaml",
+];
 const fileOf = (library) => `lib/${library.replace("/", "-")}`;
 const leaveLateCode = {
   name: "late code",
@@ -24,6 +33,7 @@ const leaveLateCode = {
     const filter = new RegExp(`^(${lateLibraries.join("|")})$`);
     build.onResolve({ filter }, ({ path }) => ({ path: `./${fileOf(path)}.js`, external: true }));
     build.onResolve({ filter: /^\.\/relay\.ts$/ }, () => ({ path: "./relay.js", external: true }));
+    build.onResolve({ filter: /^\.\/wasm\.ts$/ }, () => ({ path: "./lib/wasm.js", external: true }));
   },
 };
 
@@ -43,6 +53,7 @@ const bundles = [
     external: ["bufferutil", "utf-8-validate"],
   },
   { ...forNode, entryPoints: lateLibraries.map((library) => ({ in: library, out: fileOf(library) })) },
+  { ...forNode, entryPoints: { "lib/wasm": "../client/workspace/syntax/wasm.ts" }, plugins: [embedWasm] },
   {
     entryPoints: ["webview/main.ts", "webview/main.css"],
     outdir: "dist/webview",

@@ -41,7 +41,7 @@ test("the nine tools run through the host, and a later run undoes the turn", asy
     "const a = 1;\nconst b = 2;\n",
     expect.stringContaining("no editor"),
     expect.stringContaining("src/app.js:2"),
-    "Edited src/app.js.",
+    "Edited src/app.js.\n[Lines 1-2 now:]\nconst a = 1;\nconst é = 2;",
     "Created my docs/notes.md.",
     "made\n[Exit code 0.]",
   ]);
@@ -57,6 +57,18 @@ test("the nine tools run through the host, and a later run undoes the turn", asy
   await agent.run("--continue", "And now?");
   const sinceTheAnswer = JSON.stringify(model.requests.at(-1)?.messages).split("Done.").at(-1);
   expect(sinceTheAnswer).toContain("my docs/notes.md");
+});
+
+test("the bundled parsers find the syntax error of an edit", async () => {
+  const edit = (path: string) => call("edit_file", { path, old_string: ":", new_string: "" });
+  const { agent, model } = await startAll([edit("m.py"), edit("m.json"), "Done."], {
+    "m.py": "def f():\n    return 1\n",
+    "m.json": '{"a": 1}',
+  });
+
+  await agent.run(...allowChanges, "Go");
+
+  expect(model.results()).toEqual(Array(2).fill(expect.stringContaining("Syntax error at line 1")));
 });
 
 test("without --allow and without a terminal, nothing changes", async () => {

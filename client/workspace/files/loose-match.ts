@@ -12,11 +12,14 @@ export interface Splice {
 interface LinePair {
   given: string;
   actual: string;
+  /** Blank lines above it that the model left out. */
+  gap?: string[];
 }
 
 const maxLooseMatches = 11;
 const maxClosestLines = 20;
 const maxScoredLines = 20_000;
+const maxTokenizedLength = 1_000_000;
 /** How many old lines on either side are compared with a new one. */
 const lookAhead = 50;
 const spacesPerTab = 4;
@@ -43,6 +46,42 @@ export function looseMatches(view: string, sought: string, replacement: string):
     if (withEnding && end < view.length) return { start, end: end + 1, text };
     return { start, end, text: withEnding ? text.replace(/\n$/, "") : text };
   });
+}
+
+/** Finds whole lines that differ from `sought` only in white space, blank lines and the kind of quotes. */
+export function tokenMatches(view: string, sought: string, replacement: string): Splice[] {
+  const tokensOf = (line: string) =>
+    line
+      .replace(/['‘’“”]/g, '"')
+      .match(/[\p{L}\p{N}_]+|\S/gu)
+      ?.join(" ");
+  const filled = (lines: string[]) =>
+    lines.flatMap((text, index) => (text.trim() === "" ? [] : [{ text, index, tokens: tokensOf(text) }]));
+  const [lines, givenLines] = [view.split("\n", maxScoredLines + 1), sought.split("\n")];
+  if (lines.length > maxScoredLines || view.length > maxTokenizedLength) return [];
+  const [actual, given] = [filled(lines), filled(givenLines)];
+  const splices: Splice[] = [];
+  for (let at = 0; at < actual.length && given.length > 0 && splices.length < maxLooseMatches; at++) {
+    if (!given.every(({ tokens }, i) => actual[at + i]?.tokens === tokens)) continue;
+    const found = actual.slice(at, at + given.length);
+    const pairs = found.map(({ text, index }, i) => ({
+      given: given[i]?.text ?? "",
+      actual: text,
+      gap: lines.slice((found[i - 1]?.index ?? index) + 1, index),
+    }));
+    const offset = (line = 0) => lines.slice(0, line).reduce((sum, text) => sum + text.length + 1, 0);
+    // The match has no blank lines at its ends, so the new text loses those that the old one had.
+    const inner = replacement
+      .replace(sought.startsWith("\n") ? /^\n/ : /^/, "")
+      .replace(sought.endsWith("\n") ? /\n$/ : /$/, "");
+    const end = offset((found.at(-1)?.index ?? 0) + 1) - (replacement === "" ? 0 : 1);
+    splices.push({
+      start: offset(found[0]?.index),
+      end: Math.min(end, view.length),
+      text: reindent(pairs, inner),
+    });
+  }
+  return splices;
 }
 
 /** Gives each match's first line, and what its outer lines hold before and after it. Whole lines are preferred. */
@@ -81,7 +120,9 @@ function reindent(pairs: LinePair[], replacement: string): string {
     const kept = pairs.slice(next, next + (blank ? 1 : lookAhead)).findIndex(({ given }) => given === line);
     const afterLastEnding = line === "" && index === lines.length - 1;
     if (kept >= 0 && !afterLastEnding) {
-      result.push(pairs[next + kept]?.actual ?? line);
+      const { gap = [], actual = line } = pairs[next + kept] ?? {};
+      if (result.at(-1)?.trim()) result.push(...gap);
+      result.push(actual);
       next += kept + 1;
     } else {
       result.push(blank ? line : indentFor(indentOf(line), pairs, next) + line.trimStart());

@@ -2,17 +2,18 @@
 // happens on that view of the file, and the result is mapped back onto the file's own text.
 import { ToolError } from "../errors.ts";
 import { maxEditBytes, mebibyte } from "../limits.ts";
-import { closestLines, looseMatches, type Splice } from "./loose-match.ts";
+import { closestLines, looseMatches, type Splice, tokenMatches } from "./loose-match.ts";
 import { commonEnds, count, withLineFeeds, withoutMark } from "./text.ts";
 
 export interface Replacement {
   text: string;
   places: number;
-  /** The match differed in indentation or trailing spaces. */
+  /** The match differed in white space or quotes. */
   loose: boolean;
 }
 
 const maxNamedLines = 10;
+const minTellingLength = 12;
 
 export function checkEditedSize(bytes: number): void {
   if (bytes > maxEditBytes)
@@ -26,9 +27,9 @@ export function replaceText(file: string, oldString: string, newString: string, 
   // Checked ahead of the result, which could be a thousand times the limit.
   if (all) checkEditedSize(view.length + starts.length * (text.length - sought.length));
   const exact = starts.map((start) => ({ start, end: start + sought.length, text }));
-  const splices = exact.length > 0 ? exact : looseMatches(view, sought, text);
-  if (splices.length === 0)
-    throw new ToolError(`old_string was not found, so nothing changed. ${closestLines(view, sought)}`);
+  let splices = exact.length > 0 ? exact : looseMatches(view, sought, text);
+  if (splices.length === 0) splices = tokenMatches(view, sought, text);
+  if (splices.length === 0) throw notMatched(view, sought, text);
   const loose = exact.length === 0;
   if (splices.length > 1 && (loose || !all)) throw ambiguous(view, splices, loose);
   return { text: applySplices(file, view, splices), places: splices.length, loose };
@@ -56,13 +57,24 @@ function occurrences(text: string, sought: string, step: number, limit: number):
   return starts;
 }
 
+function notMatched(view: string, sought: string, text: string): ToolError {
+  // A short or repeated text, or a part of the old one, may be there by chance.
+  const [start, second] =
+    text.trim().length < minTellingLength || sought.includes(text) ? [] : occurrences(view, text, 1, 2);
+  const made =
+    start !== undefined && second === undefined
+      ? `new_string is at line ${view.slice(0, start).split("\n").length} already, so this edit may have been made. `
+      : "";
+  return new ToolError(`old_string was not found, so nothing changed. ${made}${closestLines(view, sought)}`);
+}
+
 function ambiguous(view: string, splices: Splice[], loose: boolean): ToolError {
   const lines = splices.slice(0, maxNamedLines).map(({ start }) => view.slice(0, start).split("\n").length);
   const where = `${splices.length > maxNamedLines ? "first " : ""}at lines ${lines.join(", ")}`;
   const places = splices.length > maxNamedLines ? "many places" : count(splices.length, "place");
   return new ToolError(
     loose
-      ? `old_string matches only if indentation is ignored, and then in ${places}, ${where}. Copy the lines exactly.`
+      ? `old_string matches only if white space and quotes are ignored, and then in ${places}, ${where}. Copy the lines exactly.`
       : `old_string matches ${places}, ${where}. Add nearby lines to make it unique, or set replace_all.`,
   );
 }

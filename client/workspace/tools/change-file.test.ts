@@ -125,7 +125,7 @@ describe("edit_file", () => {
       text.split("\n").flatMap((line, i) => (line.startsWith("bad") ? { line: i + 1, message: line } : []));
     const ws = allowed({ f: "ok\nbad old\n" }, editor);
     expect((await ws.edit("f", "ok", "ok\nbad new")).output).toBe(
-      "Edited f.\nThe editor reports 1 new error:\nline 2: bad new",
+      "Edited f.\n[Lines 1-3 now:]\nok\nbad new\nbad old\nThe editor reports 1 new error:\nline 2: bad new",
     );
   });
 });
@@ -157,7 +157,7 @@ describe("write_file", () => {
     expect(await write()).toContain("changed since");
     await ws.call("read_file", { path: "f" });
     await ws.edit("f", "a", "A");
-    expect(await write()).toBe("Overwrote f.");
+    expect(await write()).toMatch(/^Overwrote f\./);
     expect(ws.read("f")).toBe("\uFEFFx\r\ny\r\n");
   });
 
@@ -181,7 +181,7 @@ describe("write_file", () => {
     async (line) => {
       const ws = allowed({ f: "x\n".repeat(200) });
       await ws.call("read_file", { path: "f" });
-      expect(await ws.output("write_file", { path: "f", content: `${line}\n` })).toBe("Overwrote f.");
+      expect(await ws.output("write_file", { path: "f", content: `${line}\n` })).toMatch(/^Overwrote f\./);
     },
   );
 });

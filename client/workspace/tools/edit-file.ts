@@ -2,7 +2,8 @@ import { ToolError } from "../errors.ts";
 import { replaceText } from "../files/replace.ts";
 import { count } from "../files/text.ts";
 import { changeFile } from "./shared/change-file.ts";
-import { notFound } from "./shared/not-found.ts";
+import { escapesRemark, meantText, withRealLines } from "./shared/escapes.ts";
+import { notFound } from "./shared/near-paths.ts";
 import { checkNoPlaceholder } from "./shared/placeholder.ts";
 import { defineTool } from "./tool.ts";
 
@@ -10,7 +11,7 @@ export const editFile = defineTool({
   name: "edit_file",
   description: "Replace exact text in a file",
   parameters: {
-    path: { type: "string", required: true },
+    path: { type: "string", required: true, path: "existing" },
     old_string: { type: "string", required: true },
     new_string: { type: "string", required: true },
     replace_all: { type: "boolean" },
@@ -29,17 +30,22 @@ export const editFile = defineTool({
       throw new ToolError("old_string and new_string are the same, so there is nothing to change.");
     return changeFile(context, path, async (old, target) => {
       if (!old) throw await notFound(context, target);
-      checkNoPlaceholder(
-        oldString,
-        newString,
-        "Give the whole new text, or use edit_file on a smaller part.",
-      );
-      const { text, places, loose } = replaceText(old.text, oldString, newString, args.replace_all ?? false);
-      const where = places > 1 ? ` in ${count(places, "place")}` : "";
-      const remark = loose
-        ? " old_string differed in indentation or trailing spaces; the file's own were kept."
-        : "";
-      return { text, summary: `Edited ${target.shown}${where}.${remark}` };
+      // old_string may have been escaped twice. Then new_string was too.
+      const sought = old.text.includes(oldString) ? oldString : (withRealLines(oldString) ?? oldString);
+      const replace = (text: string) => replaceText(old.text, sought, text, args.replace_all ?? false);
+      let replacement = newString;
+      if (sought !== oldString) replacement = withRealLines(newString) ?? newString;
+      // If old_string has such escapes and the file has them too, both lie within a string.
+      else if (!oldString.includes("\\n"))
+        replacement = await meantText(target.real, newString, (text) => replace(text).text);
+      checkNoPlaceholder(sought, replacement, "Give the whole new text, or use edit_file on a smaller part.");
+      const { text, places, loose } = replace(replacement);
+      const remarks = [
+        places > 1 ? ` in ${count(places, "place")}.` : ".",
+        loose && " old_string differed in indentation, spaces or quotes; the file's own were kept.",
+        replacement !== newString && escapesRemark,
+      ];
+      return { text, summary: `Edited ${target.shown}${remarks.filter(Boolean).join("")}` };
     });
   },
 });

@@ -4,6 +4,7 @@ import { expandHome, withSlashes } from "../files/paths.ts";
 import { maxProjectFiles } from "../limits.ts";
 import { Pace } from "../pace.ts";
 import { filesIn, globMatcher, listPaths, searchedFolders } from "./shared/listing.ts";
+import { mendPath } from "./shared/near-paths.ts";
 import { defineTool } from "./tool.ts";
 
 export const glob = defineTool({
@@ -11,7 +12,7 @@ export const glob = defineTool({
   description: "Find files by name, e.g. **/*.ts",
   parameters: {
     pattern: { type: "string", required: true },
-    path: { type: "string" },
+    path: { type: "string", path: "existing" },
   },
   access: "read",
   readOnly: true,
@@ -22,12 +23,10 @@ export const glob = defineTool({
     const { base, rest } = splitPattern(withSlashes(expandHome(pattern)));
     // A bare name is sought at any depth, as models expect.
     const matches = globMatcher(base === "" ? rest : `./${rest}`);
+    const start = path === "" || isAbsolute(base) ? base : join(path, base);
     const names: string[] = [];
     let truncated = false;
-    for (const folder of await searchedFolders(
-      context,
-      path === "" || isAbsolute(base) ? base : join(path, base),
-    )) {
+    for (const folder of await searchedFolders(context, (await mendPath(context, start, "exact")) ?? start)) {
       const found = await filesIn(folder, { signal: context.signal });
       truncated ||= found.truncated;
       const pace = new Pace(context.signal);

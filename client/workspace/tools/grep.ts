@@ -3,23 +3,27 @@ import { basename } from "node:path";
 import type { Target } from "../access/boundary.ts";
 import { attempt, ToolError } from "../errors.ts";
 import { within } from "../files/paths.ts";
-import { maxMatchColumns, maxMatches, maxSearchMillis } from "../limits.ts";
+import { maxMatches, maxSearchMillis } from "../limits.ts";
 import { isIgnored, isIgnoredFolder } from "../walk.ts";
 import type { ToolContext } from "./context.ts";
 import { BuiltInSearch } from "./search/built-in.ts";
 import { RipgrepSearch } from "./search/ripgrep.ts";
-import type { Match, Search } from "./search/search.ts";
+import { asText, type Match, numbered, PatternError, type Query, type Search } from "./search/search.ts";
 import { globMatcher, searchedFolders, takeWithin } from "./shared/listing.ts";
+import { notFound } from "./shared/near-paths.ts";
 import { defineTool } from "./tool.ts";
+
+const maxContextLines = 20;
 
 export const grep = defineTool({
   name: "grep",
   description: "Search file contents by regex",
   parameters: {
     pattern: { type: "string", required: true },
-    path: { type: "string" },
+    path: { type: "string", path: "existing" },
     glob: { type: "string" },
     case_insensitive: { type: "boolean" },
+    context: { type: "integer" },
   },
   access: "read",
   readOnly: true,
@@ -28,30 +32,49 @@ export const grep = defineTool({
   async run(context, args) {
     if (args.pattern === "") throw new ToolError("pattern is empty. To list files, use glob.");
     const roots = await searchedFolders(context, args.path ?? "");
-    const limit = new AbortController();
-    const stop = () => limit.abort();
-    const timer = setTimeout(stop, maxSearchMillis);
-    context.signal.addEventListener("abort", stop);
-    const search = context.ripgrep
-      ? new RipgrepSearch(context.ripgrep, args, limit.signal)
-      : new BuiltInSearch(args, limit.signal);
-    const matches: Match[] = [];
-    try {
-      for await (const match of findAll(context, search, roots, args.glob)) {
-        if (matches.push(match) > maxMatches) break;
-      }
-    } catch (error) {
-      if (!limit.signal.aborted) throw error;
-    } finally {
-      clearTimeout(timer);
-      context.signal.removeEventListener("abort", stop);
+    const query = { ...args, context: Math.min(Math.max(args.context ?? 0, 0), maxContextLines) };
+    const deadline = AbortSignal.timeout(maxSearchMillis);
+    const asWritten = await collect(context, query, roots, deadline).catch((error) => {
+      if (error instanceof PatternError) return error;
+      throw error;
+    });
+    const isBad = asWritten instanceof PatternError;
+    // Models search for code as it is written, such as iter_text( or rows[0].
+    if (isBad || (asWritten.matches.length === 0 && /[([{*+?$]/.test(args.pattern) && !deadline.aborted)) {
+      const { matches, notes } = await collect(
+        context,
+        { ...query, pattern: asText(args.pattern) },
+        roots,
+        deadline,
+      );
+      if (matches.length > 0)
+        return describe(context, matches, ["The pattern was taken as plain text.", ...notes]);
     }
-    context.signal.throwIfAborted();
-    if (limit.signal.aborted)
-      search.notes.push(`Stopped after ${maxSearchMillis / 1000} s. Give a narrower path.`);
-    return describe(context, matches, search.notes);
+    if (isBad) throw new ToolError(`${asWritten.message}\nAs plain text, the pattern has no matches.`);
+    return describe(context, asWritten.matches, asWritten.notes);
   },
 });
+
+/** Gives one match more than is shown, if there are as many. */
+async function collect(context: ToolContext, query: Query, roots: Target[], deadline: AbortSignal) {
+  const signal = AbortSignal.any([context.signal, deadline]);
+  const search = context.ripgrep
+    ? new RipgrepSearch(context.ripgrep, query, signal)
+    : new BuiltInSearch(query, signal);
+  const matches: Match[] = [];
+  let found = 0;
+  try {
+    for await (const match of findAll(context, search, roots, query.glob)) {
+      matches.push(match);
+      if (!match.near && ++found > maxMatches) break;
+    }
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  }
+  context.signal.throwIfAborted();
+  if (deadline.aborted) search.notes.push(`Stopped after ${maxSearchMillis / 1000} s. Give a narrower path.`);
+  return { matches, notes: search.notes };
+}
 
 async function* findAll(context: ToolContext, search: Search, roots: Target[], glob: string | undefined) {
   const { editor } = context;
@@ -59,7 +82,9 @@ async function* findAll(context: ToolContext, search: Search, roots: Target[], g
   for (const root of roots) {
     const stats = attempt(() => statSync(root.real));
     if (!stats?.isFile() && !stats?.isDirectory())
-      throw new ToolError(`There is no file or folder ${root.shown}.`);
+      throw stats
+        ? new ToolError(`${root.shown} is not a file or a folder.`)
+        : await notFound(context, root, "Leave out path to search everywhere.");
     const wanted = fileFilter(context, root, glob);
     for (const path of unsaved.filter(wanted)) {
       const { folder, name } = context.boundary.locate(path);
@@ -85,22 +110,16 @@ function fileFilter({ boundary, policy }: ToolContext, root: Target, glob: strin
 }
 
 function describe({ boundary }: ToolContext, matches: Match[], notes: string[]): string {
+  const hits = (list: Match[]) => list.filter(({ near }) => !near).length;
+  const sorted = (hits(matches) > maxMatches ? matches.slice(0, -1) : matches).toSorted((a, b) =>
+    a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1,
+  );
   const lines = takeWithin(
-    matches
-      .slice(0, maxMatches)
-      .sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1))
-      .map(({ path, line, text }) => `${boundary.locate(path).shown}:${line}:${shorten(text)}`),
+    sorted.map((match) => `${boundary.locate(match.path).shown}${match.near ? "-" : ":"}${numbered(match)}`),
   );
+  const shown = hits(sorted.slice(0, lines.length));
   if (matches.length === 0) notes.unshift("No matches.");
-  if (lines.length < matches.length) {
-    notes.unshift(`Cut at ${lines.length} matches. Narrow the pattern, path or glob for the rest.`);
-  }
+  if (shown < hits(matches))
+    notes.unshift(`Cut at ${shown} matches. Narrow the pattern, path or glob for the rest.`);
   return [...lines, ...(notes.length > 0 ? [`[${notes.join(" ")}]`] : [])].join("\n");
-}
-
-function shorten(text: string): string {
-  const characters = [...text.slice(0, 2 * maxMatchColumns + 1).replace(/\r$/, "")];
-  return (
-    characters.slice(0, maxMatchColumns).join("") + (characters.length > maxMatchColumns ? " [line cut]" : "")
-  );
 }

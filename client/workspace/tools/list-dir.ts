@@ -3,6 +3,7 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { attempt, ToolError } from "../errors.ts";
 import { listPaths } from "./shared/listing.ts";
+import { notFound } from "./shared/near-paths.ts";
 import { permitRead } from "./shared/permit.ts";
 import { defineTool } from "./tool.ts";
 
@@ -10,7 +11,7 @@ export const listDir = defineTool({
   name: "list_dir",
   description: "List a folder",
   parameters: {
-    path: { type: "string" },
+    path: { type: "string", path: "existing" },
   },
   access: "read",
   readOnly: true,
@@ -21,7 +22,7 @@ export const listDir = defineTool({
     const { boundary, policy } = context;
     const target = await permitRead(context, path);
     const stats = attempt(() => statSync(target.real));
-    if (!stats) throw new ToolError(`${target.shown} does not exist. List its parent folder.`);
+    if (!stats) throw await notFound(context, target, "List its parent folder.");
     if (!stats.isDirectory()) throw new ToolError(`${target.shown} is a file. Use read_file.`);
     const names = (await readdir(target.real, { withFileTypes: true }))
       .filter(({ name }) => !policy.denies(boundary.locate(join(target.real, name)), "list_dir"))

@@ -1,5 +1,5 @@
 import { statFile } from "../files/documents.ts";
-import { notFound } from "./shared/not-found.ts";
+import { notFound } from "./shared/near-paths.ts";
 import { permitRead } from "./shared/permit.ts";
 import { defineTool } from "./tool.ts";
 
@@ -7,7 +7,7 @@ export const openFile = defineTool({
   name: "open_file",
   description: "Show a file to the user",
   parameters: {
-    path: { type: "string", required: true },
+    path: { type: "string", required: true, path: "existing" },
     line: { type: "integer" },
   },
   access: "read",

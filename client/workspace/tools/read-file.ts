@@ -5,7 +5,7 @@ import { ToolError } from "../errors.ts";
 import { loadDocument, notText, statFile } from "../files/documents.ts";
 import { count, firstBytes, isBinary, withLineFeeds, withoutMark } from "../files/text.ts";
 import { kibibyte, maxEditBytes, maxReadBytes, maxReadLines, mebibyte } from "../limits.ts";
-import { notFound } from "./shared/not-found.ts";
+import { notFound } from "./shared/near-paths.ts";
 import { permitRead } from "./shared/permit.ts";
 import { defineTool } from "./tool.ts";
 
@@ -21,7 +21,7 @@ export const readFile = defineTool({
   name: "read_file",
   description: "Read a file",
   parameters: {
-    path: { type: "string", required: true },
+    path: { type: "string", required: true, path: "existing" },
     offset: { type: "integer", description: "first line" },
     limit: { type: "integer" },
   },

@@ -135,6 +135,37 @@ describe.each(["ripgrep", "built in"])("grep, %s", (engine) => {
     expect(lines.sort()).toEqual([`${second}/g:1:needle`, "f:2:needle unsaved"]);
   });
 
+  test("gives the text around a match in a minified line", async () => {
+    const ws = open({ f: `${"é😀".repeat(20_000)}findMe(1)${"b".repeat(20_000)}\n` });
+    expect(await ws.output("grep", { pattern: "findMe" })).toMatch(
+      /^f:1:\[line cut\] [é😀]{60,}findMe\(1\)b{100,200} \[line cut\]$/u,
+    );
+  });
+
+  test("gives each line near a match once", async () => {
+    const output = await open({ f: numbered(9) }).output("grep", { pattern: "[139]", context: 1 });
+    expect(output).toBe("f:1:line 1\nf-2-line 2\nf:3:line 3\nf-4-line 4\nf-8-line 8\nf:9:line 9");
+  });
+
+  test.each(["iter_text(", "rows[0]", "other(|iter_text(", "r\\.iter_text("])(
+    "takes %s as plain text",
+    async (pattern) => {
+      expect(await open({ f: "r.iter_text(rows[0])\n" }).output("grep", { pattern })).toBe(
+        "f:1:r.iter_text(rows[0])\n[The pattern was taken as plain text.]",
+      );
+    },
+  );
+
+  test.each(["app/[lang]/(shop)/*.tsx", "**/(shop)/*.[jt]sx", "app/\\[lang\\]/**", "**/[...id].tsx"])(
+    "finds the folders of routes with %s",
+    async (glob) => {
+      const file = "app/[lang]/(shop)/[...id].tsx";
+      const ws = open({ [file]: "needle" });
+      expect(await ws.output("grep", { pattern: "needle", glob })).toBe(`${file}:1:needle`);
+      expect(await ws.output("glob", { pattern: glob })).toBe(file);
+    },
+  );
+
   test("explains a bad pattern", async () => {
     const { status, output } = await open(project).call("grep", { pattern: "f(" });
     expect(status).toBe("error");

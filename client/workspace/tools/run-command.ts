@@ -14,7 +14,7 @@ export const runCommand = defineTool({
   description: "Run a shell command",
   parameters: {
     command: { type: "string", required: true },
-    cwd: { type: "string" },
+    cwd: { type: "string", path: "exact" },
     timeout_seconds: { type: "integer" },
     background: { type: "boolean" },
   },

@@ -16,6 +16,11 @@ export interface Parameter {
   type: keyof Types;
   description?: string;
   required?: true;
+  /**
+   * The argument is a path, whose near misses are mended before hooks and rules see it. An `existing` one is
+   * also sought in other folders. An `exact` one, which may be new, only loses a start that was made up.
+   */
+  path?: "existing" | "exact";
 }
 
 type Parameters = Record<string, Parameter>;

@@ -2,6 +2,7 @@ import { ToolError } from "../errors.ts";
 import { replaceWhole } from "../files/replace.ts";
 import { withoutMark } from "../files/text.ts";
 import { changeFile } from "./shared/change-file.ts";
+import { escapesRemark, meantText } from "./shared/escapes.ts";
 import { checkNoPlaceholder } from "./shared/placeholder.ts";
 import { defineTool } from "./tool.ts";
 
@@ -9,17 +10,19 @@ export const writeFile = defineTool({
   name: "write_file",
   description: "Create or overwrite a file",
   parameters: {
-    path: { type: "string", required: true },
+    path: { type: "string", required: true, path: "exact" },
     content: { type: "string", required: true },
   },
   access: "write",
   claudeNames: ["Write"],
 
-  async run(context, { path, content }) {
+  async run(context, { path, content: given }) {
     if (/[\\/]$/.test(path))
       throw new ToolError(`${path} names a folder. Write a file in it, and the folder is made.`);
-    return changeFile(context, path, (old, { real, shown }) => {
-      if (!old) return { text: content, summary: `Created ${shown}.` };
+    return changeFile(context, path, async (old, { real, shown }) => {
+      const content = await meantText(real, given);
+      const remark = content === given ? "" : escapesRemark;
+      if (!old) return { text: content, summary: `Created ${shown}.${remark}` };
       checkNoPlaceholder(old.text, content, "Use edit_file to change part of a file.");
       const knowledge = withoutMark(old.text) === "" ? "whole" : context.readLog.knowledge(real, old.bytes);
       if (knowledge !== "whole") {
@@ -32,7 +35,7 @@ export const writeFile = defineTool({
           `${shown} ${why[knowledge]}, so it was not overwritten. Read it first, or use edit_file.`,
         );
       }
-      return { text: replaceWhole(old.text, content), summary: `Overwrote ${shown}.` };
+      return { text: replaceWhole(old.text, content), summary: `Overwrote ${shown}.${remark}` };
     });
   },
 });

@@ -2,12 +2,12 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { createContext, Script } from "node:vm";
 import type { Target } from "../../access/boundary.ts";
-import { attempt, errorCode, ToolError } from "../../errors.ts";
+import { attempt, errorCode } from "../../errors.ts";
 import { count, isBinary, withoutMark } from "../../files/text.ts";
 import { maxEditBytes, maxMatches, maxProjectFiles, mebibyte } from "../../limits.ts";
 import { Pace } from "../../pace.ts";
 import { filesIn } from "../shared/listing.ts";
-import type { Match, Query, Search } from "./search.ts";
+import { excerpt, type Match, PatternError, type Query, type Search } from "./search.ts";
 
 interface Text {
   path: string;
@@ -26,10 +26,10 @@ export class BuiltInSearch implements Search {
   private readonly scope = createContext({});
 
   constructor(
-    { pattern, case_insensitive: ignoreCase }: Query,
+    private readonly query: Query,
     private readonly signal: AbortSignal,
   ) {
-    this.expression = translate(pattern, ignoreCase ?? false);
+    this.expression = translate(query.pattern, query.case_insensitive ?? false);
   }
 
   async *inFiles(root: Target, wanted: (path: string) => boolean): AsyncIterable<Match> {
@@ -78,12 +78,23 @@ export class BuiltInSearch implements Search {
   }
 
   private matchesIn({ path, text }: Text): Match[] {
+    const lines = text.split(/\r?\n/);
+    if (lines.at(-1) === "") lines.pop();
+    const context = this.query.context ?? 0;
     const matches: Match[] = [];
-    for (let start = 0, line = 1; start < text.length && matches.length <= maxMatches; line++) {
-      const next = text.indexOf("\n", start) + 1 || text.length + 1;
-      const content = text.slice(start, text[next - 2] === "\r" ? next - 2 : next - 1);
-      if (this.expression.test(content)) matches.push({ path, line, text: content });
-      start = next;
+    let found = 0;
+    let nearUntil = -1;
+    for (let index = 0; index < lines.length && found <= maxMatches; index++) {
+      const column = lines[index]?.search(this.expression) ?? -1;
+      if (column < 0 && index > nearUntil) continue;
+      if (column >= 0) {
+        found++;
+        nearUntil = index + context;
+      }
+      for (let at = Math.max(index - context, matches.at(-1)?.line ?? 0); at <= index; at++) {
+        const near = at < index || column < 0;
+        matches.push({ path, line: at + 1, text: excerpt(lines[at] ?? "", near ? 0 : column), near });
+      }
     }
     return matches;
   }
@@ -102,8 +113,8 @@ function translate(pattern: string, ignoreCase: boolean): RegExp {
   }
 }
 
-function cannotHandle(why: string): ToolError {
-  return new ToolError(
+function cannotHandle(why: string): PatternError {
+  return new PatternError(
     `ripgrep is not installed, and the built-in search cannot handle this pattern: ${why}. Use a simpler one, in JavaScript's syntax.`,
   );
 }

@@ -1,21 +1,30 @@
 import { spawn } from "node:child_process";
 import { dirname } from "node:path";
 import type { Target } from "../../access/boundary.ts";
-import { ToolError } from "../../errors.ts";
-import { maxMatchColumns, maxMatches } from "../../limits.ts";
+import { isBinary } from "../../files/text.ts";
+import { maxEditBytes, maxMatches } from "../../limits.ts";
 import { unsearchedFolder } from "../shared/listing.ts";
-import type { Match, Query, Search } from "./search.ts";
+import { excerpt, type Match, PatternError, type Query, type Search } from "./search.ts";
 
 const options = [
-  ...["--no-config", "--no-messages", "--color=never", "--crlf"],
-  ...["--null", "--line-number", "--with-filename", "--no-heading", `--max-count=${maxMatches + 1}`],
-  ...[`--max-columns=${4 * maxMatchColumns + 4}`, "--max-columns-preview"],
+  ...["--no-config", "--no-messages", "--crlf", "--json", `--max-count=${maxMatches + 1}`],
   // The same files as the walker's.
   ...["--hidden", "--no-ignore-dot", "--no-require-git", "--glob=!.git", `--glob=!${unsearchedFolder}/`],
 ];
 
-/** A path ends at its NUL, and may itself hold a line feed. */
-const record = /([^\0]*)\0(\d+):([^\n]*)\n/y;
+/** ripgrep gives in base 64 what is not UTF-8. */
+interface Data {
+  text?: string;
+  bytes?: string;
+}
+
+interface Entry {
+  type: string;
+  data: { path: Data; lines: Data; line_number: number; submatches: { start: number }[] };
+}
+
+const bytesOf = ({ text, bytes = "" }: Data) =>
+  text === undefined ? Buffer.from(bytes, "base64") : Buffer.from(text);
 
 export class RipgrepSearch implements Search {
   readonly notes: string[] = [];
@@ -38,8 +47,14 @@ export class RipgrepSearch implements Search {
   }
 
   private async *run(operands: string[], cwd?: string, input?: string): AsyncGenerator<Match> {
-    const { pattern, case_insensitive: ignoreCase } = this.args;
-    const argv = [...options, ...(ignoreCase ? ["--ignore-case"] : []), `--regexp=${pattern}`, ...operands];
+    const { pattern, case_insensitive: ignoreCase, context = 0 } = this.args;
+    const argv = [
+      ...options,
+      ...(ignoreCase ? ["--ignore-case"] : []),
+      `--context=${context}`,
+      `--regexp=${pattern}`,
+      ...operands,
+    ];
     const child = spawn(this.program, argv, { cwd, signal: this.signal, windowsHide: true });
     let complaint = "";
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
@@ -55,30 +70,38 @@ export class RipgrepSearch implements Search {
       const code = await closed;
       // Files that cannot be opened give status 2 as well, but no message.
       if (code !== 0 && code !== 1 && complaint) {
-        throw new ToolError(
-          `The search failed: ${complaint.trim()}\nEscape ( ) [ ] { } with \\ to match them as text.`,
-        );
+        throw new PatternError(`The search failed: ${complaint.trim()}`);
       }
     } finally {
       child.kill();
     }
   }
 
+  /** Each line of the output is one entry. */
   private async *parse(output: AsyncIterable<string>): AsyncGenerator<Match> {
-    let rest = "";
+    let pending = "";
     for await (const chunk of output) {
-      // ripgrep remarks on a file that turns out to be binary in a line of its own.
-      rest = (rest + chunk).replace(
-        /^[^\n]*(binary file matches|stopped searching binary file) .*offset \d+\)\n/gm,
-        "",
-      );
-      const reader = new RegExp(record);
-      let consumed = 0;
-      for (let found = reader.exec(rest); found; found = reader.exec(rest)) {
-        consumed = reader.lastIndex;
-        yield { path: found[1] ?? "", line: Number(found[2]), text: found[3] ?? "" };
+      for (const [index, part] of chunk.split("\n").entries()) {
+        if (index > 0) {
+          yield* this.read(pending);
+          pending = "";
+        }
+        if (pending.length <= maxEditBytes) pending += part;
       }
-      rest = rest.slice(consumed);
     }
+  }
+
+  private read(entry: string): Match[] {
+    if (entry.length > maxEditBytes) {
+      const note = "A line that is too long, or has too many matches, is left out.";
+      if (!this.notes.includes(note)) this.notes.push(note);
+      return [];
+    }
+    const { type, data }: Entry = JSON.parse(entry);
+    const bytes = (type === "match" || type === "context") && bytesOf(data.lines);
+    if (!bytes || isBinary(bytes)) return [];
+    const column = bytes.toString("utf8", 0, data.submatches[0]?.start ?? 0).length;
+    const text = excerpt(bytes.toString().replace(/\r?\n$/, ""), column);
+    return [{ path: bytesOf(data.path).toString(), line: data.line_number, text, near: type === "context" }];
   }
 }

@@ -8,12 +8,14 @@ import { ToolError } from "../../errors.ts";
 import { unifiedDiff } from "../../files/diff.ts";
 import { type Document, loadDocument, notText, statFile } from "../../files/documents.ts";
 import { checkEditedSize } from "../../files/replace.ts";
-import { count, isText, withoutMark } from "../../files/text.ts";
+import { isText, withoutMark } from "../../files/text.ts";
 import { permissionBits, writeAtomically } from "../../files/write.ts";
-import { maxDiffBytes, maxEditBytes, maxMatchColumns, mebibyte } from "../../limits.ts";
-import type { Diagnostic, Outcome } from "../../types.ts";
+import { maxDiffBytes, maxEditBytes, mebibyte } from "../../limits.ts";
+import { newSyntaxError } from "../../syntax/check.ts";
+import type { Outcome } from "../../types.ts";
 import { absent, fingerprint, fingerprintAt } from "../../undo/version.ts";
 import type { ToolContext } from "../context.ts";
+import { changedLines, describeNewErrors, describeSyntaxError } from "./change-report.ts";
 import { checkUnmoved, permitRead } from "./permit.ts";
 
 interface Existing extends Document {
@@ -29,7 +31,6 @@ interface Draft {
 
 type Drafter = (old: Existing | undefined, target: Target) => Draft | Promise<Draft>;
 
-const maxReportedErrors = 10;
 const editLimit = `${maxEditBytes / mebibyte} MiB`;
 
 export async function changeFile(context: ToolContext, path: string, drafter: Drafter): Promise<Outcome> {
@@ -50,10 +51,20 @@ export async function changeFile(context: ToolContext, path: string, drafter: Dr
   const restorable = await commit(context, target, old, draft.text);
   const stillUnsaved = old?.unsaved !== undefined && editor?.unsavedText(target.real) !== undefined;
   const unsavedNote = stillUnsaved ? " The editor has not saved it, so commands see the old file." : "";
-  const errorsAfter = (await editor?.errors(target.real, true).catch(() => [])) ?? [];
+  const [errorsAfter = [], syntaxError] = await Promise.all([
+    editor?.errors(target.real, true).catch(() => []),
+    newSyntaxError(target.real, old?.text, draft.text),
+  ]);
   return {
     status: "ok",
-    output: draft.summary + unsavedNote + describeNewErrors(errorsBefore, errorsAfter),
+    output: [
+      draft.summary,
+      unsavedNote,
+      // A new file holds just what the model wrote.
+      old && changedLines(diff, draft.text),
+      describeNewErrors(errorsBefore, errorsAfter),
+      describeSyntaxError(target.real, syntaxError),
+    ].join(""),
     changes: [
       {
         path: target.shown,
@@ -131,19 +142,4 @@ async function commit(context: ToolContext, target: Target, old: Existing | unde
     context.readLog.noteWhole(real, bytes);
   }
   return restorable;
-}
-
-/** Lines move with an edit, so errors are told apart by their message. */
-function describeNewErrors(before: Diagnostic[], after: Diagnostic[]): string {
-  const known = before.map(({ message }) => message);
-  const fresh = after.filter(({ message }) => {
-    const index = known.indexOf(message);
-    if (index >= 0) known.splice(index, 1);
-    return index < 0;
-  });
-  if (fresh.length === 0) return "";
-  const listed = fresh
-    .slice(0, maxReportedErrors)
-    .map(({ line, message }) => `line ${line}: ${message.slice(0, maxMatchColumns)}`);
-  return `\nThe editor reports ${count(fresh.length, "new error")}:\n${listed.join("\n")}`;
 }

@@ -118,7 +118,7 @@ async function consult(
 
 /** The arguments under the names that hooks expect. A path is the real one, so that no link misleads a hook. */
 function toolInput({ order, boundary }: ToolContext, args: AnyArgs): object {
-  const { path, timeout_seconds, background, case_insensitive, agent, text, ...same } = args;
+  const { path, timeout_seconds, background, case_insensitive, context, agent, text, ...same } = args;
   const real = typeof path === "string" ? boundary.resolve(path).real : undefined;
   return {
     ...same,
@@ -127,6 +127,7 @@ function toolInput({ order, boundary }: ToolContext, args: AnyArgs): object {
     timeout: timeout_seconds && Number(timeout_seconds) * 1000,
     run_in_background: background,
     "-i": case_insensitive,
+    "-C": context,
     subagent_type: agent,
   };
 }

@@ -25,11 +25,18 @@ export async function filesIn({ real, folder, name }: Target, options: WalkOptio
   return { files: under ? files.map((file) => file.slice(under.length + 1)) : files, truncated };
 }
 
-/** A pattern without a slash is matched against the file's own name. */
+/**
+ * A pattern without a slash is matched against the file's own name. Brackets and parentheses also
+ * stand for themselves, as in app/[lang]/(shop): everywhere, or in the folders alone.
+ */
 export function globMatcher(pattern: string): (path: string) => boolean {
   const negated = /^!(?!\()/.test(pattern);
   const positive = pattern.slice(negated ? 1 : 0).normalize();
-  const matches = picomatch(positive.includes("/") ? positive : `**/${positive}`, { dot: true });
+  const whole = positive.includes("/") ? positive : `**/${positive}`;
+  const literally = (text: string) =>
+    text.replace(/\\.|[[\]()]/g, (sign) => (sign.length > 1 ? sign : `\\${sign}`));
+  const readings = new Set([whole, literally(whole), whole.replace(/^.*\//s, literally)]);
+  const matches = picomatch([...readings], { dot: true });
   return (path) => matches(path.normalize()) !== negated;
 }
 

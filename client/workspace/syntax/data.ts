@@ -1,0 +1,45 @@
+// JSON, YAML and TOML.
+import type { Checker } from "./types.ts";
+
+/** The programs that read these files allow comments and trailing commas. */
+const lenientJson =
+  /\.jsonc$|(^|[\\/])(\.vscode|\.devcontainer)[\\/]|(^|[\\/])([tj]sconfig|\.eslintrc|\.?devcontainer|deno|appsettings)[^\\/]*$/i;
+
+export function dataChecker(path: string, extension: string): Checker | undefined {
+  if (extension === ".json" || extension === ".jsonc")
+    return (text) => checkJson(text, lenientJson.test(path));
+  if (extension === ".yaml" || extension === ".yml") return checkYaml;
+  return extension === ".toml" ? checkToml : undefined;
+}
+
+async function checkJson(text: string, lenient: boolean) {
+  const { parse } = await import("@humanwhocodes/momoa");
+  return problemsOf(() => parse(text, { mode: lenient ? "jsonc" : "json", allowTrailingCommas: lenient }));
+}
+
+async function checkToml(text: string) {
+  const { parse } = await import("smol-toml");
+  return problemsOf(() => parse(text, { integersAsBigInt: true }));
+}
+
+async function checkYaml(text: string) {
+  // A template, such as a Helm chart, is YAML only once it has been filled in.
+  if (/^[ \t]*\{[{%]|[:-] \{\{/m.test(text)) return undefined;
+  const { LineCounter, parseAllDocuments } = await import("yaml");
+  const lineCounter = new LineCounter();
+  return parseAllDocuments(text, { lineCounter, prettyErrors: false }).flatMap(({ errors }) =>
+    errors.map(({ pos, message }) => ({ line: lineCounter.linePos(pos[0]).line, message })),
+  );
+}
+
+/** For a parser that throws at its first error. */
+function problemsOf(parse: () => unknown) {
+  try {
+    parse();
+    return [];
+  } catch (error) {
+    const { line, message } = error as Error & { line?: number };
+    if (line === undefined) throw error;
+    return [{ line, message: message.replace(/\n.*| \(\d+:\d+\)$/s, "") }];
+  }
+}
