@@ -49,7 +49,7 @@ func newBuilder() *builder {
 // add indexes a text. An empty one is recorded too, so that it is not read again.
 func (b *builder) add(file entry, text string) {
 	s := b.segment
-	indexed := indexedFile{Entry: file, Kind: kindOf(file.Path, text), FirstChunk: uint32(len(s.Chunks))}
+	indexed := indexedFile{Entry: file, Kind: kindOf(file.Path, text), Subject: subjectOf(file.Path), FirstChunk: uint32(len(s.Chunks))}
 	b.fileStart = uint32(len(b.postings))
 	b.chunker.split(file.Path, text)
 	declarations := b.chunker.declarations
@@ -67,7 +67,7 @@ func (b *builder) add(file entry, text string) {
 		s.Spans = append(s.Spans, span)
 		indexed.Length += length
 	}
-	indexed.EndChunk = uint32(len(s.Chunks))
+	indexed.EndChunk, indexed.Prominence = uint32(len(s.Chunks)), prominence(indexed.Kind, indexed.Length)
 	s.Files = append(s.Files, indexed)
 }
 

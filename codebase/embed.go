@@ -143,7 +143,7 @@ func (x *index) sourceChunks() map[entry][]span {
 	defer x.mu.RUnlock()
 	sources, count := map[entry][]span{}, 0
 	for _, place := range x.files {
-		if file := place.file(); file.Kind == kindSource && file.EndChunk > file.FirstChunk {
+		if file := place.file(); file.Kind.isEmbedded() && file.EndChunk > file.FirstChunk {
 			sources[file.Entry] = place.segment.Spans[file.FirstChunk:file.EndChunk]
 			if count += len(sources[file.Entry]); count > maxEmbeddedChunks {
 				return nil

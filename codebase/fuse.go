@@ -35,7 +35,7 @@ func (e *embeddings) questionVector(lifetime context.Context, question string) [
 	model, ready := e.model, len(e.files) > 0
 	e.mu.Unlock()
 	// Only source files have vectors, so they would only crowd out the tests or docs that a question asks for.
-	if !ready || parseQuery(question).asksForKind {
+	if !ready || parseQuery(question).asksForUnembedded() {
 		return nil
 	}
 	// While an earlier question is unanswered, this one would only wait behind it.

@@ -56,7 +56,7 @@ func (p filePlace) file() *indexedFile { return &p.segment.Files[p.number] }
 
 // totals counts what is live. Files without a chunk do not count.
 type totals struct {
-	files, chunks, length int64
+	files, sourceFiles, chunks, length int64
 }
 
 // openIndex loads the segments in dir that cover any of current, and indexes the rest.
@@ -257,6 +257,9 @@ func (x *index) countLocked(place filePlace, sign int64) {
 	s.liveBytes += sign * (file.Entry.Size + fileOverheadBytes)
 	chunks := int64(file.EndChunk - file.FirstChunk)
 	x.totals.files += sign * min(chunks, 1)
+	if file.Kind == kindSource {
+		x.totals.sourceFiles += sign * min(chunks, 1)
+	}
 	x.totals.chunks += sign * chunks
 	x.totals.length += sign * int64(file.Length)
 }

@@ -35,7 +35,7 @@ func TestFolderLeavesOutWhatIsNotWorthOrSafeToSearch(t *testing.T) {
 	})
 	check(t, os.Symlink(dir, filepath.Join(dir, "cycle")))
 	folder := openFolder(t, dir, filepath.Join(dir, "state"))
-	expectPaths(t, pathsOf(folder.Search("needle", 20)), ".env.example", "environment/keys.go", "kept.js")
+	expectPaths(t, pathsOf(folder.Search("needle", 20)), "environment/keys.go", "kept.js", ".env.example")
 	if skipped := folder.Skipped(); len(skipped) != 1 || !strings.Contains(skipped[0].Error(), "large.log is larger than the limit of 2 MiB") {
 		t.Errorf("skipped %v", skipped)
 	}

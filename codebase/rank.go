@@ -22,6 +22,8 @@ const (
 	pathWeight = 0.4
 	// repeatDecay lowers each further chunk of a file, so that one file does not fill the results.
 	repeatDecay = 0.8
+	// scopeWeight is added to pathWeight for the words before a colon, as in "parser: allow tabs".
+	scopeWeight = 2
 )
 
 // A Hit is a chunk that answers a question. Lines count from 1, and both ends are included.
@@ -59,17 +61,25 @@ func (x *index) beginning(path string, limit int) (hits []Hit) {
 // that it stays in the processor's cache however large the index is.
 type ranking struct {
 	// postings holds those of each term, for one segment after another.
-	postings [][]byte
-	weights  []termWeight
+	postings    [][]byte
+	weights     []termWeight
+	kindWeights [kindCount]kindWeight
+	// tested holds the best unweighted score of the tests of each subject.
+	tested map[term]float32
+	// liftsTested is unset if the question asks for the tests themselves.
+	liftsTested bool
 	// These two are for the current segment.
 	chunkScores, fileScores []float32
-	// best holds the files that may be among the results, none of which scores below threshold.
-	best      []scoredFile
-	threshold float32
+	// best holds, for each kind, the files that may be among the results, none of which scores below its threshold.
+	best       [kindCount][]scoredFile
+	thresholds [kindCount]float32
 }
 
-// A termWeight is the most that a term adds to the score of a chunk, and to that of a file.
-type termWeight struct{ chunk, file float32 }
+// minKeptFiles is how many source files their tests can lift, however few hits are wanted.
+const minKeptFiles = 20
+
+// A termWeight is the most that a term adds to the score of a chunk, and to that of a file. In a path it adds path times as much.
+type termWeight struct{ chunk, file, path float32 }
 
 // search returns the best chunks first. The result depends only on the live files, not on their segments.
 func (x *index) search(question string, limit int) []Hit {
@@ -82,7 +92,8 @@ func (x *index) rank(q query, limit int) []Hit {
 	if x.totals.chunks == 0 || limit <= 0 {
 		return []Hit{}
 	}
-	var r ranking
+	r := ranking{kindWeights: x.weighKinds(q), tested: map[term]float32{}}
+	r.liftsTested = r.kindWeights[kindTest].first < (kinds[kindTest].weight+askedKindWeight)/2
 	r.lookUp(x, q)
 	for i, s := range x.segments {
 		r.chunkScores = append(r.chunkScores[:0], make([]float32, len(s.Chunks))...)
@@ -90,10 +101,9 @@ func (x *index) rank(q query, limit int) []Hit {
 		for j, weight := range r.weights {
 			r.addScores(s, r.postings[i*len(q.terms)+j], weight, x.totals)
 		}
-		r.takeBestFiles(s, q, limit)
+		r.takeBestFiles(s, max(limit, minKeptFiles))
 	}
-	r.keepBest(limit)
-	return bestChunks(r.best, limit)
+	return bestChunks(r.bestFiles(limit), limit)
 }
 
 // lookUp finds the postings of terms, and weighs each term by its rarity in the whole index.
@@ -109,7 +119,10 @@ func (r *ranking) lookUp(x *index, q query) {
 			found.chunks += int64(chunks)
 			found.files += int64(files)
 		}
-		weight := termWeight{t.weight * rarity(found.chunks, x.totals.chunks), t.weight * rarity(found.files, x.totals.files)}
+		weight := termWeight{t.weight * rarity(found.chunks, x.totals.chunks), t.weight * rarity(found.files, x.totals.files), pathWeight}
+		if t.inScope {
+			weight.path += scopeWeight
+		}
 		if files := q.filesWith[t.term]; files > 0 {
 			weight.file = t.weight * rarity(files, q.files)
 			weight.chunk = weight.file
@@ -142,18 +155,18 @@ func (r *ranking) addScores(s *segment, postings []byte, weight termWeight, all 
 		number -= step
 		chunk := s.Chunks[number]
 		if chunk.File != file && inFile != 0 {
-			r.fileScores[file] += weight.file * inFile.inFileOf(perFileLength*float32(s.Files[file].Length))
+			r.fileScores[file] += weight.file * inFile.inFileOf(perFileLength*float32(s.Files[file].Length), weight.path)
 			inFile = 0
 		}
 		file, inFile = chunk.File, inFile.plus(occurrence(how))
 		norm := 1 - chunkLengthBias + perChunkLength*float32(chunk.Length)
 		r.chunkScores[number] += weight.chunk * occurrence(how).saturated(norm, chunkSaturation)
 	}
-	r.fileScores[file] += weight.file * inFile.inFileOf(perFileLength*float32(s.Files[file].Length))
+	r.fileScores[file] += weight.file * inFile.inFileOf(perFileLength*float32(s.Files[file].Length), weight.path)
 }
 
 // inFileOf is the score, before the term's weight, in a file of some relative length.
-func (o occurrence) inFileOf(length float32) float32 {
+func (o occurrence) inFileOf(length, pathWeight float32) float32 {
 	score := o.saturated(1-fileLengthBias+length, fileSaturation)
 	if o&inPath != 0 {
 		score += pathWeight
@@ -170,37 +183,66 @@ func (o occurrence) saturated(norm, saturation float32) float32 {
 // A scoredFile is a file with the scores of its chunks.
 type scoredFile struct {
 	filePlace
-	chunkScores      []float32
-	fileScore        float32
-	kindWeight, best float32
+	chunkScores  []float32
+	fileScore    float32
+	weight, best float32
 }
 
 // takeBestFiles keeps the files whose best chunks are best. No other file can have one of the best chunks.
-func (r *ranking) takeBestFiles(s *segment, q query, limit int) {
+func (r *ranking) takeBestFiles(s *segment, limit int) {
 	for number, fileScore := range r.fileScores {
 		if fileScore == 0 || !s.live[number] {
 			continue
 		}
 		file := &s.Files[number]
-		scores, weight := r.chunkScores[file.FirstChunk:file.EndChunk], q.kindWeights[file.Kind]
-		if score := weight * (fileScore + highest(scores)); score >= r.threshold {
-			r.best = append(r.best, scoredFile{filePlace{s, number}, slices.Clone(scores), fileScore, weight, score})
+		scores, weight := r.chunkScores[file.FirstChunk:file.EndChunk], r.kindWeights[file.Kind].first*file.Prominence
+		score := weight * (fileScore + highest(scores))
+		if file.Kind == kindTest && r.liftsTested {
+			r.tested[file.Subject] = max(r.tested[file.Subject], score/weight)
 		}
-		if len(r.best)/2 >= limit {
-			r.keepBest(limit)
-			r.threshold = r.best[limit-1].best
+		if score < r.thresholds[file.Kind] {
+			continue
 		}
+		best := append(r.best[file.Kind], scoredFile{filePlace{s, number}, slices.Clone(scores), fileScore, weight, score})
+		if len(best)/2 >= limit {
+			best = keepBest(best, limit)
+			r.thresholds[file.Kind] = best[limit-1].best
+			if file.Kind == kindSource { // No decay lowers these, so no file of any kind that is below them can get in.
+				for k, threshold := range r.thresholds {
+					r.thresholds[k] = max(threshold, best[limit-1].best)
+				}
+			}
+		}
+		r.best[file.Kind] = best
 	}
 }
 
-func (r *ranking) keepBest(limit int) {
-	slices.SortFunc(r.best, func(a, b scoredFile) int {
+// bestFiles merges the kinds.
+func (r *ranking) bestFiles(limit int) (all []scoredFile) {
+	for k, files := range r.best {
+		decay := float32(1)
+		for _, file := range keepBest(files, max(limit, minKeptFiles)) {
+			chunkScore := highest(file.chunkScores)
+			if kind(k) == kindSource {
+				// A test often says in words what its source file only does.
+				file.fileScore += testedShare * max(0, r.tested[file.file().Subject]-file.fileScore-chunkScore)
+			}
+			file.weight *= decay
+			file.best = file.weight * (file.fileScore + chunkScore)
+			all, decay = append(all, file), decay*r.kindWeights[k].decay
+		}
+	}
+	return keepBest(all, limit)
+}
+
+func keepBest(files []scoredFile, limit int) []scoredFile {
+	slices.SortFunc(files, func(a, b scoredFile) int {
 		if a.best != b.best {
 			return cmp.Compare(b.best, a.best)
 		}
 		return cmp.Compare(a.file().Entry.Path, b.file().Entry.Path)
 	})
-	r.best = r.best[:min(limit, len(r.best))]
+	return files[:min(limit, len(files))]
 }
 
 // highest is slices.Max without its costly care for NaN.
@@ -230,12 +272,12 @@ func bestChunks(files []scoredFile, limit int) []Hit {
 		for i, score := range f.chunkScores {
 			// A file that matches by its path alone is shown by its first chunk.
 			matched := score > 0 || i == 0 && highest(f.chunkScores) == 0
-			if matched && f.kindWeight*(f.fileScore+score) >= threshold {
+			if matched && f.weight*(f.fileScore+score) >= threshold {
 				matches = append(matches, match{uint32(i), score})
 			}
 		}
 		slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.score, a.score) })
-		weight := f.kindWeight
+		weight := f.weight
 		for _, m := range matches[:min(limit, len(matches))] {
 			if score := weight * (f.fileScore + m.score); score >= threshold {
 				hits = append(hits, f.hit(m.number, score))

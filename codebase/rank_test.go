@@ -2,6 +2,7 @@ package codebase
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -95,4 +96,39 @@ func TestFilesRankAlikeHoweverTheyWereSaved(t *testing.T) {
 			t.Errorf("with %s:\n%swant:\n%s", name, got, want)
 		}
 	}
+}
+
+func TestSettingsChangelogsAndGuidesAreFoundWhenAskedFor(t *testing.T) {
+	text := "refresh the session token\n"
+	folder := folderOf(t, map[string]string{"z.go": text, "a.yaml": text + "port: 80\n", "CHANGES.md": text, "b.md": text})
+	for question, want := range map[string]string{
+		"session token":                     "z.go",
+		"which port":                        "a.yaml",
+		"settings of the session token":     "a.yaml",
+		"history of the session token":      "CHANGES.md",
+		"How do I refresh a session token?": "b.md",
+	} {
+		expectPaths(t, pathsOf(folder.Search(question, 1)), want)
+	}
+}
+
+func TestManyTestsDoNotHideTheirSource(t *testing.T) {
+	files := map[string]string{"store.go": "expire\n"}
+	for i := range 12 {
+		files[fmt.Sprint("tests/case", i, ".go")] = "an idle session must expire\n"
+	}
+	if got := pathsOf(folderOf(t, files).Search("idle session expire", 5)); !slices.Contains(got, "store.go") {
+		t.Errorf("found %q", got)
+	}
+}
+
+func TestATestLiftsTheFileThatItIsNamedAfter(t *testing.T) {
+	folder := folderOf(t, map[string]string{"a.py": "round\n", "tax.py": "round\n", "tests/test_tax.py": "round half cents up\n"})
+	got := slices.DeleteFunc(pathsOf(folder.Search("round half cents", 5)), func(path string) bool { return path == "tests/test_tax.py" })
+	expectPaths(t, got, "tax.py", "a.py")
+}
+
+func TestWordsBeforeAColonSayWhereToLook(t *testing.T) {
+	folder := folderOf(t, map[string]string{"cors/main.go": "header\n", "a.go": "vary header cors\n", "b.go": "other\n"})
+	expectPaths(t, pathsOf(folder.Search("fix(cors): vary header", 1)), "cors/main.go")
 }

@@ -7,13 +7,14 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"iter"
 	"os"
 	"slices"
 )
 
 // segmentMagic starts a segment file. Change it with the format, the terms or the
 // chunks: files that start otherwise are dropped, and their texts indexed again.
-const segmentMagic = "myai-relay index 3\n"
+const segmentMagic = "myai-relay index 4\n"
 
 // An entry names one version of a file.
 type entry struct {
@@ -51,6 +52,9 @@ type indexedFile struct {
 	FirstChunk, EndChunk uint32
 	// Length counts terms.
 	Length uint32
+	// Prominence and Subject spare each search the work of [prominence] and [subjectOf].
+	Prominence float32
+	Subject    term
 }
 
 type indexedChunk struct {
@@ -109,6 +113,27 @@ func (s *segment) countLive(postings []byte) (chunks, files uint32) {
 		}
 	}
 	return chunks, files
+}
+
+// filesIn yields the number of each file that a term's postings name, dead ones too.
+func (s *segment) filesIn(postings []byte) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		if len(postings) == 0 {
+			return
+		}
+		_, _, at := pairAt(postings, 0)
+		last := uint32(len(s.Files))
+		for number := uint32(len(s.Chunks)); at < len(postings); {
+			var step uint32
+			step, _, at = pairAt(postings, at)
+			number -= step
+			if file := s.Chunks[number].File; file != last {
+				if last = file; !yield(file) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // save writes the segment to a new file in dir. It does not sync: a torn file fails its checksum.

@@ -40,10 +40,10 @@ func buildOurs(corpus, dir string) (searcher, error) {
 const peerChunkLines = 60
 
 // eachChunk numbers the chunks from 0, and returns the path of each. Like ours, the peers store no text.
-func eachChunk(corpus string, add func(number int, text string) error) (paths []string, err error) {
+func eachChunk(corpus string, add func(number int, path, text string) error) (paths []string, err error) {
 	err = eachText(corpus, "", func(path string, text []byte) error {
 		for lines := range slices.Chunk(strings.SplitAfter(string(text), "\n"), peerChunkLines) {
-			if err := add(len(paths), strings.Join(lines, "")); err != nil {
+			if err := add(len(paths), path, strings.Join(lines, "")); err != nil {
 				return err
 			}
 			paths = append(paths, path)
@@ -53,37 +53,47 @@ func eachChunk(corpus string, add func(number int, text string) error) (paths []
 	return paths, err
 }
 
+// minorFile matches the tests, docs and examples, whose scores the FTS5 baseline halves.
+var minorFile = regexp.MustCompile(`(^|/)(tests?|testdata|docs?|examples?|benchmarks?)/|[._](test|spec)\.|Test\.java$|\.(md|txt|rst)$`)
+
+var stopWords = strings.Fields("a an and are as at be by for from if in is it not of on or that the this to when with")
+
+// buildFTS5 is the baseline for ranking: Porter stems, stop words, paths, and tests and docs weighted down.
 func buildFTS5(corpus, dir string) (searcher, error) {
 	db, err := sql.Open("sqlite", filepath.Join(dir, "fts5.db")+"?_pragma=synchronous(OFF)")
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	if _, err := db.Exec(`CREATE VIRTUAL TABLE chunks USING fts5(text, content='', tokenize='porter unicode61'); BEGIN`); err != nil {
+	if _, err := db.Exec(`CREATE VIRTUAL TABLE chunks USING fts5(path, text, content='', tokenize='porter unicode61'); BEGIN`); err != nil {
 		return nil, err
 	}
-	insert, err := db.Prepare(`INSERT INTO chunks (rowid, text) VALUES (?, ?)`)
+	insert, err := db.Prepare(`INSERT INTO chunks (rowid, path, text) VALUES (?, ?, ?)`)
 	if err != nil {
 		return nil, err
 	}
-	paths, err := eachChunk(corpus, func(number int, text string) error {
-		_, err := insert.Exec(number, text)
+	paths, err := eachChunk(corpus, func(number int, path, text string) error {
+		// The lowest bit of a row's ID says whether it is weighted down, which spares each match a look-up.
+		id := number << 1
+		if minorFile.MatchString(path) {
+			id++
+		}
+		_, err := insert.Exec(id, path, text)
 		return err
 	})
 	if err == nil {
 		_, err = db.Exec(`COMMIT`)
 	}
-	stopWords, stopErr := en.TokenMapConstructor(nil, nil)
 	return func(question string, limit int) ([]string, error) {
-		words := slices.DeleteFunc(word.FindAllString(strings.ToLower(question), -1), func(w string) bool { return stopWords[w] })
+		words := slices.DeleteFunc(word.FindAllString(strings.ToLower(question), -1), func(w string) bool { return slices.Contains(stopWords, w) })
 		return searchFTS5(db, `"`+strings.Join(words, `" OR "`)+`"`, limit, paths)
-	}, errors.Join(err, stopErr)
+	}, err
 }
 
 var word = regexp.MustCompile(`[\pL\pN]+`)
 
 func searchFTS5(db *sql.DB, match string, limit int, paths []string) (found []string, err error) {
-	rows, err := db.Query(`SELECT rowid FROM chunks WHERE chunks MATCH ? ORDER BY rank LIMIT ?`, match, limit)
+	rows, err := db.Query(`SELECT rowid FROM chunks WHERE chunks MATCH ? ORDER BY bm25(chunks) / (1 + (rowid & 1)) LIMIT ?`, match, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +103,7 @@ func searchFTS5(db *sql.DB, match string, limit int, paths []string) (found []st
 		if err := rows.Scan(&number); err != nil {
 			return nil, err
 		}
-		found = append(found, paths[number])
+		found = append(found, paths[number>>1])
 	}
 	return found, rows.Err()
 }
@@ -112,7 +122,7 @@ func buildBleve(corpus, dir string) (searcher, error) {
 		return nil, err
 	}
 	batch := index.NewBatch()
-	paths, err := eachChunk(corpus, func(number int, text string) error {
+	paths, err := eachChunk(corpus, func(number int, _, text string) error {
 		if err := batch.Index(strconv.Itoa(number), map[string]any{"text": text}); err != nil || batch.Size() < bleveBatchChunks {
 			return err
 		}

@@ -5,6 +5,10 @@
 // process of its own. This is a module of its own so that the host does not depend on bleve.
 //
 //	go run -C bench/search . [-engines ours,fts5,bleve] [-copies N] [CORPUS [QUESTIONS.jsonl]]
+//	go run -C bench/search . -engines ours,fts5 -set tuning|held-out CLONES
+//
+// With -set, the questions are commit subjects of the repositories in repositories.txt,
+// each of which is cloned as CLONES/OWNER/NAME.
 //
 // The default corpus is Go's src without testdata. A line of QUESTIONS is
 // {"query": "...", "files": ["path", ...]}. Without it, comments of the corpus are the questions.
@@ -29,24 +33,43 @@ func main() {
 	names := flag.String("engines", "ours,fts5,bleve", "the engines to measure")
 	copies := flag.Int("copies", 1, "index this many copies of the corpus")
 	child := flag.String("child", "", "internal: measure one engine in the work folder that the argument names")
+	set := flag.String("set", "", "measure only ranking, on this set of repositories.txt")
+	questions := flag.Int("questions", 100, "with -set: the questions for each repository")
+	keep := flag.String("keep", "", "work in this new folder, and leave the corpora and the questions there")
 	flag.Parse()
 	var err error
 	if *child != "" {
 		err = runChild(*child, flag.Arg(0))
 	} else {
-		err = compare(strings.Split(*names, ","), flag.Arg(0), flag.Arg(1), *copies)
+		err = inWorkFolder(*keep, func(work string) error {
+			if *set != "" {
+				return rankingRun{strings.Split(*names, ","), *set, flag.Arg(0), *questions}.print(work)
+			}
+			return compare(work, strings.Split(*names, ","), flag.Arg(0), flag.Arg(1), *copies)
+		})
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func compare(names []string, corpus, questionFile string, copies int) error {
+func inWorkFolder(keep string, job func(work string) error) error {
+	if keep != "" {
+		work, err := filepath.Abs(keep)
+		if err != nil {
+			return err
+		}
+		return job(work)
+	}
 	work, err := os.MkdirTemp("", "bench-search-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(work)
+	return job(work)
+}
+
+func compare(work string, names []string, corpus, questionFile string, copies int) error {
 	if err := prepare(work, corpus, questionFile, copies); err != nil {
 		return err
 	}
@@ -87,17 +110,21 @@ func measureApart(name, work string) (r result, peakBytes int64, err error) {
 }
 
 func runChild(name, work string) error {
-	build, known := engines[name]
-	if !known {
-		return fmt.Errorf("no engine is named %q", name)
-	}
-	questions, err := readQuestions(filepath.Join(work, questionsFile))
-	if err != nil {
-		return err
-	}
-	r, err := measure(build, filepath.Join(work, corpusFolder), filepath.Join(work, name), questions)
+	r, err := measureEngine(name, work, timedRounds)
 	if err != nil {
 		return err
 	}
 	return json.NewEncoder(os.Stdout).Encode(r)
+}
+
+func measureEngine(name, work string, rounds int) (result, error) {
+	build, known := engines[name]
+	if !known {
+		return result{}, fmt.Errorf("no engine is named %q", name)
+	}
+	questions, err := readQuestions(filepath.Join(work, questionsFile))
+	if err != nil {
+		return result{}, err
+	}
+	return measure(build, filepath.Join(work, corpusFolder), filepath.Join(work, name), questions, rounds)
 }

@@ -15,8 +15,8 @@ const (
 	// rankedFiles is the 10 of recall@10. MRR counts the same files.
 	rankedFiles = 10
 	// askedChunks is enough chunks to name that many files, as a rule.
-	askedChunks = 40
-	rounds      = 3
+	askedChunks = 100
+	timedRounds = 3
 )
 
 type result struct {
@@ -26,7 +26,7 @@ type result struct {
 	Recall, MRR   float64
 }
 
-func measure(build engine, corpus, dir string, questions []question) (r result, err error) {
+func measure(build engine, corpus, dir string, questions []question, rounds int) (r result, err error) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return r, err
 	}
