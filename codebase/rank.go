@@ -64,19 +64,28 @@ type ranking struct {
 	postings    [][]byte
 	weights     []termWeight
 	kindWeights [kindCount]kindWeight
-	// tested holds the best unweighted score of the tests of each subject.
-	tested map[term]float32
+	// tests holds the unweighted score of each test that matches.
+	tests []scoredTest
+	// kept is where the chunks' scores of those in best outlive their segment's turn.
+	kept []float32
 	// liftsTested is unset if the question asks for the tests themselves.
 	liftsTested bool
 	// These two are for the current segment.
 	chunkScores, fileScores []float32
-	// best holds, for each kind, the files that may be among the results, none of which scores below its threshold.
-	best       [kindCount][]scoredFile
-	thresholds [kindCount]float32
+	// best holds, for each kind, the files that may be among the results.
+	best [kindCount]leaders
 }
 
 // minKeptFiles is how many source files their tests can lift, however few hits are wanted.
 const minKeptFiles = 20
+
+// keptBlock is how many scores are allocated at once.
+const keptBlock = 1024
+
+type scoredTest struct {
+	subject term
+	score   float32
+}
 
 // A termWeight is the most that a term adds to the score of a chunk, and to that of a file. In a path it adds path times as much.
 type termWeight struct{ chunk, file, path float32 }
@@ -92,7 +101,7 @@ func (x *index) rank(q query, limit int) []Hit {
 	if x.totals.chunks == 0 || limit <= 0 {
 		return []Hit{}
 	}
-	r := ranking{kindWeights: x.weighKinds(q), tested: map[term]float32{}}
+	r := ranking{kindWeights: x.weighKinds(q)}
 	r.liftsTested = r.kindWeights[kindTest].first < (kinds[kindTest].weight+askedKindWeight)/2
 	r.lookUp(x, q)
 	for i, s := range x.segments {
@@ -198,41 +207,91 @@ func (r *ranking) takeBestFiles(s *segment, limit int) {
 		scores, weight := r.chunkScores[file.FirstChunk:file.EndChunk], r.kindWeights[file.Kind].first*file.Prominence
 		score := weight * (fileScore + highest(scores))
 		if file.Kind == kindTest && r.liftsTested {
-			r.tested[file.Subject] = max(r.tested[file.Subject], score/weight)
+			r.tests = append(r.tests, scoredTest{file.Subject, score / weight})
 		}
-		if score < r.thresholds[file.Kind] {
+		// No decay lowers source files, so no file of any kind that is below their leaders can get in.
+		if score < max(r.best[file.Kind].threshold, r.best[kindSource].threshold) {
 			continue
 		}
-		best := append(r.best[file.Kind], scoredFile{filePlace{s, number}, slices.Clone(scores), fileScore, weight, score})
-		if len(best)/2 >= limit {
-			best = keepBest(best, limit)
-			r.thresholds[file.Kind] = best[limit-1].best
-			if file.Kind == kindSource { // No decay lowers these, so no file of any kind that is below them can get in.
-				for k, threshold := range r.thresholds {
-					r.thresholds[k] = max(threshold, best[limit-1].best)
-				}
-			}
+		if cap(r.kept)-len(r.kept) < len(scores) {
+			r.kept = make([]float32, 0, max(len(scores), keptBlock))
 		}
-		r.best[file.Kind] = best
+		r.kept = append(r.kept, scores...)
+		r.best[file.Kind].add(scoredFile{filePlace{s, number}, r.kept[len(r.kept)-len(scores):], fileScore, weight, score}, limit)
 	}
 }
 
+// leaders are the best files so far, and some that were. Files are costly to sort, so only their scores are kept in order.
+type leaders struct {
+	files []scoredFile
+	// scores are the best, rising. threshold is the first once there are enough.
+	scores    []float32
+	threshold float32
+}
+
+func (l *leaders) add(file scoredFile, limit int) {
+	at, _ := slices.BinarySearch(l.scores, file.best)
+	if len(l.scores) < limit {
+		l.scores = slices.Insert(l.scores, at, file.best)
+	} else if at > 0 {
+		copy(l.scores, l.scores[1:at])
+		l.scores[at-1] = file.best
+	}
+	if len(l.scores) == limit {
+		l.threshold = l.scores[0]
+	}
+	if l.files = append(l.files, file); len(l.files)/4 >= limit {
+		l.files = keepBest(l.above(0), limit)
+	}
+}
+
+// above drops the files that are below a score, or no longer among the best.
+func (l *leaders) above(score float32) []scoredFile {
+	score = max(score, l.threshold)
+	return slices.DeleteFunc(l.files, func(f scoredFile) bool { return f.best < score })
+}
+
 // bestFiles merges the kinds.
-func (r *ranking) bestFiles(limit int) (all []scoredFile) {
-	for k, files := range r.best {
+func (r *ranking) bestFiles(limit int) []scoredFile {
+	all := keepBest(r.best[kindSource].above(0), max(limit, minKeptFiles))
+	r.liftTested(all)
+	all = keepBest(all, limit)
+	var threshold float32
+	if len(all) == limit {
+		threshold = all[limit-1].best
+	}
+	for k := kindSource + 1; k < kindCount; k++ {
 		decay := float32(1)
-		for _, file := range keepBest(files, max(limit, minKeptFiles)) {
-			chunkScore := highest(file.chunkScores)
-			if kind(k) == kindSource {
-				// A test often says in words what its source file only does.
-				file.fileScore += testedShare * max(0, r.tested[file.file().Subject]-file.fileScore-chunkScore)
+		for _, file := range keepBest(r.best[k].above(threshold), limit) {
+			if file.reweigh(file.weight * decay); file.best < threshold {
+				break
 			}
-			file.weight *= decay
-			file.best = file.weight * (file.fileScore + chunkScore)
 			all, decay = append(all, file), decay*r.kindWeights[k].decay
 		}
 	}
 	return keepBest(all, limit)
+}
+
+// liftTested raises the files whose tests match better than they do. A test often says in words what its source file only does.
+func (r *ranking) liftTested(files []scoredFile) {
+	tested := make(map[term]float32, len(files))
+	for _, file := range files {
+		tested[file.file().Subject] = 0
+	}
+	for _, test := range r.tests {
+		if best, wanted := tested[test.subject]; wanted && test.score > best {
+			tested[test.subject] = test.score
+		}
+	}
+	for i := range files {
+		file := &files[i]
+		file.fileScore += testedShare * max(0, tested[file.file().Subject]-file.best/file.weight)
+		file.reweigh(file.weight)
+	}
+}
+
+func (f *scoredFile) reweigh(weight float32) {
+	f.weight, f.best = weight, weight*(f.fileScore+highest(f.chunkScores))
 }
 
 func keepBest(files []scoredFile, limit int) []scoredFile {
