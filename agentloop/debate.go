@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"myai-relay/agentloop/event"
@@ -71,7 +72,12 @@ func (t *turn) debateRequest(ctx context.Context, d *prompt.Debate, name string,
 	if err != nil {
 		return Request{}, err
 	}
-	messages, fits := d.Messages(event.Visible(t.conversation.Events()), side, model.window)
+	events := event.Visible(t.conversation.Events())
+	excerpts, err := t.excerptsFor(ctx, d, events, model.window)
+	if err != nil {
+		return Request{}, err
+	}
+	messages, fits := d.Messages(events, side, model.window, excerpts)
 	if !fits {
 		return Request{}, fmt.Errorf("the question is too long for the window of %s: shorten it, or choose a model with a larger window", name)
 	}
@@ -87,6 +93,15 @@ func (t *turn) debateRequest(ctx context.Context, d *prompt.Debate, name string,
 		message.Images = append(message.Images, image)
 	}
 	return Request{Model: name, Window: model.window, Messages: messages, NoThinking: true}, nil
+}
+
+// excerptsFor returns the parts of files that a debate is about: those that its question names, and those that were attached.
+func (t *turn) excerptsFor(ctx context.Context, d *prompt.Debate, events []event.Event, window int) ([]event.Chunk, error) {
+	indexed, earlier := d.Files(events)
+	query := Query{Text: d.Question.Text, Attachments: indexed, NoIndex: len(indexed) == 0}
+	gathered, err := t.conversation.Gather(ctx, query, prompt.ExcerptBudget(window))
+	named := slices.DeleteFunc(gathered.Chunks, func(c event.Chunk) bool { return c.Reason != event.ChunkNamed })
+	return append(named, earlier...), err
 }
 
 // firstLine returns the first line of a text, without the emphasis that models add to a marker.

@@ -20,6 +20,8 @@ type Query struct {
 	event.Reader
 	// NoIndex leaves out what clients uploaded.
 	NoIndex bool
+	// Attachments names the indexed ones that the text is about. The default is those that the model has not answered yet.
+	Attachments []string
 }
 
 // Gathered is the code that a text is about.

@@ -84,12 +84,12 @@ func TestStoppingTwiceKeepsTheResult(t *testing.T) {
 	h.mu.Unlock()
 	laptop := h.beginInWorkspace()
 	call := next(laptop, protocol.RunCall).ID
-	do(laptop, protocol.Stop, protocol.Ref{ID: chat})
+	do(laptop, protocol.Stop, protocol.StopParams{ID: chat})
 	next(laptop, protocol.CancelCall)
 	var stops sync.WaitGroup
 	defer stops.Wait()
 	for range 3 {
-		stops.Go(func() { _, _ = client.Call(t.Context(), laptop.Client, protocol.Stop, protocol.Ref{ID: chat}) })
+		stops.Go(func() { _, _ = client.Call(t.Context(), laptop.Client, protocol.Stop, protocol.StopParams{ID: chat}) })
 		do(laptop, protocol.Ping, protocol.PingParams{NextMillis: 60_000})
 	}
 	laptop.succeed(call)

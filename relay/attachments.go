@@ -13,6 +13,7 @@ import (
 
 	"github.com/natefinch/atomic"
 
+	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/prompt"
 	"myai-relay/codebase"
@@ -189,13 +190,16 @@ func (t *turn) Image(hash string) ([]byte, error) { return t.picture(hash) }
 
 // searchAttachments searches the texts that were too long to quote. Those of the last
 // message come first, and if the question matches little, as with "summarise this", their beginnings do.
-func (t *turn) searchAttachments(ctx context.Context, question string, limit int) (first, others []codebase.Hit, err error) {
+func (t *turn) searchAttachments(ctx context.Context, query agentloop.Query, limit int) (first, others []codebase.Hit, err error) {
 	newest, all := indexedAttachments(t.Events())
+	if query.Attachments != nil {
+		newest = query.Attachments
+	}
 	if len(all) == 0 {
 		return nil, nil, nil
 	}
 	project := t.server.indexes.ofConversation(t.conversation)
-	hits, err := project.Search(ctx, question, limit)
+	hits, err := project.Search(ctx, query.Text, limit)
 	if err != nil {
 		return nil, nil, err
 	}

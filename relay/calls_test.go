@@ -86,7 +86,7 @@ func TestWhatHasNotBegunGoesToTheNextInstance(t *testing.T) {
 func TestStopCancelsTheRunningCall(t *testing.T) {
 	laptop := newHost(t, runsCommand).beginInWorkspace()
 	order := next(laptop, protocol.RunCall)
-	do(laptop, protocol.Stop, protocol.Ref{ID: chat})
+	do(laptop, protocol.Stop, protocol.StopParams{ID: chat})
 	if cancelled := next(laptop, protocol.CancelCall); cancelled.ID != order.ID {
 		t.Errorf("cancelled %s", cancelled.ID)
 	}
@@ -97,7 +97,7 @@ func TestStopCancelsTheRunningCall(t *testing.T) {
 func TestStopDoesNotWaitForASilentWorkspace(t *testing.T) {
 	laptop := newHost(t, runsCommand).beginInWorkspace()
 	next(laptop, protocol.RunCall)
-	do(laptop, protocol.Stop, protocol.Ref{ID: chat})
+	do(laptop, protocol.Stop, protocol.StopParams{ID: chat})
 	expectResult(laptop, event.StatusUnknown)
 }
 

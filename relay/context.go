@@ -30,7 +30,7 @@ func reportContext(from *connection, report protocol.ContextReport) error {
 
 // Search needs no check of rights: only a device that may act on a conversation can start its turn.
 func (t *turn) Search(ctx context.Context, query agentloop.Query) ([]event.Chunk, error) {
-	first, others, err := t.searchAttachments(ctx, query.Text, indexLimit)
+	first, others, err := t.searchAttachments(ctx, query, indexLimit)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (t *turn) Gather(ctx context.Context, query agentloop.Query, budget prompt.
 	var first, others, indexed, beginnings []codebase.Hit
 	var err error
 	if !query.NoIndex {
-		first, others, err = t.searchAttachments(ctx, query.Text, indexLimit)
+		first, others, err = t.searchAttachments(ctx, query, indexLimit)
 	}
 	gathered := agentloop.Gathered{Chunks: chunksOf(first, event.ChunkNamed)}
 	if err != nil || request.IsSmallTalk() {

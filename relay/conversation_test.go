@@ -79,7 +79,7 @@ func TestAMessageRightAfterStopIsAnswered(t *testing.T) {
 	do(p, protocol.Send, message("1"))
 	pieces <- "partial"
 	p.untilStreamed("partial")
-	do(p, protocol.Stop, protocol.Ref{ID: chat})
+	do(p, protocol.Stop, protocol.StopParams{ID: chat})
 	do(p, protocol.Send, message("2"))
 
 	if kept := logged[*event.Assistant](p, 1); kept.Text != "partial" || kept.Cut != event.CutStopped {
@@ -162,7 +162,7 @@ func TestListRenameAndDelete(t *testing.T) {
 	refused(p, protocol.ErrNoConversation.Code, protocol.Subscribe, protocol.SubscribeParams{Conversation: chat, After: 2})
 	next(other, protocol.ConversationChanged) // The new title.
 	// This waits for the turn to end, which must not list the conversation again.
-	refused(p, protocol.ErrNoConversation.Code, protocol.Stop, protocol.Ref{ID: chat})
+	refused(p, protocol.ErrNoConversation.Code, protocol.Stop, protocol.StopParams{ID: chat})
 	never(other, protocol.ConversationChanged)
 	h.stop()
 	h.start()

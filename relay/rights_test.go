@@ -105,7 +105,7 @@ func TestAGatewaySeesOnlyWhatIsItsOwnOrHandedToIt(t *testing.T) {
 	never(gateway, protocol.ConversationChanged)
 	never(gateway, protocol.Paired)
 	refused(gateway, protocol.ErrNoConversation.Code, protocol.Subscribe, protocol.SubscribeParams{Conversation: chat})
-	refused(gateway, protocol.ErrNoConversation.Code, protocol.Stop, protocol.Ref{ID: chat})
+	refused(gateway, protocol.ErrNoConversation.Code, protocol.Stop, protocol.StopParams{ID: chat})
 	refused(gateway, protocol.ErrRestricted.Code, protocol.Invite, protocol.InviteParams{})
 	refused(gateway, protocol.ErrRestricted.Code, protocol.ListDevices, protocol.None{})
 	before := list()

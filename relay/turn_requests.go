@@ -23,13 +23,19 @@ func (r turnRequests) handlers() []handler {
 	}
 }
 
-func (r turnRequests) stop(from *connection, params protocol.Ref) error {
+func (r turnRequests) stop(from *connection, params protocol.StopParams) error {
 	return r.withConversation(from, params.ID, mayManage, func(c *conversation) error {
-		if c.turn != nil {
+		over := params.After > 0 && slices.ContainsFunc(c.eventsAfter(params.After), event.Is[*event.TurnEnd])
+		if c.turn != nil && !over {
 			c.turn.stop()
 		}
 		return nil
 	})
+}
+
+// eventsAfter returns the events that a client has not seen. Any number is safe.
+func (c *conversation) eventsAfter(seq int64) []event.Event {
+	return c.events[min(max(seq, 0), int64(len(c.events))):]
 }
 
 // whenIdle runs work unless the log has moved on, which makes the request harmless to repeat.

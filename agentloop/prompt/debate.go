@@ -133,7 +133,7 @@ func (d *Debate) MayDecline(side event.Side) bool {
 }
 
 // Messages is one side's prompt. It holds nothing that came after the question, so neither side reads the other.
-func (d *Debate) Messages(events []event.Event, side event.Side, window int) (messages []Message, fits bool) {
+func (d *Debate) Messages(events []event.Event, side event.Side, window int, excerpts []event.Chunk) (messages []Message, fits bool) {
 	messages = briefing(side, d.MayDecline(side))
 	question := &entry{user: d.Question, messages: []Message{asking(d.asked(), side)}}
 	question.measure()
@@ -142,6 +142,10 @@ func (d *Debate) Messages(events []event.Event, side event.Side, window int) (me
 		room -= messageTokens + EstimateTokens(message.Text)
 	}
 	message := question.messages[0]
+	if tokens := min(ExcerptBudget(window).Named, room/2); len(excerpts) > 0 && tokens >= minChunkTokens {
+		quoted := "From the user's files:\n\n" + ChunksText(RetrievalBudget{tokens, tokens}.Fit(excerpts)) + "\n\n"
+		message.Text, room = quoted+message.Text, room-EstimateTokens(quoted)
+	}
 	// The estimate is not calibrated for this model, so the context takes only half of what is left.
 	message.Text = quoteContext(saidBefore(events, d.Seq), room/2) + message.Text
 	return append(messages, message), room >= 0

@@ -13,6 +13,7 @@ import { Codebase } from "./features/codebase.ts";
 import { Composer } from "./features/composer.ts";
 import { Connection } from "./features/connection.ts";
 import { Conversations } from "./features/conversations.ts";
+import { Copies } from "./features/copies.ts";
 import { Debate } from "./features/debate.ts";
 import { Editor } from "./features/editor.ts";
 import { Modes } from "./features/mode.ts";
@@ -35,13 +36,15 @@ export interface ChatOptions {
   storage: Storage;
   /** Lets the chips, and the files of waiting messages, outlast the program. */
   blobs?: BlobStore;
+  /** Lets recent conversations show at once, and without the host. */
+  copies?: BlobStore;
   platform: Platform;
   local?: Local;
   /** Hears each event of the open conversation that comes after it has loaded. */
   onEvent?(event: LogEvent): void;
 }
 
-function createFeatures(context: ChatContext) {
+function createFeatures(context: ChatContext, options: ChatOptions) {
   const chips = new Chips(context);
   const claudeFiles = new ClaudeFiles(context);
   const codebase = new Codebase(context);
@@ -57,6 +60,7 @@ function createFeatures(context: ChatContext) {
     composer: new Composer(context, claudeFiles, models),
     connection: new Connection(context),
     conversations: new Conversations(context, waiting),
+    copies: new Copies(context, options.copies),
     debate: new Debate(context, sender, turn),
     editor: new Editor(context),
     models,
@@ -106,7 +110,7 @@ export class Chat {
       updateDraft: (change, conversation) => this.updateDraft(change, conversation),
       discard: (conversation) => this.discard(conversation),
     };
-    this.features = createFeatures(this.context);
+    this.features = createFeatures(this.context, options);
     const actions: All<Features[keyof Features]["actions"]> = Object.assign(
       {},
       ...this.allFeatures.map((feature) => feature.actions),
@@ -229,6 +233,7 @@ export class Chat {
           }
           this.features.modes.followLastMessage();
           this.refresh();
+          this.features.copies.update();
         },
         missing: () => {
           const aboutToBegin = open.feed.last === 0 && this.features.waiting.begins(open.id);

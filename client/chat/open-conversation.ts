@@ -1,6 +1,7 @@
 import { Feed } from "../link/feed.ts";
 import type { Link } from "../link/link.ts";
 import type { Live, LogEvent, TurnParams } from "../link/protocol.gen.ts";
+import type { Item } from "./port.ts";
 import type { Store } from "./store.ts";
 import { Transcript } from "./transcript.ts";
 import type { Words } from "./words/words.ts";
@@ -44,6 +45,11 @@ export class OpenConversation {
     return this.loading || this.feed.last > 0;
   }
 
+  /** Shows a copy of the conversation's end, unless its log has begun to arrive. */
+  preview(items: Item[]): void {
+    if (this.loading && this.feed.last === 0) this.store.publish({ type: "items", items });
+  }
+
   /** Returns the ID, and throws if the conversation has no message yet. */
   requireBegun(): string {
     if (!this.begun) throw new Error(this.words.notBegun);
@@ -65,6 +71,8 @@ export class OpenConversation {
   }
 
   private receive(events: LogEvent[], live: Live | undefined): void {
+    if (this.loading && events.length === this.feed.events.length)
+      this.store.apply({ type: "items", items: [] }); // The copy goes.
     for (const event of events) this.transcript.add(event);
     if (!live) return;
     this.transcript.setLive(live);

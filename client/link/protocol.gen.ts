@@ -90,7 +90,7 @@ export interface Methods {
   "send": { params: SendParams; result: None };
   /** GetStatus is for admins. */
   "status": { params: None; result: HostStatus };
-  "stop": { params: Ref; result: None };
+  "stop": { params: StopParams; result: None };
   /** Subscribe starts updates. The first comes at once, even if there is nothing new. A conversation that has not been started yet has no events. */
   "subscribe": { params: SubscribeParams; result: None };
   "undo": { params: UndoReport; result: None };
@@ -630,6 +630,12 @@ export type HostStatus = {
   modelError?: string;
   devicesOnline: number;
   turnsRunning: number;
+};
+
+export type StopParams = {
+  id: string;
+  /** After, unless 0, is the last event that the user saw. If a turn has ended since, nothing is stopped. */
+  after?: number;
 };
 
 export type SubscribeParams = {

@@ -193,7 +193,7 @@ func (c *chat) stopTurn() error {
 		c.say(c.text(nothingToStop))
 		return nil
 	}
-	return tell(c, protocol.Stop, protocol.Ref{ID: c.session.id})
+	return tell(c, protocol.Stop, protocol.StopParams{ID: c.session.id})
 }
 
 // phase words what a running turn is doing.

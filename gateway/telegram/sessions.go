@@ -76,7 +76,7 @@ func (c *chat) end() error {
 	}
 	// A turn that is only being watched from here belongs to whoever started it.
 	if s.isRunning() && s.drivenHere {
-		if err := tell(c, protocol.Stop, protocol.Ref{ID: s.id}); err != nil {
+		if err := tell(c, protocol.Stop, protocol.StopParams{ID: s.id}); err != nil {
 			return err
 		}
 	}

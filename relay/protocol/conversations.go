@@ -20,7 +20,7 @@ const (
 
 	// Send stores a message, then starts a turn or steers the running one.
 	Send Method[SendParams, None] = "send"
-	Stop Method[Ref, None]        = "stop"
+	Stop Method[StopParams, None] = "stop"
 	// Continue goes on with a turn that ended without its answer.
 	Continue Method[TurnParams, None] = "continue"
 	// Retry withdraws the answer to the last message and asks again.
@@ -147,6 +147,12 @@ type Attached struct {
 	Text     string `json:"text,omitempty"`
 	// Upload is the SHA-256 of the file, in hex.
 	Upload string `json:"upload,omitempty"`
+}
+
+type StopParams struct {
+	ID string `json:"id"`
+	// After, unless 0, is the last event that the user saw. If a turn has ended since, nothing is stopped.
+	After int64 `json:"after,omitempty"`
 }
 
 type TurnParams struct {

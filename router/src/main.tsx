@@ -11,7 +11,7 @@ import { offerInstall } from "./install.ts";
 import { Pairer } from "./pairer.ts";
 import { Pairing } from "./pairing.tsx";
 import { Settings } from "./settings.tsx";
-import { lastingBlobs, lastingStorage } from "./storage.ts";
+import { lastingBlobs, lastingCopies, lastingStorage } from "./storage.ts";
 import { keepPageCached } from "./update.ts";
 import { stayAboveKeyboard } from "./viewport.ts";
 import { language, words } from "./words.ts";
@@ -69,8 +69,8 @@ function start(root: HTMLElement): void {
     },
   });
   const pairer = new Pairer(link, storage);
-  const blobs = admin ? undefined : lastingBlobs;
-  const chat = new Chat({ link, language, storage, blobs, platform: { save: download } });
+  const stores = admin ? {} : { blobs: lastingBlobs, copies: lastingCopies };
+  const chat = new Chat({ link, language, storage, ...stores, platform: { save: download } });
   const port: Port = { post: (action) => void chat.dispatch(action), subscribe: chat.subscribe };
   const place: Place = admin
     ? { title: words.console, icon: "server", content: <Console link={link} /> }

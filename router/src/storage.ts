@@ -13,11 +13,15 @@ export const lastingStorage: Storage = {
   },
 };
 
-const files = createStore("myai-relay", "files");
+function inDatabase(database: string, table: string): BlobStore {
+  const store = createStore(database, table);
+  return {
+    read: (key) => get(key, store),
+    write: (key, value) => (value === undefined ? del(key, store) : set(key, value, store)),
+    clear: () => clear(store),
+  };
+}
 
-/** Local storage holds a few megabytes of text, so files go in IndexedDB. */
-export const lastingBlobs: BlobStore = {
-  read: (key) => get(key, files),
-  write: (key, value) => (value === undefined ? del(key, files) : set(key, value, files)),
-  clear: () => clear(files),
-};
+/** Local storage holds a few megabytes of text, so files and conversations go in IndexedDB. */
+export const lastingBlobs = inDatabase("myai-relay", "files");
+export const lastingCopies = inDatabase("myai-relay-copies", "conversations");

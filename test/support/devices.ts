@@ -9,6 +9,17 @@ import { eventually } from "./eventually.ts";
 import { makeLink } from "./link.ts";
 import type { Host } from "./programs.ts";
 
+function memoryBlobs() {
+  const files = new Map<string, unknown>();
+  const blobs: BlobStore = {
+    read: async <T>(key: string) => structuredClone(files.get(key)) as T | undefined,
+    write: async (key, value) =>
+      void (value === undefined ? files.delete(key) : files.set(key, structuredClone(value))),
+    clear: async () => files.clear(),
+  };
+  return { ...blobs, files };
+}
+
 /** `open` is a reload of the page, or a second tab: each chat has the same storage. */
 export async function pairPhone(host: Host, platform: Platform = {}) {
   const link = makeLink("Phone");
@@ -19,16 +30,10 @@ export async function pairPhone(host: Host, platform: Platform = {}) {
     update: (key: string, value: unknown) =>
       value === undefined ? values.delete(key) : values.set(key, JSON.stringify(value)),
   };
-  const files = new Map<string, unknown>();
-  const blobs: BlobStore = {
-    read: async <T>(key: string) => structuredClone(files.get(key)) as T | undefined,
-    write: async (key, value) =>
-      void (value === undefined ? files.delete(key) : files.set(key, structuredClone(value))),
-    clear: async () => files.clear(),
-  };
+  const [blobs, copies] = [memoryBlobs(), memoryBlobs()];
   const updates: ChatUpdate[] = [];
   const open = () => {
-    const chat = new Chat({ link, language: "en", storage, blobs, platform });
+    const chat = new Chat({ link, language: "en", storage, blobs, copies, platform });
     chat.subscribe((update) => updates.push(update));
     defer(() => chat.dispose());
     return chat;
@@ -41,7 +46,17 @@ export async function pairPhone(host: Host, platform: Platform = {}) {
   };
   const told = (type: "notice" | "attention" | "compose") =>
     updates.flatMap((update) => (update.type === type && "text" in update && update.text) || []);
-  return { link, id: chat.state.link.device as string, chat, open, reload, values, files, told };
+  return {
+    link,
+    id: chat.state.link.device as string,
+    chat,
+    open,
+    reload,
+    values,
+    files: blobs.files,
+    copies: copies.files,
+    told,
+  };
 }
 
 export async function ask(chat: Chat, text: string): Promise<void> {

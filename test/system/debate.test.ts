@@ -2,8 +2,9 @@
 
 import { afterEach, expect, test } from "vitest";
 import { cleanUp } from "../support/cleanup.ts";
-import { call } from "../support/model.ts";
-import { startAll } from "../support/programs.ts";
+import { ask, pairPhone } from "../support/devices.ts";
+import { call, startModel } from "../support/model.ts";
+import { startAll, startHost } from "../support/programs.ts";
 
 afterEach(cleanUp);
 
@@ -55,4 +56,23 @@ test("an agent's work is activity, and only the conversation's own answer is out
     stderr: "[task] reviewer (running)\n  [read_file] a.txt (done)\n  Fine.\n[task] reviewer (done)\n",
   });
   expect((await agent.run("--continue", "/export")).stdout).toContain("> Fine.");
+});
+
+test.each([
+  ["a long file of its question", 1000, false],
+  ["a long file of the message before", 1000, true],
+  ["a short file of the message before", 3, true],
+])("both sides of a debate get excerpts of %s", async (_, clauses, before) => {
+  const model = await startModel([], { window: 8192 });
+  model.otherwise = "Seen.";
+  const { chat } = await pairPhone(await startHost({ model }));
+  const text = Array.from(
+    { length: clauses },
+    (_, n) => `Clause ${n}: the tenant waters the quokka fern daily.\n`,
+  ).join("");
+  await chat.dispatch({ type: "attachFile", name: "lease.txt", bytes: Buffer.from(text) });
+  if (before) await ask(chat, "Here is a file");
+  await ask(chat, "/debate Sign it?");
+  const quotes = expect.stringContaining("Clause 1: the tenant waters");
+  expect(model.requests.slice(-2).map(({ messages }) => messages.at(-1)?.content)).toEqual([quotes, quotes]);
 });

@@ -3,7 +3,7 @@
 import type { Platform } from "@myai-relay/client/chat/platform.ts";
 import { afterEach, expect, test } from "vitest";
 import { cleanUp } from "../support/cleanup.ts";
-import { ask, pairPhone, show, texts } from "../support/devices.ts";
+import { ask, heldStep, pairPhone, show, texts } from "../support/devices.ts";
 import { eventually } from "../support/eventually.ts";
 import { type Step, startModel } from "../support/model.ts";
 import { startHost } from "../support/programs.ts";
@@ -122,6 +122,36 @@ test("a message that a second tab has withdrawn is not sent by the first", async
   expect(chat.state.waiting).toEqual([]);
 });
 
+test("Stop and Retry that are given offline show as waiting, and hit no later turn", async () => {
+  const [first, second] = [heldStep({ text: "One." }), heldStep({ text: "Two." })];
+  const { model, host, chat, link } = await start([first.step, second.step]);
+  const other = (await pairPhone(host)).chat;
+  await chat.dispatch({ type: "send", text: "Go" });
+  await eventually(() => chat.state.phase !== "idle" && model.requests.length).toBe(1);
+  link.disconnect();
+  const stopped = chat.dispatch({ type: "stop" });
+  expect(chat.state.turnRequest).toBe("stop");
+  await show(other, chat.state.conversation);
+  first.release();
+  await other.settled();
+  await other.dispatch({ type: "send", text: "Again" });
+  await eventually(() => model.requests).toHaveLength(2);
+  await link.start();
+  await stopped;
+  second.release();
+  await eventually(() => texts(chat)).toEqual(["Go", "One.", "Again", "Two."]);
+  await chat.settled();
+
+  link.disconnect();
+  const retried = chat.dispatch({ type: "retry" });
+  expect(chat.state.turnRequest).toBe("retry");
+  await ask(other, "Third");
+  await link.start();
+  await retried;
+  expect(chat.state.turnRequest).toBeNull();
+  expect(model.requests).toHaveLength(3);
+});
+
 test("an attached file is sent as it is at Send, and a failed turn asks for attention", async () => {
   const failure = { error: { status: 400, message: "no" } };
   const { model, chat, told } = await start([failure], {
@@ -133,14 +163,31 @@ test("an attached file is sent as it is at Send, and a failed turn asks for atte
   expect(told("attention")).toEqual(["The turn failed."]);
 });
 
+test("a recent conversation opens offline from the device's copy, which the log replaces and a deletion removes", async () => {
+  const { host, chat, link, reload, copies } = await start();
+  await ask(chat, "First");
+  const { conversation } = chat.state;
+  link.disconnect();
+  const offline = reload(chat);
+  await eventually(() => texts(offline)).toEqual(["First", "Seen."]);
+  const other = (await pairPhone(host)).chat;
+  await show(other, conversation);
+  await other.dispatch({ type: "send", text: "Edited", replaces: 2 });
+  await other.settled();
+  await link.start();
+  await eventually(() => texts(offline)).toEqual(["Edited", "Seen."]);
+  await other.dispatch({ type: "delete", conversation });
+  await eventually(() => copies.size).toBe(0);
+});
+
 test("unpairing leaves nothing of the user's on the device", async () => {
-  const { chat, link, values, files } = await start();
+  const { chat, link, values, files, copies } = await start();
   await ask(chat, "A private matter");
   link.disconnect();
   await chat.dispatch({ type: "send", text: "A private message" });
   await chat.dispatch({ type: "draft", text: "A private draft" });
   await chat.dispatch({ type: "attachText", name: "private.txt", text: "private" });
   await link.forget();
-  await eventually(() => JSON.stringify([...values, ...files.keys()])).not.toMatch(/private|chips|log/);
+  await eventually(() => JSON.stringify([...values, ...files, ...copies])).not.toMatch(/private|chips/);
   expect(chat.state).toMatchObject({ draft: "", chips: [], waiting: [], conversations: [], unsent: [] });
 });

@@ -78,7 +78,7 @@ export class Turn {
   private async stop(): Promise<void> {
     const { link, open, store } = this.chat;
     if (store.state.phase === "idle" && store.state.waiting.every(({ error }) => error)) return;
-    const params = { id: open.id };
+    const params = { id: open.id, after: open.feed.last };
     await this.request("stop", (signal) => link.deliver("stop", params, signal));
   }
 
