@@ -8,6 +8,7 @@ import (
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/guided"
 	"myai-relay/agentloop/intent"
+	"myai-relay/agentloop/problem"
 	"myai-relay/agentloop/prompt"
 )
 
@@ -90,7 +91,7 @@ func (t *turn) guide(ctx context.Context) error {
 	if err := t.retrying(ctx, func() error { return t.preparePrompt(ctx, false) }, func() {}); err != nil {
 		return err
 	}
-	if err := t.append(&event.Notice{Code: event.NoticeGuided, Text: guidedNotice}); err != nil {
+	if err := t.append(event.NewNotice(problem.Guided)); err != nil {
 		return err
 	}
 	task := guided.Task{Request: p.request.Text, Workspace: t.log.Workspace()}
@@ -125,8 +126,6 @@ func (t *turn) noteOutcome(reason event.EndReason) {
 		t.loop.records.add(t.log.Model(), false)
 	}
 }
-
-const guidedNotice = "This model is small, or its tool calls have failed, so it is guided through the edits one file at a time."
 
 // A guidedTurn is the [guided.Host] of a turn.
 type guidedTurn struct {

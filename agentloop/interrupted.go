@@ -54,7 +54,7 @@ func abandoned(events []event.Event, open []event.Call) []event.Payload {
 		}
 		for _, ev := range events {
 			if withdrawn, ok := ev.Payload.(*event.ToolResult); ok && withdrawn.Call == call.ID {
-				outcome = event.Outcome{Status: withdrawn.Status, Output: withdrawn.Output}
+				outcome = event.Outcome{Status: withdrawn.Status, Output: withdrawn.Output, Secret: withdrawn.Secret}
 			}
 		}
 		results = append(results, &event.ToolResult{Call: call.ID, Outcome: outcome})

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 	"myai-relay/agentloop/prompt"
 )
 
@@ -170,7 +171,7 @@ func TestAServerWithoutCountsStillFillsTheMeter(t *testing.T) {
 	wantEqual(t, "early notices", len(logged[*event.Notice](w)), 0)
 
 	w.send(strings.Repeat("1", 8192*82/100-first.PromptTokens))
-	wantEqual(t, "notice", logged[*event.Notice](w)[0].Code, event.NoticeWindowFilling)
+	wantEqual(t, "notice", logged[*event.Notice](w)[0].Code, problem.WindowFilling.Code)
 	var log, uncounted prompt.Transcript
 	log.CatchUp(w.Events())
 	for _, step := range logged[*event.Assistant](w) {
@@ -189,7 +190,7 @@ func TestAnswerCutByLength(t *testing.T) {
 	w = newWorld(t, replying("<think>Let me see", Reply{OutOfTokens: true}, nil))
 	wantEqual(t, "end", w.send("Count").Reason, event.EndCutShort)
 	wantEqual(t, "thinking", logged[*event.Assistant](w)[0].Thinking, "Let me see")
-	wantEqual(t, "notice", logged[*event.Notice](w)[0].Code, event.NoticeThinkingBudget)
+	wantEqual(t, "notice", logged[*event.Notice](w)[0].Code, problem.ThinkingBudget.Code)
 }
 
 func TestEndlessReplyIsCut(t *testing.T) {

@@ -80,7 +80,7 @@ func (r callRequests) decide(from *connection, decision protocol.Decision) error
 		if waiting.Approval == nil {
 			return nil
 		}
-		if waiting.Approval.Reason == protocol.AskOutside {
+		if waiting.Approval.Reason == protocol.AskOutside || waiting.Approval.Secret {
 			return protocol.ErrDecideAtWorkspace
 		}
 		waiting.decision = &decision

@@ -122,17 +122,33 @@ func (c *conversation) wakeSubscribersLocked() {
 // dueMessages is what one subscription is due. It is encoded once the lock is released.
 type dueMessages struct {
 	update *protocol.Update
-	deltas []protocol.Stream
+	// log is the whole log, from which follows what is withheld of the update's events.
+	log     []event.Event
+	isOwner bool
+	deltas  []protocol.Stream
 }
 
 func (p dueMessages) appendEncoded(messages [][]byte) [][]byte {
 	if p.update != nil {
+		p.withhold()
 		messages = append(messages, protocol.Updated.Encode(*p.update))
 	}
 	for _, delta := range p.deltas {
 		messages = append(messages, protocol.EncodeDelta(delta.ID, delta.Text))
 	}
 	return messages
+}
+
+func (p dueMessages) withhold() {
+	if len(p.update.Events) == 0 {
+		return
+	}
+	rules := withholdingOf(p.log, p.isOwner)
+	for i := range p.update.Events {
+		if ev := rules.apply(p.log[int(p.update.After)+i]); ev.Withheld {
+			p.update.Events[i], _ = ev.MarshalJSON() // It holds less than an event that was encoded.
+		}
+	}
 }
 
 func (s *subscription) advanceLocked() dueMessages {
@@ -157,7 +173,7 @@ func (s *subscription) advanceLocked() dueMessages {
 	} else {
 		update.Live, s.liveVersion = s.liveLocked(), c.liveVersion
 	}
-	return dueMessages{update: update}
+	return dueMessages{update: update, log: c.events, isOwner: s.connection.device.ID == c.summary.Owner}
 }
 
 func (s *subscription) liveLocked() *protocol.Live {

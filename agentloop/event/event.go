@@ -4,8 +4,10 @@ package event
 
 import (
 	"encoding/json"
-	"fmt"
 	"reflect"
+	"slices"
+
+	"myai-relay/agentloop/problem"
 )
 
 // An Event is one committed entry of a conversation's append-only log. Every
@@ -17,6 +19,8 @@ type Event struct {
 	Seq     int64 // from 1, without gaps
 	At      int64 // Unix milliseconds
 	Payload Payload
+	// Withheld marks a subscriber's copy from which the host left text out. It is never stored.
+	Withheld bool
 }
 
 // A Payload is a pointer to one of the types in [Payloads].
@@ -158,6 +162,8 @@ type Outcome struct {
 	// Unlisted counts the changes for which Changes had no room.
 	Unlisted *ChangeCounts `json:"unlisted,omitempty"`
 	Sources  []Source      `json:"sources,omitempty"`
+	// Secret says that Output or a diff may hold the text of a secret, which no other device is sent.
+	Secret bool `json:"secret,omitempty"`
 	// Sandbox says how a command ran.
 	Sandbox *SandboxReport `json:"sandbox,omitempty"`
 	// Brief is the workspace's answer to a task call: the host is to run this agent. It is never logged.
@@ -197,9 +203,10 @@ type Source struct {
 // TurnEnd closes a turn.
 type TurnEnd struct {
 	Reason EndReason `json:"reason"`
-	// Error is one sentence for the user, with the cause and the next step.
-	Error string `json:"error,omitempty"`
-	Check *Check `json:"check,omitempty"`
+	// Error is one English sentence for the user. Cause lets a screen word it in another language.
+	Error string         `json:"error,omitempty"`
+	Cause *problem.Cause `json:"cause,omitempty"`
+	Check *Check         `json:"check,omitempty"`
 }
 
 // EndReason says why a turn ended. Unless it is EndAnswered, the turn can be continued.
@@ -264,9 +271,11 @@ type Debating struct {
 // An Argument ends what [Debating] began. A later one for the same side replaces it.
 type Argument struct {
 	Debating
-	Text  string `json:"text"`
-	Cut   Cut    `json:"cut,omitempty"`
-	Error string `json:"error,omitempty"`
+	Text string `json:"text"`
+	Cut  Cut    `json:"cut,omitempty"`
+	// Error and Cause are as in a [TurnEnd].
+	Error string         `json:"error,omitempty"`
+	Cause *problem.Cause `json:"cause,omitempty"`
 	// NoSides says that the question has none, so there is no debate.
 	NoSides bool `json:"noSides,omitempty"`
 }
@@ -277,23 +286,6 @@ type Side string
 const (
 	SideFor     Side = "for"
 	SideAgainst Side = "against"
-)
-
-// A Notice is a remark for the user. The model does not see it.
-type Notice struct {
-	Code NoticeCode `json:"code"`
-	// Text is in English, for screens that have no wording of their own for Code.
-	Text string `json:"text"`
-}
-
-// NoticeCode lets a screen word a notice in its own language.
-type NoticeCode string
-
-const (
-	NoticeWindowFilling  NoticeCode = "window_filling"
-	NoticeThinkingBudget NoticeCode = "thinking_budget"
-	NoticePromptCut      NoticeCode = "prompt_cut"
-	NoticeGuided         NoticeCode = "guided"
 )
 
 func (*Start) EventType() string       { return "start" }
@@ -312,13 +304,17 @@ func (*Debating) EventType() string    { return "debating" }
 func (*Argument) EventType() string    { return "argument" }
 
 type eventHeader struct {
-	Seq  int64  `json:"seq"`
-	At   int64  `json:"at"`
-	Type string `json:"type"`
+	Seq      int64  `json:"seq"`
+	At       int64  `json:"at"`
+	Type     string `json:"type"`
+	Withheld bool   `json:"withheld,omitempty"`
 }
 
 func (e Event) MarshalJSON() ([]byte, error) {
-	header, err := json.Marshal(eventHeader{e.Seq, e.At, e.Payload.EventType()})
+	if unknown, ok := e.Payload.(*Unknown); ok {
+		return unknown.JSON, nil
+	}
+	header, err := json.Marshal(eventHeader{e.Seq, e.At, e.Payload.EventType(), e.Withheld})
 	if err != nil {
 		return nil, err
 	}
@@ -339,9 +335,10 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 	for _, zero := range Payloads {
 		if zero.EventType() == header.Type {
 			payload := reflect.New(reflect.TypeOf(zero).Elem()).Interface().(Payload)
-			*e = Event{header.Seq, header.At, payload}
+			*e = Event{header.Seq, header.At, payload, header.Withheld}
 			return json.Unmarshal(data, payload)
 		}
 	}
-	return fmt.Errorf("unknown event type %q", header.Type)
+	*e = Event{Seq: header.Seq, At: header.At, Payload: &Unknown{header.Type, slices.Clone(data)}}
+	return nil
 }

@@ -2,9 +2,9 @@ package prompt
 
 import (
 	"cmp"
-	"fmt"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 )
 
 // Shares of the window, in percent.
@@ -110,16 +110,13 @@ func (t *Transcript) Notices(request []Message, step *event.Assistant) []event.P
 	var notices []event.Payload
 	usage := step.Usage
 	if sent := t.cutPrompt(request, usage.PromptTokens); sent > 0 {
-		notices = append(notices, &event.Notice{Code: event.NoticePromptCut, Text: fmt.Sprintf(
-			"The model server read only %d of about %d tokens, so this answer may miss the start of the conversation: update the server, or set a smaller window in the host's configuration.",
-			usage.PromptTokens, sent)})
+		notices = append(notices, event.NewNotice(problem.PromptCut.With(usage.PromptTokens, sent)))
 	}
 	if step.Cut == event.CutLength && step.Text == "" && step.Thinking != "" && len(step.Calls) == 0 {
-		notices = append(notices, &event.Notice{Code: event.NoticeThinkingBudget, Text: "Thinking used up the budget before the answer began: choose Continue, or ask for less at once."})
+		notices = append(notices, event.NewNotice(problem.ThinkingBudget))
 	}
 	if used := usage.PromptTokens + usage.OutputTokens; !t.toldFilling && used*100 >= usage.Window*noticePercent {
-		notices = append(notices, &event.Notice{Code: event.NoticeWindowFilling, Text: fmt.Sprintf(
-			"This conversation fills %d%% of the model's window. Older parts will be compacted as needed.", min(100, used*100/usage.Window))})
+		notices = append(notices, event.NewNotice(problem.WindowFilling.With(min(100, used*100/usage.Window))))
 	}
 	return notices
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 )
 
 // A Transcript is the prompt that a log stands for, and what else a turn must
@@ -88,7 +89,7 @@ func (t *Transcript) apply(ev event.Event) {
 	case *event.Compaction:
 		t.compact(payload)
 	case *event.Notice:
-		t.toldFilling = t.toldFilling || payload.Code == event.NoticeWindowFilling
+		t.toldFilling = t.toldFilling || payload.Code == problem.WindowFilling.Code
 	case *event.TurnEnd:
 		t.turnOpen, t.lastEnd, t.guard = false, ev.Seq, loopGuard{}
 	}

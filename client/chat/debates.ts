@@ -1,6 +1,8 @@
+import type { Language } from "../link/problems.ts";
 import type { LogEvent } from "../link/protocol.gen.ts";
 import type { ChatUpdate, DebateItem, SideName, SideView } from "./port.ts";
 import type { View } from "./view.ts";
+import { describeLogged } from "./words/errors.ts";
 
 type SideEvent = Extract<LogEvent, { type: "debating" | "argument" }>;
 
@@ -27,6 +29,7 @@ export class Debates {
   constructor(
     private readonly view: View,
     private readonly change: (update: ChatUpdate) => void,
+    private readonly language: Language,
   ) {}
 
   /** While it is true, the conversation's stream of text is a side's. */
@@ -85,7 +88,13 @@ export class Debates {
       if (event.type === "debating") {
         item[side] = { model, text: "", writing: item.running };
       } else {
-        item[side] = { model, text: event.text, writing: false, cut: event.cut, error: event.error };
+        item[side] = {
+          model,
+          text: event.text,
+          writing: false,
+          cut: event.cut,
+          error: describeLogged(event, this.language),
+        };
         item.noSides = event.noSides === true;
       }
     }

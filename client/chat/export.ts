@@ -45,7 +45,7 @@ function debateSections(debate: DebateItem, words: Words): string[] {
   if (debate.noSides) return [`*${words.noSides}*`];
   return sides.flatMap((name) => {
     const { model, text, cut, error } = debate[name];
-    const note = (error && words.error(error)) ?? (text ? cut && words.cuts[cut] : words.notArgued);
+    const note = error ?? (text ? cut && words.cuts[cut] : words.notArgued);
     return [`## ${words.sides[name]}${model && ` (${model})`}`, text, note ? `*${note}*` : ""];
   });
 }
@@ -66,7 +66,7 @@ function sections(item: Item, words: Words): string[] {
     case "sources":
       return [item.sources.map(({ path, start, end }) => `- ${path}:${start}-${end}`).join("\n")];
     case "end":
-      return item.reason === "answered" ? [] : [`*${words.error(item.error ?? words.endings[item.reason])}*`];
+      return item.reason === "answered" ? [] : [`*${item.error ?? words.endings[item.reason]}*`];
     default:
       return [];
   }

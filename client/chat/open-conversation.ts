@@ -31,8 +31,10 @@ export class OpenConversation {
     private readonly words: Words,
     private readonly listener: ConversationListener,
   ) {
-    this.transcript = new Transcript(store, (update) =>
-      this.loading ? store.apply(update) : store.publish(update),
+    this.transcript = new Transcript(
+      store,
+      (update) => (this.loading ? store.apply(update) : store.publish(update)),
+      words,
     );
     this.feed = new Feed(link, id, {
       update: (events, live) => this.receive(events, live),

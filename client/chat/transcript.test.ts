@@ -182,3 +182,11 @@ test("a side's stream survives a reconnect, and a withdrawn retry brings its fir
   log({ type: "rewind", from: 6 });
   expect(screen.items).toMatchObject([{ kind: "user" }, { running: false, for: { text: "A is good" } }]);
 });
+
+test("an event of an unknown type is shown as such, and the conversation goes on", () => {
+  const { log, say, answer, outline } = setUp();
+  say("go");
+  log({ type: "of_the_future" } as unknown as Payload);
+  answer("Done.");
+  expect(outline()).toEqual(["go", expect.stringContaining("unknown type (of_the_future)"), "Done."]);
+});

@@ -1,7 +1,10 @@
+import { describeProblem } from "../link/problems.ts";
 import type { Live, LogEvent, Source, Stream, User, Workspace } from "../link/protocol.gen.ts";
 import { Debates } from "./debates.ts";
 import type { AnswerItem, ChangedFile, ChatState, ChatUpdate, Item } from "./port.ts";
 import type { View } from "./view.ts";
+import { describeLogged } from "./words/errors.ts";
+import { wordsFor } from "./words/words.ts";
 
 type EventOf<T extends LogEvent["type"]> = Extract<LogEvent, { type: T }>;
 
@@ -32,8 +35,9 @@ export class Transcript {
   constructor(
     private readonly view: View,
     private readonly change: (update: ChatUpdate) => void,
+    private readonly words = wordsFor("en"),
   ) {
-    this.debates = new Debates(view, change);
+    this.debates = new Debates(view, change, words.language);
   }
 
   hasMessage(id: string): boolean {
@@ -69,7 +73,15 @@ export class Transcript {
         break;
       case "compaction":
         this.window &&= { ...this.window, used: event.tokensAfter };
-        this.put({ ...event, kind: "compaction", key }, event.seq);
+        this.put(
+          {
+            ...event,
+            kind: "compaction",
+            key,
+            summary: event.withheld ? this.words.withheld : event.summary,
+          },
+          event.seq,
+        );
         break;
       case "retrieval":
         this.sources.push(...event.chunks.map(({ path, start, end }) => ({ path, start, end })));
@@ -79,7 +91,15 @@ export class Transcript {
         this.put({ ...event, kind: "undo", key }, event.seq);
         break;
       case "notice":
-        this.put({ kind: "notice", key, code: event.code, text: event.text }, event.seq);
+        this.put(
+          {
+            kind: "notice",
+            key,
+            code: event.code,
+            text: describeProblem({ ...event, message: event.text }, this.words.language),
+          },
+          event.seq,
+        );
         break;
       case "subagent":
         this.addAgentEvent(event);
@@ -88,6 +108,12 @@ export class Transcript {
       case "argument":
         this.debates.add(event);
         break;
+      case "tools_change":
+        break;
+      default: {
+        const { type, seq } = event satisfies never as LogEvent;
+        this.put({ kind: "notice", key, code: "unknown_event", text: this.words.unknownEvent(type) }, seq);
+      }
     }
   }
 
@@ -106,12 +132,13 @@ export class Transcript {
     const answer = this.streamingAnswer;
     if (answer && !answer.text && !answer.thinking) this.remove([answer.key]);
 
-    for (const { id, questions } of calls) {
+    for (const { id, questions, queued } of calls) {
       const item = this.view.item(id);
       if (item?.kind !== "tool" || (item.status !== "queued" && item.status !== "running")) continue;
       const output = textOf("output", id);
-      const same = item.status === "running" && item.output === output && !item.questions === !questions;
-      if (!same) this.change({ type: "put", item: { ...item, status: "running", output, questions } });
+      const status = queued ? "queued" : "running";
+      const same = item.status === status && item.output === output && !item.questions === !questions;
+      if (!same) this.change({ type: "put", item: { ...item, status, output, questions } });
     }
   }
 
@@ -215,7 +242,9 @@ export class Transcript {
     return first;
   }
 
-  private addResult({ call, status, output, changes, sources }: EventOf<"tool_result">): void {
+  private addResult(event: EventOf<"tool_result">): void {
+    const { call, status, changes, sources } = event;
+    const output = event.withheld ? this.words.withheld : event.output;
     const item = this.view.item(call);
     if (item?.kind !== "tool") return;
     this.change({ type: "put", item: { ...item, status, output, changes, sources, questions: undefined } });
@@ -226,7 +255,9 @@ export class Transcript {
     }
   }
 
-  private endTurn({ seq, reason, error, check }: EventOf<"turn_end">): void {
+  private endTurn(event: EventOf<"turn_end">): void {
+    const { seq, reason, check } = event;
+    const error = describeLogged(event, this.words.language);
     if (this.sources.length > 0)
       this.put({ kind: "sources", key: `sources:${seq}`, sources: this.sources }, seq);
     const plan = this.lastMessage?.plan ?? false;

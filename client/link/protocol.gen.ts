@@ -160,9 +160,10 @@ export const hostProblemsInFrench = {
   bad_request: "L’hôte a refusé une demande mal formée ({detail}) : mettez à jour ce client et l’hôte.",
   busy: "Un tour est en cours dans cette conversation : attendez sa fin ou arrêtez-le, puis réessayez.",
   database_damaged: "La base de données de l’hôte est endommagée ({detail}) : arrêtez l’hôte, et remettez une sauvegarde de relay.db.",
-  decide_at_workspace: "Un accès hors de l’espace de travail se décide dans celui-ci : répondez-y.",
+  decide_at_workspace: "La modification d’un secret, ou un accès hors de l’espace de travail, se décide dans celui-ci : répondez-y.",
   earlier_pairing: "Cette conversation a commencé dans ce dossier sous une autre association. Si celle-ci ne sert plus, lancez « myai-relay devices transfer {old} {new} » sur l’hôte, ce qui la révoque.",
   gateway_may_not_decide: "L’approbation depuis une passerelle est désactivée : répondez dans l’espace de travail ou sur un téléphone associé.",
+  guided: "Ce modèle est petit, ou ses appels d’outils ont échoué : il est guidé dans les modifications, un fichier à la fois.",
   index_files: "@codebase est plein (la limite est de {limit} fichiers par projet) : retirez d’abord un élément joint.",
   index_paths: "@codebase est plein (la limite est de {limit} éléments joints par projet) : retirez-en d’abord un.",
   invitation_expired: "Cette chaîne de connexion a expiré : lancez « myai-relay pair » sur l’hôte pour en obtenir une autre.",
@@ -179,12 +180,15 @@ export const hostProblemsInFrench = {
   not_paired: "Cet appareil n’est pas associé à l’hôte : lancez-y « myai-relay pair » et utilisez la chaîne affichée.",
   not_successor: "« {id} » ne peut pas reprendre les conversations : désignez un autre appareil associé, qui ne soit ni un invité ni une passerelle.",
   other_folder: "Cette conversation travaille dans le dossier « {folder} » : ouvrez-le pour la poursuivre, ou commencez-en une autre.",
+  prompt_cut: "Le serveur du modèle a tronqué la demande, et la réponse peut ignorer le début de la conversation : mettez le serveur à jour, ou réduisez la fenêtre dans la configuration de l’hôte.",
   restricted: "Un invité ou une passerelle ne peut pas le faire : utilisez un appareil du propriétaire.",
   storage: "L’hôte n’a pas pu utiliser son stockage ({detail}) : vérifiez qu’il reste de la place sur son disque, puis réessayez.",
+  thinking_budget: "La réflexion a épuisé le budget avant le début de la réponse : choisissez Continuer, ou demandez moins à la fois.",
   title_empty: "Une conversation doit avoir un titre : saisissez-en un.",
   too_many_attachments: "Le message dépasse la limite de {limit} pièces jointes : joignez plutôt leur dossier à @codebase.",
   unexpected: "Une erreur s’est produite sur l’hôte ({detail}) : réessayez, et consultez la sortie de l’hôte si cela dure.",
   unknown_method: "L’hôte ne connaît pas la demande « {method} » : mettez-y à jour myai-relay.",
+  window_filling: "La fenêtre de contexte est presque pleine. Le début sera bientôt résumé ; /compact le fait tout de suite.",
   workspace_silent: "Cet espace de travail ne répond pas : réessayez quand il sera en ligne.",
 };
 
@@ -216,7 +220,7 @@ export const sharedProblems = {
   },
 } as const;
 
-export type LogEvent = { seq: number; at: number } & (
+export type LogEvent = { seq: number; at: number; withheld?: boolean } & (
   | ({ type: "start" } & Start)
   | ({ type: "user" } & User)
   | ({ type: "assistant" } & Assistant)
@@ -362,6 +366,8 @@ export type ToolResult = {
   /** Unlisted counts the changes for which Changes had no room. */
   unlisted?: ChangeCounts;
   sources?: Source[];
+  /** Secret says that Output or a diff may hold the text of a secret, which no other device is sent. */
+  secret?: boolean;
   /** Sandbox says how a command ran. */
   sandbox?: SandboxReport;
   /** Brief is the workspace's answer to a task call: the host is to run this agent. It is never logged. */
@@ -772,8 +778,9 @@ export type Assistant = {
 /** TurnEnd closes a turn. */
 export type TurnEnd = {
   reason: EndReason;
-  /** Error is one sentence for the user, with the cause and the next step. */
+  /** Error is one English sentence for the user. Cause lets a screen word it in another language. */
   error?: string;
+  cause?: Cause;
   check?: Check;
 };
 
@@ -817,8 +824,10 @@ export type Undo = {
 
 /** A Notice is a remark for the user. The model does not see it. */
 export type Notice = {
-  code: NoticeCode;
-  /** Text is in English, for screens that have no wording of their own for Code. */
+  code: string;
+  /** Args holds the text of each placeholder in the code's sentence. */
+  args?: Record<string, string>;
+  /** Text is in English, for screens that do not know the code. */
   text: string;
 };
 
@@ -844,7 +853,9 @@ export type Argument = {
   model: string;
   text: string;
   cut?: Cut;
+  /** Error and Cause are as in a [TurnEnd]. */
   error?: string;
+  cause?: Cause;
   /** NoSides says that the question has none, so there is no debate. */
   noSides?: boolean;
 };
@@ -880,6 +891,8 @@ export type Approval = {
   command?: string;
   /** Diff is the whole change, as a unified diff. */
   diff?: string;
+  /** Secret says that the diff was left out, because it is of a secret. The call is then answered at the workspace only. */
+  secret?: boolean;
 };
 
 /** Status is how a call ended. */
@@ -1118,9 +1131,6 @@ export type Chunk = {
   /** Reason is absent from the chunks of older conversations, which were all search hits. */
   reason?: ChunkReason;
 };
-
-/** NoticeCode lets a screen word a notice in its own language. */
-export type NoticeCode = "guided" | "prompt_cut" | "thinking_budget" | "window_filling";
 
 /** ApprovalReason says why a call asks. */
 export type ApprovalReason = "command" | "edit" | "host" | "input" | "outside" | "read" | "runs_later" | "secret" | "unconfined";

@@ -230,3 +230,28 @@ test("streamed output starts at once, and is throttled and bounded", () => {
   expect(pieces.join("").length).toBeLessThan(1.05 * maxStreamedBytes);
   expect(pieces.at(-1)).toContain("The end will show with the result");
 });
+
+test("the host is told which results hold a secret, and gets no diff of one for approval", async () => {
+  const ws = new Fixture({ ".env": "KEY=hunter2\n", "a.txt": "plain\n" });
+  ws.user = () => ({ choice: "once" });
+  const host = new Host(ws);
+  const orders = [
+    ws.order("read_file", { path: "a.txt" }),
+    ws.order("read_file", { path: "./.env" }),
+    ws.order("edit_file", { path: ".env", old_string: "KEY=other", new_string: "x" }),
+    ws.order("edit_file", { path: ".env", old_string: "KEY", new_string: "TOKEN" }),
+  ];
+  for (const [index, order] of orders.entries()) {
+    host.awaited = [order.id];
+    host.push("call", order);
+    await eventually(() => expect(host.heard("call.result")).toHaveLength(index + 1));
+  }
+  expect(host.heard("call.result").map(({ status, secret }) => [status, secret])).toEqual([
+    ["ok", undefined],
+    ["ok", true],
+    ["error", true],
+    ["ok", true],
+  ]);
+  expect(ws.asked.at(-1)?.approval.diff).toContain("hunter2");
+  expect(JSON.stringify(host.heard("call.approval"))).toMatch(/^(?!.*hunter2).*"secret":true/);
+});

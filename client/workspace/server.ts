@@ -5,7 +5,6 @@ import { pause, type Unsubscribe } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
 import { hasCode, linkProblem, ProblemError } from "../link/problems.ts";
 import type {
-  Approval,
   BrowseOrder,
   CallOrder,
   Decision,
@@ -13,6 +12,7 @@ import type {
   OfferParams,
   PrepareOrder,
 } from "../link/protocol.gen.ts";
+import { SecretCalls } from "./access/secret-calls.ts";
 import { SleepBlocker } from "./awake.ts";
 import { browse } from "./browse.ts";
 import { maxListedChanges } from "./limits.ts";
@@ -52,6 +52,7 @@ export class WorkspaceServer {
   private readonly acknowledged = new Set<string>();
   private asking: PendingApproval[] = [];
   private lastOffer?: OfferParams;
+  private readonly secrets = new SecretCalls((path) => this.workspace.resolve(path));
   private readonly sleep = new SleepBlocker();
   private readonly closing = new AbortController();
   private readonly subscriptions: Unsubscribe[];
@@ -221,7 +222,7 @@ export class WorkspaceServer {
     const outcome = await this.workspace.run(order, { signal, onOutput: (text) => stream.write(text) });
     stream.close();
     relax();
-    return outcome;
+    return this.secrets.mark(order, outcome);
   }
 
   /** Sends a call's result, if it has one, and forgets it once the host has stored it or has no use for it. */
@@ -261,7 +262,7 @@ export class WorkspaceServer {
   /** Says what a call waits for, or that it no longer waits. */
   private reportApproval(call: string): void {
     const approval = this.asking.find((pending) => pending.call === call)?.approval;
-    this.link.notify("call.approval", { call, approval: approval && forHost(approval) });
+    this.link.notify("call.approval", { call, approval: approval && this.secrets.forHost(approval) });
   }
 
   private async browse({ id, device, path }: BrowseOrder): Promise<void> {
@@ -294,9 +295,4 @@ export class WorkspaceServer {
     if (!(handedOver || sharedWith.includes(device)) || hash !== approvalHash(call, pending.approval)) return;
     approvals.answer(call, allow === true ? { choice: "once" } : { choice: "refuse", reason });
   }
-}
-
-/** Nothing of a file outside the workspace leaves this machine before the user has agreed. */
-function forHost(approval: Approval): Approval {
-  return approval.reason === "outside" ? { ...approval, diff: undefined } : approval;
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 	"myai-relay/gateway/telegram/rich"
 	"myai-relay/relay/protocol"
 )
@@ -87,7 +88,7 @@ func (c *chat) follow(update protocol.Update) error {
 		var ev event.Event
 		if seq := update.After + int64(i) + 1; seq > s.seen {
 			s.seen = seq
-			if ev.UnmarshalJSON(encoded) == nil { // The host is this very program, so all of its events are known.
+			if ev.UnmarshalJSON(encoded) == nil {
 				c.take(s, ev)
 			}
 		}
@@ -188,7 +189,7 @@ func (t *turn) noteWork(payload event.Payload) {
 func (c *chat) narrate(s *session, ev event.Event) []letter {
 	switch payload := ev.Payload.(type) {
 	case *event.User:
-		if !strings.HasPrefix(payload.ID, c.messagePrefix()) {
+		if !strings.HasPrefix(payload.ID, c.messagePrefix()) && !ev.Withheld {
 			return []letter{{content: rich.Document{rich.Title(c.text(fromElsewhere)), rich.Quote(rich.Text(payload.Text))}, silent: true}}
 		}
 	case *event.Assistant:
@@ -203,12 +204,14 @@ func (c *chat) narrate(s *session, ev event.Event) []letter {
 	case *event.Argument:
 		return []letter{c.argument(payload)}
 	case *event.Compaction:
-		return []letter{c.compaction(payload)}
+		return []letter{c.compaction(payload, ev.Withheld)}
 	case *event.Notice:
-		if payload.Code == event.NoticeWindowFilling && s.window > 0 {
+		if payload.Code == problem.WindowFilling.Code && s.window > 0 {
 			return []letter{aside(c.text(windowFilling, min(100, s.used*100/s.window), tokens(s.used), tokens(s.window)))}
 		}
-		return []letter{aside(payload.Text)}
+		return []letter{aside(c.word(problem.Restore(&payload.Cause, payload.Text)))}
+	case *event.Unknown:
+		return []letter{aside(c.text(unknownEvent, payload.Type))}
 	case *event.Rewind:
 		return []letter{aside(c.text(rewound))}
 	case *event.Undo:
@@ -238,11 +241,14 @@ func (c *chat) argument(made *event.Argument) letter {
 	if made.Cut != "" {
 		content = append(content, rich.Text(c.text(endWording(event.EndCutShort))))
 	}
-	return letter{content: append(content, rich.Text(made.Error))}
+	return letter{content: append(content, rich.Text(c.word(problem.Restore(made.Cause, made.Error))))}
 }
 
-func (c *chat) compaction(done *event.Compaction) letter {
+func (c *chat) compaction(done *event.Compaction, withheld bool) letter {
 	figures := c.text(compacted, tokens(done.TokensBefore), tokens(done.TokensAfter))
+	if withheld {
+		return aside(figures)
+	}
 	if done.Summary == "" {
 		return aside(figures + " " + c.text(outputShed))
 	}
@@ -262,7 +268,7 @@ func (c *chat) ending(s *session, end *event.TurnEnd) (letters []letter) {
 		}
 		return letters
 	}
-	note, offer, after := remark(strings.TrimSpace(c.text(endWording(end.Reason))+" "+end.Error)), newCard(), s.seen
+	note, offer, after := remark(strings.TrimSpace(c.text(endWording(end.Reason))+" "+c.word(problem.Restore(end.Cause, end.Error)))), newCard(), s.seen
 	resume := func() error {
 		if c.session != s || s.seen != after {
 			c.say(c.text(staleButton))

@@ -40,6 +40,7 @@ var (
 	helpIntro         = phrase{"Any text goes to the agent. Telegram’s servers can read this chat.", "Tout texte est transmis à l’agent. Les serveurs de Telegram peuvent lire cette discussion."}
 	setUp             = phrase{"You are on the allow-list. Once the host has been started again, send /start.", "Vous êtes sur la liste autorisée. Une fois l’hôte relancé, envoyez /start."}
 	unknownCommand    = phrase{"There is no such command: /help lists them.", "Cette commande n’existe pas : /aide les liste."}
+	unknownEvent      = phrase{"An event of an unknown type (%s) is not shown.", "Un événement de type inconnu (%s) n’est pas affiché."}
 	onlyText          = phrase{"Only text reaches the agent from here, so that was not sent.", "Seul le texte parvient à l’agent depuis ici : ceci n’a pas été envoyé."}
 	staleButton       = phrase{"This button is out of date.", "Ce bouton est périmé."}
 	noSession         = phrase{"No session is open: write to start a chat, or use /new.", "Aucune session ouverte : écrivez pour discuter, ou utilisez /new."}

@@ -164,8 +164,8 @@ var (
 		"Approving from a gateway is turned off: answer at the workspace or on a paired phone.",
 		"L’approbation depuis une passerelle est désactivée : répondez dans l’espace de travail ou sur un téléphone associé.")
 	ErrDecideAtWorkspace = problem.Define("decide_at_workspace",
-		"Access outside the workspace is decided at the workspace: answer it there.",
-		"Un accès hors de l’espace de travail se décide dans celui-ci : répondez-y.")
+		"A change to a secret, or access outside the workspace, is decided at the workspace: answer it there.",
+		"La modification d’un secret, ou un accès hors de l’espace de travail, se décide dans celui-ci : répondez-y.")
 	// ErrPathNotShown is one answer for all causes, so that it does not tell which hidden files exist.
 	ErrPathNotShown = problem.Define("path_not_shown",
 		"That path is not shown: it is missing, ignored, protected or outside the workspace.",

@@ -171,6 +171,8 @@ type Approval struct {
 	Command string `json:"command,omitempty"`
 	// Diff is the whole change, as a unified diff.
 	Diff string `json:"diff,omitempty"`
+	// Secret says that the diff was left out, because it is of a secret. The call is then answered at the workspace only.
+	Secret bool `json:"secret,omitempty"`
 }
 
 // ApprovalReason says why a call asks.

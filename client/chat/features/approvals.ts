@@ -55,7 +55,7 @@ export class Approvals {
     return (live?.calls ?? []).flatMap(({ id: call, approval }): ApprovalView[] => {
       if (!approval) return [];
       const hash = this.hash(call, approval);
-      const mayAnswer = live?.mayAct && approval.reason !== "outside";
+      const mayAnswer = live?.mayAct && approval.reason !== "outside" && !approval.secret;
       const choices: ApprovalView["choices"] = mayAnswer ? ["once", "refuse"] : [];
       return [
         { call, conversation, approval, hash, local: false, choices, answered: this.answered.has(hash) },

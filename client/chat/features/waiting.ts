@@ -113,7 +113,7 @@ export class WaitingMessages {
       ({ message, uploaded, problem, unsaved }): WaitingMessage => {
         const { id, text, typed, debate } = message;
         const attachments = (message.attachments ?? []).map(({ name }) => name);
-        const error = problem && words.error(describeProblem(problem, words.language));
+        const error = problem && describeProblem(problem, words.language);
         return { id, text: typed ?? text, attachments, debate, uploaded, error, unsaved };
       },
     );

@@ -1,3 +1,6 @@
+import { describeProblem, type Language } from "../../link/problems.ts";
+import type { TurnEnd } from "../../link/protocol.gen.ts";
+
 // The host and the workspace word their errors in English, and conversations store them so.
 
 /** The English sentence, in which {0}, {1}… stand for its varying parts, and the French one. */
@@ -251,4 +254,13 @@ export function errorInFrench(text: string): string {
     if (parts) return french.replace(/\{(\d)\}/g, (_, index) => parts[Number(index)] ?? "");
   }
   return text;
+}
+
+/** Words the error of an event, if it has one. An event without a cause keeps its English. */
+export function describeLogged(
+  { error, cause }: Pick<TurnEnd, "error" | "cause">,
+  language: Language,
+): string | undefined {
+  if (error && !cause && language === "fr") return errorInFrench(error);
+  return error && describeProblem({ code: "", ...cause, message: error }, language);
 }

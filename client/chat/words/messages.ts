@@ -39,14 +39,8 @@ export const en = {
     tools: "Running tools",
     workspace_away: "Waiting for the workspace",
   },
-  notices: {
-    window_filling:
-      "The context window is 80% full. Older parts will be summarised soon; /compact does it now.",
-    prompt_cut: "The model server cut the prompt, so the answer may miss part of the conversation.",
-    thinking_budget: "Thinking used up the whole budget before the answer began.",
-    guided:
-      "This model does not use the tools reliably, so it is being guided through the edits one file at a time.",
-  },
+  withheld: "This may hold a secret, so only the device that read it is sent the text.",
+  unknownEvent: (type: string) => `An event of an unknown type (${type}) is not shown: update this client.`,
   checks: { passed: "Check passed", failed: "Check failed", not_run: "Check not run on these changes" },
   compacted: (before: string, after: string) => `Compacted from ${before} to ${after} tokens`,
   shedOnly: "Old tool output was dropped from the prompt.",
@@ -103,15 +97,9 @@ export const fr: typeof en = {
     tools: "Exécution des outils",
     workspace_away: "En attente de l’espace de travail",
   },
-  notices: {
-    window_filling:
-      "La fenêtre de contexte est pleine à 80 %. Le début sera bientôt résumé ; /compact le fait tout de suite.",
-    prompt_cut:
-      "Le serveur du modèle a tronqué la demande : la réponse peut ignorer une partie de la conversation.",
-    thinking_budget: "La réflexion a épuisé tout le budget avant le début de la réponse.",
-    guided:
-      "Ce modèle n’utilise pas les outils de façon fiable : il est guidé dans les modifications, un fichier à la fois.",
-  },
+  withheld: "Ceci peut contenir un secret : seul l’appareil qui l’a lu en reçoit le texte.",
+  unknownEvent: (type) =>
+    `Un événement de type inconnu (${type}) n’est pas affiché : mettez ce client à jour.`,
   checks: {
     passed: "Vérification réussie",
     failed: "Vérification échouée",

@@ -56,7 +56,7 @@ func (g *generator) writeMessages(out *strings.Builder, scope *types.Scope) {
 }
 
 func (g *generator) writeEvents(out *strings.Builder, scope *types.Scope) {
-	out.WriteString("export type LogEvent = { seq: number; at: number } & (\n")
+	out.WriteString("export type LogEvent = { seq: number; at: number; withheld?: boolean } & (\n")
 	for _, payload := range event.Payloads {
 		declared := scope.Lookup(reflect.TypeOf(payload).Elem().Name())
 		fmt.Fprintf(out, "  | ({ type: %q } & %s)\n", payload.EventType(), g.expression(declared.Type()))

@@ -119,11 +119,11 @@ function announcement({ phase, approvals }: ChatState, items: Item[], words: Wor
   if (last?.kind === "debate") {
     const told = sides.map((side) => {
       const { error, text } = last[side];
-      return `${words.sides[side]}. ${error ? words.error(error) : text}`;
+      return `${words.sides[side]}. ${error ?? text}`;
     });
     return last.noSides ? words.noSides : told.join("\n");
   }
   const end = recent.findLast((item) => item.kind === "end");
-  if (end && end.reason !== "answered") return words.error(end.error || words.endings[end.reason]);
+  if (end && end.reason !== "answered") return end.error || words.endings[end.reason];
   return recent.findLast((item) => item.kind === "answer")?.text ?? "";
 }

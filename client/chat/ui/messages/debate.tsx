@@ -49,7 +49,7 @@ function Side({ name, item, retriable }: DebateProps & { name: SideName }) {
       {!text && !error && (
         <p class={writing ? "muted pulse" : "muted"}>{writing ? words.thinking : silence}</p>
       )}
-      {error && <p class="error">{words.error(error)}</p>}
+      {error && <p class="error">{error}</p>}
       {retriable && (hasFailed(side) || cut === "stopped") && (
         <div class="buttons">
           <Button onClick={() => post({ type: "retrySide", question: item.question, side: name })}>

@@ -26,7 +26,7 @@ export function TurnEnd({ item, current, undoable }: TurnEndProps) {
       )}
       {reason !== "answered" && (
         <div class="ending" data-reason={reason}>
-          <p>{words.error(error || words.endings[reason])}</p>
+          <p>{error || words.endings[reason]}</p>
           {current && <Button onClick={() => post({ type: "continue" })}>{words.continue}</Button>}
           {current && reason === "failed" && (
             <Button onClick={() => post({ type: "retry" })}>{words.retry}</Button>
@@ -108,7 +108,7 @@ function describeMark(item: Exclude<MarkItem, { kind: "compaction" }>, words: Wo
     case "model":
       return words.switchedModel(item.model);
     case "notice":
-      return words.notices[item.code as keyof Words["notices"]] ?? item.text;
+      return item.text;
     case "undo": {
       const restored = item.restored?.length ? words.restored(item.restored.join(", ")) : "";
       const kept = item.kept?.length ? words.kept(item.kept.join(", ")) : "";
