@@ -37,9 +37,9 @@ const actions = [
 /** The script has no memory: it goes by how many results follow the last prompt. */
 function script({ messages }: ChatRequest): Reply {
   const promptAt = messages.findLastIndex(
-    ({ role, content }) => role === "user" && /^turn \d+/.test(content),
+    ({ role, content }) => role === "user" && /^turn \d+/m.test(content),
   );
-  const turn = Number.parseInt(messages[promptAt].content.slice("turn ".length), 10);
+  const turn = Number(messages[promptAt].content.match(/(?<=^turn )\d+/gm)?.at(-1));
   const step = messages.slice(promptAt).filter(({ role }) => role === "tool").length;
   return { text: textOf(turn, step), gapMillis: 8, ...actions[step](`effect-${turn}-${step}`) };
 }
