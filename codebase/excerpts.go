@@ -21,11 +21,12 @@ type lineRange struct{ start, end int }
 // A sourceFile is a candidate, cut into lines.
 type sourceFile struct {
 	Candidate
+	kind  kind
 	lines []string
 }
 
 func newSourceFile(c Candidate) *sourceFile {
-	return &sourceFile{c, slices.Collect(strings.Lines(c.Text))}
+	return &sourceFile{c, kindOf(c.Path, c.Text), slices.Collect(strings.Lines(c.Text))}
 }
 
 func (f *sourceFile) all() lineRange { return lineRange{1, max(len(f.lines), 1)} }
@@ -48,6 +49,16 @@ func (f *sourceFile) definitions(symbol string) (found []lineRange) {
 		regexp.QuoteMeta(symbol) + `\s*(?::[^=]+)?=[^=]`)
 	for i, line := range f.lines {
 		if strings.Contains(line, symbol) && (declaredName(strings.TrimSpace(line)) == symbol || binding.MatchString(line)) {
+			found = append(found, f.blockAt(i))
+		}
+	}
+	return found
+}
+
+// declaring returns the file's declarations of any of names.
+func (f *sourceFile) declaring(names map[string]bool) (found []lineRange) {
+	for i, line := range f.lines {
+		if names[declaredName(strings.TrimSpace(line))] {
 			found = append(found, f.blockAt(i))
 		}
 	}

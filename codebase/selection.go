@@ -3,6 +3,7 @@ package codebase
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 const (
@@ -16,6 +17,8 @@ const (
 	maxDefiningFiles = 3
 	// maxSampledUses is how many files' uses are shown if the request is not about the uses.
 	maxSampledUses = 2
+	// maxTestedFiles is how many source files come with a test.
+	maxTestedFiles = 2
 	// rankedChunks is how many chunks of the candidates are ranked.
 	rankedChunks = 100
 	// headingTokens is what the path and the fence of an excerpt take.
@@ -103,10 +106,13 @@ func (r *Request) Select(found Findings, budget Budget) []Excerpt {
 		s.takeSomeUses(defined)
 	}
 	switch {
+	case s.showsOnlyTests() && s.takeTested():
 	case len(s.excerpts) > 0:
 		s.takeMissingHit()
 	case !found.HasSubject:
-		s.takeHits(found.Indexed)
+		if s.takeHits(found.Indexed); s.showsOnlyTests() {
+			s.takeTested()
+		}
 	}
 	return s.excerpts
 }
@@ -295,16 +301,55 @@ func (s *selection) takeSomeUses(symbols []string) {
 	}
 }
 
-// takeMissingHit adds the best source file if the request names only its tests, or if it matches better than all that is named.
+func (s *selection) showsOnlyTests() bool {
+	return len(s.excerpts) > 0 && !slices.ContainsFunc(s.excerpts, func(e Excerpt) bool {
+		f := s.file(e.Path)
+		return f == nil || f.kind != kindTest
+	})
+}
+
+// takeTested adds the source files whose declarations the shown tests use most. It reports whether there were any.
+func (s *selection) takeTested() bool {
+	// The tests that the request names, as a failure does, say more than the rest of their file.
+	var named, shown []string
+	subjects := map[term]bool{}
+	for _, e := range s.excerpts {
+		test := s.file(e.Path)
+		subjects[subjectOf(e.Path)], shown = true, append(shown, e.Text)
+		for _, symbol := range s.Symbols {
+			for _, definition := range test.definitions(symbol) {
+				named = append(named, test.textOf(definition))
+			}
+		}
+	}
+	used := wordSet(strings.Join(identifierPattern.FindAllString(cmp.Or(strings.Join(named, ""), strings.Join(shown, "")), -1), " "))
+	parts := map[*sourceFile][]lineRange{}
+	var tested []*sourceFile
+	for _, f := range s.files {
+		if parts[f] = f.declaring(used); f.kind == kindSource && len(parts[f]) > 0 {
+			tested = append(tested, f)
+		}
+	}
+	slices.SortStableFunc(tested, func(a, b *sourceFile) int {
+		return cmp.Or(btoi(subjects[subjectOf(b.Path)])-btoi(subjects[subjectOf(a.Path)]), len(parts[b])-len(parts[a]))
+	})
+	for _, f := range tested[:min(len(tested), maxTestedFiles)] {
+		s.takeSmallOr(f, parts[f][:min(len(parts[f]), maxSearchHits)], ReasonDefinition)
+	}
+	return len(tested) > 0
+}
+
+// takeMissingHit adds the best source file to tests, or to docs and settings that match far less well.
 func (s *selection) takeMissingHit() {
-	kindOfPath := func(path string) kind { return kindOf(path, s.file(path).Text) }
-	onlyTests := !slices.ContainsFunc(s.excerpts, func(e Excerpt) bool { return kindOfPath(e.Path) != kindTest })
+	if slices.ContainsFunc(s.excerpts, func(e Excerpt) bool { return s.file(e.Path).kind == kindSource }) {
+		return
+	}
 	for _, hit := range s.hits {
-		if kindOfPath(hit.Path) != kindSource {
+		if s.file(hit.Path).kind != kindSource {
 			continue
 		}
 		isRival := func(e Excerpt) bool { return s.scoreOf(e.Path) >= minHitShare*hit.Score }
-		if onlyTests || !slices.ContainsFunc(s.excerpts, isRival) {
+		if s.showsOnlyTests() || !slices.ContainsFunc(s.excerpts, isRival) {
 			s.takeHit(hit)
 		}
 		return

@@ -454,7 +454,7 @@ export type ContextReport = {
   files?: ContextFile[];
   /** Readable are those of the order's Indexed that may be shown. */
   readable?: string[];
-  /** Searched counts the workspace's files, and FilesWith those that hold each needle. */
+  /** Searched counts the workspace's files, and FilesWith roughly those that hold each needle. */
   searched?: number;
   filesWith?: number[];
 };

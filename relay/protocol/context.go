@@ -34,7 +34,7 @@ type ContextReport struct {
 	Files []ContextFile `json:"files,omitempty"`
 	// Readable are those of the order's Indexed that may be shown.
 	Readable []string `json:"readable,omitempty"`
-	// Searched counts the workspace's files, and FilesWith those that hold each needle.
+	// Searched counts the workspace's files, and FilesWith roughly those that hold each needle.
 	Searched  int   `json:"searched,omitempty"`
 	FilesWith []int `json:"filesWith,omitempty"`
 }

@@ -1,4 +1,5 @@
 // Answers the host's question of which files a message may be about.
+import { statSync } from "node:fs";
 import {
   type CallOrder,
   type ContextFile,
@@ -8,7 +9,7 @@ import {
   type ShownContext,
 } from "../../link/protocol.gen.ts";
 import type { Target } from "../access/boundary.ts";
-import { inspect, isDocument, judgeText } from "../codebase/inspect.ts";
+import { inHeavyFolder, inspect, isDocument, judgeText } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
 import { loadDocument, type ReadLog, statFile } from "../files/documents.ts";
 import { below, within } from "../files/paths.ts";
@@ -17,6 +18,7 @@ import { kibibyte, maxContextFileBytes } from "../limits.ts";
 import type { ToolContext } from "../tools/context.ts";
 import { grep } from "../tools/grep.ts";
 import { hooksAllow, isHooked } from "../tools/shared/hooks.ts";
+import { isTest, testedFiles } from "./imports.ts";
 import { namedFiles, spelledPaths } from "./names.ts";
 import { shortlist } from "./shortlist.ts";
 import { Survey } from "./survey.ts";
@@ -27,6 +29,10 @@ const searchBytes = 256 * kibibyte;
 const hookMillis = 2000;
 const maxSearchFiles = 24;
 const maxSymbolFiles = 60;
+const maxFollowedTests = 2;
+const minBlurredCount = 8;
+/** The host never answers a report that came too late, so only the newest are kept. */
+const maxKeptReports = 16;
 /** Instructions reach the model that they are meant for in its system prompt. As search hits they would mislead another. */
 const forModels = /^(\.claude\/|(AGENTS|CLAUDE)\.md$)/;
 
@@ -58,6 +64,8 @@ export class ContextGatherer {
       const gathering = new Gathering({ ...context, order: { ...context.order, name: "read_file" } });
       const report = await gathering.run(order);
       if (text) this.reports.set(conversation, { id, readLog: context.readLog, sent: gathering.sent });
+      const [oldest] = this.reports.keys();
+      if (oldest && this.reports.size > maxKeptReports) this.reports.delete(oldest);
       return report;
     } catch {
       return { id };
@@ -89,11 +97,17 @@ class Gathering {
     const readable = await this.permitted(indexed);
     if (!text) return { id, readable: readable.map(({ shown }) => shown) };
 
-    const wanted = this.maySearch ? { needles, symbols } : { needles: [], symbols: [] };
+    const { maySearch } = this;
+    const wanted = maySearch ? { needles, symbols } : { needles: [], symbols: [] };
     const surveys = this.context.boundary.folders.map((folder) => new Survey(folder, wanted));
     await Promise.all(surveys.map((survey) => this.survey(survey)));
     const { boundary } = this.context;
-    const spelled = spelledPaths(text).filter((path) => attempt(() => statFile(boundary.resolve(path))));
+    // A stack trace runs through dependencies, whose files it does not ask about.
+    const spelled = spelledPaths(text).filter(
+      (path) =>
+        (!inHeavyFolder(path) || text.includes(`@${path}`)) &&
+        attempt(() => statFile(boundary.resolve(path))),
+    );
     const listed = surveys.flatMap(({ folder, files }) =>
       namedFiles(text, files).map((path) => below(folder, path)),
     );
@@ -101,19 +115,41 @@ class Gathering {
     // Of a text file, the host may show only the present text. Of a document, only the index has any.
     const current = readable.filter((target) => isDocument(target.name) || this.send(target));
 
+    const namesSource = this.sent.some(({ file }) => file.named && !isTest(file.path));
     const { files, searched, filesWith } = shortlist(surveys, wanted);
-    this.sendBest(
-      files.filter(({ hasSymbol }) => hasSymbol),
-      maxSymbolFiles,
-      maxContextBytes,
-    );
-    this.sendBest(
-      files.filter(({ hasSymbol }) => !hasSymbol),
-      maxSearchFiles,
-      searchBytes,
-    );
-    const report = { files: this.sent.map(({ file }) => file), readable: current.map(({ shown }) => shown) };
-    return { id, ...report, searched, filesWith };
+    const holdingSymbols = files.filter(({ hasSymbol }) => hasSymbol);
+    this.sendBest(holdingSymbols.slice(0, maxSymbolFiles), maxContextBytes);
+    if (maySearch) this.sendTested(surveys);
+    this.sendBest(files.slice(0, maxSearchFiles), namesSource ? searchBytes / 4 : searchBytes);
+    return {
+      id,
+      files: this.sent.map(({ file }) => file),
+      readable: current.map(({ shown }) => shown),
+      searched,
+      filesWith: filesWith.map((count, i) => this.blurred(count, needles[i] ?? "")),
+    };
+  }
+
+  /** The survey also reads secrets and denied files, and an exact count would tell whether one of those holds a word. */
+  private blurred(count: number, needle: string): number {
+    if (count >= minBlurredCount) return 2 ** Math.floor(Math.log2(count));
+    return this.sent.filter(({ file }) => file.text.toLowerCase().includes(needle)).length;
+  }
+
+  /** Sends the source files of the first tests that the report has. */
+  private sendTested(surveys: Survey[]): void {
+    for (const { real, file } of this.sent
+      .filter(({ file }) => isTest(file.path))
+      .slice(0, maxFollowedTests)) {
+      for (const { folder, files } of surveys) {
+        const test = within(folder, real);
+        const tested = test ? testedFiles(test, file.text, files) : [];
+        this.sendBest(
+          tested.map((path) => ({ folder, path })),
+          maxContextBytes,
+        );
+      }
+    }
   }
 
   /** A hook would have to be run for each file that a search might send. */
@@ -152,8 +188,8 @@ class Gathering {
     });
   }
 
-  private sendBest(files: { folder: string; path: string }[], count: number, maxBytes: number): void {
-    for (const { folder, path } of files.slice(0, count)) {
+  private sendBest(files: { folder: string; path: string }[], maxBytes: number): void {
+    for (const { folder, path } of files) {
       const target = this.openFile(below(folder, path));
       if (target && !forModels.test(path) && !this.context.policy.hides(target, "grep"))
         this.send(target, false, maxBytes);
@@ -163,6 +199,7 @@ class Gathering {
   /** Returns whether the report has the file. */
   private send({ real, name, shown }: Target, named = false, maxBytes = maxContextBytes): boolean {
     if (this.sent.some((sent) => sent.real === real)) return true;
+    if (!named && (attempt(() => statSync(real).size) ?? 0) > maxBytes - this.bytes) return false;
     if ("skipped" in inspect(name, real, false)) return false;
     const bytes = attempt(() => loadDocument(real, this.context.editor).bytes);
     if (!bytes || !isText(bytes) || judgeText(name, bytes)) return false;

@@ -1,11 +1,15 @@
 // Cuts a survey down to the few files that are worth sending. The host's ranker orders those.
+import { isTest } from "./imports.ts";
 import type { Survey, Wanted } from "./survey.ts";
 
 /** In a path, a needle is worth this many needles that fill a text. */
-const pathWeight = 1.5;
+const pathWeight = 0.7;
+/** Tests and prose hold more of a request's words than code does, and would fill the list. */
+const minorWeight = 0.6;
+const prose = /\.(mdx?|rst|txt|json|ya?ml|html)$/;
 
 export interface Shortlist {
-  /** The files that hold a named symbol, and then the others, each with the likeliest first. */
+  /** The likeliest first. */
   files: { folder: string; path: string; hasSymbol: boolean }[];
   searched: number;
   filesWith: number[];
@@ -31,9 +35,11 @@ export function shortlist(surveys: Survey[], { needles, symbols }: Wanted): Shor
       let score = 0;
       needles.forEach((needle, i) => {
         const count = counts?.[i] ?? 0;
-        score += (needleWeights[i] ?? 0) * (count / (count + 1) + (lower.includes(needle) ? pathWeight : 0));
+        score +=
+          (needleWeights[i] ?? 0) * (count / (count + 1.5) + (lower.includes(needle) ? pathWeight : 0));
       });
       for (const symbol of held ?? []) score += 2 * (symbolWeights.get(symbol) ?? 0);
+      if (score > 0 && (isTest(path) || prose.test(path))) score *= minorWeight;
       if (score > 0) files.push({ folder: survey.folder, path, hasSymbol: held !== undefined, score });
     }
   }

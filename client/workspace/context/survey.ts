@@ -19,7 +19,7 @@ const largeFiles = 2000;
 /** The walk tells only of folders, which hold about this many files. */
 const filesInFolder = 10;
 /** Further lines of a file would say little more about it. */
-const maxMatchingLines = 30;
+const maxMatchingLines = 500;
 
 export interface Wanted {
   needles: string[];
