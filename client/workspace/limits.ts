@@ -38,6 +38,10 @@ export const maxKeptOutputBytes = 128 * mebibyte;
 /** What one call streams to its card. */
 export const maxStreamedBytes = 256 * kibibyte;
 
+/** The secrets and other paths that the sandbox hides from one command or keeps it from changing. */
+export const maxGuardedPaths = 1000;
+export const maxListedBlocks = 5;
+
 /** The copies from which a command's changes are undone. */
 export const maxCopiedFileBytes = 2 * mebibyte;
 export const maxCopiedBytes = 256 * mebibyte;

@@ -2,6 +2,7 @@ import { readdirSync, rmSync, symlinkSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { Links } from "./access/links.ts";
 import { allowChanges, Fixture } from "./testing/fixture.ts";
+import { hasSandbox } from "./testing/sandbox.ts";
 
 describe("approvals", () => {
   const create = (ws: Fixture, path: string) =>
@@ -15,7 +16,8 @@ describe("approvals", () => {
       status: "refused",
       output: "The user refused this call. They said: Use make.",
     });
-    expect(ws.asked).toMatchObject([{ approval: { command, path: "." }, choices: ["once", "tool", "rule"] }]);
+    const choices = ["once", "tool", "rule", ...(hasSandbox ? ["auto"] : [])];
+    expect(ws.asked).toMatchObject([{ approval: { command, path: "." }, choices }]);
     expect(ws.read("m")).toBeUndefined();
   });
 
@@ -111,9 +113,12 @@ test("a wrong call gets an answer that the model can act on", async () => {
 test.each([
   [[], false],
   [["read_file(*.key)"], true],
-])("with the deny rules %j, whether a call looks for links in every folder is %s", async (deny, looks) => {
-  const refresh = vi.spyOn(Links.prototype, "refresh");
-  await new Fixture({ f: "a" }, { rules: { deny } }).output("read_file", { path: "f" });
-  expect(refresh.mock.calls.length > 0).toBe(looks);
-  refresh.mockRestore();
-});
+])(
+  "with the deny rules %j, whether opening a workspace looks for links in every folder is %s",
+  (deny, looks) => {
+    const refresh = vi.spyOn(Links.prototype, "refresh");
+    new Fixture({ f: "a" }, { rules: { deny } });
+    expect(refresh.mock.calls.length > 0).toBe(looks);
+    refresh.mockRestore();
+  },
+);

@@ -19,6 +19,7 @@ import { readInstructions } from "./instructions.ts";
 import { maxResultBytes } from "./limits.ts";
 import { outline } from "./outline.ts";
 import { Pace, Queue } from "./pace.ts";
+import { Sandbox } from "./sandbox/sandbox.ts";
 import { findProgram, isExecutable } from "./shell/launch.ts";
 import { Terminals } from "./shell/terminals.ts";
 import type { ToolContext } from "./tools/context.ts";
@@ -78,6 +79,7 @@ export class Workspace {
   private rules: RuleSet;
   private readonly checkpoints: Checkpoints;
   private readonly snapshot: Snapshot;
+  private readonly sandbox: Sandbox;
   private readonly ripgrep?: string;
   private readonly sessions = new Map<string, Session>();
   private readonly calls = new Map<AbortController, Promise<Outcome>>();
@@ -100,6 +102,12 @@ export class Workspace {
     this.approvals = new Approvals(this.saved, this.modes, options.unattended ?? false);
     this.checkpoints = new Checkpoints(join(stateDir, "checkpoints"), this.id, this.boundary, options.editor);
     this.snapshot = new Snapshot(this.boundary, stateDir);
+    this.sandbox = new Sandbox(
+      this.boundary,
+      this.approvals,
+      this.terminals,
+      join(stateDir, "caches", this.id),
+    );
     this.ripgrep = ripgrep && isExecutable(ripgrep) ? ripgrep : findProgram("rg");
     void this.policy.learnLinks();
     // The time that the user takes to read a first command hides the cost of copying the workspace.
@@ -150,6 +158,7 @@ export class Workspace {
       const policy = (await this.policyFor(order)).with({ ask });
       this.checkMayRun(tool, order, call.signal);
       const result = await callTool(tool, this.context(tool, order, policy, call.signal, onOutput));
+      if (!result.sandbox?.confined) this.sandbox.noteAllowed((result.changes ?? []).map(({ path }) => path));
       // An agent starts each task knowing nothing.
       if (result.brief) this.session(order.conversation).readLogs.delete(result.brief.agent);
       return result;
@@ -242,6 +251,7 @@ export class Workspace {
       ...this.terminals.running.value.map(({ id }) => this.terminals.stop(id)),
     ]);
     await Promise.all([this.terminals.close(), this.snapshot.close(), this.checkpoints.settled()]);
+    await this.sandbox.close();
     this.approvals.clearGrants();
   }
 
@@ -254,14 +264,14 @@ export class Workspace {
   private async policyFor(order: CallOrder): Promise<Policy> {
     await this.project.reload();
     const policy = await this.project.narrow(this.policy, order);
-    await policy.learnLinks();
+    await this.boundary.links.refresh();
     return policy;
   }
 
   /** Nothing may be read before the project's deny rules are known. */
   private async settledPolicy(): Promise<Policy> {
     if (!this.project.loaded) await this.project.reload();
-    await this.policy.learnLinks();
+    await this.boundary.links.refresh();
     return this.policy;
   }
 
@@ -307,6 +317,8 @@ export class Workspace {
     return {
       tool,
       ...{ order, signal, onOutput, boundary, policy, project, offeredTools, terminals, snapshot, ripgrep },
+      sandbox: this.sandbox,
+      mode: this.modes.of(conversation),
       editor: this.options.editor,
       readLog: this.readLog(order),
       // The number becomes part of a file's name, and comes from the host.

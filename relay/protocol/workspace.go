@@ -197,7 +197,7 @@ const (
 )
 
 // PrecedesWork is false for what a command may ask once it has started.
-func (r ApprovalReason) PrecedesWork() bool { return r != AskHost && r != AskUnconfined }
+func (r ApprovalReason) PrecedesWork() bool { return r != AskHost }
 
 type ApprovalReport struct {
 	Call string `json:"call"`

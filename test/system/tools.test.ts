@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { isAlive } from "../../client/workspace/testing/fixture.ts";
+import { processesIn } from "../../client/workspace/testing/fixture.ts";
 import { cleanUp } from "../support/cleanup.ts";
 import { call } from "../support/model.ts";
 import { startAll } from "../support/programs.ts";
@@ -98,7 +98,7 @@ test("a rule allows its command and not the rest of a chain", async () => {
 test("a background program is typed into and read, and ends with the client", async () => {
   const { agent, model } = await startAll([
     call("run_command", {
-      command: "echo $$ > pid; printf 'Name? '; read n; echo hi $n; sleep 60",
+      command: "printf 'Name? '; read n; echo hi $n; sleep 60",
       background: true,
     }),
     call("read_output", { id: "1", wait_seconds: 30 }),
@@ -110,7 +110,7 @@ test("a background program is typed into and read, and ends with the client", as
   expect((await agent.run(...allowChanges, "Go")).code).toBe(0);
 
   expect(JSON.parse(model.results()[3])).toMatchObject({ running: true, screen: "Name? Zoé\nhi Zoé" });
-  expect(isAlive(read(agent.workspace, "pid").trim())).toBe(false);
+  expect(processesIn(agent.workspace)).toEqual([]);
 });
 
 test.each([
@@ -119,15 +119,15 @@ test.each([
   ["SIGKILL", true],
 ] as const)("%s to the client ends its command (background: %s)", async (signal, background) => {
   const { agent } = await startAll([
-    call("run_command", { command: "sleep 60 & echo $! > pid; wait", background }),
+    call("run_command", { command: "mkdir sub; cd sub; sleep 60 & echo $! > ../pid; wait", background }),
     call("read_output", { id: "1", wait_seconds: 60 }),
   ]);
   const running = agent.start(...allowChanges, "Go");
   await vi.waitFor(() => expect(read(agent.workspace, "pid")).toMatch(/\d\n/), { timeout: 30_000 });
-  const pid = read(agent.workspace, "pid").trim();
-  expect(isAlive(pid)).toBe(true);
+  const processes = () => processesIn(join(agent.workspace, "sub"));
+  expect(processes()).not.toEqual([]);
 
   await running.stop(signal);
 
-  await vi.waitFor(() => expect(isAlive(pid)).toBe(false), { timeout: 20_000 });
+  await vi.waitFor(() => expect(processes()).toEqual([]), { timeout: 20_000 });
 });

@@ -28,7 +28,7 @@ export class Approvals {
   constructor(
     private readonly savedRules: SavedRules,
     private readonly modes: Modes,
-    private readonly unattended: boolean,
+    readonly unattended: boolean,
   ) {
     modes.chosen.subscribe(() => {
       for (const { call, conversation } of this.pending.value)
@@ -83,7 +83,9 @@ export class Approvals {
       const advice =
         approval.reason === "outside"
           ? `If you meant the workspace, use a relative path such as "${basename(approval.path ?? ".")}".`
-          : "Do not retry; say what is left to do.";
+          : approval.reason === "unconfined"
+            ? "Run it without unconfined, or say what is left to do."
+            : "Do not retry; say what is left to do.";
       throw new ToolError(
         `Refused: ${what} needs approval, and no user is present to give it. ${advice}`,
         "refused",

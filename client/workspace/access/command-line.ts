@@ -52,7 +52,7 @@ function readWithoutParser(text: string, line: CommandLine): void {
   line.obscure = !line.plain;
   for (const part of text.split(/[&|;()\r\n]+/)) {
     const words = part.match(/[^\s"']+/g) ?? [];
-    const command = { assignments: [], words, mustSpell: wordsToSpell(words, []) };
+    const command = { assignments: [], words, mustSpell: wordsToSpell(words) };
     line.commands.push(command);
     carryTails(command, line);
   }
@@ -98,8 +98,8 @@ class LineReader {
         ({ name, append, value }) =>
           `${name}${append ? "+" : ""}=${value.type === "Word" ? value.value : ""}`,
       );
-    const expands = args.map((arg) => arg.type === "Word" && mayBecomeOption(arg.value, arg.parts));
-    const command = { assignments, words, mustSpell: wordsToSpell(words, expands) };
+    const hasGlob = args.some((arg) => arg.type === "Word" && arg.parts?.some(({ type }) => type === "Glob"));
+    const command = { assignments, words, mustSpell: wordsToSpell(words), hasGlob };
     this.line.commands.push(command);
     if (node.name && !isLiteral(node.name, this.parser))
       Object.assign(this.line, { plain: false, obscure: true });
@@ -127,10 +127,6 @@ class LineReader {
 function isHarmless({ operator, target }: Redirect): boolean {
   if (operator === ">&") return /^[12]$/.test(target?.text ?? "");
   return [">", ">>", "<"].includes(operator) && target?.text === "/dev/null";
-}
-
-function mayBecomeOption(word: string, parts: readonly SyntaxNode[] = []): boolean {
-  return /^[-*?[]/.test(word) && parts.some((part) => part.type === "Glob");
 }
 
 function isLiteral(node: SyntaxNode, parser: Parser): boolean {

@@ -1,13 +1,14 @@
 import { posix } from "node:path";
-import { choosesOtherTasks, scriptPlaces } from "./scripts.ts";
 
 /** One command of a line, with quotes removed. */
 export interface SimpleCommand {
   /** Leading variable assignments, as NAME=value. */
   assignments: string[];
   words: string[];
-  /** How many words a rule must spell out, because they make the program run or write something else. */
+  /** How many words a rule must spell out in its narrow reading, as they make the program do something else. */
   mustSpell: number;
+  /** The shell turns one of its words into the names of files. */
+  hasGlob?: boolean;
 }
 
 /** A word of a pattern: the texts between its unquoted stars. */
@@ -39,10 +40,8 @@ export class CommandPattern {
     return [line.trim(), `${line.trim()} `].some((text) => matchesWord(text, this.whole));
   }
 
-  allows({ assignments, words, mustSpell }: SimpleCommand): boolean {
-    const spelled = this.words.slice(0, mustSpell).filter((word) => word.length === 1 || word[0] !== "");
+  allows({ assignments, words }: SimpleCommand): boolean {
     return (
-      spelled.length === mustSpell &&
       assignments.length === this.assignments.length &&
       (this.open || words.length === this.words.length) &&
       startsWith(assignments, this.assignments) &&
@@ -50,22 +49,24 @@ export class CommandPattern {
     );
   }
 
-  /** Whether the stars, in a command that this allows, lead to no script but those that they match as globs. */
-  keepsToItsScripts({ words }: SimpleCommand): boolean {
-    const strays = (i: number) => {
-      const written = this.words[i]?.join("*").split("/");
-      const given = words[i]?.split("/") ?? [];
-      // A name such as `.?` becomes `..` in some shells.
-      return (
-        written &&
-        given.some((name, depth) => !(depth in written) || (name !== written[depth] && name.startsWith(".")))
-      );
+  /**
+   * The narrower reading, for a project's rule and for a command with the user's full rights. A star then stands
+   * for nothing that makes the program do something else, and for no word that `isOpen` refuses.
+   */
+  allowsNarrowly(command: SimpleCommand, isOpen: (word: string) => boolean): boolean {
+    const { assignments, words, mustSpell } = command;
+    const spelled = this.words.slice(0, mustSpell).filter((word) => word.length === 1 || word[0] !== "");
+    const patterns = [...this.assignments, ...this.words];
+    const depth = (word: string) => word.split("/").length;
+    const fits = (word: string, place: number) => {
+      const pattern = patterns[place];
+      if (pattern?.length === 1) return true;
+      // A star within a word stays in its folder.
+      const strays =
+        pattern !== undefined && pattern.join("") !== "" && depth(word) > depth(pattern.join(""));
+      return !strays && isOpen(word);
     };
-    const spelled = this.words.findIndex((word) => word.length > 1);
-    return (
-      !scriptPlaces(words).some(strays) &&
-      !choosesOtherTasks(words, spelled < 0 ? this.words.length : spelled)
-    );
+    return this.allows(command) && spelled.length === mustSpell && [...assignments, ...words].every(fits);
   }
 
   /**

@@ -1,17 +1,23 @@
-import { lstatSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { lstatSync, readdirSync, readFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { isHeavyFolder } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
-import { realPath, within } from "../files/paths.ts";
+import { below, expandHome, realPath, within } from "../files/paths.ts";
 import { maxProjectFiles } from "../limits.ts";
 import { Pace, Queue } from "../pace.ts";
 
-/** What matters here of a folder's entries, by their paths. */
-interface Listing {
+/** A folder's entries, by their paths. The same object is kept for as long as the folder is unchanged. */
+export interface Listing {
   /** The listing holds while the folder has this time. */
   changedAt: number;
   folders: string[];
+  /** The folders that are not looked into: those of package managers, and git's bulk. */
+  skipped: string[];
   links: string[];
+  /** With pipes and devices. */
+  sockets: string[];
+  /** By their names alone. */
+  files: string[];
 }
 
 /** How long a link that another program makes can go unnoticed. */
@@ -21,9 +27,14 @@ const timestampGrainMillis = 2000;
 /** Links to folders that hold links multiply a file's names. */
 const maxNames = 1000;
 
-/** Knows the symbolic links in some folders, and so the other names that a file has. */
+const gitBulk = /^(objects|refs|logs|lfs|rr-cache)$/;
+
+/** Knows the entries and the symbolic links of some folders, and so the other names that a file has. */
 export class Links {
-  private listings = new Map<string, Listing>();
+  /** A folder comes before the folders in it. */
+  listings: ReadonlyMap<string, Listing> = new Map();
+  /** Changes whenever a link does. */
+  fingerprint = "";
   private byTarget = new Map<string, string[]>();
   private surveyedAt = Number.NEGATIVE_INFINITY;
   private readonly surveys = new Queue();
@@ -70,9 +81,12 @@ export class Links {
       if (!listing) continue;
       listings.set(folder, listing);
       if (folders.size < maxProjectFiles) for (const child of listing.folders) folders.add(child);
-      for (const link of listing.links) {
+      for (const [link, leadsTo] of [
+        ...listing.links.map((path) => [path, path] as const),
+        ...gitAliases(folder),
+      ]) {
         if (pace.due) await pace.rest();
-        const target = attempt(() => realPath(link));
+        const target = attempt(() => realPath(leadsTo));
         // One that leads back up, as from a build folder to its sources, would stand for the whole project.
         if (!target || within(target, link) !== undefined) continue;
         byTarget.set(target, [...(byTarget.get(target) ?? []), link]);
@@ -80,6 +94,7 @@ export class Links {
     }
     this.listings = listings;
     this.byTarget = byTarget;
+    this.fingerprint = JSON.stringify([...byTarget]);
   }
 
   private list(folder: string): Listing {
@@ -87,13 +102,33 @@ export class Links {
     const known = this.listings.get(folder);
     if (known?.changedAt === ctimeMs) return known;
     const isRecent = Math.abs(Date.now() - ctimeMs) < timestampGrainMillis;
-    const listing: Listing = { changedAt: isRecent ? Number.NaN : ctimeMs, folders: [], links: [] };
-    for (const entry of readdirSync(folder, { withFileTypes: true })) {
-      if (entry.isSymbolicLink()) listing.links.push(join(folder, entry.name));
-      // A package manager links the project's own packages into its folder.
-      else if (entry.isDirectory() && !isHeavyFolder(entry.name))
-        listing.folders.push(join(folder, entry.name));
+    const changedAt = isRecent ? Number.NaN : ctimeMs;
+    const listing: Listing = { changedAt, folders: [], skipped: [], links: [], sockets: [], files: [] };
+    const entries = readdirSync(folder, { withFileTypes: true });
+    const isGits = /\.git([\\/]|$)/.test(folder) && entries.some(({ name }) => name === "HEAD");
+    // A package manager links the project's own packages into its folder.
+    const isSkipped = (name: string) =>
+      isGits ? gitBulk.test(name) : name !== ".git" && (isHeavyFolder(name) || name === "site-packages");
+    for (const entry of entries) {
+      const { name } = entry;
+      if (entry.isFile()) listing.files.push(name);
+      else if (entry.isSymbolicLink()) listing.links.push(below(folder, name));
+      else if (entry.isDirectory())
+        listing[isSkipped(name) ? "skipped" : "folders"].push(below(folder, name));
+      else listing.sockets.push(below(folder, name));
     }
     return listing;
   }
+}
+
+/** Git's settings can put its hooks, or more settings, anywhere. Each pair is git's own name and that place. */
+function gitAliases(folder: string): [string, string][] {
+  if (basename(folder) !== ".git") return [];
+  const settings = attempt(() => readFileSync(join(folder, "config"), "utf8")) ?? "";
+  return [...settings.matchAll(/^\s*(hookspath|path)\s*=\s*"?([^"\r\n]*[^"\s])/gim)].map(
+    ([, name = "", path = ""]) =>
+      name.toLowerCase() === "path"
+        ? [join(folder, "config"), resolve(folder, expandHome(path))]
+        : [join(folder, "hooks"), resolve(dirname(folder), expandHome(path))],
+  );
 }

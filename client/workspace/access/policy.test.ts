@@ -8,21 +8,21 @@ import { Fixture, temporaryFolder } from "../testing/fixture.ts";
 import { allTools } from "../tools/registry.ts";
 import type { Rules } from "../types.ts";
 import { Boundary } from "./boundary.ts";
-import { Policy } from "./policy.ts";
+import { Policy, type Setting } from "./policy.ts";
 import { compileRules, splitRules } from "./rules.ts";
 import { SavedRules } from "./saved-rules.ts";
 
 const boundary = new Boundary([tmpdir()], "/nonexistent", allTools);
 const commands = (...patterns: string[]) => patterns.map((pattern) => `run_command(${pattern})`);
 
-function ask(rules: Rules, line: string, posixShell = true) {
+function ask(rules: Rules, line: string, posixShell = true, setting: Setting = "no_sandbox") {
   const policy = new Policy(
     boundary,
     compileRules(rules, allTools),
     new SavedRules("/nonexistent", allTools),
     posixShell,
   );
-  return policy.command("run_command", line, boundary.resolve("."));
+  return policy.command("run_command", line, boundary.resolve("."), setting);
 }
 
 const judge = (rules: Rules, line: string, posixShell = true) =>
@@ -31,7 +31,7 @@ const judge = (rules: Rules, line: string, posixShell = true) =>
     () => "deny",
   );
 
-describe("command rules", () => {
+describe("command rules, without a sandbox", () => {
   const allow = commands(
     ...[
       "git status",
@@ -54,7 +54,7 @@ describe("command rules", () => {
     "git diff",
     "git diff HEAD~1 -- 'a b'",
     "pwd && ls",
-    '(pwd; ls *.ts) | echo "a;b" 2>&1 >/dev/null',
+    '(pwd; ls a.ts) | echo "a;b" 2>&1 >/dev/null',
     "echo '$(touch m)'",
     "find . -name '*.ts'",
     "timeout 60 npm test -- a",
@@ -88,6 +88,7 @@ describe("command rules", () => {
       "git diff -pOm",
       "git diff {--output=m,}",
       "git diff *",
+      "ls *.ts",
       "find . -delete",
       "find . -exec touch m ';'",
     ],
@@ -127,6 +128,8 @@ describe("command rules", () => {
     ["git diff HEAD && pwd", ["git diff *"]],
     ["npm run build -- --watch", ["npm run build *"]],
     ["A='b c' rm -r '*'", ["A='b c' rm -r '*'"]],
+    ["python -m pytest -q a.py b.py", ["python -m pytest *"]],
+    ["git add -u", ["git add *"]],
     ["git diff --output=m", ["git diff --output=m"]],
   ])("suggests a rule that then allows %j", async (line, patterns) => {
     const rules = (await ask({ allow: commands("pwd") }, line))?.rules ?? [];
@@ -170,6 +173,14 @@ describe("command rules", () => {
     await fc.assert(property, { seed: 7, numRuns: 600 });
     expect(allowed).toBeGreaterThan(50);
   });
+});
+
+test("in the sandbox a star stands for any words, but each command of a line needs a rule", async () => {
+  const rules = { allow: commands("git diff *", "ls *", "cd *") };
+  for (const line of ["git diff --output=m .env", "ls *.ts /etc", "cd sub && git diff"])
+    expect(await ask(rules, line, true, "confined")).toBeUndefined();
+  for (const line of ["ls; touch m", "ls $(touch m)", "ls > m"])
+    expect(await ask(rules, line, true, "confined")).toMatchObject({ reason: "command" });
 });
 
 describe("path rules", () => {

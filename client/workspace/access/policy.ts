@@ -1,10 +1,12 @@
-import { posix } from "node:path";
+import { isAbsolute, posix, resolve } from "node:path";
 import type { ApprovalReason } from "../../link/protocol.gen.ts";
-import { ToolError } from "../errors.ts";
+import { attempt, ToolError } from "../errors.ts";
+import { expandHome, realPath } from "../files/paths.ts";
 import type { GrantKeys } from "./approvals.ts";
 import type { Boundary, Target } from "./boundary.ts";
 import { type CommandLine, readCommandLine } from "./command-line.ts";
-import type { SimpleCommand } from "./command-pattern.ts";
+import { CommandPattern, type SimpleCommand } from "./command-pattern.ts";
+import { matchesHost } from "./hosts.ts";
 import { suggestPattern } from "./programs.ts";
 import { type Effect, joinRules, literalPath, type Rule, type RuleSet, restrictsPaths } from "./rules.ts";
 import type { SavedRules } from "./saved-rules.ts";
@@ -25,6 +27,11 @@ export interface WriteLimit {
   covers(name: string): boolean;
 }
 
+/**
+ * How a command would run: in the sandbox, outside the sandbox that the machine has, or on a machine without one.
+ */
+export type Setting = "confined" | "unconfined" | "no_sandbox";
+
 /** Judges calls. Each method returns nothing to allow, returns a question to ask, or throws to deny. */
 export class Policy {
   constructor(
@@ -40,7 +47,7 @@ export class Policy {
     return new Policy(this.boundary, joinRules(this.rules, rules), this.saved, this.posixShell, limit);
   }
 
-  /** A rule on a link's name binds its target, so this comes before any path is judged. */
+  /** A rule on a link's name binds its target. This learns the links ahead of need, if a rule names a path. */
   async learnLinks(): Promise<void> {
     if (restrictsPaths(this.rules)) await this.boundary.links.refresh();
   }
@@ -99,7 +106,7 @@ export class Policy {
       this.rules[effect].find((rule) => rule.pattern && rule.access === "write" && this.binds(rule, target));
     this.denyPath(restriction("deny"), target);
     if (!target.folder) return { reason: "outside" };
-    if (runsLater(target.name) || runsLater(target.alias ?? "")) return { reason: "runs_later" };
+    if (this.namesOf(target).some(runsLater)) return { reason: "runs_later" };
     if (restriction("ask")) return { reason: "edit" };
     if (this.allowing(tool).some((rule) => rule.covers(target))) return undefined;
     return {
@@ -110,8 +117,8 @@ export class Policy {
   }
 
   /** Judges a line for run_command, or the text of send_input. */
-  async command(tool: string, text: string, folder: Target): Promise<Question | undefined> {
-    const reason = tool === "run_command" ? "command" : "input";
+  async command(tool: string, text: string, folder: Target, setting: Setting): Promise<Question | undefined> {
+    const reason = tool !== "run_command" ? "input" : setting === "unconfined" ? "unconfined" : "command";
     const line = await readCommandLine(text, this.posixShell);
     const restrictions = (effect: Effect) =>
       this.rules[effect].filter(
@@ -123,36 +130,136 @@ export class Policy {
     if (restrictions("ask").some((rule) => restricts(rule, text, line))) return { reason };
     // A line whose commands cannot be told might hold a restricted one.
     if (line.obscure && restrictions("deny").length + restrictions("ask").length > 0) return { reason };
+    if (tool === "run_command" && setting !== "confined" && (await this.unconfines(text, folder)))
+      return undefined;
+    if (setting === "unconfined") return { reason };
 
-    // A command can write anywhere, so under a limit only a rule that names it will do.
-    const isNamed = ({ pattern = "*" }: Rule) => !this.limit || !pattern.startsWith("*");
-    // In another folder, the words of a project's rule name other scripts than those that were accepted.
-    const holdsHere = ({ file, pattern }: Rule) =>
-      !file || !pattern || folder.real === this.boundary.folders[0];
-    const allowing = this.allowing(tool).filter((rule) => isNamed(rule) && holdsHere(rule));
-    const grants = this.limit ? undefined : { tool };
-    const isWholeLine = (pattern: string) => pattern === text.trim() && !pattern.includes("*");
-    if (allowing.some(({ pattern }) => pattern === undefined || isWholeLine(pattern))) return undefined;
-    if (!line.plain || line.commands.length === 0) return { reason, grants };
-    const uncovered = this.uncovered(line, allowing, folder);
-    if (uncovered.length === 0) return undefined;
-    const patterns = [...new Set(uncovered.map(suggestPattern))];
-    const sensible = reason === "command" && !patterns.includes(undefined);
-    return { reason, grants, rules: sensible ? patterns.map((p) => `${tool}(${p})`) : undefined };
+    // A command can write anywhere in the workspace, so under a limit only a rule that names it will do.
+    const allowing = this.allowing(tool).filter(
+      ({ pattern = "*" }) => !this.limit || !pattern.startsWith("*"),
+    );
+    const uncovered = this.uncovered(allowing, text, line, folder, setting);
+    if (uncovered?.length === 0) return undefined;
+    const grants = this.limit ? undefined : { tool, auto: setting === "confined" };
+    const patterns = [...new Set(uncovered?.map(suggestPattern))];
+    if (reason !== "command" || !uncovered || patterns.includes(undefined)) return { reason, grants };
+    const rules = patterns.map((pattern) => `${tool}(${pattern})`);
+    const offered = patterns.map((pattern = "") => ({ pattern, command: new CommandPattern(pattern) }));
+    const wouldHold = this.uncovered([...allowing, ...offered], text, line, folder, setting)?.length === 0;
+    return { reason, grants, rules: wouldHold ? rules : undefined };
   }
 
-  /** The commands that no rule allows. After a `cd`, as under another `cwd`, the project's rules do not hold. */
-  private uncovered({ commands }: CommandLine, rules: Rule[], folder: Target): SimpleCommand[] {
+  /** Whether rules of the user's own let the whole line run outside the sandbox. */
+  async unconfines(text: string, folder: Target): Promise<boolean> {
+    const rules = this.allowing("unconfined").filter(({ file }) => !file);
+    if (rules.length === 0) return false;
+    const line = await readCommandLine(text, this.posixShell);
+    return this.uncovered(rules, text, line, folder, "unconfined")?.length === 0;
+  }
+
+  /** Whether rules let confined commands reach a host. Undefined if the user is to be asked. */
+  host(host: string): boolean | undefined {
+    if (this.hostRule("deny", host)) return false;
+    if (this.hostRule("ask", host)) return undefined;
+    return this.allowing("network").some(({ pattern }) => matchesHost(pattern, host, true)) || undefined;
+  }
+
+  /** What an approval offers to save for a host. */
+  hostRules(host: string): string[] | undefined {
+    return this.hostRule("ask", host) ? undefined : [`network(${host})`];
+  }
+
+  /** The ports of this machine that rules name. */
+  localPorts(): number[] {
+    return this.allowing("network").flatMap(
+      ({ pattern = "" }) => Number(/^localhost:(\d+)$/.exec(pattern)?.[1]) || [],
+    );
+  }
+
+  /** What a confined command may do with an entry of the workspace. It cannot ask, so what would ask is closed. */
+  confinedAccess(target: Target, isFolder: boolean): "none" | "read" | "write" {
+    const bound = this.restrictedPaths().filter((rule) => this.binds(rule, target));
+    const isSecret = isFolder ? isLikelySecret(`${target.name}/`) : this.guardsSecret(target);
+    if (isSecret || this.boundary.isState(target.real) || bound.some(({ tool }) => tool === "read_file"))
+      return "none";
+    const otherNames = this.namesOf(target).slice(1);
+    return bound.length > 0 || otherNames.some((name) => runsLater(isFolder ? `${name}/` : name))
+      ? "read"
+      : "write";
+  }
+
+  /** A text that changes whenever the rules behind {@link confinedAccess} do. */
+  get pathRules(): string {
+    const lifted = this.rules.allow.filter(({ tool }) => tool === "read_file");
+    return JSON.stringify(
+      [this.restrictedPaths(), lifted].map((rules) => rules.map(({ tool, pattern }) => [tool, pattern])),
+    );
+  }
+
+  /** The files and folders that rules close to reading by their absolute paths. They may lie anywhere. */
+  deniedPlaces(): string[] {
+    return this.restrictedPaths()
+      .filter(({ tool }) => tool === "read_file")
+      .map(({ pattern = "" }) => expandHome(pattern).replace(/(?<=.)\/(\*\*?)?$/, ""))
+      .flatMap((path) => (isAbsolute(path) && attempt(() => realPath(path))) || []);
+  }
+
+  private restrictedPaths(): Rule[] {
+    return [...this.rules.deny, ...this.rules.ask].filter(
+      ({ tool, access, pattern, byRealPath }) =>
+        pattern && !byRealPath && (tool === "read_file" || access === "write"),
+    );
+  }
+
+  private hostRule(effect: Effect, host: string): Rule | undefined {
+    return this.rules[effect].find(
+      ({ tool, pattern }) => tool === "network" && matchesHost(pattern, host, false),
+    );
+  }
+
+  /** The commands of a line that no rule allows. Undefined if no pattern could allow the line. */
+  private uncovered(
+    rules: Pick<Rule, "pattern" | "command" | "file">[],
+    text: string,
+    { plain, commands }: CommandLine,
+    folder: Target,
+    setting: Setting,
+  ): SimpleCommand[] | undefined {
+    if (rules.some(({ pattern }) => pattern === undefined)) return [];
+    const isConfined = setting === "confined";
+    // In another folder, the same words run other scripts than those that the user had in mind or accepted.
+    const holdsAnywhere = ({ file }: (typeof rules)[number]) => isConfined && !file;
+    const root = this.boundary.folders.indexOf(folder.real);
+    const here = rules.filter((rule) => holdsAnywhere(rule) || (rule.file ? root === 0 : root >= 0));
+    if (here.some(({ pattern }) => pattern === text.trim() && !pattern.includes("*"))) return [];
+    if (!plain || commands.length === 0) return undefined;
     const staysHere = (to: string) => to === "." || to.replace(/\/$/, "") === folder.real;
     let moved = false;
-    return commands.filter((command) => {
-      const moves = movesShell(command.words);
-      const allows = ({ file, command: pattern }: Rule) =>
-        pattern?.allows(command) && (!file || moves || (!moved && pattern.keepsToItsScripts(command)));
-      const allowed = rules.some(allows);
-      moved ||= moves && !foldersEntered(command.words).every(staysHere);
+    return commands.filter((each) => {
+      const isOpen = (word: string) => isConfined || (!each.hasGlob && this.namesOnlyOpenPaths(word, folder));
+      const allowed = here.some((rule) =>
+        holdsAnywhere(rule)
+          ? rule.command?.allows(each)
+          : !moved && rule.command?.allowsNarrowly(each, isOpen),
+      );
+      moved ||= movesShell(each.words) && !foldersEntered(each.words).every(staysHere);
       return !allowed;
     });
+  }
+
+  /** A path may be the whole word, or follow an option or a revision, as in `--file=x`, `-fx` and `HEAD:x`. */
+  private namesOnlyOpenPaths(word: string, folder: Target): boolean {
+    const opens = (path: string) =>
+      !/^~[^/]/.test(path) && this.isOpen(this.boundary.resolve(resolve(folder.real, expandHome(path))));
+    const paths = [word, word.replace(/^-\w/, ""), ...word.split(/[=:@]/)];
+    // A word that is too long to be a file's name is none.
+    return paths.every((path) => attempt(() => opens(path)) ?? !/^[~/]|\.\./.test(path));
+  }
+
+  /** Its own name first, and then those that links give it. */
+  private namesOf({ name, alias, real }: Target): string[] {
+    const linked = this.boundary.links.namesOf(real).map((path) => this.boundary.locate(path).name);
+    return [name, ...(alias ? [alias] : []), ...linked];
   }
 
   private checkReachable(target: Target): void {
@@ -175,7 +282,7 @@ export class Policy {
 
   /** Only a rule that names the very file lifts the guard. */
   private guardsSecret(target: Target): boolean {
-    if (!isLikelySecret(target.name) && !isLikelySecret(target.alias ?? "")) return false;
+    if (!this.namesOf(target).some(isLikelySecret)) return false;
     const names = [target.name, `./${target.name}`];
     return !this.rules.allow.some(
       ({ tool, pattern = "" }) => tool === "read_file" && names.includes(pattern),

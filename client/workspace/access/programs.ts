@@ -1,4 +1,5 @@
-// What is known of common programs. It keeps a rule with a star from allowing more than it seems to.
+// What is known of common programs. Deny rules need it to see into wrappers. A user's allow rules need it
+// only for commands that run without the sandbox, where it keeps a star from allowing more than it seems to.
 import { posix } from "node:path";
 import { assignment, type SimpleCommand } from "./command-pattern.ts";
 
@@ -16,10 +17,10 @@ const interpreters = names("sh bash dash zsh ksh fish eval trap alias awk gawk s
 /** These change what the later commands of a line mean. */
 const shellState = names("export declare typeset local readonly set shopt hash enable let read mapfile");
 
-/** Options with which a program that seems to read runs or writes something. */
+/** Options with which a program that seems to read runs or writes something, or works in another folder. */
 const riskyOptions = new Map<string, RegExp>(
   Object.entries({
-    git: /^(-c|-[a-zA-Z]*O|-[ux]$|--(config-env|exec|outp|ext-diff|upload-pack|receive-pack|open-files|extcmd))/,
+    git: /^(-[cC]|-[a-zA-Z]*O|-[ux]$|--(git-dir|work-tree|config-env|exec|outp|ext-diff|upload-pack|receive-pack|open-files|extcmd))/,
     find: /^-(exec|execdir|ok|okdir|delete|fprint0?|fprintf|fls)$/,
     fd: /^(-[a-zA-Z]*[xX]|--exec)/,
     rg: /^--(pre|hostname-bin)($|=)/,
@@ -27,8 +28,10 @@ const riskyOptions = new Map<string, RegExp>(
     tree: /^-[a-zA-Z]*o/,
     tar: /^(-[a-zA-Z]*[IF]|--(to-com|use-comp|checkpoint-a|rsh-com|info-s|new-vol))/,
     go: /^--?(exec|toolexec|vettool)($|=)/,
-    npm: /^--(script-shell|node-options)/,
-    make: /^(-E|--eval|\w+=)/,
+    npm: /^(-[Cw]|--(prefix|workspace|script-shell|node-options))/,
+    pnpm: /^(-[CF]|--(dir|filter))/,
+    yarn: /^--cwd/,
+    make: /^(-[CEf]|--(dir|eval|file|makefile)|\w+=)/,
     node: /^(-[epr]|--(eval|print|require|import))/,
     python: /^-[a-zA-Z]*c/,
     python3: /^-[a-zA-Z]*c/,
@@ -42,21 +45,24 @@ const riskyOptions = new Map<string, RegExp>(
 
 /** Commands whose further arguments seldom change what they are for. */
 const routine =
-  /^(ls|pwd|wc|pytest|tsc|git (status|diff|log|show|add)|(npm|pnpm|yarn|bun) (test|run \w\S*)|(go|cargo) (test|build|vet|check))(?= |$)/;
+  /^(ls|pwd|wc|tsc|(\S*python[\d.]* -m |(uv|poetry) run )?(pytest|unittest|mypy|ruff check)|npx (vitest|jest|tsc|eslint)|git (status|diff|log|show|add|commit)|(npm|pnpm|yarn|bun) (test|run \w\S*)|(go|cargo) (test|build|vet|check))(?= |$)/;
 
 const programOf = (words: string[]) => posix.basename(words[0] ?? "");
 
-/** See {@link SimpleCommand.mustSpell}. `expands` tells the words that the shell could turn into options. */
-export function wordsToSpell(words: string[], expands: boolean[]): number {
+/** See {@link SimpleCommand.mustSpell}. */
+export function wordsToSpell(words: string[]): number {
   const program = programOf(words);
   if (shellState.has(program)) return words.length;
   if (interpreters.has(program)) return program === "eval" ? words.length : throughOperand(words);
   if (wrappers.has(program)) {
     const inner = throughOperand(words) - 1;
-    return inner === 0 ? 1 : inner + Math.max(1, wordsToSpell(words.slice(inner), expands.slice(inner)));
+    return inner === 0 ? 1 : inner + Math.max(1, wordsToSpell(words.slice(inner)));
   }
+  // Only to clone and its kin does -u name a program.
+  const isRoutine = (word: string) =>
+    word === "-u" && /^(add|commit|push|stash|status)$/.test(words[1] ?? "");
   const risky = riskyOptions.get(program);
-  return risky ? words.findLastIndex((word, i) => i > 0 && (expands[i] || risky.test(word))) + 1 : 0;
+  return words.findLastIndex((word, i) => i > 0 && risky?.test(word) && !isRoutine(word)) + 1;
 }
 
 /** Counts the words up to and including the first that is no option, number or assignment. */
@@ -75,8 +81,8 @@ export function suggestPattern({ assignments, words, mustSpell }: SimpleCommand)
   const quoted = [...assignments, ...words].map(quote);
   if (quoted.includes(undefined) || words.length === 0) return undefined;
   const line = quoted.join(" ");
-  const start = mustSpell === 0 ? routine.exec(line)?.[0] : undefined;
-  return start ? `${start} *` : line;
+  const start = routine.exec(line)?.[0];
+  return start && start.split(" ").length >= mustSpell ? `${start} *` : line;
 }
 
 function quote(word: string): string | undefined {

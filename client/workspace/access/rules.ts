@@ -4,6 +4,7 @@ import { expandHome, realPath, withSlashes } from "../files/paths.ts";
 import type { Rules } from "../types.ts";
 import type { Target } from "./boundary.ts";
 import { CommandPattern } from "./command-pattern.ts";
+import { isHostPattern } from "./hosts.ts";
 import type { ToolTraits } from "./traits.ts";
 
 export type Effect = keyof Rules;
@@ -68,8 +69,18 @@ export function compileRule(text: string, effect: Effect, tools: ToolTraits[]): 
   const [, tool, pattern] = /^\s*(\w+)(?:\(\s*(\S.*?)\s*\))?\s*$/s.exec(text) ?? [];
   const bad = (why: string) => new Error(`The rule “${text}” ${why}.`);
   if (!tool) throw bad("cannot be read: write a tool, or a tool and a pattern, as in run_command(npm test)");
-  const access = tools.find(({ name }) => name === tool)?.access;
-  if (!access) throw bad(`names no tool: use one of ${tools.map(({ name }) => name).join(", ")}`);
+  if (tool === "network") {
+    if (pattern !== undefined && !isHostPattern(pattern))
+      throw bad(
+        "names no host: write one as in network(example.com), network(*.example.com) or network(localhost:5432)",
+      );
+    return { text, tool, access: "none", pattern, covers: () => false };
+  }
+  if (tool === "unconfined" && (effect !== "allow" || pattern === undefined))
+    throw bad("can only allow, and must name a command, as in unconfined(docker ps)");
+  const access = tool === "unconfined" ? "command" : tools.find(({ name }) => name === tool)?.access;
+  if (!access)
+    throw bad(`names no tool: use one of ${tools.map(({ name }) => name).join(", ")}, network, unconfined`);
   if (effect === "ask" && access === "none") throw bad(`cannot hold, as ${tool} never asks: deny it instead`);
   if (pattern === undefined) return { text, tool, access, covers: () => true };
   if (namesPaths(access)) {

@@ -8,9 +8,6 @@ const packageManager = /^(npm|pnpm|yarn)$/;
 const taskRunner = /^(npm|pnpm|yarn|bun|make|just)$/;
 const changesFolder = /^(cd|pushd|popd)$/;
 const folderOption = /^(-C|--(prefix|cwd|dir|directory))$/;
-/** With these, a task runner reads another file than the one in its folder. */
-const otherTasksOption =
-  /^(-[Cfw]|--(prefix|cwd|dir|directory|file|makefile|justfile|filter|workspaces?)(=|$))/;
 
 const programOf = (word = "") => posix.basename(word);
 
@@ -43,11 +40,4 @@ export function foldersEntered(words: string[]): string[] {
 /** Whether the commands that follow this one run in another folder. */
 export function movesShell(words: string[]): boolean {
   return changesFolder.test(words.find((word) => !/^(builtin|command|eval|time|-.*)$/.test(word)) ?? "");
-}
-
-/** Whether a word from `start` on sends a task runner to other tasks than those of its folder. */
-export function choosesOtherTasks(words: string[], start: number): boolean {
-  if (!taskRunner.test(programOf(words[0]))) return false;
-  const own = words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
-  return own.slice(start).some((word) => otherTasksOption.test(word));
 }

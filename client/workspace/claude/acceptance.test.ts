@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { allowChanges } from "../testing/fixture.ts";
 import { hook, ProjectFixture, settings, settingsPath } from "../testing/project.ts";
+import { hasSandbox } from "../testing/sandbox.ts";
 
 const cloned = {
   ...settings({
@@ -129,7 +130,7 @@ test.each([
   ["(command cd other; sh check.sh)", "asks"],
   ["cd other && npm test", "asks"],
   ["npm test --prefix=other", "asks"],
-  ["cd other && pwd", "runs"],
+  ["cd other && pwd", hasSandbox ? "runs" : "asks"],
   ["sh check.sh && cd other", "runs"],
   ["cd 'ROOT' && sh check.sh", "runs"],
 ])("with cd allowed, `%s` %s", async (line, verdict) => {

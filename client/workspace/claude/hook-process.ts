@@ -1,10 +1,11 @@
-import { spawn } from "node:child_process";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { pause } from "../../link/emitter.ts";
 import { maxHookOutputBytes, mebibyte } from "../limits.ts";
-import { environment, findProgram } from "../shell/launch.ts";
+import type { Confinement } from "../sandbox/confinement.ts";
+import { dismissWatcher, findProgram, launch, userShell } from "../shell/launch.ts";
 import { ProcessTree } from "../shell/process-tree.ts";
 import type { Hook } from "./definitions.ts";
 
@@ -28,15 +29,22 @@ export async function runHookProcess(
   input: string,
   root: string,
   signal: AbortSignal,
+  confinement?: Confinement,
 ): Promise<HookExit> {
   const marker = randomUUID();
-  const child = spawn(hook.command, {
-    shell: findProgram("bash") ?? true,
+  const shell = {
+    path: findProgram("bash") ?? (process.platform === "win32" ? userShell().path : "/bin/sh"),
+    posix: true,
+  };
+  const request = {
+    shell,
+    command: hook.command,
     cwd: root,
-    env: { ...environment(marker), CLAUDE_PROJECT_DIR: root },
-    detached: process.platform !== "win32",
-    windowsHide: true,
-  });
+    interactive: false,
+    wrapper: confinement?.wrapper,
+  };
+  const child = launch({ ...request, hook: { CLAUDE_PROJECT_DIR: root } }, marker)
+    .child as ChildProcessWithoutNullStreams;
   const tree = child.pid === undefined ? undefined : new ProcessTree(child.pid, marker);
   const exit: HookExit = { code: null, stdout: "", stderr: "" };
   let stopping: Promise<unknown> | undefined;
@@ -50,6 +58,7 @@ export async function runHookProcess(
     hook.timeoutSeconds * 1000,
   );
   signal.addEventListener("abort", cancel);
+  if (signal.aborted) cancel();
   const flood = () => stop(`printed more than ${maxHookOutputBytes / mebibyte} MiB`);
   const [stdout, stderr] = [gather(child.stdout, flood), gather(child.stderr, flood)];
   const closed = new AbortController();
@@ -66,9 +75,23 @@ export async function runHookProcess(
   }
   clearTimeout(timer);
   signal.removeEventListener("abort", cancel);
+  if (confinement) stopping ??= tree?.end(true);
+  dismissWatcher(child);
   await Promise.all([stopping, pause(drainMillis, closed.signal)]);
   for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
-  return { ...exit, stdout: stdout(), stderr: stderr() };
+  const result = { ...exit, stdout: stdout(), stderr: stderr() };
+  return confinement ? afterConfined(result, hook, root, confinement) : result;
+}
+
+/** A guard that the sandbox made fail has given no answer, and must not pass for one that has no objection. */
+async function afterConfined(exit: HookExit, { command }: Hook, cwd: string, confinement: Confinement) {
+  await confinement.end();
+  if (exit.failure || exit.code === 0 || exit.code === 2) return exit;
+  const { blocked } = await confinement.report({ command, cwd, output: exit.stderr, failed: true });
+  const wasHindered = blocked || Number(exit.code) > 128 || /^(bwrap|nsenter):/.test(exit.stderr);
+  const failure =
+    "failed in the sandbox, where hooks run in auto mode unless an unconfined(…) rule names them";
+  return wasHindered ? { ...exit, failure } : exit;
 }
 
 function gather(stream: Readable, flood: () => void): () => string {

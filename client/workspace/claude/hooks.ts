@@ -2,6 +2,7 @@
 import { attempt } from "../errors.ts";
 import { firstBytes } from "../files/text.ts";
 import { maxResultBytes } from "../limits.ts";
+import type { Confinement } from "../sandbox/confinement.ts";
 import type { Hook } from "./definitions.ts";
 import { type HookExit, runHookProcess } from "./hook-process.ts";
 
@@ -24,7 +25,12 @@ export class HookRunner {
   ) {}
 
   /** Runs the hooks together, and one command only once. Throws if the signal aborts. */
-  async run(hooks: Hook[], input: object, signal: AbortSignal): Promise<Verdict> {
+  async run(
+    hooks: Hook[],
+    input: object,
+    signal: AbortSignal,
+    confine?: (hook: Hook) => Promise<Confinement | undefined>,
+  ): Promise<Verdict> {
     signal.throwIfAborted();
     const distinct = new Map(hooks.map((hook) => [hook.command, hook]));
     const verdicts = await Promise.all(
@@ -35,7 +41,10 @@ export class HookRunner {
           hook_event_name: hook.event,
           ...input,
         });
-        const verdict = judge(hook, await runHookProcess(hook, `${json}\n`, this.root, signal));
+        const verdict = judge(
+          hook,
+          await runHookProcess(hook, `${json}\n`, this.root, signal, await confine?.(hook)),
+        );
         if (!signal.aborted) this.tell(hook, joined([verdict.message]));
         return verdict;
       }),

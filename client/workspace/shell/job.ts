@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { Readable, Writable } from "node:stream";
 import { pause } from "../../link/emitter.ts";
 import { Pace } from "../pace.ts";
+import type { Confinement } from "../sandbox/confinement.ts";
 import { type Launch, launch } from "./launch.ts";
 import type { Output } from "./output.ts";
 import { ProcessTree } from "./process-tree.ts";
@@ -41,13 +42,17 @@ export class Job {
   constructor(
     readonly id: string,
     readonly conversation: string,
-    readonly request: Launch,
+    readonly request: Launch & { confinement?: Confinement },
     readonly output: Output,
     readonly screen?: Screen,
   ) {
     const marker = randomUUID();
-    ({ child: this.child, terminal: this.terminal } = launch(request, marker));
-    this.tree = this.child.pid === undefined ? undefined : new ProcessTree(this.child.pid, marker);
+    ({ child: this.child, terminal: this.terminal } = launch(
+      { ...request, wrapper: request.confinement?.wrapper },
+      marker,
+    ));
+    const helpers = request.confinement && process.platform === "linux" ? 2 : 1;
+    this.tree = this.child.pid === undefined ? undefined : new ProcessTree(this.child.pid, marker, helpers);
     // Writing to a program that has just ended is no fault.
     for (const stream of this.child.stdio) stream?.on("error", () => {});
     if (this.terminal) screen?.attach((reply) => this.child.stdin?.write(reply));
@@ -56,6 +61,10 @@ export class Job {
 
   type(text: string): void {
     this.child.stdin?.write(this.terminal ? text.replace(/\r?\n/g, "\r") : text);
+  }
+
+  async processes(): Promise<number[]> {
+    return (await this.tree?.members()) ?? [];
   }
 
   async stop(): Promise<void> {
@@ -93,6 +102,7 @@ export class Job {
     const leftStrays = (await this.stopping) ?? false;
     await this.drain(reading);
     for (const stream of child.stdio) (stream as Readable | Writable | null)?.destroy();
+    await this.request.confinement?.end();
     this.ending = { code, signal, failure: this.failure, leftStrays };
     return this.ending;
   }

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { accessSync, constants } from "node:fs";
 import { userInfo } from "node:os";
 import { basename, delimiter, isAbsolute, join } from "node:path";
+import type { Writable } from "node:stream";
 import { attempt } from "../errors.ts";
 
 export const screenColumns = 120;
@@ -24,6 +25,17 @@ export interface Launch {
   cwd: string;
   /** Takes input, and gets a terminal if the system has one to offer. */
   interactive: boolean;
+  /** Confines the command. */
+  wrapper?: Wrapper;
+  /** Makes it a hook: its input is a pipe, its two output streams stay apart, and it gets these variables too. */
+  hook?: NodeJS.ProcessEnv;
+}
+
+/** Starts a program inside the sandbox. */
+export interface Wrapper {
+  /** The whole environment. */
+  environment: NodeJS.ProcessEnv;
+  around(argv: string[], cwd: string): string[];
 }
 
 export function userShell(): Shell {
@@ -53,16 +65,39 @@ export function isExecutable(path: string): boolean {
 }
 
 /**
- * Joins the two output streams, and leaves a watcher that ends the process group when descriptor 3
- * closes, which it does however the client dies.
+ * Leaves a watcher that ends the process group when descriptor 3 closes, which it does however the client dies.
+ * A line on that descriptor dismisses the watcher.
  */
-const supervise = '( (read _ <&3; kill -s KILL 0) </dev/null >/dev/null 2>&1 & ); exec "$@" 2>&1 3<&-';
+const supervise = '( (read _ <&3 || kill -s KILL 0) </dev/null >/dev/null 2>&1 & ); exec "$@" 3<&-';
 
-/** Starts a command in a process group of its own. */
+interface Spawning {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  input: "pipe" | "ignore";
+  errors: "joined" | "apart";
+}
+
+/** Starts a program in a process group of its own, which does not outlive the client. Not for Windows. */
+export function spawnSupervised(argv: string[], { cwd, env, input, errors }: Spawning): ChildProcess {
+  const joined = errors === "joined";
+  return spawn("/bin/sh", ["-c", joined ? `${supervise} 2>&1` : supervise, "sh", ...argv], {
+    cwd,
+    env,
+    detached: true,
+    stdio: [input, "pipe", joined ? "ignore" : "pipe", "pipe"],
+  });
+}
+
+/** Lets what a program has left running outlive the client. */
+export function dismissWatcher(child: ChildProcess): void {
+  (child.stdio[3] as Writable | undefined)?.on("error", () => {}).end("\n");
+}
+
+/** Starts a command or a hook. */
 export function launch(request: Launch, marker: string): { child: ChildProcess; terminal: boolean } {
-  const { shell, command, cwd, interactive } = request;
-  const env = environment(marker);
-  const input = interactive ? "pipe" : "ignore";
+  const { shell, command, cwd, interactive, wrapper, hook } = request;
+  const env = { ...(wrapper?.environment ?? environment()), ...hook, [markerVariable]: marker };
+  const input = interactive || hook ? "pipe" : "ignore";
   if (windows) {
     const child = spawn(command, {
       shell: shell.path,
@@ -75,11 +110,12 @@ export function launch(request: Launch, marker: string): { child: ChildProcess; 
   }
   const plain = [shell.path, "-c", command];
   const inTerminal = interactive ? underTerminal(plain, shell) : undefined;
-  const child = spawn("/bin/sh", ["-c", supervise, "sh", ...(inTerminal ?? plain)], {
+  const argv = inTerminal ?? plain;
+  const child = spawnSupervised(wrapper?.around(argv, cwd) ?? argv, {
     cwd,
     env: inTerminal ? { ...env, TERM: "xterm-256color", SHELL: "/bin/sh" } : env,
-    detached: true,
-    stdio: [input, "pipe", "ignore", "pipe"],
+    input,
+    errors: hook ? "apart" : "joined",
   });
   return { child, terminal: inTerminal !== undefined };
 }
@@ -101,10 +137,10 @@ function underTerminal(argv: string[], shell: Shell): string[] | undefined {
 }
 
 /** The user's environment without what is ours or the editor's, and with nothing that waits for a key. */
-export function environment(marker: string): NodeJS.ProcessEnv {
+export function environment(): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(MYAI_|ELECTRON_RUN_AS_NODE$)/.test(name),
   );
   const pagers = windows ? {} : { PAGER: "cat", GIT_PAGER: "cat" };
-  return { ...Object.fromEntries(inherited), ...pagers, [markerVariable]: marker };
+  return { ...Object.fromEntries(inherited), ...pagers };
 }

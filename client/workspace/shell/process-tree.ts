@@ -26,6 +26,8 @@ export class ProcessTree {
   constructor(
     private readonly root: number,
     marker: string,
+    /** How many processes of the launcher's own outlive the command: the watcher, and a sandbox's first. */
+    private readonly helpers = 1,
   ) {
     this.marker = `${markerVariable}=${marker}`;
     this.startedAt = linuxStatus(String(root))?.startedAt ?? 0;
@@ -37,9 +39,9 @@ export class ProcessTree {
       if (rootIsAlive) await this.endOnWindows();
       return false;
     }
-    const members = await this.members([]);
-    // The watcher that was launched with the command is always left, and needs no time to wind up.
-    if (!rootIsAlive && members.length <= 1) {
+    const members = await this.members();
+    // The helpers need no time to wind up.
+    if (!rootIsAlive && members.length <= this.helpers) {
       signal([-this.root, ...members], "SIGKILL");
       return false;
     }
@@ -60,7 +62,7 @@ export class ProcessTree {
   }
 
   /** `known` were members a moment ago, though their parents may have gone since. */
-  private async members(known: number[]): Promise<number[]> {
+  async members(known: number[] = []): Promise<number[]> {
     const all = process.platform === "linux" ? this.listFromProc() : await this.listFromPs();
     const seeds = all.filter(
       ({ pid, group, marked }) => group === this.root || marked || known.includes(pid),

@@ -3,11 +3,11 @@ import { maxBackgroundCommands, maxEndedCommands } from "../limits.ts";
 import type { BackgroundCommand } from "../types.ts";
 import { Watched } from "../watched.ts";
 import { Job } from "./job.ts";
-import { type Launch, userShell } from "./launch.ts";
+import { userShell } from "./launch.ts";
 import { Output } from "./output.ts";
 import { Screen } from "./screen.ts";
 
-type Request = Pick<Launch, "command" | "cwd">;
+export type Request = Pick<Job["request"], "command" | "cwd" | "confinement">;
 
 /** The commands that run, and the last few whose output can still be read. */
 export class Terminals {
@@ -35,6 +35,14 @@ export class Terminals {
     this.running.set([...this.running.value, { id, conversation, command: request.command, startedAt }]);
     void job.ended.then(() => this.running.set(this.running.value.filter((other) => other.id !== id)));
     return job;
+  }
+
+  /** The processes of the conversation's background commands that run outside the sandbox. */
+  async unconfinedProcesses(conversation: string): Promise<number[]> {
+    const jobs = [...this.jobs.values()].filter(
+      (job) => job.conversation === conversation && !job.ending && !job.request.confinement,
+    );
+    return (await Promise.all(jobs.map((job) => job.processes()))).flat();
   }
 
   checkRoom(): void {

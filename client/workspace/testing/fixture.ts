@@ -2,7 +2,9 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   readFileSync,
+  readlinkSync,
   realpathSync,
   rmSync,
   writeFileSync,
@@ -44,6 +46,12 @@ export function writeFiles(folder: string, files: Files): void {
 export function isAlive(pid: string): boolean {
   const isZombie = attempt(() => readFileSync(`/proc/${pid}/stat`, "utf8").includes(") Z "));
   return !isZombie && attempt(() => process.kill(Number(pid), 0)) === true;
+}
+
+/** The processes that work in a folder. Their ids are the machine's, which a confined command does not know. */
+export function processesIn(folder: string): string[] {
+  const real = realpathSync(folder);
+  return readdirSync("/proc").filter((pid) => attempt(() => readlinkSync(`/proc/${pid}/cwd`)) === real);
 }
 
 /** A workspace in `ws` of a temporary folder, with a user who refuses everything until told otherwise. */
@@ -95,6 +103,15 @@ export class Fixture {
 
   run(command: string) {
     return this.call("run_command", { command });
+  }
+
+  /** Runs a command with the user's full rights, which takes the user's approval. */
+  async runUnconfined(command: string) {
+    const { user } = this;
+    this.user = () => ({ choice: "once" });
+    return this.call("run_command", { command, unconfined: true }).finally(() => {
+      this.user = user;
+    });
   }
 
   /** As after a reload of the window. */

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { maxResultBytes } from "../limits.ts";
-import { allowChanges, Fixture, isAlive } from "../testing/fixture.ts";
+import { allowChanges, Fixture, isAlive, processesIn } from "../testing/fixture.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -17,17 +17,20 @@ echo ready`;
 async function expectFamilyGone(ws: Fixture) {
   const pids = ws.read("pids")?.trim().split("\n") ?? [];
   expect(pids).toHaveLength(3);
-  await eventually(() => expect(pids.filter(isAlive)).toEqual([]));
+  const left = () => (process.platform === "linux" ? processesIn(ws.root) : pids.filter(isAlive));
+  await eventually(() => expect(left()).toEqual([]));
 }
 
 describe("a command", () => {
   test("gives both streams in order, and its exit code", async () => {
     const ws = allowed();
-    expect(await ws.call("run_command", { command: "ls; echo b >&2; echo c; exit 3", cwd: "sub" })).toEqual({
+    expect(
+      await ws.call("run_command", { command: "ls; echo b >&2; echo c; exit 3", cwd: "sub" }),
+    ).toMatchObject({
       status: "error",
       output: "f\nb\nc\n[Exit code 3.]",
     });
-    expect(await ws.run("cat")).toEqual({ status: "ok", output: "[Exit code 0.]" });
+    expect(await ws.run("cat")).toMatchObject({ status: "ok", output: "[Exit code 0.]" });
     expect(await ws.output("run_command", { command: "ls", cwd: "none" })).toBe("cwd none is not a folder.");
   });
 
@@ -45,9 +48,9 @@ describe("a command", () => {
     await expectFamilyGone(ws);
   });
 
-  test("leaves no strays when it exits", async () => {
+  test.each(["run", "runUnconfined"] as const)("leaves no strays when it exits (%s)", async (run) => {
     const ws = allowed();
-    expect((await ws.run(family)).output).toContain("left running were ended");
+    expect((await ws[run](family)).output).toContain("left running were ended");
     await expectFamilyGone(ws);
   });
 

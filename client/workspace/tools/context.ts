@@ -5,8 +5,9 @@ import type { Policy, Question } from "../access/policy.ts";
 import type { ToolTraits } from "../access/traits.ts";
 import type { Project } from "../claude/project.ts";
 import type { ReadLog } from "../files/documents.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Terminals } from "../shell/terminals.ts";
-import type { Editor, PendingApproval } from "../types.ts";
+import type { Editor, Mode, PendingApproval } from "../types.ts";
 import type { Journal } from "../undo/journal.ts";
 import type { Snapshot } from "../undo/snapshot.ts";
 
@@ -24,6 +25,9 @@ export interface ToolContext {
   editor?: Editor;
   ripgrep?: string;
   terminals: Terminals;
+  sandbox: Sandbox;
+  /** The conversation's, when the call began. */
+  mode: Mode;
   snapshot: Snapshot;
   readLog: ReadLog;
   /** The turn's checkpoint. */

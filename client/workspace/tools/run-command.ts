@@ -1,7 +1,10 @@
 import { statSync } from "node:fs";
+import type { SandboxReport } from "../../link/protocol.gen.ts";
+import type { Consent } from "../access/approvals.ts";
 import { attempt, ToolError } from "../errors.ts";
 import { defaultTimeoutSeconds, maxTimeoutSeconds } from "../limits.ts";
 import type { Job } from "../shell/job.ts";
+import type { Request } from "../shell/terminals.ts";
 import type { Outcome } from "../types.ts";
 import { recordCommandChanges } from "../undo/command-changes.ts";
 import type { ToolContext } from "./context.ts";
@@ -17,13 +20,14 @@ export const runCommand = defineTool({
     cwd: { type: "string", path: "exact" },
     timeout_seconds: { type: "integer" },
     background: { type: "boolean" },
+    unconfined: { type: "boolean", description: "Only if the sandbox blocked it" },
   },
   access: "command",
   claudeNames: ["Bash"],
 
   async run(context, args) {
     const { command, cwd = ".", background } = args;
-    const { boundary, policy, terminals, snapshot, order } = context;
+    const { boundary, policy, terminals, sandbox, snapshot, order } = context;
     if (command.trim() === "") throw new ToolError("command is empty.");
     if (command.includes("\0")) throw new ToolError("A command cannot hold a NUL character.");
     checkLength(command);
@@ -33,26 +37,53 @@ export const runCommand = defineTool({
       if (!attempt(() => statSync(folder.real).isDirectory()))
         throw new ToolError(`cwd ${folder.shown} is not a folder.`);
     };
-    const question = await policy.command(order.name, command, folder);
+    const lack = await sandbox.lack();
+    const wantsOut = args.unconfined || (await policy.unconfines(command, folder));
+    const setting = lack ? "no_sandbox" : wantsOut ? "unconfined" : "confined";
+    const question = await policy.command(order.name, command, folder, setting);
     if (folder.folder) checkFolder();
     if (background) terminals.checkRoom();
-    if (question) await context.ask(question, { path: folder.shown, command });
+    let consent: Consent | undefined;
+    try {
+      consent = question && (await context.ask(question, { path: folder.shown, command }));
+    } catch (error) {
+      // In auto mode, only the lack of a sandbox made this ask.
+      if (!lack || context.mode !== "auto" || !(error instanceof ToolError)) throw error;
+      return { status: error.status, output: error.message, sandbox: sandbox.reportUnconfined(lack) };
+    }
     checkUnmoved(context, cwd, folder);
     checkFolder();
 
-    const request = { command, cwd: folder.real };
+    // What runs unseen runs confined.
+    const isConfined = setting === "confined" && consent !== "once";
+    const start = async (begin: (request: Request) => Job | Promise<Job>) => {
+      const confinement = isConfined ? await sandbox.confine(order.conversation, policy) : undefined;
+      try {
+        context.signal.throwIfAborted();
+        return await begin({ command, cwd: folder.real, confinement });
+      } catch (error) {
+        await confinement?.end();
+        throw error;
+      }
+    };
+    const report = isConfined ? { confined: true } : sandbox.reportUnconfined(lack);
     if (background) {
-      const { id } = await terminals.startBackground(order.conversation, request, context.signal);
+      const job = await start((request) =>
+        terminals.startBackground(order.conversation, request, context.signal),
+      );
+      job.request.confinement?.publish();
       noteBackground(context, command);
-      return JSON.stringify({
-        id,
-        next: 'Use read_output(id, wait_seconds). send_input types into it, and "\\u0003" ends it.',
-      });
+      const next = 'Use read_output(id, wait_seconds). send_input types into it, and "\\u0003" ends it.';
+      return { status: "ok", output: JSON.stringify({ id: job.id, next }), sandbox: report };
     }
     return snapshot.around(
       context.signal,
-      () =>
-        runToEnd(context, terminals.startForeground(order.conversation, request, context.onOutput), seconds),
+      async () => {
+        const job = await start((request) =>
+          terminals.startForeground(order.conversation, request, context.onOutput),
+        );
+        return runToEnd(context, job, seconds, report);
+      },
       async ({ outcome, startedAt }, differences) => {
         const changes = await recordCommandChanges(context, differences, startedAt);
         return changes.length > 0 ? { ...outcome, changes } : outcome;
@@ -61,16 +92,22 @@ export const runCommand = defineTool({
   },
 });
 
-async function runToEnd({ signal, terminals }: ToolContext, job: Job, seconds: number) {
+async function runToEnd(context: ToolContext, job: Job, seconds: number, started: SandboxReport) {
+  const { signal, terminals, sandbox, order } = context;
+  const { confinement, command, cwd } = job.request;
   let timedOut = false;
   const stop = () => void job.stop();
-  const timer = setTimeout(() => {
-    timedOut = true;
-    stop();
+  // The time starts again after a question about a host, since the command was waiting for the user.
+  let questions = confinement?.gate.questions;
+  const timer = setInterval(() => {
+    const waited = confinement?.gate.isAsking || questions !== confinement?.gate.questions;
+    questions = confinement?.gate.questions;
+    timedOut ||= !waited;
+    if (timedOut) stop();
   }, seconds * 1000);
   signal.addEventListener("abort", stop);
-  const ending = await job.ended;
-  clearTimeout(timer);
+  const ending = await (confinement?.attend(order, () => job.ended) ?? job.ended);
+  clearInterval(timer);
   signal.removeEventListener("abort", stop);
 
   const { head, omittedBytes, tail } = job.output.ends();
@@ -84,9 +121,12 @@ async function runToEnd({ signal, terminals }: ToolContext, job: Job, seconds: n
   const strays =
     ending.leftStrays && "The processes that it left running were ended. To keep one, set background: true.";
   const text = (head + gap + tail).trimEnd();
+  const report =
+    (await confinement?.report({ command, cwd, output: text, failed: ending.code !== 0 })) ?? started;
   const outcome: Outcome = {
     status: signal.aborted ? "cancelled" : ending.code === 0 && !timedOut && !ending.failure ? "ok" : "error",
-    output: `${text}${text && "\n"}[${joinNotes([verdict, strays])}]`,
+    output: `${text}${text && "\n"}[${joinNotes([verdict, strays, sandbox.describe(report)])}]`,
+    sandbox: report,
   };
   return { outcome, startedAt: job.startedAt };
 }

@@ -13,7 +13,7 @@ export const sendInput = defineTool({
   comesWith: ["Bash"],
 
   async run(context, { id, text }) {
-    const { terminals, policy, boundary, order } = context;
+    const { terminals, policy, boundary, sandbox, order } = context;
     const job = terminals.find(order.conversation, id);
     const checkRunning = () => {
       if (job.ending) throw new ToolError(`Command ${id} has ended, so nothing was typed. Use read_output.`);
@@ -21,7 +21,10 @@ export const sendInput = defineTool({
     checkRunning();
     checkLength(text);
     const folder = boundary.locate(job.request.cwd);
-    const question = await policy.command(order.name, text, folder);
+    // What is typed has the rights of the command that reads it. Ctrl-C only ends that command.
+    const isHarmless = job.request.confinement !== undefined || text === "\u0003";
+    const setting = isHarmless ? "confined" : (await sandbox.lack()) ? "no_sandbox" : "unconfined";
+    const question = await policy.command(order.name, text, folder, setting);
     if (question) await context.ask(question, { path: folder.shown, command: text });
     checkRunning();
     job.type(text);

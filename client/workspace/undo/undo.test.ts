@@ -112,7 +112,7 @@ describe("undoing edits", () => {
 describe("undoing commands", () => {
   test("lists what changed, with no diff of a secret or an ignored file", async () => {
     const ws = allowed({ "a.txt": "old\n", ".env": "A=1\n", ".gitignore": "data/\n", "data/x": "x" });
-    const { changes } = await ws.run(
+    const { changes } = await ws.runUnconfined(
       "echo new > a.txt; echo A=2 > .env; rm -r data .gitignore; touch .gitignore",
     );
     expect(changes?.map(({ path }) => path).sort()).toEqual([".env", ".gitignore", "a.txt", "data/x"]);
@@ -163,7 +163,7 @@ describe("undoing commands", () => {
     const ws = allowed({ "../only-copy": "precious" });
     context.skip(statSync(ws.root).birthtimeMs === 0, "this file system keeps no birth times");
     await setTimeout(50);
-    await ws.run("mv ../only-copy .");
+    await ws.runUnconfined("mv ../only-copy .");
     expect((await undo(ws)).permanent).toEqual(["only-copy"]);
     expect(ws.read("only-copy")).toBe("precious");
   });
@@ -208,7 +208,7 @@ describe("undoing commands", () => {
   test("names a repository that was moved or removed, and nothing that happens within one", async () => {
     const ws = allowed({ ".git/HEAD": "", "sub/.git/HEAD": "", "sub/f": "f" });
     expect((await ws.run("touch .git/index")).changes).toBeUndefined();
-    await ws.run("mv sub moved; rm -r .git");
+    await ws.runUnconfined("mv sub moved; rm -r .git");
     expect(await undo(ws)).toMatchObject({
       conflicts: ["moved/f"],
       permanent: [".git", "moved/.git", "sub/.git"],

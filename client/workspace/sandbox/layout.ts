@@ -1,0 +1,111 @@
+// Puts the machine, the workspace's folders and their repositories together into the view of one command.
+import { existsSync, lstatSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Boundary } from "../access/boundary.ts";
+import { attempt } from "../errors.ts";
+import { within } from "../files/paths.ts";
+import { hashOf } from "../files/text.ts";
+import { withoutCredentials } from "./credentials.ts";
+import { hidingLines, type Repository, repositoryOf, steeringEntries, textOf, userSettings } from "./git.ts";
+import { describeMachine, type Machine, realHome, resolveAll } from "./machine.ts";
+import type { Findings } from "./survey.ts";
+import { isUnder, outermost, type View } from "./view.ts";
+
+/** The repositories that the folders are in. One that spans the home folder would show too much, and is left out. */
+export function repositoriesOf(folders: string[]): Repository[] {
+  return folders
+    .flatMap((folder) => repositoryOf(folder) ?? [])
+    .filter(({ top }) => within(top, realHome()) === undefined);
+}
+
+/** Holds what stays the same during a conversation, and the copies that its commands see. */
+export class Layout {
+  private constructor(
+    private readonly boundary: Boundary,
+    private readonly machine: Machine,
+    private readonly gitSettings: string,
+    private readonly scratch: string,
+  ) {}
+
+  static async create(boundary: Boundary, shell: string, scratch: string): Promise<Layout> {
+    const machine = describeMachine(shell);
+    const { text, paths } = await userSettings(boundary.folders[0]);
+    const named = resolveAll(paths);
+    machine.readable = outermost([...machine.readable, ...named.real]);
+    machine.links = new Map([...machine.links, ...named.links]);
+    return new Layout(boundary, machine, text, scratch);
+  }
+
+  /** `denied` are paths anywhere that rules close. */
+  view(findings: Findings, denied: string[]): View {
+    const { folders } = this.boundary;
+    const repositories = repositoriesOf(folders);
+    // A toolchain inside the workspace, such as a venv, is the project's own.
+    const isProjects = (path: string) => isUnder(folders, path) && !isUnder(findings.hidden, path);
+    const readable = [...this.machine.readable, ...repositories.map(({ top }) => top)].filter(
+      (path) => !isProjects(path) && !isUnder(denied, path),
+    );
+    const writable = [...new Set([...folders, ...repositories.flatMap(({ common, own }) => [common, own])])];
+    const isShown = (path: string) => isUnder(readable, path) || isProjects(path);
+    const closed = [...this.machine.hidden, ...this.boundary.stateFolders.known, ...denied].filter(
+      (path) => isShown(path) && existsSync(path),
+    );
+    const view: View = {
+      readable,
+      writable,
+      readOnly: [...new Set([...findings.readOnly, ...repositories.flatMap(fixedParts)])],
+      hidden: [...new Set([...findings.hidden, ...closed])],
+      links: this.machine.links,
+      copies: new Map([[join(realHome(), ".gitconfig"), this.copy({ file: this.gitSettings }, "file")]]),
+    };
+    for (const path of this.machine.settings) this.redact(view, path, !isUnder(readable, path));
+    for (const folder of new Set([...findings.gitFolders, ...repositories.map(({ common }) => common)]))
+      this.redact(view, join(folder, "config"), false);
+    this.hideFromGit(view, findings.hidden);
+    return view;
+  }
+
+  private redact({ copies }: View, path: string, evenIfClean: boolean): void {
+    const text = textOf(path);
+    const file = withoutCredentials(text);
+    if (evenIfClean || file !== text) copies.set(path, this.copy({ file }, "file"));
+  }
+
+  private hideFromGit({ copies, writable }: View, hidden: string[]): void {
+    const byFolder = new Map<string, { repository: Repository; paths: string[] }>();
+    for (const path of hidden) {
+      const repository = repositoryOf(dirname(path));
+      if (!repository || !isUnder(writable, repository.common)) continue;
+      const info = join(repository.common, "info");
+      const group = byFolder.get(info) ?? { repository, paths: [] };
+      byFolder.set(info, group);
+      group.paths.push(path);
+    }
+    for (const [info, { repository, paths }] of byFolder) {
+      attempt(() => mkdirSync(info));
+      if (!attempt(() => lstatSync(info).isDirectory())) continue;
+      const own = readdirSync(info, { withFileTypes: true }).filter((entry) => entry.isFile());
+      const files = Object.fromEntries(own.map(({ name }) => [name, textOf(join(info, name))]));
+      for (const [name, lines] of Object.entries(hidingLines(repository, paths)))
+        files[name] = `${files[name] ?? ""}${lines}\n`;
+      copies.set(info, this.copy(files));
+    }
+  }
+
+  /** A folder with these files, or the one of them that is named. Running commands still see the earlier ones. */
+  private copy(files: Record<string, string>, name = ""): string {
+    const folder = join(this.scratch, hashOf(JSON.stringify(files)).slice(0, 16));
+    if (mkdirSync(folder, { recursive: true }))
+      for (const [file, text] of Object.entries(files)) writeFileSync(join(folder, file), text);
+    return join(folder, name);
+  }
+}
+
+/** What a commit in this working tree has no need to change. */
+function fixedParts({ own, common }: Repository): string[] {
+  const ofOthers = own === common ? [] : ["HEAD", "index", "modules", "worktrees"];
+  return [
+    ...[...steeringEntries, ...ofOthers].map((name) => join(common, name)),
+    ...steeringEntries.map((name) => join(own, name)),
+  ].filter((path) => attempt(() => !lstatSync(path).isSymbolicLink()));
+}

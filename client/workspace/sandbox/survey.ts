@@ -1,0 +1,121 @@
+// Finds what a confined command may not read or change in the folders that it is given.
+import { existsSync, lstatSync, readlinkSync, realpathSync, renameSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Boundary } from "../access/boundary.ts";
+import type { Links, Listing } from "../access/links.ts";
+import type { Policy } from "../access/policy.ts";
+import { runsLater } from "../access/sensitive.ts";
+import { attempt } from "../errors.ts";
+import { below } from "../files/paths.ts";
+import { Pace } from "../pace.ts";
+import { pointedTo, runsNothing, steeringEntries } from "./git.ts";
+import { realHome } from "./machine.ts";
+
+export interface Findings {
+  hidden: string[];
+  readOnly: string[];
+  /** The paths whose own names make something run later. Those that are no links are also in `readOnly`. */
+  triggers: string[];
+  /** The folders that git would take for a repository's own. */
+  gitFolders: string[];
+}
+
+const kinds = ["hidden", "readOnly", "triggers", "gitFolders"] as const;
+const nothing = (): Findings => ({ hidden: [], readOnly: [], triggers: [], gitFolders: [] });
+
+/** Where programs keep their keys, tokens and profiles. This matters when the workspace holds the home folder. */
+const privateInHome = /^(\..*|snap|Library)$/;
+
+/** Judges each folder's entries once, and again when the folder, the rules or the links have changed. */
+export class Survey {
+  private readonly judged = new WeakMap<Listing, { key: string; findings: Findings }>();
+
+  constructor(
+    private readonly boundary: Boundary,
+    private readonly links: Links,
+  ) {}
+
+  /** Goes by the last refresh of the links. */
+  async take(policy: Policy): Promise<Findings> {
+    const key = `${policy.pathRules}\0${this.links.fingerprint}`;
+    const all = nothing();
+    const [hidden, readOnly] = [new Set<string>(), new Set<string>()];
+    const pace = new Pace();
+    // A folder comes before the folders in it.
+    for (const [folder, listing] of this.links.listings) {
+      if (hidden.has(folder)) {
+        for (const child of listing.folders) hidden.add(child);
+        continue;
+      }
+      let judged = this.judged.get(listing);
+      if (judged?.key !== key) {
+        judged = { key, findings: await this.judge(folder, listing, policy, pace) };
+        this.judged.set(listing, judged);
+      }
+      const { findings } = judged;
+      const isReadOnly = readOnly.has(folder);
+      for (const kind of isReadOnly ? (["hidden"] as const) : kinds) all[kind].push(...findings[kind]);
+      for (const path of findings.hidden) hidden.add(path);
+      for (const path of isReadOnly ? listing.folders : findings.readOnly) readOnly.add(path);
+    }
+    return all;
+  }
+
+  private async judge(folder: string, listing: Listing, policy: Policy, pace: Pace): Promise<Findings> {
+    const findings = nothing();
+    const files = listing.files.map((name) => below(folder, name));
+    const folders = new Set([...listing.folders, ...listing.skipped]);
+    const entries = [...files, ...folders, ...listing.links];
+    const has = (name: string) => entries.includes(below(folder, name));
+    const isGitFolder = has("HEAD") && (has("refs") || has("commondir"));
+    const inGit = /(^|\/)\.git(\/|$)/.test(this.boundary.locate(folder).name);
+    const isHome = folder === realHome();
+    if (isGitFolder) findings.gitFolders.push(folder);
+    findings.hidden.push(...listing.sockets);
+    for (const path of entries) {
+      if (pace.due) await pace.rest();
+      const [name, isFolder, target] = [basename(path), folders.has(path), this.boundary.locate(path)];
+      const steers = (isGitFolder || basename(folder) === ".git") && steeringEntries.includes(name);
+      const isGitsOwn = inGit || (name === ".git" && isFolder);
+      const isTrigger = steers || (!isGitsOwn && runsLater(isFolder ? `${target.name}/` : target.name));
+      if (isTrigger) findings.triggers.push(path);
+      if (listing.links.includes(path)) continue;
+      const access = isHome && privateInHome.test(name) ? "none" : policy.confinedAccess(target, isFolder);
+      if (access === "none" && !(isGitsOwn && !isFolder)) findings.hidden.push(path);
+      else if (isTrigger || access === "read") findings.readOnly.push(path);
+    }
+    return findings;
+  }
+}
+
+/** Tells a trigger from another that has taken its place: nothing can hold a link where it is. */
+export function identify(trigger: string): string {
+  const isLink = attempt(() => lstatSync(trigger).isSymbolicLink());
+  return isLink ? `${trigger}\0${attempt(() => readlinkSync(trigger))}` : trigger;
+}
+
+/** Renames a trigger that a command made, unless it is part of a plain new repository. Returns the new paths. */
+export function setAside(trigger: string, { gitFolders }: Findings, links: Links): string[] {
+  const folder = dirname(trigger);
+  const isPlain =
+    basename(trigger) === ".git"
+      ? gitFolders.includes(pointedTo(trigger) ?? "")
+      : steeringEntries.includes(basename(trigger)) && runsNothing(trigger);
+  if (!isPlain) return rename(trigger);
+  const hooks = links.listings.get(join(folder, "hooks"));
+  if (basename(trigger) !== "hooks" || !hooks) return [];
+  return [...hooks.files.map((name) => join(trigger, name)), ...hooks.links]
+    .filter((hook) => !runsNothing(hook))
+    .flatMap(rename);
+}
+
+function rename(path: string): string[] {
+  let aside = `${path}.blocked`;
+  for (let count = 2; existsSync(aside); count++) aside = `${path}.blocked-${count}`;
+  const moved = attempt(() => {
+    if (realpathSync.native(dirname(path)) !== dirname(path)) return [];
+    renameSync(path, aside);
+    return [aside];
+  });
+  return moved ?? [];
+}
