@@ -43,6 +43,7 @@ test("an error that was there before is not new, wherever it has moved", async (
 
 test("plain JSON has no comments, and what cannot be judged is not", async () => {
   expect(await syntaxErrors("package.json", "{} // note")).toHaveLength(1);
+  expect(await newSyntaxError("a.json", "// note\n[1, 2]", "// note\n[1 2]")).toMatchObject({ line: 2 });
   expect(await syntaxErrors("notes.txt", "(")).toBeUndefined();
   expect(await syntaxErrors("chart.yaml", "{{- if .a }}\nb: [\n")).toBeUndefined();
   expect(await syntaxErrors("large.js", "(".repeat(600_000))).toBeUndefined();

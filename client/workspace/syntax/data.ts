@@ -14,7 +14,11 @@ export function dataChecker(path: string, extension: string): Checker | undefine
 
 async function checkJson(text: string, lenient: boolean) {
   const { parse } = await import("@humanwhocodes/momoa");
-  return problemsOf(() => parse(text, { mode: lenient ? "jsonc" : "json", allowTrailingCommas: lenient }));
+  const faults = problemsOf(() => parse(text, { mode: "jsonc", allowTrailingCommas: true }));
+  if (lenient) return faults;
+  // A comment that the file always had must not hide a fault further down.
+  const first = problemsOf(() => parse(text, { mode: "json" }));
+  return [...first, ...faults.filter(({ line }) => line !== first[0]?.line)];
 }
 
 async function checkToml(text: string) {

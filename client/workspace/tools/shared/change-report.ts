@@ -49,9 +49,9 @@ function changedRanges(diff: string, lineCount: number): [number, number][] {
 export function describeSyntaxError(path: string, error: Finding | undefined): string {
   if (!error) return "";
   const place = `line ${error.line}: ${error.message.replace(/\.$/, "")}.\n${error.source.slice(0, maxMatchColumns)}`;
-  // No parser can read these without running the preprocessor.
-  return /\.(c|h|cc|hh|[ch]pp|cxx)$/i.test(path)
-    ? `\nPossible syntax error at ${place}\n[The file was written. Fix the error, unless a macro explains it.]`
+  // The parser expands no macros, and does not know every form that a shell accepts.
+  return /\.(c|h|cc|hh|[ch]pp|cxx|sh|bash)$/i.test(path)
+    ? `\nPossible syntax error at ${place}\n[The file was written. The parser does not know every macro or form: fix the line if it is wrong.]`
     : `\nSyntax error at ${place}\n[The file was written with this error. Fix it with edit_file.]`;
 }
 
