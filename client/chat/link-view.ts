@@ -15,6 +15,8 @@ export function describeLink(state: LinkState, language: Language): LinkView {
 }
 
 export function describeError(error: unknown, language: Language): string {
+  if (error instanceof AggregateError)
+    return error.errors.map((each) => describeError(each, language)).join(" ");
   const text =
     error instanceof ProblemError ? describeProblem(error.problem, language) : (error as Error).message;
   return wordsFor(language).error(text);

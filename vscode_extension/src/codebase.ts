@@ -1,3 +1,4 @@
+import { describeProblem } from "@myai-relay/client/link/problems.ts";
 import type { Codebase } from "@myai-relay/client/workspace/codebase/codebase.ts";
 import * as vscode from "vscode";
 import { toolPath } from "./files.ts";
@@ -70,7 +71,7 @@ async function indexWithProgress(
 
 function showReport({ files, skipped }: Report): void {
   const list = async () => {
-    const content = skipped.map(({ message }) => message).join("\n");
+    const content = skipped.map((file) => describeProblem(file, chatWords.language)).join("\n");
     await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content }));
   };
   notify(

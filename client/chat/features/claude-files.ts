@@ -1,3 +1,4 @@
+import { describeProblem } from "../../link/problems.ts";
 import type { Command, CommandsParams } from "../../link/protocol.gen.ts";
 import { expandTemplate, parseCommand } from "../../workspace/claude/expand.ts";
 import type { ProjectFiles } from "../../workspace/claude/types.ts";
@@ -94,7 +95,12 @@ export class ClaudeFiles {
   private async review(): Promise<void> {
     await this.files?.reload();
     const { problems = [], awaiting } = this.files?.state.value ?? {};
-    this.chat.store.set({ review: { problems, awaiting } });
+    const { language } = this.chat.words;
+    const worded = problems.map((problem) => ({
+      ...problem,
+      message: describeProblem({ code: "", ...problem }, language),
+    }));
+    this.chat.store.set({ review: { problems: worded, awaiting } });
   }
 
   private async accept(hash: string): Promise<void> {

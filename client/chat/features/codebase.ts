@@ -1,3 +1,4 @@
+import { describeProblem } from "../../link/problems.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 
 declare module "../port.ts" {
@@ -46,7 +47,9 @@ export class Codebase {
     });
     const skipped = (await attached)?.skipped.filter(({ reason }) => notableSkips.includes(reason)) ?? [];
     if (skipped.length === 0) return;
-    const messages = skipped.slice(0, maxNamedSkips).map(({ message }) => this.chat.words.error(message));
+    const messages = skipped
+      .slice(0, maxNamedSkips)
+      .map((file) => describeProblem(file, this.chat.words.language));
     this.chat.store.notify("info", [this.chat.words.leftOut(skipped.length), ...messages].join("\n"));
   }
 }

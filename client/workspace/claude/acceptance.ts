@@ -3,6 +3,7 @@ import { attempt } from "../errors.ts";
 import { hashOf } from "../files/text.ts";
 import { writeState } from "../files/write.ts";
 import type { Definitions, Seal } from "./definitions.ts";
+import { claudeProblem } from "./problems.ts";
 import type { Awaiting } from "./types.ts";
 
 type Accepted = Pick<Seal, "path" | "hash" | "guards">;
@@ -53,11 +54,8 @@ export class Acceptance {
   }
 
   accept(hash: string): void {
-    if (!this.awaiting) throw new Error("Nothing in this project awaits acceptance.");
-    if (hash !== this.awaiting.hash)
-      throw new Error(
-        "That is not the hash of the project's files as they are now. Read them again with /trust.",
-      );
+    if (!this.awaiting) throw claudeProblem("nothing_to_accept");
+    if (hash !== this.awaiting.hash) throw claudeProblem("acceptance_outdated");
     const others = this.record.filter(({ path }) => !this.pending.some((seal) => seal.path === path));
     this.write([...others, ...this.pending.map(toAccepted)]);
   }

@@ -1,8 +1,10 @@
 // The files that the user asks for. None replaces anything.
+
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, posix } from "node:path";
 import type { Boundary } from "../access/boundary.ts";
 import { errorCode } from "../errors.ts";
+import { claudeProblem } from "./problems.ts";
 
 const maxSlugLength = 50;
 
@@ -10,7 +12,7 @@ const maxSlugLength = 50;
 export function createFile(boundary: Boundary, path: string, text: string): boolean {
   const parent = boundary.resolve(dirname(path));
   if (!parent.folder || boundary.isState(parent.real))
-    throw new Error(`${dirname(path)} is a link that leaves the workspace, so ${path} was not written.`);
+    throw claudeProblem("creation_outside", { folder: dirname(path), path });
   mkdirSync(parent.real, { recursive: true });
   try {
     writeFileSync(`${parent.real}/${posix.basename(path)}`, text, { flag: "wx" });

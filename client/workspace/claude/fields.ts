@@ -1,20 +1,26 @@
 // Front matter and settings, as values that know their line. JSON is read as the YAML that it is.
+
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { ProblemError } from "../../link/wording.ts";
 import type { ToolTraits } from "../access/traits.ts";
 import { kibibyte, maxFrontMatterBytes } from "../limits.ts";
+import { claudeProblem } from "./problems.ts";
 import type { Problem } from "./types.ts";
 
 const quotedLength = 40;
 
 /** Why a file, or a part of it, cannot be loaded. */
-export class Broken extends Error {
+export class Broken extends ProblemError {
   constructor(
-    message: string,
+    { problem }: ProblemError,
     readonly line = 1,
   ) {
-    super(message);
+    super(problem);
   }
 }
+
+type KeyFault =
+  `key_${"not_map" | "not_text" | "not_flag" | "not_name" | "not_pattern" | "not_command" | "not_seconds" | "with_braces" | "without_hooks"}`;
 
 /** Gathers the problems of one file. */
 export class Report {
@@ -25,8 +31,8 @@ export class Report {
     readonly tools: ToolTraits[],
   ) {}
 
-  unhonoured(line: number, message: string): void {
-    this.problems.push({ kind: "unhonoured", path: this.path, line, message });
+  unhonoured(line: number, { problem }: ProblemError): void {
+    this.problems.push({ kind: "unhonoured", path: this.path, line, ...problem });
   }
 
   /** Reports what `read` throws, so that the rest can load. */
@@ -41,7 +47,8 @@ export class Report {
 
   broken(error: Error): void {
     const line = error instanceof Broken ? error.line : 1;
-    this.problems.push({ kind: "broken", path: this.path, line, message: error.message });
+    const problem = error instanceof ProblemError ? error.problem : { message: error.message };
+    this.problems.push({ kind: "broken", path: this.path, line, ...problem });
   }
 }
 
@@ -80,7 +87,7 @@ export class Field {
 
   entries(): Field[] {
     if (!this.present) return [];
-    if (!isMap(this.node)) throw this.broken("must be a set of keys and values");
+    if (!isMap(this.node)) throw this.broken("key_not_map");
     return this.node.items.map(
       ({ key, value }) => new Field(this.parsed, String(key), value, this.lineOf(key)),
     );
@@ -94,7 +101,7 @@ export class Field {
 
   text(): string {
     if (!this.present) return "";
-    if (!isScalar(this.node)) throw this.broken("must be text");
+    if (!isScalar(this.node)) throw this.broken("key_not_text");
     return String(this.node.value);
   }
 
@@ -102,17 +109,21 @@ export class Field {
     if (!this.present) return undefined;
     if (/^(true|yes|on|1)$/i.test(this.text())) return true;
     if (/^(false|no|off|0)$/i.test(this.text())) return false;
-    throw this.broken("must be true or false");
+    throw this.broken("key_not_flag");
   }
 
   /** Lists the keys that are not among those that the caller honours. */
   reportOthers(honoured: string[], report: Report): void {
     for (const { key, line } of this.entries())
-      if (!honoured.includes(key)) report.unhonoured(line, `“${key}” has no effect here.`);
+      if (!honoured.includes(key)) report.unhonoured(line, claudeProblem("key_unhonoured", { key }));
   }
 
-  broken(why: string): Broken {
-    return new Broken(`${this.key ? `“${this.key}”` : "The file"} ${why}.`, this.line);
+  /** The file's top, which has no key, is only ever asked to be a map. */
+  broken(fault: KeyFault): Broken {
+    return new Broken(
+      this.key ? claudeProblem(fault, { key: this.key }) : claudeProblem("file_not_map"),
+      this.line,
+    );
   }
 
   private lineOf(node: unknown): number {
@@ -133,8 +144,9 @@ export function parseFields(text: string, schema: "core" | "json"): { root: Fiel
     .slice(offset, offset + quotedLength)
     .trim()
     .split("\n")[0];
-  const why = schema === "json" ? `JSON, at ${place ? `“${place}”` : "its end"}` : `YAML. ${first.message}`;
-  return { root, error: new Broken(`This is not valid ${why}.`, lineAt(offset)) };
+  const inJson = place ? claudeProblem("json_invalid", { place }) : claudeProblem("json_cut_short");
+  const why = schema === "json" ? inJson : claudeProblem("yaml_invalid", { detail: first.message });
+  return { root, error: new Broken(why, lineAt(offset)) };
 }
 
 /** Splits a Markdown file. `keys` are those that could follow a description. */
@@ -147,11 +159,11 @@ export function parseFrontMatter(
   const start = lines.findIndex((line) => line.trim() !== "");
   if (!isFence(lines[start] ?? "")) return { head: parseFields("", "core").root, body: text, bodyLine: 1 };
   const end = lines.findIndex((line, i) => i > start && isFence(line));
-  if (end < 0) throw new Broken("The front matter does not end: close it with a line of ---.", start + 1);
+  if (end < 0) throw new Broken(claudeProblem("front_matter_open"), start + 1);
 
   const head = lines.slice(0, end).map((line, i) => (i > start ? quoteHint(line) : ""));
   if (Buffer.byteLength(head.join("\n")) > maxFrontMatterBytes)
-    throw new Broken(`The front matter is over the limit of ${maxFrontMatterBytes / kibibyte} KiB.`);
+    throw new Broken(claudeProblem("front_matter_too_large", { limit: maxFrontMatterBytes / kibibyte }));
   const { root, error } = parseFields(quoteDescription(head, keys).join("\n"), "core");
   if (error) throw error;
   return { head: root, body: lines.slice(end + 1).join("\n"), bodyLine: end + 2 };

@@ -1,6 +1,8 @@
 // The three kinds of file: settings, an agent and a command.
+
 import { posix } from "node:path";
 import ignore from "ignore";
+import { ProblemError } from "../../link/wording.ts";
 import type { WriteLimit } from "../access/policy.ts";
 import {
   askEveryTime,
@@ -17,6 +19,7 @@ import type { AgentDefinition, CommandDefinition, Definition } from "./definitio
 import { parseCommand } from "./expand.ts";
 import { Broken, type Field, parseFields, parseFrontMatter, type Report } from "./fields.ts";
 import { readHooks } from "./hook-format.ts";
+import { claudeProblem } from "./problems.ts";
 import { splitRule, toolsFor, translateRule } from "./vocabulary.ts";
 
 const agentKeys = [
@@ -86,11 +89,9 @@ function salvageRestrictions(text: string, { path, tools }: Report): RuleSet {
 /** Throws if any part is broken, since that part may be a limit. */
 export function readAgent(text: string, report: Report): AgentDefinition {
   const { head, body } = parseFrontMatter(text, agentKeys);
-  if (!head.present)
-    throw new Broken("An agent begins with its name and description, between two lines of ---.");
+  if (!head.present) throw new Broken(claudeProblem("agent_without_head"));
   const name = (head.get("name").text().trim() || posix.parse(report.path).name).normalize();
-  if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.-]{0,63}$/u.test(name))
-    throw head.get("name").broken("must be up to 64 letters, digits and hyphens");
+  if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.-]{0,63}$/u.test(name)) throw head.get("name").broken("key_not_name");
   head.reportOthers(agentKeys, report);
   const { tools, ask } = readTools(head, report);
   const deny = entries(head.get("disallowedTools")).flatMap((entry) => readRule(entry, "deny", report));
@@ -114,10 +115,9 @@ export function readAgent(text: string, report: Report): AgentDefinition {
 /** `file` is its path below the folder of commands. */
 export function readCommand(text: string, file: string, report: Report): CommandDefinition {
   const name = file.replace(/\.md$/i, "").replaceAll("/", ":").replaceAll(" ", "-").normalize();
-  if (parseCommand(`/${name}`)?.name !== name)
-    throw new Broken("Its name cannot be typed as a command: use letters, digits and hyphens.");
+  if (parseCommand(`/${name}`)?.name !== name) throw new Broken(claudeProblem("command_name"));
   const { head, body, bodyLine } = parseFrontMatter(text, commandKeys);
-  if (body.trim() === "") throw new Broken("The command has no text.", bodyLine);
+  if (body.trim() === "") throw new Broken(claudeProblem("command_empty"), bodyLine);
   head.reportOthers(head.get("name").text() === name ? ["name", ...commandKeys] : commandKeys, report);
   const rules = (key: string, effect: Effect) =>
     entries(head.get(key)).flatMap((entry) => readRule(entry, effect, report));
@@ -140,8 +140,8 @@ export function readCommand(text: string, file: string, report: Report): Command
 
 function readRule({ text, line }: Entry, effect: Effect, report: Report): Rule[] {
   const rules = atLine(line, () => translateRule(text, effect, report.path, report.tools));
-  if (typeof rules !== "string") return rules;
-  report.unhonoured(line, `The ${effect} rule “${text}” has no effect: ${rules}.`);
+  if (Array.isArray(rules)) return rules;
+  report.unhonoured(line, rules);
   return [];
 }
 
@@ -153,19 +153,17 @@ function readTools(head: Field, report: Report): { tools: string[]; ask: Rule[] 
     const { name, pattern } = atLine(line, () => splitRule(text));
     const named = name === "*" ? all : toolsFor(name, all);
     for (const tool of named) tools.add(tool);
-    if (named.length === 0) report.unhonoured(line, `There is no ${name} tool here.`);
-    else if (named[0]?.access === "agent") report.unhonoured(line, `An agent cannot use ${name} here.`);
+    if (named.length === 0) report.unhonoured(line, claudeProblem("agent_tool_unknown", { tool: name }));
+    else if (named[0]?.access === "agent")
+      report.unhonoured(line, claudeProblem("agent_tool_barred", { tool: name }));
     else if (pattern) {
-      report.unhonoured(
-        line,
-        `The pattern of “${text}” has no effect: this agent asks before each use of ${name}.`,
-      );
+      report.unhonoured(line, claudeProblem("agent_tool_pattern", { text, tool: name }));
       ask.push(...named.filter((tool, i) => i === 0 || changesThings(tool)).map(askEveryTime));
     }
   }
   const mode = head.get("permissionMode");
   if (!["", "default", "plan"].includes(mode.text()))
-    report.unhonoured(mode.line, `“permissionMode: ${mode.text()}” has no effect here.`);
+    report.unhonoured(mode.line, claudeProblem("key_unhonoured", { key: `permissionMode: ${mode.text()}` }));
   const usable = [...tools].filter(
     (tool) => tool.access !== "agent" && !(mode.text() === "plan" && changesThings(tool)),
   );
@@ -185,8 +183,7 @@ function readWriteLimit(field: Field, agent: string): WriteLimit | undefined {
         .normalize(),
     )
     .filter(Boolean);
-  if (patterns.some((pattern) => /[{}]/.test(pattern)))
-    throw field.broken("takes patterns as in .gitignore, which has no braces: list each one");
+  if (patterns.some((pattern) => /[{}]/.test(pattern))) throw field.broken("key_with_braces");
   const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
   return { agent, patterns, covers: (name) => name !== "" && matcher.ignores(name.normalize()) };
 }
@@ -200,10 +197,7 @@ function entries(field: Field): Entry[] {
 function noteInlineCommands(body: string, bodyLine: number, report: Report): string {
   const found = body.split("\n").findIndex((line) => /(^|\s)!`[^`]+`|^\s*```!/.test(line));
   if (found < 0) return "";
-  report.unhonoured(
-    bodyLine + found,
-    "Commands marked with ! do not run beforehand: the model is asked to run them.",
-  );
+  report.unhonoured(bodyLine + found, claudeProblem("command_inline"));
   return "\n\nThe commands marked with ! above have not run. Run them first, with run_command.";
 }
 
@@ -211,7 +205,12 @@ function atLine<T>(line: number, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    throw new Broken((error as Error).message, line);
+    throw new Broken(
+      error instanceof ProblemError
+        ? error
+        : new ProblemError({ code: "", message: (error as Error).message }),
+      line,
+    );
   }
 }
 

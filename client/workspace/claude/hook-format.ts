@@ -4,22 +4,22 @@ import { quoteWord } from "../shell/launch.ts";
 import { type Hook, type HookEvent, hookEvents } from "./definitions.ts";
 import type { Field, Report } from "./fields.ts";
 import { matcherPattern } from "./hooks.ts";
+import { claudeProblem } from "./problems.ts";
 
 /** Reads the `hooks` key of the settings or of an agent. Throws if any hook is broken. */
 export function readHooks(hooks: Field, report: Report, events: readonly HookEvent[] = hookEvents): Hook[] {
   return hooks.entries().flatMap((groups) => {
     const event = events.find((known) => known === groups.key);
     if (event) return groups.items().flatMap((group) => readGroup(event, group, report));
-    report.unhonoured(groups.line, `${groups.key} hooks do not run here.`);
+    report.unhonoured(groups.line, claudeProblem("hook_event", { event: groups.key }));
     return [];
   });
 }
 
 function readGroup(event: HookEvent, group: Field, report: Report): Hook[] {
   const matcher = group.get("matcher").text().trim();
-  if (!attempt(() => matcherPattern(matcher)))
-    throw group.get("matcher").broken("is not a valid regular expression");
-  if (!group.get("hooks").present) throw group.broken("needs a list named “hooks” beside its matcher");
+  if (!attempt(() => matcherPattern(matcher))) throw group.get("matcher").broken("key_not_pattern");
+  if (!group.get("hooks").present) throw group.broken("key_without_hooks");
   group.reportOthers(["matcher", "hooks", "description"], report);
   return group
     .get("hooks")
@@ -27,7 +27,7 @@ function readGroup(event: HookEvent, group: Field, report: Report): Hook[] {
     .flatMap((hook) => {
       const type = hook.get("type").text() || "command";
       if (type !== "command") {
-        report.unhonoured(hook.line, `Hooks of type “${type}” do not run here.`);
+        report.unhonoured(hook.line, claudeProblem("hook_type", { type }));
         return [];
       }
       hook.reportOthers(["type", "command", "args", "timeout", "description"], report);
@@ -46,8 +46,7 @@ function readGroup(event: HookEvent, group: Field, report: Report): Hook[] {
 /** With `args`, the command is a program, and only the project's folder is filled in. */
 function readCommand(hook: Field): string {
   const command = hook.get("command").text();
-  if (command.trim() === "" || command.includes("\0"))
-    throw hook.get("command").broken("must be a shell command");
+  if (command.trim() === "" || command.includes("\0")) throw hook.get("command").broken("key_not_command");
   if (!hook.get("args").present) return command;
   const words = [
     command,
@@ -64,8 +63,8 @@ function readCommand(hook: Field): string {
 
 function readTimeout(timeout: Field, report: Report): number {
   const seconds = timeout.present ? Number(timeout.text()) : defaultTimeoutSeconds;
-  if (!(seconds > 0)) throw timeout.broken("must be a number of seconds");
+  if (!(seconds > 0)) throw timeout.broken("key_not_seconds");
   if (seconds > maxTimeoutSeconds)
-    report.unhonoured(timeout.line, `A timeout of ${seconds} seconds is cut to ${maxTimeoutSeconds}.`);
+    report.unhonoured(timeout.line, claudeProblem("hook_timeout", { seconds, limit: maxTimeoutSeconds }));
   return Math.min(seconds, maxTimeoutSeconds);
 }

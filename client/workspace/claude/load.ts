@@ -1,10 +1,12 @@
 // Imported only where there is a .claude folder, since the YAML parser takes time to start.
+
 import type { ToolTraits } from "../access/traits.ts";
 import { maxAllDefinitionBytes, maxDefinitions, mebibyte } from "../limits.ts";
 import { Pace } from "../pace.ts";
 import { type Definition, type Definitions, noDefinitions } from "./definitions.ts";
 import { Report } from "./fields.ts";
 import { readAgent, readCommand, readSettings } from "./formats.ts";
+import { claudeProblem } from "./problems.ts";
 import { sealOf } from "./seal.ts";
 import { projectFolder, type Sources, settingsFiles } from "./sources.ts";
 
@@ -45,7 +47,7 @@ class Loader {
       );
     }
     for (const path of unread)
-      if (this.sources.stat(path)) this.report(path).unhonoured(1, "It is not read here.");
+      if (this.sources.stat(path)) this.report(path).unhonoured(1, claudeProblem("definition_unread"));
     return this.loaded;
   }
 
@@ -60,16 +62,14 @@ class Loader {
       const text = this.sources.text(path);
       this.bytes += Buffer.byteLength(text);
       if (this.bytes > maxAllDefinitionBytes)
-        throw new Error(
-          `The project's files are over the limit of ${maxAllDefinitionBytes / mebibyte} MiB in all.`,
-        );
+        throw claudeProblem("definitions_too_large", { limit: maxAllDefinitionBytes / mebibyte });
       const definition = read(text, report);
       // Without a seal it can never be accepted, and its restrictions hold all the same.
       list.push(definition);
       const seal = sealOf(definition, text, this.sources);
       if (seal) this.loaded.seals.push(seal);
       if (seal?.files.some((file) => file.text.includes("CLAUDE_ENV_FILE")))
-        report.unhonoured(definition.hooks[0]?.line ?? 1, "CLAUDE_ENV_FILE is not set here.");
+        report.unhonoured(definition.hooks[0]?.line ?? 1, claudeProblem("hook_env_file"));
     });
   }
 
@@ -81,9 +81,7 @@ class Loader {
     const room = Math.max(0, maxDefinitions - this.entries);
     this.entries += listing.entries.length;
     if (listing.entries.length > room)
-      this.report(folder).broken(
-        new Error(`Only the project's first ${maxDefinitions} files and folders are read.`),
-      );
+      this.report(folder).broken(claudeProblem("definitions_too_many", { limit: maxDefinitions }));
     return listing.entries.slice(0, room).flatMap((path) => {
       if (/\/(\.[^/]*|README\.md)$/i.test(path)) return [];
       if (this.sources.isFolder(path)) return this.markdownIn(path);
@@ -98,6 +96,6 @@ class Loader {
 
 function checkUnique<T extends Definition & { name: string }>(definition: T, others: T[]): T {
   const namesake = others.find(({ name }) => name === definition.name);
-  if (namesake) throw new Error(`${namesake.path} has the name “${definition.name}” already.`);
+  if (namesake) throw claudeProblem("definition_namesake", { path: namesake.path, name: definition.name });
   return definition;
 }

@@ -1,4 +1,5 @@
 // Gathers what the user accepts with a file: its text, and the scripts that its hooks and allow rules name.
+
 import { dirname, extname, join, resolve } from "node:path";
 import { isLikelySecret } from "../access/sensitive.ts";
 import { attempt } from "../errors.ts";
@@ -6,6 +7,7 @@ import { within } from "../files/paths.ts";
 import { hashOf, isText, withoutMark } from "../files/text.ts";
 import { maxDefinitionBytes, maxScriptBytes, maxScripts } from "../limits.ts";
 import type { Definition, Seal } from "./definitions.ts";
+import { claudeProblem } from "./problems.ts";
 import { reachOf } from "./reach.ts";
 import { projectFolder, type Sources } from "./sources.ts";
 
@@ -83,7 +85,7 @@ class Scripts {
       });
     for (const glob of reach.folders) {
       for (const path of matching(glob)) if (this.sources.stat(path)?.isDirectory()) folders.add(path);
-      if (folders.size > maxScripts) throw new Error(`It enters more than ${maxScripts} folders.`);
+      if (folders.size > maxScripts) throw claudeProblem("seal_folders", { limit: maxScripts });
     }
     for (const glob of reach.scriptGlobs) for (const path of matching(glob)) this.add(path);
     return [...folders];
@@ -100,7 +102,7 @@ class Scripts {
     if (!path || this.seen.has(path)) return;
     this.seen.add(path);
     if (!this.sources.stat(path)?.isFile()) return;
-    if (this.files.length === maxScripts) throw new Error(`It names more than ${maxScripts} scripts.`);
+    if (this.files.length === maxScripts) throw claudeProblem("seal_scripts", { limit: maxScripts });
     const text = this.describe(path);
     this.files.push({ path, text });
     if (path.startsWith(`${hooksFolder}/`)) this.addHelpers(hooksFolder);
@@ -140,7 +142,7 @@ class Scripts {
     try {
       return this.sources.bytes(path, maxScriptBytes);
     } catch (error) {
-      throw new Error(`It names ${path}, which cannot be read. ${(error as Error).message}`);
+      throw claudeProblem("seal_unreadable", { path, detail: (error as Error).message });
     }
   }
 }

@@ -10,6 +10,7 @@ import { within } from "../files/paths.ts";
 import { isText, withoutMark } from "../files/text.ts";
 import { kibibyte, maxDefinitionBytes, maxWatchedPaths, mebibyte } from "../limits.ts";
 import { statsAt } from "../undo/version.ts";
+import { claudeProblem } from "./problems.ts";
 
 export const projectFolder = ".claude";
 export const settingsFiles = [`${projectFolder}/settings.json`, `${projectFolder}/settings.local.json`];
@@ -79,9 +80,9 @@ export class Sources {
   bytes(path: string, maxBytes: number): Buffer {
     const stats = this.stat(path);
     const { real } = this.confine(path);
-    if (!stats?.isFile()) throw new Error("It is not a regular file.");
+    if (!stats?.isFile()) throw claudeProblem("source_not_file");
     const limit = maxBytes < mebibyte ? `${maxBytes / kibibyte} KiB` : `${maxBytes / mebibyte} MiB`;
-    if (stats.size > maxBytes) throw new Error(`It is over the limit of ${limit}.`);
+    if (stats.size > maxBytes) throw claudeProblem("source_too_large", { limit });
     return readFileSync(real);
   }
 
@@ -89,9 +90,9 @@ export class Sources {
   text(path: string): string {
     const { real, name } = this.confine(path);
     this.places.add(real);
-    if (isLikelySecret(name)) throw new Error("It leads to a file that may hold secrets.");
+    if (isLikelySecret(name)) throw claudeProblem("source_secret");
     const bytes = this.bytes(path, maxDefinitionBytes);
-    if (!isText(bytes)) throw new Error("It is not UTF-8 text: save it as UTF-8.");
+    if (!isText(bytes)) throw claudeProblem("source_not_text");
     return withoutMark(bytes.toString()).replace(/\r\n?/g, "\n");
   }
 
@@ -108,8 +109,7 @@ export class Sources {
 
   /** There are none for what is not a folder of the workspace. */
   private entriesOf(folder: string): string[] {
-    if (this.stamps.size > maxWatchedPaths)
-      throw new Error(`Its globs lead through more than ${maxWatchedPaths} paths.`);
+    if (this.stamps.size > maxWatchedPaths) throw claudeProblem("source_globs", { limit: maxWatchedPaths });
     if (statsOf(join(this.boundary.folders[0], folder))?.isFile()) return [];
     this.stat(folder);
     const names = attempt(() => readdirSync(this.confine(folder).real)) ?? [];
@@ -118,8 +118,7 @@ export class Sources {
 
   private confine(path: string): Target {
     const target = this.boundary.resolve(join(this.boundary.folders[0], path));
-    if (!target.folder || this.boundary.isState(target.real))
-      throw new Error("It is reached through a link that leaves the workspace: put a copy in its place.");
+    if (!target.folder || this.boundary.isState(target.real)) throw claudeProblem("source_outside");
     return target;
   }
 }

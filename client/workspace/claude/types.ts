@@ -15,7 +15,10 @@ export interface Problem {
   /** Relative to the first workspace folder. */
   path: string;
   line: number;
+  /** In English. A problem of our own wording has its code and arguments too, and a hook's message has none. */
   message: string;
+  code?: string;
+  args?: Record<string, string>;
 }
 
 /** The files that would allow or run something, and the scripts that they name. */

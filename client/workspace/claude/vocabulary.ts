@@ -1,6 +1,9 @@
 // Claude Code's names for tools, and its permission rules, in our terms.
+
+import type { ProblemError } from "../../link/wording.ts";
 import { compileRule, type Effect, type Rule } from "../access/rules.ts";
 import { changesThings, type ToolTraits } from "../access/traits.ts";
+import { claudeProblem } from "./problems.ts";
 
 /** Our tools for a name of either kind: the tool itself, then those that come with it. WebFetch has none. */
 export function toolsFor(name: string, tools: ToolTraits[]): ToolTraits[] {
@@ -17,8 +20,7 @@ export function hookNames(tool: ToolTraits): string[] {
 
 export function splitRule(text: string): { name: string; pattern?: string } {
   const [, name, pattern] = /^([\w*.-]+)(?:\((.*)\))?$/s.exec(text.trim()) ?? [];
-  if (!name)
-    throw new Error(`The rule “${text}” cannot be read: write a tool, or a form such as Bash(npm test).`);
+  if (!name) throw claudeProblem("claude_rule_unreadable", { rule: text });
   return { name, pattern: /^\s*(:?\*)?\s*$/.test(pattern ?? "") ? undefined : pattern?.trim() };
 }
 
@@ -28,14 +30,14 @@ export function translateRule(
   effect: Effect,
   file: string,
   tools: ToolTraits[],
-): Rule[] | string {
+): Rule[] | ProblemError {
   const { name, pattern } = splitRule(text);
   const [tool, ...companions] = toolsFor(name, tools);
-  if (!tool) return `there is no ${name} tool`;
+  if (!tool) return claudeProblem("claude_rule_no_tool", { effect, rule: text, tool: name });
   // No other call asks, apart from the reading of a secret.
   if (effect === "allow" && !changesThings(tool) && !(pattern && tool.name === "read_file")) return [];
   if (effect === "allow" && tool.access !== "command" && /^(\/\/|~)/.test(pattern ?? ""))
-    return "a path outside the workspace always asks";
+    return claudeProblem("claude_rule_outside", { rule: text });
   const names = [tool.name];
   if (name === "Edit") names.push("write_file");
   if (effect !== "allow") names.push(...companions.filter(changesThings).map((companion) => companion.name));

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, posix } from "node:path";
 import { Emitter, type Unsubscribe } from "../../link/emitter.ts";
 import type { Link } from "../../link/link.ts";
+import { ProblemError } from "../../link/problems.ts";
 import { attempt } from "../errors.ts";
 import { withSlashes } from "../files/paths.ts";
 import { maxAttachedPaths } from "../limits.ts";
@@ -11,6 +12,7 @@ import type { Workspace } from "../workspace.ts";
 import { FileFinder, type FoundPath } from "./finder.ts";
 import { inHeavyFolder } from "./inspect.ts";
 import { Mirror, type SyncReport } from "./mirror.ts";
+import { codebaseProblem } from "./problems.ts";
 
 export type { SkippedFile, SyncReport } from "./mirror.ts";
 
@@ -84,7 +86,8 @@ export class Codebase {
         const refusals = report.skipped.filter(({ path }) => names.has(path));
         if (refusals.length === 0) return report;
         unwanted = unwanted.filter((name) => refusals.some(({ path }) => path === name));
-        throw new Error(refusals.map(({ message }) => message).join(" "));
+        const errors = refusals.map((refusal) => new ProblemError(refusal));
+        throw new AggregateError(errors, errors.map(({ message }) => message).join(" "));
       });
     } catch (error) {
       for (const name of unwanted) this.inBackground(this.detach(name));
@@ -152,13 +155,11 @@ export class Codebase {
 
   private async attachable(path: string): Promise<string> {
     const target = this.workspace.resolve(path);
-    const refuse = (why: string) => new Error(`${path} cannot be attached: ${why}.`);
-    if (!existsSync(target.real)) throw refuse("there is no such file or folder");
-    if (!target.folder) throw refuse("it is outside the workspace");
-    if (inHeavyFolder(`${target.name}/`))
-      throw refuse("folders of dependencies and caches stay on this machine");
+    if (!existsSync(target.real)) throw codebaseProblem("attach_missing", { path });
+    if (!target.folder) throw codebaseProblem("attach_outside", { path });
+    if (inHeavyFolder(`${target.name}/`)) throw codebaseProblem("attach_heavy", { path });
     if (!(await this.workspace.mayRead(target.real))) {
-      throw refuse("it is a likely secret, or a permission rule limits reading it");
+      throw codebaseProblem("attach_guarded", { path });
     }
     return withSlashes(target.shown);
   }
@@ -167,9 +168,7 @@ export class Codebase {
     const { paths } = await this.link.deliver("codebase.get", { workspace: this.workspace.id }, signal);
     const added = [...names].filter((name) => !paths.includes(name));
     if (paths.length + added.length <= maxAttachedPaths) return added;
-    throw new Error(
-      `@codebase would hold more than the limit of ${maxAttachedPaths} attachments: attach their folder instead.`,
-    );
+    throw codebaseProblem("attach_too_many_paths", { limit: maxAttachedPaths });
   }
 
   private syncAll(signal: AbortSignal, fresh = false): Promise<SyncReport> {

@@ -11,17 +11,8 @@ import {
   minifiedLineBytes,
 } from "../files/excludes.gen.ts";
 
-/** Why a file is left out. Each completes “it …”. */
-export const skipReasons = {
-  large: `is larger than the limit of ${maxIndexedFileBytes >> 20} MiB for a file in an attached folder`,
-  huge: `is larger than the limit of ${maxAttachmentBytes >> 20} MiB for an attachment`,
-  binary: "is binary or holds zero bytes, and is not a PDF or DOCX attached by itself",
-  minified: "is minified or a lock file",
-  secret: "holds a private key",
-  unreadable: "cannot be read",
-};
-
-export type SkipReason = keyof typeof skipReasons;
+/** Why a file is left out. */
+export type SkipReason = "large" | "huge" | "binary" | "minified" | "secret" | "unreadable";
 
 export type Inspected = { hash: string; bytes: Buffer } | { skipped: SkipReason };
 

@@ -2,8 +2,8 @@ import { lstatSync } from "node:fs";
 import { basename, isAbsolute, join, resolve } from "node:path";
 import type { Connection } from "../../link/connection.ts";
 import type { Link } from "../../link/link.ts";
-import { ProblemError } from "../../link/problems.ts";
-import { maxIndexedFileBytes, type Project } from "../../link/protocol.gen.ts";
+import { type Problem, ProblemError } from "../../link/problems.ts";
+import { maxAttachmentBytes, maxIndexedFileBytes, type Project } from "../../link/protocol.gen.ts";
 import { upload } from "../../link/upload.ts";
 import { attempt } from "../errors.ts";
 import { below } from "../files/paths.ts";
@@ -12,15 +12,9 @@ import { Pace } from "../pace.ts";
 import { isIgnored } from "../walk.ts";
 import type { Workspace } from "../workspace.ts";
 import { Batches } from "./batches.ts";
-import {
-  inHeavyFolder,
-  inspect,
-  isDocument,
-  isHeavyFolder,
-  type SkipReason,
-  skipReasons,
-} from "./inspect.ts";
+import { inHeavyFolder, inspect, isDocument, isHeavyFolder, type SkipReason } from "./inspect.ts";
 import { compare, digestOf, type Manifest, sorted } from "./manifest.ts";
+import { codebaseProblem } from "./problems.ts";
 import { Verdicts } from "./verdicts.ts";
 
 export interface SyncReport {
@@ -31,12 +25,10 @@ export interface SyncReport {
   skipped: SkippedFile[];
 }
 
-export interface SkippedFile {
+export interface SkippedFile extends Problem {
   path: string;
   /** `document` is one in which the host found no text. */
   reason: SkipReason | "document";
-  /** One sentence in English. */
-  message: string;
 }
 
 export interface Pass {
@@ -143,9 +135,7 @@ export class Mirror {
       });
       for (const file of list.files) found.add(file);
       if (list.truncated || found.size > maxProjectFiles) {
-        throw new Error(
-          `@codebase would hold more than the limit of ${maxProjectFiles} files: attach a smaller folder, or add to .gitignore.`,
-        );
+        throw codebaseProblem("attach_too_many_files", { limit: maxProjectFiles });
       }
     }
     return found;
@@ -191,7 +181,7 @@ export class Mirror {
         await batches.addUploaded(path, found.hash);
       } catch (error) {
         if (!(error instanceof ProblemError && error.problem.code.startsWith("attachment_"))) throw error;
-        return { path, reason: "document", message: (error as Error).message } satisfies SkippedFile;
+        return { path, reason: "document", ...error.problem } satisfies SkippedFile;
       }
     }
     manifest.set(path, found.hash);
@@ -253,5 +243,6 @@ async function filesAt(paths: Set<string>, manifest: Manifest, signal: AbortSign
 }
 
 function skippedFile(path: string, reason: SkipReason): SkippedFile {
-  return { path, reason, message: `${path} is left out of @codebase: it ${skipReasons[reason]}.` };
+  const limit = (reason === "huge" ? maxAttachmentBytes : maxIndexedFileBytes) >> 20;
+  return { path, reason, ...codebaseProblem(`skipped_${reason}`, { path, limit }).problem };
 }
