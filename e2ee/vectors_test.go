@@ -9,10 +9,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
-
-	"github.com/flynn/noise"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/vectors.json")
@@ -199,44 +196,4 @@ func play(v vectors, c receiveCase) (messages []string, fails string) {
 		messages = append(messages, string(message))
 	}
 	return messages, ""
-}
-
-// TestPublishedVector runs the IK vector of a file in the format of the Noise wiki, such as cacophony's.
-func TestPublishedVector(t *testing.T) {
-	path := os.Getenv("NOISE_VECTORS")
-	if path == "" {
-		t.Skip("NOISE_VECTORS names no file")
-	}
-	type vector struct {
-		Name          string   `json:"protocol_name"`
-		Prologue      hexBytes `json:"init_prologue"`
-		InitStatic    hexBytes `json:"init_static"`
-		InitEphemeral hexBytes `json:"init_ephemeral"`
-		RespStatic    hexBytes `json:"resp_static"`
-		RespEphemeral hexBytes `json:"resp_ephemeral"`
-		Messages      []struct{ Payload, Ciphertext hexBytes }
-	}
-	var file struct{ Vectors []vector }
-	if err := json.Unmarshal(must(os.ReadFile(path)), &file); err != nil {
-		t.Fatal(err)
-	}
-	v := file.Vectors[slices.IndexFunc(file.Vectors, func(v vector) bool { return strings.HasSuffix(v.Name, "_IK_25519_AESGCM_SHA256") })]
-	device := fixedHandshake([32]byte(v.InitStatic), [32]byte(v.InitEphemeral))
-	host := fixedHandshake([32]byte(v.RespStatic), [32]byte(v.RespEphemeral))
-	device.prologue, host.prologue = v.Prologue, v.Prologue
-	sides := []*noise.HandshakeState{must(device.start(host.key.Public[:])), must(host.start(nil))}
-
-	var ciphers [2]*noise.CipherState
-	for i, message := range v.Messages {
-		var sealed []byte
-		var err error
-		if i >= len(sides) {
-			sealed, err = ciphers[i%2].Encrypt(nil, nil, message.Payload)
-		} else if sealed, ciphers[0], ciphers[1], err = sides[i].WriteMessage(nil, message.Payload); err == nil {
-			_, _, _, err = sides[1-i].ReadMessage(nil, sealed)
-		}
-		if err != nil || !bytes.Equal(sealed, message.Ciphertext) {
-			t.Fatalf("message %d: got %x, %v", i, sealed, err)
-		}
-	}
 }

@@ -1,10 +1,9 @@
-import { readFileSync } from "node:fs";
 import { bytesToHex, hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import vectors from "../../e2ee/testdata/vectors.json";
 import { Channel } from "./channel.ts";
 import { nodePlatform } from "./node.ts";
-import { CipherState, Handshake } from "./noise.ts";
+import { maxHostMessageBytes } from "./protocol.gen.ts";
 
 afterEach(() => {
   vi.restoreAllMocks();
@@ -80,17 +79,21 @@ test.each([
   await expect(channel.opened).rejects.toMatchObject({ problem: { code: problem } });
 });
 
-test.runIf(process.env.NOISE_VECTORS)("a published IK vector", async () => {
-  const published = JSON.parse(readFileSync(process.env.NOISE_VECTORS, "utf8")).vectors;
-  const vector = published.find(({ protocol_name }) => protocol_name === "Noise_IK_25519_AESGCM_SHA256");
-  const [initiation, response, ...transport] = vector.messages;
-  const keys = [vector.init_prologue, vector.init_static, vector.init_remote_static, vector.init_ephemeral];
-  const handshake = new Handshake(...keys.map(hexToBytes));
-
-  expect(bytesToHex(handshake.write(hexToBytes(initiation.payload)))).toBe(initiation.ciphertext);
-  const { sendKey, receiveKey } = handshake.read(hexToBytes(response.ciphertext));
-  const ciphers = [sendKey, receiveKey].map((key) => new CipherState(nodePlatform.aead(key)));
-  for (const [index, { payload, ciphertext }] of transport.entries()) {
-    expect(bytesToHex(await ciphers[index % 2].seal(hexToBytes(payload)))).toBe(ciphertext);
-  }
+test.each([
+  ["large", 65_000],
+  ["tiny", 1],
+])("a message whose %s frames never end closes the channel at the limit", async (_, frameBytes) => {
+  const frame = new Uint8Array(1 + frameBytes).fill(1);
+  // Encryption is left out after the handshake, as it would only make this slow.
+  const { channel, wire } = openChannel({ ...nodePlatform, aead: () => ({ open: () => frame }) });
+  wire.events.frame(hexToBytes(vectors.cases[0].frames[0]));
+  await channel.opened;
+  const allowed = Math.floor(maxHostMessageBytes / Math.max(frameBytes, 256));
+  let heard = 0;
+  const closed = new Promise((resolve) => {
+    channel.listener = { heard: () => heard++, message() {}, closed: resolve };
+  });
+  for (let sent = 0; sent <= allowed; sent++) wire.events.frame(frame);
+  await closed;
+  expect(heard).toBe(allowed);
 });

@@ -1,6 +1,6 @@
 // A problem is a code with arguments. Each screen words it in the user's language. See docs/protocol.md.
 
-import { hostProblemsInFrench, type Problem } from "./protocol.gen.ts";
+import { type Cause, hostProblemsInFrench, type Problem } from "./protocol.gen.ts";
 
 export type Language = "en" | "fr";
 
@@ -45,7 +45,10 @@ export function defineProblems<const T extends Table>(table: T & Checked<T>) {
 }
 
 /** A code that this client does not know, or that lacks an argument, keeps the English that came with it. */
-export function describeProblem({ code, args, message }: Problem, language: Language): string {
+export function describeProblem(
+  { code = "", args, message }: Partial<Cause> & { message: string },
+  language: Language,
+): string {
   return (language === "fr" && fill(french.get(code), args)) || message;
 }
 

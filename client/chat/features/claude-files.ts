@@ -98,7 +98,7 @@ export class ClaudeFiles {
     const { language } = this.chat.words;
     const worded = problems.map((problem) => ({
       ...problem,
-      message: describeProblem({ code: "", ...problem }, language),
+      message: describeProblem(problem, language),
     }));
     this.chat.store.set({ review: { problems: worded, awaiting } });
   }

@@ -262,5 +262,5 @@ export function describeLogged(
   language: Language,
 ): string | undefined {
   if (error && !cause && language === "fr") return errorInFrench(error);
-  return error && describeProblem({ code: "", ...cause, message: error }, language);
+  return error && describeProblem({ ...cause, message: error }, language);
 }
