@@ -3,10 +3,10 @@ package attachment
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/xml"
 	"errors"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,8 +23,8 @@ const (
 var (
 	bodyPart  = regexp.MustCompile(`^word/document\d*\.xml$`)
 	otherPart = regexp.MustCompile(`^word/(footnotes|endnotes|comments|header\d*|footer\d*)\.xml$`)
-	// headingStyle matches the names that Word gives its heading styles in the more common languages.
-	headingStyle = regexp.MustCompile(`(?i)^(?:heading|titre|berschrift|ttulo|titolo)([1-6])$`)
+	// definitionPart matches the parts that say what styles and lists look like.
+	definitionPart = regexp.MustCompile(`^word/(styles|numbering)\d*\.xml$`)
 )
 
 // docxText returns the body, then notes, comments, headers and footers, with headings and lists as in Markdown.
@@ -40,18 +40,26 @@ func docxText(ctx context.Context, extension string, data []byte) (string, error
 		return "", ErrUnknown
 	}
 	parts := slices.Concat(body, filesMatching(archive, otherPart))
-	if err := checkParts(parts); err != nil {
+	definitionParts := filesMatching(archive, definitionPart)
+	if err := checkParts(slices.Concat(parts, definitionParts)); err != nil {
 		return "", err
 	}
-	var d docx
-	for _, part := range parts {
-		if err := d.readPart(ctx, part); err != nil {
+	var defined definitions
+	for _, part := range definitionParts {
+		if err := withMarkup(part, func(markup *xml.Decoder) error { return markup.Decode(&defined) }); err != nil {
 			return "", err
 		}
 	}
+	reader := &docxReader{ctx: ctx, styles: defined.styleSheet(), lists: defined.lists(), notes: map[string]string{}}
+	var text strings.Builder
+	for _, part := range parts {
+		if err := withMarkup(part, func(markup *xml.Decoder) error { return reader.readPart(markup, &text) }); err != nil {
+			return "", cmp.Or(ctx.Err(), err)
+		}
+	}
 	switch {
-	case len(d.text) > 0:
-		return string(d.text), nil
+	case text.Len() > 0:
+		return text.String(), nil
 	case slices.ContainsFunc(archive.File, func(f *zip.File) bool { return strings.HasPrefix(f.Name, "word/media/") }):
 		return "", ErrScanned
 	}
@@ -77,103 +85,15 @@ func checkParts(parts []*zip.File) error {
 	return nil
 }
 
-// A docx gathers text from WordprocessingML. A paragraph is a line, and so is a row of a table.
-type docx struct {
-	text []byte
-	// open holds the names of the elements around the current place.
-	open []string
-	// prefix marks a heading or a list item. It is written with the paragraph's first text.
-	prefix string
-	// inLine is true once the current line has text.
-	inLine bool
-}
-
-func (d *docx) readPart(ctx context.Context, part *zip.File) error {
+// withMarkup takes any failure of read, apart from a text that is too long, for damage.
+func withMarkup(part *zip.File, read func(*xml.Decoder) error) error {
 	markup, err := part.Open()
 	if err != nil {
 		return ErrDamaged
 	}
 	defer markup.Close()
-	decoder := xml.NewDecoder(markup)
-	for ctx.Err() == nil {
-		token, err := decoder.Token()
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil || len(d.open) > maxMarkupDepth:
-			return ErrDamaged
-		case len(d.text) > MaxTextBytes:
-			return ErrTooLong
-		}
-		switch token := token.(type) {
-		case xml.StartElement:
-			d.start(token)
-		case xml.EndElement:
-			d.end(token.Name.Local)
-		case xml.CharData:
-			if !d.parentIs("t") {
-				continue
-			}
-			// One run of text can be most of the file, so it is measured before it is copied.
-			if len(d.text)+len(token) > MaxTextBytes {
-				return ErrTooLong
-			}
-			d.write(string(token))
-		}
+	if err = read(xml.NewDecoder(markup)); err != nil && !errors.Is(err, ErrTooLong) {
+		return ErrDamaged
 	}
-	return ctx.Err()
-}
-
-func (d *docx) start(element xml.StartElement) {
-	switch name := element.Name.Local; {
-	case name == "pStyle":
-		for _, attribute := range element.Attr {
-			if level := headingStyle.FindStringSubmatch(attribute.Value); level != nil {
-				d.prefix = strings.Repeat("#", int(level[1][0]-'0')) + " "
-			} else if strings.HasPrefix(attribute.Value, "ListBullet") || strings.HasPrefix(attribute.Value, "ListNumber") {
-				d.prefix = "- "
-			}
-		}
-	case name == "numPr" && d.prefix == "":
-		d.prefix = "- "
-	case name == "tc":
-		d.write("| ")
-	case name == "txbxContent" && d.inLine:
-		d.write(" ")
-	case d.parentIs("r"):
-		d.write(runCharacters[name])
-	}
-	d.open = append(d.open, element.Name.Local)
-}
-
-var runCharacters = map[string]string{"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-
-func (d *docx) end(name string) {
-	d.open = d.open[:len(d.open)-1]
-	if name != "p" && name != "tr" {
-		return
-	}
-	d.prefix = ""
-	switch {
-	case slices.Contains(d.open, "tc"):
-		d.write(" ")
-	case name == "tr":
-		d.write("|\n")
-		d.inLine = false
-	case d.inLine:
-		d.text, d.inLine = append(d.text, '\n'), false
-	}
-}
-
-// write leaves out text that was moved away, and the copies of text boxes that serve old readers.
-func (d *docx) write(text string) {
-	if text == "" || slices.Contains(d.open, "Fallback") || slices.Contains(d.open, "moveFrom") {
-		return
-	}
-	d.text = append(append(d.text, d.prefix...), text...)
-	d.prefix, d.inLine = "", true
-}
-
-func (d *docx) parentIs(name string) bool {
-	return len(d.open) > 0 && d.open[len(d.open)-1] == name
+	return err
 }

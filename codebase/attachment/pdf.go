@@ -16,7 +16,6 @@ import (
 
 	"github.com/klippa-app/go-pdfium"
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
-	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 	"github.com/klippa-app/go-pdfium/webassembly"
 	"github.com/tetratelabs/wazero"
@@ -116,10 +115,11 @@ func readPDF(engine pdfium.Pdfium, data []byte) (string, error) {
 	if err != nil || pages.PageCount == 0 {
 		return "", ErrDamaged
 	}
+	document := &pdfDocument{engine: engine, handle: opened.Document}
 	var text strings.Builder
 	hasText := false
 	for index := range pages.PageCount {
-		page, err := pageText(engine, opened.Document, index)
+		page, err := document.pageText(index)
 		if err != nil {
 			return "", err
 		}
@@ -136,36 +136,4 @@ func readPDF(engine pdfium.Pdfium, data []byte) (string, error) {
 		return "", ErrScanned
 	}
 	return text.String(), nil
-}
-
-// pdfMarks drops PDFium's marks for a hyphen at the end of a line, which joins the word again.
-var pdfMarks = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x02", "", "\ufffe", "", "\x00", "")
-
-func pageText(engine pdfium.Pdfium, document references.FPDF_DOCUMENT, index int) (string, error) {
-	page := requests.Page{ByIndex: &requests.PageByIndex{Document: document, Index: index}}
-	found, err := allCharacters(engine, page)
-	if errors.Is(err, pdferrors.ErrPage) {
-		return "", ErrDamaged
-	} else if err != nil {
-		return "", ErrTooComplex
-	}
-	return strings.TrimSpace(pdfMarks.Replace(found)), nil
-}
-
-// allCharacters is several times quicker than GetPageText, which asks for them one by one.
-func allCharacters(engine pdfium.Pdfium, page requests.Page) (string, error) {
-	loaded, err := engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})
-	if err != nil {
-		return "", err
-	}
-	defer engine.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) //nolint:errcheck // The engine ends with the document.
-	counted, err := engine.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
-	if err != nil || counted.Count <= 0 {
-		return "", err
-	}
-	found, err := engine.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: loaded.TextPage, Count: counted.Count})
-	if err != nil {
-		return "", err
-	}
-	return found.Text, nil
 }
