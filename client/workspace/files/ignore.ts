@@ -4,8 +4,10 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { attempt } from "../errors.ts";
 import { mebibyte } from "../limits.ts";
+import { decodeText } from "./encoding.ts";
 import { excludesSetting } from "./excludes.gen.ts";
 import { expandHome } from "./paths.ts";
+import { withoutMark } from "./text.ts";
 
 const maxIgnoreFileBytes = mebibyte;
 /** As `git init` sets core.ignoreCase on these systems' usual disks. */
@@ -74,7 +76,7 @@ function rebase(line: string, prefix: string): string[] {
 function readLines(path: string): string[] {
   const stats = attempt(() => statSync(path, { throwIfNoEntry: false }));
   if (!stats?.isFile() || stats.size > maxIgnoreFileBytes) return [];
-  return new TextDecoder().decode(attempt(() => readFileSync(path))).split(/\r?\n/);
+  return withoutMark(attempt(() => decodeText(readFileSync(path))?.text) ?? "").split(/\r?\n/);
 }
 
 function repositoryTop(folder: string): string | undefined {

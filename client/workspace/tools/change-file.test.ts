@@ -91,10 +91,8 @@ describe("edit_file", () => {
     expect(readdirSync(ws.root).sort()).toEqual(["hard", "script", "shared", "soft"]);
   });
 
-  test.each([
-    ["Latin-1", Buffer.from("a café", "latin1")],
-    ["UTF-16", Buffer.from("\uFEFFa", "utf16le")],
-  ])("refuses %s by name", async (_, bytes) => {
+  test("refuses a file in an undeclared encoding by name", async () => {
+    const bytes = Buffer.from("a café", "latin1");
     const ws = allowed({ "old.txt": bytes });
     expect((await ws.edit("old.txt", "a", "b")).output).toMatch(/^old.txt is not UTF-8/);
     expect(readFileSync(ws.path("old.txt"))).toEqual(bytes);

@@ -1,9 +1,10 @@
 import { ToolError } from "../errors.ts";
 import { replaceText } from "../files/replace.ts";
 import { count } from "../files/text.ts";
-import { changeFile } from "./shared/change-file.ts";
+import { changeFile, type Drafter } from "./shared/change-file.ts";
 import { escapesRemark, meantText, withRealLines } from "./shared/escapes.ts";
 import { notFound } from "./shared/near-paths.ts";
+import { throughCells } from "./shared/notebook-cells.ts";
 import { checkNoPlaceholder } from "./shared/placeholder.ts";
 import { defineTool } from "./tool.ts";
 
@@ -28,7 +29,7 @@ export const editFile = defineTool({
     }
     if (oldString === newString)
       throw new ToolError("old_string and new_string are the same, so there is nothing to change.");
-    return changeFile(context, path, async (old, target) => {
+    const edit: Drafter = async (old, target) => {
       if (!old) throw await notFound(context, target);
       // old_string may have been escaped twice. Then new_string was too.
       const sought = old.text.includes(oldString) ? oldString : (withRealLines(oldString) ?? oldString);
@@ -46,6 +47,8 @@ export const editFile = defineTool({
         replacement !== newString && escapesRemark,
       ];
       return { text, summary: `Edited ${target.shown}${remarks.filter(Boolean).join("")}` };
-    });
+    };
+    const meansJson = (cells: string, json: string) => !cells.includes(oldString) && json.includes(oldString);
+    return changeFile(context, path, throughCells(meansJson, edit));
   },
 });

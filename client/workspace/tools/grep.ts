@@ -59,8 +59,8 @@ export const grep = defineTool({
 async function collect(context: ToolContext, query: Query, roots: Target[], deadline: AbortSignal) {
   const signal = AbortSignal.any([context.signal, deadline]);
   const search = context.ripgrep
-    ? new RipgrepSearch(context.ripgrep, query, signal)
-    : new BuiltInSearch(query, signal);
+    ? new RipgrepSearch(context.ripgrep, query, signal, context.editor)
+    : new BuiltInSearch(query, signal, context.editor);
   const matches: Match[] = [];
   let found = 0;
   try {
@@ -118,6 +118,8 @@ function describe({ boundary }: ToolContext, matches: Match[], notes: string[]):
     sorted.map((match) => `${boundary.locate(match.path).shown}${match.near ? "-" : ":"}${numbered(match)}`),
   );
   const shown = hits(sorted.slice(0, lines.length));
+  if (lines.some((line) => line.includes("\uFFFD")))
+    notes.push("\uFFFD stands for bytes that are not valid in the file's encoding.");
   if (matches.length === 0) notes.unshift("No matches.");
   if (shown < hits(matches))
     notes.unshift(`Cut at ${shown} matches. Narrow the pattern, path or glob for the rest.`);

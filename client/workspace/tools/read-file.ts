@@ -1,10 +1,13 @@
-import { isUtf8 } from "node:buffer";
 import { open } from "node:fs/promises";
 import type { Target } from "../access/boundary.ts";
 import { ToolError } from "../errors.ts";
 import { loadDocument, notText, statFile } from "../files/documents.ts";
-import { count, firstBytes, isBinary, withLineFeeds, withoutMark } from "../files/text.ts";
-import { kibibyte, maxEditBytes, maxReadBytes, maxReadLines, mebibyte } from "../limits.ts";
+import { declaredEncoding } from "../files/editorconfig.ts";
+import { encodingOf, utf8Converter, whyInexact } from "../files/encoding.ts";
+import { maxWholeBytes, readableDocument } from "../files/readable.ts";
+import { count, firstBytes, withLineFeeds, withoutMark } from "../files/text.ts";
+import { kibibyte, maxReadBytes, maxReadLines, mebibyte } from "../limits.ts";
+import type { ToolContext } from "./context.ts";
 import { notFound } from "./shared/near-paths.ts";
 import { permitRead } from "./shared/permit.ts";
 import { defineTool } from "./tool.ts";
@@ -15,6 +18,15 @@ const lineFeed = 10;
 interface Window {
   bytes: Buffer;
   linesBefore: number;
+}
+
+/** All of a file's text. */
+interface Whole {
+  /** In UTF-8. */
+  text: Buffer;
+  /** The file itself, if the model may go on to overwrite it. */
+  source?: Buffer;
+  note?: string;
 }
 
 export const readFile = defineTool({
@@ -36,8 +48,8 @@ export const readFile = defineTool({
     const stats = statFile(target);
     if (!stats) throw await notFound(context, target);
     const first = Math.max(1, offset);
-    const whole = stats.size <= maxEditBytes ? loadDocument(target.real, context.editor).bytes : undefined;
-    const window = await seekLine(whole ? [whole] : chunksOf(target.real, context.signal), first, target);
+    const whole = loadWhole(context, target, stats.size);
+    const window = await seekLine(whole ? [whole.text] : chunksOf(context, target), first);
     if (window.bytes.length === 0 && first > 1) {
       throw new ToolError(
         `offset ${first} is past the end: ${target.shown} has ${count(window.linesBefore, "line")}.`,
@@ -48,17 +60,18 @@ export const readFile = defineTool({
     const maxLines = Math.min(limit || maxReadLines, maxReadLines);
     const { text, lines, more, cutLine } = takeLines(window.bytes, maxLines, maxBytes);
     const last = first + lines - 1;
-    if (whole && !cutLine)
-      context.readLog.noteRead(target.real, whole, first, more ? last : Number.POSITIVE_INFINITY);
-    const total = whole && (more || first > 1) ? ` of ${countLines(whole)}` : "";
+    if (whole?.source && !cutLine)
+      context.readLog.noteRead(target.real, whole.source, first, more ? last : Number.POSITIVE_INFINITY);
+    const total = whole && (more || first > 1) ? ` of ${countLines(whole.text)}` : "";
     const notes = [
       cutLine &&
         `Line ${first} is cut at ${Math.floor(maxBytes / kibibyte)} KiB; use run_command for the rest of it.`,
       (more || first > 1) && `Lines ${first}-${last}${total}.`,
       more && `For more, use offset ${last + 1}.`,
-      whole &&
-        !isUtf8(whole) &&
-        "The file is not UTF-8: some characters show as \uFFFD, and it cannot be edited.",
+      whole?.note,
+      !whole &&
+        text.includes("\uFFFD") &&
+        "\uFFFD stands for bytes that are not valid in the file's encoding.",
       text === "" && "The file is empty.",
     ].filter(Boolean);
     if (notes.length === 0) return text;
@@ -66,30 +79,46 @@ export const readFile = defineTool({
   },
 });
 
-/** Each chunk is overwritten by the next. */
-async function* chunksOf(path: string, signal: AbortSignal): AsyncGenerator<Buffer> {
-  const file = await open(path);
+/** Undefined for a file that is too large to hold. */
+function loadWhole({ editor }: ToolContext, target: Target, size: number): Whole | undefined {
+  if (size > maxWholeBytes(target.real)) return undefined;
+  const document = loadDocument(target.real, editor);
+  const readable = readableDocument(target.real, document, editor);
+  if (!readable) throw notText(target);
+  const note = `The file ${whyInexact(readable)}. Some characters may show as \uFFFD, and it cannot be edited.`;
+  return {
+    text: Buffer.from(readable.text),
+    source: document.bytes,
+    note: readable.exact ? undefined : note,
+  };
+}
+
+/** The file in UTF-8. Each chunk may be overwritten by the next. */
+async function* chunksOf({ editor, signal }: ToolContext, target: Target): AsyncGenerator<Buffer> {
+  const file = await open(target.real);
+  let convert: ((part: Buffer) => Buffer) | undefined;
   const buffer = Buffer.alloc(mebibyte);
   try {
     for (let read = await file.read(buffer); read.bytesRead > 0; read = await file.read(buffer)) {
       signal.throwIfAborted();
-      yield buffer.subarray(0, read.bytesRead);
+      const part = buffer.subarray(0, read.bytesRead);
+      if (!convert) {
+        const encoding = encodingOf(part, () => declaredEncoding(target.real, editor));
+        if (!encoding) throw notText(target);
+        convert = utf8Converter(encoding);
+      }
+      yield convert(part);
     }
   } finally {
     await file.close();
   }
 }
 
-async function seekLine(
-  chunks: Iterable<Buffer> | AsyncIterable<Buffer>,
-  line: number,
-  target: Target,
-): Promise<Window> {
+async function seekLine(chunks: Iterable<Buffer> | AsyncIterable<Buffer>, line: number): Promise<Window> {
   let bytes = Buffer.alloc(0);
   let linesBefore = 0;
   let lastByte: number | undefined;
   for await (const chunk of chunks) {
-    if (lastByte === undefined && isBinary(chunk)) throw notText(target);
     lastByte = chunk.at(-1);
     let start = 0;
     while (linesBefore < line - 1 && start < chunk.length) {

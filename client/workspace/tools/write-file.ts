@@ -1,8 +1,9 @@
 import { ToolError } from "../errors.ts";
 import { replaceWhole } from "../files/replace.ts";
 import { withoutMark } from "../files/text.ts";
-import { changeFile } from "./shared/change-file.ts";
+import { changeFile, type Drafter } from "./shared/change-file.ts";
 import { escapesRemark, meantText } from "./shared/escapes.ts";
+import { throughCells } from "./shared/notebook-cells.ts";
 import { checkNoPlaceholder } from "./shared/placeholder.ts";
 import { defineTool } from "./tool.ts";
 
@@ -19,7 +20,7 @@ export const writeFile = defineTool({
   async run(context, { path, content: given }) {
     if (/[\\/]$/.test(path))
       throw new ToolError(`${path} names a folder. Write a file in it, and the folder is made.`);
-    return changeFile(context, path, async (old, { real, shown }) => {
+    const write: Drafter = async (old, { real, shown }) => {
       const content = await meantText(real, given);
       const remark = content === given ? "" : escapesRemark;
       if (!old) return { text: content, summary: `Created ${shown}.${remark}` };
@@ -36,6 +37,8 @@ export const writeFile = defineTool({
         );
       }
       return { text: replaceWhole(old.text, content), summary: `Overwrote ${shown}.${remark}` };
-    });
+    };
+    const meansJson = () => given.trimStart().startsWith("{");
+    return changeFile(context, path, throughCells(meansJson, write));
   },
 });

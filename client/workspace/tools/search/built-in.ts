@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { createContext, Script } from "node:vm";
 import type { Target } from "../../access/boundary.ts";
 import { attempt, errorCode } from "../../errors.ts";
-import { count, isBinary, withoutMark } from "../../files/text.ts";
+import type { EncodingSetting } from "../../files/editorconfig.ts";
+import { readableText } from "../../files/readable.ts";
+import { count } from "../../files/text.ts";
 import { maxEditBytes, maxMatches, maxProjectFiles, mebibyte } from "../../limits.ts";
 import { Pace } from "../../pace.ts";
 import { filesIn } from "../shared/listing.ts";
@@ -28,6 +30,7 @@ export class BuiltInSearch implements Search {
   constructor(
     private readonly query: Query,
     private readonly signal: AbortSignal,
+    private readonly editor?: EncodingSetting,
   ) {
     this.expression = translate(query.pattern, query.case_insensitive ?? false);
   }
@@ -49,9 +52,10 @@ export class BuiltInSearch implements Search {
       const fits = (attempt(() => statSync(path).size) ?? 0) <= maxEditBytes;
       const bytes = fits ? attempt(() => readFileSync(path)) : undefined;
       if (!fits) tooLarge++;
-      if (!bytes || isBinary(bytes)) continue;
-      batch.push({ path, text: withoutMark(bytes.toString()) });
-      characters += bytes.length;
+      const text = bytes && readableText(path, bytes, this.editor)?.text;
+      if (!text) continue;
+      batch.push({ path, text });
+      characters += text.length;
       if (characters < batchCharacters) continue;
       characters = 0;
       yield* this.search(batch.splice(0));

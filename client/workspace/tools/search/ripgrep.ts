@@ -1,6 +1,12 @@
 import { spawn } from "node:child_process";
+import { readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Target } from "../../access/boundary.ts";
+import { attempt } from "../../errors.ts";
+import { declaredEncoding, type EncodingSetting } from "../../files/editorconfig.ts";
+import { encodingForNewFile, utf8 } from "../../files/encoding.ts";
+import { isNotebook } from "../../files/notebook.ts";
+import { maxWholeBytes, readableText } from "../../files/readable.ts";
 import { isBinary } from "../../files/text.ts";
 import { maxEditBytes, maxMatches } from "../../limits.ts";
 import { unsearchedFolder } from "../shared/listing.ts";
@@ -26,6 +32,21 @@ interface Entry {
 const bytesOf = ({ text, bytes = "" }: Data) =>
   text === undefined ? Buffer.from(bytes, "base64") : Buffer.from(text);
 
+type Pass = [query: Query, limits: string[]];
+
+/** Finds the files whose bytes may hide a match: each encoding has its own accents, and a notebook quotes its lines. */
+function passesForHiddenMatches(pattern: string): Pass[] {
+  const passes: Pass[] = [];
+  if (Buffer.byteLength(pattern) > pattern.length)
+    passes.push([{ pattern: "(?-u:[\\x80-\\xff])" }, ["--max-count=1"]]);
+  if (/[\^$"]/.test(pattern))
+    passes.push([
+      { pattern: '"cells"' },
+      ["--max-count=1", "--type-add=notebook:*.ipynb", "--type=notebook"],
+    ]);
+  return passes;
+}
+
 export class RipgrepSearch implements Search {
   readonly notes: string[] = [];
 
@@ -33,21 +54,42 @@ export class RipgrepSearch implements Search {
     private readonly program: string,
     private readonly args: Query,
     private readonly signal: AbortSignal,
+    private readonly editor?: EncodingSetting,
   ) {}
 
-  inFiles(root: Target): AsyncIterable<Match> {
+  /** ripgrep only points out the notebooks and the files in a declared encoding. Their text is then searched. */
+  async *inFiles(root: Target, wanted: (path: string) => boolean): AsyncIterable<Match> {
     // As a file type, a glob spares ripgrep work without overriding the ignore files, as --glob would.
     const name = /^(?:\*\*\/)?([\w.*,{}-]+)$/.exec(this.args.glob ?? "")?.[1];
     const only = name ? [`--type-add=wanted:${name}`, "--type=wanted"] : [];
-    return this.run([...only, "--", root.real], root.folder ?? dirname(root.real));
+    const isConverted = new Map<string, boolean>();
+    for (const [query, limits] of [[this.args, []] as Pass, ...passesForHiddenMatches(this.args.pattern)]) {
+      const operands = [...limits, ...only, "--", root.real];
+      for await (const match of this.run(query, operands, root.folder ?? dirname(root.real))) {
+        if (!isConverted.has(match.path)) {
+          const text = wanted(match.path) ? attempt(() => this.convertedText(match.path)) : undefined;
+          isConverted.set(match.path, text !== undefined);
+          if (text !== undefined) yield* this.inText(match.path, text);
+        }
+        if (query === this.args && !isConverted.get(match.path)) yield match;
+      }
+    }
   }
 
   async *inText(path: string, text: string): AsyncIterable<Match> {
-    for await (const match of this.run(["-"], undefined, text)) yield { ...match, path };
+    for await (const match of this.run(this.args, ["-"], undefined, text)) yield { ...match, path };
   }
 
-  private async *run(operands: string[], cwd?: string, input?: string): AsyncGenerator<Match> {
-    const { pattern, case_insensitive: ignoreCase, context = 0 } = this.args;
+  /** Undefined for a file that ripgrep reads as it should. */
+  private convertedText(path: string): string | undefined {
+    if (!isNotebook(path) && encodingForNewFile(declaredEncoding(path, this.editor)) === utf8)
+      return undefined;
+    if (statSync(path).size > maxWholeBytes(path)) return undefined;
+    return readableText(path, readFileSync(path), this.editor)?.text;
+  }
+
+  private async *run(query: Query, operands: string[], cwd?: string, input?: string): AsyncGenerator<Match> {
+    const { pattern, case_insensitive: ignoreCase, context = 0 } = query;
     const argv = [
       ...options,
       ...(ignoreCase ? ["--ignore-case"] : []),

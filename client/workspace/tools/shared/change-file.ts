@@ -1,5 +1,6 @@
 // write_file and edit_file: work out the new text, have it approved, and write exactly that.
 
+import { isAscii } from "node:buffer";
 import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Target } from "../../access/boundary.ts";
@@ -7,8 +8,10 @@ import type { Question } from "../../access/policy.ts";
 import { ToolError } from "../../errors.ts";
 import { unifiedDiff } from "../../files/diff.ts";
 import { type Document, loadDocument, notText, statFile } from "../../files/documents.ts";
+import { declaredEncoding } from "../../files/editorconfig.ts";
+import { decodeText, encodeText, encodingForNewFile, utf8, whyInexact } from "../../files/encoding.ts";
 import { checkEditedSize } from "../../files/replace.ts";
-import { isText, withoutMark } from "../../files/text.ts";
+import { withoutMark } from "../../files/text.ts";
 import { permissionBits, writeAtomically } from "../../files/write.ts";
 import { maxDiffBytes, maxEditBytes, mebibyte } from "../../limits.ts";
 import { newSyntaxError } from "../../syntax/check.ts";
@@ -20,6 +23,7 @@ import { checkUnmoved, permitRead } from "./permit.ts";
 
 interface Existing extends Document {
   text: string;
+  encoding: string;
   mode: number;
 }
 
@@ -27,9 +31,11 @@ interface Draft {
   text: string;
   /** For the model, once it is written. */
   summary: string;
+  /** What the model is shown of the change, if not the lines of the file. */
+  lines?: string;
 }
 
-type Drafter = (old: Existing | undefined, target: Target) => Draft | Promise<Draft>;
+export type Drafter = (old: Existing | undefined, target: Target) => Draft | Promise<Draft>;
 
 const editLimit = `${maxEditBytes / mebibyte} MiB`;
 
@@ -37,7 +43,7 @@ export async function changeFile(context: ToolContext, path: string, drafter: Dr
   const { boundary, policy, editor, order } = context;
   const target = boundary.resolve(path);
   const question = policy.write(order.name, target);
-  const { old, draft } = await prepare(context, path, target, drafter);
+  const { old, draft, bytes } = await prepare(context, path, target, drafter);
   if (draft.text === old?.text) {
     if (!target.folder) await permitRead(context, path);
     return { status: "ok", output: `${target.shown} already has that content.` };
@@ -48,7 +54,7 @@ export async function changeFile(context: ToolContext, path: string, drafter: Dr
   const errorsBefore = (await editor?.errors(target.real, false).catch(() => [])) ?? [];
   context.signal.throwIfAborted();
   checkUnmoved(context, path, target);
-  const restorable = await commit(context, target, old, draft.text);
+  const restorable = await commit(context, target, old, draft.text, bytes);
   const stillUnsaved = old?.unsaved !== undefined && editor?.unsavedText(target.real) !== undefined;
   const unsavedNote = stillUnsaved ? " The editor has not saved it, so commands see the old file." : "";
   const [errorsAfter = [], syntaxError] = await Promise.all([
@@ -61,7 +67,7 @@ export async function changeFile(context: ToolContext, path: string, drafter: Dr
       draft.summary,
       unsavedNote,
       // A new file holds just what the model wrote.
-      old && changedLines(diff, draft.text),
+      draft.lines ?? (old && changedLines(diff, draft.text)),
       describeNewErrors(errorsBefore, errorsAfter),
       describeSyntaxError(target.real, syntaxError),
     ].join(""),
@@ -83,7 +89,7 @@ async function prepare(context: ToolContext, path: string, target: Target, draft
     const old = loadEditable(context, target);
     const draft = await drafter(old, target);
     checkEditedSize(Buffer.byteLength(draft.text));
-    return { old, draft };
+    return { old, draft, bytes: encodeFor(context, target, old, draft.text) };
   } catch (error) {
     // Outside the workspace, the one approval that would have covered both never comes.
     if (guard === "outside") await permitRead(context, path);
@@ -99,8 +105,31 @@ function loadEditable({ editor }: ToolContext, target: Target): Existing | undef
   if ((stats.mode & 0o222) === 0) throw new ToolError(`${target.shown} is read-only, so it was not changed.`);
   accessSync(target.real, constants.W_OK);
   const document = loadDocument(target.real, editor);
-  if (!isText(document.saved)) throw notText(target);
-  return { ...document, text: document.bytes.toString(), mode: stats.mode & permissionBits };
+  const saved = decodeText(document.saved, () => declaredEncoding(target.real, editor));
+  if (!saved) throw notText(target);
+  if (!saved.exact) throw new ToolError(`${target.shown} ${whyInexact(saved)}, so it was not changed.`);
+  const text = document.unsaved === undefined ? saved.text : document.bytes.toString();
+  return { ...document, text, encoding: saved.encoding, mode: stats.mode & permissionBits };
+}
+
+/** A file keeps its encoding, and a new one gets the encoding that is declared for it. */
+function encodeFor(
+  { editor }: ToolContext,
+  { real, shown }: Target,
+  old: Existing | undefined,
+  text: string,
+) {
+  const encoding = old?.encoding ?? encodingForNewFile(declaredEncoding(real, editor));
+  const bytes = encodeText(text, encoding);
+  if ("lacking" in bytes) {
+    throw new ToolError(
+      `${shown} is in ${encoding}, which has no "${bytes.lacking}", so nothing was written. Use an escape or another character.`,
+    );
+  }
+  // The editor saves its buffer in an encoding of its own choice, and Undo keeps a buffer as UTF-8.
+  if (old?.unsaved !== undefined && encoding !== utf8 && !(isAscii(old.bytes) && isAscii(bytes)))
+    throw new ToolError(`${shown} is in ${encoding} and has unsaved changes. Ask the user to save it first.`);
+  return bytes;
 }
 
 function approve(
@@ -116,13 +145,18 @@ function approve(
 }
 
 /** Nothing here waits between the last look at the file and the write. Returns whether it can be undone. */
-async function commit(context: ToolContext, target: Target, old: Existing | undefined, text: string) {
+async function commit(
+  context: ToolContext,
+  target: Target,
+  old: Existing | undefined,
+  text: string,
+  bytes: Buffer,
+) {
   const { real } = target;
-  const bytes = Buffer.from(text);
   const overtaken = () =>
     new ToolError(`${target.shown} changed while the call waited, so nothing was written. Read it again.`);
   const current = loadEditable(context, target);
-  if (current?.text !== old?.text) throw overtaken();
+  if (current?.text !== old?.text || current?.encoding !== old?.encoding) throw overtaken();
 
   const journal = context.journal();
   for (let folder = dirname(real); !existsSync(folder); folder = dirname(folder)) {
