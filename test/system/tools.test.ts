@@ -59,6 +59,21 @@ test("the nine tools run through the host, and a later run undoes the turn", asy
   expect(sinceTheAnswer).toContain("my docs/notes.md");
 });
 
+test("a conversation's tools follow the client, and change only when the client's do", async () => {
+  const { agent, model } = await startAll(["One.", "Two.", "Three.", "Four."], files);
+  const changes = async (...args: string[]) =>
+    (await agent.run("--json", ...args)).stdout.split('"type":"tools_change"').length - 1;
+
+  expect([await changes("Hi"), await changes("--continue", "Hi")]).toEqual([0, 0]);
+  expect([await changes("--continue", "--attach", "src", "Hi"), await changes("--continue", "Hi")]).toEqual([
+    1, 0,
+  ]);
+
+  const searches = model.requests.map(({ tools }) => JSON.stringify(tools).includes("search_codebase"));
+  expect(searches).toEqual([false, false, true, true]);
+  expect(JSON.stringify(model.requests.at(-1)?.tools)).not.toContain("readOnly");
+});
+
 test("the bundled parsers find the syntax error of an edit", async () => {
   const edit = (path: string) => call("edit_file", { path, old_string: ":", new_string: "" });
   const { agent, model } = await startAll([edit("m.py"), edit("m.json"), "Done."], {
