@@ -62,6 +62,8 @@ func (t *turn) lapseOf(r *reply) event.Lapse {
 	// A change that leaves a required check failing is not made yet.
 	isUndone := !p.changed || (p.isFailing() && t.isCheckRequired())
 	switch {
+	case r.hasUnrunCall && asked != intent.Answer:
+		return event.LapseUnrun
 	case intent.Announces(r.Text):
 		return event.LapseAnnounced
 	case !isUndone, asked != intent.Change, intent.Declines(r.Text), t.log.Workspace() == nil, !p.foundCode:

@@ -139,7 +139,7 @@ type guidedTurn struct {
 func (g guidedTurn) Ask(ctx context.Context, question guided.Question) (text string, complete bool, err error) {
 	request := Request{
 		Model: g.model.Name, Window: g.model.window, Messages: question.Messages, NoThinking: true,
-		Format: question.Format, Prefill: question.Prefill, MaxTokens: question.MaxTokens,
+		Format: question.Format, Prefill: question.Prefill, Stop: question.Stop, MaxTokens: question.MaxTokens,
 	}
 	writer := &turn{loop: g.loop, conversation: asThinking{g.conversation}, tools: newToolbox(nil)}
 	err = g.retrying(ctx, func() error {

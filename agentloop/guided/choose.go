@@ -31,9 +31,18 @@ const (
 var (
 	severalThings = regexp.MustCompile(`(?i)\b(and|also|too|both|every\w*|all|callers?|usages?|mov(e|ing)|et|aussi|tous|toutes|partout)\b`)
 	newFile       = regexp.MustCompile(`(?i)\b((new|create an?|add an?|nouveau) (\S+ )?(file|module|script|package|fichier)|(add|write) (\S+ ){0,3}tests?)\b`)
-	// wholeFile matches up to the end of a verb's object, if that is a file and not something in one.
-	wholeFile = regexp.MustCompile(`(?i)\b(?:delete|remove|drop|get rid of|supprime[rz]?) (?:(?:the|this|that|old|unused|obsolete|legacy|dead|le) )*` +
-		`(?:(?:\S+ ){0,2}?(?:file|module|script|fichier)\b|[\x60@"']?[\w./-]+\.[a-z]\w{0,5}\b)`)
+)
+
+const (
+	deleting = `\b(?:delete|remove|drop|get rid of|supprime[rz]?) `
+	// aFile is the end of a phrase that means a file, and not something in one, as "the module docstring" does.
+	aFile = `(?:(?:file|module|script|fichier)(?: [\w./-]+\.\w+)?|[\x60@"']?[\w./-]+\.[a-z]\w{0,5}[\x60"']?)(?:$|[.,;!] |[.!]$| (?:and|that|which|is|was|as|since|because|any ?more|from the (?:repo|project)|et)\b)`
+)
+
+var (
+	// deletesFile matches "Delete the old script", and "Nobody uses old.py, so delete it".
+	deletesFile = regexp.MustCompile(`(?i)` + deleting + `((?:\S+ ){0,4}?` + aFile + `)|((?:\S+ ){0,3}?` + aFile + `).*` + deleting + `it\b`)
+	withinFile  = regexp.MustCompile(`(?i)\b(?:in|from|of|inside|de|du|dans) (?:\S+ ){0,3}?(?:file|module|script|fichier|\S+\.[a-z])`)
 )
 
 // A step is one file to act on.
@@ -44,13 +53,15 @@ type step struct {
 }
 
 // choose has the model say which files to act on, unless the request leaves no choice.
-func (r *run) choose(ctx context.Context, round int) ([]step, error) {
+func (r *run) choose(ctx context.Context) ([]step, error) {
 	offered, most := r.offers(), 1
 	if r.Failure == "" && severalThings.MatchString(r.Request) {
 		most = maxSteps
 	}
-	if round == 0 && most == 1 && r.Failure == "" {
-		if named := slices.DeleteFunc(slices.Clone(offered), func(s step) bool { return s.Action == actionEdit && !r.file(s.Path).isNamed() }); len(named) > 0 {
+	if most == 1 && r.Failure == "" {
+		if named := slices.DeleteFunc(slices.Clone(offered), func(s step) bool {
+			return s.Action == actionEdit && !r.file(s.Path).isNamed() && r.fileToDelete() == ""
+		}); len(named) > 0 {
 			offered = named
 		}
 	}
@@ -58,9 +69,9 @@ func (r *run) choose(ctx context.Context, round int) ([]step, error) {
 		return offered, nil
 	}
 
-	var shown []string
+	shown := r.failingTests()
 	for _, offer := range offered {
-		if offer.Action != actionCreate {
+		if offer.Action == actionEdit {
 			shown = append(shown, quote(offer.Path, r.digest(r.file(offer.Path))))
 		}
 	}
@@ -68,7 +79,13 @@ func (r *run) choose(ctx context.Context, round int) ([]step, error) {
 	if most > 1 {
 		which = "Which files must be changed for this? Name only those that must."
 	}
-	question := r.question(shown, which+` Answer in JSON: {"files": [{"action": "edit", "path": "…"}]}`)
+	var actions []string
+	for _, offer := range offered {
+		if !slices.Contains(actions, offer.Action) {
+			actions = append(actions, offer.Action)
+		}
+	}
+	question := r.question(shown, which+` Answer in JSON: {"files": [{"action": "`+strings.Join(actions, `" or "`)+`", "path": "…"}]}`)
 	question.Format = choiceSchema(offered, most)
 	var choice struct{ Files []step }
 	if err := askJSON(ctx, r.host, question, &choice); err != nil {
@@ -87,21 +104,16 @@ func (r *run) choose(ctx context.Context, round int) ([]step, error) {
 // offers returns what the model may do. It may delete or create a file only if the request speaks of that.
 func (r *run) offers() []step {
 	var offered []step
-	deletion := wholeFile.FindString(r.Request)
-	deletesNamed := len(intent.Paths(deletion)) > 0
-	for _, f := range r.files {
-		isObject := deletion != "" && !f.missing && plainPath.MatchString(f.path) && f.original == nil && r.Failure == ""
+	doomed := r.fileToDelete()
+	for _, f := range r.editable() {
 		switch {
-		case isObject && deletesNamed && strings.HasSuffix(deletion, path.Base(f.path)):
-			offered = append(offered, step{actionDelete, f.path})
-		case f.missing, f.fruitless > 1, f.isTest() && !intent.ChangesTests(r.Request), len(offered) >= maxChoices:
-		case isObject && !deletesNamed:
+		case plainPath.MatchString(f.path) && f.isMeantBy(doomed):
 			offered = append(offered, step{actionDelete, f.path}, step{actionEdit, f.path})
-		default:
+		case !slices.Contains(f.rewrittenFor, r.Failure):
 			offered = append(offered, step{actionEdit, f.path})
 		}
 	}
-	if r.Failure != "" {
+	if r.Failure != "" || doomed != "" {
 		return offered
 	}
 	namesNew := false
@@ -115,6 +127,35 @@ func (r *run) offers() []step {
 		offered = append(offered, step{Action: actionCreate})
 	}
 	return offered
+}
+
+// fileToDelete returns the words by which the request asks for a whole file to be deleted, if it does.
+func (r *run) fileToDelete() string {
+	match := deletesFile.FindStringSubmatch(r.Request)
+	if match == nil || r.Failure != "" || withinFile.MatchString(match[1]+match[2]) {
+		return ""
+	}
+	return match[1] + match[2]
+}
+
+// isMeantBy reports whether some words name the file, by its name or by the words of its name.
+func (f *file) isMeantBy(words string) bool {
+	name := path.Base(f.path)
+	if len(intent.Paths(words)) > 0 {
+		return strings.Contains(words, name)
+	}
+	return sharedStems(strings.TrimSuffix(name, path.Ext(name)), stemsOf(words)) > 0
+}
+
+// editable returns the files that the model may change. Tests are not among them, unless the request is about those.
+func (r *run) editable() []*file {
+	files := slices.DeleteFunc(slices.Clone(r.files), func(f *file) bool {
+		return f.missing || (f.isTest() && !intent.ChangesTests(r.Request))
+	})
+	if r.Failure != "" && slices.ContainsFunc(files, r.isImplicated) {
+		files = slices.DeleteFunc(files, func(f *file) bool { return !r.isImplicated(f) })
+	}
+	return files[:min(len(files), maxChoices)]
 }
 
 func choiceSchema(offered []step, most int) json.RawMessage {
@@ -131,6 +172,9 @@ func choiceSchema(offered []step, most int) json.RawMessage {
 
 // digest shows what a file defines, and its lines that share words with the request or the failure.
 func (r *run) digest(f *file) string {
+	if called := r.calledIn(f); called != "" && isSmall(called) {
+		return called
+	}
 	if prompt.EstimateTokens(f.text) <= digestTokens {
 		return f.text
 	}
@@ -138,12 +182,7 @@ func (r *run) digest(f *file) string {
 	lines := slices.Collect(strings.Lines(f.text))
 	scores, order := make([]int, len(lines)), make([]int, len(lines))
 	for i, line := range lines {
-		order[i] = i
-		for stem := range stemsOf(line) {
-			if stems[stem] {
-				scores[i] += 2
-			}
-		}
+		order[i], scores[i] = i, 2*sharedStems(line, stems)
 		if indentOf(line) == 0 && definedBy(line) != "" {
 			scores[i] += 3
 		}
@@ -176,32 +215,37 @@ func stemsOf(text string) map[string]bool {
 	return stems
 }
 
-// chooseParts returns the parts of a long file that are to be written again.
-func (r *run) chooseParts(ctx context.Context, f *file, round int) ([]part, error) {
+func sharedStems(text string, stems map[string]bool) (shared int) {
+	for stem := range stemsOf(text) {
+		if stems[stem] {
+			shared++
+		}
+	}
+	return shared
+}
+
+// choosePart returns the part of a long file that is to be written again.
+func (r *run) choosePart(ctx context.Context, f *file) (part, error) {
 	parts := slices.DeleteFunc(smallParts(f.text), func(p part) bool { return isBlank(p.text) })
 	words := intent.Words(r.Request)
 	named := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return !slices.Contains(words, p.name) })
-	if round == 0 && f.reason != event.ChunkUse && len(named) == 1 && isCodeName(named[0].name) {
-		return named, nil
+	if r.Failure == "" && f.reason != event.ChunkUse && len(named) == 1 && isCodeName(named[0].name) {
+		return named[0], nil
 	}
-	const maxParts = 40
+	const maxParts = 12
+	stems := stemsOf(r.Request + " " + r.Failure)
+	slices.SortStableFunc(parts, func(a, b part) int { return sharedStems(b.text, stems) - sharedStems(a.text, stems) })
 	parts = parts[:min(len(parts), maxParts)]
 	headings := make([]string, len(parts))
-	var digest strings.Builder
 	for i, p := range parts {
 		headings[i] = p.heading()
-		digest.WriteString(headings[i] + "\n")
 	}
-	shown := f.text
-	if prompt.EstimateTokens(shown) > 3*maxPartTokens {
-		shown = digest.String()
-	}
-	question := r.question([]string{quote(f.path, shown)}, `Which part of the file must be changed for this? Answer in JSON with its first line: {"part": "…"}`)
+	question := r.question([]string{quote(f.path, strings.Join(headings, "\n"))}, `Which part of the file must be changed for this? Answer in JSON with its first line: {"part": "…"}`)
 	question.Format = json.RawMessage(object(`"part":`+oneOf(headings), "part"))
 	var choice struct{ Part string }
 	err := askJSON(ctx, r.host, question, &choice)
 	if i := slices.Index(headings, choice.Part); i >= 0 {
-		return parts[i : i+1], err
+		return parts[i], err
 	}
-	return nil, err
+	return part{}, err
 }

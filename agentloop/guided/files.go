@@ -30,8 +30,10 @@ type file struct {
 	missing bool
 	// original is the text before the first change, and nil until then.
 	original *string
-	// fruitless counts the rewrites that changed nothing.
-	fruitless int
+	// tried holds each text that the file has had, so that no attempt goes back to one.
+	tried []string
+	// rewrittenFor holds the failures for which it was written again. The request itself counts as an empty one.
+	rewrittenFor []string
 }
 
 func (f *file) isChanged() bool { return f.original != nil && (*f.original != f.text || f.missing) }
@@ -44,9 +46,9 @@ func (f *file) isNamed() bool {
 
 func (f *file) set(text string) {
 	if f.original == nil {
-		f.original = new(f.text)
+		f.original, f.tried = new(f.text), []string{f.text}
 	}
-	f.text = text
+	f.text, f.tried = text, append(f.tried, text)
 }
 
 // file returns the file at a path, which it adds if it is new to the run.
@@ -89,11 +91,50 @@ func (r *run) load(ctx context.Context, f *file) error {
 	return nil
 }
 
-// save makes the call that gives a file a new text. It reports whether the file changed.
-func (r *run) save(ctx context.Context, f *file, text string) (bool, error) {
-	if text == f.text {
-		return false, nil
+func (r *run) hasChanged() bool { return slices.ContainsFunc(r.files, (*file).isChanged) }
+
+// texts returns the text of each file that differs from its original.
+func (r *run) texts() map[*file]string {
+	texts := map[*file]string{}
+	for _, f := range r.files {
+		if f.isChanged() {
+			texts[f] = f.text
+		}
 	}
+	return texts
+}
+
+// restore goes back to what [run.texts] returned.
+func (r *run) restore(ctx context.Context, texts map[*file]string) error {
+	for _, f := range r.files {
+		text, wasChanged := texts[f]
+		if !wasChanged && f.original != nil {
+			text = *f.original
+		}
+		if f.original != nil && text != f.text {
+			if err := r.save(ctx, f, text); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// try saves a text that the file has not had yet.
+func (r *run) try(ctx context.Context, f *file, text string) error {
+	isSame := func(other string) bool { return slices.Equal(significantLines(text), significantLines(other)) }
+	if isSame(f.text) || slices.ContainsFunc(f.tried, isSame) {
+		return nil
+	}
+	return r.save(ctx, f, text)
+}
+
+func significantLines(text string) []string {
+	return slices.DeleteFunc(strings.Split(text, "\n"), isBlank)
+}
+
+// save makes the call that gives a file a new text.
+func (r *run) save(ctx context.Context, f *file, text string) error {
 	tool, args := "write_file", map[string]string{"path": f.path, "content": text}
 	if f.text != "" {
 		oldString, newString := difference(f.text, text)
@@ -101,24 +142,24 @@ func (r *run) save(ctx context.Context, f *file, text string) (bool, error) {
 	}
 	outcome, err := r.host.Call(ctx, tool, args)
 	if err != nil || outcome.Status != event.StatusOK {
-		return false, err
+		return err
 	}
 	f.set(text)
 	f.whole, f.missing = f.whole || f.missing, false
-	return true, nil
+	return nil
 }
 
 // remove deletes a file with a command, since no tool does.
-func (r *run) remove(ctx context.Context, f *file) (bool, error) {
+func (r *run) remove(ctx context.Context, f *file) error {
 	command := "rm " + f.path
 	if strings.HasPrefix(strings.ToLower(r.Workspace.Shell), "cmd") {
 		command = "del " + strings.ReplaceAll(f.path, "/", `\`)
 	}
 	outcome, err := r.host.Call(ctx, "run_command", map[string]string{"command": command})
 	if err != nil || outcome.Status != event.StatusOK {
-		return false, err
+		return err
 	}
 	f.set("")
 	f.missing = true
-	return true, nil
+	return nil
 }

@@ -6,15 +6,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
+	"strings"
 
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/intent"
 	"myai-relay/agentloop/prompt"
 )
-
-// maxRounds is how often the model may choose files and write them before its work is given up.
-const maxRounds = 3
 
 // A Host is the turn that is being guided. Any error of its methods ends [Run].
 type Host interface {
@@ -58,67 +57,141 @@ type run struct {
 	host Host
 	// files are those that the model may choose from, likeliest first.
 	files []*file
+	// ownFault is set if the check began to fail after a guided change.
+	ownFault bool
+	// called names the functions that the failing tests reach, the likeliest first.
+	called []string
+	// restored is set if an attempt was taken back after the last check.
+	restored bool
 }
 
-// Run changes files until the check passes or the rounds are used up. The log tells which it was.
+// A tactic is one way to have the model change files.
+type tactic func(context.Context) error
+
+// maxSuspects bounds the functions that are written anew.
+const maxSuspects = 5
+
+// Run makes the change, then repairs what the check finds, as far as the model can. The log tells how far that was.
 func Run(ctx context.Context, host Host, task Task) error {
 	r := &run{Task: task, host: host}
 	if err := r.find(ctx, r.Request+"\n"+r.Context); err != nil {
 		return err
 	}
-	if r.Failure == "" && intent.AboutFailingTests(r.Request) {
-		var err error
-		if r.Failure, err = host.Check(ctx); err != nil {
+	if err := r.reproduce(ctx); err != nil {
+		return err
+	}
+	if r.Failure == "" {
+		if err := r.change(ctx); err != nil {
 			return err
 		}
 	}
-	for round := range maxRounds {
-		changed, err := r.round(ctx, round)
-		if err != nil {
+	if r.Failure != "" {
+		if err := r.repair(ctx); err != nil {
 			return err
-		}
-		if !changed {
-			continue
-		}
-		if r.Failure, err = host.Check(ctx); err != nil {
-			return err
-		}
-		if r.Failure == "" {
-			break
 		}
 	}
-	if !slices.ContainsFunc(r.files, (*file).isChanged) {
+	if !r.hasChanged() {
 		return ErrNotDone
 	}
 	return nil
 }
 
-// round reports whether it changed anything.
-func (r *run) round(ctx context.Context, round int) (changed bool, err error) {
-	if r.Failure != "" {
-		if err := r.find(ctx, r.Failure); err != nil {
-			return false, err
+// reproduce runs the check first if the request reports a fault. A failure counts only if it may be that fault.
+func (r *run) reproduce(ctx context.Context) error {
+	if r.Failure != "" || !intent.ReportsFailure(r.Request) {
+		return nil
+	}
+	failure, err := r.host.Check(ctx)
+	if intent.AboutFailingTests(r.Request) || slices.ContainsFunc(intent.Words(r.Request), func(word string) bool {
+		return r.defines(word) && strings.Contains(failure, word)
+	}) {
+		r.Failure = failure
+	}
+	return err
+}
+
+// change carries the request out, and runs the check if any file changed.
+func (r *run) change(ctx context.Context) error {
+	for _, next := range []tactic{r.rename, r.changeFiles, r.changeLine, r.changeFiles} {
+		if err := next(ctx); err != nil {
+			return err
+		}
+		if r.hasChanged() {
+			var err error
+			r.Failure, err = r.host.Check(ctx)
+			r.ownFault = true
+			return err
 		}
 	}
-	if round == 0 {
-		if renamed, err := r.rename(ctx); renamed || err != nil {
-			return renamed, err
+	return nil
+}
+
+// repair tries one way after another, since asking a small model the same again gets the same answer.
+func (r *run) repair(ctx context.Context) error {
+	if err := r.trace(ctx); err != nil {
+		return err
+	}
+	var anew []tactic
+	for _, s := range r.suspects() {
+		anew = append(anew, func(ctx context.Context) error {
+			texts, err := r.writeAnew(ctx, s)
+			for _, text := range texts {
+				if err == nil && r.Failure != "" {
+					err = r.attempt(ctx, func(ctx context.Context) error { return r.try(ctx, s.file, text) })
+				}
+			}
+			return err
+		})
+	}
+	checked := func(change tactic) []tactic {
+		return []tactic{func(ctx context.Context) error { return r.attempt(ctx, change) }}
+	}
+	tactics := slices.Concat(anew[:min(len(anew), maxSuspects)], checked(r.changeFiles), checked(r.changeLine))
+	if r.ownFault {
+		tactics = slices.Concat(checked(r.redo), checked(r.changeFiles), anew[:min(len(anew), 1)], checked(r.changeLine))
+	}
+	for _, next := range tactics {
+		if err := next(ctx); err != nil || r.Failure == "" {
+			return err
 		}
 	}
-	steps, err := r.choose(ctx, round)
+	if !r.restored {
+		return nil
+	}
+	// The turn's last check must be of the files as they are left.
+	_, err := r.host.Check(ctx)
+	return err
+}
+
+// attempt checks a change, and takes it back unless it helps, so that failed guesses do not pile up in the files.
+func (r *run) attempt(ctx context.Context, change tactic) error {
+	before := r.texts()
+	if err := change(ctx); err != nil || maps.Equal(before, r.texts()) {
+		return err
+	}
+	failure, err := r.host.Check(ctx)
 	if err != nil {
-		return false, err
+		return err
 	}
+	if r.restored = failure != "" && !prompt.FailsLess(failure, r.Failure); r.restored {
+		return r.restore(ctx, before)
+	}
+	r.Failure = failure
+	return nil
+}
+
+// changeFiles has the model choose files, and write them again.
+func (r *run) changeFiles(ctx context.Context) error {
+	steps, err := r.choose(ctx)
 	for _, step := range steps {
-		var done bool
-		if step.Action == actionDelete {
-			done, err = r.remove(ctx, r.file(step.Path))
-		} else {
-			done, err = r.rewrite(ctx, r.file(step.Path), round)
-		}
-		if changed = changed || done; err != nil {
+		if err != nil {
 			break
 		}
+		if step.Action == actionDelete {
+			err = r.remove(ctx, r.file(step.Path))
+		} else {
+			err = r.rewrite(ctx, r.file(step.Path))
+		}
 	}
-	return changed, err
+	return err
 }

@@ -1,18 +1,20 @@
 package guided
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
+
+// bareImport is a line of a list of imports in Go.
+var bareImport = regexp.MustCompile(`^\t("[\w./-]+")`)
 
 // merge returns what is to replace old, given what the model wrote for it. Small models often
 // write only the definitions that they changed, so those that they left out stay, unless mayGo lets them go.
 func merge(old, written string, mayGo func(name string) bool) string {
 	written = withMarginsOf(old, written)
-	before, after := split(old), split(written)
-	find := func(parts []part, name string) int {
-		return slices.IndexFunc(parts, func(p part) bool { return p.name == name })
-	}
+	before := split(old)
+	after := withClassesWhole(before, split(written), mayGo)
 	if len(before) == 0 || len(after) == 0 {
 		return written
 	}
@@ -54,12 +56,57 @@ func merge(old, written string, mayGo func(name string) bool) string {
 	return withMarginsOf(old, join(slices.Insert(merged, end, added...)))
 }
 
+func find(parts []part, name string) int {
+	return slices.IndexFunc(parts, func(p part) bool { return p.name == name })
+}
+
+// withClassesWhole merges into their classes the methods that were written alone, or in a class that lacks its others.
+func withClassesWhole(before, after []part, mayGo func(string) bool) []part {
+	for _, class := range before {
+		methods := members(class)
+		if len(methods) < 2 {
+			continue
+		}
+		var written []part
+		at := find(after, class.name)
+		if at >= 0 {
+			written = members(after[at])[1:]
+		} else {
+			isMethod := func(p part) bool {
+				return p.name != "" && find(before, p.name) < 0 && (find(methods, p.name) > 0 || indentOf(p.text) > indentOf(class.text) || strings.Contains(p.heading(), "(self"))
+			}
+			if at = slices.IndexFunc(after, isMethod); at < 0 {
+				continue
+			}
+			written = slices.DeleteFunc(slices.Clone(after), func(p part) bool { return !isMethod(p) })
+			after = slices.Insert(slices.DeleteFunc(after, isMethod), at, class)
+		}
+		if len(written) == 0 || !slices.ContainsFunc(methods[1:], func(p part) bool { return p.name != "" && find(written, p.name) < 0 && !mayGo(p.name) }) && after[at] != class {
+			continue
+		}
+		// The bracket that closes a class is no part of its last method.
+		body, end := cutClosing(join(methods[1:]), indentOf(class.text))
+		fresh, _ := cutClosing(join(written), indentOf(written[0].text)-1)
+		after[at].text = withMarginsOf(class.text, methods[0].text+merge(body, fresh, mayGo)+end)
+	}
+	return after
+}
+
+// cutClosing cuts text before its last line, if that is a closing bracket indented by no more than depth.
+func cutClosing(text string, depth int) (before, closing string) {
+	at := strings.LastIndexByte(strings.TrimRight(text, " \t\n"), '\n') + 1
+	if continuation.MatchString(text[at:]) && indentOf(text[at:]) <= depth {
+		return text[:at], text[at:]
+	}
+	return text, ""
+}
+
 // withLinesOf returns written if it has all the lines of old, and else old with the lines that are new.
 func withLinesOf(old, written string) string {
 	missing := func(from, in string) (lines string) {
 		for line := range strings.Lines(from) {
 			if !strings.Contains(in, strings.TrimSpace(line)) {
-				lines += line
+				lines += bareImport.ReplaceAllString(line, "import $1")
 			}
 		}
 		return lines
@@ -102,13 +149,7 @@ func join(parts []part) string {
 // differs from after, with what replaces them.
 func difference(before, after string) (oldString, newString string) {
 	old, fresh := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
-	head, tail := 0, 0
-	for head < min(len(old), len(fresh)) && old[head] == fresh[head] {
-		head++
-	}
-	for tail < min(len(old), len(fresh))-head && old[len(old)-1-tail] == fresh[len(fresh)-1-tail] {
-		tail++
-	}
+	head, tail := commonEnds(old, fresh)
 	for {
 		oldString = strings.Join(old[head:len(old)-tail], "")
 		isUnique := !isBlank(oldString) && strings.Index(before, oldString) == strings.LastIndex(before, oldString)
@@ -119,12 +160,28 @@ func difference(before, after string) (oldString, newString string) {
 	}
 }
 
+// commonEnds returns how many items two lists share at their starts, and how many more at their ends.
+func commonEnds[T comparable](a, b []T) (head, tail int) {
+	shorter := min(len(a), len(b))
+	for head < shorter && a[head] == b[head] {
+		head++
+	}
+	for tail < shorter-head && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	return head, tail
+}
+
 // codeIn returns the code of a reply that was to be one fenced block. A server that began the
 // reply for the model leaves out the opening fence, and a stop sequence the closing one.
 func codeIn(reply, fence string) string {
 	lines := slices.Collect(strings.Lines(reply))
 	isFence := func(line string) bool { return strings.HasPrefix(line, fence) }
 	first := slices.IndexFunc(lines, isFence)
+	// A model may close the block at once, and open one of its own after some words.
+	if named := slices.IndexFunc(lines, func(line string) bool { return isFence(line) && strings.TrimSpace(line) != fence }); first == 0 && named > 0 {
+		first = named
+	}
 	if first >= 0 && (first == 0 || strings.TrimSpace(lines[first]) != fence) {
 		lines = lines[first+1:]
 		first = slices.IndexFunc(lines, isFence)

@@ -34,6 +34,22 @@ func TestMergeIndentsAMethod(t *testing.T) {
 	}
 }
 
+func TestMergePutsMethodsInTheirClass(t *testing.T) {
+	const python = "class Cart:\n    def add(self):\n        pass\n\n    def size(self):\n        return 0\n"
+	const script = "class Cart {\n  add() {\n    go();\n  }\n\n  size() {\n    return 0;\n  }\n}\n"
+	for _, c := range [][3]string{
+		{python, "def size(self):\n    return 1\n", strings.Replace(python, "0", "1", 1)},
+		{python, "class Cart:\n    def size(self):\n        return 1\n", strings.Replace(python, "0", "1", 1)},
+		{python, "    def clear(self):\n        pass\n", python + "\n    def clear(self):\n        pass\n"},
+		{script, "size() {\n  return 1;\n}\n", strings.Replace(script, "0", "1", 1)},
+		{script, "class Cart {\n  size() {\n    return 1;\n  }\n}\n", strings.Replace(script, "0", "1", 1)},
+	} {
+		if got := merge(c[0], c[1], func(string) bool { return false }); got != c[2] {
+			t.Errorf("%q gave\n%s", c[1], got)
+		}
+	}
+}
+
 func TestCodeInAReply(t *testing.T) {
 	for _, reply := range []string{"x = 1\n", "x = 1\n```", "```\nx = 1\n```\nDone.", "Here:\n```python\nx = 1\n```\nDone."} {
 		if got := codeIn(reply, "```"); got != "x = 1\n" {
@@ -43,7 +59,7 @@ func TestCodeInAReply(t *testing.T) {
 }
 
 func someCode() *rapid.Generator[string] {
-	lines := rapid.SampledFrom([]string{"\n", "def a():\n", "func b() {\n", "}\n", "# é\n", "    return 1\n", "    def c(self):\n", "x = 1\n", strings.Repeat("word ", 90) + "\n", "end"})
+	lines := rapid.SampledFrom([]string{"\n", "def a():\n", "class K:\n", "func b() {\n", "}\n", "# é\n", "    return 1\n", "    def c(self):\n", "x = 1\n", strings.Repeat("word ", 90) + "\n", "end"})
 	return rapid.Map(rapid.SliceOfN(lines, 1, 40), func(lines []string) string { return strings.Join(lines, "") })
 }
 
@@ -61,6 +77,18 @@ func TestPartsAddUpAndAnUnchangedRewriteChangesNothing(t *testing.T) {
 		}
 		if got := merge(code, code, func(string) bool { return false }); got != code && !isBlank(code) {
 			t.Fatalf("merged to %q", got)
+		}
+	})
+}
+
+func TestMergeLosesNoDefinition(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		old, written := someCode().Draw(t, "old"), someCode().Draw(t, "written")
+		merged := merge(old, written, func(string) bool { return false })
+		for _, p := range split(old) {
+			if p.name != "" && !strings.Contains(merged, p.heading()) {
+				t.Fatalf("%s is gone from %q", p.name, merged)
+			}
 		}
 	})
 }

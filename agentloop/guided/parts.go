@@ -10,15 +10,18 @@ import (
 
 // maxPartTokens is the most that a model is asked to write again at once. Small models
 // drop or alter lines when they copy more.
-const maxPartTokens = 480
+const maxPartTokens = 330
 
 var (
 	definition = regexp.MustCompile(`^\s*(?:(?:export|default|pub|public|private|protected|static|async|abstract|final)\s+)*` +
-		`(?:(?:def|class|func|function\*?|fn|type|struct|enum|interface|trait|impl|const|let|var)\s+(?:\([^)]*\)\s*)?([\pL_$][\pL\pN_$]*)|([\pL_$][\pL\pN_$]*)\s*(?:=[^=]|\(.*\)\s*\{\s*$))`)
+		`(?:(?:def|class|func|function\*?|fn|type|struct|enum|interface|trait|impl|const|let|var)\s+(?:\([^)]*\)\s*)?([\pL_$][\pL\pN_$]*)|([\pL_$][\pL\pN_$.]*)\s*(?:=[^=]|\(.*\)\s*\{\s*$))`)
 	// A leader belongs to the definition below it.
 	leader = regexp.MustCompile(`^\s*(?://|#|/\*|\*|@)`)
 	// A continuation belongs to the lines above it.
 	continuation = regexp.MustCompile(`^\s*(?:[)\]}]|else\b|elif\b|except\b|finally\b|end\b)`)
+	container    = regexp.MustCompile(`^(?:\w+ )*(?:class|impl|module|namespace|object|describe)\b`)
+	// A testCall opens a test that has a title and no name.
+	testCall     = regexp.MustCompile(`^\s*(?:test|it)\(\s*["'\x60](.+?)["'\x60]\s*,`)
 	controlWords = []string{"if", "for", "while", "switch", "catch"}
 )
 
@@ -61,26 +64,51 @@ func splitAt(lines []string, depth int) []part {
 	return parts
 }
 
-// smallParts is split, with each part that is too long to write again cut further: a class
-// at its methods, and anything else by length.
-func smallParts(text string) []part {
+// members cuts a class at its methods. Anything else stays whole.
+func members(whole part) []part {
+	lines := slices.Collect(strings.Lines(whole.text))
+	if !container.MatchString(whole.heading()) {
+		return []part{whole}
+	}
+	outer := leastIndent(lines)
+	return splitAt(lines, leastIndent(slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return indentOf(line) <= outer })))
+}
+
+// functionsIn cuts text at its functions and methods.
+func functionsIn(text string) []part {
 	var parts []part
 	for _, whole := range split(text) {
-		if isSmall(whole.text) {
-			parts = append(parts, whole)
-			continue
-		}
-		lines := slices.Collect(strings.Lines(whole.text))
-		outer := leastIndent(lines)
-		inner := leastIndent(slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return indentOf(line) <= outer+1 }))
-		for _, member := range splitAt(lines, inner) {
-			for rest := member.text; rest != ""; {
-				start := prompt.Head(rest, maxPartTokens)
-				parts, rest = append(parts, part{member.name, start}), rest[len(start):]
-			}
+		parts = append(parts, members(whole)...)
+	}
+	return parts
+}
+
+// smallParts is functionsIn, with each part that is too long to write again cut further.
+func smallParts(text string) []part {
+	var parts []part
+	for _, function := range functionsIn(text) {
+		for rest := function.text; rest != ""; {
+			start := prompt.Head(rest, maxPartTokens)
+			parts, rest = append(parts, part{function.name, start}), rest[len(start):]
 		}
 	}
 	return parts
+}
+
+// openingOf returns a function's comment, its first line and its docstring.
+func openingOf(function string) string {
+	const quotes = `"""`
+	var opening strings.Builder
+	opened, inDocstring := false, false
+	for line := range strings.Lines(function) {
+		if opened && !inDocstring && !strings.HasPrefix(strings.TrimSpace(line), quotes) {
+			break
+		}
+		opening.WriteString(line)
+		opened = opened || (!isBlank(line) && !leader.MatchString(line))
+		inDocstring = inDocstring != (strings.Count(line, quotes) == 1)
+	}
+	return opening.String()
 }
 
 // heading is the first line of a part that is no comment.
@@ -94,6 +122,9 @@ func (p part) heading() string {
 }
 
 func definedBy(line string) string {
+	if title := testCall.FindStringSubmatch(line); title != nil {
+		return title[1]
+	}
 	match := definition.FindStringSubmatch(line)
 	if match == nil || slices.Contains(controlWords, match[2]) {
 		return ""

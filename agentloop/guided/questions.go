@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"path"
+	"slices"
 	"strings"
 
 	"myai-relay/agentloop/prompt"
@@ -12,8 +13,8 @@ import (
 const (
 	role = "You are a careful programmer. You make exactly the change that is asked for, and no other."
 	// failureTokens is for a failing check's output.
-	failureTokens = 300
-	choiceTokens  = 150
+	failureTokens = 220
+	choiceTokens  = 250
 )
 
 // languages names the fence of each kind of file that a request may ask to create.
@@ -28,16 +29,22 @@ func languageOf(name string) string { return languages[path.Ext(name)] }
 
 func quote(name, text string) string { return name + "\n" + prompt.Fenced(languageOf(name), text) }
 
-// question puts the request after the code and the failure, where a small model heeds it.
+// question puts the request and the failure after the code, where a small model heeds them.
 func (r *run) question(shown []string, order string) Question {
-	parts := shown
-	if r.Failure != "" {
-		parts = append(parts[:len(parts):len(parts)], "The tests fail:\n"+prompt.Fenced("", prompt.ClipOutput(r.Failure, failureTokens)))
+	ask := []string{"Request: " + r.Request}
+	failure := prompt.Fenced("", prompt.ClipOutput(r.Failure, failureTokens))
+	if r.Failure != "" && r.ownFault {
+		ask = []string{"This code was just changed for the request: " + r.Request, "Now the tests fail:\n" + failure}
+	} else if r.Failure != "" {
+		ask = append(ask, "The tests fail:\n"+failure)
 	}
-	text := strings.Join(append(parts[:len(parts):len(parts)], "Request: "+r.Request, order), "\n\n")
+	return r.plainQuestion(slices.Concat(shown, ask, []string{order}))
+}
+
+func (r *run) plainQuestion(paragraphs []string) Question {
 	return Question{Messages: []prompt.Message{
 		{Role: prompt.RoleSystem, Text: role + prompt.Instructions(r.Workspace)},
-		{Role: prompt.RoleUser, Text: r.Context + text},
+		{Role: prompt.RoleUser, Text: r.Context + strings.Join(paragraphs, "\n\n")},
 	}}
 }
 

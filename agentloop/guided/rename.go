@@ -2,6 +2,7 @@ package guided
 
 import (
 	"context"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,22 +16,20 @@ import (
 const maxRenamedFiles = 30
 
 var (
-	// newName matches the name that something is to get, and what follows it.
-	newName  = regexp.MustCompile("(?is)\\b(?:to|into|as|en|call it|called|named) `?(?:\\w+\\.)?(\\w+)(.*)")
 	grepPath = regexp.MustCompile(`(?m)^([^\s:][^:\n]*):\d+:`)
 )
 
 // rename replaces a name in every file, if that is the request and the name cannot be an ordinary word.
 // A model that copies each file for this is slower, and misses places.
-func (r *run) rename(ctx context.Context) (changed bool, err error) {
-	from, to := r.renaming()
+func (r *run) rename(ctx context.Context) error {
+	from, to, err := r.renaming(ctx)
 	if from == "" {
-		return false, nil
+		return err
 	}
 	pattern := `\b` + from + `\b`
 	found, err := r.host.Call(ctx, "grep", map[string]string{"pattern": pattern})
 	if err != nil || found.Status != event.StatusOK {
-		return false, err
+		return err
 	}
 	paths := map[string]bool{}
 	var files []*file
@@ -40,43 +39,43 @@ func (r *run) rename(ctx context.Context) (changed bool, err error) {
 		}
 	}
 	if len(files) > maxRenamedFiles {
-		return false, nil
+		return nil
 	}
 	name := regexp.MustCompile(pattern)
 	for _, f := range files {
 		if err := r.load(ctx, f); err != nil {
-			return changed, err
+			return err
 		}
-		saved, err := r.save(ctx, f, name.ReplaceAllLiteralString(f.text, to))
-		if changed = changed || saved; err != nil {
-			return changed, err
+		if err := r.try(ctx, f, name.ReplaceAllLiteralString(f.text, to)); err != nil {
+			return err
 		}
 	}
-	return changed, nil
+	return nil
 }
 
-// renaming returns the two names of a request that only renames one thing that the project defines.
-func (r *run) renaming() (from, to string) {
-	match := newName.FindStringSubmatch(r.Request)
-	if match == nil || !intent.Renames(r.Request) {
-		return "", ""
-	}
-	// "And update the callers" asks for nothing more.
-	if rest := strings.NewReplacer("update", "", "fix", "").Replace(strings.ToLower(match[2])); intent.Of(rest) == intent.Change || strings.Contains(rest, "only") {
-		return "", ""
-	}
-	for _, word := range intent.Words(strings.TrimSuffix(r.Request, match[0])) {
-		if isCodeName(word) && r.defines(word) {
-			if from != "" && from != word {
-				return "", ""
-			}
-			from = word
+// renaming has the model pick the two names out of a request that only renames something which the project defines.
+func (r *run) renaming(ctx context.Context) (from, to string, err error) {
+	var defined, others []string
+	for _, word := range intent.Words(r.Request) {
+		if !r.defines(word) {
+			others = append(others, word)
+		} else if isCodeName(word) {
+			defined = append(defined, word)
 		}
 	}
-	if r.defines(match[1]) {
-		return "", ""
+	if !intent.OnlyRenames(r.Request) || len(defined) == 0 || len(others) == 0 {
+		return "", "", nil
 	}
-	return from, match[1]
+	question := r.question(nil, `What is to be renamed, and to what? Answer in JSON: {"old_name": "…", "new_name": "…"}`)
+	question.Format = json.RawMessage(object(`"old_name":`+oneOf(defined)+`,"new_name":`+oneOf(others), "old_name", "new_name"))
+	var names struct {
+		Old string `json:"old_name"`
+		New string `json:"new_name"`
+	}
+	if err := askJSON(ctx, r.host, question, &names); err != nil || !slices.Contains(defined, names.Old) || !slices.Contains(others, names.New) {
+		return "", "", err
+	}
+	return names.Old, names.New, nil
 }
 
 // defines reports whether a file that was found defines a name.

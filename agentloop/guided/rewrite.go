@@ -2,44 +2,113 @@ package guided
 
 import (
 	"context"
-	"fmt"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
+	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/intent"
 	"myai-relay/agentloop/prompt"
 )
 
-// relatedTokens is for the other files that are shown beside the one to write.
-const relatedTokens = 700
+const (
+	// shownTokens is the most that is shown of the file to write, and relatedTokens of the others beside it.
+	shownTokens, relatedTokens = 1200, 700
+	warningTokens              = 60
+)
 
-const diagnosisTokens = 90
+var packageLine = regexp.MustCompile(`(?m)^package [\w.]+;?\n`)
 
-// rewrite has the model write a small file again, or a part of a long one. It reports whether the file changed.
-func (r *run) rewrite(ctx context.Context, f *file, round int) (changed bool, err error) {
+// rewrite has the model write a small file again, or a part of a long one.
+func (r *run) rewrite(ctx context.Context, f *file) error {
+	f.rewrittenFor = append(f.rewrittenFor, r.Failure)
 	if err := r.load(ctx, f); err != nil {
-		return false, err
+		return err
 	}
-	parts := []part{{text: f.text}}
-	if !f.missing && (!f.whole || !isSmall(f.text)) {
-		if parts, err = r.chooseParts(ctx, f, round); err != nil {
-			return false, err
+	text, err := r.draft(ctx, f)
+	if err != nil {
+		return err
+	}
+	return r.try(ctx, f, text)
+}
+
+// redo has the model start again from the files as they were, warned of what its first change broke.
+func (r *run) redo(ctx context.Context) error {
+	warned := *r
+	warned.Failure = ""
+	warned.Request += "\nTake care that the change does not cause this error:\n" + prompt.Head(prompt.Failures(r.Failure), warningTokens)
+	for _, f := range r.files {
+		if !f.isChanged() || f.missing || !r.isBlamed(f) {
+			continue
+		}
+		asItWas := *f
+		asItWas.text, asItWas.missing = *f.original, *f.original == ""
+		text, err := warned.draft(ctx, &asItWas)
+		if err != nil || text == "" {
+			return err
+		}
+		return r.try(ctx, f, text)
+	}
+	return nil
+}
+
+// draft returns the text that the model gives a file. That is the present one if its answer is of no use.
+func (r *run) draft(ctx context.Context, f *file) (string, error) {
+	old, opening := f.text, ""
+	if prompt.EstimateTokens(old) > shownTokens {
+		chosen, err := r.choosePart(ctx, f)
+		if old = chosen.text; old == "" {
+			return f.text, err
 		}
 	}
-	text := f.text
-	for _, p := range parts {
-		written, err := r.write(ctx, f, p.text)
-		if err != nil {
-			return false, err
-		}
-		if isCodeFor(p.text, written) {
-			text = strings.Replace(text, p.text, merge(p.text, written, r.mayGo), 1)
+	shown, order := append(r.related(f), quote(f.path, old)), "Write "+f.path+" again, in full, with this change. Keep everything else exactly as it is."
+	switch isWhole := f.whole && isSmall(f.text); {
+	case f.missing:
+		shown, order, opening = r.related(f), "Write the new file "+f.path+". Put only the new code in it, and repeat nothing from the other files.", r.packageClause(f)
+	case isWhole && r.Failure != "":
+		order = "There is a bug in " + f.path + ". Write " + f.path + " again with the bug fixed, so that the tests pass."
+	case isSmall(old) && !isWhole:
+		order = "Write only this part of " + f.path + " again, with the change that is needed."
+	case !isWhole:
+		order = "Write only the function of " + f.path + " that must change, or the new one. Do not repeat the rest of the file."
+	}
+	written, err := r.askCode(ctx, r.question(shown, order), f, opening)
+	if !isCodeFor(old, written) {
+		return f.text, err
+	}
+	return strings.Replace(f.text, old, merge(old, written, r.mayGo), 1), nil
+}
+
+// packageClause returns the line with which a new file must begin, if the files beside it have one.
+func (r *run) packageClause(created *file) string {
+	for _, f := range r.files {
+		if path.Dir(f.path) == path.Dir(created.path) && path.Ext(f.path) == path.Ext(created.path) && !f.isTest() {
+			if clause := packageLine.FindString(f.text); clause != "" {
+				return clause + "\n"
+			}
 		}
 	}
-	if changed, err = r.save(ctx, f, text); !changed {
-		f.fruitless++
+	return ""
+}
+
+// askCode returns the block of code that answers a question and begins with opening, or nothing if the reply was cut.
+func (r *run) askCode(ctx context.Context, question Question, f *file, opening string) (string, error) {
+	fence := prompt.FenceFor(f.text)
+	question.Prefill, question.Stop = fence+languageOf(f.path)+"\n"+opening, []string{"\n" + fence + "\n"}
+	reply, complete, err := r.host.Ask(ctx, question)
+	if !complete {
+		return "", err
 	}
-	return changed, err
+	code := codeIn(reply, fence)
+	// Models like to head a file with its name.
+	if first, rest, _ := strings.Cut(code, "\n"); leader.MatchString(first) && strings.HasSuffix(first, path.Base(f.path)) && !strings.Contains(f.text, first) {
+		code = rest
+	}
+	if !strings.Contains(code, strings.TrimSpace(opening)) {
+		code = opening + code
+	}
+	return code, nil
 }
 
 // mayGo reports whether the request could mean a definition to disappear.
@@ -56,53 +125,33 @@ func (r *run) mayGo(name string) bool {
 	return len(stemsOf(name)) > 0 || slices.Contains(intent.Words(r.Request), name)
 }
 
-// write returns the model's new version of old, or nothing if its reply was cut.
-func (r *run) write(ctx context.Context, f *file, old string) (string, error) {
-	shown, order := r.related(f), "Write the new file "+f.path+"."
-	if !f.missing {
-		shown = append(shown, quote(f.path, old))
-		order = fmt.Sprintf("Write %s again, in full, with this change. Keep everything else exactly as it is.", f.path)
-	}
-	if old != f.text {
-		order = "Write only this part of " + f.path + " again, with this change. Keep the rest of the part exactly as it is."
-	}
-	question := r.question(shown, order)
-	if r.Failure != "" || f.fruitless > 0 {
-		// Asked outright, a small model copies the fault along with the rest.
-		diagnosis := r.question(shown, "Say in one or two sentences which line of "+f.path+" is wrong, and what it should be.")
-		diagnosis.Stop, diagnosis.MaxTokens = []string{"```"}, diagnosisTokens
-		cause, _, err := r.host.Ask(ctx, diagnosis)
-		if err != nil {
-			return "", err
-		}
-		question.Messages = append(diagnosis.Messages, prompt.Message{Role: prompt.RoleAssistant, Text: cause}, prompt.Message{Role: prompt.RoleUser, Text: order})
-	}
-	fence := prompt.FenceFor(old)
-	question.Prefill, question.Stop = fence+languageOf(f.path)+"\n", []string{"\n" + fence + "\n"}
-	reply, complete, err := r.host.Ask(ctx, question)
-	if !complete {
-		return "", err
-	}
-	return codeIn(reply, fence), err
-}
-
-// related quotes the files that a change must agree with: those that were changed, then those that are named.
+// related quotes the files that a change must agree with: the failing tests, those that were changed, then those that are named.
 func (r *run) related(target *file) []string {
-	var shown []string
-	left := relatedTokens
+	shown, left := r.failingTests(), relatedTokens
 	for _, wanted := range []func(*file) bool{
 		(*file).isChanged,
 		func(f *file) bool {
-			return f.original == nil && f.isNamed() && (!f.isTest() || target.isTest()) && r.Failure == ""
+			return f.original == nil && (f.isNamed() || target.missing) && (!f.isTest() || target.isTest()) && r.Failure == ""
 		},
 	} {
 		for _, f := range r.files {
-			if size := prompt.EstimateTokens(f.text); f != target && wanted(f) && size > 0 && size <= left {
-				shown, left = append(shown, quote(f.path, f.text)), left-size
+			text := r.namedIn(f, target)
+			if size := prompt.EstimateTokens(text); f.path != target.path && wanted(f) && size > 0 && size <= left {
+				shown, left = append(shown, quote(f.path, text)), left-size
 			}
 		}
 	}
 	return shown
+}
+
+// namedIn returns the definitions in a file that the request names, if that is why the file was found, and else all of it.
+func (r *run) namedIn(f, target *file) string {
+	words := intent.Words(r.Request)
+	named := slices.DeleteFunc(split(f.text), func(p part) bool { return !slices.Contains(words, p.name) })
+	if f.reason != event.ChunkDefinition || len(named) == 0 || target.isTest() {
+		return f.text
+	}
+	return join(named)
 }
 
 // isCodeFor tells code from the prose of a model that did not begin its reply as asked.

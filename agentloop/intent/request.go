@@ -46,13 +46,15 @@ var (
 
 	reportsFault = regexp.MustCompile(`(?i)\b(?:should|shouldn't|must|needs? to|instead of|crash\w*|fail(?:s|ing)|wrong|broken|bug|devrait|doit|au lieu d|plante)`)
 
-	failure   = regexp.MustCompile(`(?i)\b(?:fail\w*|pass(?:es|ing)?|red|green|broken|broke|[ée]chou\w*|passe\w*)\b`)
-	tests     = regexp.MustCompile(`(?i)\b(?:tests?|specs?|suite|ci|build)\b`)
-	renames   = regexp.MustCompile(`(?i)\b(?:renam|renomm|call it |be (?:called|named) )`)
-	removes   = regexp.MustCompile(`(?i)\b(?:remov|delet|drop|get rid|mov(?:e|ing)\b|supprim|retir|d[ée]plac)`)
-	commands  = regexp.MustCompile(`(?i)(?:^|\b(?:and|then|et|puis) |[.,] )(?:commit|push|install|deploy|start|publish|installe)\b`)
-	codeWords = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
-	paths     = regexp.MustCompile(`[\pL\pN_.-]*(?:/[\pL\pN_.-]+)*\.[A-Za-z]\w{0,5}\b`)
+	failure        = regexp.MustCompile(`(?i)\b(?:fail\w*|pass(?:es|ing)?|red|green|broken|broke|[ée]chou\w*|passe\w*)\b`)
+	tests          = regexp.MustCompile(`(?i)\b(?:tests?|specs?|suite|ci|build)\b`)
+	renames        = regexp.MustCompile(`(?i)\b(?:renam|renomm|call it |be (?:called|named) )`)
+	beyondRenaming = regexp.MustCompile(`(?i)\b(?:only|except|not|add|remove|delete|make|return|move|seulement|sauf|ajoute)\b|n't`)
+	crashes        = regexp.MustCompile(`(?i)\b(?:crash|panic|throws|raises|bug|plante)`)
+	removes        = regexp.MustCompile(`(?i)\b(?:remov|delet|drop|get rid|mov(?:e|ing)\b|supprim|retir|d[ée]plac)`)
+	commands       = regexp.MustCompile(`(?i)(?:^|\b(?:and|then|et|puis) |[.,] )(?:commit|push|install|deploy|start|publish|installe)\b`)
+	codeWords      = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
+	paths          = regexp.MustCompile(`[\pL\pN_.-]*(?:/[\pL\pN_.-]+)*\.[A-Za-z]\w{0,5}\b`)
 )
 
 // Of returns what a request asks for.
@@ -89,6 +91,16 @@ func ChangesTests(request string) bool {
 
 // Renames reports whether a request speaks of renaming.
 func Renames(request string) bool { return renames.MatchString(request) }
+
+// OnlyRenames reports whether a request is for a new name everywhere, and for nothing else.
+func OnlyRenames(request string) bool {
+	return len(renames.FindAllString(request, 2)) == 1 && !beyondRenaming.MatchString(request)
+}
+
+// ReportsFailure reports whether a request speaks of something that the tests might show.
+func ReportsFailure(request string) bool {
+	return AboutFailingTests(request) || crashes.MatchString(request)
+}
 
 // Removes reports whether a request speaks of removing or moving something.
 func Removes(request string) bool { return removes.MatchString(request) }

@@ -216,6 +216,9 @@ func (b *Backend) show(ctx context.Context, name, digest string) (facts, error) 
 	m.chats = can(model.CapabilityCompletion) || can(model.CapabilityTools) || len(shown.Capabilities) == 0
 	m.Name, m.Tools, m.Vision = name, can(model.CapabilityTools), can(model.CapabilityVision)
 	m.Cloud = shown.RemoteHost != "" || strings.HasSuffix(name, ":cloud") || strings.HasSuffix(name, "-cloud")
+	if count, ok := shown.ModelInfo["general.parameter_count"].(float64); ok {
+		m.Parameters = int64(count)
+	}
 	m.trained, m.cacheBytesPerToken = modelNumber(shown.ModelInfo, "context_length"), cacheBytesPerToken(shown.ModelInfo)
 	// Older versions of Ollama do not list a model's levels.
 	if m.thinking = shown.Thinking; m.thinking == nil && can(model.CapabilityThinking) {

@@ -143,7 +143,8 @@ func (b *Backend) list(ctx context.Context) ([]facts, error) {
 			ID     string `json:"id"`
 			Window int    `json:"max_model_len"` // vLLM
 			Meta   struct {
-				Size int64 `json:"size"` // llama.cpp
+				Size       int64 `json:"size"` // llama.cpp
+				Parameters int64 `json:"n_params"`
 			} `json:"meta"`
 			Status any `json:"status"` // llama.cpp's router makes it an object.
 		} `json:"data"`
@@ -157,7 +158,7 @@ func (b *Backend) list(ctx context.Context) ([]facts, error) {
 		if strings.Contains(strings.ToLower(listed.ID), "embed") {
 			continue
 		}
-		m := facts{ModelInfo: event.ModelInfo{Name: listed.ID, Size: listed.Meta.Size, Tools: true, Vision: true}, window: listed.Window}
+		m := facts{ModelInfo: event.ModelInfo{Name: listed.ID, Size: listed.Meta.Size, Parameters: listed.Meta.Parameters, Tools: true, Vision: true}, window: listed.Window}
 		if status, ok := listed.Status.(map[string]any); ok {
 			routed = true
 			b.addRouted(ctx, &m, status["value"])

@@ -11,7 +11,7 @@ var (
 	// failureLine matches what test runners and compilers print about a failure.
 	failureLine = regexp.MustCompile(`^E  |^>  |^\s*(?:not ok|--- FAIL|FAIL|ERROR|panic:|✖|✗|●)|\w(?:Error|Exception)\b|\berror(?:\[\w+\])?:|^\s*(?:expected|actual):|^\s*\S+\.\w+:\d+(?::\d+)?: `)
 	// noiseLine matches rules, and the frames of a runtime's own stack.
-	noiseLine = regexp.MustCompile(`^[\s=_~^-]*$|\(?node:internal/|node:async_hooks|^\s*(?:=== RUN|--- PASS|ok |✔|✓)`)
+	noiseLine = regexp.MustCompile(`^[\s=_~^-]*$|\(?node:internal/|node:async_hooks|^\s*(?:=== RUN|--- PASS|ok |✔|✓|ℹ)`)
 )
 
 const commandTool = "run_command"
@@ -19,8 +19,33 @@ const commandTool = "run_command"
 // linesAfterFailure is how many lines after a failure's first may explain it.
 const linesAfterFailure = 5
 
+// Failures returns the lines of a command's output that tell of a failure.
+func Failures(output string) string {
+	return strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(output)), func(line string) bool { return !failureLine.MatchString(line) }), "")
+}
+
+// FailsLess reports whether a run of a command has some of an earlier run's failures, and no other.
+func FailsLess(output, earlier string) bool {
+	now, before := timeless(Failures(output)), timeless(Failures(earlier))
+	return len(now) > 0 && len(now) < len(before) && !slices.ContainsFunc(now, func(line string) bool { return !slices.Contains(before, line) })
+}
+
+var number = regexp.MustCompile(`[\d.]+`)
+
+// timeless returns the lines of a text without their numbers, which differ from run to run.
+func timeless(text string) []string {
+	return slices.Collect(strings.Lines(number.ReplaceAllString(text, "")))
+}
+
+// NamesFailure reports whether a command's output names a test on a line about a failure.
+func NamesFailure(output, test string) bool {
+	name := regexp.MustCompile(regexp.QuoteMeta(test) + `(?:$|\W)`)
+	return slices.ContainsFunc(strings.Split(output, "\n"), func(line string) bool { return failureLine.MatchString(line) && name.MatchString(line) })
+}
+
 // ClipOutput fits a command's output into about so many tokens. It keeps the last line,
 // which says how the command ended, then the lines about failures, then as much of the end as fits.
+// A line that is repeated is kept once.
 func ClipOutput(output string, tokens int) string {
 	if EstimateTokens(output) <= tokens {
 		return output
@@ -28,8 +53,9 @@ func ClipOutput(output string, tokens int) string {
 	const gapTokens, maxLineTokens = 6, 80
 	lines := strings.Split(strings.TrimRight(output, "\n"), "\n")
 	kept := make([]bool, len(lines))
+	said := map[string]bool{}
 	keep := func(i int) {
-		if i >= len(lines) || kept[i] || noiseLine.MatchString(lines[i]) {
+		if i >= len(lines) || kept[i] || said[lines[i]] || noiseLine.MatchString(lines[i]) {
 			return
 		}
 		cost := min(EstimateTokens(lines[i]), maxLineTokens) + 1
@@ -37,7 +63,7 @@ func ClipOutput(output string, tokens int) string {
 			cost += gapTokens
 		}
 		if cost <= tokens || i == len(lines)-1 {
-			kept[i], tokens = true, tokens-cost
+			kept[i], said[lines[i]], tokens = true, true, tokens-cost
 		}
 	}
 	keep(len(lines) - 1)

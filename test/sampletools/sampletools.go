@@ -20,7 +20,7 @@ func Offer(workspace event.Workspace) event.Workspace {
 	}
 	for _, tool := range workspace.ToolSpecs {
 		if tool.Name == "task" { // A client names it last.
-			workspace.Tools = append(workspace.Tools, "search_codebase", "ask_user")
+			workspace.Tools = append(workspace.Tools, "search_codebase", "ask_user", event.TodoTool)
 		}
 		workspace.Tools = append(workspace.Tools, tool.Name)
 	}
