@@ -169,7 +169,7 @@ class Gathering {
     await survey.run(ripgrep);
     for (const real of editor?.unsavedFiles() ?? []) {
       const path = within(survey.folder, real);
-      if (path) survey.scan(path, editor?.unsavedText(real) ?? "");
+      if (path && survey.files.includes(path)) survey.scan(path, editor?.unsavedText(real) ?? "");
     }
   }
 

@@ -28,7 +28,8 @@ export function shortlist(surveys: Survey[], { needles, symbols }: Wanted): Shor
 
   const files: (Shortlist["files"][number] & { score: number })[] = [];
   for (const survey of surveys) {
-    for (const path of survey.files) {
+    // A listing that ran out of time may lack files that a search has reached.
+    for (const path of new Set([...survey.files, ...survey.symbols.keys(), ...survey.needles.keys()])) {
       const counts = survey.needles.get(path);
       const held = survey.symbols.get(path);
       const lower = path.toLowerCase();

@@ -12,7 +12,7 @@ import { Pace } from "../pace.ts";
 import { walkFiles } from "../walk.ts";
 
 /** A large workspace is searched for this long, and whatever was found by then is used. */
-const largeMillis = 120;
+const largeMillis = 140;
 /** A small one is searched to its end, so that a busy machine gives the same result. */
 const smallMillis = 1200;
 const largeFiles = 2000;
@@ -61,11 +61,12 @@ export class Survey {
           if (word) note(relative(path), word);
         },
       );
-    await Promise.all([
-      this.ripgrep(ripgrep, ["--files"], (path) => this.files.push(relative(path))),
-      search(symbols, ["--word-regexp"], (path, word) => this.noteSymbol(path, word)),
-      search(longestFirst(needles), ["--ignore-case"], (path, word) => this.noteNeedle(path, word)),
-    ]);
+    const listing = this.ripgrep(ripgrep, ["--files"], (path) => this.files.push(relative(path)));
+    // Time may run out, and a named symbol matters more than the other words.
+    await search(symbols, ["--word-regexp"], (path, word) => this.noteSymbol(path, word));
+    if (!this.overdue)
+      await search(longestFirst(needles), ["--ignore-case"], (path, word) => this.noteNeedle(path, word));
+    await listing;
   }
 
   /** Replaces what is known of a file. */
