@@ -47,18 +47,22 @@ interface Entry {
   line: number;
 }
 
-/** A file with a syntax error allows and runs nothing, but keeps the restrictions that can be made out. */
+/** Throws if a restriction may be lost. A file with a lesser syntax error restricts, but allows and runs nothing. */
 export function readSettings(text: string, report: Report): Definition {
   const { root, error } = parseFields(text, "json");
   if (error) {
+    const rules = salvageRestrictions(text, report);
+    if (!rules) throw error;
     report.broken(error);
-    return { path: report.path, rules: salvageRestrictions(text, report), hooks: [] };
+    return { path: report.path, rules, hooks: [] };
   }
-  const rules = (effect: Effect) =>
-    (report.tolerate(() => root.get("permissions").get(effect).items()) ?? []).flatMap(
-      (item) => report.tolerate(() => readRule({ text: item.text(), line: item.line }, effect, report)) ?? [],
-    );
-  const restrictions = joinRules({ ask: rules("ask"), deny: rules("deny") });
+  const items = (effect: Effect) => root.get("permissions").get(effect).items();
+  const read = (item: Field, effect: Effect) =>
+    readRule({ text: item.text(), line: item.line }, effect, report);
+  const restrictions = joinRules({
+    ask: items("ask").flatMap((item) => read(item, "ask")),
+    deny: items("deny").flatMap((item) => read(item, "deny")),
+  });
   report.tolerate(() => {
     root.reportOthers(["$schema", "permissions", "hooks"], report);
     const permissions = root.get("permissions");
@@ -67,19 +71,29 @@ export function readSettings(text: string, report: Report): Definition {
   });
   // The file's permissions may rest on its hooks, so a broken hook holds them back.
   const hooks = report.tolerate(() => readHooks(root.get("hooks"), report));
-  const allow = hooks ? rules("allow") : [];
+  const allowed = (hooks && report.tolerate(() => items("allow"))) ?? [];
+  const allow = allowed.flatMap((item) => report.tolerate(() => read(item, "allow")) ?? []);
   return { path: report.path, rules: { ...restrictions, allow }, hooks: hooks ?? [] };
 }
 
-/** Finds the lists by their text, since a parser loses its way at a comment or a missing comma. */
-function salvageRestrictions(text: string, { path, tools }: Report): RuleSet {
+/** A string and its colon, a comment, a plain value, or any other sign. */
+const jsonToken = /("(?:\\.|[^"\\\n])*")(\s*:)?|\/\/.*|\/\*[\s\S]*?\*\/|[-\d.]+|true|false|null|\S/g;
+
+/**
+ * Finds the lists by their text, since a parser loses its way at a comment or a missing comma.
+ * Undefined if some text is not JSON at all, such as a rule in other quotes.
+ */
+function salvageRestrictions(text: string, { path, tools }: Report): RuleSet | undefined {
   const rules = joinRules();
   let list: "ask" | "deny" | undefined;
-  for (const [token, quoted, colon] of text.matchAll(/("(?:\\.|[^"\\\n])*")(\s*:)?|\]/g)) {
-    if (colon || token === "]") list = (["ask", "deny"] as const).find((key) => quoted === `"${key}"`);
-    else if (list) {
+  for (const [token, quoted, colon] of text.matchAll(jsonToken)) {
+    const key = (["ask", "deny"] as const).find((effect) => quoted === `"${effect}"`);
+    if (key || colon || token === "]") list = key;
+    else if (token.length === 1 && !/[[{},:\d]/.test(token)) return undefined;
+    else if (list && quoted) {
       const effect = list;
-      const found = attempt(() => translateRule(JSON.parse(token), effect, path, tools));
+      const found = attempt(() => translateRule(JSON.parse(quoted), effect, path, tools));
+      if (found === undefined) return undefined;
       if (Array.isArray(found)) rules[effect].push(...found);
     }
   }

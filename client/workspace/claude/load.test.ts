@@ -84,7 +84,7 @@ test.each([
   ["---\nname: bad\nwrite_paths: src/*.{a,b}\n---\n", "3 “write_paths” takes patterns"],
   ["---\nname: bad\nhooks:\n  PreToolUse:\n    - command: x\n---\n", "5 “PreToolUse” needs a list"],
   ["---\nname: good\n---\n", "1 .claude/agents/good.md has the name"],
-  [Buffer.from("\uFEFF---\nname: bad\n---\n", "utf16le"), "1 It is not UTF-8"],
+  [Buffer.from("---\nname: café\n---\n", "latin1"), "1 It is not UTF-8"],
   [Buffer.alloc(maxDefinitionBytes + 1, "a"), "1 It is over the limit of 256 KiB"],
 ])("broken file %# is reported with its line, and the others load", async (text, problem) => {
   const fixture = new ProjectFixture({ ...agent("good"), ".claude/agents/worse.md": text });

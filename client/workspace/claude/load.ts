@@ -1,6 +1,10 @@
 // Imported only where there is a .claude folder, since the YAML parser takes time to start.
 
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import { compileRule, joinRules } from "../access/rules.ts";
 import type { ToolTraits } from "../access/traits.ts";
+import { isMissing } from "../errors.ts";
 import { maxAllDefinitionBytes, maxDefinitions, mebibyte } from "../limits.ts";
 import { Pace } from "../pace.ts";
 import { type Definition, type Definitions, noDefinitions } from "./definitions.ts";
@@ -34,9 +38,8 @@ class Loader {
   ) {}
 
   async load(): Promise<Definitions> {
-    const { settings, agents, commands } = this.loaded;
-    for (const path of settingsFiles)
-      if (this.sources.stat(path)) await this.add(settings, path, readSettings);
+    const { agents, commands } = this.loaded;
+    for (const path of settingsFiles) if (this.mayExist(path)) await this.addSettings(path);
     for (const path of this.markdownIn(`${projectFolder}/agents`))
       await this.add(agents, path, (text, report) => checkUnique(readAgent(text, report), agents));
     const folder = `${projectFolder}/commands`;
@@ -49,6 +52,31 @@ class Loader {
     for (const path of unread)
       if (this.sources.stat(path)) this.report(path).unhonoured(1, claudeProblem("definition_unread"));
     return this.loaded;
+  }
+
+  /** A link that leads nowhere, or a folder that is closed to us, may hide a file. */
+  private mayExist(path: string): boolean {
+    if (this.sources.stat(path)) return true;
+    try {
+      return lstatSync(join(this.sources.boundary.folders[0], path)) !== undefined;
+    } catch (error) {
+      return !isMissing(error);
+    }
+  }
+
+  /** Settings that cannot be read may deny anything, so they deny everything. */
+  private async addSettings(path: string): Promise<void> {
+    const { settings } = this.loaded;
+    await this.add(settings, path, readSettings);
+    if (settings.at(-1)?.path === path || this.sources.isFolder(path)) return;
+    const text = "that shuts every tool until the user has mended the error";
+    const deny = this.tools.map(({ name }) => ({
+      ...compileRule(name, "deny", this.tools),
+      text,
+      file: path,
+    }));
+    settings.push({ path, rules: joinRules({ deny }), hooks: [] });
+    this.report(path).broken(claudeProblem("settings_shut_tools"));
   }
 
   private async add<T extends Definition>(

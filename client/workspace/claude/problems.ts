@@ -122,6 +122,10 @@ export const claudeProblem = defineProblems({
     en: "CLAUDE_ENV_FILE is not set here.",
     fr: "CLAUDE_ENV_FILE n’est pas défini ici.",
   },
+  settings_shut_tools: {
+    en: "Its deny and ask rules cannot be read, so every tool is shut until you mend or remove the file.",
+    fr: "Ses règles deny et ask sont illisibles : tous les outils restent fermés jusqu’à ce que vous corrigiez ou supprimiez ce fichier.",
+  },
   definition_unread: {
     en: "It is not read here.",
     fr: "Ce fichier n’est pas lu ici.",
