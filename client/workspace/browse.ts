@@ -2,7 +2,8 @@ import { readFile, stat } from "node:fs/promises";
 import { linkProblem } from "../link/problems.ts";
 import type { Browsed } from "../link/protocol.gen.ts";
 import { attempt } from "./errors.ts";
-import { firstBytes, isText, withLineFeeds, withoutMark } from "./files/text.ts";
+import { readableText } from "./files/readable.ts";
+import { firstBytes, withLineFeeds } from "./files/text.ts";
 import { maxBrowsedBytes, maxBrowsedEntries, maxEditBytes, mebibyte } from "./limits.ts";
 import { isIgnoredFolder } from "./walk.ts";
 import type { Workspace } from "./workspace.ts";
@@ -30,9 +31,9 @@ async function browseFile(path: string): Promise<Browsed> {
   if ((await stat(path)).size > maxEditBytes) {
     throw linkProblem("too_large_to_show", { limit: maxEditBytes / mebibyte });
   }
-  const bytes = await readFile(path);
-  if (!isText(bytes)) throw linkProblem("not_text_to_show");
-  const whole = withLineFeeds(withoutMark(bytes.toString()));
+  const readable = readableText(path, await readFile(path));
+  if (!readable?.exact) throw linkProblem("not_text_to_show");
+  const whole = withLineFeeds(readable.text);
   const text = firstBytes(whole, maxBrowsedBytes);
   return { folder: false, text, truncated: text.length < whole.length };
 }

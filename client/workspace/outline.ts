@@ -8,6 +8,7 @@ import { isHeavyFolder } from "./codebase/inspect.ts";
 import { attempt } from "./errors.ts";
 import { statFile } from "./files/documents.ts";
 import { currentBranch, IgnoreScope } from "./files/ignore.ts";
+import { readableText } from "./files/readable.ts";
 import { maxContextFileBytes } from "./limits.ts";
 import { type ProjectTop, testCommand } from "./outline-tests.ts";
 
@@ -158,7 +159,7 @@ function projectTop(boundary: Boundary, policy: Policy): ProjectTop {
         const target = boundary.resolve(path);
         const size = policy.isOpen(target) ? statFile(target)?.size : undefined;
         return size && size <= maxContextFileBytes
-          ? new TextDecoder().decode(readFileSync(target.real))
+          ? readableText(target.real, readFileSync(target.real))?.text
           : undefined;
       }),
   };

@@ -1,9 +1,10 @@
 import type { Enclosure } from "@myai-relay/client/chat/platform.ts";
 import type { Action } from "@myai-relay/client/chat/port.ts";
 import { type Attached, maxAttachmentBytes, maxMessageBytes } from "@myai-relay/client/link/protocol.gen.ts";
+import { forHost } from "@myai-relay/client/workspace/files/readable.ts";
 import type { Workspace } from "@myai-relay/client/workspace/workspace.ts";
 import * as vscode from "vscode";
-import { currentEditor, linesOf } from "./editor.ts";
+import { currentEditor, encodingOf, linesOf } from "./editor.ts";
 import { toolPath } from "./files.ts";
 import { chatWords, words } from "./words/words.ts";
 
@@ -72,7 +73,10 @@ async function attachFile(uri: vscode.Uri): Promise<Attach> {
   const { size, type } = await vscode.workspace.fs.stat(uri);
   if (!(type & vscode.FileType.File)) throw new Error(chatWords.fileUnreadable(name));
   checkSize(name, size);
-  return { ...upload(name, Buffer.from(await vscode.workspace.fs.readFile(uri))), source: uri.toString() };
+  const bytes = Buffer.from(await vscode.workspace.fs.readFile(uri));
+  const open = vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
+  const setting = { encodingOf: () => encodingOf(open ?? uri) };
+  return { ...upload(name, forHost(uri.fsPath, bytes, setting)), source: uri.toString() };
 }
 
 function attachDocument(document: vscode.TextDocument): Attach {

@@ -39,6 +39,10 @@ export class EditorAdapter implements Editor, vscode.Disposable {
     return unsavedDocument(path)?.getText();
   }
 
+  encodingOf(path: string): string | undefined {
+    return encodingOf(documentsOnDisk().find(({ uri }) => realPathOf(uri) === path) ?? uriOf(path));
+  }
+
   unsavedFiles(): string[] {
     return unsavedDocuments().map(({ uri }) => realPathOf(uri));
   }
@@ -123,11 +127,15 @@ function uriOf(path: string): vscode.Uri {
   return vscode.Uri.file(path);
 }
 
+/** An open document tells its own encoding from VS Code 1.100 on. Any other file has that of the settings. */
+export function encodingOf(file: vscode.Uri | vscode.TextDocument): string {
+  const own = (file as { encoding?: string }).encoding;
+  return own ?? vscode.workspace.getConfiguration("files", file).get("encoding", "utf8");
+}
+
 /** VS Code saves “?” for a character that the encoding lacks, and Undo knows the file only as UTF-8. */
-function checkEncodable(document: vscode.TextDocument & { encoding?: string }, text: string): void {
-  // A document tells its own encoding from VS Code 1.100 on.
-  const encoding =
-    document.encoding ?? vscode.workspace.getConfiguration("files", document).get("encoding", "utf8");
+function checkEncodable(document: vscode.TextDocument, text: string): void {
+  const encoding = encodingOf(document);
   if (encoding.startsWith("utf8") || isAscii(Buffer.from(text))) return;
   throw new Error(
     `${basename(document.fileName)} has unsaved changes and is open as ${encoding}, so it can be edited only while it is all ASCII.`,
