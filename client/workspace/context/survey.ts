@@ -6,7 +6,7 @@ import { isHeavyFolder } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
 import { heavyFolders } from "../files/excludes.gen.ts";
 import { below, withSlashes } from "../files/paths.ts";
-import { isBinary } from "../files/text.ts";
+import { readableText } from "../files/readable.ts";
 import { maxContextFileBytes } from "../limits.ts";
 import { Pace } from "../pace.ts";
 import { walkFiles } from "../walk.ts";
@@ -128,7 +128,8 @@ export class Survey {
       const bytes = attempt(() =>
         statSync(real).size <= maxContextFileBytes ? readFileSync(real) : undefined,
       );
-      if (bytes && !isBinary(bytes)) this.scan(path, bytes.toString());
+      const text = bytes && readableText(real, bytes)?.text;
+      if (text) this.scan(path, text);
     }
   }
 }
