@@ -42,7 +42,10 @@ test.each(readdirSync(testdata))("%s opens whole, and its conversations go on", 
     await eventually(() => feed.events).toMatchObject(events);
   }
 
-  await phone.deliver("send", { conversation: expected.conversations[0].id, id: "next", text: "Sûr ?" });
+  expect(await phone.deliver("pairings.unseen", {})).toMatchObject(expected.unseenPairings ?? []);
+
+  const { id } = expected.conversations.find(({ title }) => title === "Postgres or SQLite?");
+  await phone.deliver("send", { conversation: id, id: "next", text: "Sûr ?" });
   await eventually(() => model.requests).toHaveLength(1);
   expect(model.requests[0].messages.slice(-3)).toMatchObject([
     { images: [expect.stringMatching(/^iVBOR/)] },
