@@ -6,8 +6,9 @@ import { isGlob } from "../access/scripts.ts";
 import { isLikelySecret } from "../access/sensitive.ts";
 import { isHeavyFolder } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
+import { decodeText } from "../files/encoding.ts";
 import { within } from "../files/paths.ts";
-import { isText, withoutMark } from "../files/text.ts";
+import { withoutMark } from "../files/text.ts";
 import { kibibyte, maxDefinitionBytes, maxWatchedPaths, mebibyte } from "../limits.ts";
 import { statsAt } from "../undo/version.ts";
 import { claudeProblem } from "./problems.ts";
@@ -91,9 +92,10 @@ export class Sources {
     const { real, name } = this.confine(path);
     this.places.add(real);
     if (isLikelySecret(name)) throw claudeProblem("source_secret");
-    const bytes = this.bytes(path, maxDefinitionBytes);
-    if (!isText(bytes)) throw claudeProblem("source_not_text");
-    return withoutMark(bytes.toString()).replace(/\r\n?/g, "\n");
+    // No declared encoding counts here: the model may write .editorconfig, and could so change what a rule says.
+    const decoded = decodeText(this.bytes(path, maxDefinitionBytes));
+    if (!decoded?.exact) throw claudeProblem("source_not_text");
+    return withoutMark(decoded.text).replace(/\r\n?/g, "\n");
   }
 
   private withSubfolders(folders: string[]): string[] {

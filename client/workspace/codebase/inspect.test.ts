@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { Pace } from "../pace.ts";
-import { temporaryFolder } from "../testing/fixture.ts";
+import { temporaryFolder, writeFiles } from "../testing/fixture.ts";
 import { inspect } from "./inspect.ts";
 import { sorted } from "./manifest.ts";
 import { Verdicts } from "./verdicts.ts";
@@ -78,4 +78,16 @@ test("a manifest is sorted by its bytes in UTF-8", () => {
     }),
     { seed: 1 },
   );
+});
+
+test("the host gets a notebook as its cells, and a file in a declared encoding as UTF-8", () => {
+  const folder = temporaryFolder();
+  writeFiles(folder, {
+    ".editorconfig": "[*.pas]\ncharset = latin1",
+    "a.pas": Buffer.from("été", "latin1"),
+    "a.ipynb": JSON.stringify({ cells: [{ cell_type: "code", source: ["x"] }] }),
+  });
+  const sent = (name: string) => inspect(name, join(folder, name), false);
+  expect(sent("a.pas")).toMatchObject({ bytes: Buffer.from("été"), provisional: true });
+  expect(sent("a.ipynb")).toMatchObject({ bytes: Buffer.from("[cell 1: code]\nx\n") });
 });

@@ -1,20 +1,25 @@
 // Decides which files may leave this machine, beyond what git ignores and what may not be read.
-import { createHash } from "node:crypto";
+import { isUtf8 } from "node:buffer";
 import { closeSync, constants, fstatSync, openSync, readFileSync } from "node:fs";
 import { basename, extname } from "node:path";
 import { maxAttachmentBytes, maxIndexedFileBytes } from "../../link/protocol.gen.ts";
 import { attempt } from "../errors.ts";
+import type { EncodingSetting } from "../files/editorconfig.ts";
+import { decodeText, encodingOf, utf8 } from "../files/encoding.ts";
 import {
   heavyFolders,
   machineWritten,
   minifiableExtensions,
   minifiedLineBytes,
 } from "../files/excludes.gen.ts";
+import { forHost } from "../files/readable.ts";
+import { hashOf } from "../files/text.ts";
 
 /** Why a file is left out. */
 export type SkipReason = "large" | "huge" | "binary" | "minified" | "secret" | "unreadable";
 
-export type Inspected = { hash: string; bytes: Buffer } | { skipped: SkipReason };
+/** `provisional` says that the bytes would differ if another encoding were declared for the file. */
+export type Inspected = { hash: string; bytes: Buffer; provisional: boolean } | { skipped: SkipReason };
 
 /** A key with its material, as in a PEM file or a string literal. Code that only names the header passes. */
 const privateKey = /PRIVATE KEY( BLOCK)?-----([\s"'`+,]|\\[rn]|[\w-]+: [^\n]{0,80}\n){0,80}[A-Za-z0-9+/]{40}/;
@@ -38,15 +43,17 @@ export function isDocument(path: string): boolean {
 }
 
 /** Reads a file unless it is to be left out. One attached `alone` may be larger, or a document. */
-export function inspect(path: string, real: string, alone: boolean): Inspected {
+export function inspect(path: string, real: string, alone: boolean, editor?: EncodingSetting): Inspected {
   if (isMachineWritten(basename(path))) return { skipped: "minified" };
   if (isDocument(path) && !alone) return { skipped: "binary" };
   const bytes =
     attempt(() => readUpTo(real, alone ? maxAttachmentBytes : maxIndexedFileBytes)) ?? "unreadable";
   if (bytes === "unreadable") return { skipped: bytes };
   if (bytes === "over") return { skipped: alone ? "huge" : "large" };
-  const skipped = isDocument(path) ? undefined : judgeText(path, bytes);
-  return skipped ? { skipped } : { hash: createHash("sha256").update(bytes).digest("hex"), bytes };
+  if (isDocument(path)) return { hash: hashOf(bytes), bytes, provisional: false };
+  const text = forHost(real, bytes, editor);
+  const skipped = judgeText(path, text);
+  return skipped ? { skipped } : { hash: hashOf(text), bytes: text, provisional: !isUtf8(bytes) };
 }
 
 /** The file was judged by its name, so a link or a pipe that has taken its place is not read. */
@@ -62,15 +69,7 @@ function readUpTo(real: string, limit: number): Buffer | "over" | undefined {
 }
 
 export function judgeText(path: string, bytes: Buffer): SkipReason | undefined {
-  const mark = bytes.toString("hex", 0, 2);
-  if (mark === "fffe" || mark === "feff") {
-    const decoder = new TextDecoder(mark === "fffe" ? "utf-16le" : "utf-16be");
-    return judgeUtf8(path, Buffer.from(decoder.decode(bytes)));
-  }
-  return judgeUtf8(path, bytes);
-}
-
-function judgeUtf8(path: string, text: Buffer): SkipReason | undefined {
+  const text = encodingOf(bytes) === utf8 ? bytes : Buffer.from(decodeText(bytes)?.text ?? "\0");
   if (text.includes(0)) return "binary";
   if (text.includes("PRIVATE KEY") && privateKey.test(text.toString("latin1"))) return "secret";
   return minifiableExtensions.includes(extname(path)) && hasLongLines(text) ? "minified" : undefined;

@@ -40,7 +40,7 @@ export class Verdicts {
       const found = inspect(path, real, alone);
       const verdict = "hash" in found ? { hash: found.hash } : found;
       const recent = Math.abs(Date.now() - Math.max(stats.mtimeMs, stats.ctimeMs)) < timestampGrainMillis;
-      if (recent || ("skipped" in found && found.skipped === "unreadable")) return verdict;
+      if (recent || ("skipped" in found ? found.skipped === "unreadable" : found.provisional)) return verdict;
       row = [path, stamp, verdict];
       this.known.set(path, row);
       this.changed = true;

@@ -81,7 +81,9 @@ test("outputs are not edited, and the rest of the JSON can be", async () => {
 
 test("write_file makes a notebook of cells, and a damaged notebook is read as it is", async () => {
   const ws = open('{"cells": [');
-  expect(await ws.output("read_file", { path: "a.ipynb" })).toBe('{"cells": [');
+  expect(await ws.output("read_file", { path: "a.ipynb" })).toMatch(
+    /^{"cells": \[\n.*cannot be shown as cells/,
+  );
   await ws.call("write_file", { path: "b.ipynb", content: "[new cell: code]\nprint(1)\n" });
   expect(JSON.parse(ws.read("b.ipynb") ?? "")).toMatchObject({
     nbformat: 4,

@@ -3,7 +3,8 @@ import type { Target } from "../access/boundary.ts";
 import { ToolError } from "../errors.ts";
 import { loadDocument, notText, statFile } from "../files/documents.ts";
 import { declaredEncoding } from "../files/editorconfig.ts";
-import { encodingOf, utf8Converter, whyInexact } from "../files/encoding.ts";
+import { type DecodedText, encodingOf, utf8Converter, whyInexact } from "../files/encoding.ts";
+import { isNotebook } from "../files/notebook.ts";
 import { maxWholeBytes, readableDocument } from "../files/readable.ts";
 import { count, firstBytes, withLineFeeds, withoutMark } from "../files/text.ts";
 import { kibibyte, maxReadBytes, maxReadLines, mebibyte } from "../limits.ts";
@@ -85,12 +86,14 @@ function loadWhole({ editor }: ToolContext, target: Target, size: number): Whole
   const document = loadDocument(target.real, editor);
   const readable = readableDocument(target.real, document, editor);
   if (!readable) throw notText(target);
-  const note = `The file ${whyInexact(readable)}. Some characters may show as \uFFFD, and it cannot be edited.`;
-  return {
-    text: Buffer.from(readable.text),
-    source: document.bytes,
-    note: readable.exact ? undefined : note,
-  };
+  return { text: Buffer.from(readable.text), source: document.bytes, note: noteOn(target, readable) };
+}
+
+function noteOn({ real }: Target, readable: DecodedText): string | undefined {
+  if (!readable.exact)
+    return `The file ${whyInexact(readable)}. Some characters may show as \uFFFD, and it cannot be edited.`;
+  const isJson = isNotebook(real) && readable.text.trimStart().startsWith("{");
+  return isJson ? "The notebook cannot be shown as cells, so this is its JSON." : undefined;
 }
 
 /** The file in UTF-8. Each chunk may be overwritten by the next. */
