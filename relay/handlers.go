@@ -41,6 +41,7 @@ func newHandlers(s *Server) map[string]handler {
 		[]handler{command(protocol.ReportContext, reportContext)},
 		indexRequests{s}.handlers(),
 		uploadRequests{s}.handlers(),
+		undoRequests{s}.handlers(),
 	) {
 		table[h.method] = h.forGuests()
 	}

@@ -2,7 +2,6 @@ package relay
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	"myai-relay/agentloop"
@@ -41,7 +40,6 @@ func (r workspaceRequests) handlers() []handler {
 	return []handler{
 		query(protocol.Offer, r.offer),
 		command(protocol.Withdraw, r.withdraw),
-		command(protocol.ReportUndo, r.reportUndo).waitsForStop(),
 	}
 }
 
@@ -243,14 +241,4 @@ func (s *Server) tellWorkingLocked(key instanceKey) {
 		i.connection.sendLocked(protocol.Working.Encode(protocol.WorkingState{Working: working}))
 	}
 	i.working = working
-}
-
-func (r workspaceRequests) reportUndo(from *connection, params protocol.UndoReport) error {
-	return r.withConversation(from, params.Conversation, isWorkspace, func(c *conversation) error {
-		params.Restored = append([]string{}, params.Restored...)
-		if last, ok := c.events[len(c.events)-1].Payload.(*event.Undo); ok && reflect.DeepEqual(*last, params.Undo) {
-			return nil // The reply to the first report was lost.
-		}
-		return c.commit(change{payloads: []event.Payload{&params.Undo}})
-	})
 }

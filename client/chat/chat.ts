@@ -7,6 +7,7 @@ import type { LogEvent } from "../link/protocol.gen.ts";
 import type { ChatContext, Feature, Handlers } from "./context.ts";
 import { type Draft, Drafts, isBlank } from "./drafts.ts";
 import { Approvals } from "./features/approvals.ts";
+import { ChangeReviews } from "./features/change-review.ts";
 import { Chips } from "./features/chips.ts";
 import { ClaudeFiles } from "./features/claude-files.ts";
 import { Codebase } from "./features/codebase.ts";
@@ -50,10 +51,13 @@ function createFeatures(context: ChatContext, options: ChatOptions) {
   const codebase = new Codebase(context);
   const models = new Models(context);
   const waiting = new WaitingMessages(context, chips, models);
-  const sender = new Sender(context, { chips, claudeFiles, codebase, models, waiting });
-  const turn = new Turn(context);
+  const changeReviews = new ChangeReviews(context);
+  const undo = new Undo(context, changeReviews);
+  const sender = new Sender(context, { chips, claudeFiles, codebase, models, undo, waiting });
+  const turn = new Turn(context, undo);
   return {
     approvals: new Approvals(context),
+    changeReviews,
     chips,
     claudeFiles,
     codebase,
@@ -68,7 +72,7 @@ function createFeatures(context: ChatContext, options: ChatOptions) {
     phone: new Phone(context),
     sender,
     turn,
-    undo: new Undo(context),
+    undo,
     waiting,
   } satisfies Record<string, Feature>;
 }

@@ -16,6 +16,9 @@ test("a command takes the rest of the text as its argument", () => {
   expect(expand("/undo --force my notes/é.txt")).toEqual([
     { type: "undo", path: "my notes/é.txt", overwrite: true },
   ]);
+  expect(expand("/redo a.txt --turn 2")).toEqual([
+    { type: "redo", number: 2, path: "a.txt", overwrite: false },
+  ]);
   expect(expand("/plan split it\nin two")).toEqual([
     { type: "setPlan", plan: true },
     { type: "send", text: "split it\nin two" },
@@ -24,5 +27,5 @@ test("a command takes the rest of the text as its argument", () => {
 
 test("an unknown command is left to the project, and one that needs a workspace is named", () => {
   expect(expand("/constructor")).toBeUndefined();
-  expect(() => expand("/undo", false)).toThrow("There is no command /undo");
+  expect(() => expand("/trust", false)).toThrow("There is no command /trust");
 });

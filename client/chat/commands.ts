@@ -1,4 +1,5 @@
 import { parseCommand } from "../workspace/claude/expand.ts";
+import { parseRewind, parseScope } from "./changes.ts";
 import type { Action, ChatState, CommandInfo } from "./port.ts";
 import type { Words } from "./words/words.ts";
 
@@ -31,15 +32,10 @@ const commands: Record<Name, Command> = {
     actions: (text, { debate }) => [text ? { type: "debate", text } : { type: "setDebate", debate: !debate }],
   },
   compact: { actions: () => [{ type: "compact" }] },
-  undo: {
-    hint: "file",
-    local: true,
-    actions: (argument) => {
-      const overwrite = /^--force(\s|$)/.test(argument);
-      const path = overwrite ? argument.slice("--force".length).trim() : argument;
-      return [{ type: "undo", path: path || undefined, overwrite }];
-    },
-  },
+  diff: { hint: "file", actions: (argument) => [{ type: "reviewChanges", ...parseScope(argument) }] },
+  undo: { hint: "file", actions: (argument) => [{ type: "undo", ...parseScope(argument) }] },
+  redo: { hint: "file", actions: (argument) => [{ type: "redo", ...parseScope(argument) }] },
+  rewind: { hint: "turn", actions: (argument) => [{ type: "rewind", ...parseRewind(argument) }] },
   retry: { actions: () => [{ type: "retry" }] },
   continue: { actions: () => [{ type: "continue" }] },
   stop: { actions: () => [{ type: "stop" }] },

@@ -66,7 +66,9 @@ function sections(item: Item, words: Words): string[] {
     case "sources":
       return [item.sources.map(({ path, start, end }) => `- ${path}:${start}-${end}`).join("\n")];
     case "end":
-      return item.reason === "answered" ? [] : [`*${item.error ?? words.endings[item.reason]}*`];
+      return item.withdrawn || item.reason === "answered"
+        ? []
+        : [`*${item.error ?? words.endings[item.reason]}*`];
     default:
       return [];
   }

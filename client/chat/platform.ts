@@ -1,14 +1,8 @@
 import type { OutgoingFile } from "../link/outbox.ts";
-import type { Attached, HandOver } from "../link/protocol.gen.ts";
+import type { Attached, Changes, ChangesParams, HandOver } from "../link/protocol.gen.ts";
 import type { ProjectFiles } from "../workspace/claude/types.ts";
-import type {
-  ApprovalAnswer,
-  BackgroundCommand,
-  Mode,
-  PendingApproval,
-  UndoRequest,
-  UndoResult,
-} from "../workspace/types.ts";
+import type { ApprovalAnswer, BackgroundCommand, Mode, PendingApproval } from "../workspace/types.ts";
+import type { ChangesOptions, FileTexts } from "../workspace/undo/types.ts";
 import type { CodebaseView, MentionEntry } from "./port.ts";
 
 /** Small values that outlast the program. VS Code's Memento fits. */
@@ -46,6 +40,12 @@ export interface Platform {
   openFile?(path: string, line?: number): unknown;
   /** Opens the diff editor on a call that awaits approval in the local workspace. */
   openDiff?(call: string): unknown;
+  /** Opens a review of the local workspace's changes in the editor. */
+  showChanges?(title: string, files: FileTexts[]): unknown;
+  /** It prints lists of changes, which therefore need not be cut. */
+  printsChanges?: boolean;
+  /** What a user types to give a conversation a command, if that is more than the command. */
+  spellCommand?(conversation: string, command: string, path?: string): string;
   /** The editor's active file, unless there is none or it may not be read. */
   activeFile?(): Promise<Attached | undefined>;
   /** An attached file as it is now, unless it has gone. */
@@ -65,6 +65,7 @@ export interface Local {
     approvals: { pending: Watched<PendingApproval[]>; answer(call: string, answer: ApprovalAnswer): boolean };
     terminals: { running: Watched<BackgroundCommand[]>; stop(id: string): Promise<void> };
     project: ProjectFiles;
+    changedTexts(request: Pick<ChangesParams, "conversation" | "turns" | "path">): FileTexts[];
     modes: { of(conversation: string): Mode; chosen: Watched<ReadonlyMap<string, Mode>> };
     setMode(conversation: string, mode: Mode): void;
   };
@@ -72,7 +73,7 @@ export interface Local {
     sharing: Watched<{ handOvers: HandOver[]; sharedWith: string[] }>;
     handOver(conversation: string, device: string): unknown;
     takeBack(conversation: string): unknown;
-    undo(request: UndoRequest): Promise<UndoResult>;
+    changes(request: ChangesParams, options?: ChangesOptions): Promise<Changes>;
   };
   codebase?: {
     state: Watched<CodebaseView>;

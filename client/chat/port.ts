@@ -20,6 +20,7 @@ import type {
 } from "../link/protocol.gen.ts";
 import type { ProjectState } from "../workspace/claude/types.ts";
 import type { BackgroundCommand } from "../workspace/types.ts";
+import type { ChangeList, ChangeReview, RestorePreview } from "./changes.ts";
 
 /** All that a screen knows of the controller. */
 export interface Port {
@@ -112,6 +113,8 @@ export interface ChatState {
   /** What the banner says of the local project's own files. */
   project: { awaiting: boolean; problems: number } | null;
   review: Review | null;
+  changeReview: ChangeReview | null;
+  restorePreview: RestorePreview | null;
   phone: PhoneView | null;
   /** The IDs of the devices to which the open conversation was handed over. */
   handedTo: string[];
@@ -285,7 +288,7 @@ export interface SourcesItem {
 }
 
 /** Closes a turn. */
-export interface EndItem {
+export interface EndItem extends ChangeList {
   kind: "end";
   key: string;
   /** The `seq` of the message that began the turn. */
@@ -295,15 +298,8 @@ export interface EndItem {
   check?: Check;
   /** The turn was asked for a plan. */
   plan: boolean;
-  files: ChangedFile[];
-}
-
-export interface ChangedFile {
-  path: string;
-  /** One unified diff for each change, in order. */
-  diffs: string[];
-  permanent: boolean;
-  undone: boolean;
+  /** A rewind withdrew the turn. Only its list of files stays, as its changes do. */
+  withdrawn?: boolean;
 }
 
 /** Something that happened between messages. */

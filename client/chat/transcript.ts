@@ -1,7 +1,9 @@
 import { describeProblem } from "../link/problems.ts";
 import type { Live, LogEvent, Source, Stream, User, Workspace } from "../link/protocol.gen.ts";
+import { type ChangeList, changedFile, mergeChanges } from "./changes.ts";
 import { Debates } from "./debates.ts";
-import type { AnswerItem, ChangedFile, ChatState, ChatUpdate, Item } from "./port.ts";
+import type { AnswerItem, ChatState, ChatUpdate, Item } from "./port.ts";
+import { Turns } from "./turns.ts";
 import type { View } from "./view.ts";
 import { describeLogged } from "./words/errors.ts";
 import { wordsFor } from "./words/words.ts";
@@ -16,14 +18,13 @@ export class Transcript {
   hasPictures = false;
   /** The newest message from a person. */
   lastMessage?: User;
+  readonly turns = new Turns();
 
   /** The event from which each item came. */
   private readonly seqs = new Map<string, number>();
   private readonly messageIds = new Set<string>();
   private steps = 0;
-  private turn = 0;
-  private turnOpen = false;
-  private files = new Map<string, ChangedFile>();
+  private changes: ChangeList = { files: [] };
   private sources: Source[] = [];
   private streams = new Map<number, Stream>();
   /** The task call whose agent is at work. */
@@ -46,6 +47,7 @@ export class Transcript {
 
   add(event: LogEvent): void {
     const key = `event:${event.seq}`;
+    this.turns.add(event);
     switch (event.type) {
       case "start":
         this.model = event.model;
@@ -181,8 +183,6 @@ export class Transcript {
     const { id, seq, typed, debate } = event;
     const text = typed ?? event.text;
     const plan = event.plan === true && !debate;
-    if (!this.turnOpen) this.turn = seq;
-    this.turnOpen = true;
     this.lastMessage = event;
     this.messageIds.add(id);
     this.hasPictures ||= event.attachments?.some(({ image }) => image) === true;
@@ -215,7 +215,6 @@ export class Transcript {
     const empty = !text.trim() && !thinking.trim();
     if (this.streamingAnswer && (before || empty)) this.remove([key]);
     this.steps++;
-    this.turnOpen = true;
     if (!task && usage.window && usage.promptTokens) {
       this.window = { used: usage.promptTokens + usage.outputTokens, size: usage.window };
     }
@@ -243,16 +242,12 @@ export class Transcript {
   }
 
   private addResult(event: EventOf<"tool_result">): void {
-    const { call, status, changes, sources } = event;
+    const { call, status, changes, unlisted, sources } = event;
     const output = event.withheld ? this.words.withheld : event.output;
     const item = this.view.item(call);
     if (item?.kind !== "tool") return;
     this.change({ type: "put", item: { ...item, status, output, changes, sources, questions: undefined } });
-    for (const { path, diff, permanent = false } of changes ?? []) {
-      const file = this.files.get(path) ?? { path, diffs: [], permanent, undone: false };
-      if (diff) file.diffs.push(diff);
-      this.files.set(path, file);
-    }
+    if (changes) this.changes = mergeChanges(this.changes, { files: changes.map(changedFile), unlisted });
   }
 
   private endTurn(event: EventOf<"turn_end">): void {
@@ -261,35 +256,38 @@ export class Transcript {
     if (this.sources.length > 0)
       this.put({ kind: "sources", key: `sources:${seq}`, sources: this.sources }, seq);
     const plan = this.lastMessage?.plan ?? false;
-    const files = [...this.files.values()];
+    const turn = this.turns.current?.seq ?? 0;
     // A debate's card says how it ended.
     if (!this.debates.underWay || (this.debateSteered && reason !== "answered"))
-      this.put({ kind: "end", key: `event:${seq}`, turn: this.turn, reason, error, check, plan, files }, seq);
+      this.put({ kind: "end", key: `event:${seq}`, turn, reason, error, check, plan, ...this.changes }, seq);
     this.debates.endTurn();
     this.debateSteered = false;
     this.task = undefined;
-    this.turnOpen = false;
-    this.files = new Map();
+    this.changes = { files: [] };
     this.sources = [];
   }
 
-  private markUndone({ turn, restored }: EventOf<"undo">): void {
+  private markUndone({ turn, restored, kept = [], more, redo }: EventOf<"undo">): void {
+    // The event of a large undo names only some of its files.
+    const covers = (path: string) => restored.includes(path) || (more !== undefined && !kept.includes(path));
     for (const item of this.view.items) {
       if (item.kind !== "end" || item.turn !== turn) continue;
-      const files = item.files.map((file) =>
-        restored.includes(file.path) ? { ...file, undone: true } : file,
-      );
+      const files = item.files.map((file) => (covers(file.path) ? { ...file, undone: !redo } : file));
       this.change({ type: "put", item: { ...item, files } });
     }
   }
 
+  /** Changes to files outlast a rewind, and so do their lists, and the undoing of turns that stay. */
   private rewind(from: number): void {
-    const withdrawn = this.view.items.filter(
-      ({ key, kind }) => kind !== "model" && (this.seqs.get(key) ?? 0) >= from,
-    );
-    this.remove(withdrawn.map(({ key }) => key));
+    const withdrawn: string[] = [];
+    for (const item of this.view.items.filter(({ key }) => (this.seqs.get(key) ?? 0) >= from)) {
+      if (item.kind === "end" && item.files.length > 0)
+        this.change({ type: "put", item: { ...item, withdrawn: true } });
+      else if (item.kind !== "model" && !(item.kind === "undo" && item.turn < from - 1))
+        withdrawn.push(item.key);
+    }
+    this.remove(withdrawn);
     this.debates.rewind(from);
-    this.turnOpen = false;
   }
 
   private put(item: Item, seq: number, before?: string): void {

@@ -42,6 +42,8 @@ const initialState: ChatState = {
   commands: [],
   project: null,
   review: null,
+  changeReview: null,
+  restorePreview: null,
   phone: null,
   handedTo: [],
 };

@@ -4,6 +4,7 @@ import { maxMessageBytes } from "../link/protocol.gen.ts";
 import { version } from "../package.json";
 import { loadProxy } from "./connect.ts";
 import { parseOptions, usage } from "./options.ts";
+import { guardOutput } from "./output.ts";
 import { oneLine, write } from "./printer.ts";
 import { Run } from "./run.ts";
 
@@ -66,10 +67,13 @@ function exit(code: number): void {
   process.stdout.write("", () => process.stderr.write("", () => process.exit(code)));
 }
 
-main().then(
-  () => exit(0),
-  (error: Error) => {
-    write(process.stderr, `myai-agent: ${oneLine(error.message)}\n`);
-    exit(error instanceof Interruption ? 128 + (constants.signals[error.signal] ?? 0) : 1);
-  },
-);
+const checkOutput = guardOutput();
+main()
+  .then(checkOutput)
+  .then(
+    () => exit(0),
+    (error: Error) => {
+      write(process.stderr, `myai-agent: ${oneLine(error.message)}\n`);
+      exit(error instanceof Interruption ? 128 + (constants.signals[error.signal] ?? 0) : 1);
+    },
+  );

@@ -16,6 +16,7 @@ The answer goes to standard output, and tool activity to standard error.
   --check COMMAND    must pass before a turn that changed files is done; else the exit code is 1
   --attach PATH      add a file or folder to @codebase, and wait for the index (repeatable)
   --continue         go on with this workspace's last conversation
+  --resume ID        go on with that conversation
   --json             print the conversation's events as JSON lines
   --state-dir DIR    where the pairing and the checkpoints are kept
   --help, --version
@@ -26,17 +27,18 @@ A PROMPT that starts with / is a command (/help lists them), and - reads it from
 Examples:
   myai-agent --connect 'https://…/router.html#d=…' "What does this project do?"
   myai-agent --mode auto --check 'npm test' "Make the tests pass"
-  myai-agent /undo
+  myai-agent /diff
+  myai-agent /undo [--turn N] [--force] [FILE]
 `;
 
 /** Commands that make sense only in a conversation that exists. */
-const impliesContinue = /^\/(undo|compact|retry|continue|approve|export|stop)(\s|$)/;
+const impliesContinue = /^\/(diff|undo|redo|rewind|compact|retry|continue|approve|export|stop)(\s|$)/;
 
 export type Options = ReturnType<typeof parseOptions>;
 
 export function parseOptions(args: string[]) {
   const { values, positionals } = parse(args);
-  const prompt = positionals.join(" ");
+  const prompt = [...positionals, ...commandOptions(positionals, values)].join(" ");
   return {
     prompt,
     connect: values.connect,
@@ -45,7 +47,8 @@ export function parseOptions(args: string[]) {
     allow: (values.allow ?? []).flatMap((rules) => splitRules(rules)),
     check: parseCheck(values.check),
     attach: values.attach ?? [],
-    continues: values.continue === true || impliesContinue.test(prompt),
+    resume: values.resume,
+    continues: values.continue === true || values.resume !== undefined || impliesContinue.test(prompt),
     json: values.json === true,
     stateDir: resolve(values["state-dir"] ?? defaultStateDir("myai-agent")),
     help: values.help === true,
@@ -56,6 +59,17 @@ export function parseOptions(args: string[]) {
 function parseCheck(command: string | undefined): string | undefined {
   if (command?.trim() === "") throw new Error("--check needs a command, such as 'npm test'.");
   return command?.trim();
+}
+
+/** The options of a command go back into its text, so that it need not be quoted. */
+function commandOptions(
+  [first = ""]: string[],
+  { turn, force }: { turn?: string; force?: boolean },
+): string[] {
+  const options = [...(force ? ["--force"] : []), ...(turn === undefined ? [] : [`--turn=${turn}`])];
+  if (options.length > 0 && !/^\/(diff|undo|redo|rewind)(\s|$)/.test(first))
+    throw new Error('--turn and --force go with /diff, /undo, /redo and /rewind: see "myai-agent --help".');
+  return options;
 }
 
 function parse(args: string[]) {
@@ -71,6 +85,9 @@ function parse(args: string[]) {
         check: { type: "string" },
         attach: { type: "string", multiple: true },
         continue: { type: "boolean" },
+        resume: { type: "string" },
+        turn: { type: "string" },
+        force: { type: "boolean" },
         json: { type: "boolean" },
         "state-dir": { type: "string" },
         help: { type: "boolean", short: "h" },

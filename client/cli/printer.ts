@@ -1,3 +1,4 @@
+import { countChanges } from "../chat/changes.ts";
 import type { Chat } from "../chat/chat.ts";
 import { sides } from "../chat/debates.ts";
 import type { ChatUpdate, DebateItem, EndItem, Item, SideName, ToolItem } from "../chat/port.ts";
@@ -5,6 +6,7 @@ import { callSubject } from "../chat/text.ts";
 import { todoLine, todosOf, todoTool } from "../chat/todos.ts";
 import { en } from "../chat/words/words.ts";
 import type { LogEvent, Phase } from "../link/protocol.gen.ts";
+import { spellCommand } from "./spell-command.ts";
 
 const maxSubjectChars = 120;
 const maxNamedFiles = 20;
@@ -42,7 +44,10 @@ export class Printer {
   private readonly arguing = new Set<string>();
   private linkWasLost = false;
 
-  constructor(private readonly chat: Chat) {}
+  constructor(private readonly chat: Chat) {
+    // An undo or a rewind puts the ends of earlier turns again.
+    for (const { kind, key } of chat.items) if (kind === "end") this.finished.add(key);
+  }
 
   show(update: ChatUpdate): void {
     if (update.type === "append") this.showPiece(update);
@@ -116,7 +121,7 @@ export class Printer {
     } else if (item.kind === "tool") {
       this.showCall(item);
     } else if (this.firstTime(item.key)) {
-      const line = describeMark(item);
+      const line = describeMark(item, this.chat.state.conversation);
       if (line) this.note(line);
     }
   }
@@ -154,29 +159,30 @@ export class Printer {
   }
 }
 
-function describeMark(item: Item): string | undefined {
+function describeMark(item: Item, conversation: string): string | undefined {
   switch (item.kind) {
     case "sources":
       return `${en.sources}: ${item.sources.map(({ path, start, end }) => `${path}:${start}-${end}`).join(", ")}`;
     case "compaction":
       return en.compacted(String(item.tokensBefore), String(item.tokensAfter));
     case "undo":
-      return en.restored(item.restored.join(", "));
+      return en.undoMark(item);
     case "notice":
       return item.text;
     case "end":
-      return describeEnd(item);
+      return describeEnd(item, conversation);
     default:
       return undefined;
   }
 }
 
 /** The facts of a turn come from the log, whatever the model said of them. */
-function describeEnd({ files, check, plan, reason }: EndItem): string {
+function describeEnd({ files, unlisted, check, plan, reason }: EndItem, conversation: string): string {
   const paths = files.slice(0, maxNamedFiles).map(({ path }) => oneLine(path));
   return [
     files.length > 0 &&
-      `${en.changedFiles(files.length)}: ${paths.join(", ")}${files.length > paths.length ? ", …" : ""}`,
+      `${en.changedFiles(countChanges({ files, unlisted }))}: ${paths.join(", ")}${files.length > paths.length ? ", …" : ""}`,
+    files.length > 0 && `To review: ${spellCommand(conversation, "/diff")} (or /undo)`,
     check && `${en.checks[check.result]}: ${oneLine(check.command)}`,
     plan && reason === "answered" && 'To carry the plan out, run "myai-agent /approve".',
   ]

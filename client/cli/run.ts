@@ -13,12 +13,14 @@ import type { LogEvent, TurnEnd } from "../link/protocol.gen.ts";
 import { parseCommand } from "../workspace/claude/expand.ts";
 import type { ProjectState } from "../workspace/claude/types.ts";
 import { type OpenWorkspace, openWorkspace } from "../workspace/open.ts";
+import { prepareChanges, settleChanges } from "./changes.ts";
 import { createLink, linkFailure } from "./connect.ts";
 import { ConversationLock } from "./conversation-lock.ts";
 import type { Options } from "./options.ts";
 import { Printer, printEvent, write } from "./printer.ts";
 import { describeReview, projectNews } from "./project.ts";
 import { Prompts } from "./prompts.ts";
+import { spellCommand } from "./spell-command.ts";
 import { fileSlot } from "./state.ts";
 
 /** How long the host has to confirm a Stop before the program ends anyway. */
@@ -81,8 +83,8 @@ export class Run {
   }
 
   private async work(prompt: string): Promise<void> {
-    const { connect, continues } = this.options;
-    const conversation = continues ? await this.lastConversation.read() : undefined;
+    const { connect, continues, resume, json } = this.options;
+    const conversation = resume ?? (continues ? await this.lastConversation.read() : undefined);
     if (continues && !conversation)
       throw new Error("This workspace has no earlier conversation: start one with a plain prompt.");
     // To stop another run's turn is the one thing that cannot wait for it.
@@ -98,6 +100,7 @@ export class Run {
 
     const chat = await this.openChat(conversation);
     if (continues && chat.state.conversation !== conversation) {
+      if (resume) throw new Error(`The host has no conversation with the ID ${resume}.`);
       throw new Error(
         "This workspace's last conversation is no longer on the host: start a new one without --continue.",
       );
@@ -105,9 +108,12 @@ export class Run {
     if (!continues) await this.take(chat.state.conversation);
     if (parseCommand(prompt)?.name !== "trust") await this.reportProject();
     if (this.options.mode === "plan") await chat.dispatch({ type: "setPlan", plan: true });
+    // How a turn ended that had to be stopped first is not this run's result.
+    if (await prepareChanges(chat, parseCommand(prompt)?.name, resume !== undefined)) this.ending = undefined;
     await chat.dispatch({ type: "send", text: prompt });
     if (chat.state.review)
       write(this.options.json ? process.stderr : process.stdout, describeReview(chat.state.review));
+    await settleChanges(chat, this.interactive, json);
     await chat.settled();
     const failure =
       this.failure ?? chat.state.waiting[0]?.error ?? (chat.state.phaseDetail || describeEnding(this.ending));
@@ -141,7 +147,7 @@ export class Run {
       language: "en",
       // A prompt that could not be sent must not go out with the next run.
       storage: memoryStorage({ conversation }),
-      platform: { save: (_, markdown) => write(process.stdout, markdown) },
+      platform: { save: (_, markdown) => write(process.stdout, markdown), printsChanges: true, spellCommand },
       local,
       onEvent: (event) => this.hear(event),
     });
@@ -195,18 +201,11 @@ export class Run {
     }
   }
 
-  private showNotice({ level, text, offer }: Notice): void {
+  private showNotice({ level, text }: Notice): void {
     if (level === "info") {
       this.printer?.endLine();
       write(process.stderr, `${text}\n`);
-    } else
-      this.failure = [
-        this.failure,
-        text,
-        offer?.action.type === "undo" && "To restore them anyway, use /undo --force.",
-      ]
-        .filter(Boolean)
-        .join(" ");
+    } else this.failure = [this.failure, text].filter(Boolean).join(" ");
   }
 }
 

@@ -32,6 +32,10 @@ export interface Methods {
   "call.output": { params: OutputReport; result: None };
   /** ReportResult ends a call. The client keeps the result until the reply comes. */
   "call.result": { params: ToolResult; result: None };
+  /** AskChanges reviews, undoes or redoes turns, for a device that may act on the conversation. The host only passes it on: the workspace client decides. */
+  "changes": { params: ChangesParams; result: Changes };
+  /** ReportChanges answers a [ChangesAsked] push. */
+  "changes.result": { params: ChangesReport; result: None };
   /** AttachPath adds a file or a folder, or "." for the whole first folder. The host keeps no file outside those. */
   "codebase.attach": { params: ProjectPath; result: None };
   /** DetachPath also deletes the content that nothing else covers. */
@@ -86,6 +90,7 @@ export interface Methods {
   "prepare.result": { params: PrepareReport; result: None };
   /** Retry withdraws the answer to the last message and asks again. */
   "retry": { params: TurnParams; result: None };
+  "rewind": { params: RewindParams; result: None };
   /** Send stores a message, then starts a turn or steers the running one. */
   "send": { params: SendParams; result: None };
   /** GetStatus is for admins. */
@@ -116,6 +121,7 @@ export interface Pushes {
   "call": CallOrder;
   "call.cancel": Ref;
   "call.decided": Decision;
+  "changes": ChangesOrder;
   "context": ContextOrder;
   /** ContextShown names the lines of a report that are in the prompt, and so count as read. */
   "context.shown": ShownContext;
@@ -374,6 +380,63 @@ export type ToolResult = {
   brief?: Brief;
 };
 
+export type ChangesParams = {
+  conversation: string;
+  action: ChangesAction;
+  /** Turns are the numbers of the user events that began the turns. */
+  turns: number[];
+  /** Latest takes one of Turns: the newest that is not wholly undone or, for a redo, the one that was undone last. */
+  latest?: boolean;
+  /** Path keeps to one file or folder. */
+  path?: string;
+  /** Confirm is the hash of the preview that the user agreed to. Unless the preview is still the same, nothing changes. */
+  confirm?: string;
+  /** Overwrite includes the files that may be someone else's work. */
+  overwrite?: boolean;
+};
+
+/** Changes is a review, the preview of an undo or a redo, or its result. */
+export type Changes = {
+  /** Turns are those that it covers, oldest first. */
+  turns: number[];
+  /** Files say what the turns did or, for an undo or a redo, what that does. The list may be cut. */
+  files: ChangedPath[];
+  /** Unlisted counts the files that were cut from the list. */
+  unlisted?: ChangeCounts;
+  gaps: Gap[];
+  /** Unwatched are the large ignored folders whose changes are not recorded. */
+  unwatched: string[];
+  hash: string;
+  /** Done says that the undo or the redo was carried out, on every file that has no obstacle. */
+  done?: boolean;
+  /** Events is how many undo events that adds to the log. */
+  events?: number;
+};
+
+export type ChangesOrder = {
+  id: number;
+  device: string;
+  conversation: string;
+  action: ChangesAction;
+  /** Turns are the numbers of the user events that began the turns. */
+  turns: number[];
+  /** Latest takes one of Turns: the newest that is not wholly undone or, for a redo, the one that was undone last. */
+  latest?: boolean;
+  /** Path keeps to one file or folder. */
+  path?: string;
+  /** Confirm is the hash of the preview that the user agreed to. Unless the preview is still the same, nothing changes. */
+  confirm?: string;
+  /** Overwrite includes the files that may be someone else's work. */
+  overwrite?: boolean;
+};
+
+export type ChangesReport = {
+  id: number;
+  changes?: Changes;
+  /** Refusal says why there are none. */
+  refusal?: Problem;
+};
+
 export type ProjectPath = {
   workspace: string;
   /** Name is the workspace's, for the console. */
@@ -599,6 +662,14 @@ export type PrepareOrder = {
 
 export type PrepareReport = {
   id: number;
+};
+
+export type RewindParams = {
+  conversation: string;
+  /** After is the last event that the client has. If the log has moved on, the request is taken for a repeat and does nothing. */
+  after: number;
+  /** From is the number of the first message to withdraw. */
+  from: number;
 };
 
 export type RouteList = {
@@ -944,6 +1015,31 @@ export type Brief = {
   wantsReport?: boolean;
 };
 
+/** ChangesAction says what to do with the checkpoints of some turns. */
+export type ChangesAction = "redo" | "review" | "undo";
+
+export type ChangedPath = {
+  path: string;
+  /** Kind may be absent. The header of Diff then tells it. */
+  kind?: ChangeKind;
+  /** From is where a moved file was. */
+  from?: string;
+  /** Diff is a unified diff. It is absent for a binary or very large file. */
+  diff?: string;
+  /** Permanent marks a change that Undo cannot take back. */
+  permanent?: boolean;
+  obstacle?: Obstacle;
+  /** Undone says, in a review, that the file was restored. */
+  undone?: boolean;
+};
+
+/** A Gap is a part of a turn whose changes are not known. */
+export type Gap = {
+  turn: number;
+  cause: GapCause;
+  command?: string;
+};
+
 export type ManifestFile = {
   path: string;
   /** Hash is the SHA-256 of the file, in hex. */
@@ -1146,6 +1242,11 @@ export type Blocked = {
 
 /** SandboxLack is why a machine has no sandbox. */
 export type SandboxLack = "permission" | "programs" | "support";
+
+/** An Obstacle says why a file is left as it is. Overwrite lifts the first five. */
+export type Obstacle = "blocked" | "cannot_keep" | "changed_since" | "disk_full" | "failed" | "no_copy" | "only_copy" | "outside" | "saved_during" | "unattributed" | "unsaved";
+
+export type GapCause = "background" | "interrupted" | "no_record";
 
 /** RouteKind orders the routes that a client dials. */
 export type RouteKind = "direct" | "revealing" | "tunnel";

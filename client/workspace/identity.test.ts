@@ -60,11 +60,18 @@ test("what version 0.1 stored opens whole, also after the hostname changed", asy
   }
   expect(workspace.project.state.value.awaiting).toBeUndefined();
 
-  for (const turn of [11, 2])
-    expect(await workspace.undo({ conversation: released.conversation })).toMatchObject({
-      turn,
-      conflicts: [],
-    });
+  const request = {
+    conversation: released.conversation,
+    action: "undo" as const,
+    turns: [2, 11],
+    latest: true,
+  };
+  for (const turn of [11, 2]) {
+    const { hash } = (await workspace.changes(request)).changes;
+    const { changes } = await workspace.changes({ ...request, confirm: hash });
+    expect(changes).toMatchObject({ turns: [turn], gaps: [], done: true });
+    expect(changes.files.filter(({ obstacle }) => obstacle)).toEqual([]);
+  }
   for (const [name, text] of Object.entries(released.before))
     expect(readFileSync(join(folder, name), "utf8")).toBe(text);
   expect(existsSync(join(folder, "docs"))).toBe(false);

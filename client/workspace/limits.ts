@@ -42,15 +42,6 @@ export const maxStreamedBytes = 256 * kibibyte;
 export const maxGuardedPaths = 1000;
 export const maxListedBlocks = 5;
 
-/** The copies from which a command's changes are undone. */
-export const maxCopiedFileBytes = 2 * mebibyte;
-export const maxCopiedBytes = 256 * mebibyte;
-/** An ignored folder with more entries is not watched. */
-export const maxIgnoredEntries = 200;
-export const maxTurnBytes = 128 * mebibyte;
-export const maxCheckpointBytes = 512 * mebibyte;
-export const maxCheckpointTurns = 200;
-
 /** The files in .claude/. docs/agents.md lists these. */
 export const maxDefinitions = 500;
 export const maxDefinitionBytes = 256 * kibibyte;

@@ -206,12 +206,16 @@ test("only a device that the whole workspace is shared with may browse it", asyn
   await eventually(() => expect(host.heard("browse.result")).toMatchObject(expected));
 });
 
-test("the host is told of an undo", async () => {
+test("the host is told of an undo and of a redo", async () => {
   const ws = new Fixture({ f: "a" }, { rules: allowChanges });
   const host = new Host(ws);
   await ws.edit("f", "a", "b");
-  await host.server.undo({ conversation: "chat" });
-  expect(host.heard("undo")).toEqual([{ conversation: "chat", turn: 2, restored: ["f"], kept: [] }]);
+  for (const action of ["undo", "redo"] as const) {
+    const request = { conversation: "chat", turns: [2], action };
+    await host.server.changes({ ...request, confirm: (await host.server.changes(request)).hash });
+  }
+  const report = { conversation: "chat", turn: 2, restored: ["f"], kept: [] };
+  expect(host.heard("undo")).toEqual([report, { ...report, redo: true }]);
 });
 
 test("streamed output starts at once, and is throttled and bounded", () => {

@@ -7,6 +7,9 @@ import { hasCode, linkProblem, ProblemError } from "../link/problems.ts";
 import type {
   BrowseOrder,
   CallOrder,
+  Changes,
+  ChangesOrder,
+  ChangesParams,
   Decision,
   HandOver,
   OfferParams,
@@ -15,9 +18,10 @@ import type {
 import { SecretCalls } from "./access/secret-calls.ts";
 import { SleepBlocker } from "./awake.ts";
 import { browse } from "./browse.ts";
-import { maxListedChanges } from "./limits.ts";
 import { OutputStream } from "./output-stream.ts";
-import type { Outcome, PendingApproval, UndoRequest, UndoResult } from "./types.ts";
+import type { Outcome, PendingApproval } from "./types.ts";
+import { undoProblem } from "./undo/problems.ts";
+import type { ChangesOptions } from "./undo/types.ts";
 import { Watched } from "./watched.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -74,6 +78,7 @@ export class WorkspaceServer {
         link.notify("context.result", await workspace.gatherer.gather(order)),
       ),
       link.on("context.shown", (shown) => workspace.gatherer.noteShown(shown)),
+      link.on("changes", (order) => void this.changesForDevice(order)),
       link.on("prepare", (order) => void this.prepare(order)),
       link.on("handovers.void", ({ id }) => this.dropDevice(id)),
       link.on("workspace.working", ({ working }) => (working ? this.sleep.hold() : this.sleep.release())),
@@ -111,16 +116,12 @@ export class WorkspaceServer {
     this.share({ sharedWith: devices });
   }
 
-  /** Restores the files at once, and tells the host as soon as it can be reached. */
-  async undo(request: UndoRequest): Promise<UndoResult> {
-    const result = await this.workspace.undo(request);
-    const restored = result.restored.slice(0, maxListedChanges);
-    const kept = [...result.conflicts, ...result.permanent].slice(0, maxListedChanges);
-    if (restored.length > 0) {
-      const report = { conversation: request.conversation, turn: result.turn, restored, kept };
-      await this.waitBriefly(this.link.deliver("undo", report, this.closing.signal));
-    }
-    return result;
+  /** An undo or a redo restores the files at once, and tells the host as soon as it can be reached. */
+  async changes(request: ChangesParams, options?: ChangesOptions): Promise<Changes> {
+    const { changes, reports } = await this.workspace.changes(request, options);
+    const told = reports.map((report) => this.link.deliver("undo", report, this.closing.signal));
+    await this.waitBriefly(Promise.all(told));
+    return changes;
   }
 
   /** Cancels the calls, ends hand-overs and grants, and tells the host. The workspace and the link stay open. */
@@ -275,6 +276,24 @@ export class WorkspaceServer {
     }
   }
 
+  private async changesForDevice({ id, device, ...request }: ChangesOrder): Promise<void> {
+    try {
+      if (!this.wasNamed(device, request.conversation)) throw undoProblem("undo_not_handed_over");
+      this.link.notify("changes.result", { id, changes: await this.changes(request, { remote: true }) });
+    } catch (error) {
+      const refusal =
+        error instanceof ProblemError ? error.problem : { code: "", message: (error as Error).message };
+      this.link.notify("changes.result", { id, refusal });
+    }
+  }
+
+  /** Whether the user named the device here, for this conversation or for all. */
+  private wasNamed(device: string, conversation: string): boolean {
+    const { handOvers, sharedWith } = this.sharing.value;
+    const handedOver = handOvers.some((one) => one.conversation === conversation && one.device === device);
+    return handedOver || sharedWith.includes(device);
+  }
+
   /** Another device begins a conversation here. The host takes its instructions from the offer that this leaves. */
   private async prepare({ id, device, conversation }: PrepareOrder): Promise<void> {
     if (this.sharing.value.sharedWith.includes(device)) await this.workspace.project.begin(conversation);
@@ -286,13 +305,9 @@ export class WorkspaceServer {
   /** Only a device that the user named here may answer, only for what it was shown, and only for this once. */
   private decide({ conversation, call, hash, allow, reason, device = "" }: Decision): void {
     const { approvals } = this.workspace;
-    const { handOvers, sharedWith } = this.sharing.value;
     const pending = approvals.pending.value.find((candidate) => candidate.call === call);
     if (pending?.conversation !== conversation || pending.approval.reason === "outside") return;
-    const handedOver = handOvers.some(
-      (handOver) => handOver.conversation === conversation && handOver.device === device,
-    );
-    if (!(handedOver || sharedWith.includes(device)) || hash !== approvalHash(call, pending.approval)) return;
+    if (!this.wasNamed(device, conversation) || hash !== approvalHash(call, pending.approval)) return;
     approvals.answer(call, allow === true ? { choice: "once" } : { choice: "refuse", reason });
   }
 }

@@ -93,24 +93,3 @@ export interface BackgroundCommand {
   command: string;
   startedAt: number;
 }
-
-export interface UndoRequest {
-  conversation: string;
-  /** The number of the user event that began the turn. The default is the last turn with something to undo. */
-  turn?: number;
-  /** One file, as `FileChange.path` names it. The default is all of the turn's. */
-  path?: string;
-  /** Also restores the files that changed since. Set it only once the user has agreed. */
-  overwrite?: boolean;
-}
-
-export interface UndoResult {
-  turn: number;
-  restored: string[];
-  /** Left alone because restoring them would discard something, such as a later change. Ask the user, then undo this turn again with `overwrite`. */
-  conflicts: string[];
-  /** Changed, but could not be restored. */
-  permanent: string[];
-  /** Large ignored folders (`dist/`) and background commands (`$ npm run dev`) whose changes in this turn were not recorded. */
-  unwatched: string[];
-}

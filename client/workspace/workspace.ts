@@ -1,6 +1,6 @@
 import { basename, isAbsolute, join } from "node:path";
 import { Emitter } from "../link/emitter.ts";
-import type { CallOrder, Workspace as Description } from "../link/protocol.gen.ts";
+import type { CallOrder, ChangesParams, Workspace as Description } from "../link/protocol.gen.ts";
 import { Approvals } from "./access/approvals.ts";
 import { Boundary, type Target } from "./access/boundary.ts";
 import { Modes } from "./access/modes.ts";
@@ -27,9 +27,10 @@ import { readFile } from "./tools/read-file.ts";
 import { allTools, hostTools, tools } from "./tools/registry.ts";
 import { callTool } from "./tools/shared/call.ts";
 import { specOf } from "./tools/tool.ts";
-import type { Mode, Outcome, Rules, UndoRequest, UndoResult, WorkspaceOptions } from "./types.ts";
-import { Checkpoints } from "./undo/checkpoints.ts";
-import { Snapshot } from "./undo/snapshot.ts";
+import type { Mode, Outcome, Rules, WorkspaceOptions } from "./types.ts";
+import { type ChangesResult, Checkpoints } from "./undo/checkpoints.ts";
+import { undoProblem } from "./undo/problems.ts";
+import type { ChangesOptions } from "./undo/types.ts";
 import { statsAt } from "./undo/version.ts";
 import { type FileList, isIgnored, type WalkOptions, walkFiles } from "./walk.ts";
 
@@ -78,7 +79,6 @@ export class Workspace {
   private readonly saved: SavedRules;
   private rules: RuleSet;
   private readonly checkpoints: Checkpoints;
-  private readonly snapshot: Snapshot;
   private readonly sandbox: Sandbox;
   private readonly ripgrep?: string;
   private readonly sessions = new Map<string, Session>();
@@ -100,8 +100,7 @@ export class Workspace {
     this.project = new Project(this.boundary, join(stateDir, "accepted", `${this.id}.json`), allTools);
     this.modes = new Modes(options.mode);
     this.approvals = new Approvals(this.saved, this.modes, options.unattended ?? false);
-    this.checkpoints = new Checkpoints(join(stateDir, "checkpoints"), this.id, this.boundary, options.editor);
-    this.snapshot = new Snapshot(this.boundary, stateDir);
+    this.checkpoints = new Checkpoints(this.id, this.boundary, options.editor);
     this.sandbox = new Sandbox(
       this.boundary,
       this.approvals,
@@ -112,7 +111,7 @@ export class Workspace {
     void this.policy.learnLinks();
     // The time that the user takes to read a first command hides the cost of copying the workspace.
     this.approvals.pending.subscribe((pending) => {
-      if (pending.some(({ approval }) => approval.tool === "run_command")) this.snapshot.warm();
+      if (pending.some(({ approval }) => approval.tool === "run_command")) this.checkpoints.snapshot.warm();
     });
   }
 
@@ -175,12 +174,16 @@ export class Workspace {
     return outcome;
   }
 
-  /** Throws if there is nothing to undo, or while one of the conversation's calls could still change files. */
-  async undo(request: UndoRequest): Promise<UndoResult> {
+  /** Reviews, undoes or redoes turns. The last two throw while one of the conversation's calls could change files. */
+  async changes(request: ChangesParams, options: ChangesOptions = {}): Promise<ChangesResult> {
+    const serve = async () => this.checkpoints.serve(request, await this.settledPolicy(), options);
+    if (request.action === "review") return serve();
     const { changes } = this.session(request.conversation);
-    if (!changes.idle) throw new Error("A call is still under way: answer or stop it, then undo.");
-    return changes.run(() => this.checkpoints.undo(request));
+    if (!changes.idle) throw undoProblem("undo_busy");
+    return changes.run(serve);
   }
+
+  readonly changedTexts: Checkpoints["texts"] = (request) => this.checkpoints.texts(request);
 
   /** Throws for a bad rule, and then keeps the old ones. */
   setRules(rules: Rules): void {
@@ -250,7 +253,7 @@ export class Workspace {
       this.project.close(),
       ...this.terminals.running.value.map(({ id }) => this.terminals.stop(id)),
     ]);
-    await Promise.all([this.terminals.close(), this.snapshot.close(), this.checkpoints.settled()]);
+    await Promise.all([this.terminals.close(), this.checkpoints.close()]);
     await this.sandbox.close();
     this.approvals.clearGrants();
   }
@@ -312,17 +315,17 @@ export class Workspace {
     signal: AbortSignal,
     onOutput: RunOptions["onOutput"],
   ): ToolContext {
-    const { boundary, project, offeredTools, terminals, snapshot, ripgrep } = this;
+    const { boundary, project, offeredTools, terminals, ripgrep } = this;
     const { id: call, conversation, turn } = order;
     return {
       tool,
-      ...{ order, signal, onOutput, boundary, policy, project, offeredTools, terminals, snapshot, ripgrep },
+      ...{ order, signal, onOutput, boundary, policy, project, offeredTools, terminals, ripgrep },
       sandbox: this.sandbox,
       mode: this.modes.of(conversation),
       editor: this.options.editor,
       readLog: this.readLog(order),
-      // The number becomes part of a file's name, and comes from the host.
-      journal: () => this.checkpoints.journal(conversation, Number.isSafeInteger(turn) ? turn : 0),
+      snapshot: this.checkpoints.snapshot,
+      journal: () => this.checkpoints.journals.forRecording(conversation, turn),
       ask: async ({ reason, grants = {}, rules }, shown, texts) => {
         const approval = { tool: tool.name, reason, ...shown };
         const consent = await this.approvals.ask(

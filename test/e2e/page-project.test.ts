@@ -78,6 +78,7 @@ test("a phone starts a project's command and answers its agent, whose change the
   await sidebar.screenshot("page-1440-task");
 
   await sidebar.button("Undo").click();
+  await sidebar.page.locator("dialog.restore .primary").click();
   await eventually(() => readFile(join(laptop.folder, "cart.js"), "utf8")).toBe(project["cart.js"]);
   expect([...mobile.problems, ...sidebar.problems]).toEqual([]);
 });

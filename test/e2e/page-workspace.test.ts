@@ -87,15 +87,77 @@ test("cards show each state in colour and in words, and a turn's changes can be 
   await writeFile(join(laptop.folder, "src/cart.js"), "mine\n");
   await sidebar.page.locator(".changed-file button").first().click();
   await sidebar.button("Undo").click();
-  await sidebar.button("Undo anyway").waitFor();
+  const preview = sidebar.page.locator("dialog.restore");
+  await preview.getByText("changed since").waitFor();
+  expect(await preview.getByRole("button", { name: "Undo" }).isDisabled()).toBe(true);
   expect(await read("src/cart.js")).toBe("mine\n");
   await sidebar.page.emulateMedia({ colorScheme: "dark" });
   await sidebar.screenshot("chat-undo-dark");
   expect(await sidebar.accessibilityFaults()).toEqual([]);
-  await sidebar.button("Undo anyway").click();
+  await preview.getByLabel("Include this file").check();
+  await preview.getByRole("button", { name: "Undo" }).click();
   await sidebar.waitForText("Restored src/cart.js");
   expect(await read("src/cart.js")).toBe(cart);
+  await sidebar.button("Redo").click();
+  await preview.getByRole("button", { name: "Redo" }).click();
+  await sidebar.waitForText("Redid src/cart.js");
+  expect(await read("src/cart.js")).toBe("mine\n");
   expect(sidebar.problems).toEqual([]);
+});
+
+test("a phone reviews a turn, restores one file, and rewinds", async () => {
+  const command = "mv README.md NOTES.md; rm -r 'src/my utils'; echo new > src/new.js";
+  const { host, laptop, read, sidebar } = await start([fixCart, call("run_command", { command }), "Done."]);
+  await sidebar.send("Tidy up");
+  for (const tool of ["edit_file", "run_command"])
+    await sidebar.card(tool, "approval").getByRole("button", { name: "Allow once" }).click();
+  await sidebar.waitForAnswer("Done.");
+  const mobile = await PhonePage.pair(browser, await host.pair());
+  await mobile.openConversation("Tidy up");
+  const review = mobile.page.locator("dialog.change-review");
+  const preview = mobile.page.locator("dialog.restore");
+  await mobile.button("Review").click();
+  await review.getByText("no file can be restored").waitFor();
+  expect(await review.locator(".change-kind").allTextContents()).toEqual([
+    "Changed",
+    "Moved",
+    "Deleted",
+    "Created",
+  ]);
+  await mobile.page.keyboard.press("Escape");
+
+  const device = (await host.json("devices")).at(-1).id;
+  laptop.server.handOver(laptop.chat.state.conversation, device);
+  await mobile.button("Undo all").waitFor();
+  await mobile.screenshot("page-390-changes");
+  await mobile.button("Review all changes").click();
+  await review.getByText("4 files: 1 created, 1 changed, 1 moved, 1 deleted").waitFor();
+  await mobile.screenshot("page-390-review");
+  expect(await mobile.accessibilityFaults()).toEqual([]);
+  await review
+    .locator(".changed-file", { hasText: "tax.js" })
+    .getByRole("button", { name: "Undo this file" })
+    .click();
+  await preview.getByRole("button", { name: "Undo" }).click();
+  await review.getByRole("button", { name: "Redo this file" }).waitFor();
+  expect(await read("src/my utils/tax.js")).toContain("vatRate");
+  expect(await read("src/new.js")).toBe("new\n");
+  await review.getByRole("button", { name: "Close" }).click();
+
+  await writeFile(join(laptop.folder, "src/new.js"), "mine\n");
+  await mobile.button("Rewind to here").click();
+  await preview.getByText("changed since").waitFor();
+  await mobile.screenshot("page-390-rewind");
+  await mobile.button("Files and conversation").click();
+  await eventually(() => mobile.composer.inputValue()).toBe("Tidy up");
+  expect([await read("src/cart.js"), await read("README.md"), await read("src/new.js")]).toEqual([
+    cart,
+    "# Shop\n",
+    "mine\n",
+  ]);
+  await sidebar.waitForText("From a turn that was withdrawn");
+  await mobile.screenshot("page-390-rewound");
+  expect([...mobile.problems, ...sidebar.problems]).toEqual([]);
 });
 
 test("an approval shows all of a long command, with hidden characters spelled out", async () => {

@@ -221,6 +221,11 @@ export class Window {
     return this.chat.getByRole("button", { name, exact: true }).last();
   }
 
+  /** Agrees to the preview of an undo or a redo. */
+  async confirmRestore(): Promise<void> {
+    await this.chat.locator("dialog.restore .primary").click();
+  }
+
   notification(text: string | RegExp): Locator {
     return this.page.locator(".notification-toast", { hasText: text });
   }

@@ -302,7 +302,7 @@ describe.runIf(process.platform === "linux")("past the limit", () => {
 
   test("of a command's length, time, output and copies, and of background commands", async () => {
     const { results, run, grow } = await start({ "large.bin": "" });
-    grow("large.bin", 2 * MiB + 1);
+    grow("large.bin", 64 * MiB + 1);
     const command = (text: string, more = {}) => call("run_command", { command: text, ...more });
     expect(
       await results(

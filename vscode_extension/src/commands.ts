@@ -67,6 +67,8 @@ export function commands({ chat, view, connection, local, diffs, sharing }: Part
     togglePlan: withTools(() => inChat([{ type: "setPlan", plan: !chat.state.plan }])),
     stop: () => chat.dispatch({ type: "stop" }),
     undo: withTools(() => inChat([{ type: "undo" }])),
+    redo: withTools(() => inChat([{ type: "redo" }])),
+    reviewChanges: withTools(() => inChat([{ type: "reviewChanges" }])),
     export: () => chat.dispatch({ type: "export" }),
     initPipeline: withTools(() => inChat([{ type: "initPipeline" }])),
     pairPhone: () => inChat([{ type: "openPhone", handOver: false }]),

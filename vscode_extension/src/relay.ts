@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { promptForApprovals } from "./approvals.ts";
 import { activeFileToAttach, readAgain } from "./attachments.ts";
 import { FileBlobStore } from "./blob-store.ts";
+import { ChangeReview } from "./change-review.ts";
 import { type Command, commands, resourcesOf } from "./commands.ts";
 import { Connection } from "./connection.ts";
 import { ApprovalDiffs } from "./diffs.ts";
@@ -30,6 +31,7 @@ export class Relay {
     const { link } = connection;
     const local = new LocalWorkspace(link, context.globalStorageUri.fsPath);
     const diffs = new ApprovalDiffs(local);
+    const review = new ChangeReview();
     const sharing = new Sharing(link, local, context.workspaceState);
     const blobs = context.storageUri && new FileBlobStore(context.storageUri.fsPath);
     const chat = new Chat({
@@ -45,6 +47,7 @@ export class Relay {
         openFile,
         readAgain,
         openDiff: (call) => diffs.open(call),
+        showChanges: (title, files) => review.show(title, files),
         activeFile: () => activeFileToAttach(local.current?.workspace),
       },
     });
@@ -52,6 +55,7 @@ export class Relay {
 
     context.subscriptions.push(
       diffs,
+      review,
       sharing,
       view,
       { dispose: chat.subscribe(({ type }) => type === "state" && status.show(chat.state)) },

@@ -10,6 +10,7 @@ import type { Chips } from "./chips.ts";
 import type { ClaudeFiles, Wording } from "./claude-files.ts";
 import type { Codebase } from "./codebase.ts";
 import type { Models } from "./models.ts";
+import type { Undo } from "./undo.ts";
 import type { WaitingMessages } from "./waiting.ts";
 
 declare module "../port.ts" {
@@ -35,6 +36,7 @@ interface Parts {
   claudeFiles: ClaudeFiles;
   codebase: Codebase;
   models: Models;
+  undo: Undo;
   waiting: WaitingMessages;
 }
 
@@ -62,7 +64,7 @@ export class Sender {
   }
 
   private async submit({ text, replaces }: Actions["send"]): Promise<void> {
-    if (replaces) return this.edit(replaces, text);
+    if (replaces) return this.parts.undo.offerFirst("edit", replaces, () => this.edit(replaces, text), text);
     const actions = this.actionsOf(text);
     if (!actions) return this.withChips(text, this.word(text, this.chat.store.state.debate));
     for (const action of actions) await this.chat.perform(action);

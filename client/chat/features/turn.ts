@@ -2,6 +2,7 @@ import type { LogEvent, TurnParams } from "../../link/protocol.gen.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 import { mayAct } from "../conversation-workspace.ts";
 import type { ChatState, TurnRequest } from "../port.ts";
+import type { Undo } from "./undo.ts";
 
 declare module "../port.ts" {
   interface Actions {
@@ -20,12 +21,15 @@ export class Turn {
   /** By conversation, the request that the host has not confirmed. A newer one replaces it. */
   private readonly requests = new Map<string, { kind: TurnRequest; cancel: AbortController }>();
 
-  constructor(private readonly chat: ChatContext) {}
+  constructor(
+    private readonly chat: ChatContext,
+    private readonly undo: Undo,
+  ) {}
 
   readonly actions = {
     stop: () => this.stop(),
     continue: () => this.start("continue"),
-    retry: () => this.start("retry"),
+    retry: () => this.retry(),
     compact: () => this.start("compact"),
     answer: ({ call, answers }) => {
       const { link, open } = this.chat;
@@ -68,6 +72,11 @@ export class Turn {
     deliver: (turn: TurnParams, signal: AbortSignal) => Promise<unknown>,
   ): Promise<void> {
     return this.chat.open.startTurn((turn) => this.request(kind, (signal) => deliver(turn, signal)));
+  }
+
+  private retry(): Promise<void> {
+    const message = this.chat.store.items.findLast((item) => item.kind === "user");
+    return this.undo.offerFirst("retry", message?.seq ?? 0, () => this.start("retry"));
   }
 
   private start(method: "continue" | "retry" | "compact"): Promise<void> {

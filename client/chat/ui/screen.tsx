@@ -4,6 +4,7 @@ import type { Language } from "../../link/problems.ts";
 import type { Action, ChatState, ChatUpdate, Notice, Port } from "../port.ts";
 import { View } from "../view.ts";
 import { wordsFor } from "../words/words.ts";
+import { ChangeDialogs } from "./changes/dialogs.tsx";
 import { Button, Dialog, IconButton } from "./common/controls.tsx";
 import { Icon } from "./common/icons.tsx";
 import { Composer, focusComposer } from "./composer/composer.tsx";
@@ -239,6 +240,7 @@ function Paired(props: ChatScreenProps & { view: View; notices: ComponentChildre
           {history}
         </Dialog>
       )}
+      <ChangeDialogs state={state} />
       {state.review && <ReviewDialog review={state.review} />}
       {state.phone && <PhoneDialog phone={state.phone} handedTo={state.handedTo} />}
     </div>
@@ -262,6 +264,13 @@ function TopActions({ state, begun }: { state: ChatState; begun: boolean }) {
           icon="phone"
           label={begun ? words.continueOnPhone : words.pairPhone}
           onClick={() => post({ type: "openPhone", handOver: begun })}
+        />
+      )}
+      {begun && state.workspace && (
+        <IconButton
+          icon="changes"
+          label={words.reviewConversation}
+          onClick={() => post({ type: "reviewChanges" })}
         />
       )}
       {begun && <IconButton icon="download" label={words.export} onClick={() => post({ type: "export" })} />}

@@ -5,7 +5,10 @@ export const en = {
     approve: "Approve the plan and carry it out",
     debate: "Hear one argument for and one against",
     compact: "Summarise the conversation to free the window",
-    undo: "Restore the files that the last turn changed",
+    diff: "Show what the conversation changed; --turn N for one turn",
+    undo: "Restore the files that the last turn changed; --turn N for another",
+    redo: "Bring back what Undo took away",
+    rewind: "Go back to before a turn: its files, the conversation or both",
     retry: "Answer the last message again",
     continue: "Go on with an unfinished turn",
     stop: "Stop the running turn",
@@ -15,7 +18,7 @@ export const en = {
     "init-pipeline": "Set up the agent pipeline in .claude",
     help: "List the commands",
   },
-  hints: { task: "task", file: "file", name: "name", question: "question" },
+  hints: { task: "task", file: "file", turn: "turn", name: "name", question: "question" },
   unknownCommand: (name: string) =>
     `There is no command /${name}: /help lists them. To send it as text, put a word or a quote mark first.`,
   takesNoText: (name: string) =>
@@ -29,7 +32,10 @@ export const fr: typeof en = {
     approve: "Approuver le plan et l’exécuter",
     debate: "Entendre un argument pour et un argument contre",
     compact: "Résumer la conversation pour libérer la fenêtre",
-    undo: "Restaurer les fichiers modifiés au dernier tour",
+    diff: "Montrer ce que la conversation a modifié ; --turn N pour un seul tour",
+    undo: "Restaurer les fichiers modifiés au dernier tour ; --turn N pour un autre",
+    redo: "Rétablir ce qui a été annulé",
+    rewind: "Revenir avant un tour : ses fichiers, la conversation ou les deux",
     retry: "Répondre de nouveau au dernier message",
     continue: "Reprendre un tour inachevé",
     stop: "Arrêter le tour en cours",
@@ -39,7 +45,7 @@ export const fr: typeof en = {
     "init-pipeline": "Installer le pipeline d’agents dans .claude",
     help: "Lister les commandes",
   },
-  hints: { task: "tâche", file: "fichier", name: "nom", question: "question" },
+  hints: { task: "tâche", file: "fichier", turn: "tour", name: "nom", question: "question" },
   unknownCommand: (name) =>
     `La commande /${name} n’existe pas : /help en donne la liste. Pour l’envoyer comme texte, commencez par un mot ou un guillemet.`,
   takesNoText: (name) =>

@@ -185,14 +185,6 @@ const workspace: Translation[] = [
     "L’hôte n’a pas de serveur de notifications pour cet appareil : renseignez « notifications » dans son config.toml, et utilisez un appareil associé.",
   ],
   [
-    "There is nothing to undo{0}: no change was recorded, or it is undone already or too old.",
-    "Il n’y a rien à annuler : aucune modification n’a été enregistrée, ou elle est déjà annulée ou trop ancienne.",
-  ],
-  [
-    "A call is still under way: answer or stop it, then undo.",
-    "Un appel est encore en cours : répondez-y ou arrêtez-le, puis annulez.",
-  ],
-  [
     "That is not the hash of the project's files as they are now. Read them again with /trust.",
     "Cette empreinte n’est pas celle des fichiers actuels du projet. Relisez-les avec /trust.",
   ],

@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { allowChanges, isAlive } from "../testing/fixture.ts";
 import { agent, hook, ProjectFixture, settings } from "../testing/project.ts";
+import { undo } from "../testing/undo.ts";
 
 const withHooks = (hooks: object, files = {}) =>
   ProjectFixture.accepted({ ...settings({ hooks }), ...files }, { rules: allowChanges });
@@ -111,9 +112,9 @@ test("PostToolUse speaks to the model, and Undo takes back what it formatted", a
     status: "ok",
     output: expect.stringContaining("Lint failed."),
   });
-  expect(await fixture.workspace.undo({ conversation: "chat" })).toMatchObject({
+  expect(await undo(fixture)).toMatchObject({
     restored: ["a.txt"],
-    conflicts: [],
+    left: {},
   });
   expect(fixture.read("a.txt")).toBe("one\n");
 });

@@ -6,9 +6,9 @@ import { defaultTimeoutSeconds, maxTimeoutSeconds } from "../limits.ts";
 import type { Job } from "../shell/job.ts";
 import type { Request } from "../shell/terminals.ts";
 import type { Outcome } from "../types.ts";
-import { recordCommandChanges } from "../undo/command-changes.ts";
+import { noteBackground, recordingChanges } from "../undo/command-changes.ts";
 import type { ToolContext } from "./context.ts";
-import { boundedSeconds, checkLength, describeEnding, joinNotes, noteBackground } from "./shared/commands.ts";
+import { boundedSeconds, checkLength, describeEnding, joinNotes } from "./shared/commands.ts";
 import { checkUnmoved } from "./shared/permit.ts";
 import { defineTool } from "./tool.ts";
 
@@ -27,7 +27,7 @@ export const runCommand = defineTool({
 
   async run(context, args) {
     const { command, cwd = ".", background } = args;
-    const { boundary, policy, terminals, sandbox, snapshot, order } = context;
+    const { boundary, policy, terminals, sandbox, order } = context;
     if (command.trim() === "") throw new ToolError("command is empty.");
     if (command.includes("\0")) throw new ToolError("A command cannot hold a NUL character.");
     checkLength(command);
@@ -68,31 +68,29 @@ export const runCommand = defineTool({
     };
     const report = isConfined ? { confined: true } : sandbox.reportUnconfined(lack);
     if (background) {
+      noteBackground(context, command);
       const job = await start((request) =>
         terminals.startBackground(order.conversation, request, context.signal),
       );
       job.request.confinement?.publish();
-      noteBackground(context, command);
       const next = 'Use read_output(id, wait_seconds). send_input types into it, and "\\u0003" ends it.';
       return { status: "ok", output: JSON.stringify({ id: job.id, next }), sandbox: report };
     }
-    return snapshot.around(
-      context.signal,
-      async () => {
-        const job = await start((request) =>
-          terminals.startForeground(order.conversation, request, context.onOutput),
-        );
-        return runToEnd(context, job, seconds, report);
-      },
-      async ({ outcome, startedAt }, differences) => {
-        const changes = await recordCommandChanges(context, differences, startedAt);
-        return changes.length > 0 ? { ...outcome, changes } : outcome;
-      },
-    );
+    return recordingChanges(context, { command, cwd: folder.real }, async () => {
+      const job = await start((request) =>
+        terminals.startForeground(order.conversation, request, context.onOutput),
+      );
+      return runToEnd(context, job, seconds, report);
+    });
   },
 });
 
-async function runToEnd(context: ToolContext, job: Job, seconds: number, started: SandboxReport) {
+async function runToEnd(
+  context: ToolContext,
+  job: Job,
+  seconds: number,
+  started: SandboxReport,
+): Promise<Outcome> {
   const { signal, terminals, sandbox, order } = context;
   const { confinement, command, cwd } = job.request;
   let timedOut = false;
@@ -123,10 +121,9 @@ async function runToEnd(context: ToolContext, job: Job, seconds: number, started
   const text = (head + gap + tail).trimEnd();
   const report =
     (await confinement?.report({ command, cwd, output: text, failed: ending.code !== 0 })) ?? started;
-  const outcome: Outcome = {
+  return {
     status: signal.aborted ? "cancelled" : ending.code === 0 && !timedOut && !ending.failure ? "ok" : "error",
     output: `${text}${text && "\n"}[${joinNotes([verdict, strays, sandbox.describe(report)])}]`,
     sandbox: report,
   };
-  return { outcome, startedAt: job.startedAt };
 }

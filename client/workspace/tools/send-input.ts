@@ -1,5 +1,6 @@
 import { ToolError } from "../errors.ts";
-import { checkLength, noteBackground } from "./shared/commands.ts";
+import { noteBackground } from "../undo/command-changes.ts";
+import { checkLength } from "./shared/commands.ts";
 import { defineTool } from "./tool.ts";
 
 export const sendInput = defineTool({
@@ -27,8 +28,8 @@ export const sendInput = defineTool({
     const question = await policy.command(order.name, text, folder, setting);
     if (question) await context.ask(question, { path: folder.shown, command: text });
     checkRunning();
-    job.type(text);
     noteBackground(context, job.request.command);
+    job.type(text);
     const enter = /\p{Cc}/u.test(text) ? "" : ' Enter was not pressed: send "\\n" for that.';
     return `Typed.${enter} Use read_output to see what it did.`;
   },

@@ -1,171 +1,186 @@
-import { existsSync, mkdirSync, readdirSync } from "node:fs";
-import { readdir, rm, stat } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
+import type { Changes, ChangesParams, Obstacle, UndoReport } from "../../link/protocol.gen.ts";
 import type { Boundary } from "../access/boundary.ts";
+import type { Policy } from "../access/policy.ts";
 import { attempt } from "../errors.ts";
-import { realPath } from "../files/paths.ts";
-import { hashOf, isText, withoutMark } from "../files/text.ts";
-import { maxCheckpointBytes, maxCheckpointTurns } from "../limits.ts";
-import { Pace, Queue } from "../pace.ts";
-import type { Editor, UndoRequest, UndoResult } from "../types.ts";
-import { dataSuffix, Journal, journalSuffix, type Tracked } from "./journal.ts";
-import { absent, fingerprint, fingerprintAt, restoreVersion, statsAt } from "./version.ts";
+import { within } from "../files/paths.ts";
+import { hashOf } from "../files/text.ts";
+import { maxDiffBytes, maxListedChanges } from "../limits.ts";
+import type { Editor } from "../types.ts";
+import { Restoration } from "./apply.ts";
+import { classify, describe, type Listed, textOf } from "./describe.ts";
+import { shownPath } from "./disk-path.ts";
+import type { Direction, Journal } from "./journal.ts";
+import { Journals } from "./journals.ts";
+import { maxReviewedFiles } from "./limits.ts";
+import { findRoutes, type PlannedRoute, planRoutes, type Route, transitionOf } from "./plan.ts";
+import { reviewTurns } from "./review.ts";
+import { Snapshot } from "./snapshot.ts";
+import type { ChangesOptions, FileTexts } from "./types.ts";
 
-const absentFingerprint = fingerprint(absent);
-const folderFingerprint = fingerprint({ ...absent, kind: "folder" });
+/** `reports` tell the model what an undo or a redo did. */
+export interface ChangesResult {
+  changes: Changes;
+  reports: UndoReport[];
+}
 
-/** Keeps what turns changed, and takes it back. It never touches a repository's own state. */
+/** Keeps what turns changed, shows it, and takes it back. It never touches a repository's own state. */
 export class Checkpoints {
-  private latest?: { base: string; journal: Journal };
-  private readonly pruning = new Queue();
+  readonly snapshot: Snapshot;
+  readonly journals: Journals;
 
   constructor(
-    private readonly folder: string,
-    private readonly workspaceId: string,
+    workspaceId: string,
     private readonly boundary: Boundary,
     private readonly editor: Editor | undefined,
-  ) {}
+  ) {
+    this.snapshot = new Snapshot(boundary, boundary.stateDir);
+    this.journals = new Journals(join(boundary.stateDir, "checkpoints"), workspaceId);
+  }
 
-  /** Ask again after any wait, as only the latest journal is sure to be current. */
-  journal(conversation: string, turn: number): Journal {
-    const base = join(this.folder, `${this.prefix(conversation)}${turn}`);
-    if (this.latest?.base !== base) {
-      mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-      if (this.pruning.idle && !existsSync(base + journalSuffix))
-        this.pruning.run(() => this.prune()).catch(() => {});
-      this.latest = { base, journal: new Journal(base) };
+  async serve(request: ChangesParams, policy: Policy, options: ChangesOptions): Promise<ChangesResult> {
+    const { action, path } = request;
+    const journals = this.choose(request);
+    const { listed, hash, reports } =
+      action === "review"
+        ? { listed: this.review(request, journals), hash: "", reports: undefined }
+        : await this.restore(request, action, journals, options);
+    const limits = options.whole
+      ? { maxFiles: Number.POSITIVE_INFINITY, maxDiffBytes: Number.POSITIVE_INFINITY }
+      : { maxFiles: maxReviewedFiles, maxDiffBytes };
+    // Only a review has diffs, which would otherwise be worked out three times for one undo.
+    if (action !== "review") limits.maxDiffBytes = 0;
+    const hasGaps = action !== "redo" && (path === undefined || listed.length === 0);
+    const changes: Changes = {
+      turns: journals.map(({ turn }) => turn),
+      ...(await describe(listed, { boundary: this.boundary, policy, ...limits })),
+      gaps: hasGaps ? journals.flatMap((journal) => journal.gaps()) : [],
+      unwatched: hasGaps ? [...new Set(journals.flatMap((journal) => journal.unwatchedFolders))] : [],
+      hash,
+      done: reports && true,
+      events: reports?.length,
+    };
+    return { changes, reports: reports ?? [] };
+  }
+
+  /** The whole texts of a review, for a diff editor on this machine. */
+  texts(request: Pick<ChangesParams, "conversation" | "turns" | "path">): FileTexts[] {
+    const listed = this.review(request, this.choose({ ...request, action: "review" }));
+    return listed.slice(0, maxReviewedFiles).map(({ path, from, kind, before, after }) => ({
+      path,
+      from,
+      kind,
+      before: () => textOf(before.read()),
+      after: () => textOf(after.read()),
+    }));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.snapshot.close(), this.journals.settled()]);
+  }
+
+  /** Oldest first. */
+  private choose({ conversation, action, turns, latest }: ChangesParams): Journal[] {
+    const named = [...new Set(turns)].sort((a, b) => a - b);
+    if (!latest) return named.map((turn) => this.journals.open(conversation, turn));
+    const candidates =
+      action === "redo"
+        ? this.journals.turns(conversation).filter((turn) => named.includes(turn))
+        : named.toReversed();
+    for (const turn of candidates) {
+      const journal = this.journals.open(conversation, turn);
+      const whollyUndone = journal.restored && !journal.hasSteps("undo") && journal.gaps().length === 0;
+      if (action === "redo" ? journal.hasSteps("redo") : !whollyUndone) return [journal];
     }
-    return this.latest.journal;
+    return [];
   }
 
-  async undo({ conversation, turn: named, path, overwrite = false }: UndoRequest): Promise<UndoResult> {
-    const wanted = (entry: Tracked) =>
-      path === undefined || entry.path === resolve(this.boundary.folders[0], path);
-    const turn = this.turns(conversation)
-      .filter((candidate) => named === undefined || candidate === named)
-      .find((candidate) => [...this.journal(conversation, candidate).tracked.values()].some(wanted));
-    if (turn === undefined) throw nothingToUndo(path);
+  private review({ conversation, path }: Pick<ChangesParams, "conversation" | "path">, journals: Journal[]) {
+    const all = () => this.journals.turns(conversation).map((turn) => this.journals.open(conversation, turn));
+    const transitions = reviewTurns(journals, all).filter((change) => !this.boundary.isState(change.path));
+    return classify(transitions).filter((entry) => this.names(path, entry.path, entry.from));
+  }
 
-    const journal = this.journal(conversation, turn);
-    guardSurvivors(journal);
-    const entries = inRestoringOrder([...journal.tracked.values()].filter(wanted));
-    const parents = new Set(entries.map((entry) => dirname(entry.path)));
-    const unwatched = path === undefined ? [...journal.unwatched] : [];
-    const result: UndoResult = { turn, restored: [], conflicts: [], permanent: [], unwatched };
-    const pace = new Pace();
-    for (const entry of entries) {
-      if (pace.due) await pace.rest();
-      const verdict = await this.restore(journal, entry, overwrite).catch(() => "permanent" as const);
-      // What failed to be restored, say on a full disk, can be tried again.
-      if (verdict === "restored" || verdict === "occupied" || !entry.before) journal.noteUndone(entry.path);
-      // A folder comes and goes with its files, and only they are named.
-      const isNamed = !(parents.has(entry.path) && isPlainFolder(entry));
-      if (isNamed && verdict !== "occupied") result[verdict].push(this.boundary.locate(entry.path).shown);
+  private async restore(
+    request: ChangesParams,
+    direction: Direction,
+    journals: Journal[],
+    { remote }: ChangesOptions,
+  ) {
+    const all = findRoutes(journals, direction).filter(({ path }) => !this.boundary.isState(path));
+    const routes = await planRoutes(all, this.wanted(all, request.path), direction, this.editor);
+    for (const route of routes.filter(({ path }) => remote && !this.boundary.locate(path).folder))
+      route.unasked = route.forced = { steps: 0, obstacle: "outside" };
+    const turns = journals.map(({ turn }) => turn);
+    const states = routes.map(({ path, current, unasked, forced }) => [path, current, unasked, forced]);
+    const hash = hashOf(JSON.stringify([direction, turns, states]));
+    const list = (obstacleOf: (route: PlannedRoute) => Obstacle | undefined) =>
+      classify(
+        routes.map((route) => ({
+          ...transitionOf(route, this.editor),
+          notes: { obstacle: obstacleOf(route) },
+        })),
+      );
+    if (request.confirm !== hash || routes.length === 0)
+      return { listed: list(({ unasked }) => unasked.obstacle), hash };
+
+    const overwrite = request.overwrite === true;
+    const discardsWork = overwrite && routes.some(({ unasked, forced }) => unasked.steps < forced.steps);
+    for (const journal of direction === "undo" ? journals.toReversed() : journals) {
+      // Without room for these, there is none for the steps either, and each file says so.
+      attempt(() => this.journals.moveToEnd(journal, discardsWork ? "pinned" : "undone"));
+      if (direction === "undo" && journal.hasSteps("undo")) attempt(() => journal.noteRestored());
     }
-    this.latest = undefined;
-    for (const list of [result.restored, result.conflicts, result.permanent]) list.sort();
-    return result;
+    const restoration = new Restoration(direction, overwrite, this.editor);
+    await restoration.carryOut(routes);
+    const listed = list(({ path }) => restoration.obstacles.get(path));
+    return { listed, hash, reports: this.report(request, routes, listed) };
   }
 
-  /** Resolves once old checkpoints are removed. */
-  settled(): Promise<void> {
-    return this.pruning.run(async () => {});
+  /** A moved file is restored under both of its names. */
+  private wanted(routes: Route[], named: string | undefined): Route[] {
+    if (named === undefined) return routes;
+    const moves = classify(routes.map((route) => transitionOf(route))).filter(
+      ({ path, from }) => from && this.names(named, path, from),
+    );
+    const ends = new Set(moves.flatMap(({ path, from }) => [path, from]));
+    return routes.filter(({ path }) => ends.has(path) || this.names(named, path));
   }
 
-  private async restore(journal: Journal, entry: Tracked, overwrite: boolean) {
-    const { path } = entry;
-    const version = journal.versionBefore(entry);
-    // A link that has since replaced a parent folder would lead the write elsewhere.
-    if (!version || join(realPath(dirname(path)), basename(path)) !== path) return "permanent";
-    const unsaved = this.editor?.unsavedText(path);
-    const current = fingerprintAt(path);
-    const alreadyBack = unsaved === undefined && current === entry.before?.fingerprint;
-    const changedSince = entry.contested || unsaved !== undefined || current !== entry.after;
-    if (changedSince && !alreadyBack && !overwrite) return "conflicts";
-    if (unsaved !== undefined && version.kind === "file" && isText(version.bytes)) {
-      const applied = await this.editor?.applyEdit(path, unsaved, withoutMark(version.bytes.toString()));
-      if (!applied) return "conflicts";
-    }
-    if (version.kind === "absent" && current === folderFingerprint && readdirSync(path).length > 0) {
-      return readdirSync(path).some((name) => journal.tracked.has(join(path, name)))
-        ? "conflicts"
-        : "occupied";
-    }
-    if (entry.modeChanged || fingerprintAt(path) !== entry.before?.fingerprint) {
-      restoreVersion(path, version, entry);
-    }
-    return "restored";
+  /** Whether what the user typed or chose names one of these paths, or a folder above it. */
+  private names(named: string | undefined, ...paths: (string | undefined)[]): boolean {
+    if (named === undefined) return true;
+    const [root] = this.boundary.folders;
+    const holds = (path: string) =>
+      within(resolve(root, named), resolve(root, shownPath(this.boundary, path)));
+    return paths.some((path) => path !== undefined && holds(path) !== undefined);
   }
 
-  private prefix(conversation: string): string {
-    return `${this.workspaceId}-${hashOf(conversation).slice(0, 16)}-`;
+  /** One for each turn in which something was restored. */
+  private report({ conversation, action }: ChangesParams, routes: Route[], listed: Listed[]): UndoReport[] {
+    const turnsOf = new Map(
+      routes.map(({ path, steps }) => [path, steps.map(({ journal }) => journal.turn)]),
+    );
+    const turns = [...new Set([...turnsOf.values()].flat())].sort((a, b) =>
+      action === "undo" ? b - a : a - b,
+    );
+    return turns.flatMap((turn) => {
+      const names = (left: boolean) =>
+        listed
+          .filter(({ notes }) => (notes?.obstacle !== undefined) === left)
+          .flatMap(({ path, from }) => (from ? [path, from] : [path]))
+          .filter((path) => turnsOf.get(path)?.includes(turn))
+          .map((path) => shownPath(this.boundary, path));
+      const [restored, kept] = [names(false), names(true)];
+      const report: UndoReport = {
+        conversation,
+        turn,
+        restored: restored.slice(0, maxListedChanges),
+        kept: kept.slice(0, maxListedChanges),
+        more: Math.max(0, restored.length - maxListedChanges) || undefined,
+        redo: action === "redo" || undefined,
+      };
+      return restored.length > 0 ? [report] : [];
+    });
   }
-
-  /** Newest first. */
-  private turns(conversation: string): number[] {
-    const prefix = this.prefix(conversation);
-    return (attempt(() => readdirSync(this.folder)) ?? [])
-      .filter((name) => name.startsWith(prefix) && name.endsWith(journalSuffix))
-      .map((name) => Number(name.slice(prefix.length, -journalSuffix.length)))
-      .sort((a, b) => b - a);
-  }
-
-  /** Removes the oldest turns, of any workspace, that pass the limits. */
-  private async prune(): Promise<void> {
-    const turns = [];
-    for (const name of (await readdir(this.folder)).filter((name) => name.endsWith(journalSuffix))) {
-      const base = join(this.folder, basename(name, journalSuffix));
-      const { size, mtimeMs } = await stat(base + journalSuffix);
-      const data = await stat(base + dataSuffix).catch(() => undefined);
-      turns.push({ base, mtimeMs, bytes: size + (data?.size ?? 0) });
-    }
-    let total = 0;
-    for (const [index, { base, bytes }] of turns.sort((a, b) => b.mtimeMs - a.mtimeMs).entries()) {
-      total += bytes;
-      if (index < maxCheckpointTurns && total <= maxCheckpointBytes) continue;
-      await rm(base + dataSuffix, { force: true });
-      await rm(base + journalSuffix, { force: true });
-    }
-  }
-}
-
-function nothingToUndo(path: string | undefined): Error {
-  const what = path === undefined ? "" : ` in ${path}`;
-  return new Error(
-    `There is nothing to undo${what}: no change was recorded, or it is undone already or too old.`,
-  );
-}
-
-/** Removals go first and from the inside out, which makes room for what comes back. */
-function inRestoringOrder(entries: Tracked[]): Tracked[] {
-  const sorted = [...entries].sort((a, b) => a.path.length - b.path.length);
-  const isRemoval = (entry: Tracked) => entry.before?.kind === "absent";
-  return [...sorted.filter(isRemoval).reverse(), ...sorted.filter((entry) => !isRemoval(entry))];
-}
-
-/** What the turn wrote may be all that is left of something that will not come back. Undo then asks. */
-function guardSurvivors(journal: Journal): void {
-  const entries = [...journal.tracked.values()];
-  const isGone = ({ after }: Tracked) => after === absentFingerprint;
-  const uncopied = entries.filter(({ before, after }) => !before && after !== folderFingerprint);
-  // `gzip huge.log`
-  const removedUncopied = uncopied.some(isGone);
-  // `mv old new`, after which the user made another `old`.
-  const displaced = new Set(
-    entries
-      .filter((entry) => isGone(entry) && statsAt(entry.path))
-      .filter(({ path, before }) => fingerprintAt(path) !== before?.fingerprint)
-      .map(({ before }) => before?.fingerprint),
-  );
-  for (const entry of entries.filter((other) => other.before && !isGone(other) && !isPlainFolder(other))) {
-    // `cp huge.db backup.db && migrate huge.db`
-    const mayBeBackup = uncopied.length > 0 && entry.before?.kind === "absent";
-    if (removedUncopied || mayBeBackup || displaced.has(entry.after))
-      journal.record({ ...entry, before: undefined, contested: true });
-  }
-}
-
-function isPlainFolder({ before, after }: Tracked): boolean {
-  if (before?.kind === "absent") return after === folderFingerprint;
-  return before?.kind === "folder";
 }

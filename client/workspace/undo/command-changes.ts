@@ -1,68 +1,101 @@
-import type { FileChange } from "../../link/protocol.gen.ts";
-import { attempt } from "../errors.ts";
-import { unifiedDiff } from "../files/diff.ts";
-import { isText } from "../files/text.ts";
+import { resolve } from "node:path";
+import { attempt, ToolError } from "../errors.ts";
+import { within } from "../files/paths.ts";
 import { maxDiffBytes, maxListedChanges } from "../limits.ts";
 import { Pace } from "../pace.ts";
 import type { ToolContext } from "../tools/context.ts";
-import { isIgnored } from "../walk.ts";
+import type { Outcome } from "../types.ts";
+import { classify, describe, type Transition } from "./describe.ts";
+import { shownPath } from "./disk-path.ts";
+import type { Doubt, Journal } from "./journal.ts";
 import type { Difference } from "./snapshot.ts";
-import { fingerprint, fingerprintAt, type Version } from "./version.ts";
+import { fingerprint, fingerprintAt } from "./version.ts";
 
-/** Adds what a command changed to the turn's checkpoint, and describes the first of it for screens. */
-export async function recordCommandChanges(
-  context: ToolContext,
-  differences: Difference[],
-  startedAt: number,
-) {
-  const { boundary, editor, snapshot } = context;
-  const changes: FileChange[] = [];
-  const pace = new Pace();
-  let diffBytes = 0;
-  for (const difference of differences) {
-    if (pace.due) await pace.rest();
-    const { path } = difference;
-    const [before, after] = [difference.before(), difference.after()];
-    const restorable = attempt(() =>
-      context.journal().record({
-        path,
-        before,
-        after: after ? fingerprint(after) : fingerprintAt(path),
-        modeChanged: before?.mode !== after?.mode,
-        relinked: difference.relinked,
-        contested: (editor?.savedAt(path) ?? 0) >= startedAt,
-      }),
-    );
-    const onlyFolders = [before, after].every(
-      (version) => version?.kind === "folder" || version?.kind === "absent",
-    );
-    if (onlyFolders || changes.length === maxListedChanges) continue;
-    const diff = diffBytes < maxDiffBytes ? await diffToShow(context, path, before, after) : undefined;
-    diffBytes += diff?.length ?? 0;
-    changes.push({
-      path: boundary.locate(path).shown,
-      diff: diffBytes <= maxDiffBytes ? diff : undefined,
-      permanent: !restorable || undefined,
-    });
-  }
-  for (const folder of snapshot.unwatched().slice(0, maxListedChanges)) {
-    attempt(() => context.journal().noteUnwatched(`${boundary.locate(folder).shown}/`));
-  }
-  return changes;
+/** A command that ran this long gave a person, or another program, time to save a file meanwhile. */
+const longCommandMillis = 1000;
+const maxNotedCommandLength = 200;
+
+interface Command {
+  command: string;
+  cwd: string;
 }
 
-/** Diffs go to the host, so there is none for a file that is ignored or may not be read. */
-async function diffToShow(
-  { boundary, policy }: ToolContext,
-  path: string,
-  before?: Version,
-  after?: Version,
+/** Runs a command's job, adds what changed meanwhile to the turn's checkpoint, and lists it in the outcome. */
+export function recordingChanges(context: ToolContext, request: Command, job: () => Promise<Outcome>) {
+  const name = request.command.slice(0, maxNotedCommandLength);
+  const timedJob = async () => {
+    noteFirst(context, (journal) => journal.noteBegan(name));
+    const startedAt = Date.now();
+    const outcome = await job().catch((error) => {
+      attempt(() => context.journal().noteEnded(name));
+      throw error;
+    });
+    return { outcome, doubtOf: doubtTest(context, request, startedAt) };
+  };
+  return context.snapshot.around(context.signal, timedJob, async ({ outcome, doubtOf }, differences) => {
+    const { transitions, complete } = await record(context, differences, doubtOf);
+    if (complete) attempt(() => context.journal().noteEnded(name));
+    if (transitions.length === 0) return outcome;
+    const { boundary, policy } = context;
+    const audience = { boundary, policy, maxFiles: maxListedChanges, maxDiffBytes };
+    const { files: changes, unlisted } = await describe(classify(transitions), audience);
+    return { ...outcome, changes, unlisted };
+  });
+}
+
+/** Call it before a background command starts, or is typed into. */
+export function noteBackground(context: ToolContext, command: string): void {
+  noteFirst(context, (journal) => journal.noteBackground(command.slice(0, maxNotedCommandLength)));
+}
+
+/** A command that left no trace in its turn's journal would let Undo claim that it had restored everything. */
+function noteFirst(context: ToolContext, note: (journal: Journal) => void): void {
+  try {
+    note(context.journal());
+  } catch (error) {
+    throw new ToolError(`The command was not run, since Undo could not note it: ${(error as Error).message}`);
+  }
+}
+
+async function record(
+  context: ToolContext,
+  differences: Difference[],
+  doubtOf: (path: string) => Doubt | undefined,
 ) {
-  const target = boundary.locate(path);
-  const showable = (version?: Version) =>
-    version?.kind === "absent" || (version?.kind === "file" && isText(version.bytes));
-  if (!showable(before) || !showable(after) || !target.folder) return undefined;
-  if (!policy.isOpen(target) || isIgnored(target.folder, target.name)) return undefined;
-  const text = (version?: Version) => (version?.kind === "file" ? version.bytes.toString() : undefined);
-  return unifiedDiff(target.shown, text(before), text(after));
+  const transitions: Transition[] = [];
+  const pace = new Pace();
+  let complete = true;
+  // The turn's budget goes to small files first.
+  for (const difference of differences.toSorted((a, b) => a.size - b.size)) {
+    if (pace.due) await pace.rest();
+    const { path, relinked } = difference;
+    const [before, after] = [difference.before(), difference.after()];
+    const left = after ? fingerprint(after) : fingerprintAt(path);
+    const modeChanged = before?.mode !== after?.mode;
+    const change = { path, before, after: left, modeChanged, relinked, doubt: doubtOf(path) };
+    const restorable = attempt(() => context.journal().record(change));
+    complete &&= restorable !== undefined;
+    transitions.push({
+      path,
+      before: { fingerprint: before && fingerprint(before), read: difference.before },
+      after: { fingerprint: left, read: difference.after },
+      notes: { permanent: !restorable || undefined },
+    });
+  }
+  for (const folder of context.snapshot.unwatched().slice(0, maxListedChanges))
+    attempt(() => context.journal().noteUnwatched(`${shownPath(context.boundary, folder)}/`));
+  return { transitions, complete };
+}
+
+/** No system says which program wrote a file. Call this as the command ends. */
+function doubtTest({ editor, boundary }: ToolContext, { command, cwd }: Command, startedAt: number) {
+  const wasLong = Date.now() - startedAt >= longCommandMillis;
+  const words = [...command.matchAll(/"([^"]+)"|'([^']+)'|[^\s"'<>|&;()=]+/g)];
+  const named = [
+    ...new Set(words.map(([word, double, single]) => resolve(cwd, double ?? single ?? word))),
+  ].filter((path) => boundary.locate(path).folder && !boundary.folders.includes(path));
+  return (path: string): Doubt | undefined => {
+    if ((editor?.savedAt(path) ?? 0) >= startedAt) return "saved_during";
+    return wasLong && !named.some((name) => within(name, path) !== undefined) ? "unattributed" : undefined;
+  };
 }

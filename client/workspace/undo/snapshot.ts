@@ -1,16 +1,20 @@
-import { opendirSync, type Stats } from "node:fs";
+import { constants, type Dirent, opendirSync, readdirSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Boundary } from "../access/boundary.ts";
+import { holdsHostState } from "../access/state-folders.ts";
 import { isHeavyFolder } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
 import { IgnoreScope } from "../files/ignore.ts";
-import { below, within } from "../files/paths.ts";
+import { below } from "../files/paths.ts";
 import { Spool } from "../files/spool.ts";
-import { permissionBits } from "../files/write.ts";
-import { maxCopiedBytes, maxCopiedFileBytes, maxIgnoredEntries, maxProjectFiles } from "../limits.ts";
+import { isTemporary, permissionBits } from "../files/write.ts";
+import { mebibyte } from "../limits.ts";
 import { Pace, Queue, unlessAborted } from "../pace.ts";
-import { readFolder } from "../walk.ts";
-import { StampReader, stampOf } from "./stamps.ts";
+import { chooseCopies } from "./budget.ts";
+import { BulkReader, stampOf } from "./bulk-reader.ts";
+import { nameFromBytes, onDisk } from "./disk-path.ts";
+import { maxCopiedBytes, maxCopiedFileBytes, maxIgnoredEntries, maxWatchedEntries } from "./limits.ts";
+import { QuietFolders } from "./quiet-folders.ts";
 import { absent, type Kind, kindOf, readVersion, statsAt, type Version } from "./version.ts";
 
 interface Entry {
@@ -18,8 +22,13 @@ interface Entry {
   mode: number;
   inode: number;
   stamp: number;
+  /** It had only just changed, and may change again without moving its stamp. */
+  unsure?: boolean;
+  size: number;
+  /** The folder that holds it. */
+  parent: string;
   /** Where the spool has the content. */
-  copy?: { from: number; to: number };
+  copyAt?: number;
   /** Only a folder whose entries are watched has one. */
   scope?: IgnoreScope;
 }
@@ -29,6 +38,8 @@ export interface Difference {
   path: string;
   /** It names another inode now. */
   relinked: boolean;
+  /** Of what it held before. */
+  size: number;
   before(): Version | undefined;
   after(): Version | undefined;
 }
@@ -37,7 +48,18 @@ export interface Difference {
 type Recording = Map<string, Entry | undefined>;
 
 /** Stands for content that came from a place that is not watched. */
-const unknown: Entry = { kind: "special", mode: 0, inode: 0, stamp: 0 };
+const unknown: Entry = { kind: "special", mode: 0, inode: 0, stamp: 0, size: 0, parent: "" };
+
+/** A file of the first copy. */
+interface Found {
+  path: string;
+  parent: string;
+}
+
+/** How much the first copy reads at once. */
+const batchBytes = 8 * mebibyte;
+/** In a smaller workspace, to look at every file costs less than to watch folders. */
+const minEntriesForWatching = 30_000;
 
 /**
  * A copy of the workspace, from which to tell and undo what commands change. The first refresh reads
@@ -50,7 +72,10 @@ export class Snapshot {
   private readonly spool: Spool;
   private readonly closing = new AbortController();
   private readonly pace = new Pace(this.closing.signal);
-  private readonly stamps = new StampReader();
+  private readonly reader = new BulkReader();
+  private readonly quietFolders = new QuietFolders();
+  /** During the first refresh, the regular files wait here to be copied together. */
+  private found?: Found[];
   /** Those of the copied files that changed or vanished in this refresh. They may turn up under another name. */
   private keptInodes = new Set<number | undefined>();
   private refreshedAt = 0;
@@ -59,6 +84,7 @@ export class Snapshot {
   constructor(
     private readonly boundary: Boundary,
     spoolFolder: string,
+    private readonly watchFrom = minEntriesForWatching,
   ) {
     this.spool = new Spool(spoolFolder);
   }
@@ -98,68 +124,145 @@ export class Snapshot {
   async close(): Promise<void> {
     this.closing.abort();
     await this.queue.run(async () => this.reset());
-    await this.stamps.close();
+    await this.reader.close();
   }
 
   /** Old versions pile up in the spool, so it is started afresh from time to time. */
   private async prepare(): Promise<void> {
     if (this.recordings.size === 0 && this.spool.end > this.firstCopyBytes + maxCopiedBytes / 2) this.reset();
-    await this.refresh();
+    await this.refresh(await this.quietFolders.list());
   }
 
   private reset(): void {
     this.entries.clear();
     this.spool.close();
+    this.quietFolders.close();
     this.firstCopyBytes = 0;
   }
 
   private difference(path: string, before: Entry | undefined): Difference {
     const after = this.entries.get(path);
     const relinked = before?.inode !== after?.inode;
-    return { path, relinked, before: () => this.version(before), after: () => this.version(after) };
+    return {
+      path,
+      relinked,
+      size: before?.size ?? 0,
+      before: () => this.version(before),
+      after: () => this.version(after),
+    };
   }
 
   private version(entry: Entry | undefined): Version | undefined {
     if (!entry) return absent;
-    const { kind, mode, copy, scope } = entry;
+    const { kind, mode, size, copyAt, scope } = entry;
     if (scope) return { ...absent, kind, mode };
-    return copy && { kind, mode, bytes: this.spool.read(copy.from, copy.to) };
+    return copyAt === undefined ? undefined : { kind, mode, bytes: this.spool.read(copyAt, copyAt + size) };
   }
 
-  private async refresh(): Promise<void> {
+  /** It passes over the files of `quiet` folders. */
+  private async refresh(quiet?: ReadonlySet<string>): Promise<void> {
     const startedAt = Date.now();
-    const isFirst = this.entries.size === 0;
-    const moved = await this.movedPaths();
-    const kept = moved.map((path) => this.entries.get(path)).filter((entry) => entry?.copy ?? entry?.scope);
-    this.keptInodes = new Set(kept.map((entry) => entry?.inode));
-    // Parents come before their entries, so a folder's fate is known by the time that they are looked at.
-    for (const path of moved.sort()) await this.update(path);
-    for (const root of this.boundary.folders.filter((folder) => !this.entries.has(folder)))
-      await this.update(root);
-    if (isFirst) this.firstCopyBytes = this.spool.end;
+    if (this.entries.size === 0) await this.copyAll();
+    else await this.catchUp(quiet);
     this.refreshedAt = startedAt;
   }
 
-  private async movedPaths(): Promise<string[]> {
-    const known = [...this.entries.values()];
-    const paths = [...this.entries.keys()];
-    const stamps = await this.stamps.read(paths);
-    const moved = paths.filter((_, index) => known[index]?.stamp !== stamps[index]);
-    // Below a folder that became a link, the same paths are other files, whatever their stamps say.
-    const links = moved.filter((path) => this.entries.get(path)?.scope && statsAt(path)?.isSymbolicLink());
-    return moved.concat(links.flatMap((link) => paths.filter((path) => within(link, path))));
+  private async copyAll(): Promise<void> {
+    const found: Found[] = [];
+    this.found = found;
+    try {
+      for (const root of this.boundary.folders) if (!this.entries.has(root)) await this.update(root);
+    } finally {
+      this.found = undefined;
+    }
+    const lookedAt = Date.now();
+    const factsAt = await this.reader.scan(found.map(({ path }) => path));
+    const files: { path: string; size: number; entry: Entry }[] = [];
+    for (const [index, { path, parent }] of found.entries()) {
+      if (index % 256 === 0 && this.pace.due) await this.pace.rest();
+      const facts = factsAt(index);
+      const { size, ino: inode, stamp } = facts;
+      const [mode, unsure] = [facts.mode & permissionBits, isRecent(facts, lookedAt)];
+      const entry: Entry = { kind: "file", mode, inode, stamp, unsure, size, parent, copyAt: undefined };
+      this.entries.set(path, entry);
+      if ((facts.mode & constants.S_IFMT) === constants.S_IFREG) files.push({ path, size, entry });
+    }
+    const chosen = await chooseCopies(files, maxCopiedBytes, this.boundary.folders);
+    for (let next = 0; next < chosen.length; ) {
+      this.closing.signal.throwIfAborted();
+      const start = next;
+      for (let bytes = 0; bytes < batchBytes && next < chosen.length; next++)
+        bytes += chosen[next]?.size ?? 0;
+      const batch = chosen.slice(start, next);
+      const { bytes, complete } = await this.reader.read(batch);
+      let at = this.store(bytes);
+      if (at === undefined) break;
+      for (const [index, { entry, size }] of batch.entries()) {
+        if (complete[index]) entry.copyAt = at;
+        at += size;
+      }
+    }
+    this.reader.rest();
+    this.firstCopyBytes = this.spool.end;
+  }
+
+  private async catchUp(quiet: ReadonlySet<string> | undefined): Promise<void> {
+    const moved = await this.movedPaths(quiet);
+    const kept = moved
+      .map((path) => this.entries.get(path))
+      .filter((entry) => entry?.copyAt !== undefined || entry?.scope);
+    this.keptInodes = new Set(kept.map((entry) => entry?.inode));
+    // Parents come before their entries, so a folder's fate is known by the time that they are looked at.
+    for (const path of moved.sort()) await this.update(path);
+    for (const root of this.boundary.folders) if (!this.entries.has(root)) await this.update(root);
+  }
+
+  private async movedPaths(quiet: ReadonlySet<string> | undefined): Promise<string[]> {
+    const paths: string[] = [];
+    const stamps: number[] = [];
+    const folders: string[] = [];
+    for (const [path, { kind, parent, stamp, unsure, scope }] of this.entries) {
+      if (scope) folders.push(path);
+      if (kind !== "folder" && quiet?.has(parent) && !unsure) continue;
+      paths.push(path);
+      stamps.push(unsure ? Number.NaN : stamp);
+    }
+    if (!quiet && this.entries.size >= this.watchFrom) this.quietFolders.restart(folders);
+    const factsAt = await this.reader.scan(paths);
+    const moved = paths.filter((_, index) => stamps[index] !== factsAt(index).stamp);
+    // Below a folder that another replaced, the same paths are other files, whatever their stamps say.
+    const replaced = moved.filter((path) => {
+      const entry = this.entries.get(path);
+      const stats = entry?.scope && statsAt(path);
+      return entry?.scope && !(stats?.isDirectory() && stats.ino === entry.inode);
+    });
+    if (replaced.length === 0) return moved;
+    const gone = new Set(replaced);
+    const all = new Set(moved);
+    // The map has a folder before the folders in it.
+    for (const [path, { parent, scope }] of this.entries) {
+      if (!gone.has(parent)) continue;
+      all.add(path);
+      if (scope) gone.add(path);
+      this.quietFolders.forget(path);
+    }
+    return [...all];
   }
 
   private async update(path: string): Promise<void> {
     if (this.pace.due) await this.pace.rest();
     const old = this.entries.get(path);
     const isReachable = this.entries.get(dirname(path))?.scope || this.boundary.folders.includes(path);
+    // A folder may have become a host's since it was copied.
+    if (this.boundary.isState(path)) return void this.entries.delete(path);
     const stats = isReachable ? statsAt(path) : undefined;
     if (!stats) {
       if (this.entries.delete(path)) this.note(path, old);
       return;
     }
     const entry = {
+      size: stats.size,
+      parent: dirname(path),
       kind: kindOf(stats),
       mode: stats.mode & permissionBits,
       inode: stats.ino,
@@ -186,44 +289,52 @@ export class Snapshot {
     const old = this.entries.get(path);
     const watched = old?.kind === "folder" ? old.scope !== undefined : this.shouldWatch(path, parentScope);
     this.entries.set(path, entry);
+    if (old?.inode !== stats.ino || old.stamp !== entry.stamp) this.quietFolders.forget(path);
     if (!watched) {
       // What git does within its folder is its own affair. That the folder came or went is not.
       if (!isRepository(path) || old?.inode !== stats.ino) this.note(path, unknown);
       return;
     }
-    if (isRecent(stats)) entry.stamp = Number.NaN;
-    const children = await readFolder(path);
+    entry.unsure = isRecent(stats);
+    const children = readFolder(path);
     entry.scope = parentScope?.enter(path, basename(path), children) ?? IgnoreScope.of(path);
     if (old?.kind !== "folder") this.note(path, before);
+    if (holdsHostState((name) => children.some((child) => child.name === name))) return;
     for (const found of children) {
       const child = below(path, found.name);
-      const pointsToRepository = isRepository(child) && !found.isDirectory();
-      const skipped = pointsToRepository || this.entries.has(child) || this.boundary.isState(child);
-      if (!skipped) await this.update(child);
+      const pointsToRepository = found.name === ".git" && !found.isDirectory();
+      if (pointsToRepository || isTemporary(found.name) || this.entries.has(child)) continue;
+      if (this.found && found.isFile()) this.found.push({ path: child, parent: path });
+      else await this.update(child);
     }
   }
 
   private updateFile(path: string, stats: Stats, entry: Entry, before: Entry | undefined): void {
-    const room = this.spool.end < this.firstCopyBytes + maxCopiedBytes ? maxCopiedFileBytes : 0;
-    const version = readVersion(path, stats, room);
+    // Large files leave room for the small ones that change after them.
+    const room = this.firstCopyBytes + maxCopiedBytes - this.spool.end;
+    const version = readVersion(path, stats, Math.min(maxCopiedFileBytes, room / 2));
     const same = version && before?.kind === entry.kind && this.version(before)?.bytes.equals(version.bytes);
-    entry.copy = same ? before.copy : version && this.store(version.bytes);
-    if (entry.copy && isRecent(stats)) entry.stamp = Number.NaN;
+    entry.size = version?.bytes.length ?? entry.size;
+    entry.copyAt = same ? before.copyAt : version && this.store(version.bytes);
+    const untouched = before?.inode === entry.inode && before.stamp === entry.stamp;
+    entry.unsure = entry.copyAt !== undefined && isRecent(stats);
     this.entries.set(path, entry);
-    if (entry.kind !== "special" && (!same || before.mode !== entry.mode)) this.note(path, before);
+    const unchanged = same ? before.mode === entry.mode : untouched && before.copyAt === undefined;
+    if (entry.kind !== "special" && !unchanged) this.note(path, before);
   }
 
-  /** A full disk must not stop the command that would free it. */
-  private store(bytes: Buffer): Entry["copy"] {
+  /** Returns where the bytes start. A full disk must not stop the command that would free it. */
+  private store(bytes: Buffer): number | undefined {
     return attempt(() => {
       const from = this.spool.end;
       this.spool.append(bytes);
-      return { from, to: this.spool.end };
+      return from;
     });
   }
 
   private shouldWatch(folder: string, parentScope: IgnoreScope | undefined): boolean {
-    if (this.entries.size >= maxProjectFiles || isRepository(folder)) return false;
+    if (this.entries.size + (this.found?.length ?? 0) >= maxWatchedEntries || isRepository(folder))
+      return false;
     const name = basename(folder);
     const isIgnored = parentScope && (isHeavyFolder(name) || parentScope.ignores(name, true));
     return !isIgnored || countEntries(folder, maxIgnoredEntries) <= maxIgnoredEntries;
@@ -234,23 +345,33 @@ export class Snapshot {
   }
 }
 
+/** Names that are not UTF-8 come out spoilt, and are then read again as bytes. */
+function readFolder(folder: string): Pick<Dirent, "name" | "isFile" | "isDirectory">[] {
+  const entries = attempt(() => readdirSync(onDisk(folder), { withFileTypes: true })) ?? [];
+  if (!entries.some(({ name }) => name.includes("\uFFFD"))) return entries;
+  return (attempt(() => readdirSync(onDisk(folder), "buffer")) ?? []).map(nameFromBytes).map((name) => {
+    const kind = kindOf(statsAt(below(folder, name)));
+    return { name, isFile: () => kind === "file", isDirectory: () => kind === "folder" };
+  });
+}
+
 function isRepository(path: string): boolean {
   return basename(path) === ".git";
 }
 
 /** How coarse the file's timestamps may be. Whole seconds betray an old file system. */
-function clockTick(stats: Stats): number {
+function clockTick(stats: Pick<Stats, "ctimeMs">): number {
   return stats.ctimeMs % 1000 === 0 ? 2000 : 20;
 }
 
 /** A change within the same tick would leave the stamp as it is, so the stamp cannot be trusted yet. */
-function isRecent(stats: Stats): boolean {
-  return Math.abs(Date.now() - stats.ctimeMs) < clockTick(stats);
+function isRecent(stats: Pick<Stats, "ctimeMs">, lookedAt = Date.now()): boolean {
+  return stats.ctimeMs > lookedAt - clockTick(stats) && stats.ctimeMs < Date.now() + clockTick(stats);
 }
 
 /** Stops counting once past `limit`. */
 function countEntries(folder: string, limit: number): number {
-  const handle = attempt(() => opendirSync(folder));
+  const handle = attempt(() => opendirSync(onDisk(folder)));
   let total = 0;
   for (let entry = handle?.readSync(); entry && total <= limit; entry = handle?.readSync()) {
     total += 1 + (entry.isDirectory() ? countEntries(join(folder, entry.name), limit - total - 1) : 0);

@@ -1,18 +1,20 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
+import { readdirSync, rmSync, statSync, symlinkSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { maxCheckpointTurns, maxCopiedFileBytes, maxIgnoredEntries } from "../limits.ts";
+import { mebibyte } from "../limits.ts";
 import { allowChanges, FakeEditor, type Files, Fixture, writeFiles } from "../testing/fixture.ts";
-import type { UndoRequest } from "../types.ts";
-import { StampReader, stampOf } from "./stamps.ts";
-import { statsAt } from "./version.ts";
+import { ask, redo, undo } from "../testing/undo.ts";
+import { maxCheckpointTurns, maxCopiedFileBytes, maxIgnoredEntries } from "./limits.ts";
 
 const allowed = (files: Files, editor?: FakeEditor) => new Fixture(files, { rules: allowChanges, editor });
-const undo = (ws: Fixture, request: Partial<UndoRequest> = {}) =>
-  ws.workspace.undo({ conversation: "chat", ...request });
+/** Sparse, so it costs nothing until it is read. */
+const tooLarge = (ws: Fixture, name: string) => {
+  ws.write({ [name]: "" });
+  truncateSync(ws.path(name), maxCopiedFileBytes + 1);
+};
 const shell = (ws: Fixture, line: string) =>
   execFileSync("sh", ["-c", line], { cwd: ws.root, encoding: "utf8" });
 
@@ -32,15 +34,19 @@ describe("undoing edits", () => {
     await ws.edit("a.txt", "b", "c");
     await ws.call("write_file", { path: "new/deep/f", content: "f" });
     await ws.reopen();
+    const after = listing(ws);
     expect(await undo(ws)).toEqual({
-      turn: 2,
+      turns: [2],
       restored: ["a.txt", "new/deep/f"],
-      conflicts: [],
-      permanent: [],
+      left: {},
+      gaps: [],
       unwatched: [],
     });
     expect(listing(ws)).toBe(before);
-    await expect(undo(ws)).rejects.toThrow("nothing to undo");
+    expect((await ask(ws, "undo")).files).toEqual([]);
+    await ws.reopen();
+    await redo(ws);
+    expect(listing(ws)).toBe(after);
   });
 
   test("goes back turn by turn, or takes one file", async () => {
@@ -49,12 +55,42 @@ describe("undoing edits", () => {
     await ws.edit("b", "1", "2");
     ws.turn = 10;
     await ws.edit("a", "2", "3");
-    expect((await undo(ws, { turn: 2, path: "a" })).conflicts).toEqual(["a"]);
-    expect((await undo(ws)).turn).toBe(10);
-    await undo(ws, { path: "b" });
+    const latest = { turns: [2, 10], latest: true };
+    expect((await undo(ws, { turns: [2], path: "a" })).left).toEqual({ a: "changed_since" });
+    expect(await undo(ws, { ...latest, path: "b" })).toMatchObject({ turns: [10], restored: [] });
+    expect((await undo(ws, latest)).turns).toEqual([10]);
+    await undo(ws, { ...latest, path: "b" });
     expect([ws.read("a"), ws.read("b")]).toEqual(["2", "1"]);
-    await undo(ws);
+    await undo(ws, latest);
     expect(ws.read("a")).toBe("1");
+    expect((await redo(ws, latest)).turns).toEqual([2]);
+    expect((await redo(ws, latest)).turns).toEqual([10]);
+    expect([ws.read("a"), ws.read("b")]).toEqual(["3", "2"]);
+    expect((await undo(ws, { turns: [2, 10] })).restored).toEqual(["a", "b"]);
+    expect([ws.read("a"), ws.read("b")]).toEqual(["1", "1"]);
+  });
+
+  test("a preview changes nothing, and an agreement to an outdated one changes nothing either", async () => {
+    const ws = allowed({ a: "1" });
+    await ws.edit("a", "1", "2");
+    await ws.call("write_file", { path: "b", content: "b" });
+    const { hash, files } = await ask(ws, "undo");
+    expect(files).toEqual([
+      { path: "a", kind: "changed" },
+      { path: "b", kind: "deleted" },
+    ]);
+    ws.write({ b: "mine" });
+    expect((await ask(ws, "undo", { confirm: hash, overwrite: true })).done).toBeUndefined();
+    expect([ws.read("a"), ws.read("b")]).toEqual(["2", "mine"]);
+  });
+
+  test("another device restores nothing outside the workspace", async () => {
+    const ws = allowed({ "../outside": "1" });
+    ws.user = () => ({ choice: "once" });
+    await ws.edit("../outside", "1", "2");
+    expect(Object.values((await undo(ws, { remote: true, overwrite: true })).left)).toEqual(["outside"]);
+    await undo(ws);
+    expect(ws.read("../outside")).toBe("1");
   });
 
   test("asks before it discards what the user changed, on disk, in a buffer or between two edits", async () => {
@@ -66,12 +102,19 @@ describe("undoing edits", () => {
     editor.buffers.set(ws.path("buffer"), "b mine");
     expect(await undo(ws)).toMatchObject({
       restored: ["untouched"],
-      conflicts: ["after", "between", "buffer"],
+      left: { after: "changed_since", between: "saved_during", buffer: "unsaved" },
     });
-    expect(ws.read("after")).toBe("b mine");
-    expect((await undo(ws, { turn: 2, overwrite: true })).restored).toEqual(["after", "between", "buffer"]);
+    expect([ws.read("after"), ws.read("between")]).toEqual(["b mine", "b mine"]);
+    expect((await undo(ws, { overwrite: true })).restored).toEqual(["after", "between", "buffer"]);
     expect(editor.buffers.size).toBe(0);
     expect(["after", "between", "buffer"].map((path) => ws.read(path))).toEqual(["a", "a", "a"]);
+    await redo(ws);
+    expect(["after", "between", "buffer"].map((path) => ws.read(path))).toEqual([
+      "b mine",
+      "c mine",
+      "b mine",
+    ]);
+    expect((await ask(ws, "undo", { path: "after" })).files[0]?.obstacle).toBe("changed_since");
   });
 
   test("brings back the unsaved text that an edit started from", async () => {
@@ -90,22 +133,50 @@ describe("undoing edits", () => {
     ws.write({ "new/mine": "mine" });
     rmSync(ws.path("d"), { recursive: true });
     symlinkSync("../outside", ws.path("d"));
-    expect(await undo(ws, { overwrite: true })).toMatchObject({ restored: ["new/f"], permanent: ["d/f"] });
+    expect(await undo(ws, { overwrite: true })).toMatchObject({
+      restored: ["new/f"],
+      left: { "d/f": "blocked" },
+    });
     expect([ws.read("new/mine"), ws.read("../outside/f")]).toEqual(["mine", "b"]);
   });
 
-  test("keeps a bounded number of turns", async () => {
+  test("keeps a bounded number of turns, whatever their dates", async () => {
     const ws = allowed({});
     const folder = ws.path("../state/checkpoints");
     for (let turn = 0; turn < maxCheckpointTurns + 10; turn++) {
       writeFiles(folder, { [`old-${turn}.jsonl`]: "" });
-      utimesSync(join(folder, `old-${turn}.jsonl`), turn, turn);
+      const ahead = Date.now() / 1000 + 7200 + turn;
+      utimesSync(join(folder, `old-${turn}.jsonl`), ahead, ahead);
     }
     await ws.call("write_file", { path: "f", content: "" });
     await ws.reopen();
-    expect(readdirSync(folder)).toHaveLength(maxCheckpointTurns);
+    expect(readdirSync(folder).filter((name) => name.endsWith(".jsonl"))).toHaveLength(maxCheckpointTurns);
     expect(readdirSync(folder)).not.toContain("old-10.jsonl");
     expect((await undo(ws)).restored).toEqual(["f"]);
+  });
+
+  test("new turns never push out what an undo overwrote", async () => {
+    const ws = allowed({});
+    await ws.call("write_file", { path: "f", content: "" });
+    ws.write({ f: "mine" });
+    await undo(ws, { overwrite: true });
+    for (let turn = 0; turn < maxCheckpointTurns + 10; turn++)
+      writeFiles(ws.path("../state/checkpoints"), { [`new-${turn}.${10 + turn}.undone`]: "" });
+    ws.turn = 3;
+    await ws.call("write_file", { path: "g", content: "" });
+    await ws.reopen();
+    await redo(ws, { turns: [2] });
+    expect(ws.read("f")).toBe("mine");
+  });
+
+  test("sweeps the temporary file of a killed client, and not that of a live one", async () => {
+    const ws = allowed({ "d/f": "a" });
+    await ws.edit("d/f", "a", "b");
+    const live = `.myai-${process.pid}-0123abcd.tmp`;
+    ws.write({ [`d/.myai-${shell(ws, "echo $$").trim()}-0123abcd.tmp`]: "", [`d/${live}`]: "" });
+    await ws.reopen();
+    await ws.reopen();
+    expect(readdirSync(ws.path("d"))).toEqual([live, "f"]);
   });
 });
 
@@ -118,9 +189,10 @@ describe("undoing commands", () => {
     expect(changes?.map(({ path }) => path).sort()).toEqual([".env", ".gitignore", "a.txt", "data/x"]);
     expect(changes).toContainEqual({
       path: "a.txt",
+      kind: "changed",
       diff: "--- a.txt\n+++ a.txt\n@@ -1,1 +1,1 @@\n-old\n+new\n",
     });
-    expect(changes).toContainEqual({ path: ".env" });
+    expect(changes).toContainEqual({ path: ".env", kind: "changed" });
     await undo(ws);
     expect(["a.txt", ".env", "data/x"].map((path) => ws.read(path))).toEqual(["old\n", "A=1\n", "x"]);
   });
@@ -132,7 +204,7 @@ describe("undoing commands", () => {
     ws.write({ mine: "2", also: "" });
     editor.saves.set(ws.path("saved"), Number.POSITIVE_INFINITY);
     await ws.run("echo 2 > saved");
-    expect(await undo(ws)).toMatchObject({ restored: ["made"], conflicts: ["saved"] });
+    expect(await undo(ws)).toMatchObject({ restored: ["made"], left: { saved: "saved_during" } });
     expect([ws.read("mine"), ws.read("also")]).toEqual(["2", ""]);
   });
 
@@ -144,18 +216,19 @@ describe("undoing commands", () => {
     const ws = allowed({
       ...Object.fromEntries(many.flat()),
       ".gitignore": "deps\ncache\n",
-      big: Buffer.alloc(maxCopiedFileBytes + 1),
     });
+    tooLarge(ws, "big");
     await ws.call("run_command", { command: "sleep 60", background: true });
     const { changes } = await ws.run("echo > big; rm -r cache");
     expect(changes).toEqual([
-      { path: "big", permanent: true },
-      { path: "cache", permanent: true },
+      { path: "big", kind: "changed", permanent: true },
+      { path: "cache", kind: "deleted", permanent: true },
     ]);
     expect(await undo(ws)).toMatchObject({
       restored: [],
-      permanent: ["big", "cache"],
-      unwatched: ["$ sleep 60", "deps/"],
+      left: { big: "no_copy", cache: "no_copy" },
+      gaps: [{ turn: 2, cause: "background", command: "sleep 60" }],
+      unwatched: ["deps/"],
     });
   });
 
@@ -164,28 +237,28 @@ describe("undoing commands", () => {
     context.skip(statSync(ws.root).birthtimeMs === 0, "this file system keeps no birth times");
     await setTimeout(50);
     await ws.runUnconfined("mv ../only-copy .");
-    expect((await undo(ws)).permanent).toEqual(["only-copy"]);
+    expect((await undo(ws)).left).toEqual({ "only-copy": "no_copy" });
     expect(ws.read("only-copy")).toBe("precious");
   });
 
   test("asks before it removes what may be left of a file that it has no copy of", async () => {
-    const ws = allowed({ "huge.log": Buffer.alloc(maxCopiedFileBytes + 1) });
-    await ws.run("gzip huge.log");
+    const ws = allowed({});
+    tooLarge(ws, "huge.log");
+    await ws.run("head -c 9 huge.log > huge.log.gz; rm huge.log");
     expect(await undo(ws)).toMatchObject({
       restored: [],
-      conflicts: ["huge.log.gz"],
-      permanent: ["huge.log"],
+      left: { "huge.log.gz": "only_copy", "huge.log": "no_copy" },
     });
-    expect((await undo(ws)).conflicts).toEqual(["huge.log.gz"]);
+    expect((await undo(ws)).left["huge.log.gz"]).toBe("only_copy");
   });
 
   test("asks before it removes the backup of a file that it cannot restore", async () => {
-    const ws = allowed({ "app.db": Buffer.alloc(maxCopiedFileBytes + 1), schema: "1" });
-    await ws.run("cp app.db app.db.bak && echo migrated > app.db && echo 2 > schema");
+    const ws = allowed({ schema: "1" });
+    tooLarge(ws, "app.db");
+    await ws.run("head -c 9 app.db > app.db.bak && echo migrated > app.db && echo 2 > schema");
     expect(await undo(ws)).toMatchObject({
       restored: ["schema"],
-      conflicts: ["app.db.bak"],
-      permanent: ["app.db"],
+      left: { "app.db.bak": "only_copy", "app.db": "no_copy" },
     });
   });
 
@@ -193,7 +266,7 @@ describe("undoing commands", () => {
     const ws = allowed({ old: "precious" });
     await ws.run("mv old new");
     ws.write({ old: "mine" });
-    expect(await undo(ws)).toMatchObject({ restored: [], conflicts: ["new", "old"] });
+    expect(await undo(ws)).toMatchObject({ restored: [], left: { new: "only_copy", old: "changed_since" } });
     expect([ws.read("new"), ws.read("old")]).toEqual(["precious", "mine"]);
   });
 
@@ -210,8 +283,7 @@ describe("undoing commands", () => {
     expect((await ws.run("touch .git/index")).changes).toBeUndefined();
     await ws.runUnconfined("mv sub moved; rm -r .git");
     expect(await undo(ws)).toMatchObject({
-      conflicts: ["moved/f"],
-      permanent: [".git", "moved/.git", "sub/.git"],
+      left: { "moved/f": "only_copy", ".git": "no_copy", "moved/.git": "no_copy", "sub/.git": "no_copy" },
       unwatched: [],
     });
   });
@@ -225,17 +297,93 @@ describe("undoing commands", () => {
     expect(listing(ws)).toBe(before);
   });
 
-  test("two threads stamp a large workspace as one does", async () => {
-    const ws = allowed({ a: "a", b: "bb" });
-    const paths = Array.from({ length: 12_000 }, (_, i) => ws.path(["a", "b", "none"][i % 3] ?? ""));
-    const reader = new StampReader();
-    await reader.read(paths);
-    const stamps = await reader.read(paths);
-    await reader.close();
-    expect(paths.every((path, i) => stamps[i] === stampOf(statsAt(path)))).toBe(true);
+  test("asks about what another program saved during a long command, and Redo brings it back", async () => {
+    const ws = allowed({ notes: "old", gone: "x" });
+    const running = ws.runUnconfined("touch ../started; sleep 1; echo made > out; rm g*");
+    await expect.poll(() => ws.read("../started")).toBe("");
+    ws.write({ notes: "mine", draft: "mine too" });
+    await running;
+    expect(await undo(ws)).toMatchObject({
+      restored: ["gone", "out"],
+      left: { notes: "unattributed", draft: "unattributed" },
+    });
+    await undo(ws, { overwrite: true });
+    expect([ws.read("notes"), ws.read("draft")]).toEqual(["old", undefined]);
+    await redo(ws);
+    expect([ws.read("notes"), ws.read("draft"), ws.read("out")]).toEqual(["mine", "mine too", "made\n"]);
   });
 
-  test("restores the tree after any mix of commands", async () => {
+  test("a turn that changed nothing, or left no checkpoint, is still the latest", async () => {
+    const ws = allowed({ a: "1" });
+    await ws.edit("a", "1", "2");
+    ws.turn = 5;
+    await ws.run("true");
+    expect(await undo(ws, { turns: [2, 5], latest: true })).toMatchObject({
+      turns: [5],
+      restored: [],
+      gaps: [],
+    });
+    expect((await undo(ws, { turns: [2, 5, 9], latest: true })).gaps).toEqual([
+      { turn: 9, cause: "no_record" },
+    ]);
+    expect(ws.read("a")).toBe("2");
+  });
+
+  test("counts every change, lists each kind, and restores a move by either name", async () => {
+    const old = Array.from({ length: 102 }, (_, i) => [`old/${i}`, `old ${i}`]);
+    const ws = allowed({ ...Object.fromEntries(old), from: "moving" });
+    const { changes = [], unlisted } = await ws.run(
+      "rm -r old; mv from to; mkdir new; for i in $(seq 260); do echo $i > new/$i; done",
+    );
+    const count = (kind: "created" | "deleted") =>
+      changes.filter((change) => change.kind === kind).length + (unlisted?.[kind] ?? 0);
+    expect([count("created"), count("deleted")]).toEqual([260, 102]);
+    expect(changes.some(({ kind }) => kind === "deleted")).toBe(true);
+    expect(changes).toContainEqual({ path: "to", from: "from", kind: "moved" });
+    expect((await undo(ws, { path: "to" })).restored).toEqual(["from", "to"]);
+    const { files } = await ask(ws, "review");
+    expect(files).toHaveLength(363);
+    expect(files.filter(({ undone }) => undone)).toMatchObject([{ path: "to", kind: "moved" }]);
+  });
+
+  test("a review shows what each turn did, whatever came later", async () => {
+    const ws = allowed({ a: "1\n" });
+    await ws.edit("a", "1", "2");
+    await ws.run("touch scratch");
+    await ws.run("rm scratch");
+    ws.turn = 9;
+    await ws.edit("a", "2", "3");
+    const lines = async (turns: number[]) =>
+      (await ask(ws, "review", { turns })).files.map(({ diff }) => diff?.split("\n").slice(3, 5));
+    expect(await lines([2])).toEqual([["-1", "+2"]]);
+    expect(await lines([2, 9])).toEqual([["-1", "+3"]]);
+    await undo(ws);
+    expect(await lines([9])).toEqual([["-2", "+3"]]);
+    expect(await lines([2, 9])).toEqual([["-1", "+2"]]);
+  });
+
+  test.skipIf(process.platform !== "linux")(
+    "restores names that are not UTF-8, and a file of 3 MiB",
+    async () => {
+      const ws = allowed({ "docs/large": Buffer.alloc(3 * mebibyte, 1) });
+      writeFileSync(Buffer.concat([Buffer.from(ws.path("docs/")), Buffer.from("café.txt", "latin1")]), "x");
+      const before = listing(ws);
+      await ws.run("rm -rf docs");
+      expect((await undo(ws)).restored).toEqual(["docs/café.txt", "docs/large"]);
+      expect(listing(ws)).toBe(before);
+    },
+  );
+
+  test("never reads, copies or restores a host's state, wherever it lies", async () => {
+    const ws = allowed({ "srv/host.key": "key", "srv/host.lock": "", "srv/relay.db-wal": "1" });
+    const { changes } = await ws.runUnconfined("echo 2 > srv/relay.db-wal; touch srv/new made");
+    expect(changes?.map(({ path }) => path)).toEqual(["made"]);
+    await undo(ws, { overwrite: true });
+    expect(ws.read("srv/relay.db-wal")).toBe("2\n");
+    expect((await ws.call("read_file", { path: "srv/relay.db-wal" })).status).toBe("refused");
+  });
+
+  test("undoes and redoes any mix of commands", async () => {
     const path = fc.constantFrom("a", "b", "d", "d/f", "d/e", "d/e/g", "l", "n", "n/m");
     const verbs = [
       "echo x >> 1",
@@ -257,10 +405,13 @@ describe("undoing commands", () => {
     const property = fc.asyncProperty(turn, async (lines) => {
       ws.turn++;
       for (const steps of lines) await ws.run(steps.join("; "));
-      const result = await undo(ws, { turn: ws.turn }).catch(() => undefined);
-      expect([...(result?.conflicts ?? []), ...(result?.permanent ?? [])]).toEqual([]);
+      const after = listing(ws);
+      expect((await undo(ws)).left).toEqual({});
       expect(listing(ws)).toBe(before);
+      expect((await redo(ws)).left).toEqual({});
+      expect(listing(ws)).toBe(after);
+      expect((await undo(ws)).left).toEqual({});
     });
-    await fc.assert(property, { seed: 7, numRuns: 40, endOnFailure: true });
+    await fc.assert(property, { seed: 7, numRuns: 30, endOnFailure: true });
   });
 });

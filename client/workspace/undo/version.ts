@@ -5,15 +5,16 @@ import {
   readFileSync,
   readlinkSync,
   rmdirSync,
-  rmSync,
   type Stats,
   symlinkSync,
+  unlinkSync,
 } from "node:fs";
 import { dirname } from "node:path";
 import { attempt } from "../errors.ts";
 import { hashOf } from "../files/text.ts";
 import { permissionBits, writeAtomically } from "../files/write.ts";
-import { maxEditBytes } from "../limits.ts";
+import { onDisk } from "./disk-path.ts";
+import { maxCopiedFileBytes } from "./limits.ts";
 
 export type Kind = "absent" | "file" | "link" | "folder" | "special";
 
@@ -34,16 +35,22 @@ export function kindOf(stats: Stats | undefined): Kind {
 }
 
 export function statsAt(path: string): Stats | undefined {
-  return attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+  return attempt(() => lstatSync(onDisk(path), { throwIfNoEntry: false }));
 }
 
 /** Undefined if the content is over `maxBytes` or cannot be read. */
-export function readVersion(path: string, stats: Stats | undefined, maxBytes: number): Version | undefined {
+export function readVersion(
+  path: string,
+  stats: Stats | undefined,
+  maxBytes = maxCopiedFileBytes,
+): Version | undefined {
   const kind = kindOf(stats);
   const mode = (stats?.mode ?? 0) & permissionBits;
   if (!stats || kind === "folder") return { ...absent, kind, mode };
   if (kind === "special" || stats.size > maxBytes) return undefined;
-  const bytes = attempt(() => (kind === "link" ? readlinkSync(path, "buffer") : readFileSync(path)));
+  const bytes = attempt(() =>
+    kind === "link" ? readlinkSync(onDisk(path), "buffer") : readFileSync(onDisk(path)),
+  );
   return bytes && { kind, mode, bytes };
 }
 
@@ -52,10 +59,18 @@ export function fingerprint({ kind, bytes }: Pick<Version, "kind" | "bytes">): s
   return `${kind} ${hashOf(bytes)}`;
 }
 
+export const absentFingerprint = fingerprint(absent);
+export const folderFingerprint = fingerprint({ ...absent, kind: "folder" });
+
+/** Stands in for the fingerprint of a file that was not read. */
+export function unreadFingerprint(stats: Stats | undefined): string {
+  return `unread ${stats?.size} ${stats?.mtimeMs}`;
+}
+
 export function fingerprintAt(path: string): string {
   const stats = statsAt(path);
-  const version = readVersion(path, stats, maxEditBytes);
-  return version ? fingerprint(version) : `unread ${stats?.size} ${stats?.mtimeMs}`;
+  const version = readVersion(path, stats);
+  return version ? fingerprint(version) : unreadFingerprint(stats);
 }
 
 /** What else a turn did to a path than change its content. */
@@ -71,11 +86,11 @@ export function restoreVersion(path: string, version: Version, { modeChanged, re
   const current = kindOf(stats);
   const sharesBytes = relinked && stats?.isFile() && stats.nlink > 1;
   const replaced = current !== version.kind || current === "link" || sharesBytes;
-  if (replaced && current === "folder") rmdirSync(path);
-  else if (replaced && current !== "absent") rmSync(path);
+  if (replaced && current === "folder") rmdirSync(onDisk(path));
+  else if (replaced && current !== "absent") unlinkSync(onDisk(path));
   if (version.kind === "absent") return;
-  mkdirSync(version.kind === "folder" ? path : dirname(path), { recursive: true });
-  if (version.kind === "link") symlinkSync(version.bytes, path);
-  if (version.kind === "file") writeAtomically(path, version.bytes, version.mode);
-  if (version.kind !== "link" && (replaced || modeChanged)) chmodSync(path, version.mode);
+  mkdirSync(onDisk(version.kind === "folder" ? path : dirname(path)), { recursive: true });
+  if (version.kind === "link") symlinkSync(version.bytes, onDisk(path));
+  if (version.kind === "file") writeAtomically(onDisk(path), version.bytes, version.mode);
+  if (version.kind !== "link" && (replaced || modeChanged)) chmodSync(onDisk(path), version.mode);
 }

@@ -39,6 +39,7 @@ scenarios("the editor", () => {
     await ask("Edit it", edit("behind.txt", "alpha", "beta"));
     expect(await read("behind.txt")).toBe("\ufeffbeta\r\nspaced  \r\ndéjà");
     await window.button("Undo").click();
+    await window.confirmRestore();
     await eventually(() => read("behind.txt")).toBe("\ufeffalpha\r\nspaced  \r\ndéjà");
   });
 
@@ -76,6 +77,7 @@ scenarios("the editor", () => {
     expect(await read("poem.txt")).toBe("roses are red\nviolets are violet\n");
 
     await window.command("Undo the last turn’s changes");
+    await window.confirmRestore();
     await window.chat.getByText("Restored poem.txt").waitFor();
     expect(await read("poem.txt")).toBe("roses are red\nviolets are blue\n");
   });
@@ -87,11 +89,47 @@ scenarios("the editor", () => {
     await typeAtEnd("shared.txt", "three");
 
     await window.button("Undo").click();
-    await window.button("Undo anyway").waitFor();
+    await window.chat.getByLabel("Include this file").check();
     expect(await window.editor.innerText()).toContain("three");
-    await window.button("Undo anyway").click();
+    await window.confirmRestore();
     await eventually(() => read("shared.txt")).toBe("one\n");
     await eventually(() => window.editor.innerText()).not.toContain("three");
+    await window.command("Redo the undone changes");
+    await window.confirmRestore();
+    await eventually(() => read("shared.txt")).toBe("two\nthree");
+  });
+
+  test("a turn's changes open in the multi-file diff, and one file is restored by itself", async () => {
+    await setSettings({ "myaiRelay.permissions.allow": ["edit_file", "run_command"] });
+    for (const name of ["edited", "old", "gone"]) await write(`review/${name}.txt`, `${name} text\n`);
+    const command = "cd review; mv old.txt new.txt; rm gone.txt; echo fresh words > made.txt";
+    await ask("Tidy up", edit("review/edited.txt", "text", "prose"), call("run_command", { command }));
+
+    await window.button("Review").click();
+    const diffs = window.page.locator(".multiDiffEditor");
+    for (const text of [/edited.prose/, /gone.text/, /fresh.words/])
+      await diffs.getByText(text).first().waitFor();
+    await window.chat.locator(".change-review .fold-summary", { hasText: "gone.txt" }).click();
+    await window.screenshot("review");
+    await window.button("Undo this file").click();
+    await window.confirmRestore();
+    await window.button("Redo this file").waitFor();
+    expect([await read("review/gone.txt"), await read("review/edited.txt")]).toEqual([
+      "gone text\n",
+      "edited prose\n",
+    ]);
+    await window.button("Close").click();
+
+    const answered = script();
+    await window.button("Retry").click();
+    await window.chat.getByText("Restore the files before you retry?").waitFor();
+    await window.screenshot("retry");
+    await window.confirmRestore();
+    await answered();
+    expect([await read("review/old.txt"), await read("review/edited.txt")]).toEqual([
+      "old text\n",
+      "edited text\n",
+    ]);
   });
 
   test("the errors that an edit brings go back to the model, and older ones do not", async () => {

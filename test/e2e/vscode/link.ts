@@ -101,6 +101,7 @@ scenarios("the link", () => {
     await window.reload();
     await window.shows("Connected");
     await window.button("Undo").click();
+    await window.confirmRestore();
     await eventually(() => read("kept.txt")).toBe("before\n");
     expect(await window.composer.inputValue()).toBe("half a thought");
     expect(await window.notification("secondary sidebar").count()).toBe(0);

@@ -39,6 +39,7 @@ export const en = {
   showInChat: "Show in chat",
   tooLongForModal: "It is too long to show here in full. Read it and answer in the chat.",
   settled: "This call no longer waits for an answer.",
+  noText: "(This version is binary or very large, or no copy of it was kept.)",
   noDiff: "There is no diff to open: the call was settled, or its file is too large.",
   proposedChange: (file: string) => `${file} (proposed change)`,
   badRule: (cause: string) => `${cause} Until this is fixed in the settings, every tool is refused.`,

@@ -41,6 +41,7 @@ export const fr: typeof en = {
   showInChat: "Voir dans le chat",
   tooLongForModal: "C’est trop long pour tenir ici en entier. Lisez-le et répondez dans le chat.",
   settled: "Cet appel n’attend plus de réponse.",
+  noText: "(Cette version est binaire ou très grosse, ou aucune copie n’en a été gardée.)",
   noDiff: "Aucun diff à ouvrir : l’appel est déjà réglé, ou son fichier est trop gros.",
   proposedChange: (file) => `${file} (modification proposée)`,
   badRule: (cause) =>

@@ -13,6 +13,8 @@ const paths = {
   edit: "M4 20l1-4L16.5 4.5l3 3L8 19z",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
   retry: "M19 12a7 7 0 1 1-2-5l2 2M19 4v5h-5",
+  rewind: "M9 5l-5 5 5 5M4 10h10a5 5 0 0 1 0 10h-3",
+  changes: "M6 3h8l4 4v14H6zM12 8v6M9 11h6M9 17h6",
   download: "M12 4v11M7 10l5 5 5-5M5 20h14",
   file: "M6 3h8l4 4v14H6zM14 3v4h4",
   activeFile: "M6 3h8l4 4v14H6zM9 14l2 2 4-5",

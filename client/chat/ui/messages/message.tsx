@@ -37,7 +37,7 @@ function Bubble({ text, attachments }: Pick<UserItem, "text" | "attachments">) {
 }
 
 export function UserMessage({ item, editable }: { item: UserItem; editable: boolean }) {
-  const { words } = useScreen();
+  const { words, post } = useScreen();
   const [editing, setEditing] = useState(false);
   return (
     <article class="user" aria-label={words.you}>
@@ -48,6 +48,13 @@ export function UserMessage({ item, editable }: { item: UserItem; editable: bool
           <div class="user-actions">
             {editable && (
               <IconButton icon="edit" label={words.editMessage} onClick={() => setEditing(true)} />
+            )}
+            {editable && (
+              <IconButton
+                icon="rewind"
+                label={words.rewind}
+                onClick={() => post({ type: "rewind", seq: item.seq })}
+              />
             )}
             {item.plan && <span class="badge">{words.plan}</span>}
           </div>

@@ -58,7 +58,8 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
     const steps = work.get(item.key);
     if (item.kind === "tool" && steps)
       return <TaskCard key={item.key} item={item} steps={steps} approvalOf={approvalOf} draw={draw} />;
-    const undoable = item.kind === "end" && state.phase === "idle" && state.workspace?.local === true;
+    const undoable =
+      item.kind === "end" && state.phase === "idle" && state.mayAct && state.workspace?.online === true;
     return (
       <ItemView
         key={item.key}

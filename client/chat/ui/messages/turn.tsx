@@ -1,10 +1,10 @@
-import type { ChangedFile, EndItem, MarkItem } from "../../port.ts";
+import type { EndItem, MarkItem } from "../../port.ts";
 import { revealHidden } from "../../text.ts";
 import type { Words } from "../../words/words.ts";
+import { TurnChanges } from "../changes/files.tsx";
 import { Button, Fold } from "../common/controls.tsx";
 import { useScreen } from "../context.ts";
-import { Diff, DiffCount } from "../text/code.tsx";
-import { FileLink, Markdown } from "../text/markdown.tsx";
+import { Markdown } from "../text/markdown.tsx";
 
 interface TurnEndProps {
   item: EndItem;
@@ -15,10 +15,12 @@ interface TurnEndProps {
 
 export function TurnEnd({ item, current, undoable }: TurnEndProps) {
   const { words, post, focusComposer } = useScreen();
-  const { reason, error, check, plan, files, turn } = item;
+  const { reason, error, check, plan, files } = item;
+  const changes = files.length > 0 && <TurnChanges item={item} restorable={undoable} />;
+  if (item.withdrawn) return changes;
   return (
     <>
-      {files.length > 0 && <ChangedFiles files={files} turn={turn} undoable={undoable} />}
+      {changes}
       {check && (
         <p class="check" data-result={check.result}>
           {words.checks[check.result]} <code>{revealHidden(check.command)}</code>
@@ -45,51 +47,6 @@ export function TurnEnd({ item, current, undoable }: TurnEndProps) {
   );
 }
 
-function ChangedFiles({ files, turn, undoable }: { files: ChangedFile[]; turn: number; undoable: boolean }) {
-  const { words, post, can } = useScreen();
-  const restorable = (file: ChangedFile) => undoable && !file.undone && !file.permanent;
-  return (
-    <div class="changes">
-      <div class="changes-head">
-        <strong>{words.changedFiles(files.length)}</strong>
-        {files.some(restorable) && (
-          <Button look="quiet" onClick={() => post({ type: "undo", turn })}>
-            {files.length > 1 ? words.undoAll : words.undo}
-          </Button>
-        )}
-      </div>
-      {files.map((file) => {
-        const { path, diffs, undone, permanent } = file;
-        const summary = (
-          <>
-            <code class="tool-subject">{revealHidden(path)}</code>
-            <DiffCount diffs={diffs} />
-            {(undone || permanent) && <span class="badge">{undone ? words.undone : words.permanent}</span>}
-          </>
-        );
-        return (
-          <Fold key={path} class="changed-file" summary={summary}>
-            {() => (
-              <>
-                {diffs.map((diff, index) => (
-                  <Diff key={index} diff={diff} />
-                ))}
-                {diffs.length === 0 && <p class="muted">{words.noDiff}</p>}
-                <div class="buttons">
-                  {restorable(file) && (
-                    <Button onClick={() => post({ type: "undo", turn, path })}>{words.undoFile}</Button>
-                  )}
-                  {can.openFile && <FileLink path={path}>{words.openFile}</FileLink>}
-                </div>
-              </>
-            )}
-          </Fold>
-        );
-      })}
-    </div>
-  );
-}
-
 export function Mark({ item }: { item: MarkItem }) {
   const { words } = useScreen();
   if (item.kind !== "compaction") return <p class="mark">{describeMark(item, words)}</p>;
@@ -109,10 +66,7 @@ function describeMark(item: Exclude<MarkItem, { kind: "compaction" }>, words: Wo
       return words.switchedModel(item.model);
     case "notice":
       return item.text;
-    case "undo": {
-      const restored = item.restored?.length ? words.restored(item.restored.join(", ")) : "";
-      const kept = item.kept?.length ? words.kept(item.kept.join(", ")) : "";
-      return [restored, kept].filter(Boolean).join(" · ");
-    }
+    case "undo":
+      return words.undoMark(item);
   }
 }

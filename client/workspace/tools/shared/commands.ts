@@ -1,15 +1,9 @@
-import { attempt, ToolError } from "../../errors.ts";
+import { ToolError } from "../../errors.ts";
 import { kibibyte, maxCommandBytes, maxTimeoutSeconds } from "../../limits.ts";
 import type { Ending } from "../../shell/job.ts";
-import type { ToolContext } from "../context.ts";
 
 export function describeEnding({ code, signal, failure }: Ending): string {
   return failure ?? (code === null ? `Ended by ${signal}.` : `Exit code ${code}.`);
-}
-
-/** What it changes cannot be told from what the user does meanwhile, so Undo only names it. */
-export function noteBackground(context: ToolContext, command: string): void {
-  attempt(() => context.journal().noteUnwatched(`$ ${command}`));
 }
 
 export function checkLength(text: string): void {

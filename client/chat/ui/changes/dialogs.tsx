@@ -1,0 +1,120 @@
+import { useState } from "preact/hooks";
+import {
+  type ChangeList,
+  type ChangeReview,
+  countChanges,
+  needsConsent,
+  type RestorePreview,
+} from "../../changes.ts";
+import type { ChatState } from "../../port.ts";
+import { revealHidden } from "../../text.ts";
+import { Button, Dialog } from "../common/controls.tsx";
+import { useScreen } from "../context.ts";
+import { FileName, FileRows, RestoreButtons, totalOf } from "./files.tsx";
+
+export function ChangeDialogs({ state: { changeReview, restorePreview, phase } }: { state: ChatState }) {
+  return (
+    <>
+      {changeReview && <ChangeReviewDialog review={changeReview} idle={phase === "idle"} />}
+      {restorePreview && <RestoreDialog preview={restorePreview} />}
+    </>
+  );
+}
+
+function ChangeReviewDialog({ review, idle }: { review: ChangeReview; idle: boolean }) {
+  const { words, post } = useScreen();
+  const scope = review.restorable && idle ? review.scope : undefined;
+  const any = review.files.length > 0;
+  return (
+    <Dialog
+      title={review.title}
+      class="change-dialog change-review"
+      onClose={() => post({ type: "closeChanges" })}
+    >
+      <p>{any ? words.changedFiles(countChanges(review)) : words.noChanges}</p>
+      <Notes notes={review.notes} />
+      {any && <FileRows list={review} scope={scope} />}
+      <div class="buttons">{scope && <RestoreButtons list={review} scope={scope} />}</div>
+    </Dialog>
+  );
+}
+
+function RestoreDialog({ preview }: { preview: RestorePreview }) {
+  const { words, post } = useScreen();
+  const { title, direction, purpose, files, unlisted, notes, preset } = preview;
+  const [overwrite, setOverwrite] = useState(preset.overwrite === true);
+  const free = files.filter(({ obstacle }) => !obstacle);
+  const doubtful = files.filter(needsConsent);
+  const blocked = files.filter((file) => file.obstacle && !needsConsent(file));
+  const included = { files: overwrite ? [...free, ...doubtful] : free, unlisted };
+  const restores = included.files.length > 0;
+  const cancel = () => post({ type: "cancelRestore" });
+  const choice = (label: string, restoring: boolean, conversation: boolean, look?: "primary") => (
+    <Button
+      look={look}
+      disabled={restoring && !restores}
+      onClick={() => post({ type: "confirmRestore", files: restoring, overwrite, conversation })}
+    >
+      {label}
+    </Button>
+  );
+  return (
+    <Dialog title={title} class="change-dialog restore" onClose={cancel}>
+      {files.length === 0 && <p>{words.noFilesToRestore}</p>}
+      {restores && <p>{words.restoreCounts(countChanges(included))}</p>}
+      <PlannedFiles list={{ files: free, unlisted }} />
+      {doubtful.length > 0 && (
+        <>
+          <strong class="warning">{words.mayBeOthers}</strong>
+          <PlannedFiles list={{ files: doubtful }} />
+          <label class="include">
+            <input type="checkbox" checked={overwrite} onChange={() => setOverwrite(!overwrite)} />
+            {words.includeOthers(doubtful.length)}
+          </label>
+        </>
+      )}
+      {blocked.length > 0 && <strong class="error">{words.cannotRestore}</strong>}
+      <PlannedFiles list={{ files: blocked }} />
+      <Notes notes={files.length > 0 ? [...notes, words.reversible[direction]] : notes} />
+      <div class="buttons">
+        {!purpose && choice(words[direction], true, false, "primary")}
+        {purpose === "rewind" && files.length > 0 && choice(words.rewindBoth, true, true, "primary")}
+        {purpose === "rewind" && files.length > 0 && choice(words.rewindFiles, true, false)}
+        {purpose === "rewind" && choice(words.rewindConversation, false, true)}
+        {purpose && purpose !== "rewind" && choice(words.restoreFirst, true, true, "primary")}
+        {purpose && purpose !== "rewind" && choice(words.keepFiles, false, true)}
+        <Button onClick={cancel}>{words.cancel}</Button>
+      </div>
+    </Dialog>
+  );
+}
+
+function PlannedFiles({ list }: { list: ChangeList }) {
+  const { words } = useScreen();
+  const rest = totalOf(list) - list.files.length;
+  if (list.files.length === 0) return null;
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it.
+    <ul class="changes planned" tabIndex={0}>
+      {list.files.map((file) => (
+        <li key={file.path}>
+          <FileName file={file} label={words.restoreKinds[file.kind]} />
+          {file.obstacle && <span class="change-reason muted">{words.obstacles[file.obstacle]}</span>}
+        </li>
+      ))}
+      {rest > 0 && <li class="muted">{words.moreFiles(rest)}</li>}
+    </ul>
+  );
+}
+
+function Notes({ notes }: { notes: string[] }) {
+  return (
+    <>
+      {notes.map((note) => (
+        <p key={note} class="muted">
+          {revealHidden(note)}
+        </p>
+      ))}
+    </>
+  );
+}

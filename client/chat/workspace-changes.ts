@@ -1,0 +1,82 @@
+import type { Changes, ChangesParams } from "../link/protocol.gen.ts";
+import { type ChangeList, type ChangeScope, changedFile } from "./changes.ts";
+import type { ChatContext } from "./context.ts";
+import type { TurnRecord } from "./turns.ts";
+
+const maxNameChars = 60;
+
+export type ChangesQuestion = Omit<ChangesParams, "conversation">;
+
+/** Asks the open conversation's workspace, here or through the host, what turns changed, and words its answers. */
+export class WorkspaceChanges {
+  constructor(private readonly chat: ChatContext) {}
+
+  get turns(): TurnRecord[] {
+    return this.chat.open.transcript.turns.all;
+  }
+
+  /** The turns that changed files, or may have. */
+  get acted(): TurnRecord[] {
+    return this.turns.filter(({ acted }) => acted);
+  }
+
+  /** The turn that a scope names. Throws for a number that no turn has. */
+  named({ turn, number }: ChangeScope): TurnRecord | undefined {
+    if (turn === undefined && number === undefined) return undefined;
+    const found = this.turns.find((known) => known.seq === turn || known.number === number);
+    if (!found) throw new Error(this.chat.words.noSuchTurn(this.turns.length));
+    return found;
+  }
+
+  /** The `seq` of each turn in a scope that has changes. */
+  within(scope: ChangeScope): number[] {
+    const named = this.named(scope);
+    return this.acted.filter((turn) => turn === (named ?? turn)).map(({ seq }) => seq);
+  }
+
+  async ask(question: ChangesQuestion): Promise<Changes> {
+    const { open, local, link, store, platform, words } = this.chat;
+    const request = { ...question, conversation: open.requireLoaded() };
+    const { workspace } = store.state;
+    if (!workspace) throw new Error(words.noWorkspaceFiles);
+    if (local && workspace.local) return local.server.changes(request, { whole: platform.printsChanges });
+    return link.request("changes", request);
+  }
+
+  list({ files, unlisted }: Changes): ChangeList {
+    return { files: files.map(changedFile), unlisted };
+  }
+
+  nameOf(seqs: number[]): string {
+    const { words } = this.chat;
+    const turns = this.turns.filter(({ seq }) => seqs.includes(seq));
+    const [only] = turns;
+    if (!only || turns.length > 1) return words.turnsName(turns.map(({ number }) => number));
+    return words.turnName(only.number, firstWords(only.text));
+  }
+
+  numberOf(seq: number | undefined): number {
+    return this.turns.find((turn) => turn.seq === seq)?.number ?? 0;
+  }
+
+  gapNotes({ gaps }: Changes): string[] {
+    return gaps.map(({ turn, cause, command = "" }) =>
+      this.chat.words.gaps[cause](this.numberOf(turn), command),
+    );
+  }
+
+  notes(changes: Changes): string[] {
+    const { unwatched } = changes;
+    const notWatched = unwatched.length > 0 ? [this.chat.words.notWatched(unwatched.join(", "))] : [];
+    return [...this.gapNotes(changes), ...notWatched];
+  }
+}
+
+/** As much of a message as a title takes. */
+export function firstWords(message: string): string {
+  const text = message
+    .slice(0, 4 * maxNameChars)
+    .replace(/\s+/g, " ")
+    .trim();
+  return text.length > maxNameChars ? `${text.slice(0, maxNameChars)}…` : text;
+}

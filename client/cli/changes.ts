@@ -1,0 +1,137 @@
+// /diff, /undo, /redo and /rewind on a terminal.
+
+import { createInterface } from "node:readline/promises";
+import {
+  type ChangedFile,
+  type ChangeReview,
+  countChanges,
+  needsConsent,
+  type RestoreChoice,
+  type RestorePreview,
+} from "../chat/changes.ts";
+import type { Chat } from "../chat/chat.ts";
+import { revealHidden } from "../chat/text.ts";
+import { en } from "../chat/words/words.ts";
+import { write } from "./printer.ts";
+import { resumeOption } from "./spell-command.ts";
+
+const maxNamedConversations = 3;
+
+/** Prints the review, or the preview, that the last command opened. A preview is then answered. */
+export async function settleChanges(chat: Chat, interactive: boolean, json: boolean): Promise<void> {
+  const { changeReview } = chat.state;
+  if (changeReview) printReview(changeReview, json ? process.stderr : process.stdout);
+  for (
+    let preview = chat.state.restorePreview;
+    preview;
+    preview = interactive ? chat.state.restorePreview : null
+  ) {
+    printPreview(preview);
+    const choice = interactive ? await askUser(preview) : decideUnattended(preview);
+    if (!choice) throw new Error("Nothing was restored.");
+    await chat.dispatch({ type: "confirmRestore", ...choice });
+  }
+}
+
+/** Call it before a command is sent. `named` says that the user chose the conversation. Returns whether the command is one of these. */
+export async function prepareChanges(
+  chat: Chat,
+  command: string | undefined,
+  named: boolean,
+): Promise<boolean> {
+  if (!["diff", "undo", "redo", "rewind"].includes(command ?? "")) return false;
+  // This run has the conversation's lock, so a turn that still runs has lost its client.
+  if (command !== "diff" && chat.state.phase !== "idle") {
+    await chat.dispatch({ type: "stop" });
+    await chat.settled();
+  }
+  if (!named) await nameOtherRuns(chat);
+  return true;
+}
+
+async function nameOtherRuns(chat: Chat): Promise<void> {
+  await new Promise<void>((listed) => {
+    chat.subscribe(() => chat.state.listed && listed());
+    if (chat.state.listed) listed();
+  });
+  const { conversations, conversation } = chat.state;
+  const own = conversations.find(({ id }) => id === conversation);
+  const others = conversations.filter((other) => other !== own && other.workspaceId === own?.workspaceId);
+  if (others.length === 0) return;
+  const lines = others
+    .slice(0, maxNamedConversations)
+    .map(({ id, title }) => `  ${resumeOption(id)}  ${title}\n`);
+  write(
+    process.stderr,
+    `This acts on the folder's last conversation, ${conversation}. For another, add:\n${lines.join("")}`,
+  );
+}
+
+/** The diffs come last, so that the whole can be given to a patch program. */
+function printReview(review: ChangeReview, stream: NodeJS.WriteStream): void {
+  const { title, files, notes, scope, turns } = review;
+  const summary = files.length > 0 ? en.changedFiles(countChanges(review)) : en.noChanges;
+  const remark = ({ undone, permanent, obstacle }: ChangedFile) =>
+    (undone && en.undone) || (permanent && en.permanent) || (obstacle && en.obstacles[obstacle]);
+  const lines = [
+    `${title}: ${summary}`,
+    ...files.map((file) => fileLine(en.changeKinds[file.kind], file, remark(file))),
+    ...turns.map((name) => `From ${name}`),
+    ...notes,
+  ];
+  const diffs = files.filter(({ undone }) => !(undone && scope.all)).flatMap(({ diffs }) => diffs);
+  write(stream, `${revealHidden(lines.join("\n"))}\n${diffs.length > 0 ? "\n" : ""}${diffs.join("")}`);
+}
+
+function printPreview({ title, files, notes, purpose, preset }: RestorePreview): void {
+  const line = (file: ChangedFile) => {
+    const stays = file.obstacle && !needsConsent(file);
+    return fileLine(
+      stays ? "Leave" : en.restoreKinds[file.kind],
+      file,
+      file.obstacle && en.obstacles[file.obstacle],
+    );
+  };
+  const doubtful = files.filter(needsConsent);
+  const heading = `${en.mayBeOthers}, and are ${preset.overwrite ? "included" : "left unless you include them"}:`;
+  const lines = [
+    purpose === "retry"
+      ? "The turn that is retried changed files, which can be restored first:"
+      : `${title}:`,
+    ...files.filter((file) => !needsConsent(file)).map(line),
+    ...(doubtful.length > 0 ? [heading, ...doubtful.map(line)] : []),
+    ...notes,
+  ];
+  write(process.stderr, `${revealHidden(lines.join("\n"))}\n`);
+}
+
+function fileLine(label: string, { path, from }: ChangedFile, remark: string | undefined): string {
+  return `  ${label.toLowerCase().padEnd(11)}${from ? `${from} → ` : ""}${path}${remark ? ` (${remark.toLowerCase()})` : ""}`;
+}
+
+/** With nobody to ask, it does only what the command said. */
+function decideUnattended({ purpose, preset }: RestorePreview): RestoreChoice {
+  if (purpose === "retry")
+    write(process.stderr, "They stay as they are. To restore them, run /undo before /retry.\n");
+  return { files: purpose !== "retry", overwrite: false, conversation: true, ...preset };
+}
+
+async function askUser(preview: RestorePreview): Promise<RestoreChoice | undefined> {
+  const { files, purpose, preset, direction } = preview;
+  const offersAll = !preset.overwrite && files.some(needsConsent);
+  const answers = [
+    purpose === "retry" ? "y: restore them" : "y: go ahead",
+    offersAll && "a: include all",
+    purpose === "retry" ? "n: keep them" : "n: cancel",
+  ];
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  terminal.on("SIGINT", () => process.emit("SIGINT"));
+  const ended = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
+  const asked = terminal.question(`${en.reversible[direction]}\n${answers.filter(Boolean).join(", ")}> `);
+  const answer = (await Promise.race([asked.catch(() => ""), ended])).trim().toLowerCase();
+  terminal.close();
+  const all = offersAll && /^a(ll)?$/.test(answer);
+  if (all || /^y(es)?$/.test(answer))
+    return { files: true, conversation: true, ...preset, overwrite: all || preset.overwrite === true };
+  return purpose === "retry" ? { files: false, overwrite: false, conversation: true } : undefined;
+}

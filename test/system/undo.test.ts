@@ -1,0 +1,121 @@
+// /diff, /undo, /redo and /rewind in myai-agent, with their exit codes.
+
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterEach, expect, test } from "vitest";
+import { cleanUp } from "../support/cleanup.ts";
+import { eventually } from "../support/eventually.ts";
+import { call, type Step } from "../support/model.ts";
+import { dist, launch, startAll } from "../support/programs.ts";
+
+afterEach(cleanUp);
+
+const edit = (path: string, from: string, to: string) =>
+  call("edit_file", { path, old_string: from, new_string: to });
+const allow = ["--allow", "edit_file,write_file,run_command"];
+
+async function start(steps: Step[]) {
+  const all = await startAll(steps, { "a.txt": "a1\n", "b.txt": "b1\n" });
+  const path = (name: string) => join(all.agent.workspace, name);
+  const read = (...names: string[]) =>
+    names.map((name) => (existsSync(path(name)) ? readFileSync(path(name), "utf8").trim() : undefined));
+  return { ...all, path, read };
+}
+
+test("the advice to force keeps its scope, Redo brings the user's work back, and the model is told", async () => {
+  const { agent, model, path, read } = await start([
+    edit("a.txt", "1", "2"),
+    edit("b.txt", "1", "2"),
+    "Done.",
+    "Noted.",
+  ]);
+  await agent.run(...allow, "Edit both");
+  const diff = await agent.run("/diff");
+  expect(diff).toMatchObject({ code: 0, stdout: expect.stringContaining("2 files changed") });
+  expect(diff.stdout).toContain("--- b.txt\n+++ b.txt\n@@ -1,1 +1,1 @@\n-b1\n+b2\n");
+  for (const name of ["a.txt", "b.txt"]) writeFileSync(path(name), `my ${name}`);
+
+  const refused = await agent.run("/undo", "a.txt");
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("turn 1 (“Edit both”)") });
+  const advice = /use: myai-agent (.+)/.exec(refused.stderr)?.[1]?.split(" ") ?? [];
+  expect((await agent.run(...advice)).code).toBe(0);
+  expect(read("a.txt", "b.txt")).toEqual(["a1", "my b.txt"]);
+  expect((await agent.run("/redo")).code).toBe(0);
+  expect(read("a.txt")).toEqual(["my a.txt"]);
+  expect((await agent.run("/redo")).code).toBe(1);
+
+  await agent.run("--continue", "And now?");
+  expect(JSON.stringify(model.requests.at(-1)?.messages)).toMatch(/undid.+a\.txt.+brought back.+a\.txt/);
+});
+
+test("a turn that was killed, or changed nothing, is not passed over for an older one", async () => {
+  const { agent, path, read } = await start([
+    edit("a.txt", "1", "2"),
+    "Done.",
+    call("run_command", { command: "true" }),
+    "Ran.",
+    call("run_command", { command: "rm b.txt; sleep 30" }),
+    "Cut off.",
+  ]);
+  await agent.run(...allow, "Edit");
+  await agent.run(...allow, "--continue", "Commit");
+  expect(await agent.run("/undo")).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/nothing to undo in turn 2.+\/undo --turn 1/s),
+  });
+
+  const killed = agent.start(...allow, "--continue", "Remove");
+  await eventually(() => existsSync(path("b.txt"))).toBe(false);
+  await killed.stop("SIGKILL");
+  expect(await agent.run("/undo")).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/Turn 3 cannot be undone in full, because the client ended.+rm b\.txt/),
+  });
+  expect(read("a.txt")).toEqual(["a2"]);
+  expect((await agent.run("/undo", "--turn", "1")).code).toBe(0);
+  expect(read("a.txt")).toEqual(["a1"]);
+});
+
+test("each of two runs in one folder can be undone, and a rewind takes back files and conversation", async () => {
+  const { agent, model, read } = await start([
+    ...[edit("a.txt", "1", "2"), "One.", edit("b.txt", "1", "2"), "Two."],
+    ...[edit("b.txt", "2", "3"), "Three.", "Afresh."],
+  ]);
+  const first = /--resume[ =](\S+)/.exec((await agent.run(...allow, "First run")).stderr)?.[1] ?? "";
+  await agent.run(...allow, "Second run");
+  await agent.run(...allow, "--continue", "Go further");
+  expect((await agent.run(`--resume=${first}`, "/undo")).code).toBe(0);
+  expect(read("a.txt", "b.txt")).toEqual(["a1", "b3"]);
+
+  expect(await agent.run("/rewind", "1")).toMatchObject({ code: 0, stderr: expect.stringContaining(first) });
+  expect(read("b.txt")).toEqual(["b1"]);
+  await agent.run("--continue", "Anew");
+  expect(JSON.stringify(model.requests.at(-1)?.messages)).not.toMatch(/Second run|Go further|undid/);
+  expect((await agent.run("/redo")).code).toBe(0);
+  expect(read("b.txt")).toEqual(["b2"]);
+});
+
+test.skipIf(process.platform !== "linux")("output that a full disk cuts short is a failure", async () => {
+  const { agent } = await start(["word ".repeat(2000)]);
+  const limited = (...args: string[]) =>
+    launch(
+      "sh",
+      [
+        "-c",
+        'trap "" XFSZ; ulimit -f 8; exec "$@" > out',
+        "-",
+        dist("myai-agent"),
+        "--state-dir",
+        agent.stateDir,
+        ...args,
+      ],
+      {
+        cwd: agent.workspace,
+      },
+    ).exited;
+  for (const prompt of ["Talk", "/export"])
+    expect(await limited(prompt)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("could not be written in full"),
+    });
+});
