@@ -6,11 +6,12 @@ import (
 	"errors"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 	"myai-relay/agentloop/prompt"
 )
 
 // A Backend is a model server. Its methods are safe for concurrent use, and its
-// errors are fit for users: one sentence with the cause and the next step.
+// errors wrap a [problem.Problem].
 type Backend interface {
 	// Server is the server's address, without credentials.
 	Server() string
@@ -88,14 +89,14 @@ type Reply struct {
 	OutOfTokens bool
 }
 
-// An Error is a failure in words for users, and of a kind that the caller can act on.
+// An Error is a problem for users, of a kind that the caller can act on.
 type Error struct {
-	Kind error
-	Text string
+	Kind    error
+	Problem *problem.Problem
 }
 
-func (e Error) Error() string { return e.Text }
-func (e Error) Unwrap() error { return e.Kind }
+func (e Error) Error() string   { return e.Problem.Message }
+func (e Error) Unwrap() []error { return []error{e.Kind, e.Problem} }
 
 // The kinds of [Error].
 var (

@@ -50,7 +50,7 @@ func (t *turn) runCalls(ctx context.Context, calls []event.Call) error {
 		for size < min(len(calls), maxParallelCalls) && isReadOnly(t.log.Offered(), calls[0]) && isReadOnly(t.log.Offered(), calls[size]) {
 			size++
 		}
-		t.conversation.SetPhase(event.PhaseTools, "")
+		t.conversation.SetPhase(event.PhaseTools, nil)
 		if err := t.runTogether(ctx, calls[:size]); err != nil {
 			return err
 		}

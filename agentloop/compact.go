@@ -3,10 +3,10 @@ package agentloop
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 	"myai-relay/agentloop/prompt"
 )
 
@@ -34,17 +34,17 @@ func (t *turn) tooLong(overflowed bool) error {
 	size := t.log.FreshTokens()
 	switch {
 	case !t.log.HasRoom(t.model.window):
-		return fmt.Errorf("the window of %s, %d tokens, is too small for the instructions and tools: choose another model, or raise the window on the host", t.model.Name, t.model.window)
+		return problem.WindowTooSmall.With(t.model.Name, t.model.window)
 	case overflowed:
-		return fmt.Errorf("the message is too long for the window of %s: shorten it, or choose a model with a larger window", t.model.Name)
+		return problem.MessageTooLong.With(t.model.Name)
 	}
-	return fmt.Errorf("the message needs about %d tokens, and %s has room for %d: shorten it, or attach the long part as a file so that it is searched", size, t.model.Name, prompt.Limit(t.model.window))
+	return problem.MessageNeedsRoom.With(size, t.model.Name, prompt.Limit(t.model.window))
 }
 
 // compactAll summarises everything but the messages that await their turn.
 func (t *turn) compactAll(ctx context.Context) error {
 	if t.log.IsEmpty() {
-		return errors.New("there is nothing to compact yet: send a message first")
+		return problem.NothingToCompact
 	}
 	err := t.retrying(ctx, func() error {
 		if err := t.prepareModel(ctx); err != nil {
@@ -63,7 +63,7 @@ func (t *turn) compactAll(ctx context.Context) error {
 
 // summarise has the model write notes, and logs the summary that holds them.
 func (t *turn) summarise(ctx context.Context, summary *prompt.SummaryPlan) error {
-	t.conversation.SetPhase(event.PhaseCompacting, "")
+	t.conversation.SetPhase(event.PhaseCompacting, nil)
 	request := t.model.request(t.log.NotesPrompt(summary, t.model.window, t.visibleImages()), t.log.Tools())
 	request.MaxTokens, request.NoThinking = summary.NotesTokens(), true
 	// If the model writes no notes, the summary still holds what the log itself can tell.

@@ -3,12 +3,11 @@ package agentloop
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 	"myai-relay/agentloop/prompt"
 )
 
@@ -22,7 +21,8 @@ func (t *turn) argueSides(ctx context.Context, d *prompt.Debate, due []event.Sid
 			return t.append(argument, endFor(ctx, err))
 		}
 		if err != nil {
-			argument.Error, end = Sentence(err), endFor(ctx, err)
+			end = endFor(ctx, err)
+			argument.Error, argument.Cause = end.Error, end.Cause
 		}
 		if err := t.append(argument); err != nil {
 			return err
@@ -46,7 +46,7 @@ func (t *turn) argue(ctx context.Context, d *prompt.Debate, side event.Side) (*e
 		return argument, err
 	}
 	err = t.retrying(ctx, func() error {
-		t.conversation.SetPhase(event.PhaseReading, "") // The model may have to load.
+		t.conversation.SetPhase(event.PhaseReading, nil) // The model may have to load.
 		request, err := t.debateRequest(ctx, d, name, side)
 		if err != nil {
 			return err
@@ -61,7 +61,7 @@ func (t *turn) argue(ctx context.Context, d *prompt.Debate, side event.Side) (*e
 		argument.Text, argument.NoSides = "", d.MayDecline(side) && err == nil
 	}
 	if err == nil && argument.Text == "" && !argument.NoSides {
-		err = errors.New("the model made no argument: retry, or choose another model")
+		err = problem.NoArgument
 	}
 	return argument, err
 }
@@ -79,16 +79,16 @@ func (t *turn) debateRequest(ctx context.Context, d *prompt.Debate, name string,
 	}
 	messages, fits := d.Messages(events, side, model.window, excerpts)
 	if !fits {
-		return Request{}, fmt.Errorf("the question is too long for the window of %s: shorten it, or choose a model with a larger window", name)
+		return Request{}, problem.MessageTooLong.With(name)
 	}
 	message := &messages[len(messages)-1]
 	for _, hash := range prompt.ImagesOf(d.Question) {
 		if !model.Vision {
-			return Request{}, errNoVision(name)
+			return Request{}, problem.ModelWithoutVision.With(name)
 		}
 		image, err := t.conversation.Image(hash)
 		if err != nil {
-			return Request{}, fmt.Errorf("an attached picture cannot be read (%w): ask again without it", err)
+			return Request{}, problem.DebatePictureLost.With(err)
 		}
 		message.Images = append(message.Images, image)
 	}

@@ -2,12 +2,12 @@ package agentloop
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 	"myai-relay/agentloop/prompt"
 )
 
@@ -62,7 +62,7 @@ func TestDebateReadsTenMessagesWithinTheWindow(t *testing.T) {
 	wantNoText(t, prompt, "Message 1.")
 	wantEqual(t, "answers", strings.Count(prompt, "An answer."), 5)
 	wantEqual(t, "fits", countTokens(w.lastRequest()) < 2048, true)
-	wantText(t, w.debate(strings.Repeat("Tabs or spaces? ", 1000)).Error, "question is too long")
+	wantText(t, w.debate(strings.Repeat("Tabs or spaces? ", 1000)).Error, "is too long for the window")
 }
 
 func TestQuestionWithoutSidesCostsOneRequest(t *testing.T) {
@@ -79,10 +79,11 @@ func TestQuestionWithoutSidesCostsOneRequest(t *testing.T) {
 }
 
 func TestFailedSideIsRetriedAlone(t *testing.T) {
-	w := newWorld(t, fail(errors.New("out of memory")), replying("Against it", Reply{OutOfTokens: true}, nil), say("Noted."), say("For it"))
-	wantEqual(t, "end", w.debate("Rewrite it?"), &event.TurnEnd{Reason: event.EndFailed, Error: "Out of memory."})
+	noMemory := problem.ServerMemory.With("Ollama", "out of memory")
+	w := newWorld(t, fail(noMemory), replying("Against it", Reply{OutOfTokens: true}, nil), say("Noted."), say("For it"))
+	wantEqual(t, "end", w.debate("Rewrite it?"), &event.TurnEnd{Reason: event.EndFailed, Error: noMemory.Message, Cause: &noMemory.Cause})
 	arguments := logged[*event.Argument](w)
-	wantEqual(t, "error", arguments[0].Error, "Out of memory.")
+	wantEqual(t, "error", problem.Restore(arguments[0].Cause, arguments[0].Error), noMemory)
 	wantEqual(t, "cut", arguments[1].Cut, event.CutLength)
 
 	w.send("Later message")

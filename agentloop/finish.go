@@ -6,6 +6,7 @@ import (
 
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/intent"
+	"myai-relay/agentloop/problem"
 )
 
 const (
@@ -32,7 +33,7 @@ func (t *turn) endAfter(r *reply) *event.TurnEnd {
 	case r.Cut == event.CutLength:
 		return &event.TurnEnd{Reason: event.EndCutShort}
 	case empty && t.emptyReplies >= maxEmptyReplies:
-		return &event.TurnEnd{Reason: event.EndFailed, Error: "The model's replies were empty: rephrase the request, or choose another model."}
+		return event.NewTurnEnd(event.EndFailed, problem.EmptyReplies)
 	case empty:
 		return nil
 	}

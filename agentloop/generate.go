@@ -12,6 +12,7 @@ import (
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/runaway"
 	"myai-relay/agentloop/internal/textcall"
+	"myai-relay/agentloop/problem"
 	"myai-relay/agentloop/prompt"
 )
 
@@ -24,12 +25,10 @@ const (
 	maxRunawayRetries = 2
 )
 
-// Why the host ends a reply before the model does.
+// Why the host ends a reply before the model does, beside [problem.ModelRepeating] and [problem.EndlessThinking].
 var (
-	errReplyTooLong    = errors.New("reply too long")
-	errOverran         = errors.New("the model wrote on after its calls")
-	errRepeating       = errors.New("the model kept repeating itself")
-	errEndlessThinking = errors.New("the model's thinking did not come to an end")
+	errReplyTooLong = errors.New("reply too long")
+	errOverran      = errors.New("the model wrote on after its calls")
 )
 
 const runawayHint = "[Your last attempt went round in circles, and was dropped. Say each thing once, and be brief.]"
@@ -43,12 +42,12 @@ func (t *turn) generate(ctx context.Context, request Request, show bool) (*reply
 	for retries := 0; ; retries++ {
 		r, err := t.generateOnce(ctx, attempt, show)
 		r.request = request
-		thinkingRanAway := errors.Is(r.stoppedFor, errEndlessThinking)
-		if !thinkingRanAway && !errors.Is(r.stoppedFor, errRepeating) || retries == maxRunawayRetries {
+		thinkingRanAway := errors.Is(r.stoppedFor, problem.EndlessThinking)
+		if !thinkingRanAway && !errors.Is(r.stoppedFor, problem.ModelRepeating) || retries == maxRunawayRetries {
 			return r, err
 		}
 		if show {
-			t.conversation.SetPhase(event.PhaseRetrying, Sentence(r.stoppedFor))
+			t.conversation.SetPhase(event.PhaseRetrying, problem.From(r.stoppedFor))
 		}
 		// Without a change to the prompt, a model at temperature zero would only do the same again.
 		attempt.Messages = append(slices.Clip(attempt.Messages), prompt.Message{Role: prompt.RoleUser, Text: runawayHint})
@@ -83,7 +82,7 @@ func (s *stream) think(piece string) {
 	s.show(event.StreamThinking, piece)
 	budget := min(s.request.Window/2, maxThinkingTokens) * bytesPerThinkingToken
 	if s.thinkingLoops.Loops(piece, false) || budget > 0 && s.thinking.Len() > budget {
-		s.stoppedFor = errEndlessThinking
+		s.stoppedFor = problem.EndlessThinking
 	}
 }
 
@@ -101,7 +100,7 @@ func (s *stream) write(kind event.StreamKind, piece string) {
 		if s.scanner.Overran() {
 			s.stoppedFor = errOverran
 		} else if s.textLoops.Loops(piece, s.scanner.InLiteral() || s.request.Prefill != "" || s.request.Format != nil) {
-			s.stoppedFor = errRepeating
+			s.stoppedFor = problem.ModelRepeating
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 	"myai-relay/agentloop/prompt"
 	"myai-relay/test/sampletools"
 )
@@ -142,7 +143,7 @@ func (c *fakeConversation) Stream(kind event.StreamKind, text string) {
 	}
 }
 
-func (c *fakeConversation) SetPhase(phase event.Phase, _ string) {
+func (c *fakeConversation) SetPhase(phase event.Phase, _ *problem.Problem) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.phases = append(c.phases, phase); phase == event.PhaseRetrying {

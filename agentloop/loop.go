@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 	"myai-relay/agentloop/prompt"
 )
 
@@ -160,7 +160,7 @@ func (l *Loop) resolve(ctx context.Context, name string) (string, error) {
 	}
 	_, name, err := l.Models(ctx)
 	if err == nil && name == "" {
-		err = Error{ErrNoModel, fmt.Sprintf("the model server at %s has no local model that can chat: run `myai-relay doctor` on the host to choose one", l.Server())}
+		err = Error{ErrNoModel, problem.NoChatModel.With(l.Server())}
 	}
 	return name, err
 }

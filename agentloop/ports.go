@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 	"myai-relay/agentloop/prompt"
 )
 
@@ -24,7 +25,7 @@ type Conversation interface {
 	// Stream shows the next piece of the message being written. It never blocks.
 	Stream(kind event.StreamKind, text string)
 	// SetPhase shows what the turn is doing. PhaseRetrying drops what was streamed.
-	SetPhase(phase event.Phase, detail string)
+	SetPhase(phase event.Phase, cause *problem.Problem)
 
 	// Offer returns what the workspace client says of itself now, which the caller
 	// must not change. It is nil while no client is there to run the tools.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 )
 
 const (
@@ -66,7 +67,7 @@ func (t *turn) retrying(ctx context.Context, attempt func() error, discard func(
 			return err
 		}
 		discard()
-		t.conversation.SetPhase(event.PhaseRetrying, Sentence(err))
+		t.conversation.SetPhase(event.PhaseRetrying, problem.From(err))
 		if errors.Is(err, ErrOverflow) {
 			continue
 		}
@@ -79,7 +80,7 @@ func (t *turn) retrying(ctx context.Context, attempt func() error, discard func(
 
 // awaitLoading returns once the server no longer says that it is loading, or at the deadline.
 func (t *turn) awaitLoading(ctx context.Context, deadline time.Time) error {
-	t.conversation.SetPhase(event.PhaseRetrying, "The model is loading.")
+	t.conversation.SetPhase(event.PhaseRetrying, problem.ModelLoading)
 	for {
 		if err := sleep(ctx, loadingPoll); err != nil {
 			return err
@@ -102,7 +103,7 @@ func sleep(ctx context.Context, duration time.Duration) error {
 // preparePrompt brings the prompt up to date and within the window.
 func (t *turn) preparePrompt(ctx context.Context, overflowed bool) error {
 	if t.catchUp(); t.model.Name == "" {
-		t.conversation.SetPhase(event.PhaseReading, "") // The model may have to load.
+		t.conversation.SetPhase(event.PhaseReading, nil) // The model may have to load.
 	}
 	if err := t.prepareModel(ctx); err != nil {
 		return err

@@ -73,9 +73,9 @@ func (t *traffic) join(conversation Conversation, show bool) *ticket {
 	request := &ticket{conversation, show && len(t.requests) > 0}
 	t.requests = append(t.requests, request)
 	if request.queued {
-		conversation.SetPhase(event.PhaseQueued, "")
+		conversation.SetPhase(event.PhaseQueued, nil)
 	} else if show {
-		conversation.SetPhase(event.PhaseReading, "")
+		conversation.SetPhase(event.PhaseReading, nil)
 	}
 	return request
 }
@@ -84,7 +84,7 @@ func (t *traffic) replyBegan(request *ticket) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	request.queued = false
-	request.conversation.SetPhase(event.PhaseWriting, "")
+	request.conversation.SetPhase(event.PhaseWriting, nil)
 }
 
 func (t *traffic) leave(request *ticket) {
@@ -94,7 +94,7 @@ func (t *traffic) leave(request *ticket) {
 	t.requests = slices.DeleteFunc(t.requests, func(other *ticket) bool { return other == request })
 	if len(t.requests) > 0 && t.requests[0].queued {
 		t.requests[0].queued = false
-		t.requests[0].conversation.SetPhase(event.PhaseReading, "")
+		t.requests[0].conversation.SetPhase(event.PhaseReading, nil)
 	}
 }
 

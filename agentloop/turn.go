@@ -3,7 +3,6 @@ package agentloop
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,6 +11,7 @@ import (
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/intent"
 	"myai-relay/agentloop/internal/repair"
+	"myai-relay/agentloop/problem"
 	"myai-relay/agentloop/prompt"
 )
 
@@ -74,9 +74,9 @@ func (t *turn) run(ctx context.Context) error {
 		case t.needsGuiding(ctx):
 			next = t.guide
 		case t.log.IsStuck():
-			return t.append(&event.TurnEnd{Reason: event.EndLooping, Error: "The model kept repeating the same call: tell it what to try instead, or choose another model."})
+			return t.append(event.NewTurnEnd(event.EndLooping, problem.Looping))
 		case steps == t.loop.options.StepLimit:
-			return t.append(&event.TurnEnd{Reason: event.EndStepLimit, Error: fmt.Sprintf("The turn paused after %d steps: choose Continue to go on.", steps)})
+			return t.append(event.NewTurnEnd(event.EndStepLimit, problem.StepLimit.With(steps)))
 		}
 		if err := next(ctx); err != nil {
 			return err
@@ -126,7 +126,7 @@ func (t *turn) prepareModel(ctx context.Context) error {
 func (t *turn) loadImages() error {
 	if !t.model.Vision {
 		if message, _ := t.log.Waiting(); len(prompt.ImagesOf(message)) > 0 {
-			return errNoVision(t.model.Name)
+			return problem.ModelWithoutVision.With(t.model.Name)
 		}
 		return nil
 	}
@@ -136,7 +136,7 @@ func (t *turn) loadImages() error {
 		}
 		image, err := t.conversation.Image(hash)
 		if err != nil {
-			return fmt.Errorf("an attached picture cannot be read (%w): send /compact to go on without it", err)
+			return problem.PictureLost.With(err)
 		}
 		t.images[hash] = image
 	}
@@ -149,10 +149,6 @@ func (t *turn) visibleImages() map[string][]byte {
 		return nil
 	}
 	return t.images
-}
-
-func errNoVision(model string) error {
-	return fmt.Errorf("the model %s cannot see pictures: choose one with vision, or send the message without the picture", model)
 }
 
 func (t *turn) catchUp() {
@@ -193,10 +189,10 @@ func endFor(ctx context.Context, err error) *event.TurnEnd {
 	case ctx.Err() != nil:
 		return &event.TurnEnd{Reason: event.EndStopped}
 	}
-	return &event.TurnEnd{Reason: event.EndFailed, Error: Sentence(err)}
+	return event.NewTurnEnd(event.EndFailed, problem.From(err))
 }
 
-// Sentence gives an error of this package its capital letter and its full stop.
+// Sentence gives a plain error, such as one for the model to read, its capital letter and its full stop.
 func Sentence(err error) string {
 	text := strings.TrimSuffix(err.Error(), ".")
 	first, size := utf8.DecodeRuneInString(text)

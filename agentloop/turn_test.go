@@ -3,7 +3,6 @@ package agentloop
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +18,7 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-var errBusy = fmt.Errorf("the server is busy (%w)", ErrPassing)
+var errBusy = Error{ErrPassing, problem.ServerBusy.With("Ollama", "try later")}
 
 func TestTurnFeedsResultsBackUntilTheAnswer(t *testing.T) {
 	w := newWorld(t, calling(readCall("a.txt")), say("It says hello."))
@@ -100,7 +99,7 @@ func TestRetries(t *testing.T) {
 		wantEqual(t, "messages", len(logged[*event.Assistant](w)), 1)
 
 		w = newWorld(t, replying("Half an ans", Reply{}, errBusy))
-		wantEqual(t, "end", w.send("Go"), &event.TurnEnd{Reason: event.EndFailed, Error: "The server is busy (passing failure)."})
+		wantEqual(t, "end", w.send("Go"), &event.TurnEnd{Reason: event.EndFailed, Error: errBusy.Problem.Message, Cause: &errBusy.Problem.Cause})
 		wantEqual(t, "requests", len(w.backend.requests), maxAttempts)
 		wantEqual(t, "cut", logged[*event.Assistant](w)[0].Cut, event.CutError)
 

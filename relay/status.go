@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/problem"
 	"myai-relay/relay/protocol"
@@ -32,7 +31,8 @@ func (r hostRequests) status(from *connection, _ protocol.None) (protocol.HostSt
 	defer cancel()
 	var err error
 	if _, status.Model, err = r.loop.Models(ctx); err != nil {
-		status.ModelError = agentloop.Sentence(err)
+		known := problem.From(err)
+		status.ModelError, status.ModelCause = known.Message, &known.Cause
 	}
 	if r.options.Status != nil {
 		r.options.Status(&status)
@@ -55,11 +55,11 @@ func (r hostRequests) listModels(from *connection, _ protocol.None) (protocol.Mo
 	if len(models) > 0 {
 		err = nil // There is no usable default, but the user can still pick one.
 	}
-	return protocol.ModelList{Models: append([]event.ModelInfo{}, models...), Default: preferred}, modelFailure(err)
+	return protocol.ModelList{Models: append([]event.ModelInfo{}, models...), Default: preferred}, err
 }
 
 func (r hostRequests) unloadModel(from *connection, params protocol.Ref) error {
-	return modelFailure(r.loop.Unload(from.ctx, params.ID))
+	return r.loop.Unload(from.ctx, params.ID)
 }
 
 func (r hostRequests) readPage(_ *connection, params protocol.Ref) (protocol.PageFile, error) {
@@ -68,11 +68,4 @@ func (r hostRequests) readPage(_ *connection, params protocol.Ref) (protocol.Pag
 		return protocol.PageFile{}, protocol.ErrBadRequest.With(fmt.Sprintf("the page has no file %.80q", params.ID))
 	}
 	return protocol.PageFile{Data: data}, nil
-}
-
-func modelFailure(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &problem.Problem{Message: agentloop.Sentence(err)}
 }

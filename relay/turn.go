@@ -7,6 +7,7 @@ import (
 
 	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 	"myai-relay/relay/protocol"
 )
 
@@ -180,7 +181,11 @@ func (t *turn) dropStreamsLocked(call string) {
 	t.streams = slices.DeleteFunc(t.streams, func(s *stream) bool { return s.call == call })
 }
 
-func (t *turn) SetPhase(phase event.Phase, detail string) {
+func (t *turn) SetPhase(phase event.Phase, cause *problem.Problem) {
+	var detail string
+	if cause != nil {
+		detail = cause.Message
+	}
 	t.server.mu.Lock()
 	defer t.server.mu.Unlock()
 	if phase == event.PhaseIdle || (phase == t.phase && detail == t.detail) {

@@ -13,6 +13,7 @@ import (
 	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/endpoint"
+	"myai-relay/agentloop/problem"
 )
 
 // A chatRequest is an [api.ChatRequest] whose schemas go out as they are, without a round trip through Ollama's types.
@@ -149,7 +150,7 @@ func (b *Backend) refused(ctx context.Context, name string, refusal *endpoint.Re
 		if m, err := b.show(ctx, name, ""); err == nil {
 			m.Tools = false
 			b.remember(m)
-			return endpoint.Passing("the model %s has no tool support of its own: send the message again to use the prompted format", name)
+			return endpoint.Passing(problem.ModelWithoutTools.With(name))
 		}
 	}
 	return b.explain(status, name)

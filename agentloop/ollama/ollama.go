@@ -18,6 +18,7 @@ import (
 	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/endpoint"
+	"myai-relay/agentloop/problem"
 )
 
 // defaultKeepAlive outlasts a pause for thought, which Ollama's own five minutes do not.
@@ -72,7 +73,7 @@ func New(config Config) (*Backend, error) {
 	if config.URL == "" {
 		config.URL = envconfig.Host().String()
 	}
-	server, err := endpoint.New(config.URL, "11434", "Ollama", "start it on the host with `ollama serve`, or give its address with --ollama")
+	server, err := endpoint.New(config.URL, "11434", "Ollama", problem.OllamaUnreachable)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +113,7 @@ func (b *Backend) Describe(ctx context.Context, name string) (event.ModelInfo, i
 		return event.ModelInfo{}, 0, err
 	}
 	if !m.chats {
-		return event.ModelInfo{}, 0, fmt.Errorf("the model %s cannot chat: choose another", name)
+		return event.ModelInfo{}, 0, problem.ModelCannotChat.With(name)
 	}
 	window, _ := b.window(m)
 	return m.ModelInfo, window, nil
@@ -132,7 +133,7 @@ func (b *Backend) Pull(ctx context.Context, name string, progress func(done, tot
 		return nil
 	})
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("could not download %s (%w): check the network, then run `ollama pull %[1]s`", name, err)
+		return problem.ModelNotDownloaded.With(name, err)
 	}
 	return err
 }
@@ -247,14 +248,14 @@ func (b *Backend) explain(err error, name string) error {
 	case err == nil:
 		return nil
 	case errors.As(err, &api.AuthorizationError{}):
-		return errors.New("this model needs an Ollama account: run `ollama signin` on the host, or choose a local model")
+		return problem.ModelNeedsAccount
 	case !errors.As(err, &status):
 		return b.server.Broken(err)
 	case status.StatusCode == http.StatusNotFound && name != "" && strings.Contains(status.ErrorMessage, "model"):
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		delete(b.known, fullName(name))
-		return agentloop.Error{Kind: agentloop.ErrNoModel, Text: fmt.Sprintf("the model %s is not installed: run `ollama pull %[1]s` on the host, or choose another model", name)}
+		return agentloop.Error{Kind: agentloop.ErrNoModel, Problem: problem.ModelNotInstalled.With(name)}
 	}
 	return b.server.Refused(status.StatusCode, status.ErrorMessage)
 }

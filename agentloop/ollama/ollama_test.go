@@ -20,6 +20,7 @@ import (
 	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/endpoint"
+	"myai-relay/agentloop/problem"
 	"myai-relay/agentloop/prompt"
 )
 
@@ -135,7 +136,7 @@ func TestModels(t *testing.T) {
 	vectors, _ := loop.Embed(t.Context(), name, []string{"a", "b"})
 	want(t, "vectors", vectors, [][]float32{{1, 0}, {0, 1}})
 	_, _, err = b.Describe(t.Context(), "absent")
-	want(t, "missing model", fmt.Sprint(err), "the model absent is not installed: run `ollama pull absent` on the host, or choose another model")
+	want(t, "missing model", fmt.Sprint(err), "The model absent is not installed: run `ollama pull absent` on the host, or choose another model.")
 }
 
 func TestWindow(t *testing.T) {
@@ -233,7 +234,8 @@ func TestChatFailures(t *testing.T) {
 		server.chat = test.chat
 		b := backend(t, Config{URL: server.url})
 		_, err := b.Chat(t.Context(), agentloop.Request{Model: "coder"}, discard)
-		if err == nil || errors.Unwrap(err) != test.kind || !strings.Contains(err.Error(), test.text) || strings.Contains(err.Error(), "\n") { //nolint:errorlint // A nil kind must match too.
+		marked, _ := errors.AsType[agentloop.Error](err)
+		if err == nil || problem.From(err).Message != err.Error() || marked.Kind != test.kind || !strings.Contains(err.Error(), test.text) || strings.Contains(err.Error(), "\n") { //nolint:errorlint // A nil kind must match too.
 			t.Errorf("%s: got %v", name, err)
 		}
 		info, _, _ := b.Describe(t.Context(), "coder")

@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/endpoint"
+	"myai-relay/agentloop/problem"
 	"myai-relay/agentloop/prompt"
 )
 
@@ -307,11 +307,11 @@ func (b *Backend) explain(err error, name string) error {
 		m := b.known[name]
 		m.Tools = false
 		b.known[name] = m
-		return endpoint.Passing("the model server has tool calls turned off: send the message again to use the prompted format")
+		return endpoint.Passing(problem.ServerWithoutTools)
 	}
 	b.forget(name)
 	if status == http.StatusNotFound && name != "" && strings.Contains(strings.ToLower(message), "model") {
-		return fmt.Errorf("the model server has no model %s: choose one of those that it lists", name)
+		return problem.ModelNotListed.With(name)
 	}
 	return b.server.Refused(status, message)
 }

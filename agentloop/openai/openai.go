@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/internal/endpoint"
+	"myai-relay/agentloop/problem"
 	"myai-relay/agentloop/prompt"
 )
 
@@ -52,7 +52,7 @@ type facts struct {
 
 // New does no I/O.
 func New(config Config) (*Backend, error) {
-	server, err := endpoint.New(config.URL, "8080", "the model server", "start it on the host, or correct the address given with --openai")
+	server, err := endpoint.New(config.URL, "8080", "The model server", problem.ServerUnreachable)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func New(config Config) (*Backend, error) {
 func (b *Backend) Server() string { return b.server.String() }
 
 func (b *Backend) Unload(context.Context, string) error {
-	return errors.New("this kind of model server cannot be told to unload a model: do it in the server itself")
+	return problem.ServerCannotUnload
 }
 
 func (b *Backend) Models(ctx context.Context) ([]event.ModelInfo, error) {
@@ -244,7 +244,7 @@ func (b *Backend) get(ctx context.Context, path string, into any) error {
 		return b.explain(err, "")
 	}
 	if json.Unmarshal(body, into) != nil {
-		return fmt.Errorf("%s does not answer like an OpenAI-style server: correct the address given with --openai", b.server)
+		return problem.ServerNotOpenAI.With(b.server)
 	}
 	return nil
 }

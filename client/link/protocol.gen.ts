@@ -166,8 +166,11 @@ export const hostProblemsInFrench = {
   bad_request: "L’hôte a refusé une demande mal formée ({detail}) : mettez à jour ce client et l’hôte.",
   busy: "Un tour est en cours dans cette conversation : attendez sa fin ou arrêtez-le, puis réessayez.",
   database_damaged: "La base de données de l’hôte est endommagée ({detail}) : arrêtez l’hôte, et remettez une sauvegarde de relay.db.",
+  debate_picture_lost: "Une image jointe est illisible ({detail}) : reposez la question sans elle.",
   decide_at_workspace: "La modification d’un secret, ou un accès hors de l’espace de travail, se décide dans celui-ci : répondez-y.",
   earlier_pairing: "Cette conversation a commencé dans ce dossier sous une autre association. Si celle-ci ne sert plus, lancez « myai-relay devices transfer {old} {new} » sur l’hôte, ce qui la révoque.",
+  empty_replies: "Les réponses du modèle étaient vides : reformulez la demande, ou choisissez un autre modèle.",
+  endless_thinking: "La réflexion du modèle n’en finissait pas.",
   gateway_may_not_decide: "L’approbation depuis une passerelle est désactivée : répondez dans l’espace de travail ou sur un téléphone associé.",
   guided: "Ce modèle est petit, ou ses appels d’outils ont échoué : il est guidé dans les modifications, un fichier à la fois.",
   index_files: "@codebase est plein (la limite est de {limit} fichiers par projet) : retirez d’abord un élément joint.",
@@ -175,8 +178,22 @@ export const hostProblemsInFrench = {
   invitation_expired: "Cette chaîne de connexion a expiré : lancez « myai-relay pair » sur l’hôte pour en obtenir une autre.",
   invitation_unknown: "L’hôte ne connaît pas cette chaîne de connexion : lancez « myai-relay pair » sur l’hôte pour en obtenir une autre.",
   invitation_used: "Un autre appareil a déjà utilisé cette chaîne de connexion : lancez « myai-relay pair » sur l’hôte pour en obtenir une autre.",
+  looping: "Le modèle répétait le même appel : dites-lui quoi essayer d’autre, ou choisissez un autre modèle.",
   message_empty: "Le message est vide : écrivez d’abord quelque chose.",
+  message_needs_room: "Le message demande environ {tokens} jetons, et {model} en accepte {room} : raccourcissez-le, ou joignez la partie longue en fichier pour qu’elle soit indexée.",
+  message_too_long: "Le message est trop long pour la fenêtre de {model} : raccourcissez-le, ou choisissez un modèle à plus grande fenêtre.",
+  model_cannot_chat: "Le modèle {model} ne sait pas converser : choisissez-en un autre.",
+  model_loading: "Le modèle se charge.",
+  model_needs_account: "Ce modèle demande un compte Ollama : lancez `ollama signin` sur l’hôte, ou choisissez un modèle local.",
+  model_not_downloaded: "Le téléchargement de {model} a échoué ({detail}) : vérifiez le réseau, puis lancez `ollama pull {model}`.",
+  model_not_installed: "Le modèle {model} n’est pas installé : lancez `ollama pull {model}` sur l’hôte, ou choisissez un autre modèle.",
+  model_not_listed: "Le serveur n’a pas de modèle {model} : choisissez-en un dans sa liste.",
+  model_repeating: "Le modèle se répétait.",
+  model_without_tools: "Le modèle {model} ne gère pas les outils de lui-même : renvoyez le message pour les décrire dans l’invite.",
+  model_without_vision: "Le modèle {model} ne voit pas les images : choisissez-en un qui les voit, ou envoyez le message sans l’image.",
   name_empty: "Un appareil doit avoir un nom : saisissez-en un.",
+  no_argument: "Le modèle n’a donné aucun argument : réessayez, ou choisissez un autre modèle.",
+  no_chat_model: "Le serveur à {address} n’a aucun modèle local capable de converser : lancez `myai-relay doctor` sur l’hôte pour en choisir un.",
   no_conversation: "Cette conversation n’existe plus sur l’hôte : commencez-en une autre.",
   no_debate: "Ce débat n’est plus dans la conversation : reposez la question.",
   no_device: "Aucun appareil associé n’a l’identifiant « {id} » : « myai-relay devices » les liste.",
@@ -185,9 +202,26 @@ export const hostProblemsInFrench = {
   not_handed_over: "Cette conversation appartient à l’espace de travail d’un autre appareil : choisissez-y « Continuer sur le téléphone ».",
   not_paired: "Cet appareil n’est pas associé à l’hôte : lancez-y « myai-relay pair » et utilisez la chaîne affichée.",
   not_successor: "« {id} » ne peut pas reprendre les conversations : désignez un autre appareil associé, qui ne soit ni un invité ni une passerelle.",
+  nothing_to_compact: "Il n’y a encore rien à compacter : envoyez d’abord un message.",
+  ollama_unreachable: "Ollama est injoignable à {address} : lancez-le sur l’hôte avec `ollama serve`, ou donnez son adresse avec --ollama.",
   other_folder: "Cette conversation travaille dans le dossier « {folder} » : ouvrez-le pour la poursuivre, ou commencez-en une autre.",
+  picture_lost: "Une image jointe est illisible ({detail}) : envoyez /compact pour continuer sans elle.",
   prompt_cut: "Le serveur du modèle a tronqué la demande, et la réponse peut ignorer le début de la conversation : mettez le serveur à jour, ou réduisez la fenêtre dans la configuration de l’hôte.",
+  prompt_overflow: "La demande dépasse la fenêtre du modèle : envoyez /compact, ou commencez une autre conversation.",
   restricted: "Un invité ou une passerelle ne peut pas le faire : utilisez un appareil du propriétaire.",
+  server_busy: "Le serveur du modèle est occupé ({detail}) : réessayez dans un instant.",
+  server_cannot_unload: "Ce type de serveur ne décharge pas un modèle sur demande : faites-le dans le serveur lui-même.",
+  server_denied: "Le serveur du modèle, à {address}, a refusé l’accès ({detail}) : vérifiez l’adresse et la clé dans la configuration de l’hôte.",
+  server_failed: "Le serveur du modèle a échoué ({detail}) : consultez son journal, puis réessayez.",
+  server_incomplete: "Le serveur du modèle, à {address}, n’a pas donné de réponse complète ({detail}) : vérifiez son journal et son adresse, puis réessayez.",
+  server_loading: "Le serveur charge encore le modèle : réessayez dans un instant, et consultez son journal si cela dure.",
+  server_memory: "Le serveur manque de mémoire pour ce modèle ({detail}) : choisissez un modèle plus petit, ou réduisez la fenêtre sur l’hôte.",
+  server_not_openai: "{address} ne répond pas comme un serveur de type OpenAI : corrigez l’adresse donnée avec --openai.",
+  server_refused: "Le serveur du modèle, à {address}, a refusé la demande ({detail}) : vérifiez son adresse, ou choisissez un autre modèle.",
+  server_silent: "Le serveur du modèle, à {address}, ne répond pas : redémarrez-le.",
+  server_unreachable: "Le serveur du modèle est injoignable à {address} : lancez-le sur l’hôte, ou corrigez l’adresse donnée avec --openai.",
+  server_without_tools: "Les appels d’outils sont désactivés sur le serveur : renvoyez le message pour les décrire dans l’invite.",
+  step_limit: "Le tour s’est arrêté après {steps} étapes : choisissez Continuer pour le poursuivre.",
   storage: "L’hôte n’a pas pu utiliser son stockage ({detail}) : vérifiez qu’il reste de la place sur son disque, puis réessayez.",
   thinking_budget: "La réflexion a épuisé le budget avant le début de la réponse : choisissez Continuer, ou demandez moins à la fois.",
   title_empty: "Une conversation doit avoir un titre : saisissez-en un.",
@@ -195,6 +229,7 @@ export const hostProblemsInFrench = {
   unexpected: "Une erreur s’est produite sur l’hôte ({detail}) : réessayez, et consultez la sortie de l’hôte si cela dure.",
   unknown_method: "L’hôte ne connaît pas la demande « {method} » : mettez-y à jour myai-relay.",
   window_filling: "La fenêtre de contexte est presque pleine. Le début sera bientôt résumé ; /compact le fait tout de suite.",
+  window_too_small: "La fenêtre de {model}, de {window} jetons, est trop petite pour les instructions et les outils : choisissez un autre modèle, ou agrandissez-la sur l’hôte.",
   workspace_silent: "Cet espace de travail ne répond pas : réessayez quand il sera en ligne.",
 };
 
@@ -703,8 +738,9 @@ export type HostStatus = {
   /** ModelServer is the address of Ollama or of the OpenAI-style server. */
   modelServer: string;
   model: string;
-  /** ModelError says why no model can be used. */
+  /** ModelError says in English why no model can be used, and ModelCause says it as a code. */
   modelError?: string;
+  modelCause?: Cause;
   devicesOnline: number;
   turnsRunning: number;
 };

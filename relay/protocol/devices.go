@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 )
 
 const (
@@ -177,10 +178,11 @@ type HostStatus struct {
 	// ModelServer is the address of Ollama or of the OpenAI-style server.
 	ModelServer string `json:"modelServer"`
 	Model       string `json:"model"`
-	// ModelError says why no model can be used.
-	ModelError    string `json:"modelError,omitempty"`
-	DevicesOnline int    `json:"devicesOnline"`
-	TurnsRunning  int    `json:"turnsRunning"`
+	// ModelError says in English why no model can be used, and ModelCause says it as a code.
+	ModelError    string         `json:"modelError,omitempty"`
+	ModelCause    *problem.Cause `json:"modelCause,omitempty"`
+	DevicesOnline int            `json:"devicesOnline"`
+	TurnsRunning  int            `json:"turnsRunning"`
 }
 
 type TunnelStatus struct {

@@ -1,6 +1,7 @@
 import { Button } from "@myai-relay/client/chat/ui/common/controls.tsx";
 import { useScreen } from "@myai-relay/client/chat/ui/context.ts";
 import { InvitationView } from "@myai-relay/client/chat/ui/dialogs/invitation.tsx";
+import { describeLogged } from "@myai-relay/client/chat/words/errors.ts";
 import type { Link } from "@myai-relay/client/link/link.ts";
 import type { HostStatus, Invitation } from "@myai-relay/client/link/protocol.gen.ts";
 import { useEffect, useState } from "preact/hooks";
@@ -95,7 +96,11 @@ function Models({ link, status }: { link: Link; status: HostStatus }) {
 
   return (
     <Panel title={words.models}>
-      {status.modelError && <p class="error">{shared.error(status.modelError)}</p>}
+      {status.modelError && (
+        <p class="error">
+          {describeLogged({ error: status.modelError, cause: status.modelCause }, language)}
+        </p>
+      )}
       <ul class="rows">
         {list?.models.map(({ name, size, tools, vision, cloud, loaded }) => {
           const traits = [

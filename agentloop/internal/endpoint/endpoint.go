@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"myai-relay/agentloop"
+	"myai-relay/agentloop/problem"
 )
 
 const (
@@ -31,12 +32,13 @@ type Endpoint struct {
 	Client *http.Client
 	// Key, if set, is sent as a bearer token.
 	Key string
-	// name is what errors call the server, and start what they advise when it is down.
-	name, start string
+	// name is what errors call the server, and unreachable what they say when it is down.
+	name        string
+	unreachable problem.Kind1
 }
 
 // New checks an address. One without a scheme is taken for HTTP, on defaultPort if it names none.
-func New(address, defaultPort, name, start string) (*Endpoint, error) {
+func New(address, defaultPort, name string, unreachable problem.Kind1) (*Endpoint, error) {
 	address = strings.TrimSpace(address)
 	bare := !strings.Contains(address, "://")
 	if bare {
@@ -44,7 +46,7 @@ func New(address, defaultPort, name, start string) (*Endpoint, error) {
 	}
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Hostname() == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
-		return nil, fmt.Errorf("the address of %s is not valid: write it as http://127.0.0.1:%s", name, defaultPort)
+		return nil, fmt.Errorf("the model server's address is not valid: write it as http://127.0.0.1:%s", defaultPort)
 	}
 	if bare && parsed.Port() == "" {
 		parsed.Host = net.JoinHostPort(parsed.Hostname(), defaultPort)
@@ -56,7 +58,7 @@ func New(address, defaultPort, name, start string) (*Endpoint, error) {
 	parsed.Path, parsed.RawQuery, parsed.Fragment = strings.TrimRight(parsed.Path, "/"), "", ""
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = maxIdleConnections, maxIdleConnections
-	return &Endpoint{URL: parsed, Client: &http.Client{Transport: transport}, name: name, start: start}, nil
+	return &Endpoint{URL: parsed, Client: &http.Client{Transport: transport}, name: name, unreachable: unreachable}, nil
 }
 
 func (e *Endpoint) String() string {
@@ -66,13 +68,13 @@ func (e *Endpoint) String() string {
 }
 
 // Passing returns an error after which the loop tries again.
-func Passing(format string, args ...any) error {
-	return agentloop.Error{Kind: agentloop.ErrPassing, Text: fmt.Sprintf(format, args...)}
+func Passing(cause *problem.Problem) error {
+	return agentloop.Error{Kind: agentloop.ErrPassing, Problem: cause}
 }
 
 // Overflow returns the error for a prompt that does not fit.
 func Overflow() error {
-	return agentloop.Error{Kind: agentloop.ErrOverflow, Text: "the prompt does not fit the model's window: send /compact, or start a new chat"}
+	return agentloop.Error{Kind: agentloop.ErrOverflow, Problem: problem.PromptOverflow}
 }
 
 // Broken explains a request that got no answer, or only part of one.
@@ -83,13 +85,13 @@ func (e *Endpoint) Broken(err error) error {
 	case errors.Is(err, context.Canceled):
 		return context.Canceled
 	case errors.As(err, &dial) && dial.Op == "dial":
-		return Passing("%s is not reachable at %s: %s", e.name, e, e.start)
+		return Passing(e.unreachable.With(e))
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("%s at %s does not answer: restart it", e.name, e)
+		return problem.ServerSilent.With(e.name, e)
 	case errors.As(err, &request):
 		err = request.Err // The rest repeats the URL, user name included.
 	}
-	return Passing("%s at %s gave no complete answer (%s): check its log and its address, then try again", e.name, e, quote(err.Error()))
+	return Passing(problem.ServerIncomplete.With(e.name, e, quote(err.Error())))
 }
 
 // overflowPhrases are how Ollama, llama.cpp, vLLM and LM Studio say that a prompt is too long.
@@ -109,19 +111,19 @@ func (e *Endpoint) Refused(status int, message string) error {
 	case mentions(lower, overflowPhrases):
 		return Overflow()
 	case LacksMemory(lower):
-		return fmt.Errorf("%s lacks the memory for this model (%s): choose a smaller model, or set a smaller window on the host", e.name, message)
+		return problem.ServerMemory.With(e.name, message)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return fmt.Errorf("%s at %s refused access (%s): check the address and the key in the host's configuration", e.name, e, http.StatusText(status))
+		return problem.ServerDenied.With(e.name, e, http.StatusText(status))
 	case status == http.StatusServiceUnavailable && strings.HasPrefix(lower, "loading model"): // llama.cpp
-		return agentloop.Error{Kind: agentloop.ErrLoading, Text: e.name + " is still loading the model: try again in a moment, and check its log if this lasts"}
+		return agentloop.Error{Kind: agentloop.ErrLoading, Problem: problem.ServerLoading.With(e.name)}
 	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable:
-		return Passing("%s is busy (%s): try again in a moment", e.name, message)
+		return Passing(problem.ServerBusy.With(e.name, message))
 	case status == http.StatusOK || status == http.StatusRequestTimeout || status >= http.StatusInternalServerError:
-		return Passing("%s failed (%s): check its log, then try again", e.name, message)
+		return Passing(problem.ServerFailed.With(e.name, message))
 	}
-	refusal := agentloop.Error{Text: fmt.Sprintf("%s at %s refused the request (%s): check its address, or choose another model", e.name, e, message)}
+	refusal := problem.ServerRefused.With(e.name, e, message)
 	if status == http.StatusNotFound {
-		refusal.Kind = ErrNoRoute
+		return agentloop.Error{Kind: ErrNoRoute, Problem: refusal}
 	}
 	return refusal
 }
