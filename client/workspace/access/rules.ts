@@ -5,6 +5,7 @@ import type { Rules } from "../types.ts";
 import type { Target } from "./boundary.ts";
 import { CommandPattern } from "./command-pattern.ts";
 import { isHostPattern } from "./hosts.ts";
+import { accessProblem } from "./problems.ts";
 import type { ToolTraits } from "./traits.ts";
 
 export type Effect = keyof Rules;
@@ -67,28 +68,24 @@ export function askEveryTime({ name, access }: ToolTraits): Rule {
 
 export function compileRule(text: string, effect: Effect, tools: ToolTraits[]): Rule {
   const [, tool, pattern] = /^\s*(\w+)(?:\(\s*(\S.*?)\s*\))?\s*$/s.exec(text) ?? [];
-  const bad = (why: string) => new Error(`The rule “${text}” ${why}.`);
-  if (!tool) throw bad("cannot be read: write a tool, or a tool and a pattern, as in run_command(npm test)");
+  if (!tool) throw accessProblem("rule_unreadable", { rule: text });
   if (tool === "network") {
-    if (pattern !== undefined && !isHostPattern(pattern))
-      throw bad(
-        "names no host: write one as in network(example.com), network(*.example.com) or network(localhost:5432)",
-      );
+    if (pattern !== undefined && !isHostPattern(pattern)) throw accessProblem("rule_no_host", { rule: text });
     return { text, tool, access: "none", pattern, covers: () => false };
   }
   if (tool === "unconfined" && (effect !== "allow" || pattern === undefined))
-    throw bad("can only allow, and must name a command, as in unconfined(docker ps)");
+    throw accessProblem("rule_unconfined", { rule: text });
   const access = tool === "unconfined" ? "command" : tools.find(({ name }) => name === tool)?.access;
   if (!access)
-    throw bad(`names no tool: use one of ${tools.map(({ name }) => name).join(", ")}, network, unconfined`);
-  if (effect === "ask" && access === "none") throw bad(`cannot hold, as ${tool} never asks: deny it instead`);
+    throw accessProblem("rule_no_tool", { rule: text, tools: tools.map(({ name }) => name).join(", ") });
+  if (effect === "ask" && access === "none") throw accessProblem("rule_never_asks", { rule: text, tool });
   if (pattern === undefined) return { text, tool, access, covers: () => true };
   if (namesPaths(access)) {
-    if (pattern.split("/").includes("..")) throw bad("holds “..”: write the absolute path instead");
+    if (pattern.split("/").includes("..")) throw accessProblem("rule_parent", { rule: text });
     return { text, tool, access, pattern, covers: pathMatcher(pattern, effect) };
   }
   if (access === "agent") return { text, tool, access, pattern, covers: () => false };
-  if (access !== "command") throw bad(`has a pattern, but ${tool} takes none: remove it`);
+  if (access !== "command") throw accessProblem("rule_pattern", { rule: text, tool });
   return { text, tool, access, pattern, command: new CommandPattern(pattern), covers: () => false };
 }
 
