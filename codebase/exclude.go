@@ -9,22 +9,11 @@ import (
 	"myai-relay/codebase/folder"
 )
 
-// exclusions adds the names of secrets to what is not worth searching. Clients leave these out too; the host does not rely on that.
-var exclusions = sync.OnceValue(func() folder.NameList {
-	return folder.Excludes(strings.Fields(`
-		.ssh/ .aws/ .gnupg/ .env .env.* *.env !.env.example !.env.sample !.env.template
-		*.pem *.key *.p12 *.pfx id_rsa id_ecdsa id_ed25519 .netrc .npmrc .pypirc .git-credentials`)...)
-})
+var notWorthSearching = sync.OnceValue(folder.Excludes)
 
-func isExcludedName(name string, isFolder bool) bool {
-	if isFolder {
-		name += "/"
-	}
-	return exclusions().Matches(name)
-}
-
+// isExcluded takes a folder's path with a final slash. Clients leave these files out too; the host does not rely on that.
 func isExcluded(file string) bool {
-	return slices.ContainsFunc(strings.SplitAfter(file, "/"), exclusions().Matches)
+	return folder.IsSecret(file) || slices.ContainsFunc(strings.SplitAfter(file, "/"), notWorthSearching().Matches)
 }
 
 // IndexableText returns the text of a project's file. It is empty for one that is excluded, binary or minified.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"sync"
 	"time"
@@ -67,7 +66,10 @@ func (f *Folder) list(ctx context.Context, stateDir string) ([]entry, error) {
 	now := time.Now()
 	w := folder.Walker{
 		Skip: func(file string, isFolder bool) bool {
-			return isExcludedName(path.Base(file), isFolder) || isFolder && filepath.Join(f.dir, file) == stateDir
+			if isFolder {
+				return isExcluded(file+"/") || filepath.Join(f.dir, file) == stateDir
+			}
+			return isExcluded(file)
 		},
 		Visit: func(file string, info fs.FileInfo, err error) error {
 			switch {

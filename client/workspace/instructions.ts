@@ -22,11 +22,12 @@ export function readInstructions(
     target: attempt(() => boundary.resolve(name)),
   }));
   // One is often a link to the other.
-  const closed = files.flatMap(({ target }) => (target && !policy.isOpen(target) ? target.real : []));
+  const closed = files.flatMap(({ target }) => (target && !policy.mayName(target) ? target.real : []));
   for (const { name, target } of files) {
     const stats = target && !closed.includes(target.real) ? attempt(() => statFile(target)) : undefined;
     const bytes = target && stats && attempt(() => readStart(target.real, maxReadBytes));
     if (!bytes) continue;
+    if (policy.guardsContent(target)) return `[${name} was not loaded: it holds a secret. Tell the user.]`;
     const readable = readableText(target.real, bytes, editor);
     if (!readable) return `[${name} was not loaded: it is not UTF-8 text. Tell the user.]`;
     const kept = firstBytes(readable.text, maxInstructionBytes);

@@ -89,7 +89,9 @@ export class Workspace {
   /** Throws for a missing folder or a bad rule. */
   constructor(private readonly options: WorkspaceOptions) {
     const { ripgrep } = options;
-    this.boundary = new Boundary(options.folders, options.stateDir);
+    this.boundary = new Boundary(options.folders, options.stateDir, (real) =>
+      options.editor?.unsavedText(real),
+    );
     this.folders = this.boundary.folders;
     this.hostTools = [...(options.hostTools ?? [])];
     const { stateDir } = this.boundary;
@@ -216,8 +218,15 @@ export class Workspace {
     return attempt(() => policy.isOpen(this.boundary.resolve(path))) ?? false;
   }
 
-  /** The files that git does not ignore and that may be read, named as the model sees them. `under` is any folder's path. */
-  async listFiles({ under, ...options }: WalkOptions = {}): Promise<FileList> {
+  /**
+   * The files that git does not ignore and that may be named, as the model sees them. `under` is any folder's path.
+   * No file is read, so one may yet hold a secret. `onSecret` is told of those that are left out for their names.
+   */
+  async listFiles({
+    under,
+    onSecret,
+    ...options
+  }: WalkOptions & { onSecret?(path: string): void } = {}): Promise<FileList> {
     const list: FileList = { files: [], truncated: false };
     const pace = new Pace(options.signal);
     const policy = await this.settledPolicy();
@@ -228,13 +237,15 @@ export class Workspace {
       for (const file of files) {
         if (pace.due) await pace.rest();
         const target = this.boundary.locate(below(folder, file));
-        if (policy.isOpen(target)) list.files.push(target.shown);
+        if (policy.mayName(target)) list.files.push(target.shown);
+        else if (onSecret && policy.guardsName(target) && !policy.denies(target, "read_file"))
+          onSecret(target.shown);
       }
     }
     return { ...list, files: this.folders.length > 1 ? [...new Set(list.files)] : list.files };
   }
 
-  /** Whether `listFiles` would name the path. */
+  /** Whether `listFiles` would name the path, and the file may be read without asking. */
   async isListed(path: string): Promise<boolean> {
     const policy = await this.settledPolicy();
     const target = attempt(() => this.resolve(path));

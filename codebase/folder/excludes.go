@@ -33,17 +33,17 @@ type NameList struct {
 	literals []string
 }
 
-// Excludes returns the heavy folders and the machine-written files, and what more patterns match.
-func Excludes(more ...string) NameList {
-	patterns := slices.Concat(MachineWritten, more)
+// Excludes returns the heavy folders and the machine-written files.
+func Excludes() NameList {
+	patterns := slices.Clone(MachineWritten)
 	for _, name := range HeavyFolders {
 		patterns = append(patterns, name+"/")
 	}
 	var list NameList
 	// For a single name, an anchored pattern means the same and is much quicker.
 	for i, pattern := range patterns {
-		patterns[i] = strings.Replace("/"+pattern, "/!", "!/", 1)
-		list.literals = append(list.literals, strings.Trim(pattern, "!*"))
+		patterns[i] = "/" + pattern
+		list.literals = append(list.literals, strings.Trim(pattern, "*"))
 	}
 	list.patterns = gitignore.CompileIgnoreLines(patterns...)
 	return list

@@ -155,9 +155,24 @@ describe("an editor", () => {
     const report = await codebase.reindex();
 
     expect(report).toMatchObject({ files: 2, sent: 0 });
-    expect(report.skipped.map(({ reason }) => reason).sort()).toEqual(["binary", "minified", "secret"]);
+    expect(report.skipped.map(({ path, reason }) => `${path}: ${reason}`).sort()).toEqual([
+      ".env: secret",
+      "a.bin: binary",
+      "account.json: secret",
+      "bundle.js: minified",
+    ]);
     expect(proxy.bytes.up - sentBefore).toBeLessThan(bulk.length / 10);
     expect(await allBytesIn(host.stateDir)).not.toContain("zanzibar");
+  });
+
+  test("a template of settings is searched, and a secret beside it is named", async () => {
+    const { codebase, found } = await startEditor({
+      "app/.env.dist": "FRUIT=",
+      "app/.env-production": "FRUIT=1",
+    });
+    const { skipped } = await codebase.attach("app");
+    expect(skipped).toMatchObject([{ path: "app/.env-production", reason: "secret" }]);
+    expect(await found("fruit")).toEqual(["app/.env.dist"]);
   });
 
   test("the index follows saves, renames, deletions and ignore rules", async () => {

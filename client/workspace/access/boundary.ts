@@ -2,6 +2,8 @@ import { realpathSync, statSync } from "node:fs";
 import { parse, resolve } from "node:path";
 import { attempt, ToolError } from "../errors.ts";
 import { expandHome, realPath, within, withSlashes } from "../files/paths.ts";
+import { SecretFiles } from "../secrets/files.ts";
+import { hasSecretName } from "../secrets/names.ts";
 import { Links } from "./links.ts";
 import { StateFolders } from "./state-folders.ts";
 
@@ -25,14 +27,16 @@ export class Boundary {
   readonly stateDir: string;
   readonly stateFolders: StateFolders;
   readonly links: Links;
+  readonly secrets: SecretFiles;
 
-  constructor(folders: string[], stateDir: string) {
+  constructor(folders: string[], stateDir: string, unsavedText?: (real: string) => string | undefined) {
     const [first, ...others] = folders.map(realFolder);
     if (!first) throw new Error("A workspace needs a folder: open one.");
     this.folders = [first, ...others];
     this.stateDir = realPath(resolve(stateDir));
     this.stateFolders = new StateFolders(this.stateDir);
     this.links = new Links(this.folders);
+    this.secrets = new SecretFiles(unsavedText);
   }
 
   resolve(path: string): Target {
@@ -51,6 +55,17 @@ export class Boundary {
         return { real, folder, name, shown: folder === this.folders[0] ? name || "." : real };
     }
     return { real, name: withSlashes(real), shown: real };
+  }
+
+  /** Whether a file is a secret by one of its names or by its content, whatever the rules allow. */
+  isSecret(target: Target): boolean {
+    return this.namesOf(target).some(hasSecretName) || this.secrets.has(target.real);
+  }
+
+  /** Its own name first, and then those that links give it. */
+  namesOf({ name, alias, real }: Target): string[] {
+    const linked = this.links.namesOf(real).map((path) => this.locate(path).name);
+    return [name, ...(alias ? [alias] : []), ...linked];
   }
 
   isState(real: string): boolean {

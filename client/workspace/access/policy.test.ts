@@ -12,7 +12,7 @@ import { Policy, type Setting } from "./policy.ts";
 import { compileRules, splitRules } from "./rules.ts";
 import { SavedRules } from "./saved-rules.ts";
 
-const boundary = new Boundary([tmpdir()], "/nonexistent", allTools);
+const boundary = new Boundary([tmpdir()], "/nonexistent");
 const commands = (...patterns: string[]) => patterns.map((pattern) => `run_command(${pattern})`);
 
 function ask(rules: Rules, line: string, posixShell = true, setting: Setting = "no_sandbox") {

@@ -2,6 +2,8 @@ import { isAbsolute, posix, resolve } from "node:path";
 import type { ApprovalReason } from "../../link/protocol.gen.ts";
 import { attempt, ToolError } from "../errors.ts";
 import { expandHome, realPath } from "../files/paths.ts";
+import { holdsSecret } from "../secrets/content.ts";
+import { hasSecretName } from "../secrets/names.ts";
 import type { GrantKeys } from "./approvals.ts";
 import type { Boundary, Target } from "./boundary.ts";
 import { type CommandLine, readCommandLine } from "./command-line.ts";
@@ -9,9 +11,9 @@ import { CommandPattern, type SimpleCommand } from "./command-pattern.ts";
 import { matchesHost } from "./hosts.ts";
 import { suggestPattern } from "./programs.ts";
 import { type Effect, joinRules, literalPath, type Rule, type RuleSet, restrictsPaths } from "./rules.ts";
+import { runsLater } from "./runs-later.ts";
 import type { SavedRules } from "./saved-rules.ts";
 import { foldersEntered, movesShell } from "./scripts.ts";
-import { isLikelySecret, runsLater } from "./sensitive.ts";
 
 /** Why a call must ask, and which lasting answers it may offer. */
 export interface Question {
@@ -67,29 +69,45 @@ export class Policy {
     return this.rules.ask.some(names) ? { reason: "command" } : undefined;
   }
 
-  read(tool: string, target: Target): Question | undefined {
+  /** `excerpt` is what the call would show of a file that is too large to be judged whole. */
+  read(tool: string, target: Target, excerpt?: Buffer): Question | undefined {
     const tools = [tool, "read_file"];
     this.checkReachable(target);
     this.denyPath(this.find("deny", tools, target), target);
     if (!target.folder) return { reason: "outside" };
     if (this.find("ask", tools, target)) return { reason: "read" };
-    if (this.guardsSecret(target)) return { reason: "secret", grants: { file: `read ${target.real}` } };
-    return undefined;
+    const isSecret = this.guardsName(target) || this.guardsContent(target, excerpt);
+    return isSecret ? { reason: "secret", grants: { file: `read ${target.real}` } } : undefined;
   }
 
-  /** Whether a file may be read, or even named, without asking. */
+  /** Whether a file may be read without asking. */
   isOpen(target: Target): boolean {
+    return this.mayName(target) && !this.guardsContent(target);
+  }
+
+  /** Whether a file's name may be shown without asking. It reads no file, so it suits long lists. */
+  mayName(target: Target): boolean {
     const asks = target.folder === undefined || this.find("ask", ["read_file"], target) !== undefined;
     return !asks && !this.hides(target, "read_file");
   }
 
-  /** Whether a file is left out of what is found in a folder that may be read. */
+  /** Whether a file is left out of what is found in a folder that may be read. Its content plays no part. */
   hides(target: Target, tool: string): boolean {
     // An ask rule without a pattern has had its say on the call as a whole.
     const asks = this.rules.ask.some(
       (rule) => rule.pattern && [tool, "read_file"].includes(rule.tool) && this.binds(rule, target),
     );
-    return asks || this.denies(target, tool) || this.guardsSecret(target);
+    return asks || this.denies(target, tool) || this.guardsName(target);
+  }
+
+  /** Whether a file is guarded as a secret for one of its names. */
+  guardsName(target: Target): boolean {
+    return this.boundary.namesOf(target).some(hasSecretName) && !this.liftsGuard(target);
+  }
+
+  /** Whether a file is guarded as a secret for what it holds, or for an excerpt of it. */
+  guardsContent(target: Target, excerpt: string | Buffer = ""): boolean {
+    return (this.boundary.secrets.has(target.real) || holdsSecret(excerpt)) && !this.liftsGuard(target);
   }
 
   /** Whether not even an approval would let the file be read. */
@@ -106,7 +124,7 @@ export class Policy {
       this.rules[effect].find((rule) => rule.pattern && rule.access === "write" && this.binds(rule, target));
     this.denyPath(restriction("deny"), target);
     if (!target.folder) return { reason: "outside" };
-    if (this.namesOf(target).some(runsLater)) return { reason: "runs_later" };
+    if (this.boundary.namesOf(target).some(runsLater)) return { reason: "runs_later" };
     if (restriction("ask")) return { reason: "edit" };
     if (this.allowing(tool).some((rule) => rule.covers(target))) return undefined;
     return {
@@ -179,10 +197,12 @@ export class Policy {
   /** What a confined command may do with an entry of the workspace. It cannot ask, so what would ask is closed. */
   confinedAccess(target: Target, isFolder: boolean): "none" | "read" | "write" {
     const bound = this.restrictedPaths().filter((rule) => this.binds(rule, target));
-    const isSecret = isFolder ? isLikelySecret(`${target.name}/`) : this.guardsSecret(target);
+    const isSecret = isFolder
+      ? hasSecretName(`${target.name}/`)
+      : this.guardsName(target) || (this.boundary.secrets.hasSaved(target.real) && !this.liftsGuard(target));
     if (isSecret || this.boundary.isState(target.real) || bound.some(({ tool }) => tool === "read_file"))
       return "none";
-    const otherNames = this.namesOf(target).slice(1);
+    const otherNames = this.boundary.namesOf(target).slice(1);
     return bound.length > 0 || otherNames.some((name) => runsLater(isFolder ? `${name}/` : name))
       ? "read"
       : "write";
@@ -256,12 +276,6 @@ export class Policy {
     return paths.every((path) => attempt(() => opens(path)) ?? !/^[~/]|\.\./.test(path));
   }
 
-  /** Its own name first, and then those that links give it. */
-  private namesOf({ name, alias, real }: Target): string[] {
-    const linked = this.boundary.links.namesOf(real).map((path) => this.boundary.locate(path).name);
-    return [name, ...(alias ? [alias] : []), ...linked];
-  }
-
   private checkReachable(target: Target): void {
     if (this.boundary.isState(target.real)) {
       throw new ToolError(
@@ -281,12 +295,9 @@ export class Policy {
   }
 
   /** Only a rule that names the very file lifts the guard. */
-  private guardsSecret(target: Target): boolean {
-    if (!this.namesOf(target).some(isLikelySecret)) return false;
+  private liftsGuard(target: Target): boolean {
     const names = [target.name, `./${target.name}`];
-    return !this.rules.allow.some(
-      ({ tool, pattern = "" }) => tool === "read_file" && names.includes(pattern),
-    );
+    return this.rules.allow.some(({ tool, pattern = "" }) => tool === "read_file" && names.includes(pattern));
   }
 
   private find(effect: Effect, tools: string[], target: Target): Rule | undefined {

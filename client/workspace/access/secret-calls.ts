@@ -1,13 +1,16 @@
 import type { Approval, CallOrder } from "../../link/protocol.gen.ts";
 import { attempt } from "../errors.ts";
+import { holdsSecret } from "../secrets/content.ts";
+import { SecretFiles } from "../secrets/files.ts";
+import { hasSecretName } from "../secrets/names.ts";
 import type { Outcome } from "../types.ts";
 import type { Target } from "./boundary.ts";
-import { isLikelySecret } from "./sensitive.ts";
 
 /** Tells which approvals and results may hold a secret's text, which no other device is to get. */
 export class SecretCalls {
   /** The real paths of the files for which a call has asked because they are secrets. A grant spares later calls that question. */
   private readonly known = new Set<string>();
+  private readonly files = new SecretFiles();
 
   constructor(private readonly resolve: (path: string) => Target) {}
 
@@ -16,7 +19,7 @@ export class SecretCalls {
     const { reason, path = "", diff } = approval;
     if (reason === "secret") this.known.add(attempt(() => this.resolve(path).real) ?? path);
     if (reason === "outside") return { ...approval, diff: undefined };
-    return diff !== undefined && this.isSecret(path)
+    return diff !== undefined && (this.isSecret(path) || diffHoldsSecret(diff))
       ? { ...approval, diff: undefined, secret: true }
       : approval;
   }
@@ -25,7 +28,9 @@ export class SecretCalls {
   mark({ args }: CallOrder, outcome: Outcome): Outcome {
     const files = [Object(args), ...(outcome.changes ?? []), ...(outcome.sources ?? [])];
     const touched = files.some(({ path }) => typeof path === "string" && this.isSecret(path));
-    return touched && outcome.status !== "refused" && outcome.status !== "cancelled"
+    const quoted =
+      holdsSecret(outcome.output) || outcome.changes?.some(({ diff = "" }) => diffHoldsSecret(diff));
+    return (touched || quoted) && outcome.status !== "refused" && outcome.status !== "cancelled"
       ? { ...outcome, secret: true }
       : outcome;
   }
@@ -33,6 +38,11 @@ export class SecretCalls {
   private isSecret(path: string): boolean {
     const target = attempt(() => this.resolve(path));
     if (!target) return false;
-    return this.known.has(target.real) || isLikelySecret(target.name) || isLikelySecret(target.alias ?? "");
+    const { real, name, alias = "" } = target;
+    return this.known.has(real) || hasSecretName(name) || hasSecretName(alias) || this.files.has(real);
   }
+}
+
+function diffHoldsSecret(diff: string): boolean {
+  return holdsSecret(diff.replace(/^[-+]/gm, ""));
 }

@@ -1,11 +1,11 @@
 // Gathers what the user accepts with a file: its text, and the scripts that its hooks and allow rules name.
 
 import { dirname, extname, join, resolve } from "node:path";
-import { isLikelySecret } from "../access/sensitive.ts";
 import { attempt } from "../errors.ts";
 import { within } from "../files/paths.ts";
 import { hashOf, isText, withoutMark } from "../files/text.ts";
 import { maxDefinitionBytes, maxScriptBytes, maxScripts } from "../limits.ts";
+import { isSecret } from "../secrets/secret.ts";
 import type { Definition, Seal } from "./definitions.ts";
 import { claudeProblem } from "./problems.ts";
 import { reachOf } from "./reach.ts";
@@ -130,7 +130,7 @@ class Scripts {
     if (!folder) return `[A link to ${real}, which is outside the workspace and is not read.]`;
     const bytes = this.read(path);
     const hidden = (why: string) => `[Not shown, as it ${why}. SHA-256: ${hashOf(bytes)}]`;
-    if (isLikelySecret(name)) return hidden("may hold secrets");
+    if (isSecret(name, bytes)) return hidden("may hold secrets");
     if (!isText(bytes)) return hidden("is not UTF-8 text");
     if (bytes.length > maxDefinitionBytes) return hidden(`is ${bytes.length} bytes long`);
     const text = bytes.toString();

@@ -3,13 +3,13 @@ import { join, posix, resolve } from "node:path";
 import picomatch from "picomatch";
 import type { Boundary, Target } from "../access/boundary.ts";
 import { isGlob } from "../access/scripts.ts";
-import { isLikelySecret } from "../access/sensitive.ts";
 import { isHeavyFolder } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
 import { decodeText } from "../files/encoding.ts";
 import { within } from "../files/paths.ts";
 import { withoutMark } from "../files/text.ts";
 import { kibibyte, maxDefinitionBytes, maxWatchedPaths, mebibyte } from "../limits.ts";
+import { isSecret } from "../secrets/secret.ts";
 import { statsAt } from "../undo/version.ts";
 import { claudeProblem } from "./problems.ts";
 
@@ -91,9 +91,10 @@ export class Sources {
   text(path: string): string {
     const { real, name } = this.confine(path);
     this.places.add(real);
-    if (isLikelySecret(name)) throw claudeProblem("source_secret");
+    const bytes = this.bytes(path, maxDefinitionBytes);
+    if (isSecret(name, bytes)) throw claudeProblem("source_secret");
     // No declared encoding counts here: the model may write .editorconfig, and could so change what a rule says.
-    const decoded = decodeText(this.bytes(path, maxDefinitionBytes));
+    const decoded = decodeText(bytes);
     if (!decoded?.exact) throw claudeProblem("source_not_text");
     return withoutMark(decoded.text).replace(/\r\n?/g, "\n");
   }

@@ -14,15 +14,14 @@ import {
 } from "../files/excludes.gen.ts";
 import { forHost } from "../files/readable.ts";
 import { hashOf } from "../files/text.ts";
+import { holdsSecret } from "../secrets/content.ts";
+import { hasSecretName } from "../secrets/names.ts";
 
 /** Why a file is left out. */
 export type SkipReason = "large" | "huge" | "binary" | "minified" | "secret" | "unreadable";
 
 /** `provisional` says that the bytes would differ if another encoding were declared for the file. */
 export type Inspected = { hash: string; bytes: Buffer; provisional: boolean } | { skipped: SkipReason };
-
-/** A key with its material, as in a PEM file or a string literal. Code that only names the header passes. */
-const privateKey = /PRIVATE KEY( BLOCK)?-----([\s"'`+,]|\\[rn]|[\w-]+: [^\n]{0,80}\n){0,80}[A-Za-z0-9+/]{40}/;
 
 export function isHeavyFolder(name: string): boolean {
   return heavyFolders.includes(name);
@@ -44,6 +43,7 @@ export function isDocument(path: string): boolean {
 
 /** Reads a file unless it is to be left out. One attached `alone` may be larger, or a document. */
 export function inspect(path: string, real: string, alone: boolean, editor?: EncodingSetting): Inspected {
+  if (hasSecretName(path)) return { skipped: "secret" };
   if (isMachineWritten(basename(path))) return { skipped: "minified" };
   if (isDocument(path) && !alone) return { skipped: "binary" };
   const bytes =
@@ -71,7 +71,7 @@ function readUpTo(real: string, limit: number): Buffer | "over" | undefined {
 export function judgeText(path: string, bytes: Buffer): SkipReason | undefined {
   const text = encodingOf(bytes) === utf8 ? bytes : Buffer.from(decodeText(bytes)?.text ?? "\0");
   if (text.includes(0)) return "binary";
-  if (text.includes("PRIVATE KEY") && privateKey.test(text.toString("latin1"))) return "secret";
+  if (holdsSecret(text)) return "secret";
   return minifiableExtensions.includes(extname(path)) && hasLongLines(text) ? "minified" : undefined;
 }
 

@@ -100,7 +100,7 @@ export class Mirror {
   }
 
   private async scan(pass: Pass, report: SyncReport): Promise<Manifest> {
-    const paths = await this.list(pass.signal);
+    const paths = await this.list(pass.signal, report);
     const pace = new Pace(pass.signal);
     const manifest: Manifest = new Map();
     const [root] = this.workspace.folders;
@@ -122,8 +122,9 @@ export class Mirror {
     return manifest;
   }
 
-  private async list(signal: AbortSignal): Promise<Set<string>> {
+  private async list(signal: AbortSignal, report: SyncReport): Promise<Set<string>> {
     const found = new Set<string>();
+    const secrets = new Set<string>();
     for (const path of this.paths) {
       const stats = this.stat(path);
       if (stats?.isFile() && (await this.workspace.mayRead(this.real(path)))) found.add(path);
@@ -132,12 +133,14 @@ export class Mirror {
         under: this.real(path),
         signal,
         skipFolder: isHeavyFolder,
+        onSecret: (file) => secrets.add(file),
       });
       for (const file of list.files) found.add(file);
       if (list.truncated || found.size > maxProjectFiles) {
         throw codebaseProblem("attach_too_many_files", { limit: maxProjectFiles });
       }
     }
+    for (const file of secrets) report.skipped.push(skippedFile(file, "secret"));
     return found;
   }
 

@@ -43,8 +43,8 @@ export const codebaseProblem = defineProblems({
     fr: "{path} est laissé hors de @codebase : il est minifié, ou c’est un fichier de verrouillage.",
   },
   skipped_secret: {
-    en: "{path} is left out of @codebase: it holds a private key.",
-    fr: "{path} est laissé hors de @codebase : il contient une clé privée.",
+    en: "{path} is left out of @codebase: it is a likely secret.",
+    fr: "{path} est laissé hors de @codebase : c’est sans doute un secret.",
   },
   skipped_unreadable: {
     en: "{path} is left out of @codebase: it cannot be read.",

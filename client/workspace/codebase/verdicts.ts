@@ -3,6 +3,7 @@ import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { attempt } from "../errors.ts";
 import type { Pace } from "../pace.ts";
+import { rulesVersion } from "../secrets/secret.ts";
 import { inspect, type SkipReason } from "./inspect.ts";
 
 export type Verdict = { hash: string } | { skipped: SkipReason };
@@ -34,7 +35,7 @@ export class Verdicts {
   judge(path: string, real: string, alone: boolean): Verdict {
     const stats = attempt(() => lstatSync(real));
     if (!stats) return { skipped: "unreadable" };
-    const stamp = `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs} ${Number(alone)}`;
+    const stamp = `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs} ${Number(alone)} ${rulesVersion}`;
     let row = this.known.get(path);
     if (row?.[1] !== stamp) {
       const found = inspect(path, real, alone);

@@ -2,9 +2,9 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
-import { isLikelySecret } from "../access/sensitive.ts";
 import { attempt } from "../errors.ts";
 import { realPath, within } from "../files/paths.ts";
+import { hasSecretName } from "../secrets/names.ts";
 import { outermost } from "./view.ts";
 
 const list = (text: string) => text.trim().split(/\s+/);
@@ -84,7 +84,7 @@ function installationOf(folder: string, home: string): string {
 
 function secretsIn(toolchain: string): string[] {
   return (attempt(() => readdirSync(toolchain)) ?? [])
-    .filter((name) => name === "credentials" || isLikelySecret(name))
+    .filter((name) => name === "credentials" || hasSecretName(name))
     .map((name) => join(toolchain, name));
 }
 

@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import type { Boundary } from "../access/boundary.ts";
 import type { Links, Listing } from "../access/links.ts";
 import type { Policy } from "../access/policy.ts";
-import { runsLater } from "../access/sensitive.ts";
+import { runsLater } from "../access/runs-later.ts";
 import { attempt } from "../errors.ts";
 import { below } from "../files/paths.ts";
 import { Pace } from "../pace.ts";
@@ -26,7 +26,7 @@ const nothing = (): Findings => ({ hidden: [], readOnly: [], triggers: [], gitFo
 /** Where programs keep their keys, tokens and profiles. This matters when the workspace holds the home folder. */
 const privateInHome = /^(\..*|snap|Library)$/;
 
-/** Judges each folder's entries once, and again when the folder, the rules or the links have changed. */
+/** Judges each folder's entries once, and again when the folder, the rules, the links or the secrets have changed. */
 export class Survey {
   private readonly judged = new WeakMap<Listing, { key: string; findings: Findings }>();
 
@@ -37,7 +37,9 @@ export class Survey {
 
   /** Goes by the last refresh of the links. */
   async take(policy: Policy): Promise<Findings> {
-    const key = `${policy.pathRules}\0${this.links.fingerprint}`;
+    const { secrets } = this.boundary;
+    await secrets.rechecked;
+    const key = `${policy.pathRules}\0${this.links.fingerprint}\0${secrets.revision}`;
     const all = nothing();
     const [hidden, readOnly] = [new Set<string>(), new Set<string>()];
     const pace = new Pace();

@@ -4,6 +4,8 @@ import type { Target } from "../access/boundary.ts";
 import { attempt, ToolError } from "../errors.ts";
 import { within } from "../files/paths.ts";
 import { maxMatches, maxSearchMillis } from "../limits.ts";
+import { holdsSecret } from "../secrets/content.ts";
+import type { Outcome } from "../types.ts";
 import { isIgnored, isIgnoredFolder } from "../walk.ts";
 import type { ToolContext } from "./context.ts";
 import { BuiltInSearch } from "./search/built-in.ts";
@@ -14,6 +16,7 @@ import { notFound } from "./shared/near-paths.ts";
 import { defineTool } from "./tool.ts";
 
 const maxContextLines = 20;
+const maxNamedSecrets = 3;
 
 export const grep = defineTool({
   name: "grep",
@@ -62,9 +65,11 @@ async function collect(context: ToolContext, query: Query, roots: Target[], dead
     ? new RipgrepSearch(context.ripgrep, query, signal, context.editor)
     : new BuiltInSearch(query, signal, context.editor);
   const matches: Match[] = [];
+  const judged = new Map<string, boolean>();
   let found = 0;
   try {
     for await (const match of findAll(context, search, roots, query.glob)) {
+      if (isWithheld(context, roots, match, judged)) continue;
       matches.push(match);
       if (!match.near && ++found > maxMatches) break;
     }
@@ -73,7 +78,37 @@ async function collect(context: ToolContext, query: Query, roots: Target[], dead
   }
   context.signal.throwIfAborted();
   if (deadline.aborted) search.notes.push(`Stopped after ${maxSearchMillis / 1000} s. Give a narrower path.`);
-  return { matches, notes: search.notes };
+  return { matches, notes: [...search.notes, ...secretsNote(context, roots, query.glob)] };
+}
+
+/** Only a file with a match is judged by its content. A file that the call named has been permitted already. */
+function isWithheld(
+  { boundary, policy }: ToolContext,
+  roots: Target[],
+  { path, text }: Match,
+  judged: Map<string, boolean>,
+) {
+  const target = boundary.locate(path);
+  if (!judged.has(path)) judged.set(path, policy.guardsContent(target));
+  if (judged.get(path)) return !roots.some(({ real }) => real === path);
+  // Of a very large file, only the start was judged.
+  return holdsSecret(text) && policy.guardsContent(target, text);
+}
+
+/** Names the secrets whether they match or not, since a run of patterns could otherwise spell one out. */
+function secretsNote(context: ToolContext, roots: Target[], glob: string | undefined): string[] {
+  const { boundary, policy } = context;
+  const filters = roots.map((root) => fileFilter(context, root, glob));
+  const names = boundary.secrets
+    .found()
+    .filter((path) => !roots.some(({ real }) => real === path) && filters.some((wanted) => wanted(path)))
+    .map((path) => boundary.locate(path))
+    .filter((target) => policy.guardsContent(target))
+    .map(({ shown }) => shown)
+    .sort();
+  if (names.length === 0) return [];
+  const others = names.length > maxNamedSecrets ? ` and ${names.length - maxNamedSecrets} more` : "";
+  return [`Left out for holding a secret: ${names.slice(0, maxNamedSecrets).join(", ")}${others}.`];
 }
 
 async function* findAll(context: ToolContext, search: Search, roots: Target[], glob: string | undefined) {
@@ -109,7 +144,7 @@ function fileFilter({ boundary, policy }: ToolContext, root: Target, glob: strin
   };
 }
 
-function describe({ boundary }: ToolContext, matches: Match[], notes: string[]): string {
+function describe({ boundary }: ToolContext, matches: Match[], notes: string[]): Outcome {
   const hits = (list: Match[]) => list.filter(({ near }) => !near).length;
   const sorted = (hits(matches) > maxMatches ? matches.slice(0, -1) : matches).toSorted((a, b) =>
     a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1,
@@ -123,5 +158,10 @@ function describe({ boundary }: ToolContext, matches: Match[], notes: string[]):
   if (matches.length === 0) notes.unshift("No matches.");
   if (shown < hits(matches))
     notes.unshift(`Cut at ${shown} matches. Narrow the pattern, path or glob for the rest.`);
-  return [...lines, ...(notes.length > 0 ? [`[${notes.join(" ")}]`] : [])].join("\n");
+  const output = [...lines, ...(notes.length > 0 ? [`[${notes.join(" ")}]`] : [])].join("\n");
+  // A rule can open a secret to a search of its folder.
+  const secret = [...new Set(matches.map(({ path }) => path))].some((path) =>
+    boundary.isSecret(boundary.locate(path)),
+  );
+  return { status: "ok", output, ...(secret && { secret }) };
 }

@@ -51,6 +51,8 @@ export const readFile = defineTool({
     const first = Math.max(1, offset);
     const whole = loadWhole(context, target, stats.size);
     const window = await seekLine(whole ? [whole.text] : chunksOf(context, target), first);
+    // Of a large file, only the start was judged.
+    if (!context.policy.read("read_file", target)) await permitRead(context, path, window.bytes);
     if (window.bytes.length === 0 && first > 1) {
       throw new ToolError(
         `offset ${first} is past the end: ${target.shown} has ${count(window.linesBefore, "line")}.`,

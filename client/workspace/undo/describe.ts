@@ -7,6 +7,7 @@ import type { Policy } from "../access/policy.ts";
 import { unifiedDiff } from "../files/diff.ts";
 import { isText } from "../files/text.ts";
 import { Pace } from "../pace.ts";
+import { holdsSecret } from "../secrets/content.ts";
 import { isIgnored } from "../walk.ts";
 import { shownPath } from "./disk-path.ts";
 import { maxDiffedFileBytes } from "./limits.ts";
@@ -138,6 +139,8 @@ async function diffToShow({ path, kind, before, after }: Listed, { boundary, pol
   if (!policy.isOpen(target) || isIgnored(target.folder, target.name)) return undefined;
   const [oldText, newText] = [textOf(before.read()), textOf(after.read())];
   if (oldText === undefined || newText === undefined) return undefined;
+  // The file that is there now may no longer hold what these versions did.
+  if (holdsSecret(oldText) || holdsSecret(newText)) return undefined;
   const shown = shownPath(boundary, path);
   return unifiedDiff(
     shown,

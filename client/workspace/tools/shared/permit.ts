@@ -3,9 +3,9 @@ import { ToolError } from "../../errors.ts";
 import type { ToolContext } from "../context.ts";
 
 /** Resolves a path that the call wants to read, asking if it must. */
-export async function permitRead(context: ToolContext, path: string): Promise<Target> {
+export async function permitRead(context: ToolContext, path: string, excerpt?: Buffer): Promise<Target> {
   const target = context.boundary.resolve(path);
-  const question = context.policy.read(context.order.name, target);
+  const question = context.policy.read(context.order.name, target, excerpt);
   if (question) {
     await context.ask(question, { path: target.shown });
     checkUnmoved(context, path, target);
