@@ -98,7 +98,32 @@ func (r *run) choose(ctx context.Context) ([]step, error) {
 			steps = append(steps, chosen)
 		}
 	}
+	// A small model names the first file, and stops.
+	for _, order := range intent.Orders(r.Request) {
+		if f := r.subjectOf(order); f != nil && most > 1 && slices.Contains(offered, step{actionEdit, f.path}) && !slices.ContainsFunc(steps, func(s step) bool { return s.Path == f.path }) {
+			steps = append(steps, step{actionEdit, f.path})
+		}
+	}
 	return steps, nil
+}
+
+// subjectOf returns the file that an order names, or else the one that defines what its first words name.
+func (r *run) subjectOf(order string) *file {
+	const subjectWords = 3
+	words := intent.Words(order)
+	for _, names := range []func(*file) bool{
+		func(f *file) bool { return strings.Contains(order, path.Base(f.path)) },
+		func(f *file) bool {
+			// "Use parse" is about a caller, not about parse.
+			return len(words) > 1 && !strings.EqualFold(words[0], "use") && !strings.EqualFold(words[0], "call") &&
+				slices.ContainsFunc(words[1:min(len(words), subjectWords)], func(word string) bool { return isCodeName(word) && f.defines(word) })
+		},
+	} {
+		if i := slices.IndexFunc(r.files, names); i >= 0 {
+			return r.files[i]
+		}
+	}
+	return nil
 }
 
 // offers returns what the model may do. It may delete or create a file only if the request speaks of that.

@@ -13,6 +13,8 @@ var (
 	testFile = regexp.MustCompile(`(?i)(^|/)(tests?|__tests__|spec|testdata)/|(^|/)(test_[^/]*|conftest\.py)$|[._](test|spec)\.\w+$`)
 	// readNote is what read_file adds to a part of a file.
 	readNote = regexp.MustCompile(`(?m)^\[(Lines? \d|The file is empty)[^\n]*\]\z`)
+	// mendedPath is what it adds if it read a file of a like name instead.
+	mendedPath = regexp.MustCompile(`(?m)^\[There is no [^\n]*\]\z`)
 	// plainPath needs no quoting in any shell.
 	plainPath = regexp.MustCompile(`^\w[\w./-]*$`)
 )
@@ -82,7 +84,7 @@ func (r *run) load(ctx context.Context, f *file) error {
 		args["offset"] = f.start - linesAbove
 	}
 	read, err := r.host.Call(ctx, "read_file", args)
-	if err != nil || read.Status != event.StatusOK {
+	if err != nil || read.Status != event.StatusOK || mendedPath.MatchString(read.Output) {
 		f.missing = f.reason == ""
 		return err
 	}

@@ -80,9 +80,11 @@ func (r *run) renaming(ctx context.Context) (from, to string, err error) {
 
 // defines reports whether a file that was found defines a name.
 func (r *run) defines(name string) bool {
-	return slices.ContainsFunc(r.files, func(f *file) bool {
-		return slices.ContainsFunc(strings.Split(f.text, "\n"), func(line string) bool { return definedBy(line) == name })
-	})
+	return slices.ContainsFunc(r.files, func(f *file) bool { return f.defines(name) })
+}
+
+func (f *file) defines(name string) bool {
+	return slices.ContainsFunc(strings.Split(f.text, "\n"), func(line string) bool { return definedBy(line) == name })
 }
 
 // isCodeName reports whether a word has a capital or an underscore, which words of prose lack.

@@ -4,6 +4,7 @@ package intent
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -35,6 +36,9 @@ const (
 
 var (
 	quotedCode = regexp.MustCompile("(?s)```.*?(```|$)")
+	joint      = regexp.MustCompile(`(?i)[.;]\s+|,? (?:and(?: then| also)?|then|et|puis) `)
+	// opensOrder is wider than opensChange: these verbs ask for a change only beside one.
+	opensOrder = regexp.MustCompile(`(?i)^` + courtesies + `(?:have|use|call|show|include|print|` + changeVerbs + `)` + wordEnd)
 	sentence   = regexp.MustCompile(`[.!?;:]\s+|\n+`)
 	// A verb may follow a place or another verb: "In a.py, rename…", "Find the bug and fix it".
 	ordersChange = regexp.MustCompile(`(?i)(?:^[-*\d.) ]*|^(?:in|dans|for|pour) [^,]{1,80}?,? |, | and | et )` + courtesies + `(?:` + changeVerbs + `)` + wordEnd)
@@ -77,6 +81,11 @@ func Of(request string) Kind {
 		return Change
 	}
 	return kind
+}
+
+// Orders returns the clauses of a request that each ask for a change.
+func Orders(request string) []string {
+	return slices.DeleteFunc(joint.Split(request, -1), func(clause string) bool { return !opensOrder.MatchString(clause) })
 }
 
 // AboutFailingTests reports whether a request says that tests fail, or are to pass.
