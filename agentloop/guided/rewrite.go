@@ -77,7 +77,7 @@ func (r *run) draft(ctx context.Context, f *file) (string, error) {
 	if !isCodeFor(old, written) {
 		return f.text, err
 	}
-	return strings.Replace(f.text, old, merge(old, written, r.mayGo), 1), nil
+	return strings.Replace(f.text, old, merge(old, r.withoutStrays(f, written), r.mayGo), 1), nil
 }
 
 // packageClause returns the line with which a new file must begin, if the files beside it have one.
@@ -109,6 +109,20 @@ func (r *run) askCode(ctx context.Context, question Question, f *file, opening s
 		code = opening + code
 	}
 	return code, nil
+}
+
+// withoutStrays drops what the model copied into a file from another that it was shown.
+func (r *run) withoutStrays(target *file, written string) string {
+	if intent.Removes(r.Request) {
+		return written // A definition may be meant to move.
+	}
+	return join(slices.DeleteFunc(split(written), func(p part) bool {
+		return p.name != "" && !target.defines(p.name) && slices.ContainsFunc(r.files, func(f *file) bool {
+			return f.path != target.path && slices.ContainsFunc(split(f.text), func(other part) bool {
+				return other.heading() == p.heading() && bodyOf(other.text) != ""
+			})
+		})
+	}))
 }
 
 // mayGo reports whether the request could mean a definition to disappear.
