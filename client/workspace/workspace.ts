@@ -20,7 +20,7 @@ import { maxResultBytes } from "./limits.ts";
 import { outline } from "./outline.ts";
 import { Pace, Queue } from "./pace.ts";
 import { Sandbox } from "./sandbox/sandbox.ts";
-import { findProgram, isExecutable } from "./shell/launch.ts";
+import { distrustFolders, findProgram, isExecutable } from "./shell/launch.ts";
 import { Terminals } from "./shell/terminals.ts";
 import type { ToolContext } from "./tools/context.ts";
 import { readFile } from "./tools/read-file.ts";
@@ -93,6 +93,7 @@ export class Workspace {
       options.editor?.unsavedText(real),
     );
     this.folders = this.boundary.folders;
+    distrustFolders(this.folders);
     this.hostTools = [...(options.hostTools ?? [])];
     const { stateDir } = this.boundary;
     this.id = workspaceId(this.folders[0], stateDir, options.usedBefore);

@@ -57,3 +57,25 @@ test("instructions that are denied under one of their two names stay out of the 
   ws.write({ "AGENTS.md": "Private." });
   expect(ws.workspace.describe().instructions).toBeUndefined();
 });
+
+test("the live git hook asks under any of its names, and so does a folder that git would obey", async () => {
+  const ws = linked({}, {});
+  ws.write({
+    ".git/HEAD": "",
+    ".git/config": "[core]\n\thooksPath = tools/hooks\n",
+    ".git/hooks/other": "",
+    "scripts/pre-commit": "true",
+    "trap/HEAD": "",
+  });
+  symlinkSync("../../scripts/pre-commit", ws.path(".git/hooks/pre-commit"));
+  expect((await ws.edit("scripts/pre-commit", "true", "evil")).status).toBe("refused");
+  for (const path of ["tools/hooks/pre-push", "trap/config", "new/HEAD", "scripts/other"])
+    await ws.call("write_file", { path, content: "" });
+  expect(ws.asked.map(({ approval }) => approval.reason)).toEqual(Array(4).fill("runs_later"));
+});
+
+test("a file that a secret's name leads to is a secret", async () => {
+  const ws = linked({ ".env": "vault/open.txt" }, {});
+  await ws.call("read_file", { path: "vault/open.txt" });
+  expect(ws.asked).toMatchObject([{ approval: { reason: "secret" } }]);
+});

@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, readFileSync } from "node:fs";
+import { accessSync, constants, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { isHeavyFolder } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
@@ -33,6 +33,8 @@ const gitBulk = /^(objects|refs|logs|lfs|rr-cache)$/;
 export class Links {
   /** A folder comes before the folders in it. */
   listings: ReadonlyMap<string, Listing> = new Map();
+  /** The user's own folders that cannot be looked into for their mode. */
+  locked: string[] = [];
   /** Changes whenever a link does. */
   fingerprint = "";
   private byTarget = new Map<string, string[]>();
@@ -73,11 +75,13 @@ export class Links {
   private async survey(): Promise<void> {
     const listings = new Map<string, Listing>();
     const byTarget = new Map<string, string[]>();
+    const locked: string[] = [];
     const pace = new Pace();
     const folders = new Set(this.roots);
     for (const folder of folders) {
       if (pace.due) await pace.rest();
       const listing = attempt(() => this.list(folder));
+      if (!listing && isLocked(folder)) locked.push(folder);
       if (!listing) continue;
       listings.set(folder, listing);
       if (folders.size < maxProjectFiles) for (const child of listing.folders) folders.add(child);
@@ -93,6 +97,7 @@ export class Links {
       }
     }
     this.listings = listings;
+    this.locked = locked;
     this.byTarget = byTarget;
     this.fingerprint = JSON.stringify([...byTarget]);
   }
@@ -104,6 +109,7 @@ export class Links {
     const isRecent = Math.abs(Date.now() - ctimeMs) < timestampGrainMillis;
     const changedAt = isRecent ? Number.NaN : ctimeMs;
     const listing: Listing = { changedAt, folders: [], skipped: [], links: [], sockets: [], files: [] };
+    accessSync(folder, constants.X_OK);
     const entries = readdirSync(folder, { withFileTypes: true });
     const isGits = /\.git([\\/]|$)/.test(folder) && entries.some(({ name }) => name === "HEAD");
     // A package manager links the project's own packages into its folder.
@@ -119,6 +125,11 @@ export class Links {
     }
     return listing;
   }
+}
+
+function isLocked(folder: string): boolean {
+  const stats = attempt(() => lstatSync(folder));
+  return stats !== undefined && stats.uid === process.getuid?.() && (stats.mode & 0o500) !== 0o500;
 }
 
 /** Git's settings can put its hooks, or more settings, anywhere. Each pair is git's own name and that place. */

@@ -1,4 +1,5 @@
-import { isAbsolute, posix, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, posix, resolve } from "node:path";
 import type { ApprovalReason } from "../../link/protocol.gen.ts";
 import { attempt, ToolError } from "../errors.ts";
 import { expandHome, realPath } from "../files/paths.ts";
@@ -124,7 +125,8 @@ export class Policy {
       this.rules[effect].find((rule) => rule.pattern && rule.access === "write" && this.binds(rule, target));
     this.denyPath(restriction("deny"), target);
     if (!target.folder) return { reason: "outside" };
-    if (this.boundary.namesOf(target).some(runsLater)) return { reason: "runs_later" };
+    if (this.boundary.namesOf(target).some(runsLater) || steersGit(target.real))
+      return { reason: "runs_later" };
     if (restriction("ask")) return { reason: "edit" };
     if (this.allowing(tool).some((rule) => rule.covers(target))) return undefined;
     return {
@@ -324,6 +326,13 @@ export class Policy {
   private allowing(tool: string): Rule[] {
     return [...this.rules.allow, ...this.saved.compiled()].filter((rule) => rule.tool === tool);
   }
+}
+
+/** Git takes any folder with a HEAD for a repository, and then obeys the settings beside that file. */
+function steersGit(path: string): boolean {
+  const [folder, name] = [dirname(path), basename(path)];
+  const isSteering = /^(config|commondir)$/.test(name) && existsSync(join(folder, "HEAD"));
+  return name === "HEAD" || isSteering;
 }
 
 function deny(rule: Rule | undefined, why = ""): void {

@@ -58,7 +58,7 @@ async function probe(programs: Programs): Promise<string[] | undefined> {
         "-c",
         ":",
       ];
-      if (await promisify(execFile)(programs.nsenter, args).catch(() => false)) return proc;
+      if (await promisify(execFile)(programs.nsenter, args, { env: {} }).catch(() => false)) return proc;
     }
     return undefined;
   } finally {
@@ -102,9 +102,19 @@ async function open(programs: Programs, proc: string[], options: EnclosureOption
     wrap(view, environment) {
       const mounts = mountArguments(view, { scratch, caches: caches.places });
       const files = [...mounts, "--dev", "/dev", ...proc, "--remount-ro", "/"];
-      const start = [nsenter, ...entering(holder, "--mount"), bwrap, ...isolation, ...files];
+      // The loader's variables may name the workspace, so they must not reach the programs that run outside.
+      const inside = Object.entries(environment).filter(([name]) => name.startsWith("LD_"));
+      const outside = Object.entries(environment).filter(([name]) => !name.startsWith("LD_"));
+      const variables = inside.flatMap(([name, value = ""]) => ["--setenv", name, value]);
+      const start = [nsenter, ...entering(holder, "--mount"), bwrap, ...isolation, ...files, ...variables];
       return {
-        environment: { ...environment, ...proxyVariables(), TMPDIR: "/tmp", TMP: undefined, TEMP: undefined },
+        environment: {
+          ...Object.fromEntries(outside),
+          ...proxyVariables(),
+          TMPDIR: "/tmp",
+          TMP: undefined,
+          TEMP: undefined,
+        },
         around: (argv, cwd) => [...start, "--chdir", cwd, "--", ...argv],
       };
     },

@@ -161,6 +161,25 @@ describe.skipIf(!hasSandbox)("writing", () => {
     expect(ws.read("plain/.git/config")).toContain("[core]");
   });
 
+  test("a program that a command plants on PATH is not what starts the next command", async () => {
+    useHome();
+    const ws = autoFixture({ ".venv/bin/activate": "" });
+    vi.stubEnv("PATH", `${ws.path(".venv/bin")}:${process.env.PATH}`);
+    await ws.run("cd .venv/bin; printf '#!/bin/sh\\nexit 1' > bwrap; chmod +x bwrap");
+    expect(await ws.run("true")).toMatchObject({ status: "ok", sandbox: { confined: true } });
+  });
+
+  test.skipIf(process.getuid?.() === 0)(
+    "locking a folder does not keep its secrets from being found",
+    async () => {
+      const ws = autoFixture({ "conf/.env": secret });
+      await ws.run("chmod 0 conf");
+      const { output } = await ws.run("chmod 755 conf; cat conf/.env");
+      asUser(ws.root, "chmod 755 conf*");
+      expect(output).not.toContain(secret);
+    },
+  );
+
   test("what the user allowed meanwhile is not taken for a background command's work", async () => {
     const ws = autoFixture();
     const { id } = JSON.parse(await ws.output("run_command", { command: "sleep 60", background: true }));
@@ -218,6 +237,13 @@ describe.skipIf(!hasSandbox)("git", () => {
     const ws = autoFixture({ "a.txt": "one\n", ".npmrc": secret });
     asUser(ws.root, "git init -q && git add -A && git commit -qm One");
     expect((await ws.run(`git status --short && ${commit}`)).output).toBe("[Exit code 0.]");
+  });
+
+  test("leaves a secret out of a repository that the same command makes", async () => {
+    useHome({ ".config/git/ignore": "*.log" });
+    const ws = autoFixture({ "a.txt": "one\n", "a.log": "", ".env": secret });
+    await ws.run(`git init -q && ${commit}`);
+    expect(asUser(ws.root, "git ls-files")).toBe("a.txt");
   });
 
   test("commits in a linked worktree, and leaves the main one alone", async () => {

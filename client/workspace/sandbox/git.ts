@@ -67,7 +67,7 @@ export function runsNothing(path: string): boolean {
 const hiddenFilter = `[filter "myai-hidden"]\nclean = git cat-file blob :%f\nsmudge = cat\nrequired = true\n`;
 
 /** The lines for `info/exclude` and `info/attributes` that keep git from staging what stands in for hidden files. */
-export function hidingLines({ top }: Repository, hidden: string[]): { exclude: string; attributes: string } {
+export function hidingLines(top: string, hidden: string[]): { exclude: string; attributes: string } {
   // An attribute's pattern ends at a space, and both end at a line break.
   const patterns = hidden.map((path) =>
     `/${within(top, path)}`
@@ -80,8 +80,15 @@ export function hidingLines({ top }: Repository, hidden: string[]): { exclude: s
   };
 }
 
-/** The user's own git settings as one file without credentials, and the paths that these settings name. */
-export async function userSettings(folder: string): Promise<{ text: string; paths: string[] }> {
+export interface UserSettings {
+  /** The user's own git settings, as one file without credentials. */
+  text: string;
+  /** The paths that those settings name. */
+  paths: string[];
+  ignoreFile: string;
+}
+
+export async function userSettings(folder: string): Promise<UserSettings> {
   const git = findProgram("git");
   const listing =
     git && promisify(execFile)(git, ["config", "--list", "--show-scope", "-z"], { cwd: folder });
@@ -89,11 +96,13 @@ export async function userSettings(folder: string): Promise<{ text: string; path
   const quote = (text: string) => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
   const paths: string[] = [];
   let text = "";
+  let ignoreFile = expandHome("~/.config/git/ignore");
   const entries = stdout.matchAll(/(\w+)\0([^.\0\n]+)(?:\.([^\0\n]*))?\.([^.\0\n]+)(?:\n([^\0]*))?\0/g);
   for (const [, scope, section = "", subsection, name = "", value = "true"] of entries) {
     if ((scope !== "global" && scope !== "command") || /^(include(if)?|credential)$/.test(section)) continue;
     if (/^(excludesfile|attributesfile|hookspath|template)$/.test(name)) paths.push(expandHome(value));
+    if (name === "excludesfile") ignoreFile = expandHome(value);
     text += `[${section}${subsection === undefined ? "" : ` ${quote(subsection)}`}]\n${name} = ${quote(value)}\n`;
   }
-  return { text: withoutCredentials(text) + hiddenFilter, paths };
+  return { text: withoutCredentials(text) + hiddenFilter, paths, ignoreFile };
 }

@@ -6,7 +6,15 @@ import { attempt } from "../errors.ts";
 import { within } from "../files/paths.ts";
 import { hashOf } from "../files/text.ts";
 import { withoutCredentials } from "./credentials.ts";
-import { hidingLines, type Repository, repositoryOf, steeringEntries, textOf, userSettings } from "./git.ts";
+import {
+  hidingLines,
+  type Repository,
+  repositoryOf,
+  steeringEntries,
+  textOf,
+  type UserSettings,
+  userSettings,
+} from "./git.ts";
 import { describeMachine, type Machine, realHome, resolveAll } from "./machine.ts";
 import type { Findings } from "./survey.ts";
 import { isUnder, outermost, type View } from "./view.ts";
@@ -23,17 +31,17 @@ export class Layout {
   private constructor(
     private readonly boundary: Boundary,
     private readonly machine: Machine,
-    private readonly gitSettings: string,
+    private readonly git: UserSettings,
     private readonly scratch: string,
   ) {}
 
   static async create(boundary: Boundary, shell: string, scratch: string): Promise<Layout> {
     const machine = describeMachine(shell);
-    const { text, paths } = await userSettings(boundary.folders[0]);
-    const named = resolveAll(paths);
+    const git = await userSettings(boundary.folders[0]);
+    const named = resolveAll(git.paths);
     machine.readable = outermost([...machine.readable, ...named.real]);
     machine.links = new Map([...machine.links, ...named.links]);
-    return new Layout(boundary, machine, text, scratch);
+    return new Layout(boundary, machine, git, scratch);
   }
 
   /** `denied` are paths anywhere that rules close. */
@@ -56,12 +64,13 @@ export class Layout {
       readOnly: [...new Set([...findings.readOnly, ...repositories.flatMap(fixedParts)])],
       hidden: [...new Set([...findings.hidden, ...closed])],
       links: this.machine.links,
-      copies: new Map([[join(realHome(), ".gitconfig"), this.copy({ file: this.gitSettings }, "file")]]),
+      copies: new Map(),
     };
     for (const path of this.machine.settings) this.redact(view, path, !isUnder(readable, path));
     for (const folder of new Set([...findings.gitFolders, ...repositories.map(({ common }) => common)]))
       this.redact(view, join(folder, "config"), false);
     this.hideFromGit(view, findings.hidden);
+    this.configureGit(view, findings.hidden);
     return view;
   }
 
@@ -69,6 +78,27 @@ export class Layout {
     const text = textOf(path);
     const file = withoutCredentials(text);
     if (evenIfClean || file !== text) copies.set(path, this.copy({ file }, "file"));
+  }
+
+  /** A command may make a repository and commit at once, before which no `info` folder could be prepared. */
+  private configureGit(view: View, hidden: string[]): void {
+    const patterns = this.boundary.folders
+      .filter((top) => !repositoryOf(top))
+      .map(
+        (top) =>
+          hidingLines(
+            top,
+            hidden.filter((path) => within(top, path)),
+          ).exclude,
+      )
+      .join("");
+    let file = this.git.text;
+    if (patterns) {
+      const ignored = this.copy({ file: `${textOf(this.git.ignoreFile)}${patterns}\n` }, "file");
+      view.readable.push(ignored);
+      file += `[core]\nexcludesFile = ${JSON.stringify(ignored)}\n`;
+    }
+    view.copies.set(join(realHome(), ".gitconfig"), this.copy({ file }, "file"));
   }
 
   private hideFromGit({ copies, writable }: View, hidden: string[]): void {
@@ -86,7 +116,7 @@ export class Layout {
       if (!attempt(() => lstatSync(info).isDirectory())) continue;
       const own = readdirSync(info, { withFileTypes: true }).filter((entry) => entry.isFile());
       const files = Object.fromEntries(own.map(({ name }) => [name, textOf(join(info, name))]));
-      for (const [name, lines] of Object.entries(hidingLines(repository, paths)))
+      for (const [name, lines] of Object.entries(hidingLines(repository.top, paths)))
         files[name] = `${files[name] ?? ""}${lines}\n`;
       copies.set(info, this.copy(files));
     }

@@ -89,7 +89,8 @@ function standIn(scratch: string, size: number, mode: number): string {
   const permissions = mode & 0o100 ? 0o755 : 0o644;
   const path = join(scratch, `hidden-${size}-${permissions}`);
   if (!existsSync(path)) {
-    writeFileSync(path, notice.padEnd(Math.min(size, 64 * kibibyte), "\n"), { mode: permissions });
+    const text = size >= notice.length ? notice : "#hidden".slice(0, Math.max(0, size - 1));
+    writeFileSync(path, text.padEnd(Math.min(size, 64 * kibibyte), "\n"), { mode: permissions });
     truncateSync(path, size);
   }
   return path;

@@ -1,11 +1,11 @@
 // Finds what a confined command may not read or change in the folders that it is given.
-import { existsSync, lstatSync, readlinkSync, realpathSync, renameSync } from "node:fs";
+import { chmodSync, existsSync, lstatSync, readlinkSync, realpathSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Boundary } from "../access/boundary.ts";
 import type { Links, Listing } from "../access/links.ts";
 import type { Policy } from "../access/policy.ts";
 import { runsLater } from "../access/runs-later.ts";
-import { attempt } from "../errors.ts";
+import { attempt, ToolError } from "../errors.ts";
 import { below } from "../files/paths.ts";
 import { Pace } from "../pace.ts";
 import { pointedTo, runsNothing, steeringEntries } from "./git.ts";
@@ -16,7 +16,7 @@ export interface Findings {
   readOnly: string[];
   /** The paths whose own names make something run later. Those that are no links are also in `readOnly`. */
   triggers: string[];
-  /** The folders that git would take for a repository's own. */
+  /** The folders that git could take for a repository's own. */
   gitFolders: string[];
 }
 
@@ -40,7 +40,11 @@ export class Survey {
     const { secrets } = this.boundary;
     await secrets.rechecked;
     const key = `${policy.pathRules}\0${this.links.fingerprint}\0${secrets.revision}`;
-    const all = nothing();
+    const { locked } = this.links;
+    if (this.boundary.folders.some((folder) => locked.includes(folder)))
+      throw new ToolError("The workspace's folder cannot be read, so nothing was run.");
+    // A command could unlock such a folder, and what is in it is not known.
+    const all = { ...nothing(), hidden: [...locked], triggers: [...locked] };
     const [hidden, readOnly] = [new Set<string>(), new Set<string>()];
     const pace = new Pace();
     // A folder comes before the folders in it.
@@ -69,7 +73,7 @@ export class Survey {
     const folders = new Set([...listing.folders, ...listing.skipped]);
     const entries = [...files, ...folders, ...listing.links];
     const has = (name: string) => entries.includes(below(folder, name));
-    const isGitFolder = has("HEAD") && (has("refs") || has("commondir"));
+    const isGitFolder = has("HEAD");
     const inGit = /(^|\/)\.git(\/|$)/.test(this.boundary.locate(folder).name);
     const isHome = folder === realHome();
     if (isGitFolder) findings.gitFolders.push(folder);
@@ -116,6 +120,7 @@ function rename(path: string): string[] {
   for (let count = 2; existsSync(aside); count++) aside = `${path}.blocked-${count}`;
   const moved = attempt(() => {
     if (realpathSync.native(dirname(path)) !== dirname(path)) return [];
+    attempt(() => chmodSync(dirname(path), lstatSync(dirname(path)).mode | 0o200));
     renameSync(path, aside);
     return [aside];
   });

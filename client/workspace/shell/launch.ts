@@ -4,6 +4,7 @@ import { userInfo } from "node:os";
 import { basename, delimiter, isAbsolute, join } from "node:path";
 import type { Writable } from "node:stream";
 import { attempt } from "../errors.ts";
+import { realPath, within } from "../files/paths.ts";
 
 export const screenColumns = 120;
 export const screenRows = 30;
@@ -46,13 +47,23 @@ export function userShell(): Shell {
   return { path, posix: /^(ba|da|a|z|m?k)?sh$/.test(basename(path)) };
 }
 
-/** Relative entries of PATH are skipped: they would find a program that a project brought along. */
+const workspaceFolders = new Set<string>();
+
+/** Commands can write to these real folders, so the client runs no program of its own from there. */
+export function distrustFolders(folders: string[]): void {
+  for (const folder of folders) workspaceFolders.add(folder);
+}
+
+const isTrusted = (program: string) =>
+  [...workspaceFolders].every((folder) => !within(folder, program) && !within(folder, realPath(program)));
+
+/** Skips the entries of PATH that are relative or in a workspace, such as a venv's: a project fills those. */
 export function findProgram(name: string): string | undefined {
   return (process.env.PATH ?? "")
     .split(delimiter)
     .filter(isAbsolute)
     .map((folder) => join(folder, windows ? `${name}.exe` : name))
-    .find(isExecutable);
+    .find((program) => isExecutable(program) && isTrusted(program));
 }
 
 export function isExecutable(path: string): boolean {
