@@ -32,6 +32,8 @@ export interface Rules {
   allow?: string[];
   ask?: string[];
   deny?: string[];
+  /** Command lines that are allowed exactly as they are written. */
+  lines?: string[];
 }
 
 /** The user's editor. Paths are absolute. Those passed in are real paths, after every link. */

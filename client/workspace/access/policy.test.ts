@@ -183,6 +183,12 @@ test("in the sandbox a star stands for any words, but each command of a line nee
     expect(await ask(rules, line, true, "confined")).toMatchObject({ reason: "command" });
 });
 
+test("an exact line is allowed with its star, which matches nothing else", async () => {
+  const rules = { lines: ["node --test test/*.js > log"] };
+  expect(await judge(rules, "node --test test/*.js > log")).toBe("allow");
+  expect(await judge({ lines: ["node test/*.js"] }, "node test/a.js")).toBe("ask");
+});
+
 describe("path rules", () => {
   test("allow what they name, and no more", async () => {
     const ws = new Fixture({ "src/d/a": "a", "lib/a": "a" }, { rules: { allow: ["edit_file(src/**)"] } });

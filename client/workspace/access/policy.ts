@@ -253,7 +253,8 @@ export class Policy {
     const holdsAnywhere = ({ file }: (typeof rules)[number]) => isConfined && !file;
     const root = this.boundary.folders.indexOf(folder.real);
     const here = rules.filter((rule) => holdsAnywhere(rule) || (rule.file ? root === 0 : root >= 0));
-    if (here.some(({ pattern }) => pattern === text.trim() && !pattern.includes("*"))) return [];
+    if (here.some(({ pattern, command }) => pattern === text.trim() && !(command && pattern.includes("*"))))
+      return [];
     if (!plain || commands.length === 0) return undefined;
     const staysHere = (to: string) => to === "." || to.replace(/\/$/, "") === folder.real;
     let moved = false;

@@ -8,7 +8,7 @@ import { isHostPattern } from "./hosts.ts";
 import { accessProblem } from "./problems.ts";
 import type { ToolTraits } from "./traits.ts";
 
-export type Effect = keyof Rules;
+export type Effect = "allow" | "ask" | "deny";
 
 export interface Rule {
   text: string;
@@ -18,6 +18,7 @@ export interface Rule {
   access: ToolTraits["access"];
   /** Absent if the rule covers every call of the tool. */
   pattern?: string;
+  /** Absent where the pattern is one exact line. */
   command?: CommandPattern;
   covers(target: Target): boolean;
   /** It knows files by their real paths, so it needs no survey of the links. */
@@ -42,11 +43,25 @@ export function splitRules(list: string): string[] {
 }
 
 /** Throws for the first bad rule, since a deny rule that is skipped would protect nothing. */
-export function compileRules({ allow = [], ask = [], deny = [] }: Rules, tools: ToolTraits[]): RuleSet {
+export function compileRules(
+  { allow = [], ask = [], deny = [], lines = [] }: Rules,
+  tools: ToolTraits[],
+): RuleSet {
   return {
-    allow: allow.map((text) => compileRule(text, "allow", tools)),
+    allow: [...allow.map((text) => compileRule(text, "allow", tools)), ...lines.map(allowLine)],
     ask: ask.map((text) => compileRule(text, "ask", tools)),
     deny: deny.map((text) => compileRule(text, "deny", tools)),
+  };
+}
+
+/** Allows one line as it is written: a star in it is the shell's, and no pattern. */
+function allowLine(line: string): Rule {
+  return {
+    text: `run_command(${line})`,
+    tool: "run_command",
+    access: "command",
+    pattern: line.trim(),
+    covers: () => false,
   };
 }
 

@@ -1,11 +1,11 @@
 // Keeps credentials out of the environment and the settings files that a confined command gets.
+import { holdsSecret } from "../secrets/content.ts";
 
 const secretWord =
   /(token|secret|passw(or)?d|passphrase|credentials?|apikey)s?($|[^a-z])|(^|[^a-z])(key|pass|pwd|pat|auth|authorization|cookie|dsn|webhook|extraheader)($|[^a-z])/i;
 const namesFolder = /^(OLD)?PWD$/;
 const urlLogin = /(?<=:\/\/)[^\s/@]+@/g;
-const secretValue =
-  /:\/\/[^\s/@]*:[^\s/@]+@|PRIVATE KEY|^(gh[pousr]_|github_pat_|glpat-|sk-|xox[a-z]-|AKIA|eyJ)[\w.-]{12,}$/;
+const isSecretValue = (value: string) => /:\/\/[^\s/@]*:[^\s/@]+@/.test(value) || holdsSecret(value);
 
 /** These lead to the user's session, or to settings that the sandbox replaces. */
 const leadsOutside =
@@ -22,7 +22,7 @@ const quiet = {
 
 export function confinedEnvironment(environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const isKept = ([name, value = ""]: [string, string | undefined]) =>
-    namesFolder.test(name) || !(secretWord.test(name) || secretValue.test(value) || leadsOutside.test(name));
+    namesFolder.test(name) || !(secretWord.test(name) || isSecretValue(value) || leadsOutside.test(name));
   return { ...Object.fromEntries(Object.entries(environment).filter(isKept)), ...quiet };
 }
 
@@ -30,7 +30,7 @@ export function confinedEnvironment(environment: NodeJS.ProcessEnv): NodeJS.Proc
 export function withoutCredentials(settings: string): string {
   const setsSecret = (line: string) => {
     const [, name = "", value = ""] = /^\s*([^\s=[#;][^\s=]*)[\s=]+(.*)/.exec(line) ?? [];
-    return secretWord.test(name) || secretValue.test(value.replace(urlLogin, ""));
+    return secretWord.test(name) || isSecretValue(value.replace(urlLogin, ""));
   };
   return settings
     .split("\n")
