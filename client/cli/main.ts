@@ -1,11 +1,11 @@
 import { constants } from "node:os";
 import { hasCode } from "../link/problems.ts";
-import { maxMessageBytes } from "../link/protocol.gen.ts";
 import { version } from "../package.json";
 import { loadProxy } from "./connect.ts";
 import { parseOptions, usage } from "./options.ts";
 import { guardOutput } from "./output.ts";
 import { oneLine, write } from "./printer.ts";
+import { promptText } from "./prompt-text.ts";
 import { Run } from "./run.ts";
 
 /** The user or the system asked the program to end. */
@@ -24,27 +24,11 @@ function interruption(): Promise<never> {
   });
 }
 
-/** Stops at the limit, as the input may have no end. */
-async function readPrompt(): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of process.stdin) {
-    chunks.push(chunk);
-    bytes += chunk.length;
-    if (bytes > maxMessageBytes) {
-      throw new Error(
-        `The prompt is larger than the limit of ${maxMessageBytes >> 20} MiB: save it in the workspace, and use --attach.`,
-      );
-    }
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
-}
-
 async function main(): Promise<void> {
   const options = parseOptions(process.argv.slice(2));
   if (options.help || options.version)
     return write(process.stdout, options.help ? usage : `myai-agent ${version}\n`);
-  const prompt = options.prompt === "-" ? await readPrompt() : options.prompt;
+  const prompt = await promptText(options.prompt);
   if (!prompt.trim() && options.connect === undefined && options.attach.length === 0) {
     throw new Error('There is no prompt: see "myai-agent --help".');
   }
