@@ -5,12 +5,13 @@ import { attempt } from "./errors.ts";
 import { readableText } from "./files/readable.ts";
 import { firstBytes, withLineFeeds } from "./files/text.ts";
 import { maxBrowsedBytes, maxBrowsedEntries, maxEditBytes, mebibyte } from "./limits.ts";
+import type { Editor } from "./types.ts";
 import { isIgnoredFolder } from "./walk.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Shows a folder or a file to a device that the workspace is shared with. It never asks, and throws its refusal. */
 export async function browse(workspace: Workspace, path: string): Promise<Browsed> {
-  if (await workspace.isListed(path)) return browseFile(workspace.resolve(path).real);
+  if (await workspace.isListed(path)) return browseFile(workspace.resolve(path).real, workspace.editor);
   const target = attempt(() => workspace.resolve(path));
   if (target?.folder === workspace.folders[0] && !isIgnoredFolder(target.folder, target.name)) {
     const prefix = target.name && `${target.name}/`;
@@ -27,11 +28,11 @@ export async function browse(workspace: Workspace, path: string): Promise<Browse
   throw linkProblem("path_not_shown");
 }
 
-async function browseFile(path: string): Promise<Browsed> {
+async function browseFile(path: string, editor?: Editor): Promise<Browsed> {
   if ((await stat(path)).size > maxEditBytes) {
     throw linkProblem("too_large_to_show", { limit: maxEditBytes / mebibyte });
   }
-  const readable = readableText(path, await readFile(path));
+  const readable = readableText(path, await readFile(path), editor);
   if (!readable?.exact) throw linkProblem("not_text_to_show");
   const whole = withLineFeeds(readable.text);
   const text = firstBytes(whole, maxBrowsedBytes);

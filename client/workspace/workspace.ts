@@ -27,7 +27,7 @@ import { readFile } from "./tools/read-file.ts";
 import { allTools, hostTools, tools } from "./tools/registry.ts";
 import { callTool } from "./tools/shared/call.ts";
 import { specOf } from "./tools/tool.ts";
-import type { Mode, Outcome, Rules, WorkspaceOptions } from "./types.ts";
+import type { Editor, Mode, Outcome, Rules, WorkspaceOptions } from "./types.ts";
 import { type ChangesResult, Checkpoints } from "./undo/checkpoints.ts";
 import { undoProblem } from "./undo/problems.ts";
 import type { ChangesOptions } from "./undo/types.ts";
@@ -118,6 +118,10 @@ export class Workspace {
     });
   }
 
+  get editor(): Editor | undefined {
+    return this.options.editor;
+  }
+
   /** Adds to the `hostTools` option. */
   offerHostTool(name: string): void {
     this.hostTools.push(name);
@@ -127,7 +131,7 @@ export class Workspace {
   describe(): Description {
     const { tasks, loaded, context } = this.project;
     const delegates = tasks.length > 0 && !this.policy.ban("task");
-    const instructions = loaded ? readInstructions(this.boundary, this.policy) : undefined;
+    const instructions = loaded ? readInstructions(this.boundary, this.policy, this.editor) : undefined;
     return {
       id: this.id,
       name: basename(this.folders[0]) || this.folders[0],

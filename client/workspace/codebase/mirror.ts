@@ -114,6 +114,7 @@ export class Mirror {
         path,
         isAbsolute(path) ? path : below(root, path),
         this.paths.has(path),
+        this.workspace.editor,
       );
       if ("hash" in verdict) manifest.set(path, verdict.hash);
       else report.skipped.push(skippedFile(path, verdict.skipped));
@@ -173,7 +174,7 @@ export class Mirror {
   }
 
   private async sendFile(path: string, manifest: Manifest, batches: Batches, signal: AbortSignal) {
-    const found = inspect(path, this.real(path), this.paths.has(path));
+    const found = inspect(path, this.real(path), this.paths.has(path), this.workspace.editor);
     if ("skipped" in found) return skippedFile(path, found.skipped);
     if (manifest.get(path) === found.hash) return undefined;
     if (!isDocument(path) && found.bytes.length <= maxIndexedFileBytes) {

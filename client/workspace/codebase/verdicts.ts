@@ -2,6 +2,7 @@ import { lstatSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { attempt } from "../errors.ts";
+import type { EncodingSetting } from "../files/editorconfig.ts";
 import type { Pace } from "../pace.ts";
 import { rulesVersion } from "../secrets/secret.ts";
 import { inspect, type SkipReason } from "./inspect.ts";
@@ -32,13 +33,13 @@ export class Verdicts {
     this.loaded = true;
   }
 
-  judge(path: string, real: string, alone: boolean): Verdict {
+  judge(path: string, real: string, alone: boolean, editor?: EncodingSetting): Verdict {
     const stats = attempt(() => lstatSync(real));
     if (!stats) return { skipped: "unreadable" };
     const stamp = `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs} ${Number(alone)} ${rulesVersion}`;
     let row = this.known.get(path);
     if (row?.[1] !== stamp) {
-      const found = inspect(path, real, alone);
+      const found = inspect(path, real, alone, editor);
       const verdict = "hash" in found ? { hash: found.hash } : found;
       const recent = Math.abs(Date.now() - Math.max(stats.mtimeMs, stats.ctimeMs)) < timestampGrainMillis;
       if (recent || ("skipped" in found ? found.skipped === "unreadable" : found.provisional)) return verdict;
