@@ -35,7 +35,7 @@ var kinds = [kindCount]struct {
 	kindGenerated:   {0.6, wordSet("generated genere")},
 	kindTranslation: {0.6, wordSet("translation translations translated traduction traductions traduit")},
 	kindSettings: {0.5, wordSet(`config configuration configured settings dependency dependencies ci workflow workflows data
-		json yaml yml toml xml csv ini dependance dependances donnees reglages`)},
+		json yaml yml toml xml csv ini dependances donnees reglages`)},
 	kindChangelog: {0.5, wordSet("changelog changes history release releases released notes historique")},
 }
 

@@ -79,6 +79,7 @@ type selection struct {
 	files  []*sourceFile
 	// hits are the candidates' chunks, the best first.
 	hits     []Hit
+	indexed  []Hit
 	excerpts []Excerpt
 	spent    int
 }
@@ -86,7 +87,7 @@ type selection struct {
 // Select returns what a model should see before it starts on the request: the named
 // files, the definitions of the named symbols, their uses, and then the best search hits.
 func (r *Request) Select(found Findings, budget Budget) []Excerpt {
-	s := selection{Request: r, budget: budget, hits: r.rank(found)}
+	s := selection{Request: r, budget: budget, hits: r.rank(found), indexed: found.Indexed}
 	for _, candidate := range found.Candidates {
 		s.files = append(s.files, newSourceFile(candidate))
 	}
@@ -110,7 +111,7 @@ func (r *Request) Select(found Findings, budget Budget) []Excerpt {
 	case len(s.excerpts) > 0:
 		s.takeMissingHit()
 	case !found.HasSubject:
-		if s.takeHits(found.Indexed); s.showsOnlyTests() {
+		if s.takeHits(); s.showsOnlyTests() {
 			s.takeTested()
 		}
 	}
@@ -227,6 +228,13 @@ func (s *selection) takeParts(f *sourceFile, limit int) {
 		return
 	}
 	taken := 0
+	for _, hit := range s.indexed {
+		// The workspace sent only the file's start, and the index has the rest.
+		beyond := Excerpt{Path: hit.Path, Start: hit.Start, End: hit.End, Text: hit.Text, Reason: ReasonNamed}
+		if f.Cut && hit.Path == f.Path && hit.Start > len(f.lines) && taken < maxSearchHits && s.add(beyond, limit) {
+			taken++
+		}
+	}
 	for _, hit := range s.hits {
 		if hit.Path == f.Path && taken < maxSearchHits && s.take(f, lineRange{hit.Start, hit.End}, ReasonNamed, limit) {
 			taken++
@@ -357,8 +365,8 @@ func (s *selection) takeMissingHit() {
 }
 
 // takeHits takes from the index and from the candidates in turn, since their scores cannot be compared.
-func (s *selection) takeHits(indexed []Hit) {
-	for _, hit := range Alternate(strongHits(indexed), strongHits(s.hits)) {
+func (s *selection) takeHits() {
+	for _, hit := range Alternate(strongHits(s.indexed), strongHits(s.hits)) {
 		if len(s.excerpts) < maxSearchHits {
 			s.takeHit(hit)
 		}

@@ -54,3 +54,15 @@ test("an attached document is shown from its start", async () => {
   await agent.run("--attach", "report.pdf", "Summarise this document");
   expect(lastPrompt(model)).toMatch(/^report\.pdf:1-\d+\n```\n\S/m);
 });
+
+test("an attached file that the workspace cannot send whole is still searched", async () => {
+  const { agent, model } = await startAll(["One.", "Two."], {
+    "long.txt": `${"nothing of note here\n".repeat(15_000)}the quokka sleeps\n`,
+    "wide.txt": Buffer.from("\uFEFFthe quokka wakes\n", "utf16le"),
+  });
+  await agent.run("--attach", ".", "What does the quokka do?");
+  expect(lastPrompt(model)).toContain("quokka sleeps");
+  expect(lastPrompt(model)).toContain("quokka wakes");
+  await agent.run("Is there a quokka in long.txt?");
+  expect(lastPrompt(model)).toContain("quokka sleeps");
+});

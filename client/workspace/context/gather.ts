@@ -9,7 +9,7 @@ import {
   type ShownContext,
 } from "../../link/protocol.gen.ts";
 import type { Target } from "../access/boundary.ts";
-import { inHeavyFolder, inspect, isDocument, judgeText } from "../codebase/inspect.ts";
+import { inHeavyFolder, inspect, judgeText } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
 import { loadDocument, type ReadLog, statFile } from "../files/documents.ts";
 import { below, within } from "../files/paths.ts";
@@ -114,8 +114,8 @@ class Gathering {
       namedFiles(text, files).map((path) => below(folder, path)),
     );
     for (const target of await this.permitted([...listed, ...spelled])) this.send(target, true);
-    // Of a text file, the host may show only the present text. Of a document, only the index has any.
-    const current = readable.filter((target) => isDocument(target.name) || this.send(target));
+    // Only the index has the text of a document, of a very large file, or of one that is not UTF-8.
+    const current = readable.filter((target) => this.send(target) || isStillIndexable(target));
 
     const namesSource = this.sent.some(({ file }) => file.named && !isTest(file.path));
     const { files, searched, filesWith } = shortlist(surveys, wanted);
@@ -214,4 +214,8 @@ class Gathering {
     this.bytes += end;
     return true;
   }
+}
+
+function isStillIndexable({ name, real }: Target): boolean {
+  return !("skipped" in inspect(name, real, true));
 }
