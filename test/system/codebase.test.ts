@@ -233,7 +233,7 @@ describe("an editor", () => {
     const { codebase, host, workspace, found } = await startEditor({ "a.txt": "fruit" });
     await codebase.attach(".");
     const stranger = await openEditor(host, ...workspace.folders);
-    expect(stranger.workspace.id).toBe(workspace.id);
+    expect((await stranger.link.request("codebase.get", { workspace: workspace.id })).paths).toEqual([]);
     expect(await found("fruit", stranger)).toEqual([]);
     await stranger.link.request("codebase.detach", { workspace: workspace.id, path: "." });
     await expect(stranger.link.request("codebase.list", {})).rejects.toThrow("console");

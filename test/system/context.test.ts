@@ -16,8 +16,8 @@ const shop = {
 };
 
 const lastPrompt = (model: Model) => model.requests.at(-1)?.messages.at(-1)?.content ?? "";
-const shown = (model: Model) =>
-  [...lastPrompt(model).matchAll(/^(\S+)( \(whole file\)|:\d+-\d+)$/gm)].map(([, path]) => path);
+const shown = (prompt: string) =>
+  [...prompt.matchAll(/^(\S+)( \(whole file\)|:\d+-\d+)$/gm)].map(([, path]) => path);
 
 test("a request comes after the code that it is about, with nothing attached", async () => {
   const { agent, model } = await startAll([], shop);
@@ -30,9 +30,11 @@ test("a request comes after the code that it is about, with nothing attached", a
     Thanks: [],
   };
   for (const [request, paths] of Object.entries(expected)) {
+    const before = model.requests.length;
     await agent.run(request);
-    expect([shown(model)[0], shown(model).sort()], request).toEqual([paths[0], paths.sort()]);
-    expect(lastPrompt(model).endsWith(request)).toBe(true);
+    const prompt = model.requests[before]?.messages.at(-1)?.content ?? "";
+    expect([shown(prompt)[0], shown(prompt).sort()], request).toEqual([paths[0], paths.sort()]);
+    expect(prompt.endsWith(request)).toBe(true);
   }
   expect(JSON.stringify(model.requests)).not.toContain("hunter2");
 });
