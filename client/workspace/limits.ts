@@ -22,6 +22,9 @@ export const maxBrowsedBytes = 256 * kibibyte;
 
 /** A larger file is read in parts, and is not edited. */
 export const maxEditBytes = 8 * mebibyte;
+/** A file that is larger, or that takes longer to parse, is not checked for syntax errors. */
+export const maxParsedBytes = 512 * kibibyte;
+export const maxParseMillis = 1000;
 /** The diff or the command of one approval, which is never cut. */
 export const maxApprovalBytes = 1 * mebibyte;
 /** The diffs of one result. */

@@ -124,7 +124,7 @@ test("a background program is typed into and read, and ends with the client", as
 
   expect((await agent.run(...allowChanges, "Go")).code).toBe(0);
 
-  expect(JSON.parse(model.results()[3])).toMatchObject({ running: true, screen: "Name? Zoé\nhi Zoé" });
+  expect(model.results()[3]).toBe("Zoé\nhi Zoé\n[Still running.]");
   expect(processesIn(agent.workspace)).toEqual([]);
 });
 

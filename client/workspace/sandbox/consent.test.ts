@@ -44,7 +44,7 @@ describe.skipIf(!hasSandbox)("with a sandbox", () => {
   test("nothing lets text be typed unseen into a command with full rights", async () => {
     const ws = autoFixture({}, { rules: { allow: ["send_input", "unconfined(sh)"] } });
     const typeInto = async (shell: string) => {
-      const { id } = JSON.parse(await ws.output("run_command", { command: shell, background: true }));
+      const id = await ws.start(shell);
       return (await ws.call("send_input", { id, text: `${command}\n` })).status;
     };
     expect([await typeInto("sh"), await typeInto("sh -i")]).toEqual(["refused", "ok"]);

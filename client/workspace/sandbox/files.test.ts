@@ -182,7 +182,7 @@ describe.skipIf(!hasSandbox)("writing", () => {
 
   test("what the user allowed meanwhile is not taken for a background command's work", async () => {
     const ws = autoFixture();
-    const { id } = JSON.parse(await ws.output("run_command", { command: "sleep 60", background: true }));
+    const id = await ws.start("sleep 60");
     ws.user = () => ({ choice: "once" });
     await ws.call("write_file", { path: ".vscode/settings.json", content: "{}" });
     await ws.workspace.terminals.stop(id);

@@ -12,8 +12,8 @@ const serve = (port: number) =>
 const get = (url: string, options = "") => `curl -fsS ${options} ${url}`;
 
 async function startServer(ws: Fixture, port = 0) {
-  const { id } = JSON.parse(await ws.output("run_command", { command: serve(port), background: true }));
-  const { text, note } = JSON.parse(await ws.output("read_output", { id, wait_seconds: 20 }));
+  const id = await ws.start(serve(port));
+  const [text, note] = (await ws.output("read_output", { id, wait_seconds: 20 })).split(/(?<=\n)(?=\[)/);
   return { id, note, port: Number(/port (\d+)/.exec(text)?.[1]) };
 }
 
@@ -130,8 +130,8 @@ describe.skipIf(!hasSandbox)("hosts", () => {
   test("a background command's question is put when its output is read", async () => {
     const { ws, url } = await withHost();
     ws.user = () => ({ choice: "once" });
-    const { id } = JSON.parse(await ws.output("run_command", { command: get(url), background: true }));
-    expect(JSON.parse(await ws.output("read_output", { id, wait_seconds: 20 })).text).toBe("package");
+    const id = await ws.start(get(url));
+    expect(await ws.output("read_output", { id, wait_seconds: 20 })).toMatch(/^package\n\[/);
     expect(ws.asked).toMatchObject([{ approval: { tool: "read_output", reason: "host" } }]);
   });
 });

@@ -147,11 +147,26 @@ function underTerminal(argv: string[], shell: Shell): string[] | undefined {
   return ["/bin/bash", "-c", 'exec "$0" -q /dev/null /bin/sh -c "$1" < <(cat 2>/dev/null)', script, line];
 }
 
+/** Git takes the message that it has, and any other program is told that its editor failed. Git for Windows has these programs too. */
+const withoutWaiting = {
+  GIT_PAGER: "cat",
+  GIT_EDITOR: "true",
+  GIT_SEQUENCE_EDITOR: "true",
+  ...(!windows && {
+    PAGER: "cat",
+    MANPAGER: "cat",
+    GH_PAGER: "cat",
+    AWS_PAGER: "",
+    SYSTEMD_PAGER: "cat",
+    EDITOR: "false",
+    VISUAL: "false",
+  }),
+};
+
 /** The user's environment without what is ours or the editor's, and with nothing that waits for a key. */
 export function environment(): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(MYAI_|ELECTRON_RUN_AS_NODE$)/.test(name),
   );
-  const pagers = windows ? {} : { PAGER: "cat", GIT_PAGER: "cat" };
-  return { ...Object.fromEntries(inherited), ...pagers };
+  return { ...Object.fromEntries(inherited), ...withoutWaiting };
 }

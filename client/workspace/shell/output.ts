@@ -4,6 +4,7 @@ import { PlainText } from "./plain-text.ts";
 
 const headBytes = 4 * kibibyte;
 const tailBytes = maxResultBytes - headBytes - kibibyte;
+const pieceBytes = 256 * kibibyte;
 const lineFeed = 10;
 
 /** A command's output as plain text, and how much of it the model has read. */
@@ -46,6 +47,32 @@ export class Output {
     this.position = from + length;
     const text = bytes.toString("utf8", droppedBytes > 0 ? startPoint(bytes) : 0, length);
     return { text, droppedBytes, unreadBytes: end - this.position };
+  }
+
+  /** The last `bytes` at most, and how many come before them. It does not count as read. */
+  last(bytes: number): { text: string; bytesBefore: number } {
+    this.plainText.flush();
+    const { end } = this.spool;
+    const last = this.spool.read(Math.max(0, end - bytes), end);
+    const part = end > bytes ? last.subarray(startPoint(last)) : last;
+    return { text: part.toString(), bytesBefore: end - part.length };
+  }
+
+  /** All that is kept, in pieces that end with a line where they can. It does not count as read. */
+  *pieces(): Generator<string> {
+    this.plainText.flush();
+    const { end } = this.spool;
+    // A running command may push old text out between two pieces.
+    for (
+      let from = this.spool.start;
+      from < Math.min(end, this.spool.end);
+      from = Math.max(from, this.spool.start)
+    ) {
+      const bytes = this.spool.read(from, Math.min(end, from + pieceBytes));
+      const length = from + bytes.length < end ? cutPoint(bytes) : bytes.length;
+      from += length;
+      yield bytes.toString("utf8", 0, length);
+    }
   }
 
   close(): void {

@@ -2,12 +2,12 @@ import type { Terminal } from "@xterm/headless";
 import { screenColumns, screenRows } from "./launch.ts";
 
 export interface ScreenView {
-  screen: string;
+  text: string;
   /** A full-screen program has switched to the alternate screen. */
-  screenAlt: boolean;
+  fullScreen: boolean;
   /** Earlier lines have scrolled off the top. */
-  screenTruncated: boolean;
-  screenIdleMs: number;
+  scrolled: boolean;
+  idleMillis: number;
 }
 
 /** What a person would see in a terminal of fixed size. */
@@ -48,10 +48,10 @@ export class Screen {
   view(): ScreenView {
     const { type, baseY } = this.terminal.buffer.active;
     return {
-      screen: this.text,
-      screenAlt: type === "alternate",
-      screenTruncated: baseY > 0,
-      screenIdleMs: this.idleMillis,
+      text: this.text,
+      fullScreen: type === "alternate",
+      scrolled: baseY > 0,
+      idleMillis: this.idleMillis,
     };
   }
 

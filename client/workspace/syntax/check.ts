@@ -1,12 +1,10 @@
 // Finds syntax errors with real parsers, each of which loads on its first use.
 import { extname } from "node:path";
 import { withLineFeeds, withoutMark } from "../files/text.ts";
-import { kibibyte } from "../limits.ts";
+import { maxParsedBytes } from "../limits.ts";
 import { dataChecker } from "./data.ts";
 import grammars from "./grammars.json";
 import type { Checker, SyntaxProblem } from "./types.ts";
-
-const maxParsedBytes = 512 * kibibyte;
 
 export interface Finding extends SyntaxProblem {
   /** The text of the line. */
@@ -16,6 +14,8 @@ export interface Finding extends SyntaxProblem {
 /** Undefined if the kind of file is unknown, or the text cannot be checked within the limits. Never rejects. */
 export async function syntaxErrors(path: string, file: string): Promise<Finding[] | undefined> {
   if (Buffer.byteLength(file) > maxParsedBytes) return undefined;
+  // No parser counts lines that end in CR alone.
+  if (file.includes("\r") && !file.includes("\n")) return undefined;
   const text = withLineFeeds(withoutMark(file));
   // A parser that fails must not hide that an edit was made.
   const problems = await checkerFor(path)?.(text).catch(() => undefined);

@@ -1,5 +1,6 @@
 // Programming languages, through tree-sitter.
 import type { Language, Node, Parser, Tree } from "@vscode/tree-sitter-wasm";
+import { maxParseMillis } from "../limits.ts";
 import { indentationProblems, strayDedentAfter } from "./python.ts";
 import type { SyntaxProblem } from "./types.ts";
 
@@ -10,7 +11,6 @@ interface Stop {
   state: number;
 }
 
-const maxParseMillis = 1000;
 const maxProblems = 100;
 const maxQuotedColumns = 40;
 

@@ -114,6 +114,14 @@ export class Fixture {
     });
   }
 
+  /** Starts a background command, and returns its id. */
+  async start(command: string): Promise<string> {
+    const output = await this.output("run_command", { command, background: true });
+    const id = /^Started in the background, with id "(\d+)"/.exec(output)?.[1];
+    if (!id) throw new Error(output);
+    return id;
+  }
+
   /** As after a reload of the window. */
   async reopen(): Promise<void> {
     await this.workspace.close();

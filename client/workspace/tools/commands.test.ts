@@ -66,11 +66,46 @@ describe("a command", () => {
     expect(output).toMatch(/\n99999\n100000\n\[Exit code 0.\]$/);
     let [, all, id] = /^(.*)\n\[\d+ bytes are left out.*id "(\d+)"/s.exec(output) ?? [];
     for (let more = true; more; ) {
-      const { text, note } = JSON.parse(await ws.output("read_output", { id }));
+      const [text, note] = (await ws.output("read_output", { id })).split("[");
       all += text;
-      more = note !== undefined;
+      more = note.includes("Read again");
     }
     expect(all).toBe(execFileSync("seq", ["1", "100000"], { encoding: "utf8" }));
+  });
+
+  test("keeps a failure among many passes, and its output can be searched", async () => {
+    const passes = (from: number) =>
+      Array.from(
+        { length: 200 },
+        (_, i) => `=== RUN   Test${from + i}\n--- PASS: Test${from + i} (0.00s)\n`,
+      ).join("");
+    const failure = "    a_test.go:9: got f(1), want 2\n--- FAIL: TestSum (0.00s)\n";
+    const ws = allowed();
+    ws.write({ log: `${passes(0)}=== RUN   TestSum\n${failure}${passes(200)}FAIL\n` });
+    expect((await ws.run("cat log; exit 1")).output).toBe(`[401 lines about tests that started or passed]
+${failure}[400 lines about tests that started or passed]
+FAIL
+[Read the whole output with read_output, id "1", and a pattern if you want only some lines.]
+[Exit code 1.]`);
+    const search = (pattern: string) => ws.output("read_output", { id: "1", pattern });
+    for (const pattern of ["WANT \\d", "f(1)", "got f("])
+      expect(await search(pattern)).toMatch(/^399-.*\n402: {4}a_test.go:9.*\n405-[^\n]*\n\[Exit code 1.\]$/s);
+    expect(await search("absent")).toBe("[Exit code 1. No line matches.]");
+    expect(await search("PASS")).toContain("More lines match");
+    expect(await ws.output("read_output", { id: "1" })).toMatch(/^=== RUN {3}Test0\n/);
+  });
+
+  test("numbers the matches of an output that is searched in pieces", async () => {
+    const ws = allowed();
+    await ws.run("seq 1 100000");
+    expect(await ws.output("read_output", { id: "1", pattern: "^99990$" })).toContain("\n99990:99990\n");
+  });
+
+  test("does not wait for an editor", async () => {
+    for (const name of ["EDITOR", "VISUAL", "GIT_EDITOR"]) vi.stubEnv(name, "sleep 60 #");
+    const git = "git -c user.name=a -c user.email=a@example.com -c commit.gpgsign=false";
+    const line = `git init -q && ${git} commit -qm first --allow-empty && ${git} commit -q --amend --allow-empty && git log --format=%s; $EDITOR f`;
+    expect((await allowed().runUnconfined(line)).output).toBe("first\n[Exit code 1.]");
   });
 
   test("shows a progress bar's last frame once", async () => {
@@ -83,9 +118,8 @@ describe("a command", () => {
 
 describe("a background command", () => {
   async function start(ws: Fixture, command: string) {
-    const { id } = JSON.parse(await ws.output("run_command", { command, background: true }));
-    const read = async (seconds = 20) =>
-      JSON.parse(await ws.output("read_output", { id, wait_seconds: seconds }));
+    const id = await ws.start(command);
+    const read = (seconds = 20) => ws.output("read_output", { id, wait_seconds: seconds });
     return { id, read };
   }
 
@@ -95,18 +129,14 @@ describe("a background command", () => {
       ws,
       "test -t 0 && printf 'Name? ' && read name && echo \"hi $name\"; exit 4",
     );
-    expect(await read()).toMatchObject({ running: true, text: "Name? ", screen: "Name?", screenAlt: false });
+    expect(await read()).toBe("Name? \n[Still running.]");
+    expect(await read(0)).toBe("[Still running. No new output.]");
     expect((await ws.call("send_input", { id, text: "no\n" })).status).toBe("refused");
     ws.user = () => ({ choice: "once" });
     await ws.call("send_input", { id, text: "Zoé\n" });
     expect(ws.asked[1]?.approval).toMatchObject({ reason: "input", command: "Zoé\n" });
     await eventually(() => expect(ws.workspace.terminals.running.value).toEqual([]));
-    expect(await read()).toMatchObject({
-      running: false,
-      exitCode: 4,
-      text: "Zoé\nhi Zoé\n",
-      screen: "Name? Zoé\nhi Zoé",
-    });
+    expect(await read()).toBe("Zoé\nhi Zoé\n[Exit code 4.]");
   });
 
   test("shows what a person would see", async () => {
@@ -115,14 +145,13 @@ describe("a background command", () => {
       ws,
       "printf '\\033[?1049h\\033[2;3Hmenu'; while :; do printf '\\033[2;3Hmenu'; sleep 0.05; done",
     );
-    const view = await full.read();
-    expect(view).toMatchObject({ screen: "\n  menu", screenAlt: true, screenTruncated: false });
-    expect(view.screenIdleMs).toBeGreaterThanOrEqual(500);
-    const scrolled = await start(ws, "seq 1 100");
-    expect(await scrolled.read()).toMatchObject({
-      screen: expect.stringMatching(/^72\n.*100$/s),
-      screenTruncated: true,
-    });
+    expect(await full.read()).toMatch(
+      /^\[The screen, unchanged for [1-9]\d* s:\]\n\n {2}menu\n\[Still running. This is a full-screen/,
+    );
+    const redrawn = await start(ws, "seq 1 100; printf '\\033[1;1H> '; sleep 60");
+    expect(await redrawn.read()).toMatch(
+      /^1\n.*without earlier lines:\]\n>\n73\n.*100\n\[Still running.\]$/s,
+    );
   });
 
   test("ends on Ctrl-C", async () => {
@@ -136,7 +165,7 @@ describe("a background command", () => {
   test.each(["stop", "close"])("is listed, and ends on %s", async (how) => {
     const ws = allowed();
     const { id, read } = await start(ws, `${family}; sleep 60`);
-    expect((await read()).text).toBe("ready\n");
+    expect(await read()).toBe("ready\n[Still running.]");
     expect(ws.workspace.terminals.running.value).toMatchObject([{ id, conversation: "chat" }]);
     await (how === "stop" ? ws.workspace.terminals.stop(id) : ws.workspace.close());
     expect(ws.workspace.terminals.running.value).toEqual([]);

@@ -8,6 +8,7 @@ import type { Request } from "../shell/terminals.ts";
 import type { Outcome } from "../types.ts";
 import { noteBackground, recordingChanges } from "../undo/command-changes.ts";
 import type { ToolContext } from "./context.ts";
+import { shownOutput } from "./shared/command-output.ts";
 import { boundedSeconds, checkLength, describeEnding, joinNotes } from "./shared/commands.ts";
 import { checkUnmoved } from "./shared/permit.ts";
 import { defineTool } from "./tool.ts";
@@ -73,8 +74,8 @@ export const runCommand = defineTool({
         terminals.startBackground(order.conversation, request, context.signal),
       );
       job.request.confinement?.publish();
-      const next = 'Use read_output(id, wait_seconds). send_input types into it, and "\\u0003" ends it.';
-      return { status: "ok", output: JSON.stringify({ id: job.id, next }), sandbox: report };
+      const output = `Started in the background, with id "${job.id}". Use read_output(id, wait_seconds). send_input types into it, and "\\u0003" ends it.`;
+      return { status: "ok", output, sandbox: report };
     }
     return recordingChanges(context, { command, cwd: folder.real }, async () => {
       const job = await start((request) =>
@@ -91,7 +92,7 @@ async function runToEnd(
   seconds: number,
   started: SandboxReport,
 ): Promise<Outcome> {
-  const { signal, terminals, sandbox, order } = context;
+  const { signal, sandbox, order } = context;
   const { confinement, command, cwd } = job.request;
   let timedOut = false;
   const stop = () => void job.stop();
@@ -108,17 +109,11 @@ async function runToEnd(
   clearInterval(timer);
   signal.removeEventListener("abort", stop);
 
-  const { head, omittedBytes, tail } = job.output.ends();
-  if (omittedBytes === 0) terminals.forget(job);
-  const gap =
-    omittedBytes > 0
-      ? `\n[${omittedBytes} bytes are left out here. Read them with read_output, id "${job.id}".]\n`
-      : "";
   const timeout = `Stopped after the timeout of ${seconds} s. Raise timeout_seconds (at most ${maxTimeoutSeconds}), or set background: true.`;
   const verdict = signal.aborted ? "Stopped by the user." : timedOut ? timeout : describeEnding(ending);
   const strays =
     ending.leftStrays && "The processes that it left running were ended. To keep one, set background: true.";
-  const text = (head + gap + tail).trimEnd();
+  const text = shownOutput(context, job);
   const report =
     (await confinement?.report({ command, cwd, output: text, failed: ending.code !== 0 })) ?? started;
   return {
