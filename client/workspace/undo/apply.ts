@@ -154,7 +154,7 @@ export class Restoration {
   private async restoreBuffer(path: string, version: Version): Promise<void> {
     const unsaved = this.editor?.unsavedText(path);
     if (unsaved === undefined || version.kind !== "file") return;
-    const text = textOf(version);
+    const text = textOf(version, path, this.editor);
     if (text !== undefined && !(await this.editor?.applyEdit(path, unsaved, withoutMark(text))))
       throw new Obstructed("unsaved");
   }

@@ -70,8 +70,8 @@ export class Checkpoints {
       path,
       from,
       kind,
-      before: () => textOf(before.read()),
-      after: () => textOf(after.read()),
+      before: () => textOf(before.read(), path, this.editor),
+      after: () => textOf(after.read(), path, this.editor),
     }));
   }
 

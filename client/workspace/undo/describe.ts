@@ -5,7 +5,8 @@ import type { ChangeCounts, ChangedPath, ChangeKind } from "../../link/protocol.
 import type { Boundary } from "../access/boundary.ts";
 import type { Policy } from "../access/policy.ts";
 import { unifiedDiff } from "../files/diff.ts";
-import { isText } from "../files/text.ts";
+import { declaredEncoding, type EncodingSetting } from "../files/editorconfig.ts";
+import { decodeToRead } from "../files/encoding.ts";
 import { Pace } from "../pace.ts";
 import { holdsSecret } from "../secrets/content.ts";
 import { isIgnored } from "../walk.ts";
@@ -82,10 +83,14 @@ export async function describe(all: Listed[], audience: Audience) {
 }
 
 /** Undefined for what is not a text file. A missing file is an empty text. */
-export function textOf(version: Version | undefined): string | undefined {
+export function textOf(
+  version: Version | undefined,
+  path: string,
+  editor?: EncodingSetting,
+): string | undefined {
   if (version?.kind === "absent") return "";
   const showable = version?.kind === "file" && version.bytes.length <= maxDiffedFileBytes;
-  return showable && isText(version.bytes) ? version.bytes.toString() : undefined;
+  return showable ? decodeToRead(version.bytes, () => declaredEncoding(path, editor))?.text : undefined;
 }
 
 function isPlainFolder({ before, after }: Transition): boolean {
@@ -137,7 +142,7 @@ async function diffToShow({ path, kind, before, after }: Listed, { boundary, pol
   const target = boundary.locate(path);
   if (before.fingerprint === after.fingerprint || !target.folder) return undefined;
   if (!policy.isOpen(target) || isIgnored(target.folder, target.name)) return undefined;
-  const [oldText, newText] = [textOf(before.read()), textOf(after.read())];
+  const [oldText, newText] = [textOf(before.read(), path), textOf(after.read(), path)];
   if (oldText === undefined || newText === undefined) return undefined;
   // The file that is there now may no longer hold what these versions did.
   if (holdsSecret(oldText) || holdsSecret(newText)) return undefined;
