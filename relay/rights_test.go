@@ -34,6 +34,8 @@ func TestWithoutAHandOverADeviceCanOnlyWatch(t *testing.T) {
 		refused(other, protocol.ErrEarlierPairing.Code, protocol.Retry, turn)
 		refused(other, protocol.ErrEarlierPairing.Code, protocol.SetModel, protocol.SetModelParams{Conversation: chat, Model: "other"})
 		refused(other, protocol.ErrEarlierPairing.Code, protocol.ReportUndo, protocol.UndoReport{Conversation: chat})
+		refused(other, protocol.ErrEarlierPairing.Code, protocol.Rewind, protocol.RewindParams{TurnParams: turn, From: 2})
+		refused(other, protocol.ErrEarlierPairing.Code, protocol.AskChanges, protocol.ChangesParams{Conversation: chat, Action: protocol.ActionUndo})
 		refused(other, protocol.ErrNotShared.Code, protocol.Browse, protocol.BrowseParams{Instance: "first", Path: "."})
 		refused(other, protocol.ErrNotShared.Code, protocol.Send, protocol.SendParams{
 			Conversation: "conversation-2", ID: "1", Text: "hi", Start: &protocol.NewConversation{Instance: "first"},

@@ -206,6 +206,24 @@ test("only a device that the whole workspace is shared with may browse it", asyn
   await eventually(() => expect(host.heard("browse.result")).toMatchObject(expected));
 });
 
+test("only a device that the user named may review or restore files", async () => {
+  const ws = new Fixture({ f: "a" }, { rules: allowChanges });
+  const host = new Host(ws);
+  await ws.edit("f", "a", "b");
+  host.server.handOver("chat", "phone");
+  const order = { conversation: "chat", turns: [2], action: "review" as const };
+  host.push("changes", { ...order, id: 1, device: "stranger" });
+  host.push("changes", { ...order, id: 2, device: "phone", conversation: "other" });
+  host.push("changes", { ...order, id: 3, device: "phone" });
+  const refusal = { code: "undo_not_handed_over" };
+  const expected = [
+    { id: 1, refusal },
+    { id: 2, refusal },
+    { id: 3, changes: { files: [{ path: "f" }] } },
+  ];
+  await eventually(() => expect(host.heard("changes.result")).toMatchObject(expected));
+});
+
 test("the host is told of an undo and of a redo", async () => {
   const ws = new Fixture({ f: "a" }, { rules: allowChanges });
   const host = new Host(ws);

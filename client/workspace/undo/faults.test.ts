@@ -60,7 +60,7 @@ test.each(["full", "kill"] as const)(
     for (let calls = 0; calls < 8; calls++) {
       const ws = new Fixture({ a: "a", b: "b" }, { rules: allowChanges });
       await ws.edit("b", "b", "edited");
-      await withFault(ws, { kind, calls }, () => ws.run("rm a"));
+      await withFault(ws, { kind, calls }, () => ws.runUnconfined("rm a"));
       const { left, gaps } = await undo(ws);
       expect(ws.read("a") === "a" || gaps.length > 0 || left.a === "no_copy").toBe(true);
     }
@@ -121,7 +121,7 @@ test("nothing that a user saved becomes unreachable through Undo or Redo", { tim
         const line = one.command.replace("1", one.one).replace("2", one.two).replace("N", `ran ${index}`);
         // To the client, a save by another program during a command looks just like this.
         const meanwhile = one.savedMeanwhile ? `; echo saved during ${index} > ${one.savedMeanwhile}` : "";
-        await withFault(ws, one.fault, () => ws.run(line + meanwhile));
+        await withFault(ws, one.fault, () => ws.runUnconfined(line + meanwhile));
       } else {
         const { direction, back, span, path, overwrite } = one;
         const scope: Scope = { turns: turns.slice(0, turns.length - back).slice(-1 - span), path, overwrite };

@@ -404,7 +404,7 @@ describe("undoing commands", () => {
     const before = listing(ws);
     const property = fc.asyncProperty(turn, async (lines) => {
       ws.turn++;
-      for (const steps of lines) await ws.run(steps.join("; "));
+      for (const steps of lines) await ws.runUnconfined(steps.join("; "));
       const after = listing(ws);
       expect((await undo(ws)).left).toEqual({});
       expect(listing(ws)).toBe(before);
