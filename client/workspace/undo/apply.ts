@@ -140,8 +140,12 @@ export class Restoration {
         throw new Obstructed("changed_since");
       await this.restoreBuffer(path, version);
       const modeDiffers = modeChanged && ((statsAt(path)?.mode ?? 0) & permissionBits) !== version.mode;
-      if (modeDiffers || fingerprintAt(path) !== fingerprint(version))
-        this.write(path, version, { modeChanged, relinked });
+      try {
+        if (modeDiffers || fingerprintAt(path) !== fingerprint(version))
+          restoreVersion(path, version, { modeChanged, relinked });
+      } catch (error) {
+        if (obstacleOf(error) !== "blocked" || !this.isUsersFolder(path, version, steps)) throw error;
+      }
     }
     // Should this fail, the next try finds the path restored already.
     for (const { journal, step } of steps) {
@@ -159,14 +163,13 @@ export class Restoration {
       throw new Obstructed("unsaved");
   }
 
-  private write(...[path, version, alterations]: Parameters<typeof restoreVersion>): void {
-    try {
-      restoreVersion(path, version, alterations);
-    } catch (error) {
-      // A folder that the turn made, and in which the user has since put files, is the user's now.
-      const isUsers = ![...this.obstacles.keys()].some((other) => within(path, other));
-      if (!(obstacleOf(error) === "blocked" && version.kind === "absent" && isUsers)) throw error;
-    }
+  /** A folder that the turn made, and in which only the user has files, is the user's now. */
+  private isUsersFolder(path: string, version: Version, steps: JournalStep[]): boolean {
+    const histories = steps.flatMap(({ journal }) => [...journal.histories]);
+    const holdsWork = histories.some(
+      ([other, history]) => within(path, other) && history[this.direction].length > 0,
+    );
+    return version.kind === "absent" && !holdsWork;
   }
 }
 

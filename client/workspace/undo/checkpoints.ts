@@ -1,4 +1,4 @@
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { Changes, ChangesParams, Obstacle, UndoReport } from "../../link/protocol.gen.ts";
 import type { Boundary } from "../access/boundary.ts";
 import type { Policy } from "../access/policy.ts";
@@ -8,7 +8,7 @@ import { hashOf } from "../files/text.ts";
 import { maxDiffBytes, maxListedChanges } from "../limits.ts";
 import type { Editor } from "../types.ts";
 import { Restoration } from "./apply.ts";
-import { classify, describe, type Listed, textOf } from "./describe.ts";
+import { classify, describe, isPlainFolder, type Listed, textOf } from "./describe.ts";
 import { shownPath } from "./disk-path.ts";
 import type { Direction, Journal } from "./journal.ts";
 import { Journals } from "./journals.ts";
@@ -137,14 +137,21 @@ export class Checkpoints {
     return { listed, hash, reports: this.report(request, routes, listed) };
   }
 
-  /** A moved file is restored under both of its names. */
+  /** A moved file is restored under both of its names, and any file with the folders that came or went with it. */
   private wanted(routes: Route[], named: string | undefined): Route[] {
     if (named === undefined) return routes;
     const moves = classify(routes.map((route) => transitionOf(route))).filter(
       ({ path, from }) => from && this.names(named, path, from),
     );
     const ends = new Set(moves.flatMap(({ path, from }) => [path, from]));
-    return routes.filter(({ path }) => ends.has(path) || this.names(named, path));
+    const chosen = new Set(routes.filter(({ path }) => ends.has(path) || this.names(named, path)));
+    const folders = new Set([...chosen].map(({ path }) => dirname(path)));
+    for (const folder of folders) folders.add(dirname(folder));
+    const cameOrWent = (route: Route) => {
+      const { before, after } = transitionOf(route);
+      return before.fingerprint !== after.fingerprint && isPlainFolder({ before, after });
+    };
+    return routes.filter((route) => chosen.has(route) || (folders.has(route.path) && cameOrWent(route)));
   }
 
   /** Whether what the user typed or chose names one of these paths, or a folder above it. */

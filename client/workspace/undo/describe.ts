@@ -93,7 +93,7 @@ export function textOf(
   return showable ? decodeToRead(version.bytes, () => declaredEncoding(path, editor))?.text : undefined;
 }
 
-function isPlainFolder({ before, after }: Transition): boolean {
+export function isPlainFolder({ before, after }: Pick<Transition, "before" | "after">): boolean {
   return [before, after].every((side) =>
     [folderFingerprint, absentFingerprint].includes(side.fingerprint ?? ""),
   );

@@ -346,6 +346,16 @@ describe("undoing commands", () => {
     expect(files.filter(({ undone }) => undone)).toMatchObject([{ path: "to", kind: "moved" }]);
   });
 
+  test("files that are restored one by one take their folders with them", async () => {
+    const ws = allowed({ "old/deep/f": "f" });
+    const before = listing(ws);
+    await ws.run("rm -r old; mkdir new; echo a > new/a; echo b > new/b");
+    for (const path of ["old/deep/f", "new/a", "new/b"])
+      expect(await undo(ws, { path })).toMatchObject({ restored: [path], left: {} });
+    expect(listing(ws)).toBe(before);
+    expect((await ask(ws, "undo")).files).toEqual([]);
+  });
+
   test("a review shows what each turn did, whatever came later", async () => {
     const ws = allowed({ a: "1\n" });
     await ws.edit("a", "1", "2");
