@@ -76,7 +76,7 @@ func (r callRequests) decide(from *connection, decision protocol.Decision) error
 		return protocol.ErrGatewayMayNotDecide
 	}
 	decision.Device = from.device.ID
-	return r.withCall(from, decision.Conversation, decision.Call, func(waiting *call) error {
+	return r.withCall(from, decision.Conversation, decision.Call, func(t *turn, waiting *call) error {
 		if waiting.Approval == nil {
 			return nil
 		}
@@ -84,9 +84,18 @@ func (r callRequests) decide(from *connection, decision protocol.Decision) error
 			return protocol.ErrDecideAtWorkspace
 		}
 		waiting.decision = &decision
+		t.liveChangedLocked()
 		if client := r.connectionOfLocked(waiting.sentTo); client != nil {
 			client.sendLocked(protocol.Decided.Encode(decision))
 		}
+		return nil
+	})
+}
+
+func (r callRequests) withdrawDecision(from *connection, params protocol.CallRef) error {
+	return r.withCall(from, params.Conversation, params.Call, func(t *turn, waiting *call) error {
+		waiting.decision = nil
+		t.liveChangedLocked()
 		return nil
 	})
 }

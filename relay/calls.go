@@ -63,6 +63,7 @@ func (t *turn) RunTool(ctx context.Context, toolCall event.ToolCall) event.Outco
 	}
 	t.server.mu.Lock()
 	if ctx.Err() == nil {
+		running.order.Plan = t.isPlanningLocked(toolCall)
 		t.calls = append(t.calls, running)
 		t.routeCallsLocked()
 	}
@@ -164,6 +165,7 @@ func (r callRequests) handlers() []handler {
 		query(protocol.ReportApproval, r.reportApproval),
 		command(protocol.ReportOutput, r.reportOutput),
 		command(protocol.ReportResult, r.reportResult),
+		command(protocol.WithdrawDecision, r.withdrawDecision).waitsForStop(),
 		command(protocol.Decide, r.decide).waitsForStop().forGateways(),
 	}
 }
@@ -194,7 +196,7 @@ func (r callRequests) reportResult(from *connection, params event.ToolResult) er
 }
 
 // withCall runs work on an unsettled call of a conversation that the device may act on.
-func (r callRequests) withCall(from *connection, conversationID, callID string, workLocked func(*call) error) error {
+func (r callRequests) withCall(from *connection, conversationID, callID string, workLocked func(*turn, *call) error) error {
 	return r.withConversation(from, conversationID, mayAct, func(c *conversation) error {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -203,7 +205,7 @@ func (r callRequests) withCall(from *connection, conversationID, callID string, 
 		}
 		for _, found := range c.turn.calls {
 			if found.ID == callID && !found.isSettled() {
-				return workLocked(found)
+				return workLocked(c.turn, found)
 			}
 		}
 		return nil // It was settled elsewhere, or this is a repeat.

@@ -11,6 +11,8 @@ import (
 	"myai-relay/relay/store"
 )
 
+const maxDeviceNameChars = 64
+
 // deviceRequests serves the requests that invite, list and manage devices.
 type deviceRequests struct{ *Server }
 
@@ -78,7 +80,10 @@ func (s *Server) onlineDevicesLocked() map[string]bool {
 }
 
 func (r deviceRequests) renameDevice(from *connection, params protocol.Rename) error {
-	name := oneLine(params.Name, protocol.MaxNameBytes)
+	name, err := typedName(params.Name, maxDeviceNameChars)
+	if err != nil {
+		return err
+	}
 	switch {
 	case !from.mayManageDevice(params.ID):
 		return protocol.ErrAdminOnly

@@ -35,6 +35,7 @@ func newHandlers(s *Server) map[string]handler {
 		subscriptionRequests{s}.handlers(),
 		messageRequests{s}.handlers(),
 		turnRequests{s}.handlers(),
+		modeRequests{s}.handlers(),
 		callRequests{s}.handlers(),
 		workspaceRequests{s}.handlers(),
 		sharingRequests{s}.handlers(),

@@ -4,11 +4,34 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"myai-relay/relay/protocol"
 )
 
-const maxTitleBytes = 100
+const (
+	maxTitleBytes = 100
+	maxTitleChars = 100
+)
+
+// asTitle makes a title of a text, and shows where it was cut.
+func asTitle(text string) string {
+	title := []rune(oneLine(text, utf8.UTFMax*(maxTitleChars+1)))
+	if len(title) <= maxTitleChars {
+		return string(title)
+	}
+	return strings.TrimSpace(string(title[:maxTitleChars-1])) + "…"
+}
+
+// typedName returns a name that a user typed, on one line. It refuses one that would have to be cut.
+func typedName(text string, maxChars int) (string, error) {
+	name := oneLine(text, utf8.UTFMax*(maxChars+1))
+	if utf8.RuneCountInString(name) > maxChars {
+		return "", protocol.ErrNameTooLong.With(maxChars)
+	}
+	return name, nil
+}
 
 // historyRequests serves the list of conversations.
 type historyRequests struct{ *Server }
@@ -40,7 +63,10 @@ func (r historyRequests) listConversations(from *connection, _ protocol.None) ([
 }
 
 func (r historyRequests) renameConversation(from *connection, params protocol.Rename) error {
-	title := oneLine(params.Name, maxTitleBytes)
+	title, err := typedName(params.Name, maxTitleChars)
+	if err != nil {
+		return err
+	}
 	if title == "" {
 		return protocol.ErrTitleEmpty
 	}

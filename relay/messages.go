@@ -12,7 +12,10 @@ import (
 	"myai-relay/relay/protocol"
 )
 
-const maxMessageIDBytes = 64
+const (
+	maxMessageIDBytes = 64
+	maxThumbnailBytes = 32 << 10
+)
 
 // messageRequests takes users' messages into the log.
 type messageRequests struct{ *Server }
@@ -64,6 +67,11 @@ func (r messageRequests) sendMessage(from *connection, params protocol.SendParam
 		if message.Attachments, err = reader.read(params.Attachments); err != nil {
 			return err
 		}
+		for i, attached := range params.Attachments {
+			if message.Attachments[i].Image != "" && len(attached.Thumbnail) <= maxThumbnailBytes {
+				message.Attachments[i].Thumbnail = attached.Thumbnail
+			}
+		}
 	}
 
 	c.lockSettled()
@@ -72,7 +80,12 @@ func (r messageRequests) sendMessage(from *connection, params protocol.SendParam
 	if err != nil || repeat {
 		return err
 	}
-	next.payloads = append(next.payloads, message)
+	mode, err := c.modeOfMessage(params)
+	if err != nil {
+		return err
+	}
+	message.Plan = mode == event.ModePlan
+	next.payloads = slices.Concat(next.payloads, c.changeMode(from, mode), []event.Payload{message})
 	if err := c.commitAndRun(from, next, r.loop.Run); err != nil {
 		return err
 	}
@@ -82,7 +95,7 @@ func (r messageRequests) sendMessage(from *connection, params protocol.SendParam
 
 // messageOf has only the names of the attachments, until they are read.
 func messageOf(params protocol.SendParams) *event.User {
-	message := &event.User{ID: params.ID, Text: params.Text, Typed: params.Typed, Plan: params.Plan, Debate: params.Debate}
+	message := &event.User{ID: params.ID, Text: params.Text, Typed: params.Typed, Debate: params.Debate}
 	for _, attached := range params.Attachments {
 		message.Attachments = append(message.Attachments, event.Attachment{Name: attached.Name})
 	}
@@ -91,9 +104,9 @@ func messageOf(params protocol.SendParams) *event.User {
 
 // titleOf returns the title that a first message gives its conversation.
 func titleOf(message *event.User) string {
-	title := oneLine(cmp.Or(message.Typed, message.Text), maxTitleBytes)
+	title := asTitle(cmp.Or(message.Typed, message.Text))
 	if title == "" && len(message.Attachments) > 0 {
-		return oneLine(message.Attachments[0].Name, maxTitleBytes)
+		return asTitle(message.Attachments[0].Name)
 	}
 	return title
 }

@@ -33,7 +33,7 @@ func (t *turn) skipQuestionsLocked() {
 }
 
 func (r callRequests) answer(from *connection, params protocol.AnswerParams) error {
-	return r.withCall(from, params.Conversation, params.Call, func(asking *call) error {
+	return r.withCall(from, params.Conversation, params.Call, func(_ *turn, asking *call) error {
 		if asking.order != nil || len(params.Answers) != len(asking.Questions) {
 			return protocol.ErrBadRequest.With("each question needs one answer")
 		}

@@ -54,6 +54,8 @@ func (from *caller) check(allowed permission, c *conversation) error {
 		return nil
 	case !from.maySeeLocked(c.summary):
 		return protocol.ErrNoConversation
+	case from.accessUnknownLocked(c.summary):
+		return protocol.ErrWorkspaceAway
 	case from.device.ID == c.summary.Owner:
 		return protocol.ErrOtherFolder.With(c.summary.WorkspaceName)
 	}
@@ -66,6 +68,19 @@ func (from *caller) earlierPairingLocked(c protocol.Conversation) *problem.Probl
 		return nil
 	}
 	return protocol.ErrEarlierPairing.With(c.Owner, from.device.ID)
+}
+
+// accessUnknownLocked reports whether the one client that could say if this device may act is not connected.
+func (from *caller) accessUnknownLocked(c protocol.Conversation) bool {
+	if c.Owner == "" || c.Owner == from.device.ID || !from.isTrusted() || from.device.Admin || from.earlierPairingLocked(c) != nil {
+		return false
+	}
+	for _, i := range from.server.instances {
+		if i.connection != nil && i.serves(c) {
+			return false
+		}
+	}
+	return true
 }
 
 // serves reports whether a workspace client could run a conversation's tools. A nil one cannot.
@@ -92,7 +107,7 @@ func (from *caller) instanceForLocked(c protocol.Conversation) *instance {
 
 func (i *instance) hasHandedOver(conversation, device string) bool {
 	return slices.Contains(i.offer.SharedWith, device) ||
-		slices.Contains(i.offer.HandOvers, protocol.HandOver{Conversation: conversation, Device: device})
+		slices.ContainsFunc(i.offer.HandOvers, func(h protocol.HandOver) bool { return h.Conversation == conversation && h.Device == device })
 }
 
 // dropDeviceLocked ends all that a revoked device was given, offered or had set going.

@@ -3,6 +3,7 @@ package relay
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"myai-relay/agentloop/event"
@@ -46,6 +47,9 @@ func (conn *connection) tellAccessLocked() {
 		for _, handOver := range i.offer.HandOvers {
 			if handOver.Device == conn.device.ID && !conn.device.Guest {
 				access.Handed = append(access.Handed, handOver.Conversation)
+				if handOver.At > access.LatestAt {
+					access.Latest, access.LatestAt = handOver.Conversation, handOver.At
+				}
 			}
 		}
 	}
@@ -57,6 +61,7 @@ func (from *caller) sharedLocked() []protocol.SharedWorkspace {
 	for _, i := range from.server.instances {
 		if from.isSharedLocked(i) {
 			shared = append(shared, protocol.SharedWorkspace{
+				ID: i.lastingName(), Folder: folderOf(i.offer.Workspace),
 				Instance: i.key.id, Name: i.offer.Workspace.Name, Device: i.deviceName, Online: i.connection != nil,
 			})
 		}
@@ -73,12 +78,33 @@ func (from *caller) isSharedLocked(i *instance) bool {
 
 // sharedInstanceLocked returns the workspace client of that name, if it is shared with this device.
 func (from *caller) sharedInstanceLocked(name string) *instance {
+	var found *instance
 	for _, i := range from.server.instances {
-		if i.key.id == name && from.isSharedLocked(i) {
-			return i
+		if (i.key.id == name || i.lastingName() == name) && from.isSharedLocked(i) && (found == nil || i.connection != nil) {
+			found = i
 		}
 	}
-	return nil
+	return found
+}
+
+// lastingName names the workspace through every run of its client.
+func (i *instance) lastingName() string { return i.key.device + "/" + i.offer.Workspace.ID }
+
+// isAwayLocked reports whether a name is the lasting one of a workspace that has no client connected.
+func (s *Server) isAwayLocked(name string) bool {
+	for _, i := range s.instances {
+		if i.lastingName() == name && i.connection != nil {
+			return false
+		}
+	}
+	return strings.Contains(name, "/")
+}
+
+func folderOf(workspace event.Workspace) string {
+	if len(workspace.Folders) == 0 {
+		return ""
+	}
+	return workspace.Folders[0]
 }
 
 // workspaceNamed returns a workspace in which the connection may start conversations, and its device.
@@ -88,6 +114,9 @@ func (from *caller) workspaceNamed(name string) (workspace event.Workspace, owne
 	named := from.instance
 	if name != protocol.OwnInstance {
 		named = from.sharedInstanceLocked(name)
+	}
+	if named == nil && from.isTrusted() && from.server.isAwayLocked(name) {
+		return workspace, "", protocol.ErrWorkspaceAway
 	}
 	if named == nil {
 		return workspace, "", protocol.ErrNotShared

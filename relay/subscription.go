@@ -42,8 +42,10 @@ type subscription struct {
 	connection   *connection
 	conversation *conversation
 	events       int
-	liveVersion  int
-	cursors      []cursor
+	// head goes with the first update of a subscription that skips events.
+	head        []json.RawMessage
+	liveVersion int
+	cursors     []cursor
 	// awaitsPing is set from when another client takes the lease until this one pings.
 	awaitsPing bool
 }
@@ -68,6 +70,7 @@ type subscriptionRequests struct{ *Server }
 func (r subscriptionRequests) handlers() []handler {
 	return []handler{
 		command(protocol.Subscribe, r.subscribe).forGateways(),
+		query(protocol.ReadEarlier, r.readEarlier).forGateways(),
 		command(protocol.Unsubscribe, r.unsubscribe).forGateways(),
 	}
 }
@@ -85,6 +88,9 @@ func (r subscriptionRequests) subscribe(from *connection, params protocol.Subscr
 	}
 	from.unsubscribeLocked(c.id)
 	subscription := &subscription{connection: from, conversation: c, events: int(params.After)}
+	if params.After == 0 && params.Turns > 0 {
+		subscription.events, subscription.head = c.tailLocked(len(c.events), params.Turns)
+	}
 	from.subscriptions[c.id], c.subscribers[subscription] = subscription, struct{}{}
 	from.wake()
 	if from.instance.serves(c.summary) {
@@ -168,6 +174,7 @@ func (s *subscription) advanceLocked() dueMessages {
 		size += len(c.encoded[s.events])
 	}
 	update := &protocol.Update{Conversation: c.id, After: int64(first), Events: append([]json.RawMessage{}, c.encoded[first:s.events]...)}
+	update.Head, s.head = s.head, nil
 	if s.events < len(c.encoded) {
 		s.connection.wake()
 	} else {
@@ -180,6 +187,7 @@ func (s *subscription) liveLocked() *protocol.Live {
 	c := s.conversation
 	live := &protocol.Live{
 		Phase:           event.PhaseIdle,
+		Mode:            event.CurrentMode(c.events),
 		Detail:          c.failure,
 		Streams:         []protocol.Stream{},
 		Calls:           []protocol.LiveCall{},
@@ -187,6 +195,7 @@ func (s *subscription) liveLocked() *protocol.Live {
 		WorkspaceOnline: s.connection.workspaceOnlineLocked(c),
 	}
 	if !live.MayAct {
+		live.AccessUnknown = s.connection.accessUnknownLocked(c.summary)
 		live.Refusal = s.connection.earlierPairingLocked(c.summary)
 	}
 	known := s.cursors
@@ -198,6 +207,9 @@ func (s *subscription) liveLocked() *protocol.Live {
 	for _, call := range c.turn.calls {
 		shown := call.LiveCall
 		shown.Queued = call.order != nil && call.sentTo == instanceKey{}
+		if call.decision != nil {
+			shown.Answered = call.decision.Hash
+		}
 		live.Calls = append(live.Calls, shown)
 	}
 	for _, stream := range c.turn.streams {

@@ -38,11 +38,14 @@ func (c *conversation) eventsAfter(seq int64) []event.Event {
 	return c.events[min(max(seq, 0), int64(len(c.events))):]
 }
 
+// movesOn is false for a change of mode, which may have waited for the link beside the request.
+func movesOn(ev event.Event) bool { return !event.Is[*event.ModeChange](ev) }
+
 // whenIdle runs work unless the log has moved on, which makes the request harmless to repeat.
 func (r turnRequests) whenIdle(from *connection, params protocol.TurnParams, work func(*conversation) error) error {
 	return r.withConversation(from, params.Conversation, mayAct, func(c *conversation) error {
 		switch {
-		case params.After != int64(len(c.events)):
+		case params.After > int64(len(c.events)), slices.ContainsFunc(c.eventsAfter(params.After), movesOn):
 			return nil
 		case c.turn != nil:
 			return protocol.ErrBusy

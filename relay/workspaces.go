@@ -69,12 +69,14 @@ func (r workspaceRequests) offer(from *connection, params protocol.OfferParams) 
 		stale.instance = nil
 		stale.cancel() // The client has given that connection up.
 	}
-	shared := offered.sharesAnything() || len(params.HandOvers)+len(params.SharedWith) > 0
+	// A client that arrives with no hand-over is news too: messages may wait for its word.
+	shared := returning || offered.sharesAnything() || len(params.HandOvers)+len(params.SharedWith) > 0
 	offered.offer, offered.connection = params, from
 	r.instances[key], from.instance = offered, offered
 
 	if returning {
-		for _, sent := range r.callsOfLocked(key) {
+		for t, sent := range r.callsOfLocked(key) {
+			t.tellModeLocked()
 			from.repeatCallLocked(sent)
 		}
 		from.sendLocked(protocol.Working.Encode(protocol.WorkingState{Working: offered.working}))
@@ -165,6 +167,7 @@ func (s *Server) instanceChangedLocked(i *instance, shared bool) {
 }
 
 func (c *conversation) leaseChangedLocked() {
+	c.tellModeLocked()
 	c.liveChangedLocked()
 	if c.turn != nil {
 		c.turn.routeCallsLocked()

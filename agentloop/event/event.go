@@ -29,7 +29,7 @@ type Payload interface{ EventType() string }
 // Payloads holds a zero value of each kind of event.
 var Payloads = []Payload{
 	&Start{}, &User{}, &Assistant{}, &ToolResult{}, &TurnEnd{},
-	&ModelChange{}, &Rewind{}, &Compaction{}, &Retrieval{}, &Undo{}, &Notice{},
+	&ModelChange{}, &ModeChange{}, &Rewind{}, &Compaction{}, &Retrieval{}, &Undo{}, &Notice{},
 	&Subagent{}, &Debating{}, &Argument{}, &ToolsChange{},
 }
 
@@ -82,7 +82,7 @@ type User struct {
 	Device      string       `json:"device"`
 	Text        string       `json:"text"`
 	Attachments []Attachment `json:"attachments,omitempty"`
-	// Plan asks for a plan: the workspace refuses changes until a message without it.
+	// Plan says that the message came in plan mode, and so asks for a plan.
 	Plan bool `json:"plan,omitempty"`
 	// Typed is the slash command that Text is the expansion of. Screens show it instead.
 	Typed string `json:"typed,omitempty"`
@@ -98,6 +98,8 @@ type Attachment struct {
 	Text     string `json:"text,omitempty"`
 	// Image is the SHA-256, in hex, of an uploaded picture.
 	Image string `json:"image,omitempty"`
+	// Thumbnail is a small copy of the picture for screens, in base64, if the sender made one.
+	Thumbnail string `json:"thumbnail,omitempty"`
 	// Indexed marks a text too large for the window. It is searched instead of quoted.
 	Indexed bool `json:"indexed,omitempty"`
 }

@@ -39,6 +39,8 @@ export interface ChatOptions {
   blobs?: BlobStore;
   /** Lets recent conversations show at once, and without the host. */
   copies?: BlobStore;
+  /** Opens a conversation with only so many of its last turns, and fetches earlier ones as the user scrolls. */
+  turnsAtOnce?: number;
   platform: Platform;
   local?: Local;
   /** Hears each event of the open conversation that comes after it has loaded. */
@@ -183,7 +185,7 @@ export class Chat {
 
   dispose(): void {
     for (const unsubscribe of [...this.linkSubscriptions, ...this.localSubscriptions]) unsubscribe();
-    this.context.open.feed.close();
+    this.context.open.close();
     for (const feature of this.allFeatures) feature.close?.();
   }
 
@@ -193,7 +195,12 @@ export class Chat {
 
   private perform(action: Action): unknown {
     if (!Object.hasOwn(this.handlers, action.type)) return undefined;
-    return (this.handlers[action.type] as (action: Action) => unknown)(action);
+    const handle = () => (this.handlers[action.type] as (action: Action) => unknown)(action);
+    const { open } = this.context;
+    const needsMore =
+      open.hasEarlier &&
+      this.allFeatures.some(({ actions, needsWholeLog }) => needsWholeLog && action.type in actions);
+    return needsMore ? open.loadAll().then(handle) : handle();
   }
 
   private async attempt(job: () => unknown): Promise<void> {
@@ -210,6 +217,7 @@ export class Chat {
       workspace.approvals.pending,
       workspace.terminals.running,
       workspace.project.state,
+      workspace.modes,
       server.sharing,
       codebase?.state,
     ];
@@ -220,7 +228,7 @@ export class Chat {
   }
 
   private follow(id: string | undefined): OpenConversation {
-    const { link, language, onEvent } = this.options;
+    const { link, language, onEvent, turnsAtOnce } = this.options;
     const words = wordsFor(language);
     const open: OpenConversation = new OpenConversation(
       id ?? randomId(),
@@ -235,7 +243,6 @@ export class Chat {
             this.features.turn.noteEvent(event);
             onEvent?.(event);
           }
-          this.features.modes.followLastMessage();
           this.refresh();
           this.features.copies.update();
         },
@@ -245,6 +252,7 @@ export class Chat {
           else this.switchTo(undefined, open.id);
         },
       },
+      turnsAtOnce,
     );
     return open;
   }
@@ -253,10 +261,10 @@ export class Chat {
     const { context, store, drafts } = this;
     const left = context.open.id;
     const draft = drafts.of(left);
-    context.open.feed.close();
+    context.open.close();
     context.storage.update("conversation", id);
     store.publish({ type: "items", items: [] });
-    store.set({ plan: false, phone: null });
+    store.set({ phone: null });
     context.open = this.follow(id);
     if (replaced && !isBlank(draft)) void this.updateDraft({ ...draft, replaces: undefined });
     for (const feature of this.allFeatures) feature.opened?.(replaced);

@@ -19,10 +19,7 @@ test("a command takes the rest of the text as its argument", () => {
   expect(expand("/redo a.txt --turn 2")).toEqual([
     { type: "redo", number: 2, path: "a.txt", overwrite: false },
   ]);
-  expect(expand("/plan split it\nin two")).toEqual([
-    { type: "setPlan", plan: true },
-    { type: "send", text: "split it\nin two" },
-  ]);
+  expect(expand("/plan split it\nin two")).toEqual([{ type: "plan", text: "split it\nin two" }]);
 });
 
 test("an unknown command is left to the project, and one that needs a workspace is named", () => {

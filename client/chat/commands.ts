@@ -18,13 +18,9 @@ const commands: Record<Name, Command> = {
   new: { actions: () => [{ type: "new" }] },
   plan: {
     hint: "task",
-    actions: (text, { plan }) =>
-      text
-        ? [
-            { type: "setPlan", plan: true },
-            { type: "send", text },
-          ]
-        : [{ type: "setPlan", plan: !plan }],
+    actions: (text, { mode }) => [
+      text ? { type: "plan", text } : { type: "setMode", mode: mode === "plan" ? "ask" : "plan" },
+    ],
   },
   approve: { actions: () => [{ type: "approvePlan" }] },
   debate: {

@@ -37,6 +37,8 @@ export type Handlers = { [T in keyof Actions]?: (action: Actions[T]) => unknown 
 /** One job of the chat. Its file adds its actions to `Actions`, and `Chat` lists it. */
 export interface Feature {
   readonly actions: Handlers;
+  /** Its actions count turns from the start, so the earlier ones are fetched first. */
+  readonly needsWholeLog?: boolean;
   /** Its part of the state, asked for at each refresh. */
   describe?(): Partial<ChatState>;
   /** Another conversation is on screen. It takes over what was unsent in `replaced`, which the host no longer has. */

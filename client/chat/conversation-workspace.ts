@@ -15,9 +15,7 @@ export function describeWorkspace(chat: ChatContext): ChatState["workspace"] {
   const { start } = drafts.of(open.id);
   if (start?.shared) {
     const { instance, name } = start.shared;
-    const online = store.state.sharedWorkspaces.some(
-      (shared) => shared.instance === instance && shared.online,
-    );
+    const online = store.state.sharedWorkspaces.some((shared) => shared.id === instance && shared.online);
     return { name, local: false, online };
   }
   const folder = local?.workspace.folders[0]?.split(/[\\/]/).pop();
@@ -26,8 +24,12 @@ export function describeWorkspace(chat: ChatContext): ChatState["workspace"] {
     : { name: folder, local: true, online: true };
 }
 
-/** A workspace that has left the host loses its rights there, and has them again when it connects. */
+/** While the workspace is away, nobody can say no. A workspace that has left the host loses its rights there, and has them again when it connects. */
 export function mayAct({ open, link, local }: ChatContext): boolean {
   const isHere = local !== undefined && open.transcript.workspace?.id === local.workspace.id;
-  return (open.feed.live?.mayAct ?? true) || (isHere && link.state.kind !== "connected");
+  return (
+    (open.feed.live?.mayAct ?? true) ||
+    open.feed.live?.accessUnknown === true ||
+    (isHere && link.state.kind !== "connected")
+  );
 }

@@ -16,6 +16,7 @@ export interface Draft {
 
 export interface Start {
   model?: string;
+  plan?: boolean;
   /** A workspace that is shared with this device. Without it, the conversation works in the local one, if any. */
   shared?: { instance: string; name: string };
 }

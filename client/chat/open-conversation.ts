@@ -12,17 +12,22 @@ export interface ConversationListener {
   missing(): void;
 }
 
+const turnsPerRead = 500;
+
 /** The open conversation, which may have no message yet. */
 export class OpenConversation {
-  readonly transcript: Transcript;
+  transcript: Transcript;
   readonly feed: Feed;
   /** A message was sent here in this run, though the host may not have it yet. */
   addressed = false;
   /** The last event that the listener was told of. */
   private told = 0;
+  /** Changes to the items are gathered, to be shown in one go. */
+  private gathering: boolean;
+  private closed = false;
   private readonly awaiting: (() => void)[] = [];
 
-  /** While `loading`, the log of an old conversation is gathered, to be shown in one go. */
+  /** `loading` is true for an old conversation. With `turns`, only so many are fetched at a time, from its end. */
   constructor(
     readonly id: string,
     public loading: boolean,
@@ -30,21 +35,46 @@ export class OpenConversation {
     private readonly store: Store,
     private readonly words: Words,
     private readonly listener: ConversationListener,
+    private readonly turns?: number,
   ) {
-    this.transcript = new Transcript(
-      store,
-      (update) => (this.loading ? store.apply(update) : store.publish(update)),
-      words,
+    this.gathering = loading;
+    this.transcript = this.newTranscript();
+    this.feed = new Feed(
+      link,
+      id,
+      {
+        update: (events, live) => this.receive(events, live),
+        delta: (stream, text) => this.transcript.addDelta(stream, text),
+        deleted: listener.missing,
+      },
+      turns,
     );
-    this.feed = new Feed(link, id, {
-      update: (events, live) => this.receive(events, live),
-      delta: (stream, text) => this.transcript.addDelta(stream, text),
-      deleted: listener.missing,
-    });
   }
 
   get begun(): boolean {
     return this.loading || this.feed.last > 0;
+  }
+
+  get hasEarlier(): boolean {
+    return this.feed.skipped > 0;
+  }
+
+  async loadEarlier(): Promise<void> {
+    if (!this.turns || !this.hasEarlier || this.loading) return;
+    await this.feed.readEarlier(this.turns);
+    this.rebuild();
+  }
+
+  async loadAll(): Promise<void> {
+    if (!this.hasEarlier) return;
+    while (this.hasEarlier) await this.feed.readEarlier(turnsPerRead);
+    this.rebuild();
+    if (this.closed) throw new Error(this.words.notLoaded);
+  }
+
+  close(): void {
+    this.closed = true;
+    this.feed.close();
   }
 
   /** Shows a copy of the conversation's end, unless its log has begun to arrive. */
@@ -72,18 +102,47 @@ export class OpenConversation {
     await shown;
   }
 
+  private newTranscript(): Transcript {
+    const { store } = this;
+    return new Transcript(
+      store,
+      (update) => (this.gathering ? store.apply(update) : store.publish(update)),
+      this.words,
+    );
+  }
+
+  private rebuild(): void {
+    const { store, feed } = this;
+    if (this.closed) return;
+    this.gathering = true;
+    store.apply({ type: "items", items: [] });
+    this.transcript = this.newTranscript();
+    this.transcript.addHead(feed.head);
+    for (const event of feed.events) this.transcript.add(event);
+    if (feed.live) this.transcript.setLive(feed.live);
+    this.showGathered();
+    this.listener.changed([]);
+  }
+
+  private showGathered(): void {
+    this.gathering = false;
+    this.store.publish({ type: "items", items: [...this.store.items] });
+  }
+
   private receive(events: LogEvent[], live: Live | undefined): void {
-    if (this.loading && events.length === this.feed.events.length)
-      this.store.apply({ type: "items", items: [] }); // The copy goes.
+    if (events.length === this.feed.events.length) {
+      if (this.loading) this.store.apply({ type: "items", items: [] }); // The device's own copy goes.
+      this.transcript.addHead(this.feed.head);
+    }
     for (const event of events) this.transcript.add(event);
     if (!live) return;
     this.transcript.setLive(live);
     const wasLoading = this.loading;
-    const fresh = wasLoading ? [] : this.feed.events.slice(this.told);
+    const fresh = wasLoading ? [] : this.feed.events.slice(Math.max(0, this.told - this.feed.skipped));
     this.told = this.feed.last;
     if (wasLoading) {
       this.loading = false;
-      this.store.publish({ type: "items", items: [...this.store.items] });
+      this.showGathered();
     }
     if (wasLoading && !this.begun) this.listener.missing();
     else this.listener.changed(fresh);

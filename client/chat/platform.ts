@@ -1,7 +1,7 @@
 import type { OutgoingFile } from "../link/outbox.ts";
-import type { Attached, Changes, ChangesParams, HandOver } from "../link/protocol.gen.ts";
+import type { Attached, Changes, ChangesParams, HandOver, Mode } from "../link/protocol.gen.ts";
 import type { ProjectFiles } from "../workspace/claude/types.ts";
-import type { ApprovalAnswer, BackgroundCommand, Mode, PendingApproval } from "../workspace/types.ts";
+import type { ApprovalAnswer, BackgroundCommand, PendingApproval } from "../workspace/types.ts";
 import type { ChangesOptions, FileTexts } from "../workspace/undo/types.ts";
 import type { CodebaseView, MentionEntry } from "./port.ts";
 
@@ -66,7 +66,7 @@ export interface Local {
     terminals: { running: Watched<BackgroundCommand[]>; stop(id: string): Promise<void> };
     project: ProjectFiles;
     changedTexts(request: Pick<ChangesParams, "conversation" | "turns" | "path">): FileTexts[];
-    modes: { of(conversation: string): Mode; chosen: Watched<ReadonlyMap<string, Mode>> };
+    modes: { of(conversation: string): Mode; subscribe(listener: () => void): () => void };
     setMode(conversation: string, mode: Mode): void;
   };
   server: {

@@ -10,6 +10,7 @@ import type {
   EndReason,
   FileChange,
   Invitation,
+  Mode,
   ModelInfo,
   Phase,
   Question,
@@ -78,6 +79,8 @@ export interface ChatState {
   conversation: string;
   /** True until the open conversation's log has arrived. */
   loading: boolean;
+  /** The conversation has messages before the first item, which `loadEarlier` fetches. */
+  hasEarlier: boolean;
   phase: Phase;
   /** The cause of a retry or, when idle, why the last turn could not be saved. */
   phaseDetail: string;
@@ -87,6 +90,8 @@ export interface ChatState {
   turnRequest: TurnRequest | null;
   /** False in another device's workspace conversation that was not handed over. */
   mayAct: boolean;
+  /** Why not, if the host knows better than that. */
+  refusal: string;
   /** The workspace of the open conversation. A plain chat has none. */
   workspace: { name: string; local: boolean; online: boolean } | null;
   sharedWorkspaces: SharedWorkspace[];
@@ -94,7 +99,7 @@ export interface ChatState {
   models: ModelInfo[];
   /** The window's use in tokens, by the model server's own counts. */
   window: { used: number; size: number } | null;
-  plan: boolean;
+  mode: Mode;
   /** The next message is a question to argue for and against. */
   debate: boolean;
   /** The next message replaces an earlier one. */
@@ -160,17 +165,19 @@ export interface Chip {
   name: string;
   /** `auto` follows the editor's active file. */
   kind: "text" | "file" | "auto";
+  thumbnail?: string;
 }
 
 export interface WaitingMessage {
   id: string;
   text: string;
-  attachments: string[];
+  attachments: AttachmentView[];
   debate?: boolean;
   /** From 0 to 1, while its files are on their way. */
   uploaded?: number;
   /** Why the host refused it. */
   error?: string;
+  awaitsWorkspace?: boolean;
   /** It would not outlast a restart. */
   unsaved?: boolean;
 }
@@ -190,6 +197,8 @@ export interface ApprovalView {
   rules?: string[];
   /** An answer is on its way to the workspace. */
   answered?: boolean;
+  /** The answer waits for the link or for the workspace, and can be taken back. */
+  withdrawable?: boolean;
 }
 
 export interface CodebaseView {
@@ -219,12 +228,19 @@ export interface PhoneView {
 
 export type Item = UserItem | AnswerItem | ToolItem | DebateItem | SourcesItem | EndItem | MarkItem;
 
+export interface AttachmentView {
+  name: string;
+  indexed?: boolean;
+  /** A small picture, in base64. */
+  thumbnail?: string;
+}
+
 export interface UserItem {
   kind: "user";
   key: string;
   seq: number;
   text: string;
-  attachments: { name: string; indexed?: boolean }[];
+  attachments: AttachmentView[];
   plan: boolean;
 }
 

@@ -1,5 +1,5 @@
 import { describeProblem } from "../link/problems.ts";
-import type { Live, LogEvent, Source, Stream, User, Workspace } from "../link/protocol.gen.ts";
+import type { Live, LogEvent, Source, Stream, Workspace } from "../link/protocol.gen.ts";
 import { type ChangeList, changedFile, mergeChanges } from "./changes.ts";
 import { Debates } from "./debates.ts";
 import type { AnswerItem, ChatState, ChatUpdate, Item } from "./port.ts";
@@ -16,14 +16,16 @@ export class Transcript {
   window: ChatState["window"] = null;
   workspace?: Workspace;
   hasPictures = false;
-  /** The newest message from a person. */
-  lastMessage?: User;
+  /** The event that ended a plan, until another message comes. */
+  standingPlan?: number;
   readonly turns = new Turns();
 
   /** The event from which each item came. */
   private readonly seqs = new Map<string, number>();
   private readonly messageIds = new Set<string>();
   private steps = 0;
+  /** The turn is to end in a plan. */
+  private planning = false;
   private changes: ChangeList = { files: [] };
   private sources: Source[] = [];
   private streams = new Map<number, Stream>();
@@ -43,6 +45,14 @@ export class Transcript {
 
   hasMessage(id: string): boolean {
     return this.messageIds.has(id);
+  }
+
+  /** Takes in events that are not to be shown. */
+  addHead(events: LogEvent[]): void {
+    for (const event of events) {
+      if (event.type === "model_change") this.model = event.model;
+      else this.add(event);
+    }
   }
 
   add(event: LogEvent): void {
@@ -69,6 +79,9 @@ export class Transcript {
         // The first one may only say which model the host chose by default.
         if (this.model) this.put({ kind: "model", key, model: event.model }, event.seq);
         this.model = event.model;
+        break;
+      case "mode_change":
+        this.planning = event.mode === "plan";
         break;
       case "rewind":
         this.rewind(event.from);
@@ -183,10 +196,15 @@ export class Transcript {
     const { id, seq, typed, debate } = event;
     const text = typed ?? event.text;
     const plan = event.plan === true && !debate;
-    this.lastMessage = event;
+    this.planning = plan;
+    this.standingPlan = undefined;
     this.messageIds.add(id);
     this.hasPictures ||= event.attachments?.some(({ image }) => image) === true;
-    const attachments = (event.attachments ?? []).map(({ name, indexed }) => ({ name, indexed }));
+    const attachments = (event.attachments ?? []).map(({ name, indexed, thumbnail }) => ({
+      name,
+      indexed,
+      thumbnail,
+    }));
     this.put({ kind: "user", key: `event:${seq}`, seq, text, attachments, plan }, seq);
     this.debateSteered = this.debates.underWay;
     if (debate) this.put(this.debates.begin(seq, text), seq);
@@ -255,7 +273,8 @@ export class Transcript {
     const error = describeLogged(event, this.words.language);
     if (this.sources.length > 0)
       this.put({ kind: "sources", key: `sources:${seq}`, sources: this.sources }, seq);
-    const plan = this.lastMessage?.plan ?? false;
+    const plan = this.planning;
+    this.standingPlan = plan && reason === "answered" ? seq : undefined;
     const turn = this.turns.current?.seq ?? 0;
     // A debate's card says how it ended.
     if (!this.debates.underWay || (this.debateSteered && reason !== "answered"))
@@ -288,6 +307,7 @@ export class Transcript {
     }
     this.remove(withdrawn);
     this.debates.rewind(from);
+    this.standingPlan = undefined;
   }
 
   private put(item: Item, seq: number, before?: string): void {

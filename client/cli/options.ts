@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
+import type { Mode } from "../link/protocol.gen.ts";
 import { splitRules } from "../workspace/access/rules.ts";
 import { defaultStateDir } from "../workspace/access/state-folders.ts";
-import type { Mode } from "../workspace/types.ts";
 
 export const usage = `Usage: myai-agent [options] PROMPT
 

@@ -52,7 +52,6 @@ export class Run {
       stateDir,
       rules: { allow: options.check ? [...options.allow, `run_command(${options.check})`] : options.allow },
       check: () => options.check,
-      mode: options.mode,
       hostTools: this.interactive ? ["ask_user"] : [],
       unattended: !this.interactive,
     });
@@ -107,7 +106,10 @@ export class Run {
     }
     if (!continues) await this.take(chat.state.conversation);
     if (parseCommand(prompt)?.name !== "trust") await this.reportProject();
-    if (this.options.mode === "plan") await chat.dispatch({ type: "setPlan", plan: true });
+    // A plan waits for its approval, but a run is in auto mode only if it says so.
+    const mode = this.options.mode ?? (chat.state.mode === "plan" ? "plan" : "ask");
+    if (mode !== chat.state.mode && parseCommand(prompt)?.name !== "stop")
+      await chat.dispatch({ type: "setMode", mode });
     // How a turn ended that had to be stopped first is not this run's result.
     if (await prepareChanges(chat, parseCommand(prompt)?.name, resume !== undefined)) this.ending = undefined;
     await chat.dispatch({ type: "send", text: prompt });

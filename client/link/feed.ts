@@ -16,7 +16,11 @@ export interface FeedListener {
 
 /** Follows one conversation across reconnects: every event once, in order. */
 export class Feed {
-  readonly events: LogEvent[] = [];
+  events: LogEvent[] = [];
+  /** How many events come before `events`. */
+  skipped = 0;
+  /** What still holds of those: the start, and the last change of model. */
+  head: LogEvent[] = [];
   /** Absent until the feed has first caught up. */
   live?: Live;
 
@@ -25,10 +29,12 @@ export class Feed {
   private releaseAlert?: Unsubscribe;
   private readonly subscriptions: Unsubscribe[];
 
+  /** With `turns`, the feed begins so many turns before the end. */
   constructor(
     private readonly link: Link,
     readonly conversation: string,
     private readonly listener: FeedListener,
+    private readonly turns?: number,
   ) {
     this.subscriptions = [
       link.onState(() => this.subscribe()),
@@ -41,7 +47,21 @@ export class Feed {
 
   /** The number of the last event, or 0. */
   get last(): number {
-    return this.events.length;
+    return this.skipped + this.events.length;
+  }
+
+  /** Puts so many of the skipped turns ahead of `events`. The listener is not told. */
+  async readEarlier(turns: number): Promise<void> {
+    const through = this.skipped;
+    const earlier = await this.link.request("events.earlier", {
+      conversation: this.conversation,
+      through,
+      turns,
+    });
+    if (through !== this.skipped) return;
+    this.events = [...earlier.events, ...this.events];
+    this.skipped = earlier.after;
+    this.head = earlier.head ?? [];
   }
 
   close(): void {
@@ -53,12 +73,18 @@ export class Feed {
   private subscribe(): void {
     if (this.link.state.kind !== "connected") return;
     this.streams = new Map();
-    this.link.request("subscribe", { conversation: this.conversation, after: this.last }).catch((error) => {
-      if (hasCode(error, "no_conversation")) this.listener.deleted();
-    });
+    this.link
+      .request("subscribe", { conversation: this.conversation, after: this.last, turns: this.turns })
+      .catch((error) => {
+        if (hasCode(error, "no_conversation")) this.listener.deleted();
+      });
   }
 
   private receive(update: Update): void {
+    if (update.head && this.turns && this.last === 0) {
+      this.skipped = update.after;
+      this.head = update.head;
+    }
     // Updates for an earlier feed of this conversation may still have been on their way.
     if (update.after > this.last) return;
     const events = update.events.slice(this.last - update.after);

@@ -1,6 +1,6 @@
 import { utf8ToBytes } from "@noble/hashes/utils.js";
 import type { Slot } from "./credentials.ts";
-import { Emitter } from "./emitter.ts";
+import { Emitter, type Unsubscribe } from "./emitter.ts";
 import type { Link } from "./link.ts";
 import { linkProblem, type Problem, type ProblemError } from "./problems.ts";
 import { maxMessageBytes, type SendParams } from "./protocol.gen.ts";
@@ -9,6 +9,7 @@ import { hashForUpload, upload } from "./upload.ts";
 export interface OutgoingFile {
   name: string;
   bytes: Uint8Array;
+  thumbnail?: string;
 }
 
 /** Keeps what is too large for a slot. Its values may hold maps and bytes. */
@@ -26,6 +27,8 @@ export interface Outgoing {
   uploaded?: number;
   /** Why the host refused it. It stays until it is retried or discarded, so its text is never lost. */
   problem?: Problem;
+  /** The host cannot take it until its workspace is back. Later messages of its conversation wait behind it. */
+  awaitsWorkspace?: boolean;
   /** Storage did not take all of it, so it would not outlast a restart. */
   unsaved?: boolean;
 }
@@ -48,6 +51,9 @@ export class Outbox {
   private saving: Promise<unknown> = Promise.resolve();
   private sending?: { id: string; abort: AbortController };
   private closed = false;
+  /** How often the host has said that a workspace came, or changed what it shares. */
+  private accessChanges = 0;
+  private readonly stopListening: Unsubscribe;
 
   readonly onChange = this.changes.on;
   /** The host has stored this message, which is about to leave `entries`. */
@@ -58,24 +64,29 @@ export class Outbox {
     private readonly link: Link,
     private readonly slot?: Slot,
     private readonly blobs?: BlobStore,
-  ) {}
+  ) {
+    this.stopListening = link.on("access", () => {
+      this.accessChanges++;
+      if (this.entries.some(({ awaitsWorkspace }) => awaitsWorkspace)) this.tryAgain(this.entries);
+    });
+  }
 
   /** Takes up the messages that an earlier run left waiting. Call it before `add`. */
   async restore(): Promise<void> {
     const entries = await this.stored();
     for (const { message } of entries) this.saved.add(message.id);
-    this.show(entries);
-    void this.flush();
+    this.tryAgain(entries);
   }
 
   /** Resolves once the message is queued, to leave after `ready`. Throws at once if it is over a limit. */
   async add(message: SendParams, outgoing: OutgoingFile[] = [], ready?: Promise<unknown>): Promise<void> {
     checkSize(message);
+    if (this.entries.some((entry) => entry.message.id === message.id)) return;
     const attachments = [...(message.attachments ?? [])];
     const files: Files = new Map();
-    for (const { name, bytes } of outgoing) {
+    for (const { name, bytes, thumbnail } of outgoing) {
       const hash = await hashForUpload(this.link, name, bytes);
-      attachments.push({ name, upload: hash });
+      attachments.push({ name, upload: hash, thumbnail });
       files.set(hash, bytes);
     }
     this.held.set(message.id, { files, ready });
@@ -116,7 +127,13 @@ export class Outbox {
 
   close(): void {
     this.closed = true;
+    this.stopListening();
     this.sending?.abort.abort();
+  }
+
+  private tryAgain(entries: readonly Outgoing[]): void {
+    this.show(entries.map((entry) => ({ ...entry, awaitsWorkspace: undefined })));
+    void this.flush();
   }
 
   private edited(id: string, change: Partial<Outgoing>): Outgoing[] {
@@ -156,16 +173,26 @@ export class Outbox {
   }
 
   private async flush(): Promise<void> {
-    const message = this.entries.find(({ problem }) => !problem)?.message;
+    const blocked = this.entries
+      .filter(({ awaitsWorkspace }) => awaitsWorkspace)
+      .map(({ message }) => message.conversation);
+    const message = this.entries.find(
+      ({ message, problem }) => !problem && !blocked.includes(message.conversation),
+    )?.message;
     if (!message || this.sending || this.closed) return;
     const abort = new AbortController();
     this.sending = { id: message.id, abort };
+    const { accessChanges } = this;
     const problem = await this.transmit(message, abort.signal);
     this.sending = undefined;
     if (this.closed) return;
     const entry = this.entries.find((other) => other.message.id === message.id);
     if (entry && !problem && !abort.signal.aborted) this.storings.emit(entry);
-    await (problem ? this.commit(this.edited(message.id, { problem })) : this.discard(message.id));
+    if (!problem) return this.discard(message.id);
+    const away = problem.code === "workspace_away";
+    await this.commit(
+      this.edited(message.id, away ? { awaitsWorkspace: accessChanges === this.accessChanges } : { problem }),
+    );
   }
 
   private async transmit(message: SendParams, signal: AbortSignal): Promise<Problem | undefined> {

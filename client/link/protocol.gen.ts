@@ -62,6 +62,8 @@ export interface Methods {
   "debate.retry": { params: RetrySideParams; result: None };
   /** Decide answers an approval from a device to which the conversation was handed over. The approval leaves the live state once the workspace accepts the answer. */
   "decide": { params: Decision; result: None };
+  /** WithdrawDecision drops the answer that the host keeps for a workspace which is away. */
+  "decide.withdraw": { params: CallRef; result: None };
   /** ListFormerDevices is for admins. It returns the revoked devices that still own conversations. */
   "devices.former": { params: None; result: Device[] };
   "devices.list": { params: None; result: Device[] };
@@ -70,9 +72,12 @@ export interface Methods {
   "devices.revoke": { params: Ref; result: Device[] };
   /** TransferDevice is for admins. It lets a machine's new key take the place of its old one, which is revoked. */
   "devices.transfer": { params: Transfer; result: Transferred };
+  /** ReadEarlier returns events that a subscription skipped. */
+  "events.earlier": { params: EarlierParams; result: Update };
   /** Hello is the first request of every connection. */
   "hello": { params: HelloParams; result: Welcome };
   "invite": { params: InviteParams; result: Invitation };
+  "mode.set": { params: ConversationMode; result: None };
   "model.set": { params: SetModelParams; result: None };
   "models.list": { params: None; result: ModelList };
   /** UnloadModel is for admins. The ID is the model's name. */
@@ -130,6 +135,7 @@ export interface Pushes {
   "conversation.deleted": Ref;
   /** HandOversVoid tells a workspace client that a device was revoked. */
   "handovers.void": Ref;
+  "mode": ConversationMode;
   /** Paired announces a new device to the others. */
   "paired": Pairing;
   /** Preparing says that another device is about to start a conversation in the workspace. */
@@ -163,6 +169,7 @@ export const hostProblemsInFrench = {
   attachment_too_long: "{name} dépasse la limite de {limit} Mio de texte : joignez-en une partie.",
   attachment_unpacked: "{name} dépasse la limite de {limit} Mio une fois décompressé : joignez-en une partie.",
   attachment_zero_bytes: "{name} contient des octets nuls, comme un fichier binaire : retirez-les, ou joignez du texte, un PDF, un DOCX ou une image.",
+  auto_elsewhere: "Le mode auto ne s’active que depuis l’espace de travail : choisissez-le là-bas.",
   bad_request: "L’hôte a refusé une demande mal formée ({detail}) : mettez à jour ce client et l’hôte.",
   busy: "Un tour est en cours dans cette conversation : attendez sa fin ou arrêtez-le, puis réessayez.",
   database_damaged: "La base de données de l’hôte est endommagée ({detail}) : arrêtez l’hôte, et remettez une sauvegarde de relay.db.",
@@ -192,6 +199,7 @@ export const hostProblemsInFrench = {
   model_without_tools: "Le modèle {model} ne gère pas les outils de lui-même : renvoyez le message pour les décrire dans l’invite.",
   model_without_vision: "Le modèle {model} ne voit pas les images : choisissez-en un qui les voit, ou envoyez le message sans l’image.",
   name_empty: "Un appareil doit avoir un nom : saisissez-en un.",
+  name_too_long: "Le nom dépasse la limite de {limit} caractères : raccourcissez-le.",
   no_argument: "Le modèle n’a donné aucun argument : réessayez, ou choisissez un autre modèle.",
   no_chat_model: "Le serveur à {address} n’a aucun modèle local capable de converser : lancez `myai-relay doctor` sur l’hôte pour en choisir un.",
   no_conversation: "Cette conversation n’existe plus sur l’hôte : commencez-en une autre.",
@@ -206,6 +214,7 @@ export const hostProblemsInFrench = {
   ollama_unreachable: "Ollama est injoignable à {address} : lancez-le sur l’hôte avec `ollama serve`, ou donnez son adresse avec --ollama.",
   other_folder: "Cette conversation travaille dans le dossier « {folder} » : ouvrez-le pour la poursuivre, ou commencez-en une autre.",
   picture_lost: "Une image jointe est illisible ({detail}) : envoyez /compact pour continuer sans elle.",
+  plan_outdated: "La conversation a avancé depuis ce plan : lisez la suite, puis approuvez de nouveau.",
   prompt_cut: "Le serveur du modèle a tronqué la demande, et la réponse peut ignorer le début de la conversation : mettez le serveur à jour, ou réduisez la fenêtre dans la configuration de l’hôte.",
   prompt_overflow: "La demande dépasse la fenêtre du modèle : envoyez /compact, ou commencez une autre conversation.",
   restricted: "Un invité ou une passerelle ne peut pas le faire : utilisez un appareil du propriétaire.",
@@ -230,6 +239,7 @@ export const hostProblemsInFrench = {
   unknown_method: "L’hôte ne connaît pas la demande « {method} » : mettez-y à jour myai-relay.",
   window_filling: "La fenêtre de contexte est presque pleine. Le début sera bientôt résumé ; /compact le fait tout de suite.",
   window_too_small: "La fenêtre de {model}, de {window} jetons, est trop petite pour les instructions et les outils : choisissez un autre modèle, ou agrandissez-la sur l’hôte.",
+  workspace_away: "L’espace de travail n’est pas connecté à l’hôte : réessayez quand il sera ouvert et en ligne.",
   workspace_silent: "Cet espace de travail ne répond pas : réessayez quand il sera en ligne.",
 };
 
@@ -268,6 +278,7 @@ export type LogEvent = { seq: number; at: number; withheld?: boolean } & (
   | ({ type: "tool_result" } & ToolResult)
   | ({ type: "turn_end" } & TurnEnd)
   | ({ type: "model_change" } & ModelChange)
+  | ({ type: "mode_change" } & ModeChange)
   | ({ type: "rewind" } & Rewind)
   | ({ type: "compaction" } & Compaction)
   | ({ type: "retrieval" } & Retrieval)
@@ -293,6 +304,9 @@ export const sleepInhibitors: Record<string, string[][]> = {"darwin":[["caffeina
 export type Access = {
   /** Handed are the conversations that were handed, one by one, to this device. */
   handed: string[];
+  /** Latest is the one that was handed last, and LatestAt that hand-over's At. */
+  latest?: string;
+  latestAt?: number;
 };
 
 export type AnswerParams = {
@@ -590,6 +604,11 @@ export type RetrySideParams = {
   side: Side;
 };
 
+export type CallRef = {
+  conversation: string;
+  call: string;
+};
+
 export type Device = {
   id: string;
   name: string;
@@ -615,6 +634,26 @@ export type Transfer = {
 
 export type Transferred = {
   conversations: number;
+};
+
+/** EarlierParams asks for so many turns, up to and including the event Through. */
+export type EarlierParams = {
+  conversation: string;
+  through: number;
+  turns: number;
+};
+
+/** An Update carries the next events, once and in order. */
+export type Update = {
+  conversation: string;
+  /** After is the number of the event before the first of Events. */
+  after: number;
+  /** Events are encoded [agentloop.Event] values. */
+  events: LogEvent[];
+  /** Head holds what a screen needs of the events that were skipped: the start, and the last change of model. */
+  head?: LogEvent[];
+  /** Live is absent while more events are on their way. */
+  live?: Live;
 };
 
 export type HelloParams = {
@@ -653,6 +692,11 @@ export type Invitation = {
   /** PageServedBy names the party that serves the phone page, and so has a phone's rights. */
   pageServedBy: string;
   guest?: boolean;
+};
+
+export type ConversationMode = {
+  conversation: string;
+  mode: Mode;
 };
 
 export type SetModelParams = {
@@ -721,8 +765,11 @@ export type SendParams = {
   id: string;
   text: string;
   attachments?: Attached[];
-  plan?: boolean;
   debate?: boolean;
+  /** Plan begins plan mode with this message. Without it, the mode stays as it is. */
+  plan?: boolean;
+  /** Approves is the number of the event that ended a plan. The message ends plan mode, and is refused if another came first. */
+  approves?: number;
   /** Typed is the slash command that Text is the expansion of. */
   typed?: string;
   /** Replaces is the number of the user event that this message edits. */
@@ -755,6 +802,8 @@ export type SubscribeParams = {
   conversation: string;
   /** After is the last event that the client has, or 0. */
   after: number;
+  /** Turns, with After at 0, asks for only so many of the last turns. If that skips any, the first update has a Head. */
+  turns?: number;
 };
 
 export type UndoReport = {
@@ -768,17 +817,6 @@ export type UndoReport = {
   kept?: string[];
   /** Redo says that the files are again as they were before an undo. */
   redo?: boolean;
-};
-
-/** An Update carries the next events, once and in order. */
-export type Update = {
-  conversation: string;
-  /** After is the number of the event before the first of Events. */
-  after: number;
-  /** Events are encoded [agentloop.Event] values. */
-  events: LogEvent[];
-  /** Live is absent while more events are on their way. */
-  live?: Live;
 };
 
 export type UploadParams = {
@@ -832,6 +870,10 @@ export type OfferResult = {
 };
 
 export type SharedWorkspace = {
+  /** ID may stand wherever Instance does, and stays true when the client or the host restarts. */
+  id: string;
+  /** Folder is the path of its first folder. */
+  folder?: string;
   instance: string;
   name: string;
   /** Device is the name of the device that it is on. */
@@ -858,7 +900,7 @@ export type User = {
   device: string;
   text: string;
   attachments?: Attachment[];
-  /** Plan asks for a plan: the workspace refuses changes until a message without it. */
+  /** Plan says that the message came in plan mode, and so asks for a plan. */
   plan?: boolean;
   /** Typed is the slash command that Text is the expansion of. Screens show it instead. */
   typed?: string;
@@ -894,6 +936,13 @@ export type TurnEnd = {
 /** ModelChange switches the model from the next step on. */
 export type ModelChange = {
   model: string;
+};
+
+/** ModeChange sets the mode at once, also in mid-turn. A [Rewind] does not withdraw it. */
+export type ModeChange = {
+  mode: Mode;
+  /** Device is the one that changed it. */
+  device: string;
 };
 
 /** Rewind withdraws every earlier event from From on, except changes of model and the undoing of earlier turns. It serves Retry and editing a message. Screens and prompts skip what it withdraws. */
@@ -1103,12 +1152,34 @@ export type ContextFile = {
 /** Side is a role in a debate. For "A or B?", For defends A and Against defends B. */
 export type Side = "against" | "for";
 
+/** Live is the state of a conversation that its log does not hold. Each one replaces the last. */
+export type Live = {
+  phase: Phase;
+  /** Detail is the cause of a retry. When idle, it says why the last turn could not be saved. */
+  detail?: string;
+  streams: Stream[];
+  calls: LiveCall[];
+  /** Mode is the one in the log. */
+  mode: Mode;
+  /** MayAct says whether this device may send, stop and answer here. */
+  mayAct: boolean;
+  /** Refusal is set if the device may not act only because the conversation belongs to its earlier pairing. */
+  refusal?: Problem;
+  /** AccessUnknown says that MayAct is false only until the workspace is back to say. A message can wait for that. */
+  accessUnknown?: boolean;
+  /** WorkspaceOnline is false when no client is there to run the tools. */
+  workspaceOnline: boolean;
+};
+
 /** A Route is one way to the host. */
 export type Route = {
   /** URL is an http or https address, to which clients add /ws. */
   url: string;
   kind: RouteKind;
 };
+
+/** Mode says what a conversation's tools may do without asking. */
+export type Mode = "ask" | "auto" | "plan";
 
 /** ModelInfo describes a model that the server offers. */
 export type ModelInfo = {
@@ -1138,6 +1209,8 @@ export type Attached = {
   text?: string;
   /** Upload is the SHA-256 of the file, in hex. */
   upload?: string;
+  /** Thumbnail is a small copy of a picture, in base64. One that is not small is left out. */
+  thumbnail?: string;
 };
 
 export type TunnelStatus = {
@@ -1147,21 +1220,6 @@ export type TunnelStatus = {
   url?: string;
   detail?: string;
   latencyMillis?: number;
-};
-
-/** Live is the state of a conversation that its log does not hold. Each one replaces the last. */
-export type Live = {
-  phase: Phase;
-  /** Detail is the cause of a retry. When idle, it says why the last turn could not be saved. */
-  detail?: string;
-  streams: Stream[];
-  calls: LiveCall[];
-  /** MayAct says whether this device may send, stop and answer here. */
-  mayAct: boolean;
-  /** Refusal is set if the device may not act only because the conversation belongs to its earlier pairing. */
-  refusal?: Problem;
-  /** WorkspaceOnline is false when no client is there to run the tools. */
-  workspaceOnline: boolean;
 };
 
 /** Workspace describes the machine and folder in which the tools run. */
@@ -1194,6 +1252,8 @@ export type Workspace = {
 export type HandOver = {
   conversation: string;
   device: string;
+  /** At is when the user handed it over, in Unix milliseconds. It tells a new hand-over from one that is offered again. */
+  at?: number;
 };
 
 /** A Tool is a spec, with what the host must know of the tool and the model need not. */
@@ -1213,6 +1273,8 @@ export type Attachment = {
   text?: string;
   /** Image is the SHA-256, in hex, of an uploaded picture. */
   image?: string;
+  /** Thumbnail is a small copy of the picture for screens, in base64, if the sender made one. */
+  thumbnail?: string;
   /** Indexed marks a text too large for the window. It is searched instead of quoted. */
   indexed?: boolean;
 };
@@ -1284,9 +1346,6 @@ export type Obstacle = "blocked" | "cannot_keep" | "changed_since" | "disk_full"
 
 export type GapCause = "background" | "interrupted" | "no_record";
 
-/** RouteKind orders the routes that a client dials. */
-export type RouteKind = "direct" | "revealing" | "tunnel";
-
 /** Phase is what a conversation is doing now. */
 export type Phase = "compacting" | "idle" | "queued" | "reading" | "retrying" | "tools" | "workspace_away" | "writing";
 
@@ -1308,7 +1367,12 @@ export type LiveCall = {
   questions?: Question[];
   /** Queued says that no workspace client has the call, which has not begun. */
   queued?: boolean;
+  /** Answered is the hash in a [Decision] that the workspace has not acted on yet. */
+  answered?: string;
 };
+
+/** RouteKind orders the routes that a client dials. */
+export type RouteKind = "direct" | "revealing" | "tunnel";
 
 /** An Agent is a role that the project defines, as the delegating model is told of it. */
 export type Agent = {

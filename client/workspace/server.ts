@@ -18,6 +18,7 @@ import type {
 import { SecretCalls } from "./access/secret-calls.ts";
 import { SleepBlocker } from "./awake.ts";
 import { browse } from "./browse.ts";
+import { ModeReports } from "./mode-reports.ts";
 import { OutputStream } from "./output-stream.ts";
 import type { Outcome, PendingApproval } from "./types.ts";
 import { undoProblem } from "./undo/problems.ts";
@@ -65,7 +66,14 @@ export class WorkspaceServer {
     private readonly workspace: Workspace,
     private readonly link: ServerLink,
   ) {
+    const isHandedOver = (id: string) => {
+      const { handOvers, sharedWith } = this.sharing.value;
+      return sharedWith.length > 0 || handOvers.some(({ conversation }) => conversation === id);
+    };
+    const modeReports = new ModeReports(workspace.modes, link, isHandedOver, this.closing.signal);
     this.subscriptions = [
+      link.on("mode", (known) => modeReports.heard(known)),
+      workspace.modes.subscribe((conversation) => modeReports.changedHere(conversation)),
       link.onOpen(() => this.resume()),
       link.onState(({ kind }) => {
         if (kind !== "connected" && kind !== "reconnecting") this.sleep.release();
@@ -99,11 +107,10 @@ export class WorkspaceServer {
     );
   }
 
-  /** Lets one other device carry on with a conversation. From then on, plan mode is as that device's messages say. */
+  /** Lets one other device carry on with a conversation. */
   handOver(conversation: string, device: string): void {
     const others = this.sharing.value.handOvers.filter((handOver) => handOver.conversation !== conversation);
-    if (this.workspace.modes.of(conversation) === "plan") this.workspace.setMode(conversation, "ask");
-    this.share({ handOvers: [...others, { conversation, device }] });
+    this.share({ handOvers: [...others, { conversation, device, at: Date.now() }] });
   }
 
   takeBack(conversation: string): void {

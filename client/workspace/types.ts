@@ -1,5 +1,5 @@
 // What front ends see of a workspace. This file holds types only, so pages can import it too.
-import type { Approval, ToolResult } from "../link/protocol.gen.ts";
+import type { Approval, Mode, ToolResult } from "../link/protocol.gen.ts";
 
 export type Outcome = Omit<ToolResult, "call">;
 
@@ -23,9 +23,6 @@ export interface WorkspaceOptions {
   /** The mode of a conversation until `setMode` changes it. The default is `ask`. */
   mode?: Mode;
 }
-
-/** `auto` runs edits and confined commands without asking. `plan` changes nothing. */
-export type Mode = "ask" | "auto" | "plan";
 
 /** Each rule is a tool's name, or a name with a pattern: `run_command(git diff *)`. Deny wins, then ask. */
 export interface Rules {

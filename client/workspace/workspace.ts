@@ -1,6 +1,6 @@
 import { basename, isAbsolute, join } from "node:path";
 import { Emitter } from "../link/emitter.ts";
-import type { CallOrder, ChangesParams, Workspace as Description } from "../link/protocol.gen.ts";
+import type { CallOrder, ChangesParams, Workspace as Description, Mode } from "../link/protocol.gen.ts";
 import { Approvals } from "./access/approvals.ts";
 import { Boundary, type Target } from "./access/boundary.ts";
 import { Modes } from "./access/modes.ts";
@@ -10,9 +10,10 @@ import { SavedRules } from "./access/saved-rules.ts";
 import { changesThings, type ToolTraits } from "./access/traits.ts";
 import { Project } from "./claude/project.ts";
 import { ContextGatherer } from "./context/gather.ts";
+import { ConversationRecords } from "./conversation-records.ts";
 import { attempt, ToolError } from "./errors.ts";
-import { ReadLog } from "./files/documents.ts";
 import { below } from "./files/paths.ts";
+import { ReadLog } from "./files/read-log.ts";
 import { firstBytes } from "./files/text.ts";
 import { workspaceId } from "./identity.ts";
 import { readInstructions } from "./instructions.ts";
@@ -27,7 +28,7 @@ import { readFile } from "./tools/read-file.ts";
 import { allTools, hostTools, tools } from "./tools/registry.ts";
 import { callTool } from "./tools/shared/call.ts";
 import { specOf } from "./tools/tool.ts";
-import type { Editor, Mode, Outcome, Rules, WorkspaceOptions } from "./types.ts";
+import type { Editor, Outcome, Rules, WorkspaceOptions } from "./types.ts";
 import { type ChangesResult, Checkpoints } from "./undo/checkpoints.ts";
 import { undoProblem } from "./undo/problems.ts";
 import type { ChangesOptions } from "./undo/types.ts";
@@ -38,13 +39,6 @@ export interface RunOptions {
   signal?: AbortSignal;
   /** Gets a command's output as it comes, as plain text. */
   onOutput?: (text: string) => void;
-}
-
-/** What the workspace remembers of a conversation. */
-interface Session {
-  /** By agent, as each has a context of its own. The main model's is under "". */
-  readLogs: Map<string, ReadLog>;
-  changes: Queue;
 }
 
 /** The tools of every workspace. Only one with agents has task too. */
@@ -81,7 +75,9 @@ export class Workspace {
   private readonly checkpoints: Checkpoints;
   private readonly sandbox: Sandbox;
   private readonly ripgrep?: string;
-  private readonly sessions = new Map<string, Session>();
+  private readonly records: ConversationRecords;
+  /** By conversation, the calls that change things, which run one at a time. */
+  private readonly queues = new Map<string, Queue>();
   private readonly calls = new Map<AbortController, Promise<Outcome>>();
   private readonly hostTools: string[];
   private closed = false;
@@ -100,8 +96,15 @@ export class Workspace {
     this.saved = new SavedRules(join(stateDir, "rules", `${this.id}.txt`), allTools);
     this.terminals = new Terminals(stateDir);
     this.rules = compileRules(options.rules ?? {}, allTools);
-    this.project = new Project(this.boundary, join(stateDir, "accepted", `${this.id}.json`), allTools);
-    this.modes = new Modes(options.mode);
+    this.records = new ConversationRecords(join(stateDir, "conversation-records", this.id));
+    void this.records.prune();
+    this.project = new Project(
+      this.boundary,
+      join(stateDir, "accepted", `${this.id}.json`),
+      allTools,
+      this.records,
+    );
+    this.modes = new Modes(this.records, options.mode);
     this.approvals = new Approvals(this.saved, this.modes, options.unattended ?? false);
     this.checkpoints = new Checkpoints(this.id, this.boundary, options.editor);
     this.sandbox = new Sandbox(
@@ -166,10 +169,10 @@ export class Workspace {
       const result = await callTool(tool, this.context(tool, order, policy, call.signal, onOutput));
       if (!result.sandbox?.confined) this.sandbox.noteAllowed((result.changes ?? []).map(({ path }) => path));
       // An agent starts each task knowing nothing.
-      if (result.brief) this.session(order.conversation).readLogs.delete(result.brief.agent);
+      if (result.brief) new ReadLog(this.records, order.conversation, result.brief.agent).clear();
       return result;
     };
-    const outcome = (changesThings(tool) ? this.session(order.conversation).changes.run(job) : job())
+    const outcome = (changesThings(tool) ? this.queue(order.conversation).run(job) : job())
       .catch((error) => describeFailure(error, call.signal))
       .finally(() => {
         signal?.removeEventListener("abort", cancel);
@@ -185,7 +188,7 @@ export class Workspace {
   async changes(request: ChangesParams, options: ChangesOptions = {}): Promise<ChangesResult> {
     const serve = async () => this.checkpoints.serve(request, await this.settledPolicy(), options);
     if (request.action === "review") return serve();
-    const { changes } = this.session(request.conversation);
+    const changes = this.queue(request.conversation);
     if (!changes.idle) throw undoProblem("undo_busy");
     return changes.run(serve);
   }
@@ -299,20 +302,14 @@ export class Workspace {
     return [...toolNames, ...wanted.map(({ name }) => name).filter((name) => !this.policy.ban(name))];
   }
 
-  private session(conversation: string): Session {
-    const session = this.sessions.get(conversation) ?? {
-      readLogs: new Map(),
-      changes: new Queue(),
-    };
-    this.sessions.set(conversation, session);
-    return session;
+  private queue(conversation: string): Queue {
+    const queue = this.queues.get(conversation) ?? new Queue();
+    this.queues.set(conversation, queue);
+    return queue;
   }
 
   private readLog({ conversation, agent = "" }: CallOrder): ReadLog {
-    const { readLogs } = this.session(conversation);
-    const log = readLogs.get(agent) ?? new ReadLog();
-    readLogs.set(agent, log);
-    return log;
+    return new ReadLog(this.records, conversation, agent);
   }
 
   private checkMayRun(tool: ToolTraits, { plan, conversation }: CallOrder, signal: AbortSignal): void {

@@ -217,7 +217,7 @@ func (c *chat) receive(sender *models.User, update *models.Update) error {
 	if asking := c.session.openQuestion(); asking != nil {
 		return c.answer(asking, update.Message.Text)
 	}
-	return c.speak(c.messageID(update.ID, update.Message.Date), update.Message.Text, c.session != nil && c.session.planning)
+	return c.speak(c.messageID(update.ID, update.Message.Date), update.Message.Text, 0)
 }
 
 func (c *chat) text(wording phrase, args ...any) string { return wording.in(c.language, args...) }

@@ -152,9 +152,10 @@ func (c *chat) askAboutPlan(p *prompt) {
 		c.present(p.card, remark(c.text(planThere)))
 		return
 	}
-	id := fmt.Sprint(c.messagePrefix(), "plan-", c.session.plan)
+	plan := c.session.plan
+	id := fmt.Sprint(c.messagePrefix(), "plan-", plan)
 	approve := func() error {
-		if err := c.speak(id, c.text(planApproval), false); err != nil {
+		if err := c.speak(id, c.text(planApproval), plan); err != nil {
 			return err
 		}
 		p.outcome = &allowed

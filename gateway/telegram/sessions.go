@@ -95,7 +95,7 @@ func (c *chat) messageID(update int64, date int) string {
 func (c *chat) messagePrefix() string { return fmt.Sprintf("telegram-%d-", c.id) }
 
 // speak sends a message into the session, or into a new chat if none is open.
-func (c *chat) speak(id, text string, plan bool) error {
+func (c *chat) speak(id, text string, approves int64) error {
 	if c.session == nil {
 		if err := c.open(fresh(protocol.SharedWorkspace{})); err != nil {
 			return err
@@ -106,7 +106,7 @@ func (c *chat) speak(id, text string, plan bool) error {
 		c.say(c.text(notSent))
 		return nil
 	}
-	if err := tell(c, protocol.Send, protocol.SendParams{Conversation: s.id, Start: s.start, ID: id, Text: text, Plan: plan}); err != nil {
+	if err := tell(c, protocol.Send, protocol.SendParams{Conversation: s.id, Start: s.start, ID: id, Text: text, Approves: approves}); err != nil {
 		return err
 	}
 	if !slices.Contains(c.memory.chat(c.id).Driven, s.id) {

@@ -17,6 +17,8 @@ const (
 	// new. A conversation that has not been started yet has no events.
 	Subscribe   Method[SubscribeParams, None] = "subscribe"
 	Unsubscribe Method[Ref, None]             = "unsubscribe"
+	// ReadEarlier returns events that a subscription skipped.
+	ReadEarlier Method[EarlierParams, Update] = "events.earlier"
 
 	// Send stores a message, then starts a turn or steers the running one.
 	Send Method[SendParams, None] = "send"
@@ -64,6 +66,15 @@ type SubscribeParams struct {
 	Conversation string `json:"conversation"`
 	// After is the last event that the client has, or 0.
 	After int64 `json:"after"`
+	// Turns, with After at 0, asks for only so many of the last turns. If that skips any, the first update has a Head.
+	Turns int `json:"turns,omitempty"`
+}
+
+// EarlierParams asks for so many turns, up to and including the event Through.
+type EarlierParams struct {
+	Conversation string `json:"conversation"`
+	Through      int64  `json:"through"`
+	Turns        int    `json:"turns"`
 }
 
 // An Update carries the next events, once and in order.
@@ -73,6 +84,8 @@ type Update struct {
 	After int64 `json:"after"`
 	// Events are encoded [agentloop.Event] values.
 	Events []json.RawMessage `json:"events" ts:"LogEvent[]"`
+	// Head holds what a screen needs of the events that were skipped: the start, and the last change of model.
+	Head []json.RawMessage `json:"head,omitempty" ts:"LogEvent[]"`
 	// Live is absent while more events are on their way.
 	Live *Live `json:"live,omitempty"`
 }
@@ -84,10 +97,14 @@ type Live struct {
 	Detail  string     `json:"detail,omitempty"`
 	Streams []Stream   `json:"streams"`
 	Calls   []LiveCall `json:"calls"`
+	// Mode is the one in the log.
+	Mode event.Mode `json:"mode"`
 	// MayAct says whether this device may send, stop and answer here.
 	MayAct bool `json:"mayAct"`
 	// Refusal is set if the device may not act only because the conversation belongs to its earlier pairing.
 	Refusal *problem.Problem `json:"refusal,omitempty"`
+	// AccessUnknown says that MayAct is false only until the workspace is back to say. A message can wait for that.
+	AccessUnknown bool `json:"accessUnknown,omitempty"`
 	// WorkspaceOnline is false when no client is there to run the tools.
 	WorkspaceOnline bool `json:"workspaceOnline"`
 }
@@ -110,6 +127,8 @@ type LiveCall struct {
 	Questions []event.Question `json:"questions,omitempty"`
 	// Queued says that no workspace client has the call, which has not begun.
 	Queued bool `json:"queued,omitempty"`
+	// Answered is the hash in a [Decision] that the workspace has not acted on yet.
+	Answered string `json:"answered,omitempty"`
 }
 
 type SendParams struct {
@@ -120,8 +139,11 @@ type SendParams struct {
 	ID          string           `json:"id"`
 	Text        string           `json:"text"`
 	Attachments []Attached       `json:"attachments,omitempty"`
-	Plan        bool             `json:"plan,omitempty"`
 	Debate      bool             `json:"debate,omitempty"`
+	// Plan begins plan mode with this message. Without it, the mode stays as it is.
+	Plan bool `json:"plan,omitempty"`
+	// Approves is the number of the event that ended a plan. The message ends plan mode, and is refused if another came first.
+	Approves int64 `json:"approves,omitempty"`
 	// Typed is the slash command that Text is the expansion of.
 	Typed string `json:"typed,omitempty"`
 	// Replaces is the number of the user event that this message edits.
@@ -147,6 +169,8 @@ type Attached struct {
 	Text     string `json:"text,omitempty"`
 	// Upload is the SHA-256 of the file, in hex.
 	Upload string `json:"upload,omitempty"`
+	// Thumbnail is a small copy of a picture, in base64. One that is not small is left out.
+	Thumbnail string `json:"thumbnail,omitempty"`
 }
 
 type StopParams struct {

@@ -74,6 +74,12 @@ var (
 	ErrTitleEmpty = problem.Define("title_empty",
 		"A conversation needs a title: type one.",
 		"Une conversation doit avoir un titre : saisissez-en un.")
+	ErrNameTooLong = problem.Define1("name_too_long",
+		"The name is longer than the limit of {limit} characters: shorten it.",
+		"Le nom dépasse la limite de {limit} caractères : raccourcissez-le.")
+	ErrWorkspaceAway = problem.Define("workspace_away",
+		"The workspace is not connected to the host: try again once it is open and online.",
+		"L’espace de travail n’est pas connecté à l’hôte : réessayez quand il sera ouvert et en ligne.")
 	ErrBusy = problem.Define("busy",
 		"A turn is running in this conversation: wait for it or stop it, then try again.",
 		"Un tour est en cours dans cette conversation : attendez sa fin ou arrêtez-le, puis réessayez.")

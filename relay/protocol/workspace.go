@@ -38,6 +38,8 @@ const (
 	// Decide answers an approval from a device to which the conversation was
 	// handed over. The approval leaves the live state once the workspace accepts the answer.
 	Decide Method[Decision, None] = "decide"
+	// WithdrawDecision drops the answer that the host keeps for a workspace which is away.
+	WithdrawDecision Method[CallRef, None] = "decide.withdraw"
 )
 
 const (
@@ -95,9 +97,15 @@ type OfferResult struct {
 type HandOver struct {
 	Conversation string `json:"conversation"`
 	Device       string `json:"device"`
+	// At is when the user handed it over, in Unix milliseconds. It tells a new hand-over from one that is offered again.
+	At int64 `json:"at,omitempty"`
 }
 
 type SharedWorkspace struct {
+	// ID may stand wherever Instance does, and stays true when the client or the host restarts.
+	ID string `json:"id"`
+	// Folder is the path of its first folder.
+	Folder   string `json:"folder,omitempty"`
 	Instance string `json:"instance"`
 	Name     string `json:"name"`
 	// Device is the name of the device that it is on.
@@ -108,6 +116,9 @@ type SharedWorkspace struct {
 type Access struct {
 	// Handed are the conversations that were handed, one by one, to this device.
 	Handed []string `json:"handed"`
+	// Latest is the one that was handed last, and LatestAt that hand-over's At.
+	Latest   string `json:"latest,omitempty"`
+	LatestAt int64  `json:"latestAt,omitempty"`
 }
 
 type BrowseParams struct {
@@ -218,6 +229,11 @@ type OutputReport struct {
 type UndoReport struct {
 	Conversation string `json:"conversation"`
 	event.Undo
+}
+
+type CallRef struct {
+	Conversation string `json:"conversation"`
+	Call         string `json:"call"`
 }
 
 // A Decision allows a call once, or refuses it.

@@ -6,6 +6,7 @@ import type { Place } from "@myai-relay/client/chat/ui/screen.tsx";
 import { browserPlatform, wakeOnBrowserEvents } from "@myai-relay/client/link/browser.ts";
 import { Link } from "@myai-relay/client/link/link.ts";
 import { Console } from "./console.tsx";
+import { ConsoleClosed, WhileConnected } from "./console-closed.tsx";
 import { deviceName } from "./device.ts";
 import { offerInstall } from "./install.ts";
 import { Pairer } from "./pairer.ts";
@@ -19,17 +20,21 @@ import { language, words } from "./words.ts";
 /** Safari asks before it downloads, and reads the file only then. */
 const downloadMillis = 10 * 60_000;
 
+/** Enough to fill the tallest screen. */
+const turnsAtOnce = 20;
+
 const isForConsole = (fragment: string) => fragment.split("&").includes("console");
 
-/** Returns the connection string in the address, and takes it out of the address bar and the history. */
+/** Returns the connection string in the address, and takes it out of the address bar and the history.
+ * The history keeps only whether this tab is the console. */
 function takeFragment(): string {
   const { hash, pathname } = location;
-  if (hash) history.replaceState(null, "", pathname);
+  if (hash) history.replaceState({ console: isForConsole(hash) }, "", pathname);
   return hash;
 }
 
 function reloadWith(fragment: string): void {
-  history.replaceState(null, "", location.pathname + fragment);
+  history.replaceState(history.state, "", location.pathname + fragment);
   location.reload();
 }
 
@@ -58,7 +63,7 @@ function reloadWhenIdle(chat: Chat, pairer: Pairer): void {
 function start(root: HTMLElement): void {
   const fragment = takeFragment();
   // The console is an admin, so its key must not outlast the tab.
-  const admin = isForConsole(fragment);
+  const admin = history.state?.console === true;
   const storage = admin ? memoryStorage() : lastingStorage;
   const link = new Link({
     platform: browserPlatform,
@@ -70,16 +75,25 @@ function start(root: HTMLElement): void {
   });
   const pairer = new Pairer(link, storage);
   const stores = admin ? {} : { blobs: lastingBlobs, copies: lastingCopies };
-  const chat = new Chat({ link, language, storage, ...stores, platform: { save: download } });
+  const chat = new Chat({ link, language, storage, ...stores, turnsAtOnce, platform: { save: download } });
   const port: Port = { post: (action) => void chat.dispatch(action), subscribe: chat.subscribe };
   const place: Place = admin
-    ? { title: words.console, icon: "server", content: <Console link={link} /> }
+    ? {
+        title: words.console,
+        icon: "server",
+        content: (
+          <WhileConnected link={link}>
+            <Console link={link} />
+          </WhileConnected>
+        ),
+      }
     : { title: words.thisDevice, icon: "phone", content: <Settings link={link} pairer={pairer} /> };
 
   const started = pairer.start(fragment);
   mountChat(root, port, {
     language,
-    pairing: <Pairing pairer={pairer} />,
+    pairing: admin ? <ConsoleClosed pairer={pairer} /> : <Pairing pairer={pairer} />,
+    pairingWords: admin ? { pairTitle: words.console, pairHint: words.consoleClosed } : undefined,
     places: [place],
     ownsHistory: true,
     startAt: admin ? 0 : undefined,

@@ -30,6 +30,10 @@ const en = {
   copyTopic: "Copy the topic",
 
   console: "Host console",
+  consoleClosed:
+    "The console keeps no key, so a reload or a restart of the host ends it. To open it again, run “myai-relay console” on the host.",
+  consoleAway:
+    "The host does not answer. If it was restarted, run “myai-relay console” there to open the console again.",
   pairDevice: "Pair a device",
   copyForExtension: "Copy for the VS Code extension",
   tunnels: "Tunnels",
@@ -88,6 +92,10 @@ const fr: typeof en = {
   copyTopic: "Copier le sujet",
 
   console: "Console de l’hôte",
+  consoleClosed:
+    "La console ne garde aucune clé : un rechargement ou un redémarrage de l’hôte y met fin. Pour la rouvrir, lancez « myai-relay console » sur l’hôte.",
+  consoleAway:
+    "L’hôte ne répond pas. S’il a redémarré, lancez-y « myai-relay console » pour rouvrir la console.",
   pairDevice: "Associer un appareil",
   copyForExtension: "Copier pour l’extension VS Code",
   tunnels: "Tunnels",

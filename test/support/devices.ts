@@ -21,7 +21,7 @@ function memoryBlobs() {
 }
 
 /** `open` is a reload of the page, or a second tab: each chat has the same storage. */
-export async function pairPhone(host: Host, platform: Platform = {}) {
+export async function pairPhone(host: Host, platform: Platform = {}, turnsAtOnce?: number) {
   const link = makeLink("Phone");
   await link.pair(await host.pair());
   const values = new Map<string, string>();
@@ -33,7 +33,7 @@ export async function pairPhone(host: Host, platform: Platform = {}) {
   const [blobs, copies] = [memoryBlobs(), memoryBlobs()];
   const updates: ChatUpdate[] = [];
   const open = () => {
-    const chat = new Chat({ link, language: "en", storage, blobs, copies, platform });
+    const chat = new Chat({ link, language: "en", storage, blobs, copies, platform, turnsAtOnce });
     chat.subscribe((update) => updates.push(update));
     defer(() => chat.dispose());
     return chat;

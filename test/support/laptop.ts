@@ -27,11 +27,13 @@ export async function startLaptop(
   const folder = `${await tempDir(Object.fromEntries(inShop))}/shop`;
   const stateDir = await tempDir();
   const link = makeLink("Laptop");
-  const local = openWorkspace(link, {
-    folders: [folder],
-    stateDir,
-    hostTools: ["ask_user", "search_codebase"],
-  });
+  const open = () =>
+    openWorkspace(link, {
+      folders: [folder],
+      stateDir,
+      hostTools: ["ask_user", "search_codebase"],
+    });
+  let local = open();
   const storage = memoryStorage();
   const notices: Notice[] = [];
   const openChat = () => {
@@ -43,7 +45,19 @@ export async function startLaptop(
   defer(() => local.close());
   const chat = openChat();
   await link.pair(connectionString);
-  return { folder, link, ...local, chat, notices, openChat };
+  const laptop = { folder, link, ...local, chat, notices, openChat, reload };
+  /** As a reload of the window: only what was stored is left. The laptop's fields are then the new ones. */
+  async function reload(sharedWith: string[] = []): Promise<{ chat: Chat }> {
+    laptop.chat.dispose();
+    await local.close();
+    link.disconnect();
+    local = open();
+    local.server.shareWith(sharedWith);
+    Object.assign(laptop, local, { chat: openChat() });
+    await link.start();
+    return laptop;
+  }
+  return laptop;
 }
 
 const sidebarScript = `

@@ -79,7 +79,7 @@ test("the active file reaches the model only while its chip shows", async () => 
   const { model, chat, lastPrompt } = await start([], { activeFile: async () => active });
   model.otherwise = "Seen.";
   await ask(chat, "Off");
-  expect(lastPrompt()).toBe("Off");
+  expect(lastPrompt()).toBe("[Files here include: README.md.]\n\nOff");
   await chat.dispatch({ type: "toggleAutoAttach" });
   await chat.dispatch({ type: "removeChip", id: chat.state.chips[0]?.id ?? "" });
   await ask(chat, "Removed");
@@ -134,7 +134,7 @@ test("a reopened window is still in plan mode, and a deleted conversation gives 
   chat.dispose();
   const reopened = openChat();
   await reopened.settled();
-  expect(reopened.state).toMatchObject({ conversation, plan: true });
+  expect(reopened.state).toMatchObject({ conversation, mode: "plan" });
   reopened.dispose();
 
   await link.request("conversations.delete", { id: conversation });

@@ -32,7 +32,7 @@ async function startSession(steps: Step[], config = "") {
 async function startHandedOver(steps: Step[], config = "", plan = false) {
   const gateway = await startGateway(steps, config);
   const laptop = await gateway.openLaptop();
-  await laptop.chat.dispatch({ type: "setPlan", plan });
+  await laptop.chat.dispatch({ type: "setMode", mode: plan ? "plan" : "ask" });
   await laptop.chat.dispatch({ type: "send", text: "From the desk" });
   await laptop.chat.settled();
   laptop.server.handOver(laptop.chat.state.conversation, gateway.device);

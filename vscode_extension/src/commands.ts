@@ -64,7 +64,9 @@ export function commands({ chat, view, connection, local, diffs, sharing }: Part
     },
     attachFolder: withTools(({ codebase }, folders) => attachFolders(codebase, folders)),
     reindex: withTools(({ codebase }) => reindex(codebase)),
-    togglePlan: withTools(() => inChat([{ type: "setPlan", plan: !chat.state.plan }])),
+    togglePlan: withTools(() =>
+      inChat([{ type: "setMode", mode: chat.state.mode === "plan" ? "ask" : "plan" }]),
+    ),
     stop: () => chat.dispatch({ type: "stop" }),
     undo: withTools(() => inChat([{ type: "undo" }])),
     redo: withTools(() => inChat([{ type: "redo" }])),

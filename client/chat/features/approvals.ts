@@ -8,22 +8,21 @@ declare module "../port.ts" {
   interface Actions {
     /** `hash` is that of the approval on screen. */
     decide: { call: string; hash: string; choice: Choice; reason?: string };
+    withdrawDecision: { call: string; hash: string };
   }
 }
-
-/** How long a relayed answer keeps the buttons off once the host has it. After that it can be given again. */
-const relayMillis = 5000;
 
 /** Shows what waits for the user's permission, and routes the answers. */
 export class Approvals {
   private readonly hashes = new WeakMap<Approval, string>();
-  /** The hashes of relayed approvals whose answer is on its way. */
-  private readonly answered = new Set<string>();
+  /** By hash, the answers that the host does not have yet. */
+  private readonly sending = new Map<string, AbortController>();
 
   constructor(private readonly chat: ChatContext) {}
 
   readonly actions = {
     decide: (action) => this.decide(action),
+    withdrawDecision: (action) => this.withdraw(action),
   } satisfies Handlers;
 
   describe() {
@@ -52,14 +51,15 @@ export class Approvals {
 
   /** What another device's workspace asks, by the host's account. */
   private relayed(conversation: string, live: Live | undefined): ApprovalView[] {
-    return (live?.calls ?? []).flatMap(({ id: call, approval }): ApprovalView[] => {
+    return (live?.calls ?? []).flatMap(({ id: call, approval, answered: kept }): ApprovalView[] => {
       if (!approval) return [];
       const hash = this.hash(call, approval);
       const mayAnswer = live?.mayAct && approval.reason !== "outside" && !approval.secret;
       const choices: ApprovalView["choices"] = mayAnswer ? ["once", "refuse"] : [];
-      return [
-        { call, conversation, approval, hash, local: false, choices, answered: this.answered.has(hash) },
-      ];
+      const answered = kept === hash || this.sending.has(hash);
+      const connected = this.chat.link.state.kind === "connected";
+      const withdrawable = answered && (connected ? kept === hash && !live?.workspaceOnline : kept !== hash);
+      return [{ call, conversation, approval, hash, local: false, choices, answered, withdrawable }];
     });
   }
 
@@ -73,22 +73,27 @@ export class Approvals {
       return;
     }
     const conversation = store.state.approvals.find(matches)?.conversation;
-    if (!conversation) return;
-    this.mark(hash, true);
+    if (!conversation || this.sending.has(hash)) return;
+    const cancel = new AbortController();
+    this.sending.set(hash, cancel);
+    this.chat.refresh();
     try {
-      await this.chat.link.deliver("decide", { conversation, call, hash, allow: choice === "once", reason });
-      const timer = setTimeout(() => this.mark(hash, false), relayMillis);
-      timer.unref?.();
-    } catch (error) {
-      this.mark(hash, false);
-      throw error;
+      await this.chat.link.deliver(
+        "decide",
+        { conversation, call, hash, allow: choice === "once", reason },
+        cancel.signal,
+      );
+    } finally {
+      this.sending.delete(hash);
+      this.chat.refresh();
     }
   }
 
-  private mark(hash: string, answered: boolean): void {
-    if (answered) this.answered.add(hash);
-    else this.answered.delete(hash);
-    this.chat.refresh();
+  private async withdraw({ call, hash }: Actions["withdrawDecision"]): Promise<void> {
+    const { link, open } = this.chat;
+    this.sending.get(hash)?.abort();
+    // An answer whose reply was lost may be with the host all the same.
+    await link.deliver("decide.withdraw", { conversation: open.id, call });
   }
 
   private hash(call: string, approval: Approval): string {

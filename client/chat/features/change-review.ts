@@ -20,6 +20,7 @@ export class ChangeReviews {
     this.workspace = new WorkspaceChanges(chat);
   }
 
+  readonly needsWholeLog = true;
   readonly actions = {
     reviewChanges: (scope) => this.open(scope),
     closeChanges: () => this.show(undefined),

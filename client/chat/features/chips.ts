@@ -8,7 +8,7 @@ declare module "../port.ts" {
   interface Actions {
     /** `source` names the whole file for `Platform.readAgain`, so that the message has its text as it is at Send. */
     attachText: { name: string; text: string; language?: string; source?: string };
-    attachFile: { name: string; bytes: Uint8Array; source?: string };
+    attachFile: { name: string; bytes: Uint8Array; thumbnail?: string; source?: string };
     removeChip: { id: string };
     /** Moves the text of the newest file of this name into the composer. */
     chipToText: { name: string };
@@ -39,7 +39,7 @@ export class Chips {
 
   readonly actions = {
     attachText: ({ name, text, language, source }) => this.attach({ name, text, language, source }),
-    attachFile: ({ name, bytes, source }) => this.attach({ name, bytes, source }),
+    attachFile: ({ name, bytes, thumbnail, source }) => this.attach({ name, bytes, thumbnail, source }),
     removeChip: ({ id }) => this.remove(id),
     chipToText: ({ name }) => this.toText(name),
     toggleAutoAttach: () => this.toggleAutoAttach(),
@@ -47,7 +47,12 @@ export class Chips {
 
   describe() {
     const chips = [...this.of(this.chat.open.id)].map(
-      ([id, enclosure]): Chip => ({ id, name: enclosure.name, kind: "bytes" in enclosure ? "file" : "text" }),
+      ([id, enclosure]): Chip => ({
+        id,
+        name: enclosure.name,
+        thumbnail: enclosure.thumbnail,
+        kind: "bytes" in enclosure ? "file" : "text",
+      }),
     );
     const name = this.activeName;
     if (name && name !== this.skippedName && !chips.some((chip) => chip.name === name)) {

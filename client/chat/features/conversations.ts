@@ -16,6 +16,7 @@ declare module "../port.ts" {
     rename: { conversation: string; title: string };
     delete: { conversation: string };
     export: object;
+    loadEarlier: object;
   }
 }
 
@@ -53,12 +54,19 @@ export class Conversations {
     rename: ({ conversation, title }) =>
       this.chat.link.request("conversations.rename", { id: conversation, name: title }),
     delete: ({ conversation }) => this.delete(conversation),
+    loadEarlier: () => this.chat.open.loadEarlier(),
     export: () => this.export(),
   } satisfies Handlers;
 
   describe() {
-    const { id, loading } = this.chat.open;
-    return { conversation: id, loading, workspace: describeWorkspace(this.chat), unsent: this.unsent() };
+    const { id, loading, hasEarlier } = this.chat.open;
+    return {
+      conversation: id,
+      loading,
+      hasEarlier,
+      workspace: describeWorkspace(this.chat),
+      unsent: this.unsent(),
+    };
   }
 
   erase(): void {
@@ -117,10 +125,12 @@ export class Conversations {
   /** Choosing a workspace for a chat that is still being written keeps what was typed. */
   private begin(instance: string | undefined): void {
     const { open, drafts, store } = this.chat;
-    const name = store.state.sharedWorkspaces.find((shared) => shared.instance === instance)?.name ?? "";
+    const { id = instance, name = "" } =
+      store.state.sharedWorkspaces.find((shared) => [shared.id, shared.instance].includes(instance ?? "")) ??
+      {};
     if (!instance || !drafts.of(open.id).isNew) this.chat.switchTo(undefined);
-    const { model } = drafts.of(this.chat.open.id).start ?? {};
-    if (instance) void this.chat.updateDraft({ start: { model, shared: { instance, name } } });
+    const { model, plan } = drafts.of(this.chat.open.id).start ?? {};
+    if (id) void this.chat.updateDraft({ start: { model, plan, shared: { instance: id, name } } });
   }
 
   private async delete(id: string): Promise<void> {
@@ -135,6 +145,7 @@ export class Conversations {
   private async export(): Promise<void> {
     const { open, store, words, platform } = this.chat;
     const id = open.requireLoaded();
+    await open.loadAll();
     const title = store.state.conversations.find((conversation) => conversation.id === id)?.title;
     const { name, markdown } = exportMarkdown(title || words.newChat, store.items, words);
     await platform.save?.(name, markdown);

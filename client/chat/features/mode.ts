@@ -1,42 +1,64 @@
-import type { User } from "../../link/protocol.gen.ts";
+import type { Mode } from "../../link/protocol.gen.ts";
 import type { ChatContext, Handlers } from "../context.ts";
+import { describeWorkspace } from "../conversation-workspace.ts";
 import type { Sender } from "./sender.ts";
 
 declare module "../port.ts" {
   interface Actions {
-    setPlan: { plan: boolean };
+    setMode: { mode: Mode };
+    /** Sends a message in plan mode. */
+    plan: { text: string };
     approvePlan: object;
   }
 }
 
-/** Plan mode. */
+/** The open conversation's mode. At its workspace that is the workspace's own, and elsewhere the one in the log. */
 export class Modes {
-  private planSource?: User;
-
   constructor(
     private readonly chat: ChatContext,
     private readonly sender: Sender,
   ) {}
 
   readonly actions = {
-    setPlan: ({ plan }) => this.chat.store.set({ plan }),
+    setMode: ({ mode }) => this.set(mode),
+    plan: ({ text }) => {
+      if (this.workspace || !this.isOnHost) void this.set("plan");
+      return this.sender.plan(text);
+    },
     approvePlan: () => this.approvePlan(),
   } satisfies Handlers;
 
-  /** Plan mode is as the newest message left it, unless that came from here, where the user may have moved on. */
-  followLastMessage(): void {
+  describe() {
+    const { open, drafts } = this.chat;
+    const logged = open.feed.last > 0 ? open.feed.live?.mode : undefined;
+    const chosen = drafts.of(open.id).start?.plan ? "plan" : "ask";
+    return { mode: this.workspace?.modes.of(open.id) ?? logged ?? chosen };
+  }
+
+  private get workspace() {
+    return describeWorkspace(this.chat)?.local ? this.chat.local?.workspace : undefined;
+  }
+
+  private get isOnHost(): boolean {
     const { open, store } = this.chat;
-    const message = open.transcript.lastMessage;
-    if (!message || message === this.planSource) return;
-    this.planSource = message;
-    const plan = message.plan === true || (store.state.loading && store.state.plan);
-    if (!store.state.waiting.some(({ id }) => id === message.id)) store.set({ plan });
+    return open.feed.last > 0 || store.state.conversations.some(({ id }) => id === open.id);
+  }
+
+  private async set(mode: Mode): Promise<void> {
+    const { open, link, drafts } = this.chat;
+    const { workspace } = this;
+    workspace?.setMode(open.id, mode);
+    // A conversation that has a draft is the one that a reload opens.
+    if (!this.isOnHost)
+      await this.chat.updateDraft({ start: { ...drafts.of(open.id).start, plan: mode === "plan" } });
+    else if (!workspace) await link.request("mode.set", { conversation: open.id, mode });
   }
 
   private async approvePlan(): Promise<void> {
     const { open, store, words } = this.chat;
-    if (!open.transcript.lastMessage?.plan) throw new Error(words.noPlan);
-    store.set({ plan: false });
-    await this.sender.say(words.planApproved);
+    const plan = open.transcript.standingPlan;
+    if (!plan) throw new Error(words.noPlan);
+    if (store.state.mode === "plan") this.workspace?.setMode(open.id, "ask");
+    await this.sender.approve(plan);
   }
 }

@@ -1,6 +1,7 @@
 import type { Unsubscribe } from "../../link/emitter.ts";
-import type { Device, Pairing } from "../../link/protocol.gen.ts";
+import type { Access, Device, Pairing } from "../../link/protocol.gen.ts";
 import type { ChatContext, Handlers } from "../context.ts";
+import { keepCopy } from "../platform.ts";
 import type { PhoneView } from "../port.ts";
 
 declare module "../port.ts" {
@@ -14,13 +15,15 @@ declare module "../port.ts" {
   }
 }
 
+const maxWelcomed = 50;
+
 /** The panel that pairs a phone and hands it a conversation. */
 export class Phone {
   private readonly subscriptions: Unsubscribe[];
 
   constructor(private readonly chat: ChatContext) {
     this.subscriptions = [
-      chat.link.on("access", ({ handed }) => this.welcome(handed)),
+      chat.link.on("access", (access) => this.welcome(access)),
       chat.link.on("paired", (pairing) => {
         this.paired(pairing);
         this.announce(pairing.device);
@@ -69,12 +72,12 @@ export class Phone {
   }
 
   /** Opens a conversation that was just handed to this device, unless the user is busy with another. */
-  private welcome(handed: string[]): void {
+  private welcome({ latest: conversation, latestAt = 0 }: Access): void {
     const { storage, store, open, words } = this.chat;
-    const known = storage.get<string[]>("handed") ?? [];
-    const conversation = handed.findLast((id) => !known.includes(id));
-    storage.update("handed", handed);
-    if (!conversation || conversation === open.id) return;
+    const welcomed = storage.get<number[]>("welcomed") ?? [];
+    if (!conversation || welcomed.includes(latestAt)) return;
+    keepCopy(storage, "welcomed", [...welcomed, latestAt].slice(-maxWelcomed));
+    if (conversation === open.id) return;
     const { draft, waiting, chips, phase } = store.state;
     const offer = { label: words.open, action: { type: "open", conversation } } as const;
     if (draft || waiting.length + chips.length > 0 || phase !== "idle")

@@ -20,6 +20,8 @@ declare module "../port.ts" {
   }
 }
 
+const maxIdChars = 64;
+
 /** Where a message goes. It is fixed at Send, since the user may open another conversation before it leaves. */
 interface Destination {
   open: OpenConversation;
@@ -29,6 +31,9 @@ interface Destination {
   /** The conversation works in `workspace`. */
   local: boolean;
   plan: boolean;
+  approves?: number;
+  /** The default is a random one. */
+  id?: string;
 }
 
 interface Parts {
@@ -58,9 +63,19 @@ export class Sender {
     return this.withChips(`/debate ${text}`, { text, debate: true });
   }
 
-  /** Sends words of the chat's own, and leaves the chips for the user's next message. */
-  say(text: string): Promise<void> {
-    return this.inOrder(this.destination(), { text }, []);
+  plan(text: string): Promise<void> {
+    return this.withChips(`/plan ${text}`, this.word(text, false), { plan: true });
+  }
+
+  /** The ID is the plan's, so the plan is approved once, however many taps or devices approve it. The chips stay. */
+  approve(plan: number): Promise<void> {
+    const to = this.destination();
+    const id = `approval-${plan}-${to.open.id}`.slice(0, maxIdChars);
+    return this.inOrder(
+      { ...to, plan: false, approves: plan, id },
+      { text: this.chat.words.planApproved },
+      [],
+    );
   }
 
   private async submit({ text, replaces }: Actions["send"]): Promise<void> {
@@ -83,7 +98,7 @@ export class Sender {
 
   private destination(): Destination {
     const { open, local, store, drafts } = this.chat;
-    const { workspace, plan, conversations } = store.state;
+    const { workspace, mode, conversations } = store.state;
     // With `start`, a conversation that was deleted meanwhile would come back without its past.
     const known = open.feed.last > 0 || conversations.some(({ id }) => id === open.id);
     const start = known ? undefined : this.parts.models.start;
@@ -93,19 +108,26 @@ export class Sender {
         isNew: false,
         start: { ...drafts.of(open.id).start, model: start?.model },
       });
-    return { open, workspace: local?.workspace, plan, start, local: workspace?.local === true };
+    return {
+      open,
+      workspace: local?.workspace,
+      plan: mode === "plan",
+      start,
+      local: workspace?.local === true,
+    };
   }
 
   /** Replaces the message numbered `seq`, and keeps its attachments. */
   private edit(seq: number, text: string): Promise<void> {
     const to = this.destination();
-    const event = to.open.feed.events[seq - 1];
+    const event = to.open.feed.events.find((known) => known.seq === seq);
     const { attachments = [], debate } = event?.type === "user" ? event : {};
-    const kept = attachments.map(({ name, language, text, image }) => ({
+    const kept = attachments.map(({ name, language, text, image, thumbnail }) => ({
       name,
       language,
       text,
       upload: image,
+      thumbnail,
     }));
     return this.orReturn(text, () => this.inOrder(to, this.word(text, debate), kept, seq));
   }
@@ -127,8 +149,12 @@ export class Sender {
   }
 
   /** The message uses up the draft's chips and toggles. They come back with its text if it cannot be sent. */
-  private withChips(typed: string, wording: Wording | Promise<Wording>): Promise<void> {
-    const to = this.destination();
+  private withChips(
+    typed: string,
+    wording: Wording | Promise<Wording>,
+    change?: Partial<Destination>,
+  ): Promise<void> {
+    const to = { ...this.destination(), ...change };
     const { debate, replaces } = this.chat.drafts.of(to.open.id);
     if (debate || replaces) void this.chat.updateDraft({ debate: false, replaces: undefined });
     return this.orReturn(typed, async () => {
@@ -154,17 +180,16 @@ export class Sender {
   }
 
   private async post(
-    { open, start, workspace, local, plan }: Destination,
+    { open, start, workspace, local, plan, approves, id = randomId() }: Destination,
     { command, ...wording }: Wording,
     enclosures: Enclosure[],
     replaces?: number,
   ): Promise<void> {
     if (!(wording.typed ?? wording.text).trim() && enclosures.length === 0) return;
-    const ids = { conversation: open.id, id: randomId() };
-    if (plan || workspace?.modes.of(open.id) === "plan") workspace?.setMode(open.id, plan ? "plan" : "ask");
+    const ids = { conversation: open.id, id };
     const hooks = local && workspace?.project.beforeMessage({ ...ids, first: !open.begun, command });
     // A question asked right after choosing a folder is about that folder.
     const ready = Promise.allSettled([this.parts.codebase.attaching, hooks]);
-    await this.parts.waiting.send({ ...ids, ...wording, start, plan, replaces }, enclosures, ready);
+    await this.parts.waiting.send({ ...ids, ...wording, start, plan, approves, replaces }, enclosures, ready);
   }
 }

@@ -1,3 +1,4 @@
+import { describeProblem } from "../../link/problems.ts";
 import type { LogEvent, TurnParams } from "../../link/protocol.gen.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 import { mayAct } from "../conversation-workspace.ts";
@@ -49,6 +50,7 @@ export class Turn {
       asking: live?.calls.some(({ questions }) => questions) ?? false,
       turnRequest: this.requests.get(open.id)?.kind ?? null,
       mayAct: mayAct(this.chat),
+      refusal: live?.refusal ? describeProblem(live.refusal, words.language) : "",
       window: open.transcript.window,
     };
   }

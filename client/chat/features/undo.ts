@@ -46,6 +46,7 @@ export class Undo {
     this.workspace = new WorkspaceChanges(chat);
   }
 
+  readonly needsWholeLog = true;
   readonly actions = {
     undo: (action) => this.begin("undo", action),
     redo: (action) => this.begin("redo", action),
@@ -96,7 +97,7 @@ export class Undo {
     const conversation = this.requireIdle();
     const { open, link } = this.chat;
     const seq = given ?? this.workspace.named({ number: number ?? 0 })?.seq ?? 0;
-    const message = open.feed.events[seq - 1];
+    const message = open.feed.events.find((event) => event.seq === seq);
     const text = message?.type === "user" ? (message.typed ?? message.text) : "";
     const question = this.undoSince(seq);
     const nothing = { turns: [], files: [], gaps: [], unwatched: [], hash: "" };

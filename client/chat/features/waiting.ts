@@ -36,7 +36,9 @@ export class WaitingMessages {
     };
     this.outbox = new Outbox(link, slot, blobs);
     this.outbox.onChange(() => chat.refresh());
-    this.outbox.onStored((entry) => this.stored.push(entry));
+    this.outbox.onStored((entry) => {
+      this.stored = [...this.stored.filter(({ message }) => message.id !== entry.message.id), entry];
+    });
     this.restored = this.outbox.restore();
   }
 
@@ -68,7 +70,7 @@ export class WaitingMessages {
     if (!message) return;
     const enclosures = (message.attachments ?? []).map((attached): Enclosure => {
       const bytes = files.get(attached.upload ?? "");
-      return bytes ? { name: attached.name, bytes } : attached;
+      return bytes ? { name: attached.name, bytes, thumbnail: attached.thumbnail } : attached;
     });
     await this.outbox.discard(id);
     for (const enclosure of enclosures) this.chips.add(enclosure, conversation);
@@ -110,11 +112,11 @@ export class WaitingMessages {
       (entry) => isDue(entry) || (!open.begun && this.isOrphan(entry)),
     );
     const waiting = [...this.stored, ...queued].map(
-      ({ message, uploaded, problem, unsaved }): WaitingMessage => {
+      ({ message, uploaded, problem, unsaved, awaitsWorkspace }): WaitingMessage => {
         const { id, text, typed, debate } = message;
-        const attachments = (message.attachments ?? []).map(({ name }) => name);
+        const attachments = (message.attachments ?? []).map(({ name, thumbnail }) => ({ name, thumbnail }));
         const error = problem && describeProblem(problem, words.language);
-        return { id, text: typed ?? text, attachments, debate, uploaded, error, unsaved };
+        return { id, text: typed ?? text, attachments, debate, uploaded, error, unsaved, awaitsWorkspace };
       },
     );
     return { waiting };

@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Language } from "../../link/problems.ts";
 import type { Action, ChatState, ChatUpdate, Notice, Port } from "../port.ts";
 import { View } from "../view.ts";
-import { wordsFor } from "../words/words.ts";
+import { type Words, wordsFor } from "../words/words.ts";
 import { ChangeDialogs } from "./changes/dialogs.tsx";
 import { Button, Dialog, IconButton } from "./common/controls.tsx";
 import { Icon } from "./common/icons.tsx";
@@ -25,6 +25,8 @@ export interface ChatScreenProps {
   language: Language;
   /** Replaces the button that asks the platform for a connection string. */
   pairing?: ComponentChildren;
+  /** Replaces the words above it. */
+  pairingWords?: Pick<Words, "pairTitle" | "pairHint">;
   /** Links under the list of conversations. */
   places?: Place[];
   /** The index of the place that shows first, in the conversation's stead. */
@@ -46,7 +48,7 @@ export function ChatScreen(props: ChatScreenProps) {
   const [notices, setNotices] = useState<Notice[]>([]);
   const screen = useMemo(
     (): Screen => ({
-      words: wordsFor(language),
+      words: { ...wordsFor(language), ...props.pairingWords },
       can: view.state.can,
       post: (action) => port.post(action),
       subscribe: (listener) => port.subscribe(listener),

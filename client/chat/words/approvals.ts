@@ -27,6 +27,8 @@ export const en = {
   otherConversation: "Open its conversation",
   ownAnswer: "Your own answer",
   answer: "Answer",
+  answerWaits: "Answered. The workspace will act on it once it is reached.",
+  withdrawAnswer: "Withdraw",
 };
 
 export const fr: typeof en = {
@@ -58,4 +60,6 @@ export const fr: typeof en = {
   otherConversation: "Ouvrir sa conversation",
   ownAnswer: "Votre propre réponse",
   answer: "Répondre",
+  answerWaits: "Réponse donnée. L’espace de travail l’appliquera dès qu’il sera joignable.",
+  withdrawAnswer: "Retirer",
 };

@@ -54,6 +54,7 @@ export const en = {
     answer: "Your answer",
   },
   requestWaits: (request: string) => `${request}: waiting for the link.`,
+  waitingForWorkspace: "Waiting: it will be sent when the workspace is back",
 };
 
 export const fr: typeof en = {
@@ -117,4 +118,5 @@ export const fr: typeof en = {
     answer: "Votre réponse",
   },
   requestWaits: (request) => `${request} : en attente de la liaison.`,
+  waitingForWorkspace: "En attente : il partira au retour de l’espace de travail",
 };

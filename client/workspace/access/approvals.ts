@@ -30,7 +30,7 @@ export class Approvals {
     private readonly modes: Modes,
     readonly unattended: boolean,
   ) {
-    modes.chosen.subscribe(() => {
+    modes.subscribe(() => {
       for (const { call, conversation } of this.pending.value)
         if (modes.of(conversation) === "auto") this.answer(call, { choice: "auto" });
     });

@@ -3,6 +3,7 @@ import type { Boundary, Target } from "../access/boundary.ts";
 import type { Policy } from "../access/policy.ts";
 import { joinRules, type Rule, type RuleSet, restrictsPaths } from "../access/rules.ts";
 import type { ToolTraits } from "../access/traits.ts";
+import type { ConversationRecords } from "../conversation-records.ts";
 import { ToolError } from "../errors.ts";
 import { maxListedProblems } from "../limits.ts";
 import { Queue } from "../pace.ts";
@@ -26,7 +27,7 @@ import type { OutgoingMessage, Problem, ProjectFiles, ProjectState } from "./typ
 export class Project implements ProjectFiles {
   readonly state = new Watched<ProjectState>({ commands: [], problems: [] });
   readonly runner: HookRunner;
-  readonly turns = new CommandTurns();
+  readonly turns: CommandTurns;
   /** Those of the settings. */
   rules = joinRules();
   /** What the SessionStart hooks last said. */
@@ -48,7 +49,9 @@ export class Project implements ProjectFiles {
     private readonly boundary: Boundary,
     private readonly record: string,
     private readonly tools: ToolTraits[],
+    records: ConversationRecords,
   ) {
+    this.turns = new CommandTurns(records);
     this.runner = new HookRunner(boundary.folders[0], (hook, message) => this.noteHook(hook, message));
     this.acceptance = new Acceptance(record, this.definitions);
     this.sources = new Sources(boundary);

@@ -1,5 +1,6 @@
 import { pause } from "../../link/emitter.ts";
 import type { CallOrder, LogEvent } from "../../link/protocol.gen.ts";
+import type { ConversationRecords } from "../conversation-records.ts";
 import { parseCommand } from "./expand.ts";
 import type { OutgoingMessage } from "./types.ts";
 
@@ -8,56 +9,69 @@ interface Started {
   command: string;
   /** The number of the message's event, once the chat has seen it. */
   turn?: number;
-  known: AbortController;
+}
+
+interface Invoked {
+  turn: number;
+  commands: string[];
 }
 
 /** A turn's first call can overtake the event that began the turn. */
 const eventMillis = 1000;
 
-/** Knows which commands a call runs under. */
+/** Knows which commands a call runs under, also after a reload. */
 export class CommandTurns {
-  private readonly started = new Map<string, Started>();
-  private readonly invoked = new Map<string, { turn: number; commands: Set<string> }>();
+  /** By conversation, what calls wait on while the turn of a command is not known. */
+  private readonly unknown = new Map<string, AbortController>();
+
+  constructor(private readonly records: ConversationRecords) {}
 
   noteMessage({ conversation, id, command }: OutgoingMessage): void {
-    this.started.delete(conversation);
-    if (command) this.started.set(conversation, { message: id, command, known: new AbortController() });
+    if (command) this.unknown.set(conversation, new AbortController());
+    if (command || this.started(conversation))
+      this.records.write(conversation, "command", command ? { message: id, command } : undefined);
   }
 
   noteEvent(conversation: string, event: LogEvent): void {
-    const started = this.started.get(conversation);
-    if (started && event.type === "user" && event.id === started.message) {
-      started.turn ??= event.seq;
-      started.known.abort();
+    if (event.type !== "user" && event.type !== "turn_end") return;
+    const started = this.started(conversation);
+    if (event.type === "user" && event.id === started?.message) {
+      this.records.write(conversation, "command", { turn: event.seq, ...started });
+      this.unknown.get(conversation)?.abort();
     }
     if (event.type === "turn_end" && event.seq > (started?.turn ?? Infinity))
-      this.started.delete(conversation);
+      this.records.write(conversation, "command", undefined);
   }
 
   /** The model has started a command. */
   noteInvoked(order: CallOrder, command: string): void {
-    this.invoked.set(order.conversation, {
+    const invoked: Invoked = {
       turn: order.turn,
-      commands: new Set([...this.narrowing(order), command]),
-    });
+      commands: [...new Set([...this.narrowing(order), command])],
+    };
+    this.records.write(order.conversation, "invoked", invoked);
   }
 
-  /** The command that the user started in this client for the call's turn. Only it may allow anything. */
+  /** The command that the user started in this workspace for the call's turn. Only it may allow anything. */
   async startedHere({ conversation, turn }: CallOrder): Promise<string | undefined> {
-    const known = this.started.get(conversation)?.known;
-    if (known) await pause(eventMillis, known.signal);
-    known?.abort();
-    const started = this.started.get(conversation);
+    const unknown = this.unknown.get(conversation);
+    if (unknown) await pause(eventMillis, unknown.signal);
+    this.unknown.delete(conversation);
+    const started = this.started(conversation);
     return started?.turn === turn ? started.command : undefined;
   }
 
   /** The commands whose restrictions hold, whoever says that they were started. */
   narrowing({ conversation, turn, typed = "" }: CallOrder): string[] {
-    const invoked = this.invoked.get(conversation);
-    const started = this.started.get(conversation);
+    const invoked = this.records.read<Invoked>(conversation, "invoked");
+    const started = this.started(conversation);
     // A command that is sent during a turn joins that turn.
     const joined = turn <= (started?.turn ?? Infinity) ? started?.command : undefined;
     const names = [parseCommand(typed)?.name, joined, ...(invoked?.turn === turn ? invoked.commands : [])];
     return names.filter((name) => name !== undefined);
+  }
+
+  private started(conversation: string): Started | undefined {
+    return this.records.read(conversation, "command");
   }
 }

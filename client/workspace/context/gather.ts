@@ -11,8 +11,9 @@ import {
 import type { Target } from "../access/boundary.ts";
 import { inHeavyFolder, inspect, judgeText } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
-import { loadDocument, type ReadLog, statFile } from "../files/documents.ts";
+import { loadDocument, statFile } from "../files/documents.ts";
 import { below, within } from "../files/paths.ts";
+import type { ReadLog } from "../files/read-log.ts";
 import { isText, withLineFeeds, withoutMark } from "../files/text.ts";
 import { kibibyte, maxContextFileBytes } from "../limits.ts";
 import type { ToolContext } from "../tools/context.ts";

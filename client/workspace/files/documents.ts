@@ -2,7 +2,7 @@ import { readFileSync, type Stats, statSync } from "node:fs";
 import type { Target } from "../access/boundary.ts";
 import { isMissing, ToolError } from "../errors.ts";
 import type { Editor } from "../types.ts";
-import { byteOrderMark, hashOf } from "./text.ts";
+import { byteOrderMark } from "./text.ts";
 
 /** A file as the user sees it. */
 export interface Document {
@@ -35,33 +35,6 @@ export function loadDocument(path: string, editor: Editor | undefined): Document
   // Editors keep the mark out of their buffers, and put it back on saving.
   const mark = saved.toString("utf8", 0, 3) === byteOrderMark ? byteOrderMark : "";
   return { bytes: Buffer.from(mark + unsaved), unsaved, saved };
-}
-
-/** What one model or agent knows of files, so that it overwrites nothing that it has not seen. */
-export class ReadLog {
-  private readonly files = new Map<string, { hash: string; throughLine: number }>();
-
-  /** `last` is infinite if the read reached the end of the file. */
-  noteRead(path: string, bytes: Buffer, first: number, last: number): void {
-    const hash = hashOf(bytes);
-    const known = this.files.get(path);
-    const throughLine = known?.hash === hash ? known.throughLine : 0;
-    this.files.set(path, {
-      hash,
-      throughLine: first <= throughLine + 1 ? Math.max(throughLine, last) : throughLine,
-    });
-  }
-
-  noteWhole(path: string, bytes: Buffer): void {
-    this.noteRead(path, bytes, 1, Number.POSITIVE_INFINITY);
-  }
-
-  knowledge(path: string, bytes: Buffer): "unread" | "outdated" | "partial" | "whole" {
-    const known = this.files.get(path);
-    if (!known) return "unread";
-    if (known.hash !== hashOf(bytes)) return "outdated";
-    return Number.isFinite(known.throughLine) ? "partial" : "whole";
-  }
 }
 
 export function notText({ shown }: Target): ToolError {

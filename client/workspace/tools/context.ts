@@ -1,13 +1,13 @@
-import type { Approval, CallOrder } from "../../link/protocol.gen.ts";
+import type { Approval, CallOrder, Mode } from "../../link/protocol.gen.ts";
 import type { Consent } from "../access/approvals.ts";
 import type { Boundary } from "../access/boundary.ts";
 import type { Policy, Question } from "../access/policy.ts";
 import type { ToolTraits } from "../access/traits.ts";
 import type { Project } from "../claude/project.ts";
-import type { ReadLog } from "../files/documents.ts";
+import type { ReadLog } from "../files/read-log.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Terminals } from "../shell/terminals.ts";
-import type { Editor, Mode, PendingApproval } from "../types.ts";
+import type { Editor, PendingApproval } from "../types.ts";
 import type { Journal } from "../undo/journal.ts";
 import type { Snapshot } from "../undo/snapshot.ts";
 

@@ -138,7 +138,7 @@ scenarios("composing", () => {
   test("plan mode refuses changes until the plan is approved", async () => {
     const create = call("write_file", { path: "planned.txt", content: "done\n" });
     await window.command("Toggle plan mode");
-    await window.chat.getByRole("button", { name: "Plan", pressed: true }).waitFor();
+    await window.chat.locator('.mode[data-mode="plan"]').waitFor();
     await ask("Plan a new file", create);
     await window.card("write_file", "refused").waitFor();
     await expect(read("planned.txt")).rejects.toThrow("ENOENT");

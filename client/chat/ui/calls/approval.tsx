@@ -75,7 +75,12 @@ function Choices({ view }: { view: ApprovalView }) {
       </div>
       {answered && (
         <p class="muted" role="status">
-          {words.answerOnItsWay}
+          {view.withdrawable ? words.answerWaits : words.answerOnItsWay}
+          {view.withdrawable && (
+            <Button look="quiet" onClick={() => post({ type: "withdrawDecision", call, hash })}>
+              {words.withdrawAnswer}
+            </Button>
+          )}
         </p>
       )}
     </>

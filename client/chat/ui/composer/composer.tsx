@@ -131,9 +131,9 @@ function useDraft({ draft: initial, conversation }: ChatState) {
   return [draft.text, (text: string) => setDraft({ text })] as const;
 }
 
-function placeholder({ phase, plan, debate, can }: ChatState, words: Words): string {
+function placeholder({ phase, mode, debate, can }: ChatState, words: Words): string {
   if (debate) return words.placeholderDebate;
   if (phase !== "idle") return words.placeholderSteer;
-  if (plan) return words.placeholderPlan;
+  if (mode === "plan") return words.placeholderPlan;
   return can.mentions ? words.placeholderMentions : words.placeholder;
 }

@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { maxAttachmentBytes } from "../../../link/protocol.gen.ts";
+import { makeThumbnail } from "../common/thumbnail.tsx";
 import type { Screen } from "../context.ts";
 
 /** A text field that holds more takes seconds to fill, and lags at each key. Few models could read it whole. */
@@ -14,7 +15,8 @@ async function attachFile(file: File, { words, post, notify }: Screen): Promise<
   const { name, size } = file;
   const tooLarge = size > maxAttachmentBytes;
   const content = tooLarge ? undefined : await file.arrayBuffer().catch(() => undefined);
-  if (content) post({ type: "attachFile", name, bytes: new Uint8Array(content) });
+  const thumbnail = content && file.type.startsWith("image/") ? await makeThumbnail(file) : undefined;
+  if (content) post({ type: "attachFile", name, bytes: new Uint8Array(content), thumbnail });
   else if (tooLarge) notify({ level: "error", text: words.fileTooLarge(name, maxAttachmentBytes >> 20) });
   else notify({ level: "error", text: words.fileUnreadable(name) });
   return content !== undefined;

@@ -3,8 +3,10 @@ import type { ChatState } from "../../port.ts";
 import { revealHidden } from "../../text.ts";
 import { Button, IconButton } from "../common/controls.tsx";
 import { Icon } from "../common/icons.tsx";
+import { Thumbnail } from "../common/thumbnail.tsx";
 import { useScreen } from "../context.ts";
 import { attachFiles } from "./files.ts";
+import { ModelPicker, ModePicker } from "./pickers.tsx";
 
 const fillingShare = 0.8;
 /** Stop appears where Send was, so for this long a tap there is the second half of a double tap. */
@@ -29,17 +31,7 @@ export function Toolbar({ state, sendable }: { state: ChatState; sendable: boole
         }}
       />
       <IconButton icon="plus" label={words.attach} onClick={() => picker.current?.click()} />
-      {state.workspace && (
-        <button
-          type="button"
-          class="pill"
-          title={words.planHint}
-          aria-pressed={state.plan}
-          onClick={() => post({ type: "setPlan", plan: !state.plan })}
-        >
-          {words.plan}
-        </button>
-      )}
+      {(state.workspace || state.mode !== "ask") && <ModePicker state={state} />}
       <button
         type="button"
         class="pill"
@@ -77,49 +69,6 @@ export function Toolbar({ state, sendable }: { state: ChatState; sendable: boole
           <Icon name="up" />
         </button>
       )}
-    </div>
-  );
-}
-
-/** A native list, laid unseen over a label that is only as wide as the chosen name. */
-function ModelPicker({ state: { model, models, link } }: { state: ChatState }) {
-  const { words, post } = useScreen();
-  return (
-    <div class="model">
-      <span class="pill">
-        <span class="model-name" aria-hidden="true">
-          {model || words.model}
-        </span>
-        <Icon name="chevron" />
-        <select
-          aria-label={words.model}
-          value={model}
-          onFocus={() => link.state === "connected" && post({ type: "listModels" })}
-          onChange={({ currentTarget: select }) => {
-            const chosen = select.value;
-            // The list shows the choice once the host has taken it.
-            select.value = model;
-            post({ type: "setModel", model: chosen });
-          }}
-        >
-          {!models.some(({ name }) => name === model) && (
-            <option value={model}>{model || words.model}</option>
-          )}
-          {models.map(({ name, tools, vision, cloud }) => (
-            <option key={name} value={name}>
-              {[
-                name,
-                !tools && words.noTools,
-                vision && words.vision,
-
-                cloud && words.cloud,
-              ]
-                .filter(Boolean)
-                .join(" · ")}
-            </option>
-          ))}
-        </select>
-      </span>
     </div>
   );
 }
@@ -176,9 +125,13 @@ export function ChipList({ state: { chips, codebase, workspace, replacing } }: {
           <IconButton icon="close" label={words.cancel} onClick={() => post({ type: "stopReplacing" })} />
         </li>
       )}
-      {chips.map(({ id, name, kind }) => (
+      {chips.map(({ id, name, kind, thumbnail }) => (
         <li class={`chip ${kind}`} key={id} title={kind === "auto" ? `${words.activeFile} · ${name}` : name}>
-          <Icon name={kind === "auto" ? "activeFile" : "file"} />
+          {thumbnail ? (
+            <Thumbnail base64={thumbnail} />
+          ) : (
+            <Icon name={kind === "auto" ? "activeFile" : "file"} />
+          )}
           <span>{name}</span>
           <IconButton
             icon="close"

@@ -7,7 +7,7 @@ export function useBackButton(covered: boolean, uncover: () => void, enabled = f
   useEffect(() => {
     if (!enabled || !covered) return undefined;
     // An entry that is left over from the last time is used again. Going back by script would race the next one.
-    if (!history.state?.covered) history.pushState({ covered }, "");
+    if (!history.state?.covered) history.pushState({ ...history.state, covered }, "");
     const onBack = () => latest.current();
     addEventListener("popstate", onBack);
     return () => removeEventListener("popstate", onBack);

@@ -35,6 +35,8 @@ export function History({ state, onGo, footer }: HistoryProps) {
   const matches = query
     ? rows.filter(({ title, workspaceName = "" }) => matchesQuery(`${title} ${workspaceName}`, query))
     : rows;
+  // Two windows on one folder are one workspace.
+  const shared = [...new Map(state.sharedWorkspaces.map((workspace) => [workspace.id, workspace])).values()];
   const none = state.listed ? words.noConversations : words.notListed;
   return (
     <nav class="history" aria-label={words.history}>
@@ -42,16 +44,21 @@ export function History({ state, onGo, footer }: HistoryProps) {
         <Icon name="compose" />
         {words.newChat}
       </button>
-      {state.sharedWorkspaces.map(({ instance, name, device }) => (
+      {shared.map(({ id, name, device, folder }) => (
         <button
-          key={instance}
+          key={id}
           type="button"
           class="row"
           title={device}
-          onClick={() => onGo({ type: "new", instance })}
+          onClick={() => onGo({ type: "new", instance: id })}
         >
           <Icon name="folder" />
-          {words.newChatIn(name)}
+          <span class="row-label">
+            {words.newChatIn(name)}
+            {shared.some((other) => other.name === name && other.id !== id) && (
+              <small class="muted">{`${device} · ${folder}`}</small>
+            )}
+          </span>
         </button>
       ))}
       {(query || state.conversations.length >= rowsBeforeSearch) && (

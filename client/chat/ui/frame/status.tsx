@@ -44,7 +44,12 @@ export function Banners({ state }: { state: ChatState }) {
         !workspace.local &&
         (!owner || owner !== link.device) && <Banner text={words.workspaceOffline(workspace.name)} />}
       {!mayAct && (
-        <Banner text={(owner === link.device ? words.otherFolder : words.watching)(workspace?.name ?? "")} />
+        <Banner
+          text={
+            state.refusal ||
+            (owner === link.device ? words.otherFolder : words.watching)(workspace?.name ?? "")
+          }
+        />
       )}
       {turnRequest && link.state !== "connected" && (
         <Banner text={words.requestWaits(words.turnRequests[turnRequest])}>

@@ -3,6 +3,7 @@ import type { AnswerItem, UserItem, WaitingMessage } from "../../port.ts";
 import { Button, CopyButton, Fold, IconButton } from "../common/controls.tsx";
 import { Icon } from "../common/icons.tsx";
 import { fitToText, isSendKey } from "../common/keys.ts";
+import { Thumbnail } from "../common/thumbnail.tsx";
 import { useScreen } from "../context.ts";
 import { Lines } from "../text/lines.tsx";
 import { Markdown } from "../text/markdown.tsx";
@@ -18,9 +19,9 @@ function Bubble({ text, attachments }: Pick<UserItem, "text" | "attachments">) {
     <div class="bubble">
       {attachments.length > 0 && (
         <ul class="chips" aria-label={words.attachments}>
-          {attachments.map(({ name, indexed }, index) => (
+          {attachments.map(({ name, indexed, thumbnail }, index) => (
             <li class="chip" key={index} title={name}>
-              <Icon name="file" />
+              {thumbnail ? <Thumbnail base64={thumbnail} /> : <Icon name="file" />}
               <span>{indexed ? `${name} (${words.indexed})` : name}</span>
             </li>
           ))}
@@ -104,15 +105,16 @@ function Editor({ item, onDone }: { item: UserItem; onDone(): void }) {
 
 export function Waiting({ message, connected }: { message: WaitingMessage; connected: boolean }) {
   const { words, post } = useScreen();
-  const { id, text, attachments, uploaded = 1, error, unsaved } = message;
+  const { id, text, attachments, uploaded = 1, error, unsaved, awaitsWorkspace } = message;
   const progress = uploaded < 1 ? words.uploading(Math.round(100 * uploaded)) : words.sending;
-  const held = error !== undefined || !connected;
+  const held = error !== undefined || !connected || awaitsWorkspace;
+  const status = awaitsWorkspace ? words.waitingForWorkspace : progress;
   return (
     <article class="waiting" aria-label={words.you}>
-      <Bubble text={text} attachments={attachments.map((name) => ({ name }))} />
+      <Bubble text={text} attachments={attachments} />
       <div class={held ? "waiting-note" : "waiting-note late"}>
         <span class={error ? "error" : "muted"} role={error ? "alert" : "status"}>
-          {error ?? (connected ? progress : words.waitingForLink)}
+          {error ?? (connected ? status : words.waitingForLink)}
         </span>
         {error && (
           <Button look="quiet" onClick={() => post({ type: "resend", id })}>

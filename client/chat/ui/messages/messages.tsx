@@ -20,10 +20,10 @@ const quietSeconds = 3;
 
 /** One conversation. Its key must be the conversation's ID, so that it starts afresh for each. */
 export function Messages({ state, items }: { state: ChatState; items: Item[] }) {
-  const { words } = useScreen();
+  const { words, post } = useScreen();
   const { box, away, toEnd, stopAt } = useFollowing();
   const { outer, work } = splitByTask(items);
-  const { first, showEarlier } = usePaging(box, outer.length, away);
+  const { first, showEarlier } = usePaging(box, outer, away);
   const shown = outer.slice(first);
   const newestWaiting = state.waiting.at(-1)?.id;
   useLayoutEffect(() => {
@@ -77,6 +77,9 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
       <section class="messages" ref={box} aria-label={words.messages} tabIndex={0}>
         <div class="column">
           {first > 0 && <Earlier onReach={showEarlier} />}
+          {first === 0 && state.hasEarlier && (
+            <Earlier key={outer.length} onReach={() => post({ type: "loadEarlier" })} />
+          )}
           {empty && <Empty state={state} />}
           {shown.map(draw)}
           {elsewhere.map((view) => (
@@ -114,11 +117,20 @@ function splitByTask(items: Item[]) {
   return { outer, work };
 }
 
-function usePaging(box: { current: HTMLElement | null }, count: number, away: boolean) {
+function usePaging(box: { current: HTMLElement | null }, items: Item[], away: boolean) {
+  const count = items.length;
   const newestPage = Math.max(0, count - pageItems);
   const first = useRef(newestPage);
   const fromEnd = useRef<number>(undefined);
   const [, redraw] = useState({});
+  // Earlier turns that arrive go above what is drawn. Only a user's message keeps its key through that.
+  const top = useRef<string>(undefined);
+  const added = items[0]?.key === top.current ? 0 : items.findIndex(({ key }) => key === top.current);
+  top.current = items[0]?.kind === "user" ? items[0].key : undefined;
+  if (added > 0 && box.current) {
+    fromEnd.current = box.current.scrollHeight - box.current.scrollTop;
+    first.current += Math.max(0, added - pageItems);
+  }
   // A reader who follows a long turn has no use for its start, and one who looks back keeps their place.
   const overgrown = !away && fromEnd.current === undefined && count - first.current > 4 * pageItems;
   if (overgrown || first.current > newestPage) first.current = newestPage;
