@@ -19,10 +19,12 @@ node_modules: package-lock.json
 	npm ci
 	touch $@
 
-# Needs only Go, Node and git.
+# Needs only Go, Node and git. The tests of the sandbox also need bubblewrap and socat.
 test: host agent
 	go test ./...
 	npx vitest run --project unit --project system
+	@{ command -v socat && command -v nsenter && bwrap --unshare-all --ro-bind / / true; } >/dev/null 2>&1 || \
+		echo "Skipped the tests of confined commands and of auto mode: no sandbox starts here. See docs/sandbox.md."
 
 # The race detector needs a C compiler.
 race:

@@ -1,9 +1,10 @@
-import { execFile } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFile, execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { promisify } from "node:util";
+import { findSandbox } from "../../client/workspace/sandbox/sandbox.ts";
 import { Workspace } from "../../client/workspace/workspace.ts";
 
 const folders = 1000;
@@ -29,12 +30,14 @@ function makeProject(root: string): void {
     }
   }
   writeFileSync(join(root, ".gitignore"), "node_modules/\ndist/\n*.log\n");
+  writeFileSync(join(root, ".env"), "KEY=dummy\n");
+  execFileSync("git", ["init", "--quiet"], { cwd: root });
   writeFileSync(join(root, "main.ts"), source("main", 500));
 }
 
 async function inWorkspace(root: string, job: (call: Call) => Promise<void>): Promise<void> {
   mkdirSync(root, { recursive: true });
-  const rules = { allow: ["edit_file", "run_command"] };
+  const rules = { allow: ["edit_file", "run_command", "unconfined(touch *)", "unconfined(true)"] };
   const workspace = new Workspace({ folders: [root], stateDir: join(top, "state"), rules, unattended: true });
   let calls = 0;
   await job(async (name, args) => {
@@ -94,7 +97,7 @@ async function fileTools(root: string, call: Call): Promise<void> {
 }
 
 async function checkpoints(root: string, call: Call): Promise<void> {
-  const command = (round: number) => `echo ${round} > made${round}.txt`;
+  const command = (round: number) => `touch made${round}.txt`;
   report(
     "first command, which copies the workspace",
     await time(() => call("run_command", { command: "true" })),
@@ -106,7 +109,17 @@ async function checkpoints(root: string, call: Call): Promise<void> {
     (round) => run(process.env.SHELL ?? "sh", ["-c", command(round)], { cwd: top }),
   );
   report("checkpoint, one before and one after each command", (ours - bare) / 2, "ms", 50);
-  if (readFileSync(join(root, "made20.txt"), "utf8") !== "20\n") throw new Error("A command did not run.");
+  if (!existsSync(join(root, "made20.txt"))) throw new Error("A command did not run.");
+}
+
+/** The same command with and without the sandbox. A rule lets `true` run unconfined, and none does so for `:`. */
+async function confinement(call: Call): Promise<void> {
+  if (typeof (await findSandbox()) === "string")
+    return console.log("No sandbox starts here, so it was not measured.");
+  const command = (text: string) => () => call("run_command", { command: text });
+  report("first confined command, which looks through every file", await time(command(":")), "ms");
+  const [confined = 0, unconfined = 0] = await medians(21, command(":"), command("true"));
+  report("confinement, added to each command", confined - unconfined, "ms", 50);
 }
 
 async function flood(name: string, line: string, call: Call): Promise<void> {
@@ -140,6 +153,7 @@ async function main(): Promise<void> {
   await inWorkspace(root, async (call) => {
     await fileTools(root, call);
     await checkpoints(root, call);
+    await confinement(call);
   });
 }
 

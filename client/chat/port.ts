@@ -14,6 +14,7 @@ import type {
   ModelInfo,
   Phase,
   Question,
+  SandboxReport,
   SharedWorkspace,
   Source,
   Status,
@@ -272,6 +273,7 @@ export interface ToolItem {
   questions?: Question[];
   changes?: FileChange[];
   sources?: Source[];
+  sandbox?: SandboxReport;
   /** The task call whose agent made it. */
   task?: string;
 }

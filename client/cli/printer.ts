@@ -126,7 +126,7 @@ export class Printer {
     }
   }
 
-  private showCall({ key, name, args, status, output, task }: ToolItem): void {
+  private showCall({ key, name, args, status, output, task, sandbox }: ToolItem): void {
     if (status === "queued" || (status === "running" && !slowTools.includes(name))) return;
     if (!this.firstTime(`${key} ${status}`)) return;
     if (name === todoTool && status === "ok") {
@@ -135,10 +135,15 @@ export class Printer {
     }
     const subject = oneLine(callSubject(args));
     const shown = subject.length > maxSubjectChars ? `${subject.slice(0, maxSubjectChars)}…` : subject;
+    const ran = sandbox && name === "run_command" && status !== "refused";
+    const rights = ran ? `, ${en.sandbox[sandbox.confined ? "confined" : "unconfined"].toLowerCase()}` : "";
     const cause = status === "ok" || status === "running" ? "" : `: ${output.trim().split("\n", 1)[0]}`;
     this.note(
-      `${task ? agentIndent : ""}[${name}] ${shown}${shown && " "}(${en.statuses[status].toLowerCase()}${cause})`,
+      `${task ? agentIndent : ""}[${name}] ${shown}${shown && " "}(${en.statuses[status].toLowerCase()}${rights}${cause})`,
     );
+    if (sandbox?.missing) this.note(en.sandbox.missing[sandbox.missing]);
+    for (const { kind, target } of sandbox?.blocked ?? [])
+      this.note(`${en.sandbox.blocked[kind]} ${oneLine(target)}`);
   }
 
   private showState({ phase, link }: Partial<Chat["state"]>): void {

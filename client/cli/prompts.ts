@@ -78,6 +78,7 @@ export class Prompts {
         `  ${keys[choice]}  ${en.choices[choice]}${choice === "refuse" ? " (a reason may follow)" : detail}`,
       );
     }
+    if (reason === "command" && choices.includes("auto")) this.printer.note(en.sandbox.standing);
     for (;;) {
       const [, word = "", rest] = /^\s*(\S*)\s*(.*)$/.exec(await read("> ")) ?? [];
       const key = word.toLowerCase().replace(/^(y)es$|^(n)o,?$/, "$1$2");

@@ -201,6 +201,8 @@ func (c *chat) narrate(s *session, ev event.Event) []letter {
 		if step, ok := payload.Event.Payload.(*event.Assistant); ok && len(step.Calls) > 0 {
 			return c.narrate(s, payload.Event)
 		}
+	case *event.ToolResult:
+		return c.blocked(payload.Sandbox)
 	case *event.Argument:
 		return []letter{c.argument(payload)}
 	case *event.Compaction:

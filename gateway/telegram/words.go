@@ -187,7 +187,7 @@ func approvalWording(reason protocol.ApprovalReason) phrase {
 	case protocol.AskCommand:
 		return phrase{"Run this command? It runs with your full rights.", "Exécuter cette commande ? Elle dispose de tous vos droits."}
 	case protocol.AskInput:
-		return phrase{"Type this into the running command? It acts with your full rights.", "Saisir ceci dans la commande en cours ? Elle dispose de tous vos droits."}
+		return phrase{"Type this into the running command? It acts with that command’s rights.", "Saisir ceci dans la commande en cours ? La saisie agit avec les droits de cette commande."}
 	case protocol.AskRead:
 		return phrase{"Allow reading this?", "Autoriser cette lecture ?"}
 	case protocol.AskSecret:

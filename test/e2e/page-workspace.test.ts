@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Platform } from "@myai-relay/client/chat/platform.ts";
+import { hasSandbox } from "@myai-relay/client/workspace/testing/sandbox.ts";
 import type { Browser } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { cleanUp } from "../support/cleanup.ts";
@@ -298,6 +299,8 @@ test("plan mode, questions, a saved rule, background commands and compaction", a
   await sidebar.screenshot("chat-plan");
 
   await sidebar.button("Approve the plan").click();
+  await sidebar.button(/Always allow/).waitFor();
+  await sidebar.screenshot("chat-command-approval");
   await sidebar.button(/Always allow/).click();
   await sidebar.waitForAnswer("Serving.");
   expect(laptop.workspace.savedRules()).toEqual([expect.stringContaining("sleep")]);
@@ -308,3 +311,30 @@ test("plan mode, questions, a saved rule, background commands and compaction", a
   await sidebar.page.locator(".background").getByRole("button", { name: "Stop" }).click();
   await eventually(() => laptop.workspace.terminals.running.value).toEqual([]);
 });
+
+test.skipIf(!hasSandbox)(
+  "a card says what the sandbox blocked, and offers to run the command outside",
+  async () => {
+    const command = "cat .env";
+    const steps = [
+      call("run_command", { command }),
+      "Blocked.",
+      call("run_command", { command, unconfined: true }),
+      "Read.",
+    ];
+    const { laptop, model, sidebar } = await start(steps);
+    await writeFile(join(laptop.folder, ".env"), "KEY=dummy\n");
+    await sidebar.send("Show the settings");
+    await sidebar.button("Switch to auto mode").click();
+    await sidebar.waitForAnswer("Blocked.");
+    await sidebar.waitForText("Sandboxed");
+    await sidebar.button("Run it outside the sandbox…").click();
+    await sidebar.waitForText("Run this command outside the sandbox?");
+    await sidebar.screenshot("chat-sandbox");
+    expect(await sidebar.accessibilityFaults()).toEqual([]);
+    await sidebar.button("Allow once").click();
+    await sidebar.waitForText("Full rights");
+    await sidebar.waitForAnswer("Read.");
+    expect(model.results().map((result) => result.includes("KEY=dummy"))).toEqual([false, true]);
+  },
+);

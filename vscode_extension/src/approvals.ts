@@ -58,7 +58,8 @@ async function showModal(
   answer: (answer: ApprovalAnswer) => unknown,
   showInChat: () => unknown,
 ): Promise<void> {
-  const whole = describe(approval);
+  const isConfinable = approval.reason === "command" && choices.includes("auto");
+  const whole = describe(approval) + (isConfinable ? `\n\n${chatWords.sandbox.standing}` : "");
   const fits = rowsOf(whole) <= maxModalRows;
   const allowing = fits ? choices.filter((choice) => choice !== "rule") : [];
   const refuse: Button = {

@@ -2,7 +2,7 @@ export const en = {
   asks: {
     edit: "Allow this change?",
     command: "Run this command? It runs with your full rights.",
-    input: "Type this into the running command? It acts with your full rights.",
+    input: "Type this into the running command? It acts with that command’s rights.",
     read: "Allow reading this?",
     secret: "This file may hold secrets. Allow access?",
     runs_later: "This file can make something run later. Allow this change?",
@@ -35,7 +35,7 @@ export const fr: typeof en = {
   asks: {
     edit: "Autoriser cette modification ?",
     command: "Exécuter cette commande ? Elle dispose de tous vos droits.",
-    input: "Saisir ceci dans la commande en cours ? Elle dispose de tous vos droits.",
+    input: "Saisir ceci dans la commande en cours ? La saisie agit avec les droits de cette commande.",
     read: "Autoriser cette lecture ?",
     secret: "Ce fichier peut contenir des secrets. Autoriser l’accès ?",
     runs_later: "Ce fichier peut déclencher une exécution plus tard. Autoriser cette modification ?",

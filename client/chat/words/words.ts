@@ -13,6 +13,7 @@ import * as messages from "./messages.ts";
 import * as mode from "./mode.ts";
 import * as models from "./models.ts";
 import * as phone from "./phone.ts";
+import * as sandbox from "./sandbox.ts";
 import * as tools from "./tools.ts";
 import * as undo from "./undo.ts";
 
@@ -29,6 +30,7 @@ export const tables = [
   mode,
   models,
   phone,
+  sandbox,
   tools,
   undo,
 ] as const;

@@ -73,6 +73,9 @@ function Choices({ view }: { view: ApprovalView }) {
           </Button>
         )}
       </div>
+      {approval.reason === "command" && choices.includes("auto") && (
+        <p class="muted">{words.sandbox.standing}</p>
+      )}
       {answered && (
         <p class="muted" role="status">
           {view.withdrawable ? words.answerWaits : words.answerOnItsWay}

@@ -9,6 +9,7 @@ import { Diff, DiffCount } from "../text/code.tsx";
 import { FileLink } from "../text/markdown.tsx";
 import { ApprovalBox } from "./approval.tsx";
 import { Questions } from "./questions.tsx";
+import { SandboxNote } from "./sandbox.tsx";
 
 const maxSubjectChars = 200;
 const fileTools = ["read_file", "write_file", "edit_file", "open_file"];
@@ -30,6 +31,9 @@ export function ToolCard({ item, approval, mayAct }: ToolCardProps) {
       <span class="tool-name">{words.tools[name as keyof Words["tools"]] ?? name}</span>
       <code class="tool-subject">{revealHidden(subject)}</code>
       <DiffCount diffs={(item.changes ?? []).flatMap(({ diff }) => diff ?? [])} />
+      {item.sandbox && name === "run_command" && status !== "refused" && (
+        <span class="tool-rights">{words.sandbox[item.sandbox.confined ? "confined" : "unconfined"]}</span>
+      )}
       <span class="tool-status">{words.statuses[status]}</span>
     </>
   );
@@ -44,6 +48,7 @@ export function ToolCard({ item, approval, mayAct }: ToolCardProps) {
           name === todoTool && status === "ok" ? <Todos args={item.args} /> : <ToolDetails item={item} />
         }
       </Fold>
+      <SandboxNote item={item} mayAct={mayAct} />
       {approval && <ApprovalBox key={approval.hash} view={approval} />}
       {item.questions && <Questions call={item.key} questions={item.questions} mayAct={mayAct} />}
     </div>

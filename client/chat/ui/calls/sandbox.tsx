@@ -1,0 +1,31 @@
+import type { ToolItem } from "../../port.ts";
+import { revealHidden } from "../../text.ts";
+import { Button } from "../common/controls.tsx";
+import { useScreen } from "../context.ts";
+
+/** What the sandbox kept a command from doing, or why the machine has no sandbox. */
+export function SandboxNote({ item, mayAct }: { item: ToolItem; mayAct: boolean }) {
+  const { words, post } = useScreen();
+  const { blocked = [], missing } = item.sandbox ?? {};
+  if (blocked.length === 0 && !missing) return null;
+  const { command } = Object(item.args) as { command?: unknown };
+  // The message only makes the model ask. The approval that follows shows the command, and decides.
+  const runOutside = () =>
+    post({
+      type: "send",
+      text: `${words.sandbox.runOutsideMessage}\n\n${String(command).replace(/^/gm, "    ")}`,
+    });
+  return (
+    <div class="sandbox-note">
+      {missing && <p>{words.sandbox.missing[missing]}</p>}
+      {blocked.map(({ kind, target }) => (
+        <p key={kind + target}>
+          {words.sandbox.blocked[kind]} <code>{revealHidden(target)}</code>
+        </p>
+      ))}
+      {blocked.length > 0 && mayAct && typeof command === "string" && (
+        <Button onClick={runOutside}>{words.sandbox.runOutside}</Button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,34 @@
+package telegram
+
+import (
+	"strings"
+
+	"myai-relay/agentloop/event"
+	"myai-relay/gateway/telegram/rich"
+)
+
+var blockedWording = map[event.BlockKind]phrase{
+	event.BlockedRead:      {"The sandbox blocked reading %s", "Le bac à sable a bloqué la lecture de %s"},
+	event.BlockedWrite:     {"The sandbox blocked a change: %s", "Le bac à sable a bloqué une modification : %s"},
+	event.BlockedNetwork:   {"The sandbox blocked a connection: %s", "Le bac à sable a bloqué une connexion : %s"},
+	event.BlockedRunsLater: {"A new file could have run something later, so it was renamed: %s", "Un nouveau fichier pouvait déclencher une exécution plus tard ; il a été renommé : %s"},
+}
+
+var askToRunOutside = phrase{
+	"If the command needs that, ask me to run it outside the sandbox.",
+	"Si la commande en a besoin, demandez-moi de l’exécuter hors du bac à sable.",
+}
+
+// blocked tells what the sandbox kept a command from doing, if anything.
+func (c *chat) blocked(report *event.SandboxReport) []letter {
+	if report == nil || len(report.Blocked) == 0 {
+		return nil
+	}
+	var lines []string
+	for _, each := range report.Blocked {
+		if wording, known := blockedWording[each.Kind]; known {
+			lines = append(lines, c.text(wording, rich.Reveal(each.Target)))
+		}
+	}
+	return []letter{aside(strings.Join(append(lines, c.text(askToRunOutside)), "\n"))}
+}
