@@ -50,7 +50,7 @@ export class Run {
     this.local = openWorkspace(this.link, {
       folders: [options.workspace],
       stateDir,
-      rules: { allow: options.check ? [...options.allow, `run_command(${options.check})`] : options.allow },
+      rules: { allow: options.allow, lines: options.check ? [options.check] : [] },
       check: () => options.check,
       hostTools: this.interactive ? ["ask_user"] : [],
       unattended: !this.interactive,

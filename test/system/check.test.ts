@@ -7,7 +7,7 @@ import { startAll } from "../support/programs.ts";
 
 afterEach(cleanUp);
 
-const check = "test -f sum.py && grep -q 'a + b' sum.py";
+const check = "test -f sum.py && grep -q 'a + b' *.py";
 const brokenSum = "\uFEFFdef add(a, b):\r\n    return a - b\r\n";
 const edit = (from, to) => call("edit_file", { path: "sum.py", old_string: from, new_string: to });
 
