@@ -1,12 +1,13 @@
-// /diff, /undo, /redo and /rewind in myai-agent, with their exit codes.
+// Review, Undo, Redo and Rewind through the host, and their exit codes in myai-agent.
 
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
 import { cleanUp } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
-import { call, type Step } from "../support/model.ts";
-import { dist, launch, startAll } from "../support/programs.ts";
+import { startLaptop } from "../support/laptop.ts";
+import { call, type Step, startModel } from "../support/model.ts";
+import { dist, launch, startAll, startHost } from "../support/programs.ts";
 
 afterEach(cleanUp);
 
@@ -93,6 +94,30 @@ test("each of two runs in one folder can be undone, and a rewind takes back file
   expect(JSON.stringify(model.requests.at(-1)?.messages)).not.toMatch(/Second run|Go further|undid/);
   expect((await agent.run("/redo")).code).toBe(0);
   expect(read("b.txt")).toEqual(["b2"]);
+});
+
+test("editing a message offers to restore its files first, and a cancelled edit is not lost", async () => {
+  const model = await startModel([edit("README.md", "Shop", "Store"), "Renamed.", "Left alone."]);
+  const { chat, workspace, folder, notices } = await startLaptop(await (await startHost({ model })).pair());
+  const answered = (text: string) =>
+    eventually(() => (chat.state.phase === "idle" ? JSON.stringify(chat.items) : "")).toContain(text);
+  workspace.setRules({ allow: ["edit_file"] });
+  await chat.dispatch({ type: "send", text: "Rename it" });
+  await answered("Renamed.");
+  const replaces = chat.items.find((item) => item.kind === "user")?.seq;
+  const composed: unknown[] = [];
+  chat.subscribe((update) => update.type === "compose" && composed.push(update.text));
+
+  await chat.dispatch({ type: "send", text: "Leave it", replaces });
+  await chat.dispatch({ type: "cancelRestore" });
+  expect(composed).toEqual(["Leave it"]);
+  await chat.dispatch({ type: "send", text: "Leave it", replaces });
+  expect(chat.state.restorePreview).toMatchObject({ purpose: "edit", files: [{ path: "README.md" }] });
+  await chat.dispatch({ type: "confirmRestore", files: true, overwrite: false, conversation: true });
+  await answered("Left alone.");
+  expect(readFileSync(join(folder, "README.md"), "utf8")).toBe("# Shop\n");
+  expect(chat.items[0]).toMatchObject({ withdrawn: true, files: [{ path: "README.md", undone: true }] });
+  expect(notices).toEqual([]);
 });
 
 test.skipIf(process.platform !== "linux")("output that a full disk cuts short is a failure", async () => {
