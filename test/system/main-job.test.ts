@@ -19,7 +19,14 @@ test("a prompt leads to a read, an edit and an answer", async () => {
 
   const { code, stdout, stderr } = await agent.run("--allow", "edit_file", "Greet in French");
 
-  expect(stderr).toBe("[read_file] greet.js (done)\n[edit_file] greet.js (done)\nSources: greet.js:1-1\n");
+  expect(stderr.split("\n")).toEqual([
+    "[read_file] greet.js (done)",
+    "[edit_file] greet.js (done)",
+    "Sources: greet.js:1-1",
+    "1 file changed: greet.js",
+    expect.stringMatching(/^To review: myai-agent --resume[ =]\S+ \/diff \(or \/undo\)$/),
+    "",
+  ]);
   expect(stdout).toBe("Let me look.\nIt says Bonjour now.\n");
   expect(code).toBe(0);
   expect(await readFile(join(agent.workspace, "greet.js"), "utf8")).toBe("console.log('Bonjour');\n");
