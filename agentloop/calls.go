@@ -75,6 +75,7 @@ func (t *turn) runTogether(ctx context.Context, calls []event.Call) error {
 	for _, call := range calls {
 		toolCall := t.log.Order(call)
 		toolCall.ReadBytes, toolCall.ReadOnly = readBytes, isReadOnly(t.log.Offered(), call)
+		toolCall.Vision = t.model.Vision
 		go func() { finished <- &event.ToolResult{Call: call.ID, Outcome: t.runCall(ctx, toolCall, budget)} }()
 	}
 	for left := len(calls); left > 0; {

@@ -168,15 +168,17 @@ func (in *attachmentReader) keepPicture(a protocol.Attached, data []byte) error 
 	if model := in.describe(); !model.vision {
 		return protocol.ErrAttachmentPicture.With(oneLine(a.Name, maxTitleBytes), model.name)
 	}
-	folder := in.conversation.folder()
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return err
-	}
-	path := filepath.Join(folder, a.Upload)
-	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+	if _, err := os.Stat(filepath.Join(in.conversation.folder(), a.Upload)); errors.Is(err, os.ErrNotExist) {
 		in.newPictures = append(in.newPictures, a.Upload)
 	}
-	return atomic.WriteFile(path, bytes.NewReader(data))
+	return in.conversation.storePicture(a.Upload, data)
+}
+
+func (c *conversation) storePicture(hash string, data []byte) error {
+	if err := os.MkdirAll(c.folder(), 0o700); err != nil {
+		return err
+	}
+	return atomic.WriteFile(filepath.Join(c.folder(), hash), bytes.NewReader(data))
 }
 
 func (c *conversation) picture(hash string) ([]byte, error) {

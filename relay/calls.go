@@ -74,12 +74,13 @@ func (t *turn) RunTool(ctx context.Context, toolCall event.ToolCall) event.Outco
 	case <-ctx.Done():
 		t.settleStopped(ctx, running)
 	}
+	t.server.mu.Lock()
 	if toolCall.Report != nil { // No result in the log will end it.
-		t.server.mu.Lock()
-		defer t.server.mu.Unlock()
 		t.dropCallLocked(toolCall.ID)
 	}
-	return running.outcome
+	device := running.sentTo.device
+	t.server.mu.Unlock()
+	return t.withPictureKept(device, running.outcome)
 }
 
 // settleStopped settles a call of a stopped turn. A workspace client that is away cancels it on its return.

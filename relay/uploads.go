@@ -42,6 +42,7 @@ type uploadRequests struct{ *Server }
 func (r uploadRequests) handlers() []handler {
 	return []handler{
 		bulk(protocol.Upload, r.upload).forGateways(),
+		query(protocol.ReadDocument, r.readDocument).inBackground(),
 	}
 }
 

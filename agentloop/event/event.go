@@ -166,6 +166,8 @@ type Outcome struct {
 	Sources  []Source      `json:"sources,omitempty"`
 	// Secret says that Output or a diff may hold the text of a secret, which no other device is sent.
 	Secret bool `json:"secret,omitempty"`
+	// Image is the SHA-256 of a picture that the call read. The workspace has uploaded it, and the model sees it too.
+	Image string `json:"image,omitempty"`
 	// Sandbox says how a command ran.
 	Sandbox *SandboxReport `json:"sandbox,omitempty"`
 	// Brief is the workspace's answer to a task call: the host is to run this agent. It is never logged.

@@ -10,6 +10,8 @@ type ToolCall struct {
 	// ReadBytes is about how much of a file the window has room for. A read that keeps
 	// within it is not cut on the host, so the workspace knows what the model has seen.
 	ReadBytes int `json:"readBytes,omitempty"`
+	// Vision says that the model can see a picture in the outcome.
+	Vision bool `json:"vision,omitempty"`
 	// Plan forbids changes.
 	Plan bool `json:"plan,omitempty"`
 	// Agent names the project's agent that made the call, whose limits then apply.

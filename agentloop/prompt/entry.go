@@ -39,9 +39,13 @@ type entry struct {
 	step *event.Assistant
 	// failed holds the IDs of its calls that ended in an error.
 	failed []string
+	// pictures holds those of its results, in the order in which they came.
+	pictures []resultPicture
 	// wasShed is set once the entry holds nothing more to shed.
 	wasShed bool
 }
+
+type resultPicture struct{ hash, caption string }
 
 func userEntry(text string) *entry {
 	e := &entry{text: text, messages: []Message{{Role: RoleUser, Text: text}}}
@@ -72,7 +76,33 @@ func (e *entry) measure() {
 	}
 }
 
-func (e *entry) images() []string { return ImagesOf(e.user) }
+func (e *entry) images() []string {
+	hashes := ImagesOf(e.user)
+	for _, picture := range e.pictures {
+		hashes = append(hashes, picture.hash)
+	}
+	return hashes
+}
+
+// withImages returns the entry's messages with those of its pictures that are given.
+// Most servers take a picture only in the user's role, so a result's picture follows the results.
+func (e *entry) withImages(images map[string][]byte) []Message {
+	if len(e.images()) == 0 {
+		return e.messages
+	}
+	messages := slices.Clone(e.messages)
+	for _, hash := range ImagesOf(e.user) {
+		if image := images[hash]; image != nil {
+			messages[0].Images = append(messages[0].Images, image)
+		}
+	}
+	for _, picture := range e.pictures {
+		if image := images[picture.hash]; image != nil {
+			messages = append(messages, Message{Role: RoleUser, Text: "[From your call: " + picture.caption + "]", Images: [][]byte{image}})
+		}
+	}
+	return messages
+}
 
 // ImagesOf returns the hashes of a message's pictures. A nil message has none.
 func ImagesOf(message *event.User) []string {
@@ -118,7 +148,7 @@ func (e *entry) shed() *entry {
 		return e
 	}
 	lean := *e
-	lean.wasShed, lean.chunks, lean.messages = true, nil, slices.Clone(e.messages)
+	lean.wasShed, lean.chunks, lean.pictures, lean.messages = true, nil, nil, slices.Clone(e.messages)
 	for i := range lean.messages {
 		switch message := &lean.messages[i]; message.Role {
 		case RoleUser:

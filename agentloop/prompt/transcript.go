@@ -193,6 +193,10 @@ func (t *Transcript) addResult(seq int64, result *event.ToolResult) {
 	}
 	e.messages[i].Text = text
 	tokens := EstimateTokens(text)
+	if result.Image != "" {
+		e.pictures = append(e.pictures, resultPicture{result.Image, Head(result.Output, shedTokens)})
+		tokens += imageTokens
+	}
 	e.tokens += tokens
 	t.body += tokens
 	t.placeLastStep(seq)
@@ -262,13 +266,7 @@ func (t *Transcript) messagesOf(entries []*entry, images map[string][]byte) []Me
 	messages := make([]Message, 1, 2*len(entries)+2)
 	messages[0] = Message{Role: RoleSystem, Text: t.start.System}
 	for _, e := range entries {
-		messages = append(messages, e.messages...)
-		for _, hash := range e.images() {
-			if image := images[hash]; image != nil {
-				last := &messages[len(messages)-1]
-				last.Images = append(last.Images, image)
-			}
-		}
+		messages = append(messages, e.withImages(images)...)
 	}
 	if nudge := nudgeAfter(entries); nudge != nil {
 		messages = append(messages, nudge.messages...)

@@ -72,6 +72,7 @@ export interface Methods {
   "devices.revoke": { params: Ref; result: Device[] };
   /** TransferDevice is for admins. It lets a machine's new key take the place of its old one, which is revoked. */
   "devices.transfer": { params: Transfer; result: Transferred };
+  "document.read": { params: DocumentParams; result: DocumentText };
   /** ReadEarlier returns events that a subscription skipped. */
   "events.earlier": { params: EarlierParams; result: Update };
   /** Hello is the first request of every connection. */
@@ -369,6 +370,8 @@ export type CallOrder = {
   typed?: string;
   /** ReadBytes is about how much of a file the window has room for. A read that keeps within it is not cut on the host, so the workspace knows what the model has seen. */
   readBytes?: number;
+  /** Vision says that the model can see a picture in the outcome. */
+  vision?: boolean;
   /** Plan forbids changes. */
   plan?: boolean;
   /** Agent names the project's agent that made the call, whose limits then apply. */
@@ -423,6 +426,8 @@ export type ToolResult = {
   sources?: Source[];
   /** Secret says that Output or a diff may hold the text of a secret, which no other device is sent. */
   secret?: boolean;
+  /** Image is the SHA-256 of a picture that the call read. The workspace has uploaded it, and the model sees it too. */
+  image?: string;
   /** Sandbox says how a command ran. */
   sandbox?: SandboxReport;
   /** Brief is the workspace's answer to a task call: the host is to run this agent. It is never logged. */
@@ -634,6 +639,17 @@ export type Transfer = {
 
 export type Transferred = {
   conversations: number;
+};
+
+export type DocumentParams = {
+  /** Name is for errors, and for its extension. */
+  name: string;
+  /** Upload is the SHA-256 of the file, in hex. */
+  upload: string;
+};
+
+export type DocumentText = {
+  text: string;
 };
 
 /** EarlierParams asks for so many turns, up to and including the event Through. */

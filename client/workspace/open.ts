@@ -1,5 +1,6 @@
 import type { Link } from "../link/link.ts";
 import { Codebase } from "./codebase/codebase.ts";
+import { hostReader } from "./files/host-reader.ts";
 import { WorkspaceServer } from "./server.ts";
 import type { WorkspaceOptions } from "./types.ts";
 import { Workspace } from "./workspace.ts";
@@ -18,7 +19,7 @@ export interface OpenWorkspace {
 
 /** Assembles a workspace for any client. Throws for a missing folder or a bad rule. */
 export function openWorkspace(link: Link, options: WorkspaceOptions): OpenWorkspace {
-  const workspace = new Workspace(options);
+  const workspace = new Workspace({ ...options, host: hostReader(link) });
   let server = new WorkspaceServer(workspace, link);
   const codebase = new Codebase(workspace, link, options.stateDir);
   return {

@@ -14,6 +14,8 @@ export interface WorkspaceOptions {
   /** The command that must pass before a turn that changed files is done. It runs under the usual approval. */
   check?: () => string | undefined;
   editor?: Editor;
+  /** Without it, read_file reads no documents and no pictures. */
+  host?: HostReader;
   /** The path of ripgrep. Without it, PATH is searched. */
   ripgrep?: string;
   /** Tools that the host runs and this client wants offered, such as ask_user and search_codebase. */
@@ -40,6 +42,8 @@ export interface Editor {
   open(path: string, line?: number): Promise<void>;
   /** The text of the file's buffer, if it has unsaved changes. */
   unsavedText(path: string): string | undefined;
+  /** The encoding in which the editor has the file open, or would open it. */
+  encodingOf?(path: string): string | undefined;
   /** The real paths of all files that have unsaved changes. */
   unsavedFiles(): string[];
   /**
@@ -52,6 +56,13 @@ export interface Editor {
   savedAt(path: string): number | undefined;
   /** The file's errors. With `settle` it first waits, briefly, for checkers to see a change just made. */
   errors(path: string, settle: boolean): Promise<Diagnostic[]>;
+}
+
+export interface HostReader {
+  /** The text of a PDF or a DOCX. Rejects with the host's reason if there is none. */
+  documentText(name: string, bytes: Uint8Array, signal: AbortSignal): Promise<string>;
+  /** Uploads a picture, and returns the hash by which a call's outcome names it. */
+  sendPicture(bytes: Uint8Array, signal: AbortSignal): Promise<string>;
 }
 
 export interface ActiveFile {

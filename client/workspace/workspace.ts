@@ -336,6 +336,7 @@ export class Workspace {
       sandbox: this.sandbox,
       mode: this.modes.of(conversation),
       editor: this.options.editor,
+      host: this.options.host,
       readLog: this.readLog(order),
       snapshot: this.checkpoints.snapshot,
       journal: () => this.checkpoints.journals.forRecording(conversation, turn),

@@ -14,7 +14,8 @@ import { attempt } from "../errors.ts";
 import { loadDocument, statFile } from "../files/documents.ts";
 import { below, within } from "../files/paths.ts";
 import type { ReadLog } from "../files/read-log.ts";
-import { isText, withLineFeeds, withoutMark } from "../files/text.ts";
+import { readableDocument } from "../files/readable.ts";
+import { withLineFeeds } from "../files/text.ts";
 import { kibibyte, maxContextFileBytes } from "../limits.ts";
 import type { ToolContext } from "../tools/context.ts";
 import { grep } from "../tools/grep.ts";
@@ -203,15 +204,19 @@ class Gathering {
   private send({ real, name, shown }: Target, named = false, maxBytes = maxContextBytes): boolean {
     if (this.sent.some((sent) => sent.real === real)) return true;
     if (!named && (attempt(() => statSync(real).size) ?? 0) > maxBytes - this.bytes) return false;
-    if ("skipped" in inspect(name, real, false)) return false;
-    const bytes = attempt(() => loadDocument(real, this.context.editor).bytes);
-    if (!bytes || !isText(bytes) || judgeText(name, bytes)) return false;
+    const { editor } = this.context;
+    if ("skipped" in inspect(name, real, false, editor)) return false;
+    const document = attempt(() => loadDocument(real, editor));
+    const readable = document && readableDocument(real, document, editor);
+    if (!document || !readable?.exact) return false;
+    const bytes = Buffer.from(readable.text);
+    if (judgeText(name, bytes)) return false;
     const room = Math.min(maxBytes - this.bytes, maxContextFileBytes);
     const cut = bytes.length > room;
     const end = cut ? bytes.lastIndexOf("\n", Math.max(room - 1, 0)) + 1 : bytes.length;
     if (cut && (!named || end === 0 || end > room)) return false;
-    const text = withLineFeeds(withoutMark(bytes.toString("utf8", 0, end)));
-    this.sent.push({ real, bytes, file: { path: shown, text, named, cut } });
+    const text = withLineFeeds(bytes.toString("utf8", 0, end));
+    this.sent.push({ real, bytes: document.bytes, file: { path: shown, text, named, cut } });
     this.bytes += end;
     return true;
   }

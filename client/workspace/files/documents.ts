@@ -39,6 +39,6 @@ export function loadDocument(path: string, editor: Editor | undefined): Document
 
 export function notText({ shown }: Target): ToolError {
   return new ToolError(
-    `${shown} is not UTF-8 text: it is binary, or in another encoding such as UTF-16 or Latin-1. The file tools leave it alone.`,
+    `${shown} is binary, or is UTF-16 with no byte order mark and no charset in .editorconfig. The file tools leave it alone.`,
   );
 }

@@ -14,13 +14,6 @@ interface Config {
   charsets: { matches(path: string): boolean; charset: string }[];
 }
 
-declare module "../types.ts" {
-  interface Editor {
-    /** The encoding in which the editor has the file open, or would open it. */
-    encodingOf?(path: string): string | undefined;
-  }
-}
-
 export type EncodingSetting = Pick<Editor, "encodingOf">;
 
 const remembered = new Map<string, { stamp: string; config: Config }>();

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 
 export const byteOrderMark = "\uFEFF";
 
-export function hashOf(data: Buffer | string): string {
+export function hashOf(data: Uint8Array | string): string {
   return createHash("sha256").update(data).digest("hex");
 }
 

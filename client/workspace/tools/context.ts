@@ -7,7 +7,7 @@ import type { Project } from "../claude/project.ts";
 import type { ReadLog } from "../files/read-log.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Terminals } from "../shell/terminals.ts";
-import type { Editor, PendingApproval } from "../types.ts";
+import type { Editor, HostReader, PendingApproval } from "../types.ts";
 import type { Journal } from "../undo/journal.ts";
 import type { Snapshot } from "../undo/snapshot.ts";
 
@@ -23,6 +23,7 @@ export interface ToolContext {
   /** All that a conversation here has, the host's tools included. */
   offeredTools: string[];
   editor?: Editor;
+  host?: HostReader;
   ripgrep?: string;
   terminals: Terminals;
   sandbox: Sandbox;

@@ -5,10 +5,11 @@ import { loadDocument, notText, statFile } from "../files/documents.ts";
 import { declaredEncoding } from "../files/editorconfig.ts";
 import { type DecodedText, encodingOf, utf8Converter, whyInexact } from "../files/encoding.ts";
 import { isNotebook } from "../files/notebook.ts";
-import { maxWholeBytes, readableDocument } from "../files/readable.ts";
+import { maxWholeBytes, mediaKind, mediaStartBytes, readableDocument, readStart } from "../files/readable.ts";
 import { count, firstBytes, withLineFeeds, withoutMark } from "../files/text.ts";
 import { kibibyte, maxReadBytes, maxReadLines, mebibyte } from "../limits.ts";
 import type { ToolContext } from "./context.ts";
+import { documentText, showPicture } from "./shared/media.ts";
 import { notFound } from "./shared/near-paths.ts";
 import { permitRead } from "./shared/permit.ts";
 import { defineTool } from "./tool.ts";
@@ -48,10 +49,14 @@ export const readFile = defineTool({
     const target = await permitRead(context, path);
     const stats = statFile(target);
     if (!stats) throw await notFound(context, target);
+    const media = mediaKind(target.real, readStart(target.real, mediaStartBytes));
+    if (media === "picture") return showPicture(context, target, stats.size);
     const first = Math.max(1, offset);
-    const whole = loadWhole(context, target, stats.size);
+    const whole: Whole | undefined = media
+      ? { text: Buffer.from(await documentText(context, target, stats.size)) }
+      : loadWhole(context, target, stats.size);
     const window = await seekLine(whole ? [whole.text] : chunksOf(context, target), first);
-    // Of a large file, only the start was judged.
+    // Of a large file only the start was judged, and of a document nothing.
     if (!context.policy.read("read_file", target)) await permitRead(context, path, window.bytes);
     if (window.bytes.length === 0 && first > 1) {
       throw new ToolError(

@@ -10,6 +10,7 @@ import { unifiedDiff } from "../../files/diff.ts";
 import { type Document, loadDocument, notText, statFile } from "../../files/documents.ts";
 import { declaredEncoding } from "../../files/editorconfig.ts";
 import { decodeText, encodeText, encodingForNewFile, utf8, whyInexact } from "../../files/encoding.ts";
+import { mediaKind } from "../../files/readable.ts";
 import { checkEditedSize } from "../../files/replace.ts";
 import { withoutMark } from "../../files/text.ts";
 import { permissionBits, writeAtomically } from "../../files/write.ts";
@@ -105,6 +106,8 @@ function loadEditable({ editor }: ToolContext, target: Target): Existing | undef
   if ((stats.mode & 0o222) === 0) throw new ToolError(`${target.shown} is read-only, so it was not changed.`);
   accessSync(target.real, constants.W_OK);
   const document = loadDocument(target.real, editor);
+  if (mediaKind(target.real, document.saved))
+    throw new ToolError(`${target.shown} is a document or a picture. It can be read, but not edited.`);
   const saved = decodeText(document.saved, () => declaredEncoding(target.real, editor));
   if (!saved) throw notText(target);
   if (!saved.exact) throw new ToolError(`${target.shown} ${whyInexact(saved)}, so it was not changed.`);
