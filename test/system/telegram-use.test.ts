@@ -1,9 +1,10 @@
 // Working from Telegram, which is a stand-in, with the real host and a real workspace client.
 
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
+import { hasSandbox } from "../../client/workspace/testing/sandbox.ts";
 import { cleanUp } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
 import { call, type Step } from "../support/model.ts";
@@ -149,6 +150,18 @@ test("a long command is shown to its last line, with hidden characters, and can 
   await telegram.read("Refused.");
   await telegram.read("Fine.");
   expect(existsSync(join(laptop.folder, "m"))).toBe(false);
+});
+
+test.skipIf(!hasSandbox)("what the sandbox blocked is told", async () => {
+  const { telegram, laptop } = await startSession(
+    [call("run_command", { command: "cat .env" }), "Fine."],
+    approving,
+  );
+  await telegram.read("cat .env");
+  writeFileSync(join(laptop.folder, ".env"), "KEY=dummy\n");
+  const { approvals } = laptop.workspace;
+  approvals.answer(approvals.pending.value[0]?.call ?? "", { choice: "auto" });
+  await telegram.read("The sandbox blocked reading .env");
 });
 
 test("buttons are disarmed by an answer at the workspace, and by a restart", async () => {
