@@ -162,6 +162,8 @@ export class Workspace {
     if (this.closed || signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);
     const job = async () => {
+      // In auto mode no approval comes before the first command, so the copy is made while the model reads.
+      if (this.modes.of(order.conversation) === "auto") this.checkpoints.snapshot.warm();
       // A call that was only guessed from prose changes nothing until a person has seen it.
       const ask = order.guessed && changesThings(tool) ? [askEveryTime(tool)] : [];
       const policy = (await this.policyFor(order)).with({ ask });
