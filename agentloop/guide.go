@@ -60,6 +60,18 @@ func (t *turn) startsGuided(ctx context.Context) bool {
 	return t.asked() == intent.Change
 }
 
+// stepRequest asks for the model's next message. A model that needs help gets no tools for a question
+// that came with its code: given tools, it calls them at random instead of reading that code.
+func (t *turn) stepRequest() Request {
+	messages := t.log.Messages(t.visibleImages())
+	message, _ := t.log.Waiting()
+	if t.log.Workspace() == nil || !t.log.HasRetrieved() || t.asked() == intent.Change || message.Plan || !intent.IsQuestion(message.Text) || !t.loop.records.needsHelp(t.model.ModelInfo) {
+		return t.model.request(messages, t.log.Tools())
+	}
+	messages[0].Text = prompt.AnsweringRole + prompt.Instructions(t.log.Workspace())
+	return t.model.request(messages, nil)
+}
+
 // settleIntent has the model say whether a request of unclear wording was for a change, if it only speaks of one or fails.
 // A model that has changed files by itself would have done so, and is not asked.
 func (t *turn) settleIntent(ctx context.Context, r *reply) {

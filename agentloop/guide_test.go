@@ -97,3 +97,13 @@ func TestMessageDuringGuidedStepsIsRead(t *testing.T) {
 	wantEqual(t, "calls", p.ranTools(), "")
 	wantText(t, lastMessage(p.lastRequest()).Text, "what does it do")
 }
+
+func TestSmallModelAnswersFromTheCodeThatItIsShown(t *testing.T) {
+	for request, free := range map[string]int{"What does add return?": 0, "Run the tests of sum.py": 1} {
+		p := newProject(t, "", say("The difference."))
+		p.backend.models[0].Parameters = 1e9
+		wantEqual(t, "end", p.send(request).Reason, event.EndAnswered)
+		wantEqual(t, request, p.freeRequests(), free)
+		wantText(t, promptText(p.lastRequest()), "return a - b", request)
+	}
+}

@@ -42,6 +42,13 @@ func (r modelRecord) count(struggled bool) (turns int) {
 	return turns
 }
 
+// needsHelp is false after one good turn with free calls, which so earns the model the next.
+func (r modelRecord) needsHelp(model event.ModelInfo) bool {
+	isSmall := model.Parameters > 0 && model.Parameters < smallModel
+	lastWentWell := len(r.struggled) > 0 && !r.struggled[len(r.struggled)-1]
+	return (isSmall || r.count(true) >= struggles) && !lastWentWell
+}
+
 func (m *modelRecords) update(model string, change func(*modelRecord)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -61,16 +68,19 @@ func (m *modelRecords) add(model string, struggled bool) {
 }
 
 // startsGuided reports whether a turn is to skip free calls, and counts it if so.
-// One good turn with free calls earns the model the next.
 func (m *modelRecords) startsGuided(model event.ModelInfo) (guided bool) {
 	m.update(model.Name, func(r *modelRecord) {
-		isSmall := model.Parameters > 0 && model.Parameters < smallModel
-		lastWentWell := len(r.struggled) > 0 && !r.struggled[len(r.struggled)-1]
-		if guided = (isSmall || r.count(true) >= struggles) && !lastWentWell && r.guidedSince < retrialInterval; guided {
+		if guided = r.needsHelp(model) && r.guidedSince < retrialInterval; guided {
 			r.guidedSince++
 		}
 	})
 	return guided
+}
+
+// needsHelp reports whether the model is not to be trusted with free calls for now.
+func (m *modelRecords) needsHelp(model event.ModelInfo) (needs bool) {
+	m.update(model.Name, func(r *modelRecord) { needs = r.needsHelp(model) })
+	return needs
 }
 
 // isProven reports whether the model has lately made changes by itself, and never struggled.

@@ -41,7 +41,7 @@ func (t *turn) nextReply(ctx context.Context) (*reply, error) {
 			return err
 		}
 		var err error
-		last, err = t.generate(ctx, t.model.request(t.log.Messages(t.visibleImages()), t.log.Tools()), true)
+		last, err = t.generate(ctx, t.stepRequest(), true)
 		overflowed = errors.Is(err, ErrOverflow)
 		return err
 	}, func() { last = nil })

@@ -45,6 +45,7 @@ var (
 	opensChange  = regexp.MustCompile(`(?i)^` + courtesies + `(?:` + changeVerbs + `)` + wordEnd)
 	politeChange = regexp.MustCompile(`(?i)\b(?:(?:can|could|would) you|please) ` + courtesies + `(?:` + changeVerbs + `)` + wordEnd)
 	opensAnswer  = regexp.MustCompile(`(?i)^` + courtesies + `(?:` + answerOpeners + `)` + wordEnd)
+	needsTools   = regexp.MustCompile(`(?i)\b(?:run|list|search|grep|git|commits?|pass(?:es|ing)?|lance[rz]?)\b`)
 	forbids      = regexp.MustCompile(`(?i)\b(?:(?:do not|don't|without) (?:chang|edit|modify|touch)\w* (?:any(?:thing| files?| code)|the code|it)(?:[.,!]|$| yet)|change nothing|no changes|ne (?:change|modifie)z? rien|sans rien)`)
 	notFiles     = regexp.MustCompile(`(?i)\b(?:make sure|make (?:a|me a) (?:plan|list|summary)|(?:set|update|give|put) (?:me|us))\b`)
 
@@ -81,6 +82,11 @@ func Of(request string) Kind {
 		return Change
 	}
 	return kind
+}
+
+// IsQuestion reports whether a request asks for words that reading some code can give.
+func IsQuestion(request string) bool {
+	return Of(request) == Answer && !needsTools.MatchString(request)
 }
 
 // Orders returns the clauses of a request that each ask for a change.

@@ -34,6 +34,9 @@ func AgentList(agents []event.Agent) string {
 // AgentRole opens the system prompt of a conversation in a workspace.
 const AgentRole = `You are a coding agent. Do the task yourself with the tools, then check your work. Never invent results. End with a brief answer in the user's language.`
 
+// AnsweringRole stands in for it in a step that has no tools.
+const AnsweringRole = "You answer questions about a project from the code that you are shown. Be brief, and give the exact names and values. If the code does not tell, say so. Answer in the user's language."
+
 // System is the system prompt of a role in a workspace.
 func System(role string, workspace *event.Workspace) string {
 	// The folder is not named: a model that knows its path writes absolute ones, and mistypes them.
