@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/problem"
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
 )
@@ -41,7 +42,7 @@ type conversation struct {
 	// holder is the workspace client that has the lease on the tools.
 	holder instanceKey
 	// failure says why the last turn could not record its end.
-	failure string
+	failure *problem.Problem
 	// liveVersion goes up whenever subscribers need a new protocol.Live.
 	liveVersion int
 }

@@ -90,7 +90,7 @@ func TestAGuestSeesOnlyItsOwnAndInvitesNobody(t *testing.T) {
 	never(guest, protocol.Paired)
 	refused(guest, protocol.ErrRestricted.Code, protocol.Invite, protocol.InviteParams{Guest: true})
 	refused(guest, protocol.ErrRestricted.Code, protocol.SetNotifications, protocol.NotificationParams{On: true})
-	refused(guest, protocol.ErrAdminOnly.Code, protocol.ListProjects, protocol.None{})
+	refused(guest, protocol.ErrAdminOnly.Code, protocol.ListIndexes, protocol.None{})
 	refused(guest, protocol.ErrNoConversation.Code, protocol.Subscribe, protocol.SubscribeParams{Conversation: chat})
 	refused(guest, protocol.ErrNoConversation.Code, protocol.Send, message("2"))
 	refused(guest, protocol.ErrNoConversation.Code, protocol.DeleteConversation, protocol.Ref{ID: chat})

@@ -68,29 +68,29 @@ type indexRequests struct{ *Server }
 
 func (r indexRequests) handlers() []handler {
 	return []handler{
-		query(protocol.GetProject, r.getIndex).inBackground(),
+		query(protocol.GetIndex, r.getIndex).inBackground(),
 		command(protocol.AttachPath, r.attachPath).inBackground(),
 		command(protocol.DetachPath, r.detachPath).inBackground(),
 		query(protocol.CompareManifest, r.compareManifest).inBackground(),
 		// Plain batches stay on the reading goroutine, which keeps them in order.
 		bulk(protocol.StoreFiles, r.storeFiles).inBackgroundIf(func(request protocol.Envelope) bool { return len(request.Body) == 0 }),
-		query(protocol.ListProjects, r.listIndexes).inBackground().forAdmins(),
+		query(protocol.ListIndexes, r.listIndexes).inBackground().forAdmins(),
 	}
 }
 
-func (r indexRequests) getIndex(from *connection, params protocol.ProjectRef) (protocol.Project, error) {
+func (r indexRequests) getIndex(from *connection, params protocol.IndexRef) (protocol.Index, error) {
 	paths, digest, err := r.indexes.ofWorkspace(from.device.ID, params.Workspace).Digest()
-	return protocol.Project{Paths: append([]string{}, paths...), Digest: digest}, err
+	return protocol.Index{Paths: append([]string{}, paths...), Digest: digest}, err
 }
 
-func (r indexRequests) attachPath(from *connection, params protocol.ProjectPath) error {
+func (r indexRequests) attachPath(from *connection, params protocol.IndexPath) error {
 	if err := checkPath(params.Path); err != nil {
 		return err
 	}
 	return r.indexes.ofWorkspace(from.device.ID, params.Workspace).Attach(oneLine(params.Name, maxTitleBytes), params.Path)
 }
 
-func (r indexRequests) detachPath(from *connection, params protocol.ProjectPath) error {
+func (r indexRequests) detachPath(from *connection, params protocol.IndexPath) error {
 	return r.indexes.ofWorkspace(from.device.ID, params.Workspace).Detach(r.ctx, params.Path)
 }
 
@@ -165,7 +165,7 @@ func checkPath(path string) error {
 	return nil
 }
 
-func (r indexRequests) listIndexes(_ *connection, _ protocol.None) ([]protocol.ProjectSummary, error) {
+func (r indexRequests) listIndexes(_ *connection, _ protocol.None) ([]protocol.IndexSummary, error) {
 	store := r.indexes.store
 	keys, err := store.Keys()
 	if err != nil {
@@ -175,7 +175,7 @@ func (r indexRequests) listIndexes(_ *connection, _ protocol.None) ([]protocol.P
 	if err != nil {
 		return nil, err
 	}
-	list := []protocol.ProjectSummary{}
+	list := []protocol.IndexSummary{}
 	for _, device := range devices {
 		for _, key := range keys {
 			if !strings.HasPrefix(key, device.ID+"/") {
@@ -185,7 +185,7 @@ func (r indexRequests) listIndexes(_ *connection, _ protocol.None) ([]protocol.P
 			if err != nil {
 				return nil, err
 			}
-			list = append(list, protocol.ProjectSummary{
+			list = append(list, protocol.IndexSummary{
 				Name: summary.Name, Device: device.Name, Paths: append([]string{}, summary.Paths...), Files: summary.Files, Bytes: summary.Bytes,
 			})
 		}

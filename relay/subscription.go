@@ -188,7 +188,7 @@ func (s *subscription) liveLocked() *protocol.Live {
 	live := &protocol.Live{
 		Phase:           event.PhaseIdle,
 		Mode:            event.CurrentMode(c.events),
-		Detail:          c.failure,
+		Problem:         c.failure,
 		Streams:         []protocol.Stream{},
 		Calls:           []protocol.LiveCall{},
 		MayAct:          mayAct(&s.connection.caller, c),
@@ -203,7 +203,7 @@ func (s *subscription) liveLocked() *protocol.Live {
 	if c.turn == nil {
 		return live
 	}
-	live.Phase, live.Detail = c.turn.phaseLocked(), c.turn.detail
+	live.Phase, live.Problem = c.turn.phaseLocked(), c.turn.cause
 	for _, call := range c.turn.calls {
 		shown := call.LiveCall
 		shown.Queued = call.order != nil && call.sentTo == instanceKey{}

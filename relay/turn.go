@@ -25,7 +25,7 @@ type turn struct {
 	// lastSender is the device that spoke last.
 	lastSender string
 	phase      event.Phase
-	detail     string
+	cause      *problem.Problem
 	streams    []*stream
 	calls      []*call
 	// busy says that the turn is counted in server.busyTurns.
@@ -56,7 +56,7 @@ func (c *conversation) commitAndRun(from *connection, next change, work turnWork
 func (c *conversation) beginTurnLocked(work turnWork) {
 	t := &turn{conversation: c, ended: make(chan struct{}), beganAt: time.Now(), phase: event.PhaseReading}
 	t.ctx, t.stop = context.WithCancel(c.server.ctx)
-	c.turn, c.failure = t, ""
+	c.turn, c.failure = t, nil
 	c.users++
 	c.server.tasks.Go(func() {
 		defer c.release()
@@ -81,7 +81,7 @@ func (t *turn) run(work turnWork) {
 		t.server.log.Error("A turn could not be saved", "error", err)
 	}
 	_ = t.commit(change{thenLocked: func() { // With nothing to store, it cannot fail.
-		t.failure = failure(err).Message
+		t.failure = failure(err)
 		t.endLocked()
 	}})
 }
@@ -182,19 +182,15 @@ func (t *turn) dropStreamsLocked(call string) {
 }
 
 func (t *turn) SetPhase(phase event.Phase, cause *problem.Problem) {
-	var detail string
-	if cause != nil {
-		detail = cause.Message
-	}
 	t.server.mu.Lock()
 	defer t.server.mu.Unlock()
-	if phase == event.PhaseIdle || (phase == t.phase && detail == t.detail) {
+	if phase == event.PhaseIdle || (phase == t.phase && cause == t.cause) {
 		return // Only the end of the turn makes a conversation idle.
 	}
 	if phase == event.PhaseRetrying {
 		t.dropStreamsLocked("")
 	}
-	t.phase, t.detail = phase, detail
+	t.phase, t.cause = phase, cause
 	t.liveChangedLocked()
 }
 

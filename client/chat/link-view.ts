@@ -1,7 +1,6 @@
 import type { LinkState } from "../link/link.ts";
 import { describeProblem, type Language, ProblemError } from "../link/problems.ts";
 import type { LinkView } from "./port.ts";
-import { wordsFor } from "./words/words.ts";
 
 export function describeLink(state: LinkState, language: Language): LinkView {
   if (state.kind === "connected") {
@@ -17,7 +16,5 @@ export function describeLink(state: LinkState, language: Language): LinkView {
 export function describeError(error: unknown, language: Language): string {
   if (error instanceof AggregateError)
     return error.errors.map((each) => describeError(each, language)).join(" ");
-  const text =
-    error instanceof ProblemError ? describeProblem(error.problem, language) : (error as Error).message;
-  return wordsFor(language).error(text);
+  return error instanceof ProblemError ? describeProblem(error.problem, language) : (error as Error).message;
 }

@@ -222,9 +222,8 @@ function locate(path: string, workspace: string): string {
 function describeEnding(ending: TurnEnd | undefined): string | undefined {
   if (!ending || ending.reason === "answered") return undefined;
   const advice = 'To go on, run "myai-agent /continue".';
-  // The host's own advice names a button.
-  return (
-    ending.error?.replace(/: choose Continue to go on\.$/, `. ${advice}`) ??
-    `${en.endings[ending.reason]} ${advice}`
-  );
+  // The host's own advice for a paused turn names a button.
+  if (ending.cause?.code === "step_limit")
+    return `The turn paused after ${ending.cause.args?.steps} steps. ${advice}`;
+  return ending.error ?? `${en.endings[ending.reason]} ${advice}`;
 }

@@ -37,13 +37,13 @@ export interface Methods {
   /** ReportChanges answers a [ChangesAsked] push. */
   "changes.result": { params: ChangesReport; result: None };
   /** AttachPath adds a file or a folder, or "." for the whole first folder. The host keeps no file outside those. */
-  "codebase.attach": { params: ProjectPath; result: None };
+  "codebase.attach": { params: IndexPath; result: None };
   /** DetachPath also deletes the content that nothing else covers. */
-  "codebase.detach": { params: ProjectPath; result: None };
-  /** GetProject returns an empty project if nothing is attached. */
-  "codebase.get": { params: ProjectRef; result: Project };
-  /** ListProjects is for admins. */
-  "codebase.list": { params: None; result: ProjectSummary[] };
+  "codebase.detach": { params: IndexPath; result: None };
+  /** GetIndex returns an empty project if nothing is attached. */
+  "codebase.get": { params: IndexRef; result: Index };
+  /** ListIndexes is for admins. */
+  "codebase.list": { params: None; result: IndexSummary[] };
   /** CompareManifest makes the host drop the files that a page leaves out, and say which it lacks. */
   "codebase.manifest": { params: ManifestPage; result: MissingFiles };
   /** StoreFiles carries the bytes of its files in its body, one after another. Any search that follows the reply sees them. */
@@ -491,26 +491,26 @@ export type ChangesReport = {
   refusal?: Problem;
 };
 
-export type ProjectPath = {
+export type IndexPath = {
   workspace: string;
   /** Name is the workspace's, for the console. */
   name?: string;
   path: string;
 };
 
-export type ProjectRef = {
+export type IndexRef = {
   /** Workspace is the workspace's ID. */
   workspace: string;
 };
 
-export type Project = {
+export type Index = {
   /** Paths are the attachments. */
   paths: string[];
   /** Digest is the SHA-256, in hex, of each file's path and hash in the order of a manifest, each followed by a zero byte. A client that gets the same has nothing to send. */
   digest: string;
 };
 
-export type ProjectSummary = {
+export type IndexSummary = {
   name: string;
   /** Device is the name of the device that owns it. */
   device: string;
@@ -1171,8 +1171,8 @@ export type Side = "against" | "for";
 /** Live is the state of a conversation that its log does not hold. Each one replaces the last. */
 export type Live = {
   phase: Phase;
-  /** Detail is the cause of a retry. When idle, it says why the last turn could not be saved. */
-  detail?: string;
+  /** Problem is the cause of a retry. When idle, it says why the last turn could not be saved. */
+  problem?: Problem;
   streams: Stream[];
   calls: LiveCall[];
   /** Mode is the one in the log. */

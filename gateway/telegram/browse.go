@@ -58,7 +58,7 @@ func (c *chat) chooseWorkspace(menu *card, target string) error {
 	buttons := workspaceButtons(shared, func(workspace protocol.SharedWorkspace) error {
 		return c.visit(place{card: menu, workspace: workspace, path: target})
 	})
-	c.present(menu, letter{content: rich.Document{rich.Text(c.text(question))}}, arrange(buttons)...)
+	c.present(menu, outgoing{content: rich.Document{rich.Text(c.text(question))}}, arrange(buttons)...)
 	return nil
 }
 
@@ -104,7 +104,7 @@ func (c *chat) showFolder(at place, folder protocol.Browsed) {
 	if at.path == "." {
 		rows = append(rows, []button{{c.text(sessionHereButton), func() error { return c.openNew(at.workspace) }}})
 	}
-	c.present(at.card, letter{content: content}, rows...)
+	c.present(at.card, outgoing{content: content}, rows...)
 }
 
 func (c *chat) showFile(at place, pages []rich.Document, truncated bool) {
@@ -115,7 +115,7 @@ func (c *chat) showFile(at place, pages []rich.Document, truncated bool) {
 	if truncated && at.page == len(pages)-1 {
 		content = append(content, rich.Title(c.text(fileCut)))
 	}
-	c.present(at.card, letter{content: content}, c.navigation(at, len(pages), func(turned place) { c.showFile(turned, pages, truncated) }))
+	c.present(at.card, outgoing{content: content}, c.navigation(at, len(pages), func(turned place) { c.showFile(turned, pages, truncated) }))
 }
 
 func (at place) title(pages int) rich.Block {

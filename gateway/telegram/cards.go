@@ -19,7 +19,7 @@ const (
 	maxRowButtons = 3
 	// maxChoices stays below the 100 buttons that Telegram takes under one message.
 	maxChoices = 90
-	// rowLetters is about how many letters fit across a phone.
+	// rowLetters is about how many messages fit across a phone.
 	rowLetters = 42
 )
 
@@ -41,8 +41,8 @@ type button struct {
 
 func newCard() *card { return &card{post: &post{}} }
 
-// arm gives a card new buttons, and returns the letter that shows them. Its earlier buttons go stale.
-func (c *chat) arm(shown *card, content letter, rows ...[]button) letter {
+// attachButtons gives a card new buttons, and returns the message that shows them. Its earlier buttons go stale.
+func (c *chat) attachButtons(shown *card, content outgoing, rows ...[]button) outgoing {
 	shown.name, shown.rows = rand.Text(), rows
 	c.cards = append(without(c.cards, shown), shown)
 	if menus := slices.DeleteFunc(slices.Clone(c.cards), func(other *card) bool { return other.awaited }); len(menus) > maxMenus {
@@ -53,13 +53,13 @@ func (c *chat) arm(shown *card, content letter, rows ...[]button) letter {
 }
 
 // present sends a card, or rewrites it if it is out.
-func (c *chat) present(shown *card, content letter, rows ...[]button) {
-	content = c.arm(shown, content, rows...)
+func (c *chat) present(shown *card, content outgoing, rows ...[]button) {
+	content = c.attachButtons(shown, content, rows...)
 	if !shown.awaited || content.keyboard == nil {
 		c.out.send(content)
 		return
 	}
-	c.out.sendThen([]letter{content}, func(saved *savedChat) { saved.Armed = with(saved.Armed, shown.post.id) })
+	c.out.sendThen([]outgoing{content}, func(saved *savedChat) { saved.Armed = with(saved.Armed, shown.post.id) })
 }
 
 func (c *chat) retire(old *card) { c.cards = without(c.cards, old) }
@@ -67,12 +67,12 @@ func (c *chat) retire(old *card) { c.cards = without(c.cards, old) }
 // withdraw takes a card's buttons away.
 func (c *chat) withdraw(old *card) {
 	if slices.Contains(c.cards, old) && old.keyboard() != nil {
-		c.disarm(old.post)
+		c.removeButtons(old.post)
 	}
 	c.retire(old)
 }
 
-func (c *chat) disarm(armed *post) {
+func (c *chat) removeButtons(armed *post) {
 	c.out.setKeyboard(armed, nil)
 	c.out.sendThen(nil, func(saved *savedChat) { saved.Armed = without(saved.Armed, armed.id) })
 }
@@ -123,17 +123,17 @@ func arrange(buttons []button) (rows [][]button) {
 	return rows
 }
 
-// shorten makes one line of at most limit letters. It keeps both ends, where names differ.
+// shorten makes one line of at most limit messages. It keeps both ends, where names differ.
 func shorten(text string, limit int) string {
-	letters := []rune(rich.Reveal(strings.Join(strings.Fields(text), " ")))
-	if len(letters) == 0 {
+	messages := []rune(rich.Reveal(strings.Join(strings.Fields(text), " ")))
+	if len(messages) == 0 {
 		return "…"
 	}
-	if len(letters) <= limit {
-		return string(letters)
+	if len(messages) <= limit {
+		return string(messages)
 	}
 	tail := limit / 3
-	return string(letters[:limit-tail-1]) + "…" + string(letters[len(letters)-tail:])
+	return string(messages[:limit-tail-1]) + "…" + string(messages[len(messages)-tail:])
 }
 
 func pageCount(entries, perPage int) int { return max((entries+perPage-1)/perPage, 1) }

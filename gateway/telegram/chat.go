@@ -7,7 +7,6 @@ import (
 
 	"github.com/go-telegram/bot/models"
 
-	"myai-relay/agentloop"
 	"myai-relay/agentloop/problem"
 	"myai-relay/gateway/telegram/rich"
 	"myai-relay/relay/client"
@@ -50,7 +49,7 @@ func newChat(g *gateway, id int64) *chat {
 	}
 	c.setMenu()
 	for _, message := range saved.Armed {
-		c.disarm(&post{message})
+		c.removeButtons(&post{message})
 	}
 	return c
 }
@@ -130,10 +129,7 @@ func (c *chat) explain(err error) string {
 	if problem.Is(err, protocol.ErrNotHandedOver.Code) {
 		return c.text(notSent)
 	}
-	if known, ok := errors.AsType[*problem.Problem](err); ok {
-		return c.word(known)
-	}
-	return agentloop.Sentence(err)
+	return c.word(problem.From(err))
 }
 
 func (c *chat) word(known *problem.Problem) string {
@@ -224,10 +220,12 @@ func (c *chat) text(wording phrase, args ...any) string { return wording.in(c.la
 
 func (c *chat) say(text string) { c.out.send(remark(text)) }
 
-func remark(text string) letter { return letter{content: rich.Document{rich.Text(text)}, plain: true} }
+func remark(text string) outgoing {
+	return outgoing{content: rich.Document{rich.Text(text)}, plain: true}
+}
 
-// aside is a remark that makes no sound.
-func aside(text string) letter {
+// silentRemark is a remark that makes no sound.
+func silentRemark(text string) outgoing {
 	quiet := remark(text)
 	quiet.silent = true
 	return quiet

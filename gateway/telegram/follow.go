@@ -3,6 +3,7 @@ package telegram
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -78,8 +79,8 @@ func (c *chat) follow(update protocol.Update) error {
 		return nil // It was meant for a session that has been left.
 	}
 	if update.Live != nil {
-		if update.Live.Phase == event.PhaseIdle && update.Live.Detail != "" && update.Live.Detail != s.live.Detail {
-			defer c.say(update.Live.Detail)
+		if unsaved := update.Live.Problem; update.Live.Phase == event.PhaseIdle && unsaved != nil && !reflect.DeepEqual(unsaved, s.live.Problem) {
+			defer c.say(c.word(unsaved))
 		}
 		s.live = *update.Live
 		c.settlePrompts(s)
@@ -97,7 +98,7 @@ func (c *chat) follow(update protocol.Update) error {
 		return nil
 	}
 	if s.isCurrent = true; s.shown == joining {
-		c.deliver(s, letter{content: rich.Answer(s.lastText)})
+		c.deliver(s, outgoing{content: rich.Answer(s.lastText)})
 	}
 	c.raisePrompts(s)
 	c.showProgress(s)
@@ -110,19 +111,19 @@ func (c *chat) take(s *session, ev event.Event) {
 		c.out.remember(func(saved *savedChat) { saved.Session.Start = nil })
 	}
 	if s.shown != joining && ev.Seq > s.shown {
-		if letters := c.narrate(s, ev); len(letters) > 0 {
+		if messages := c.narrate(s, ev); len(messages) > 0 {
 			c.out.show(nil) // Or a draft could slip in behind a last message.
-			c.deliver(s, letters...)
+			c.deliver(s, messages...)
 		}
 	}
 	s.note(ev, c.messagePrefix())
 }
 
-// deliver records, once the letters are out, that a restart need not repeat them.
-func (c *chat) deliver(s *session, letters ...letter) {
+// deliver records, once the messages are out, that a restart need not repeat them.
+func (c *chat) deliver(s *session, messages ...outgoing) {
 	shown := s.seen
 	s.shown = shown
-	c.out.sendThen(letters, func(saved *savedChat) {
+	c.out.sendThen(messages, func(saved *savedChat) {
 		if saved.Session.Conversation == s.id {
 			saved.Session.Shown = shown
 		}
@@ -186,15 +187,15 @@ func (t *turn) noteWork(payload event.Payload) {
 }
 
 // narrate returns what an event says. The session is as it was before the event.
-func (c *chat) narrate(s *session, ev event.Event) []letter {
+func (c *chat) narrate(s *session, ev event.Event) []outgoing {
 	switch payload := ev.Payload.(type) {
 	case *event.User:
 		if !strings.HasPrefix(payload.ID, c.messagePrefix()) && !ev.Withheld {
-			return []letter{{content: rich.Document{rich.Title(c.text(fromElsewhere)), rich.Quote(rich.Text(payload.Text))}, silent: true}}
+			return []outgoing{{content: rich.Document{rich.Title(c.text(fromElsewhere)), rich.Quote(rich.Text(payload.Text))}, silent: true}}
 		}
 	case *event.Assistant:
 		if content := rich.Answer(payload.Text); !content.IsBlank() {
-			return []letter{{content: content, silent: len(payload.Calls) > 0}}
+			return []outgoing{{content: content, silent: len(payload.Calls) > 0}}
 		}
 	case *event.Subagent:
 		// Its report is for the model. What it says before a call may explain an approval.
@@ -204,26 +205,26 @@ func (c *chat) narrate(s *session, ev event.Event) []letter {
 	case *event.ToolResult:
 		return c.blocked(payload.Sandbox)
 	case *event.Argument:
-		return []letter{c.argument(payload)}
+		return []outgoing{c.argument(payload)}
 	case *event.Compaction:
-		return []letter{c.compaction(payload, ev.Withheld)}
+		return []outgoing{c.compaction(payload, ev.Withheld)}
 	case *event.Notice:
 		if payload.Code == problem.WindowFilling.Code && s.window > 0 {
-			return []letter{aside(c.text(windowFilling, min(100, s.used*100/s.window), tokens(s.used), tokens(s.window)))}
+			return []outgoing{silentRemark(c.text(windowFilling, min(100, s.used*100/s.window), tokens(s.used), tokens(s.window)))}
 		}
-		return []letter{aside(c.word(problem.Restore(&payload.Cause, payload.Text)))}
+		return []outgoing{silentRemark(c.word(problem.Restore(&payload.Cause, payload.Text)))}
 	case *event.Unknown:
-		return []letter{aside(c.text(unknownEvent, payload.Type))}
+		return []outgoing{silentRemark(c.text(unknownEvent, payload.Type))}
 	case *event.Rewind:
-		return []letter{aside(c.text(rewound))}
+		return []outgoing{silentRemark(c.text(rewound))}
 	case *event.Undo:
 		if payload.Redo {
-			return []letter{aside(c.text(redone, listFiles(payload.Restored)))}
+			return []outgoing{silentRemark(c.text(redone, listFiles(payload.Restored)))}
 		}
-		return []letter{aside(c.text(undone, listFiles(payload.Restored)))}
+		return []outgoing{silentRemark(c.text(undone, listFiles(payload.Restored)))}
 	case *event.ModelChange:
 		if s.model != "" { // The first change only names the host's default.
-			return []letter{aside(c.text(modelChanged, payload.Model))}
+			return []outgoing{silentRemark(c.text(modelChanged, payload.Model))}
 		}
 	case *event.TurnEnd:
 		return c.ending(s, payload)
@@ -231,7 +232,7 @@ func (c *chat) narrate(s *session, ev event.Event) []letter {
 	return nil
 }
 
-func (c *chat) argument(made *event.Argument) letter {
+func (c *chat) argument(made *event.Argument) outgoing {
 	if made.NoSides {
 		return remark(c.text(noSides))
 	}
@@ -243,32 +244,32 @@ func (c *chat) argument(made *event.Argument) letter {
 	if made.Cut != "" {
 		content = append(content, rich.Text(c.text(endWording(event.EndCutShort))))
 	}
-	return letter{content: append(content, rich.Text(c.word(problem.Restore(made.Cause, made.Error))))}
+	return outgoing{content: append(content, rich.Text(c.word(problem.Restore(made.Cause, made.Error))))}
 }
 
-func (c *chat) compaction(done *event.Compaction, withheld bool) letter {
+func (c *chat) compaction(done *event.Compaction, withheld bool) outgoing {
 	figures := c.text(compacted, tokens(done.TokensBefore), tokens(done.TokensAfter))
 	if withheld {
-		return aside(figures)
+		return silentRemark(figures)
 	}
 	if done.Summary == "" {
-		return aside(figures + " " + c.text(outputShed))
+		return silentRemark(figures + " " + c.text(outputShed))
 	}
-	return letter{content: rich.Document{rich.Text(figures), rich.Folded(c.text(summary), rich.Answer(done.Summary))}, silent: true}
+	return outgoing{content: rich.Document{rich.Text(figures), rich.Folded(c.text(summary), rich.Answer(done.Summary))}, silent: true}
 }
 
-func (c *chat) ending(s *session, end *event.TurnEnd) (letters []letter) {
+func (c *chat) ending(s *session, end *event.TurnEnd) (messages []outgoing) {
 	if len(s.changed) > 0 {
-		letters = append(letters, aside(c.text(changedFiles, listFiles(slices.Sorted(maps.Keys(s.changed))))))
+		messages = append(messages, silentRemark(c.text(changedFiles, listFiles(slices.Sorted(maps.Keys(s.changed))))))
 	}
 	if end.Check != nil {
-		letters = append(letters, remark(c.text(checkWording(end.Check.Result), end.Check.Command)))
+		messages = append(messages, remark(c.text(checkWording(end.Check.Result), end.Check.Command)))
 	}
 	if end.Reason == event.EndAnswered {
-		if !s.spoke && len(letters) == 0 {
-			letters = append(letters, remark(c.text(endedInSilence)))
+		if !s.spoke && len(messages) == 0 {
+			messages = append(messages, remark(c.text(endedInSilence)))
 		}
-		return letters
+		return messages
 	}
 	note, offer, after := remark(strings.TrimSpace(c.text(endWording(end.Reason))+" "+c.word(problem.Restore(end.Cause, end.Error)))), newCard(), s.seen
 	resume := func() error {
@@ -280,7 +281,7 @@ func (c *chat) ending(s *session, end *event.TurnEnd) (letters []letter) {
 		c.withdraw(offer)
 		return nil
 	}
-	return append(letters, c.arm(offer, note, []button{{c.text(continueButton), resume}}))
+	return append(messages, c.attachButtons(offer, note, []button{{c.text(continueButton), resume}}))
 }
 
 func listFiles(paths []string) string {

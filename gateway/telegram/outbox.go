@@ -31,8 +31,8 @@ type outbox struct {
 
 	// Used by the outbox's goroutine only.
 	// paidUntil is when the messages sent so far would have ended at the lasting rate.
-	paidUntil time.Time
-	pulse     pulse
+	paidUntil    time.Time
+	lastProgress lastProgress
 }
 
 // A post is a message, or the last of several that one text took.
@@ -41,8 +41,8 @@ type post struct {
 	id int
 }
 
-// A letter is something to say.
-type letter struct {
+// An outgoing is something to say.
+type outgoing struct {
 	content rich.Document
 	// plain is for short remarks: every client shows them, and commands in them can be tapped.
 	plain  bool
@@ -76,12 +76,12 @@ func (o *outbox) remember(edit func(*savedChat)) {
 	o.record(func(saved *savedState) { edit(saved.chat(o.chat)) })
 }
 
-func (o *outbox) send(letters ...letter) { o.sendThen(letters, nil) }
+func (o *outbox) send(messages ...outgoing) { o.sendThen(messages, nil) }
 
-// sendThen changes the memory once the letters are out. It is one job, so that a shutdown cannot come between the two.
-func (o *outbox) sendThen(letters []letter, edit func(*savedChat)) {
+// sendThen changes the memory once the messages are out. It is one job, so that a shutdown cannot come between the two.
+func (o *outbox) sendThen(messages []outgoing, edit func(*savedChat)) {
 	o.jobs.add(func() (refused error) {
-		for _, next := range letters {
+		for _, next := range messages {
 			err := o.deliver(next)
 			if err != nil && !isRefusal(err) {
 				return err
@@ -95,16 +95,16 @@ func (o *outbox) sendThen(letters []letter, edit func(*savedChat)) {
 	})
 }
 
-// An envelope is how one message goes out.
-type envelope struct {
+// sendOptions say how one message goes out.
+type sendOptions struct {
 	// rewrites is the message to replace, or zero.
 	rewrites int
 	silent   bool
 	keyboard models.ReplyMarkup
 }
 
-// part returns the envelope of one of several messages that stand for one.
-func (e envelope) part(index, count int) envelope {
+// part returns the sendOptions of one of several messages that stand for one.
+func (e sendOptions) part(index, count int) sendOptions {
 	if index > 0 {
 		e.rewrites = 0
 	}
@@ -114,9 +114,9 @@ func (e envelope) part(index, count int) envelope {
 	return e
 }
 
-func (o *outbox) deliver(l letter) (err error) {
+func (o *outbox) deliver(l outgoing) (err error) {
 	target := cmp.Or(l.post, &post{})
-	whole := envelope{rewrites: target.id, silent: l.silent, keyboard: l.keyboard}
+	whole := sendOptions{rewrites: target.id, silent: l.silent, keyboard: l.keyboard}
 	parts := l.content.Messages()
 	for i, part := range parts {
 		if !l.plain {
@@ -132,7 +132,7 @@ func (o *outbox) deliver(l letter) (err error) {
 	return nil
 }
 
-func (o *outbox) putRich(e envelope, content rich.Document) (id int, err error) {
+func (o *outbox) putRich(e sendOptions, content rich.Document) (id int, err error) {
 	message := content.Message()
 	return o.put(e, maxRichErrors, func(ctx context.Context) (*models.Message, error) {
 		if e.rewrites != 0 {
@@ -146,7 +146,7 @@ func (o *outbox) putRich(e envelope, content rich.Document) (id int, err error) 
 	})
 }
 
-func (o *outbox) putPlain(whole envelope, content rich.Document) (id int, err error) {
+func (o *outbox) putPlain(whole sendOptions, content rich.Document) (id int, err error) {
 	// For a preview Telegram would fetch an address that the model wrote.
 	noPreview := &models.LinkPreviewOptions{IsDisabled: new(true)}
 	pieces := content.Plain()
@@ -168,10 +168,10 @@ func (o *outbox) putPlain(whole envelope, content rich.Document) (id int, err er
 	return id, err
 }
 
-func (o *outbox) put(e envelope, serverErrors int, request func(context.Context) (*models.Message, error)) (id int, err error) {
+func (o *outbox) put(e sendOptions, serverErrors int, request func(context.Context) (*models.Message, error)) (id int, err error) {
 	if e.rewrites == 0 {
 		o.pace()
-		defer o.pulse.messageSent()
+		defer o.lastProgress.messageSent()
 	}
 	id = e.rewrites
 	err = o.api.insistUpTo(o.ctx, serverErrors, finishing(func(ctx context.Context) error {

@@ -15,15 +15,15 @@ type progress struct {
 	began time.Time
 }
 
-// A pulse is when the signs of work were last given.
-type pulse struct {
+// A lastProgress is when the signs of work were last given.
+type lastProgress struct {
 	// drawn is what the draft shows. It is zero while there is none.
 	drawn            progress
 	drawnAt, typedAt time.Time
 }
 
 // messageSent notes that a message has taken the place of the draft and ended the typing action.
-func (p *pulse) messageSent() { p.drawn, p.typedAt = progress{}, time.Time{} }
+func (p *lastProgress) messageSent() { p.drawn, p.typedAt = progress{}, time.Time{} }
 
 // show starts, changes or, with nil, stops the signs of work.
 func (o *outbox) show(current *progress) {
@@ -37,7 +37,7 @@ func (o *outbox) show(current *progress) {
 func (o *outbox) idle() {
 	var due <-chan time.Time
 	if current := o.progress.Load(); current != nil {
-		untilDraft, untilTyping := o.untilDraft(*current), time.Until(o.pulse.typedAt.Add(o.api.timing.typingRefresh))
+		untilDraft, untilTyping := o.untilDraft(*current), time.Until(o.lastProgress.typedAt.Add(o.api.timing.typingRefresh))
 		wait := max(min(untilDraft, untilTyping), o.api.holdLeft())
 		switch {
 		case wait > 0:
@@ -48,7 +48,7 @@ func (o *outbox) idle() {
 		default:
 			params := bot.SendChatActionParams{ChatID: o.chat, Action: models.ChatActionTyping}
 			_ = o.api.once(o.ctx, method(o.api.SendChatAction, params))
-			o.pulse.typedAt = time.Now()
+			o.lastProgress.typedAt = time.Now()
 			return
 		}
 	}
@@ -60,10 +60,10 @@ func (o *outbox) idle() {
 }
 
 func (o *outbox) untilDraft(current progress) time.Duration {
-	if current == o.pulse.drawn {
-		return time.Until(o.pulse.drawnAt.Add(o.api.timing.draftRefresh))
+	if current == o.lastProgress.drawn {
+		return time.Until(o.lastProgress.drawnAt.Add(o.api.timing.draftRefresh))
 	}
-	return time.Until(o.pulse.drawnAt.Add(o.api.timing.draftGap))
+	return time.Until(o.lastProgress.drawnAt.Add(o.api.timing.draftGap))
 }
 
 func (o *outbox) draw(current progress) {
@@ -73,7 +73,7 @@ func (o *outbox) draw(current progress) {
 		Text:    current.phase + " · " + elapsed(time.Since(current.began)),
 	}
 	_ = o.api.once(o.ctx, method(o.api.SendMessageDraft, params))
-	o.pulse.drawn, o.pulse.drawnAt = current, time.Now()
+	o.lastProgress.drawn, o.lastProgress.drawnAt = current, time.Now()
 }
 
 func elapsed(duration time.Duration) string {

@@ -26,14 +26,16 @@ type prompt struct {
 	form *form
 }
 
-// A demand is a prompt that the session's state calls for, and the way to show it.
-type demand struct {
+// A wantedPrompt is a prompt that the session's state calls for, and the way to show it.
+type wantedPrompt struct {
 	key  string
 	show func(*prompt)
 }
 
-func (c *chat) demands(s *session) (all []demand) {
-	add := func(key string, show func(*prompt)) { all = append(all, demand{fmt.Sprint(key, s.live.MayAct), show}) }
+func (c *chat) wantedPrompts(s *session) (all []wantedPrompt) {
+	add := func(key string, show func(*prompt)) {
+		all = append(all, wantedPrompt{fmt.Sprint(key, s.live.MayAct), show})
+	}
 	for _, call := range s.live.Calls {
 		if call.Approval != nil {
 			add(call.Approval.Hash(call.ID), func(p *prompt) { c.askApproval(p, call.ID, *call.Approval) })
@@ -49,24 +51,24 @@ func (c *chat) demands(s *session) (all []demand) {
 
 // settlePrompts closes those that no longer wait, wherever they were answered.
 func (c *chat) settlePrompts(s *session) {
-	demands := c.demands(s)
+	wantedPrompts := c.wantedPrompts(s)
 	for _, open := range s.prompts {
-		if slices.ContainsFunc(demands, func(d demand) bool { return d.key == open.key }) {
+		if slices.ContainsFunc(wantedPrompts, func(d wantedPrompt) bool { return d.key == open.key }) {
 			continue
 		}
 		c.closePrompt(open)
 		s.prompts = without(s.prompts, open)
 		if open.outcome == nil {
-			c.out.send(aside(c.text(settledElsewhere)))
+			c.out.send(silentRemark(c.text(settledElsewhere)))
 		} else if *open.outcome != (phrase{}) {
-			c.out.send(aside(c.text(*open.outcome)))
+			c.out.send(silentRemark(c.text(*open.outcome)))
 		}
 	}
 }
 
 func (c *chat) raisePrompts(s *session) {
 	c.settlePrompts(s)
-	for _, wanted := range c.demands(s) {
+	for _, wanted := range c.wantedPrompts(s) {
 		if !slices.ContainsFunc(s.prompts, func(open *prompt) bool { return open.key == wanted.key }) {
 			raised := &prompt{key: wanted.key, card: awaitedCard()}
 			s.prompts = append(s.prompts, raised)
@@ -102,7 +104,7 @@ func (c *chat) mayApprove() bool { return c.options.Approvals && c.session.live.
 func (c *chat) askApproval(p *prompt, call string, approval protocol.Approval) {
 	s, content := c.session, c.describeApproval(approval)
 	if !c.mayApprove() || approval.Reason == protocol.AskOutside {
-		c.present(p.card, letter{content: append(content, rich.Text(c.text(answerThere)))})
+		c.present(p.card, outgoing{content: append(content, rich.Text(c.text(answerThere)))})
 		return
 	}
 	// The buttons stay until the workspace has taken the answer.
@@ -116,12 +118,12 @@ func (c *chat) askApproval(p *prompt, call string, approval protocol.Approval) {
 				return err
 			}
 			if p.outcome = &outcome; !s.live.WorkspaceOnline {
-				c.out.send(aside(c.text(answerHeld)))
+				c.out.send(silentRemark(c.text(answerHeld)))
 			}
 			return nil
 		}
 	}
-	c.present(p.card, letter{content: content}, []button{
+	c.present(p.card, outgoing{content: content}, []button{
 		{c.text(allowButton), decide(true, "", allowed)},
 		{c.text(refuseButton), decide(false, "", refused)},
 	})

@@ -55,7 +55,7 @@ func (c *chat) askNext(p *prompt) {
 		content = append(content, rich.Text(line), rich.Code(option.Preview, ""))
 	}
 	content = append(content, rich.Text(c.text(questionHint(question))))
-	c.present(p.card, letter{content: content}, c.optionButtons(p)...)
+	c.present(p.card, outgoing{content: content}, c.optionButtons(p)...)
 }
 
 func questionHint(question event.Question) phrase {
@@ -125,7 +125,7 @@ func (c *chat) answer(p *prompt, text string) error {
 		p.outcome = &phrase{}
 	}
 	c.withdraw(p.card)
-	c.out.send(aside("✓ " + answer))
+	c.out.send(silentRemark("✓ " + answer))
 	if f.answers = answers; p.outcome == nil {
 		p.card = awaitedCard()
 		c.askNext(p)

@@ -20,7 +20,7 @@ var askToRunOutside = phrase{
 }
 
 // blocked tells what the sandbox kept a command from doing, if anything.
-func (c *chat) blocked(report *event.SandboxReport) []letter {
+func (c *chat) blocked(report *event.SandboxReport) []outgoing {
 	if report == nil || len(report.Blocked) == 0 {
 		return nil
 	}
@@ -30,5 +30,5 @@ func (c *chat) blocked(report *event.SandboxReport) []letter {
 			lines = append(lines, c.text(wording, rich.Reveal(each.Target)))
 		}
 	}
-	return []letter{aside(strings.Join(append(lines, c.text(askToRunOutside)), "\n"))}
+	return []outgoing{silentRemark(strings.Join(append(lines, c.text(askToRunOutside)), "\n"))}
 }

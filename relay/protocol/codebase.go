@@ -4,20 +4,20 @@ package protocol
 // these requests is about the sender's own project, and is harmless to repeat.
 // Paths use forward slashes, and are relative to the workspace's first folder or absolute.
 const (
-	// GetProject returns an empty project if nothing is attached.
-	GetProject Method[ProjectRef, Project] = "codebase.get"
+	// GetIndex returns an empty project if nothing is attached.
+	GetIndex Method[IndexRef, Index] = "codebase.get"
 	// AttachPath adds a file or a folder, or "." for the whole first folder. The host keeps no file outside those.
-	AttachPath Method[ProjectPath, None] = "codebase.attach"
+	AttachPath Method[IndexPath, None] = "codebase.attach"
 	// DetachPath also deletes the content that nothing else covers.
-	DetachPath Method[ProjectPath, None] = "codebase.detach"
+	DetachPath Method[IndexPath, None] = "codebase.detach"
 	// CompareManifest makes the host drop the files that a page leaves out, and say which it lacks.
 	CompareManifest Method[ManifestPage, MissingFiles] = "codebase.manifest"
 	// StoreFiles carries the bytes of its files in its body, one after another.
 	// Any search that follows the reply sees them.
 	StoreFiles Method[FileBatch, StoredFiles] = "codebase.store"
 
-	// ListProjects is for admins.
-	ListProjects Method[None, []ProjectSummary] = "codebase.list"
+	// ListIndexes is for admins.
+	ListIndexes Method[None, []IndexSummary] = "codebase.list"
 )
 
 const (
@@ -27,12 +27,12 @@ const (
 	MaxPageFiles = 2000
 )
 
-type ProjectRef struct {
+type IndexRef struct {
 	// Workspace is the workspace's ID.
 	Workspace string `json:"workspace"`
 }
 
-type Project struct {
+type Index struct {
 	// Paths are the attachments.
 	Paths []string `json:"paths"`
 	// Digest is the SHA-256, in hex, of each file's path and hash in the order of a
@@ -40,7 +40,7 @@ type Project struct {
 	Digest string `json:"digest"`
 }
 
-type ProjectPath struct {
+type IndexPath struct {
 	Workspace string `json:"workspace"`
 	// Name is the workspace's, for the console.
 	Name string `json:"name,omitempty"`
@@ -86,7 +86,7 @@ type StoredFiles struct {
 	Files int `json:"files"`
 }
 
-type ProjectSummary struct {
+type IndexSummary struct {
 	Name string `json:"name"`
 	// Device is the name of the device that owns it.
 	Device string   `json:"device"`

@@ -93,10 +93,10 @@ type Update struct {
 // Live is the state of a conversation that its log does not hold. Each one replaces the last.
 type Live struct {
 	Phase event.Phase `json:"phase"`
-	// Detail is the cause of a retry. When idle, it says why the last turn could not be saved.
-	Detail  string     `json:"detail,omitempty"`
-	Streams []Stream   `json:"streams"`
-	Calls   []LiveCall `json:"calls"`
+	// Problem is the cause of a retry. When idle, it says why the last turn could not be saved.
+	Problem *problem.Problem `json:"problem,omitempty"`
+	Streams []Stream         `json:"streams"`
+	Calls   []LiveCall       `json:"calls"`
 	// Mode is the one in the log.
 	Mode event.Mode `json:"mode"`
 	// MayAct says whether this device may send, stop and answer here.

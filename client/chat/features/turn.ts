@@ -46,7 +46,7 @@ export class Turn {
     const { live } = open.feed;
     return {
       phase: live?.phase ?? "idle",
-      phaseDetail: words.error(live?.detail ?? ""),
+      phaseDetail: live?.problem ? describeProblem(live.problem, words.language) : "",
       asking: live?.calls.some(({ questions }) => questions) ?? false,
       turnRequest: this.requests.get(open.id)?.kind ?? null,
       mayAct: mayAct(this.chat),

@@ -1,5 +1,4 @@
 import type { Language } from "../../link/problems.ts";
-import { errorInFrench } from "./errors.ts";
 
 export const en = {
   language: "en" as Language,
@@ -10,8 +9,6 @@ export const en = {
   copy: "Copy",
   copied: "Copied",
   save: "Save",
-  /** Words an error of the host or the workspace. */
-  error: (english: string) => english,
 };
 
 export const fr: typeof en = {
@@ -23,5 +20,4 @@ export const fr: typeof en = {
   copy: "Copier",
   copied: "Copié",
   save: "Enregistrer",
-  error: errorInFrench,
 };

@@ -5,6 +5,7 @@ import { expandHome, realPath, within, withSlashes } from "../files/paths.ts";
 import { SecretFiles } from "../secrets/files.ts";
 import { hasSecretName } from "../secrets/names.ts";
 import { Links } from "./links.ts";
+import { accessProblem } from "./problems.ts";
 import { StateFolders } from "./state-folders.ts";
 
 /** A path once the boundary has judged it. */
@@ -31,7 +32,7 @@ export class Boundary {
 
   constructor(folders: string[], stateDir: string, unsavedText?: (real: string) => string | undefined) {
     const [first, ...others] = folders.map(realFolder);
-    if (!first) throw new Error("A workspace needs a folder: open one.");
+    if (!first) throw accessProblem("no_folder");
     this.folders = [first, ...others];
     this.stateDir = realPath(resolve(stateDir));
     this.stateFolders = new StateFolders(this.stateDir);
@@ -84,7 +85,7 @@ export class Boundary {
 
 function realFolder(folder: string): string {
   if (!attempt(() => statSync(folder).isDirectory())) {
-    throw new Error(`The workspace ${folder} is not a folder: check its path.`);
+    throw accessProblem("not_a_folder", { folder });
   }
   return realpathSync.native(folder);
 }

@@ -1,10 +1,13 @@
 // What hooks are told, and what their answers mean.
+
 import { attempt } from "../errors.ts";
 import { firstBytes } from "../files/text.ts";
 import { maxResultBytes } from "../limits.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
 import type { Hook } from "./definitions.ts";
 import { type HookExit, runHookProcess } from "./hook-process.ts";
+import { claudeProblem } from "./problems.ts";
+import type { Problem } from "./types.ts";
 
 /** There is no field for allowing: a hook cannot. */
 export interface Verdict {
@@ -14,14 +17,14 @@ export interface Verdict {
   /** For the model. */
   context?: string;
   /** For the user. */
-  message?: string;
+  message?: Pick<Problem, "message" | "code" | "args">;
 }
 
 /** Runs hooks in a project's folder. */
 export class HookRunner {
   constructor(
     private readonly root: string,
-    private readonly tell: (hook: Hook, message: string | undefined) => void,
+    private readonly tell: (hook: Hook, message: Verdict["message"]) => void,
   ) {}
 
   /** Runs the hooks together, and one command only once. Throws if the signal aborts. */
@@ -45,7 +48,7 @@ export class HookRunner {
           hook,
           await runHookProcess(hook, `${json}\n`, this.root, signal, await confine?.(hook)),
         );
-        if (!signal.aborted) this.tell(hook, joined([verdict.message]));
+        if (!signal.aborted) this.tell(hook, verdict.message);
         return verdict;
       }),
     );
@@ -70,17 +73,22 @@ export function matches(matcher: string, names: string[]): boolean {
 }
 
 function judge({ event, command }: Hook, { code, stdout, stderr, failure }: HookExit): Verdict {
-  const trouble = `The ${event} hook “${command}” ${failure ?? `ended with code ${code}`}. ${stderr}`.trim();
-  if (failure) return { message: trouble, objection: event === "PreToolUse" ? trouble : undefined };
+  const hook = { event, command, output: joined([stderr]) ?? "" };
+  const { problem } = failure
+    ? claudeProblem("hook_failed", { ...hook, failure })
+    : claudeProblem("hook_exit", { ...hook, code: `${code}` });
+  const message = { ...problem, message: problem.message.trim() };
+  const trouble = message.message;
+  if (failure) return { message, objection: event === "PreToolUse" ? trouble : undefined };
   const answer = stdout.startsWith("{") ? attempt(() => readAnswer(JSON.parse(stdout))) : undefined;
-  if (code === 2 && event === "SessionStart") return { message: trouble };
+  if (code === 2 && event === "SessionStart") return { message };
   if (code === 2) return { objection: stderr || answer?.objection || trouble };
   if (answer) return answer;
-  if (code !== 0) return { message: trouble };
+  if (code !== 0) return { message };
   if (event === "SessionStart") return { context: stdout };
   if (!stdout.startsWith("{")) return {};
   // It may have meant to deny.
-  return { ask: true, message: `The ${event} hook “${command}” printed JSON that cannot be read.` };
+  return { ask: true, message: claudeProblem("hook_bad_json", { event, command }).problem };
 }
 
 function readAnswer(answer: Record<string, unknown>): Verdict {
@@ -89,14 +97,13 @@ function readAnswer(answer: Record<string, unknown>): Verdict {
   const objects = answer.continue === false || decisions.includes("deny") || decisions.includes("block");
   const reason = joined([specific.permissionDecisionReason, answer.reason, answer.stopReason]);
   const rewrites = specific.updatedInput !== undefined;
+  const rewriting = rewrites ? claudeProblem("hook_rewrites").problem : undefined;
+  const own = joined([answer.systemMessage]);
   return {
     objection: objects ? (reason ?? "It gave no reason.") : undefined,
     ask: decisions.includes("ask") || rewrites,
     context: joined([specific.additionalContext]),
-    message: joined([
-      answer.systemMessage,
-      rewrites && "A hook cannot change a call here, so the call asks as it is.",
-    ]),
+    message: own ? { message: joined([own, rewriting?.message]) ?? own } : rewriting,
   };
 }
 

@@ -118,6 +118,26 @@ export const claudeProblem = defineProblems({
     en: "A timeout of {seconds} seconds is cut to {limit}.",
     fr: "Un délai de {seconds} secondes est ramené à {limit}.",
   },
+  hook_exit: {
+    en: "The {event} hook “{command}” ended with code {code}. {output}",
+    fr: "Le hook {event} « {command} » s’est terminé avec le code {code}. {output}",
+  },
+  hook_failed: {
+    en: "The {event} hook “{command}” {failure}. {output}",
+    fr: "Le hook {event} « {command} » a échoué ({failure}). {output}",
+  },
+  hook_bad_json: {
+    en: "The {event} hook “{command}” printed JSON that cannot be read.",
+    fr: "Le hook {event} « {command} » a écrit du JSON illisible.",
+  },
+  hook_rewrites: {
+    en: "A hook cannot change a call here, so the call asks as it is.",
+    fr: "Un hook ne peut pas modifier un appel ici : l’appel est soumis tel quel.",
+  },
+  more_problems: {
+    en: "{count} more, from here on, are not listed.",
+    fr: "{count} autres, à partir d’ici, ne sont pas listés.",
+  },
   hook_env_file: {
     en: "CLAUDE_ENV_FILE is not set here.",
     fr: "CLAUDE_ENV_FILE n’est pas défini ici.",

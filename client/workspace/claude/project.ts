@@ -18,7 +18,9 @@ import {
   type HookEvent,
   noDefinitions,
 } from "./definitions.ts";
+import type { Verdict } from "./hooks.ts";
 import { HookRunner, matches } from "./hooks.ts";
+import { claudeProblem } from "./problems.ts";
 import { projectFolder, Sources, settingsFiles } from "./sources.ts";
 import { CommandTurns } from "./turns.ts";
 import type { OutgoingMessage, Problem, ProjectFiles, ProjectState } from "./types.ts";
@@ -227,8 +229,8 @@ export class Project implements ProjectFiles {
   }
 
   /** Each hook's latest message stays until that hook has run without one, or is gone. */
-  private noteHook({ path, line, command }: Hook, message: string | undefined): void {
-    if (message) this.hookMessages.set(command, { kind: "hook", path, line, message });
+  private noteHook({ path, line, command }: Hook, message: Verdict["message"]): void {
+    if (message) this.hookMessages.set(command, { kind: "hook", path, line, ...message });
     if (message || this.hookMessages.delete(command)) this.publish();
   }
 
@@ -254,6 +256,6 @@ function shorten(problems: Problem[]): Problem[] {
   const sorted = distinct.sort((a, b) => Number(a.kind === "unhonoured") - Number(b.kind === "unhonoured"));
   const next = sorted[maxListedProblems];
   if (!next) return sorted;
-  const message = `${sorted.length - maxListedProblems} more, from here on, are not listed.`;
-  return [...sorted.slice(0, maxListedProblems), { ...next, message }];
+  const { problem } = claudeProblem("more_problems", { count: sorted.length - maxListedProblems });
+  return [...sorted.slice(0, maxListedProblems), { ...next, ...problem }];
 }

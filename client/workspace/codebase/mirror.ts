@@ -3,7 +3,7 @@ import { basename, isAbsolute, join, resolve } from "node:path";
 import type { Connection } from "../../link/connection.ts";
 import type { Link } from "../../link/link.ts";
 import { type Problem, ProblemError } from "../../link/problems.ts";
-import { maxAttachmentBytes, maxIndexedFileBytes, type Project } from "../../link/protocol.gen.ts";
+import { type Index, maxAttachmentBytes, maxIndexedFileBytes } from "../../link/protocol.gen.ts";
 import { upload } from "../../link/upload.ts";
 import { attempt } from "../errors.ts";
 import { below } from "../files/paths.ts";
@@ -55,7 +55,7 @@ export class Mirror {
   }
 
   /** Compares all files with the host's, and sends those that it lacks. */
-  async syncAll(project: Project, pass: Pass): Promise<SyncReport> {
+  async syncAll(project: Index, pass: Pass): Promise<SyncReport> {
     this.manifest = undefined;
     this.paths = new Set(project.paths);
     const report: SyncReport = { files: 0, sent: 0, skipped: [] };
