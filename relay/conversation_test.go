@@ -59,7 +59,11 @@ func TestAClientThatReadsNothingHoldsNobodyUp(t *testing.T) {
 	stuck.mu.Lock() // Its reading goroutine now blocks, and its socket fills.
 	unstick := sync.OnceFunc(stuck.mu.Unlock)
 	defer unstick()
-	long := strings.Repeat("x", 900_000)
+	var words strings.Builder // A text that repeats itself would be cut off.
+	for n := 0; words.Len() < 900_000; n++ {
+		words.WriteString(hashOf([]byte(strconv.Itoa(n))) + " ")
+	}
+	long := words.String()
 	for turn := 1; turn <= turns; turn++ {
 		h.model.Steps <- says(long)
 		do(reader, protocol.Send, message(strconv.Itoa(turn)))
