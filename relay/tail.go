@@ -9,16 +9,26 @@ import (
 )
 
 func (r subscriptionRequests) readEarlier(from *connection, params protocol.EarlierParams) (protocol.Update, error) {
+	due, err := r.findEarlier(from, params)
+	if err != nil {
+		return protocol.Update{}, err
+	}
+	due.withhold()
+	return *due.update, nil
+}
+
+func (r subscriptionRequests) findEarlier(from *connection, params protocol.EarlierParams) (dueMessages, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	subscription := from.subscriptions[params.Conversation]
 	if subscription == nil || !from.maySeeLocked(subscription.conversation.summary) {
-		return protocol.Update{}, protocol.ErrNoConversation
+		return dueMessages{}, protocol.ErrNoConversation
 	}
 	c := subscription.conversation
 	through := int(min(max(params.Through, 0), int64(len(c.events))))
 	skipped, head := c.tailLocked(through, max(params.Turns, 1))
-	return protocol.Update{Conversation: c.id, After: int64(skipped), Events: slices.Clone(c.encoded[skipped:through]), Head: head}, nil
+	update := &protocol.Update{Conversation: c.id, After: int64(skipped), Events: append([]json.RawMessage{}, c.encoded[skipped:through]...), Head: head}
+	return dueMessages{update: update, log: c.events, isOwner: from.device.ID == c.summary.Owner}, nil
 }
 
 // tailLocked says how many events come before the last so many turns up to an event, and returns the head that stands for them.

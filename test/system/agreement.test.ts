@@ -95,7 +95,11 @@ async function startWorld() {
     };
     const moves: Record<Kind, () => unknown> = {
       send,
-      edit: () => send(chat.items.findLast((item) => item.kind === "user")?.seq),
+      edit: async () => {
+        await send(chat.items.findLast((item) => item.kind === "user")?.seq);
+        // The edit of a turn that changed files first offers to restore them.
+        await chat.dispatch({ type: "confirmRestore", files: false, overwrite: false, conversation: true });
+      },
       allow: () => {
         for (const { call, hash } of chat.state.approvals) {
           allowed.add(call);
@@ -125,7 +129,7 @@ async function startWorld() {
   return { host: () => host, devices, conversation, play, sent, breaches };
 }
 
-/** The host erases the text of turns that an edit withdrew, so a later reader has only their files' names. */
+/** The host withholds the text of turns that an edit withdrew, so a later reader has only their files' names. */
 function screenOf({ items, state: { mode, phase, loading } }: Chat) {
   const comparable = items.map((item) =>
     item.kind === "end" && item.withdrawn ? item.files.map(({ path }) => path) : item,
@@ -165,8 +169,8 @@ test.each(seeds)(
       ...log.events.flatMap((event) => (event.type === "user" ? [event] : [])),
       ...devices.flatMap(({ chat }) => chat.state.waiting),
     ].filter(({ id }) => !id.startsWith("approval-"));
-    const erased = messages.filter(({ text }) => text === "").length;
+    const withheld = messages.filter(({ text }) => text === "").length;
     const missing = sent.filter((text) => !messages.some((message) => message.text === text));
-    expect([messages.length, missing.length]).toEqual([sent.length, erased]);
+    expect([messages.length, missing.length]).toEqual([sent.length, withheld]);
   },
 );

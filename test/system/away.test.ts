@@ -141,6 +141,20 @@ test("a conversation opens with its end, fetches the rest on demand, and exports
   expect([chat.items, chat.state.hasEarlier]).toEqual([laptop.chat.items, false]);
 });
 
+test("earlier turns are fetched without the text that the host withholds", async () => {
+  const { laptop, phone } = await start();
+  await ask(laptop.chat, "My password is hunter2");
+  await laptop.chat.dispatch({ type: "send", text: "Corrected", replaces: 2 });
+  await laptop.chat.settled();
+  const { conversation } = laptop.chat.state;
+  await show(phone.chat, conversation);
+  const earlier = JSON.stringify(
+    await phone.link.request("events.earlier", { conversation, through: 100, turns: 10 }),
+  );
+  expect(earlier).toContain("Corrected");
+  expect(earlier).not.toContain("hunter2");
+});
+
 test("a title is cut by characters and shows the cut, and a typed name is refused instead", async () => {
   const { phone } = await start();
   await ask(phone.chat, "語".repeat(150));

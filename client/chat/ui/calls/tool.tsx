@@ -6,7 +6,7 @@ import type { Words } from "../../words/words.ts";
 import { Fold, Scroller } from "../common/controls.tsx";
 import { useScreen } from "../context.ts";
 import { Diff, DiffCount } from "../text/code.tsx";
-import { FileLink } from "../text/markdown.tsx";
+import { FileLink } from "../text/file-link.tsx";
 import { ApprovalBox } from "./approval.tsx";
 import { Questions } from "./questions.tsx";
 import { SandboxNote } from "./sandbox.tsx";

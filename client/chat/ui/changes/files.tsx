@@ -11,7 +11,7 @@ import { revealHidden } from "../../text.ts";
 import { Button, Fold } from "../common/controls.tsx";
 import { useScreen } from "../context.ts";
 import { Diff, DiffCount } from "../text/code.tsx";
-import { FileLink } from "../text/markdown.tsx";
+import { FileLink } from "../text/file-link.tsx";
 
 /** The review has the rest. */
 const maxFilesUnderTurn = 8;

@@ -17,6 +17,7 @@ export function Toolbar({ state, sendable }: { state: ChatState; sendable: boole
   const { words, post } = screen;
   const picker = useRef<HTMLInputElement>(null);
   const sentAt = useRef(Number.NEGATIVE_INFINITY);
+  const modeIsKnown = !state.loading || state.workspace?.local;
   const running = state.phase !== "idle";
   return (
     <div class="toolbar">
@@ -31,7 +32,7 @@ export function Toolbar({ state, sendable }: { state: ChatState; sendable: boole
         }}
       />
       <IconButton icon="plus" label={words.attach} onClick={() => picker.current?.click()} />
-      {(state.workspace || state.mode !== "ask") && <ModePicker state={state} />}
+      {(state.workspace || state.mode !== "ask") && modeIsKnown && <ModePicker state={state} />}
       <button
         type="button"
         class="pill"
@@ -41,34 +42,38 @@ export function Toolbar({ state, sendable }: { state: ChatState; sendable: boole
       >
         {words.debate}
       </button>
-      <ModelPicker state={state} />
-      {state.window && <Meter {...state.window} />}
-      {running && (
-        <button
-          type="button"
-          class="round stop"
-          title={words.stop}
-          aria-label={words.stop}
-          onClick={({ timeStamp }) => timeStamp - sentAt.current > doubleTapMillis && post({ type: "stop" })}
-        >
-          <Icon name="stop" />
-        </button>
-      )}
-      {(sendable || !running) && (
-        <button
-          type="submit"
-          class="round"
-          title={words.send}
-          aria-label={words.send}
-          disabled={!sendable}
-          onMouseDown={(event) => event.preventDefault()}
-          onClick={({ timeStamp }) => {
-            sentAt.current = timeStamp;
-          }}
-        >
-          <Icon name="up" />
-        </button>
-      )}
+      <div class="toolbar-end">
+        <ModelPicker state={state} />
+        {state.window && <Meter {...state.window} />}
+        {running && (
+          <button
+            type="button"
+            class="round stop"
+            title={words.stop}
+            aria-label={words.stop}
+            onClick={({ timeStamp }) =>
+              timeStamp - sentAt.current > doubleTapMillis && post({ type: "stop" })
+            }
+          >
+            <Icon name="stop" />
+          </button>
+        )}
+        {(sendable || !running) && (
+          <button
+            type="submit"
+            class="round"
+            title={words.send}
+            aria-label={words.send}
+            disabled={!sendable}
+            onMouseDown={(event) => event.preventDefault()}
+            onClick={({ timeStamp }) => {
+              sentAt.current = timeStamp;
+            }}
+          >
+            <Icon name="up" />
+          </button>
+        )}
+      </div>
     </div>
   );
 }

@@ -8,6 +8,7 @@ import { Sources, ToolCard } from "../calls/tool.tsx";
 import { Button, IconButton } from "../common/controls.tsx";
 import { Icon } from "../common/icons.tsx";
 import { useScreen } from "../context.ts";
+import { loadMarkdown } from "../text/markdown.tsx";
 import { DebateCard } from "./debate.tsx";
 import { Answer, UserMessage, Waiting } from "./message.tsx";
 import { useFollowing } from "./scroll.ts";
@@ -25,6 +26,8 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
   const { outer, work } = splitByTask(items);
   const { first, showEarlier } = usePaging(box, outer, away);
   const shown = outer.slice(first);
+  const expectsText = state.loading || state.waiting.length + items.length > 0;
+  useEffect(() => void (expectsText && loadMarkdown()), [expectsText]);
   const newestWaiting = state.waiting.at(-1)?.id;
   useLayoutEffect(() => {
     if (newestWaiting) toEnd();
