@@ -20,6 +20,8 @@ export interface Hook {
 export interface Definition {
   path: string;
   rules: RuleSet;
+  /** Set for settings whose restrictions cannot be read. It refuses every call, of any tool. */
+  unreadable?: true;
   hooks: Hook[];
 }
 

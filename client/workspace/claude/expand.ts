@@ -34,3 +34,8 @@ function splitWords(text: string): string[] {
     ([word, double, single]) => double ?? single ?? word,
   );
 }
+
+/** `file` is the command's path below the folder of commands. */
+export function commandName(file: string): string {
+  return file.replace(/\.md$/i, "").replaceAll("/", ":").replaceAll(" ", "-").normalize();
+}

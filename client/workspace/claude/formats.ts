@@ -16,7 +16,7 @@ import { changesThings } from "../access/traits.ts";
 import { attempt } from "../errors.ts";
 import { maxDescriptionLength } from "../limits.ts";
 import type { AgentDefinition, CommandDefinition, Definition } from "./definitions.ts";
-import { parseCommand } from "./expand.ts";
+import { commandName, parseCommand } from "./expand.ts";
 import { Broken, type Field, parseFields, parseFrontMatter, type Report } from "./fields.ts";
 import { readHooks } from "./hook-format.ts";
 import { claudeProblem } from "./problems.ts";
@@ -128,7 +128,7 @@ export function readAgent(text: string, report: Report): AgentDefinition {
 
 /** `file` is its path below the folder of commands. */
 export function readCommand(text: string, file: string, report: Report): CommandDefinition {
-  const name = file.replace(/\.md$/i, "").replaceAll("/", ":").replaceAll(" ", "-").normalize();
+  const name = commandName(file);
   if (parseCommand(`/${name}`)?.name !== name) throw new Broken(claudeProblem("command_name"));
   const { head, body, bodyLine } = parseFrontMatter(text, commandKeys);
   if (body.trim() === "") throw new Broken(claudeProblem("command_empty"), bodyLine);

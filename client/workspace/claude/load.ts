@@ -69,13 +69,14 @@ class Loader {
     const { settings } = this.loaded;
     await this.add(settings, path, readSettings);
     if (settings.at(-1)?.path === path || this.sources.isFolder(path)) return;
+    // The rules close what is not a call too, such as the index.
     const text = "that shuts every tool until the user has mended the error";
     const deny = this.tools.map(({ name }) => ({
       ...compileRule(name, "deny", this.tools),
       text,
       file: path,
     }));
-    settings.push({ path, rules: joinRules({ deny }), hooks: [] });
+    settings.push({ path, rules: joinRules({ deny }), hooks: [], unreadable: true });
     this.report(path).broken(claudeProblem("settings_shut_tools"));
   }
 

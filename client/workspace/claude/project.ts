@@ -18,6 +18,7 @@ import {
   type HookEvent,
   noDefinitions,
 } from "./definitions.ts";
+import { commandName } from "./expand.ts";
 import type { Verdict } from "./hooks.ts";
 import { HookRunner, matches } from "./hooks.ts";
 import { claudeProblem } from "./problems.ts";
@@ -151,7 +152,9 @@ export class Project implements ProjectFiles {
   /** Adds to a policy what holds for one call, given its agent and its turn's commands. Throws if the agent may not make it. */
   async narrow(policy: Policy, order: CallOrder): Promise<Policy> {
     const started = this.command(await this.turns.startedHere(order));
-    const commands = this.turns.narrowing(order).map((name) => ({ deny: this.command(name)?.rules.deny }));
+    const narrowing = this.turns.narrowing(order);
+    this.checkReadable(narrowing);
+    const commands = narrowing.map((name) => ({ deny: this.command(name)?.rules.deny }));
     const inTurn = policy.with(
       joinRules(...commands, started ? this.rulesOf(started) : {}, { ask: [this.definitionGuard] }),
     );
@@ -183,6 +186,21 @@ export class Project implements ProjectFiles {
       ...this.agents.filter(({ name }) => name === agent).map(({ path }) => path),
     ];
     return paths.flatMap((path) => this.acceptance.lapsedGuards(path));
+  }
+
+  /** Throws while the settings, or one of the commands that bind a call, have restrictions that cannot be read. */
+  private checkReadable(commands: string[]): void {
+    const { settings, problems } = this.definitions;
+    const lost = commands.filter((name) => !this.command(name)).map((name) => name.replace(/^project:/, ""));
+    const folder = `${projectFolder}/commands/`;
+    const file =
+      settings.find(({ unreadable }) => unreadable) ??
+      problems.find(
+        ({ path }) => path.startsWith(folder) && lost.includes(commandName(path.slice(folder.length))),
+      );
+    if (!file) return;
+    const message = `Refused: the restrictions in ${file.path} cannot be read, so every tool is shut. Ask the user to mend that file.`;
+    throw new ToolError(message, "refused");
   }
 
   private async runStartHooks(conversation: string): Promise<void> {

@@ -34,9 +34,7 @@ test.each([
   const ws = open(text);
   expect(await ws.call("read_file", { path: "b.txt" })).toEqual({
     status: "refused",
-    output: expect.stringContaining(
-      `shuts every tool until the user has mended the error in ${settingsPath}`,
-    ),
+    output: expect.stringContaining(`${settingsPath} cannot be read, so every tool is shut`),
   });
   expect(await ws.verdict("cat privé/a.txt")).toBe("refused");
   expect((await ws.workspace.listFiles()).files).toEqual([]);
@@ -48,6 +46,13 @@ test.each([
 
   ws.write({ [settingsPath]: settings });
   expect(await ws.output("read_file", { path: "b.txt" })).toBe("public");
+});
+
+test("a command that can no longer be read shuts the tools for its own turn", async () => {
+  const command = Buffer.from("---\ndisallowed-tools: Bash\n---\nRévise.", "latin1");
+  const ws = new ProjectFixture({ ".claude/commands/git/review.md": command });
+  expect((await ws.callWith({ typed: "/git:review it" }, "list_dir")).status).toBe("refused");
+  expect((await ws.callWith({ typed: "/other", turn: 9 }, "list_dir")).status).toBe("ok");
 });
 
 test("settings behind a link that leads nowhere shut the tools", async () => {
