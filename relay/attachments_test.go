@@ -3,6 +3,7 @@ package relay
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -46,7 +47,7 @@ func TestARefusedMessageKeepsNothing(t *testing.T) {
 	}
 	refuse := func(params protocol.SendParams, texts ...protocol.Attached) {
 		do(phone, protocol.Upload, protocol.UploadParams{Hash: hashOf(picture), Size: int64(len(picture))}, picture...)
-		params.Attachments = append(texts, protocol.Attached{Name: "a.png", Upload: hashOf(picture)})
+		params.Attachments = append(slices.Clone(texts), protocol.Attached{Name: "a.png", Upload: hashOf(picture)})
 		refused(phone, protocol.ErrAttachmentPicture.Code, protocol.Send, params)
 	}
 	refuse(message("1"), long("kept.txt"))

@@ -1,4 +1,3 @@
-//nolint:misspell // Half of it is French.
 package problem
 
 // The model server. {server} is "Ollama" or "The model server", and {detail} quotes it.

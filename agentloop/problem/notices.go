@@ -1,4 +1,3 @@
-//nolint:misspell // Half of it is French.
 package problem
 
 // Notices, after which a turn goes on.

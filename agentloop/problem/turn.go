@@ -1,4 +1,3 @@
-//nolint:misspell // Half of it is French.
 package problem
 
 // What ends a turn, or one side of a debate.
