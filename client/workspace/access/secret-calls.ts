@@ -30,9 +30,9 @@ export class SecretCalls {
     const touched = files.some(({ path }) => typeof path === "string" && this.isSecret(path));
     const quoted =
       holdsSecret(outcome.output) || outcome.changes?.some(({ diff = "" }) => diffHoldsSecret(diff));
-    return (touched || quoted) && outcome.status !== "refused" && outcome.status !== "cancelled"
-      ? { ...outcome, secret: true }
-      : outcome;
+    // A call that was refused or stopped has read nothing, unless it got as far as a change.
+    const ran = (outcome.status !== "refused" && outcome.status !== "cancelled") || outcome.changes?.length;
+    return quoted || (touched && ran) ? { ...outcome, secret: true } : outcome;
   }
 
   private isSecret(path: string): boolean {
