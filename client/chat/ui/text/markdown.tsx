@@ -11,8 +11,10 @@ export async function loadMarkdown(): Promise<void> {
 /** It shows nothing while the parser is on its way, and the plain text if that cannot be fetched. */
 export function Markdown(props: { text: string; streaming?: boolean }) {
   const [tried, setTried] = useState(false);
+  // The parser may arrive between this drawing and the effect, which must then draw again all the same.
+  const missing = !elements;
   useEffect(() => {
-    if (!elements) void loadMarkdown().then(() => setTried(true));
+    if (missing) void loadMarkdown().then(() => setTried(true));
   }, []);
   if (elements) return <elements.MarkdownElements {...props} />;
   return tried ? (
