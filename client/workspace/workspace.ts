@@ -103,6 +103,7 @@ export class Workspace {
       join(stateDir, "accepted", `${this.id}.json`),
       allTools,
       this.records,
+      (conversation, command) => this.sandbox.confineHook(conversation, this.policy, command),
     );
     this.modes = new Modes(this.records, options.mode);
     this.approvals = new Approvals(this.saved, this.modes, options.unattended ?? false);
@@ -110,14 +111,17 @@ export class Workspace {
     this.sandbox = new Sandbox(
       this.boundary,
       this.approvals,
+      this.modes,
       this.terminals,
       join(stateDir, "caches", this.id),
     );
     this.ripgrep = ripgrep && isExecutable(ripgrep) ? ripgrep : findProgram("rg");
     void this.policy.learnLinks();
-    // The time that the user takes to read a first command hides the cost of copying the workspace.
+    // The time that the user takes to read a first command hides the cost of copying and surveying the workspace.
     this.approvals.pending.subscribe((pending) => {
-      if (pending.some(({ approval }) => approval.tool === "run_command")) this.checkpoints.snapshot.warm();
+      if (!pending.some(({ approval }) => approval.tool === "run_command")) return;
+      this.checkpoints.snapshot.warm();
+      this.sandbox.warm(this.policy);
     });
   }
 

@@ -45,6 +45,19 @@ describe.skipIf(!hasSandbox)("myai-agent --mode auto", () => {
     expect(asUser(agent.workspace, "git rev-list --count HEAD; git status --short")).toBe("6\n?? .env");
   }, 180_000);
 
+  test("runs a command confined when the model asks for more and nobody can answer", async () => {
+    const steps = [
+      call("run_command", { command: "touch a", unconfined: "true" }),
+      run("unconfined: touch b"),
+    ];
+    const { agent } = await startAll([...steps, "Done."]);
+
+    const { stderr } = await agent.run("--mode", "auto", "Go");
+
+    expect(stderr.match(/, sandboxed\)/g)).toHaveLength(2);
+    expect(["a", "b"].map((name) => existsSync(join(agent.workspace, name)))).toEqual([true, true]);
+  });
+
   test("tells the user and the model what was blocked", async () => {
     const { agent, model } = await startAll([run("touch inside .envrc"), "It is blocked."], { ".envrc": "" });
 

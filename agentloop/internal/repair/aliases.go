@@ -42,6 +42,8 @@ var (
 	}
 	// remarks are arguments that change nothing, whatever the tool.
 	remarks = []string{"description", "explanation", "reason", "header"}
+	// unlistedFlags are left out of a tool's schema on purpose, and taught by its results.
+	unlistedFlags = []string{"unconfined"}
 )
 
 // match returns the one of names that given stands for, or "".

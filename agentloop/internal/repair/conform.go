@@ -124,6 +124,12 @@ func conformObject(value any, form schema, name string, depth int) (map[string]a
 		if !open && !slices.Contains(required, key) {
 			property = match(key, names, argumentAliases)
 		}
+		if property == "" && slices.Contains(unlistedFlags, key) {
+			if isSet, _ := strconv.ParseBool(fmt.Sprint(given[key])); isSet {
+				conformed[key] = true
+			}
+			continue
+		}
 		if !open && property == "" && !isBlank(given[key]) && !slices.Contains(remarks, key) {
 			return nil, fmt.Errorf("there is no argument %q", prefix+key)
 		}

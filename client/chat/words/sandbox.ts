@@ -10,7 +10,7 @@ export const en = {
       runs_later: "A new file could have run something later, so it was renamed:",
     },
     runOutside: "Run it outside the sandbox…",
-    runOutsideMessage: "Run this command again outside the sandbox, with unconfined: true:",
+    runOutsideMessage: "Run this command outside the sandbox, exactly as it is written here:",
     missing: {
       programs:
         "This machine has no sandbox, so auto mode covers only edits, and the commands that a rule allows have your full rights. To get one, install the packages bubblewrap, socat and util-linux, for example with “sudo apt install bubblewrap socat”.",
@@ -34,7 +34,7 @@ export const fr: typeof en = {
       runs_later: "Un nouveau fichier pouvait déclencher une exécution plus tard ; il a été renommé :",
     },
     runOutside: "L’exécuter hors du bac à sable…",
-    runOutsideMessage: "Relance cette commande hors du bac à sable, avec unconfined: true :",
+    runOutsideMessage: "Exécute cette commande hors du bac à sable, exactement comme elle est écrite ici :",
     missing: {
       programs:
         "Cette machine n’a pas de bac à sable : le mode auto ne couvre que les modifications, et les commandes autorisées par une règle disposent de tous vos droits. Pour en avoir un, installez les paquets bubblewrap, socat et util-linux, par exemple avec « sudo apt install bubblewrap socat ».",

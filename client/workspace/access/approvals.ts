@@ -83,9 +83,7 @@ export class Approvals {
       const advice =
         approval.reason === "outside"
           ? `If you meant the workspace, use a relative path such as "${basename(approval.path ?? ".")}".`
-          : approval.reason === "unconfined"
-            ? "Run it without unconfined, or say what is left to do."
-            : "Do not retry; say what is left to do.";
+          : "Do not retry; say what is left to do.";
       throw new ToolError(
         `Refused: ${what} needs approval, and no user is present to give it. ${advice}`,
         "refused",

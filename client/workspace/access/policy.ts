@@ -169,6 +169,11 @@ export class Policy {
     return { reason, grants, rules: wouldHold ? rules : undefined };
   }
 
+  /** Whether a rule lets any command run unasked. */
+  get allowsCommands(): boolean {
+    return this.allowing("run_command").length > 0;
+  }
+
   /** Whether rules of the user's own let the whole line run outside the sandbox. */
   async unconfines(text: string, folder: Target): Promise<boolean> {
     const rules = this.allowing("unconfined").filter(({ file }) => !file);

@@ -32,7 +32,7 @@ export class HookRunner {
     hooks: Hook[],
     input: object,
     signal: AbortSignal,
-    confine?: (hook: Hook) => Promise<Confinement | undefined>,
+    confine: (hook: Hook) => Promise<Confinement | undefined>,
   ): Promise<Verdict> {
     signal.throwIfAborted();
     const distinct = new Map(hooks.map((hook) => [hook.command, hook]));
@@ -46,7 +46,7 @@ export class HookRunner {
         });
         const verdict = judge(
           hook,
-          await runHookProcess(hook, `${json}\n`, this.root, signal, await confine?.(hook)),
+          await runHookProcess(hook, `${json}\n`, this.root, signal, await confine(hook)),
         );
         if (!signal.aborted) this.tell(hook, verdict.message);
         return verdict;

@@ -7,6 +7,7 @@ import type { ConversationRecords } from "../conversation-records.ts";
 import { ToolError } from "../errors.ts";
 import { maxListedProblems } from "../limits.ts";
 import { Queue } from "../pace.ts";
+import type { Confinement } from "../sandbox/confinement.ts";
 import { Watched } from "../watched.ts";
 import { Acceptance } from "./acceptance.ts";
 import { createFile, saveDebate } from "./create.ts";
@@ -53,6 +54,7 @@ export class Project implements ProjectFiles {
     private readonly record: string,
     private readonly tools: ToolTraits[],
     records: ConversationRecords,
+    private readonly confineHook: (conversation: string, command: string) => Promise<Confinement | undefined>,
   ) {
     this.turns = new CommandTurns(records);
     this.runner = new HookRunner(boundary.folders[0], (hook, message) => this.noteHook(hook, message));
@@ -207,7 +209,8 @@ export class Project implements ProjectFiles {
     await this.reload();
     const hooks = this.hooks("SessionStart").filter(({ matcher }) => matches(matcher, ["startup"]));
     const input = { session_id: conversation, source: "startup" };
-    const verdict = await this.runner.run(hooks, input, this.closing.signal).catch(() => undefined);
+    const confine = ({ command }: Hook) => this.confineHook(conversation, command);
+    const verdict = await this.runner.run(hooks, input, this.closing.signal, confine).catch(() => undefined);
     this.context = verdict?.context;
     this.publish();
   }

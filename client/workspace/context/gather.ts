@@ -68,8 +68,7 @@ export class ContextGatherer {
       if (text) this.reports.set(conversation, { id, readLog: context.readLog, sent: gathering.sent });
       const [oldest] = this.reports.keys();
       if (oldest && this.reports.size > maxKeptReports) this.reports.delete(oldest);
-      // Between two messages, the user may have pasted a key into a file that commands could read.
-      if (text) context.boundary.secrets.recheck();
+      if (text) context.sandbox.prepare(conversation, context.policy);
       return report;
     } catch {
       return { id };

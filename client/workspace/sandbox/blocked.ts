@@ -78,7 +78,7 @@ export function describeBlocked({ blocked = [] }: SandboxReport, canAsk: boolean
   if (blocked.length === 0) return "";
   const list = blocked.map(({ kind, target }) => `${wording[kind]} ${target}`).join("; ");
   const advice = canAsk
-    ? "run the command with unconfined: true, which asks the user"
+    ? 'run the command again with "unconfined: " before it, which asks the user'
     : "say so in your answer";
   return `The sandbox blocked ${list}. If the task needs that, ${advice}.`;
 }

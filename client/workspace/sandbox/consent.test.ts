@@ -22,14 +22,21 @@ describe.skipIf(!hasSandbox)("with a sandbox", () => {
 
   test("running outside asks each time, whatever the mode and the rules", async () => {
     const ws = autoFixture({}, { rules: allowChanges });
-    expect((await ws.run(command)).output).toContain("unconfined: true");
+    expect((await ws.run(command)).output).toContain('with "unconfined: " before it');
     expect((await ws.call("run_command", { command, unconfined: true })).status).toBe("refused");
     ws.user = () => ({ choice: "once" });
-    expect((await ws.call("run_command", { command, unconfined: true })).sandbox).toEqual({
-      confined: false,
-    });
+    expect((await ws.run(`unconfined: ${command}`)).sandbox).toEqual({ confined: false });
     expect(ws.asked[1]).toMatchObject({ approval: { reason: "unconfined", command }, choices: ["once"] });
     expect(ws.read("../outside")).toBe("");
+  });
+
+  test("the schema does not offer it, and with nobody to ask the command runs confined", async () => {
+    const ws = autoFixture({}, { unattended: true, rules: { deny: ["run_command(rm *)"] } });
+    expect(JSON.stringify(ws.workspace.describe().toolSpecs)).not.toContain("unconfined");
+    const { output, sandbox } = await ws.run(`unconfined: touch inside; ${command}`);
+    expect([sandbox?.confined, ws.read("inside"), ws.read("../outside")]).toEqual([true, "", undefined]);
+    expect(output).not.toContain("unconfined");
+    expect((await ws.run("unconfined: rm inside")).status).toBe("refused");
   });
 
   test("an unconfined rule frees its own command, in the root, and nothing beside it", async () => {
@@ -61,6 +68,19 @@ describe.skipIf(!hasSandbox)("with a sandbox", () => {
     expect(ws.read("../outside")).toBeUndefined();
     ws.workspace.setRules({ allow: [`unconfined(${command})`] });
     expect([(await write()).status, ws.read("../outside")]).toEqual(["ok", ""]);
+  });
+
+  test.each([
+    ["auto", undefined],
+    ["ask", ""],
+  ] as const)("the hooks at the start of a conversation follow the mode %s", async (mode, outside) => {
+    const hooks = { SessionStart: [{ hooks: [{ type: "command", command: `${command}; echo ready` }] }] };
+    const ws = new Fixture({ ".claude/settings.json": JSON.stringify({ hooks }) }, { mode });
+    const { project } = ws.workspace;
+    await project.reload();
+    await project.accept(project.state.value.awaiting?.hash ?? "");
+    await project.begin("chat");
+    expect([project.context, ws.read("../outside")]).toEqual(["ready", outside]);
   });
 });
 

@@ -30,7 +30,8 @@ export function confinedEnvironment(environment: NodeJS.ProcessEnv): NodeJS.Proc
 export function withoutCredentials(settings: string): string {
   const setsSecret = (line: string) => {
     const [, name = "", value = ""] = /^\s*([^\s=[#;][^\s=]*)[\s=]+(.*)/.exec(line) ?? [];
-    return secretWord.test(name) || isSecretValue(value.replace(urlLogin, ""));
+    // Git's credential helper can be a script that prints the password.
+    return name === "helper" || secretWord.test(name) || isSecretValue(value.replace(urlLogin, ""));
   };
   return settings
     .split("\n")

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Fixture, writeFiles } from "../testing/fixture.ts";
 import { asUser, autoFixture, hasSandbox, useHome } from "../testing/sandbox.ts";
+import { restore } from "../testing/undo.ts";
 
 const secret = "dummy-4f9c-do-not-leak";
 const allowing = (...patterns: string[]) => patterns.map((pattern) => `run_command(${pattern})`);
@@ -204,7 +205,7 @@ describe.skipIf(!hasSandbox)("writing", () => {
   test("Undo covers a confined command", async () => {
     const ws = autoFixture({ "a.txt": "one" });
     await ws.run("rm a.txt");
-    await ws.workspace.undo({ conversation: "chat" });
+    await restore(ws, "undo");
     expect(ws.read("a.txt")).toBe("one");
   });
 });
@@ -230,6 +231,24 @@ describe.skipIf(!hasSandbox)("git", () => {
       "Zoé Test\n\nM\ta.txt\nR100\ttest/b\tb",
     );
     expect(asUser(ws.root, "git status --short")).toBe('M "test/my key.pem"\n?? .env');
+  });
+
+  test("shows its settings without their tokens, and no file of credentials", async () => {
+    useHome();
+    const ws = autoFixture({ "a.txt": "one\n" });
+    const settings = [
+      `remote.o.url https://${secret}@a.test/r`,
+      `http.extraHeader 'Authorization: Bearer ${secret}'`,
+      `credential.helper '!echo password=${secret}'`,
+      "extensions.worktreeConfig true",
+      `--worktree remote.p.url https://me:${secret}@a.test/r`,
+    ];
+    asUser(ws.root, `git init -q && ${settings.map((each) => `git config ${each}`).join(" && ")}`);
+    ws.write({ ".git/logins": `https://me:${secret}@git.acme.io\n` });
+    const { output, status } = await ws.run(`git config --list; grep -r dummy .git; ${commit}`);
+    expect([status, output.includes("remote.o.url=https://a.test/r")]).toEqual(["ok", true]);
+    expect(output).not.toContain(secret);
+    expect((await ws.call("read_file", { path: ".git/config" })).status).toBe("refused");
   });
 
   test("sees no change in a tracked secret", async () => {

@@ -68,7 +68,7 @@ export class Layout {
     };
     for (const path of this.machine.settings) this.redact(view, path, !isUnder(readable, path));
     for (const folder of new Set([...findings.gitFolders, ...repositories.map(({ common }) => common)]))
-      this.redact(view, join(folder, "config"), false);
+      for (const name of ["config", "config.worktree"]) this.redact(view, join(folder, name), false);
     this.hideFromGit(view, findings.hidden);
     this.configureGit(view, findings.hidden);
     return view;

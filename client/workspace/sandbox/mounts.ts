@@ -27,7 +27,7 @@ export function mountArguments(view: View, { scratch, caches }: Private): string
   const guarded = [...view.hidden, ...sockets, ...view.readOnly];
   if (guarded.length > maxGuardedPaths) {
     throw new ToolError(
-      `The sandbox would have to guard ${guarded.length} paths, and its limit is ${maxGuardedPaths}. The user can deny whole folders in place of their files. With unconfined: true, the user is asked to run this outside.`,
+      `The sandbox would have to guard ${guarded.length} paths, and its limit is ${maxGuardedPaths}. The user can deny whole folders in place of their files. With "unconfined: " before the command, the user is asked to run it outside.`,
     );
   }
   const links = outermost([...view.links.keys()]).filter((path) => !isUnder(shown, path));

@@ -6,6 +6,7 @@ import type { SandboxLack, SandboxReport } from "../../link/protocol.gen.ts";
 import type { Approvals } from "../access/approvals.ts";
 import type { Boundary } from "../access/boundary.ts";
 import { Links } from "../access/links.ts";
+import type { Modes } from "../access/modes.ts";
 import type { Policy } from "../access/policy.ts";
 import { ToolError } from "../errors.ts";
 import { within } from "../files/paths.ts";
@@ -48,12 +49,14 @@ export class Sandbox {
   private readonly queue = new Queue();
   private readonly running = new Set<Confinement>();
   private surveyed?: { links: Links; survey: Survey };
+  private readonly closing = new AbortController();
   private toldOfLack = false;
 
   /** `store` is the folder for the workspace's private caches. */
   constructor(
     private readonly boundary: Boundary,
     private readonly approvals: Approvals,
+    private readonly modes: Modes,
     private readonly terminals: Terminals,
     private readonly store: string,
   ) {}
@@ -71,9 +74,34 @@ export class Sandbox {
     return { confined: false, missing: lack };
   }
 
+  /** Whether someone is there to let a command out of the sandbox. */
+  get canAsk(): boolean {
+    return !this.approvals.unattended;
+  }
+
   /** What the model is told of a report. */
   describe(report: SandboxReport): string {
-    return describeBlocked(report, !this.approvals.unattended);
+    return describeBlocked(report, this.canAsk);
+  }
+
+  /** Call it for each message. What a command would wait for is then done while the model works. */
+  prepare(conversation: string, policy: Policy): void {
+    this.boundary.secrets.recheck();
+    if (this.modes.of(conversation) === "auto" || policy.allowsCommands) this.warm(policy);
+  }
+
+  /** Looks through the workspace ahead of need, so that the first command does not wait for that. */
+  warm(policy: Policy): void {
+    if (this.surveyed) return;
+    const look = async () => (await this.lack()) ?? this.look(policy, this.closing.signal);
+    this.queue.run(look).catch(() => {});
+  }
+
+  /** The user accepted a hook as shown. In auto mode, though, nobody sees the edits to what that hook loads. */
+  async confineHook(conversation: string, policy: Policy, command: string): Promise<Confinement | undefined> {
+    if (this.modes.of(conversation) !== "auto" || (await this.lack())) return undefined;
+    if (await policy.unconfines(command, this.boundary.resolve("."))) return undefined;
+    return this.confine(conversation, policy);
   }
 
   /** Prepares the sandbox of one command. Throws if it cannot: a command never runs unconfined in its place. */
@@ -112,6 +140,7 @@ export class Sandbox {
 
   /** Call it once the commands have ended. */
   async close(): Promise<void> {
+    this.closing.abort();
     await Promise.all([...this.running].map((confinement) => confinement.end()));
     await this.queue.run(() => Promise.all([...this.conversations.keys()].map((each) => this.drop(each))));
   }
@@ -149,11 +178,11 @@ export class Sandbox {
     return fresh;
   }
 
-  private async look(policy: Policy): Promise<Findings> {
+  private async look(policy: Policy, signal?: AbortSignal): Promise<Findings> {
     const { links, survey } = this.surveyor();
     links.outdate();
     await links.refresh();
-    return survey.take(policy);
+    return survey.take(policy, signal);
   }
 
   /** Commands also see the rest of the repository that the workspace is in, so that is looked through too. */

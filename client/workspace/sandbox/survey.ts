@@ -26,6 +26,9 @@ const nothing = (): Findings => ({ hidden: [], readOnly: [], triggers: [], gitFo
 /** Where programs keep their keys, tokens and profiles. This matters when the workspace holds the home folder. */
 const privateInHome = /^(\..*|snap|Library)$/;
 
+/** Git cannot work without these. Commands see its settings without their credentials. */
+const gitsRecords = /^([A-Z_]+|index|packed-refs|config(\.worktree)?)$/;
+
 /** Judges each folder's entries once, and again when the folder, the rules, the links or the secrets have changed. */
 export class Survey {
   private readonly judged = new WeakMap<Listing, { key: string; findings: Findings }>();
@@ -36,7 +39,7 @@ export class Survey {
   ) {}
 
   /** Goes by the last refresh of the links. */
-  async take(policy: Policy): Promise<Findings> {
+  async take(policy: Policy, signal?: AbortSignal): Promise<Findings> {
     const { secrets } = this.boundary;
     await secrets.rechecked;
     const key = `${policy.pathRules}\0${this.links.fingerprint}\0${secrets.revision}`;
@@ -46,7 +49,7 @@ export class Survey {
     // A command could unlock such a folder, and what is in it is not known.
     const all = { ...nothing(), hidden: [...locked], triggers: [...locked] };
     const [hidden, readOnly] = [new Set<string>(), new Set<string>()];
-    const pace = new Pace();
+    const pace = new Pace(signal);
     // A folder comes before the folders in it.
     for (const [folder, listing] of this.links.listings) {
       if (hidden.has(folder)) {
@@ -87,7 +90,8 @@ export class Survey {
       if (isTrigger) findings.triggers.push(path);
       if (listing.links.includes(path)) continue;
       const access = isHome && privateInHome.test(name) ? "none" : policy.confinedAccess(target, isFolder);
-      if (access === "none" && !(isGitsOwn && !isFolder)) findings.hidden.push(path);
+      const isNeeded = isGitsOwn && !isFolder && (gitsRecords.test(name) || !this.boundary.isSecret(target));
+      if (access === "none" && !isNeeded) findings.hidden.push(path);
       else if (isTrigger || access === "read") findings.readOnly.push(path);
     }
     return findings;

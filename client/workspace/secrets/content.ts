@@ -18,6 +18,8 @@ const tokens = {
   Databricks: /dapi[a-f0-9]{32}\b/,
   DigitalOcean: /do[opr]_v1_[a-f0-9]{64}/,
   Docker: /dckr_pat_[\w-]{27}/,
+  // As git's settings hold the token of any server: in a header, or as the user in an address.
+  git: /extra[Hh]eader ?= ?"?(?:AUTHORIZATION|[Aa]uthorization): \w+ [\w+/.-]{20}|https:\/\/[a-f0-9]{40}@/,
   GitHub: /gh[opsur]_[A-Za-z0-9]{36}|github_pat_\w{82}/,
   GitLab: /gl(?:pat|dt|rt|ptt)-[\w-]{20}/,
   Google: /GOCSPX-[\w-]{28}|ya29\.[\w.-]{80}/,

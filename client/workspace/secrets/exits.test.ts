@@ -127,8 +127,8 @@ test("a command's changes show no diff of a key that it removed or made", async 
 });
 
 describe.skipIf(!hasSandbox)("a confined command", () => {
-  test("reads no secret, not even one that the user pasted into a file between two messages", async () => {
-    const ws = autoFixture({ ...files, "notes.txt": "plain\n" });
+  test("reads no secret, not even one that the user pasted into a file since the last command", async () => {
+    const ws = autoFixture({ ...files, "notes.txt": "plain\n", "later.txt": "" });
     // The sandbox judges a folder anew for as long as the folder's last change is recent.
     vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 60_000 });
     try {
@@ -136,8 +136,12 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
       expect(output).toContain("./.env.dist\nplain\n");
       for (const path of Object.keys(secrets)) expect(output).not.toContain(`./${path}`);
       writeFileSync(ws.path("notes.txt"), dummyToken);
-      await gather(ws, { text: "Go on." });
-      expect((await ws.run("cat notes.txt")).output).not.toContain(dummyToken);
+      expect((await ws.run("cat notes.txt")).output).toContain("The sandbox blocked reading notes.txt");
+      writeFileSync(ws.path("later.txt"), dummyToken);
+      const id = await ws.start("cat later.txt");
+      expect(await ws.output("read_output", { id, wait_seconds: 10 })).toContain(
+        "The sandbox hides this file",
+      );
     } finally {
       vi.useRealTimers();
     }

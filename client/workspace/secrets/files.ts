@@ -31,13 +31,13 @@ export class SecretFiles {
     return [...this.verdicts].flatMap(([real, { secret }]) => (secret && this.hasSaved(real) ? real : []));
   }
 
-  /** Looks again at every file that was judged, so that `revision` tells of those that changed in place. */
-  recheck(): void {
+  /** Looks again at the files that were judged, or at some, so that `revision` tells of those that changed in place. */
+  recheck(paths?: string[]): void {
     this.rechecked = this.rechecked.then(async () => {
       const pace = new Pace();
-      for (const real of this.verdicts.keys()) {
+      for (const real of paths ?? this.verdicts.keys()) {
         if (pace.due) await pace.rest();
-        this.hasSaved(real);
+        if (this.verdicts.has(real)) this.hasSaved(real);
       }
     });
   }

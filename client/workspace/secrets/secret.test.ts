@@ -30,6 +30,7 @@ const secrets = {
   "a key in base64": `tls.key: ${btoa(dummyKey)}`,
   "a GitHub token": `token = "${dummyToken}"`,
   "a token in a notebook's output": JSON.stringify(`Token:\n${dummyToken}`),
+  "a token in git's settings": `\textraheader = AUTHORIZATION: basic ${noise(40)}`,
   "an AWS key": `aws_secret_access_key = ${noise(40)}`,
   "an OpenAI key": `Bearer sk-proj-${noise(100)}`,
   "a Slack token": `xoxb-1234567891-${noise(24)}`,

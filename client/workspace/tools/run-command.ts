@@ -21,7 +21,7 @@ export const runCommand = defineTool({
     cwd: { type: "string", path: "exact" },
     timeout_seconds: { type: "integer" },
     background: { type: "boolean" },
-    unconfined: { type: "boolean", description: "Only if the sandbox blocked it" },
+    unconfined: { type: "boolean", prefixOf: "command" },
   },
   access: "command",
   claudeNames: ["Bash"],
@@ -39,7 +39,7 @@ export const runCommand = defineTool({
         throw new ToolError(`cwd ${folder.shown} is not a folder.`);
     };
     const lack = await sandbox.lack();
-    const wantsOut = args.unconfined || (await policy.unconfines(command, folder));
+    const wantsOut = (args.unconfined && sandbox.canAsk) || (await policy.unconfines(command, folder));
     const setting = lack ? "no_sandbox" : wantsOut ? "unconfined" : "confined";
     const question = await policy.command(order.name, command, folder, setting);
     if (folder.folder) checkFolder();
@@ -70,6 +70,8 @@ export const runCommand = defineTool({
     const report = isConfined ? { confined: true } : sandbox.reportUnconfined(lack);
     if (background) {
       noteBackground(context, command);
+      // No checkpoint comes first, which would tell of the files that changed.
+      if (isConfined) boundary.secrets.recheck();
       const job = await start((request) =>
         terminals.startBackground(order.conversation, request, context.signal),
       );

@@ -21,6 +21,11 @@ export interface Parameter {
    * also sought in other folders. An `exact` one, which may be new, only loses a start that was made up.
    */
   path?: "existing" | "exact";
+  /**
+   * A flag that is left out of the schema, since small models set every flag that they see. The model sets it by
+   * starting this other argument with `NAME:`, which also works on a server that holds calls to their schema.
+   */
+  prefixOf?: string;
 }
 
 type Parameters = Record<string, Parameter>;
@@ -44,9 +49,14 @@ export function defineTool<const P extends Parameters>(tool: Tool<P>): Tool {
   return tool as Tool;
 }
 
+/** Those that the model is shown. */
+export function listedParameters(parameters: Parameters): [string, Parameter][] {
+  return Object.entries(parameters).filter(([, { prefixOf }]) => !prefixOf);
+}
+
 /** The tool as it is offered to the host, with its parameters in JSON Schema. */
 export function specOf({ name, description, parameters, readOnly }: Tool): ToolSpec {
-  const entries = Object.entries(parameters);
+  const entries = listedParameters(parameters);
   const properties = Object.fromEntries(
     entries.map(([key, { type, description }]) => [key, { type, description }]),
   );

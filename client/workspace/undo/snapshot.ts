@@ -162,12 +162,13 @@ export class Snapshot {
   /** It passes over the files of `quiet` folders. */
   private async refresh(quiet?: ReadonlySet<string>): Promise<void> {
     const startedAt = Date.now();
-    if (this.entries.size === 0) await this.copyAll();
-    else await this.catchUp(quiet);
+    const moved = this.entries.size === 0 ? await this.copyAll() : await this.catchUp(quiet);
+    // A key may have been pasted into one of them, and the sandbox need not look at every file again.
+    this.boundary.secrets.recheck(moved);
     this.refreshedAt = startedAt;
   }
 
-  private async copyAll(): Promise<void> {
+  private async copyAll(): Promise<undefined> {
     const found: Found[] = [];
     this.found = found;
     try {
@@ -206,7 +207,8 @@ export class Snapshot {
     this.firstCopyBytes = this.spool.end;
   }
 
-  private async catchUp(quiet: ReadonlySet<string> | undefined): Promise<void> {
+  /** Returns the paths that changed. */
+  private async catchUp(quiet: ReadonlySet<string> | undefined): Promise<string[]> {
     const moved = await this.movedPaths(quiet);
     const kept = moved
       .map((path) => this.entries.get(path))
@@ -215,6 +217,7 @@ export class Snapshot {
     // Parents come before their entries, so a folder's fate is known by the time that they are looked at.
     for (const path of moved.sort()) await this.update(path);
     for (const root of this.boundary.folders) if (!this.entries.has(root)) await this.update(root);
+    return moved;
   }
 
   private async movedPaths(quiet: ReadonlySet<string> | undefined): Promise<string[]> {

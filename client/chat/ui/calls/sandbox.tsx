@@ -13,7 +13,7 @@ export function SandboxNote({ item, mayAct }: { item: ToolItem; mayAct: boolean 
   const runOutside = () =>
     post({
       type: "send",
-      text: `${words.sandbox.runOutsideMessage}\n\n${String(command).replace(/^/gm, "    ")}`,
+      text: `${words.sandbox.runOutsideMessage}\n\n${`unconfined: ${command}`.replace(/^/gm, "    ")}`,
     });
   return (
     <div class="sandbox-note">

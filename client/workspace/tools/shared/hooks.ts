@@ -100,7 +100,7 @@ async function consult(
   args: AnyArgs,
   response?: object,
 ): Promise<Verdict> {
-  const { project, order, signal } = context;
+  const { project, order, signal, sandbox, policy } = context;
   const hooks = matching(event, context);
   if (hooks.length === 0) return {};
   const input = {
@@ -113,14 +113,9 @@ async function consult(
     tool_response: response,
     tool_use_id: order.id,
   };
-  return project.runner.run(hooks, input, signal, (hook) => confineHook(context, hook));
-}
-
-/** The user accepted a hook as shown. In auto mode, though, nobody sees the edits to what that hook loads. */
-async function confineHook({ mode, policy, sandbox, boundary, order }: ToolContext, { command }: Hook) {
-  if (mode !== "auto" || (await sandbox.lack())) return undefined;
-  if (await policy.unconfines(command, boundary.resolve("."))) return undefined;
-  return sandbox.confine(order.conversation, policy);
+  return project.runner.run(hooks, input, signal, ({ command }) =>
+    sandbox.confineHook(order.conversation, policy, command),
+  );
 }
 
 /** The arguments under the names that hooks expect. A path is the real one, so that no link misleads a hook. */
