@@ -22,6 +22,7 @@ const (
 // too soon, it marks the reply with a lapse, or adds the project's check to it as a call.
 func (t *turn) endAfter(r *reply) *event.TurnEnd {
 	t.catchUp()
+	t.followCheck()
 	_, waiting := t.log.Waiting()
 	empty := len(r.Calls) == 0 && strings.TrimSpace(r.Text) == ""
 	if t.emptyReplies++; !empty {
@@ -56,7 +57,7 @@ func (t *turn) endAfter(r *reply) *event.TurnEnd {
 // lapseOf says how a reply without calls stops short of what was asked, if it does.
 func (t *turn) lapseOf(r *reply) event.Lapse {
 	p := &t.progress
-	if len(t.log.Tools()) == 0 || p.request == nil || p.request.Plan || p.refused {
+	if len(t.log.Tools()) == 0 || !p.mayChange() || p.refused {
 		return ""
 	}
 	asked := t.asked()
@@ -78,7 +79,7 @@ func (t *turn) lapseOf(r *reply) event.Lapse {
 // asked is what the last message asks for. The text of a project's command is too long to tell.
 func (t *turn) asked() intent.Kind {
 	request := t.progress.request
-	if request == nil || request.Plan || request.Typed != "" {
+	if !t.progress.mayChange() || request.Typed != "" {
 		return intent.Answer
 	}
 	if _, known := t.intents[request]; !known {
@@ -88,16 +89,21 @@ func (t *turn) asked() intent.Kind {
 }
 
 // followCheck takes the project's check from the workspace's present offer: the user's own, else the test command.
+// Until the workspace is there, the check with which the conversation began is still required.
 func (t *turn) followCheck() {
-	if offer := t.conversation.Offer(); offer != nil && t.log.Workspace() != nil {
-		t.progress.checkCommand, t.requiredCheck = cmp.Or(offer.Check, offer.TestCommand), offer.Check
+	switch offer, began := t.conversation.Offer(), t.log.Workspace(); {
+	case began == nil:
+	case offer != nil:
+		t.progress.checkCommand, t.requiredCheck, t.sawOffer = cmp.Or(offer.Check, offer.TestCommand), offer.Check, true
+	case !t.sawOffer:
+		t.progress.checkCommand, t.requiredCheck = began.Check, began.Check
 	}
 }
 
 func (t *turn) isCheckRequired() bool { return t.requiredCheck != "" }
 
 func (t *turn) canCheck() bool {
-	return t.progress.checkCommand != "" && t.offers("run_command") && !t.progress.request.Plan
+	return t.progress.checkCommand != "" && t.offers("run_command") && t.progress.mayChange()
 }
 
 func (t *turn) checkCall() event.Call {
@@ -118,7 +124,7 @@ func (t *turn) endAfterCheck() *event.TurnEnd {
 // finished is the end of a turn whose model has no more to do.
 func (t *turn) finished() *event.TurnEnd {
 	p := &t.progress
-	if t.isCheckRequired() && p.changed && (p.check == nil || p.check.Result != event.CheckPassed) {
+	if t.isCheckRequired() && p.changed && (!p.hasPassed() || p.unchecked) {
 		return &event.TurnEnd{Reason: event.EndCheckFailed}
 	}
 	return &event.TurnEnd{Reason: event.EndAnswered}

@@ -140,3 +140,62 @@ func TestFactsStandBesideAFalseClaim(t *testing.T) {
 	wantEqual(t, "check", p.send("Run the tests").Check, &event.Check{Command: "go test ./...", Result: event.CheckFailed})
 	wantEqual(t, "the next turn's check", p.send("Thanks").Check, nil)
 }
+
+func TestOnlyTheExitCodeOfTheTestsIsAResult(t *testing.T) {
+	for command, isResult := range map[string]bool{
+		"go test ./... 2>&1": true, "cd api && pytest -k 'a|b'": true, "npm test && echo ok": true,
+		"go test ./... 2>&1 | tail -20": false, "pytest || true": false, "pytest; echo done": false, "npm test &": false, "pytest --version": false,
+	} {
+		w := newWorld(t, calling(commandCall(command)), say("All tests pass."))
+		wantEqual(t, command, w.send("Run the tests").Check != nil, isResult)
+	}
+}
+
+func TestChangeMadeBesideTheTestsIsChecked(t *testing.T) {
+	for command, want := range map[string]*event.Check{"sed -i s/-/+/ sum.py && pytest": passed("make check"), "pytest": passed("pytest")} {
+		p := newProject(t, "make check", calling(commandCall(command)), say("Done."))
+		p.tool = func(context.Context, event.ToolCall) event.Outcome {
+			return event.Outcome{Status: event.StatusOK, Changes: []event.FileChange{{Path: "sum.py"}}}
+		}
+		wantEqual(t, command, p.send("Go on").Check, want)
+	}
+}
+
+func TestCheckInAnotherFolderIsNotTheCheck(t *testing.T) {
+	p := newProject(t, "make check", editing("a - b", "a + b"), calling(call("run_command", `{"command":"make check","cwd":"docs"}`)), say("Done."))
+	p.send("Fix sum.py")
+	wantEqual(t, "calls", p.ranTools(), "edit_file run_command run_command")
+}
+
+func TestLaterChangeOutdatesTheCheck(t *testing.T) {
+	change := &event.ToolResult{Outcome: event.Outcome{Changes: []event.FileChange{{Path: "sum.py"}}}}
+	for _, later := range []event.Payload{&event.Subagent{Event: event.Event{Payload: change}}, &event.Undo{}} {
+		p := progress{work: work{changed: true, check: passed("pytest")}}
+		p.apply(later)
+		wantEqual(t, later.EventType(), []bool{p.hasPassed(), p.unchecked}, []bool{false, true})
+	}
+}
+
+func TestContinueRunsACheckThatWasStopped(t *testing.T) {
+	p := newProject(t, "make check", editing("a - b", "a + b"), say("Done."))
+	ctx, stop := context.WithCancel(t.Context())
+	tool := p.tool
+	p.tool = func(callCtx context.Context, call event.ToolCall) event.Outcome {
+		if call.Check && ctx.Err() == nil {
+			stop()
+			return event.Outcome{Status: event.StatusCancelled}
+		}
+		return tool(callCtx, call)
+	}
+	p.log(&event.User{Text: "Fix sum.py"})
+	wantEqual(t, "end", p.run(ctx).Reason, event.EndStopped)
+	wantEqual(t, "end", p.run(t.Context()), &event.TurnEnd{Reason: event.EndAnswered, Check: passed("make check")})
+}
+
+func TestCheckIsRequiredWhileTheWorkspaceIsAway(t *testing.T) {
+	p := newProject(t, "make check", editing("a - b", "a + b"), say("Done."))
+	p.events = nil
+	p.log(NewStart("coder", p.offer))
+	p.offer = nil
+	wantEqual(t, "check", p.send("Fix sum.py").Check, passed("make check"))
+}

@@ -215,10 +215,12 @@ func (set callSet) add(call event.Call, changes bool) bool {
 	if _, repeated := set[key]; repeated {
 		return false
 	}
-	edits := changes && (call.Name == "edit_file" || call.Name == "write_file")
+	edits := changes && isEdit(call)
 	if edits {
 		maps.DeleteFunc(set, func(_ [2]string, edited bool) bool { return !edited })
 	}
 	set[key] = edits
 	return true
 }
+
+func isEdit(call event.Call) bool { return call.Name == "edit_file" || call.Name == "write_file" }

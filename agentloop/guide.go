@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// A model is guided after so many failed steps in a row. One that has changed files by itself gets more.
+	// A model is guided after so many failed steps. One that has changed files by itself gets more.
 	failedStepsToGuide, failedStepsToGuideProven = 2, 4
 	// maxContextTokens bounds each message or attachment that a request may refer to.
 	maxContextTokens = 250
@@ -21,7 +21,7 @@ const (
 	maxEvictedTokens = 6000
 )
 
-// errTakenOver ends guided steps because the user refused one, or wrote a message.
+// errTakenOver ends guided steps because the user refused one, wrote a message or turned plan mode on.
 var errTakenOver = errors.New("the user stepped in")
 
 // needsGuiding reports whether the evidence says that the model will not make the change with free calls.
@@ -39,9 +39,9 @@ func (t *turn) needsGuiding(ctx context.Context) bool {
 	case t.asked() != intent.Change:
 		return false
 	case p.hasEdited || t.loop.records.isProven(t.log.Model()):
-		return p.failedSteps >= failedStepsToGuideProven
+		return p.failedSteps() >= failedStepsToGuideProven
 	}
-	return p.failedSteps >= failedStepsToGuide || t.log.IsStuck()
+	return p.failedSteps() >= failedStepsToGuide || t.log.IsStuck()
 }
 
 // startsGuided reports whether a new message is to skip free calls. If the model cannot be reached, the first step says so.
@@ -76,7 +76,7 @@ func (t *turn) stepRequest() Request {
 // A model that has changed files by itself would have done so, and is not asked.
 func (t *turn) settleIntent(ctx context.Context, r *reply) {
 	p := &t.progress
-	if p.failedSteps == 0 && (len(r.Calls) > 0 || !intent.SpeaksOfChange(r.Text)) {
+	if p.failedSteps() == 0 && (len(r.Calls) > 0 || !intent.SpeaksOfChange(r.Text)) {
 		return
 	}
 	if t.asked() != intent.Unclear || t.log.Workspace() == nil || !p.foundCode || p.changed || p.refused {
@@ -91,21 +91,40 @@ func (t *turn) settleIntent(ctx context.Context, r *reply) {
 func (t *turn) askIntent(ctx context.Context) {
 	request := t.progress.request
 	t.intents[request] = intent.Answer
-	if change, _ := guided.AsksForChange(ctx, guidedTurn{turn: t, unseen: true}, request.Text); change {
+	if change, _ := guided.AsksForChange(ctx, guidedTurn{turn: t, request: request, unseen: true}, request.Text); change {
 		t.intents[request] = intent.Change
 	}
 }
 
 // guide does the rest of the turn in guided steps, unless the user steps in.
 func (t *turn) guide(ctx context.Context) error {
-	p := &t.progress
-	t.guidedRequest = p.request
-	if err := t.retrying(ctx, func() error { return t.preparePrompt(ctx, false) }, func() {}); err != nil {
+	host := guidedTurn{turn: t, request: t.progress.request}
+	t.guidedRequest = host.request
+	if err := t.retrying(ctx, func() error { return t.preparePrompt(ctx, false) }, func() {}); err != nil || host.isTakenOver() {
 		return err
 	}
+	saw, hadChanged := t.log.LastSeq(), t.progress.changed
 	if err := t.append(event.NewNotice(problem.Guided)); err != nil {
 		return err
 	}
+	err := guided.Run(ctx, host, t.guidedTask())
+	isNotDone := errors.Is(err, guided.ErrNotDone)
+	switch {
+	case err != nil && !isNotDone && !errors.Is(err, errTakenOver):
+		return err
+	case errors.Is(err, errTakenOver), host.isTakenOver():
+		return nil
+	case !isNotDone, hadChanged:
+		return t.append(t.finished())
+	case t.log.HasWaiting():
+		// A message that no step has seen would begin the same turn again.
+		return t.append(host.stepOf(saw), &event.TurnEnd{Reason: event.EndNotDone})
+	}
+	return t.append(&event.TurnEnd{Reason: event.EndNotDone})
+}
+
+func (t *turn) guidedTask() guided.Task {
+	p := &t.progress
 	task := guided.Task{Request: p.request.Text, Workspace: t.log.Workspace()}
 	if p.isFailing() {
 		task.Failure = p.failure
@@ -116,15 +135,7 @@ func (t *turn) guide(ctx context.Context) error {
 	for _, attachment := range p.request.Attachments {
 		task.Context += "Attached: " + attachment.Name + "\n" + prompt.Fenced(attachment.Language, prompt.Head(attachment.Text, maxContextTokens)) + "\n\n"
 	}
-	switch err := guided.Run(ctx, guidedTurn{turn: t, saw: t.log.LastSeq()}, task); {
-	case errors.Is(err, errTakenOver):
-		return nil
-	case errors.Is(err, guided.ErrNotDone):
-		return t.append(&event.TurnEnd{Reason: event.EndNotDone})
-	case err != nil:
-		return err
-	}
-	return t.append(t.finished())
+	return task
 }
 
 // noteOutcome adds a turn to its model's record, if the model tried to make a change with free calls.
@@ -142,22 +153,33 @@ func (t *turn) noteOutcome(reason event.EndReason) {
 // A guidedTurn is the [guided.Host] of a turn.
 type guidedTurn struct {
 	*turn
-	// saw is the last event before the guided steps. They do not cover a message that comes later.
-	saw int64
+	// request is the message that the guided steps are for.
+	request *event.User
 	// unseen keeps a question off the screens, which still show the reply that led to it.
 	unseen bool
 }
 
+// isTakenOver reports whether the user has written again, or turned plan mode on.
+func (g guidedTurn) isTakenOver() bool {
+	g.catchUp()
+	return g.progress.request != g.request || !g.progress.mayChange()
+}
+
 func (g guidedTurn) Ask(ctx context.Context, question guided.Question) (text string, complete bool, err error) {
+	if g.isTakenOver() {
+		return "", false, errTakenOver
+	}
+	// Every device gets the streams, and an answer may be a copy of a secret.
+	show := !g.unseen && !g.progress.hasSecret
 	request := Request{
 		Model: g.model.Name, Window: g.model.window, Messages: question.Messages, NoThinking: true,
 		Format: question.Format, Prefill: question.Prefill, Stop: question.Stop, MaxTokens: question.MaxTokens,
 	}
 	writer := &turn{loop: g.loop, conversation: asThinking{g.conversation}, tools: newToolbox(nil)}
 	err = g.retrying(ctx, func() error {
-		answer, err := writer.generate(ctx, request, !g.unseen)
+		answer, err := writer.generate(ctx, request, show)
 		text, complete = answer.Text, answer.Cut == ""
-		if !g.unseen {
+		if show {
 			g.conversation.Stream(event.StreamThinking, "\n\n")
 		}
 		return err
@@ -178,7 +200,7 @@ func (g guidedTurn) Call(ctx context.Context, tool string, args any) (event.Outc
 
 func (g guidedTurn) Check(ctx context.Context) (failure string, err error) {
 	// A test command that the user refused is not offered again.
-	if !g.canCheck() || g.declinedCheck {
+	if g.followCheck(); !g.canCheck() || g.declinedCheck {
 		return "", nil
 	}
 	outcome, err := g.run(ctx, g.checkCall())
@@ -192,11 +214,10 @@ func (g guidedTurn) Find(ctx context.Context, text string) ([]event.Chunk, error
 
 // run logs a call as a step of its own, and returns its outcome.
 func (g guidedTurn) run(ctx context.Context, call event.Call) (event.Outcome, error) {
-	g.catchUp()
-	if _, waiting := g.log.Waiting(); waiting > g.saw {
+	if g.isTakenOver() {
 		return event.Outcome{}, errTakenOver
 	}
-	step := &event.Assistant{Model: g.model.Name, Calls: []event.Call{call}, Guided: true, Saw: g.log.LastSeq(), Usage: event.Usage{Window: g.model.window}}
+	step := g.stepOf(g.log.LastSeq(), call)
 	if err := g.append(step); err != nil {
 		return event.Outcome{}, err
 	}
@@ -209,6 +230,10 @@ func (g guidedTurn) run(ctx context.Context, call event.Call) (event.Outcome, er
 		}
 	}
 	return notRun, ctx.Err()
+}
+
+func (g guidedTurn) stepOf(saw int64, calls ...event.Call) *event.Assistant {
+	return &event.Assistant{Model: g.model.Name, Calls: calls, Guided: true, Saw: saw, Usage: event.Usage{Window: g.model.window}}
 }
 
 // asThinking shows what a model writes for a guided step as thinking: the user sees progress, and no answer.

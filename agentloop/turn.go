@@ -32,6 +32,8 @@ type turn struct {
 	// requiredCheck is the user's check, and declinedCheck is set once they have refused to run the project's.
 	requiredCheck string
 	declinedCheck bool
+	// sawOffer is set once the workspace has been there during the turn.
+	sawOffer bool
 	// guidedRequest is the last message for which the model was guided, and freeSteps how many steps it wrote itself.
 	guidedRequest *event.User
 	freeSteps     int
@@ -75,7 +77,7 @@ func (t *turn) run(ctx context.Context) error {
 			next = t.guide
 		case t.log.IsStuck():
 			return t.append(event.NewTurnEnd(event.EndLooping, problem.Looping))
-		case steps == t.loop.options.StepLimit:
+		case steps >= t.loop.options.StepLimit:
 			return t.append(event.NewTurnEnd(event.EndStepLimit, problem.StepLimit.With(steps)))
 		}
 		if err := next(ctx); err != nil {
@@ -169,7 +171,8 @@ func (t *turn) append(payloads ...event.Payload) error {
 		return t.appendErr
 	}
 	end, ends := payloads[len(payloads)-1].(*event.TurnEnd)
-	if ends && t.progress.turnOpen {
+	// After Continue, the first step may also be the last.
+	if ends && (t.progress.turnOpen || len(payloads) > 1) {
 		end.Check = t.progress.check
 		t.noteOutcome(end.Reason)
 	}

@@ -14,41 +14,50 @@ import (
 type suspect struct {
 	file *file
 	part
+	suspicion int
 }
 
 // suspects returns the functions that were just changed, or else those that the failing tests reach, the likeliest first.
 func (r *run) suspects() []suspect {
 	var found []suspect
+	passing := r.passingTests()
 	for _, f := range r.editable() {
 		for _, p := range functionsIn(f.text) {
 			isReached := slices.Contains(r.called, p.name) || slices.Contains(intent.Words(r.Request), p.name)
 			if r.ownFault {
 				isReached = f.isChanged() && !strings.Contains(*f.original, strings.TrimSpace(p.text))
 			}
-			if isReached && isSmall(p.text) && bodyOf(p.text) != "" && !container.MatchString(p.heading()) {
-				found = append(found, suspect{f, p})
+			if isReached && isSmall(p.text) && !isBlank(bodyOf(p.text)) && !container.MatchString(p.heading()) {
+				found = append(found, suspect{f, p, r.suspicion(f, p, passing)})
 			}
 		}
 	}
-	slices.SortStableFunc(found, func(a, b suspect) int { return r.suspicion(b) - r.suspicion(a) })
+	slices.SortStableFunc(found, func(a, b suspect) int { return b.suspicion - a.suspicion })
 	return found
 }
 
+// passingTests returns the source of the tests that were found, and that the failure does not name.
+func (r *run) passingTests() string {
+	var passing []part
+	for _, f := range r.files {
+		if f.isTest() {
+			passing = append(passing, slices.DeleteFunc(functionsIn(f.text), func(p part) bool { return !isTestCase(p) || prompt.NamesFailure(r.Failure, p.name) })...)
+		}
+	}
+	return join(passing)
+}
+
 // suspicion weighs what the request and the failure name, against what passing tests also call.
-func (r *run) suspicion(s suspect) int {
-	score := min(len(significantLines(bodyOf(s.text))), 3)
-	if slices.Contains(intent.Words(r.Request), s.name) || strings.Contains(r.Request, path.Base(s.file.path)) {
+func (r *run) suspicion(f *file, function part, passingTests string) int {
+	score := min(len(significantLines(bodyOf(function.text))), 3)
+	if slices.Contains(intent.Words(r.Request), function.name) || strings.Contains(r.Request, path.Base(f.path)) {
 		score += 4
 	}
-	if strings.Contains(strings.ToLower(r.Failure), strings.ToLower(s.name)) {
+	if strings.Contains(strings.ToLower(r.Failure), strings.ToLower(function.name)) {
 		score += 3
 	}
-	for _, f := range r.files {
-		if slices.ContainsFunc(functionsIn(f.text), func(test part) bool {
-			return f.isTest() && isTestCase(test) && !prompt.NamesFailure(r.Failure, test.name) && strings.Contains(test.text, s.name+"(")
-		}) {
-			return score - 1
-		}
+	if strings.Contains(passingTests, function.name+"(") {
+		score--
 	}
 	return score
 }
@@ -65,7 +74,7 @@ func (r *run) writeAnew(ctx context.Context, s suspect) ([]string, error) {
 	} else if end := body[len(body)-1]; continuation.MatchString(end) {
 		masked += end + "\n"
 	}
-	shown := append(r.failingTests(), quote(s.file.path, prompt.Clip(strings.Replace(s.file.text, s.text, masked+"\n", 1), shownTokens, "")))
+	shown := append(r.failingTests(), quote(s.file.path, prompt.Clip(replaceLines(s.file.text, s.text, masked+"\n"), shownTokens, "")))
 	if r.ownFault {
 		shown = append(shown, "Request: "+r.Request)
 	}
@@ -78,8 +87,8 @@ func (r *run) writeAnew(ctx context.Context, s suspect) ([]string, error) {
 	}
 	fresh := withMarginsOf(s.text, parts[at].text)
 	return []string{
-		strings.Replace(s.file.text, s.text, withNearLines(s.text, fresh), 1),
-		strings.Replace(s.file.text, s.text, fresh, 1),
+		replaceLines(s.file.text, s.text, withNearLines(s.text, fresh)),
+		replaceLines(s.file.text, s.text, fresh),
 	}, nil
 }
 

@@ -42,6 +42,7 @@ const (
 var (
 	// deletesFile matches "Delete the old script", and "Nobody uses old.py, so delete it".
 	deletesFile = regexp.MustCompile(`(?i)` + deleting + `((?:\S+ ){0,4}?` + aFile + `)|((?:\S+ ){0,3}?` + aFile + `).*` + deleting + `it\b`)
+	keepsFile   = regexp.MustCompile(`(?i)(?:\bnot|n['’]t|\bnever|\bne|\bsans) ` + deleting)
 	withinFile  = regexp.MustCompile(`(?i)\b(?:in|from|of|inside|de|du|dans) (?:\S+ ){0,3}?(?:file|module|script|fichier|\S+\.[a-z])`)
 )
 
@@ -143,7 +144,7 @@ func (r *run) offers() []step {
 	}
 	namesNew := false
 	for _, name := range intent.Paths(r.Request) {
-		isKnown := slices.ContainsFunc(r.files, func(f *file) bool { return f.path == name || strings.HasSuffix(f.path, "/"+name) })
+		isKnown := slices.ContainsFunc(r.files, func(f *file) bool { return f.isCalled(name) })
 		if !isKnown && languageOf(name) != "" {
 			offered, namesNew = append(offered, step{actionCreate, name}), true
 		}
@@ -157,7 +158,7 @@ func (r *run) offers() []step {
 // fileToDelete returns the words by which the request asks for a whole file to be deleted, if it does.
 func (r *run) fileToDelete() string {
 	match := deletesFile.FindStringSubmatch(r.Request)
-	if match == nil || r.Failure != "" || withinFile.MatchString(match[1]+match[2]) {
+	if match == nil || r.Failure != "" || keepsFile.MatchString(r.Request) || withinFile.MatchString(match[1]+match[2]) {
 		return ""
 	}
 	return match[1] + match[2]
@@ -166,11 +167,14 @@ func (r *run) fileToDelete() string {
 // isMeantBy reports whether some words name the file, by its name or by the words of its name.
 func (f *file) isMeantBy(words string) bool {
 	name := path.Base(f.path)
-	if len(intent.Paths(words)) > 0 {
-		return strings.Contains(words, name)
+	if paths := intent.Paths(words); len(paths) > 0 {
+		return slices.ContainsFunc(paths, func(named string) bool { return f.isCalled(path.Clean(named)) })
 	}
 	return sharedStems(strings.TrimSuffix(name, path.Ext(name)), stemsOf(words)) > 0
 }
+
+// isCalled reports whether a name is the file's path, or the end of it.
+func (f *file) isCalled(name string) bool { return strings.HasSuffix("/"+f.path, "/"+name) }
 
 // editable returns the files that the model may change. Tests are not among them, unless the request is about those.
 func (r *run) editable() []*file {

@@ -2,17 +2,22 @@ package guided
 
 import (
 	"context"
+	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/prompt"
 )
 
 var (
 	testFile = regexp.MustCompile(`(?i)(^|/)(tests?|__tests__|spec|testdata)/|(^|/)(test_[^/]*|conftest\.py)$|[._](test|spec)\.\w+$`)
 	// readNote is what read_file adds to a part of a file.
-	readNote = regexp.MustCompile(`(?m)^\[(Lines? \d|The file is empty)[^\n]*\]\z`)
+	readNote = regexp.MustCompile(`(?m)^\[(Lines? \d|The file |The notebook )[^\n]*\]\z`)
+	// nextOffset is where that note says that the file goes on.
+	nextOffset = regexp.MustCompile(`For more, use offset (\d+)\.`)
 	// mendedPath is what it adds if it read a file of a like name instead.
 	mendedPath = regexp.MustCompile(`(?m)^\[There is no [^\n]*\]\z`)
 	// plainPath needs no quoting in any shell.
@@ -40,6 +45,9 @@ type file struct {
 
 func (f *file) isChanged() bool { return f.original != nil && (*f.original != f.text || f.missing) }
 func (f *file) isTest() bool    { return testFile.MatchString(f.path) }
+func (f *file) isProse() bool {
+	return slices.Contains([]string{".md", ".mdx", ".rst", ".txt"}, path.Ext(f.path))
+}
 
 // isNamed reports whether the request names the file, or something that it defines.
 func (f *file) isNamed() bool {
@@ -67,10 +75,36 @@ func (r *run) find(ctx context.Context, text string) error {
 	chunks, err := r.host.Find(ctx, text)
 	for _, chunk := range chunks {
 		if f := r.file(chunk.Path); f.reason == "" && f.original == nil {
-			f.reason, f.text, f.whole, f.start = chunk.Reason, chunk.Text, chunk.Whole, chunk.Start
+			f.reason, f.text, f.whole, f.start = chunk.Reason, prompt.PlainText(chunk.Text), chunk.Whole, chunk.Start
 		}
 	}
 	return err
+}
+
+// A page is what one call of read_file gives.
+type page struct {
+	text string
+	// whole is set if that is all of the file. Next is the line at which the file goes on, or 0.
+	whole bool
+	next  int
+}
+
+// read returns the page that begins at a line, or nil if the file cannot be read.
+func (r *run) read(ctx context.Context, f *file, from int) (*page, error) {
+	args := map[string]any{"path": f.path}
+	if from > 1 {
+		args["offset"] = from
+	}
+	read, err := r.host.Call(ctx, "read_file", args)
+	if err != nil || read.Status != event.StatusOK || mendedPath.MatchString(read.Output) {
+		return nil, err
+	}
+	note := readNote.FindString(read.Output)
+	p := &page{text: strings.TrimSuffix(read.Output, note), whole: !strings.HasPrefix(note, "[Line")}
+	if match := nextOffset.FindStringSubmatch(note); match != nil {
+		p.next, _ = strconv.Atoi(match[1]) // They are digits.
+	}
+	return p, nil
 }
 
 // load reads as much of a file as the window takes, around the lines that were found.
@@ -79,17 +113,24 @@ func (r *run) load(ctx context.Context, f *file) error {
 	if f.whole || f.missing || f.original != nil {
 		return nil
 	}
-	args := map[string]any{"path": f.path}
+	from := 1
 	if f.start > 2*linesAbove {
-		args["offset"] = f.start - linesAbove
+		from = f.start - linesAbove
 	}
-	read, err := r.host.Call(ctx, "read_file", args)
-	if err != nil || read.Status != event.StatusOK || mendedPath.MatchString(read.Output) {
+	p, err := r.read(ctx, f, from)
+	// In a small window, the page may end before the lines that were found do.
+	if p != nil && p.next > 0 && from < f.start && p.next <= f.start+strings.Count(f.text, "\n") {
+		p, err = r.read(ctx, f, f.start)
+	}
+	if p == nil {
 		f.missing = f.reason == ""
 		return err
 	}
-	f.text = readNote.ReplaceAllString(read.Output, "")
-	f.whole = f.text == read.Output || f.text == ""
+	f.text, f.whole = p.text, p.whole
+	// A function whose end is on the next page would get a second end.
+	if functions := functionsIn(p.text); p.next > 0 && len(functions) > 1 {
+		f.text = join(functions[:len(functions)-1])
+	}
 	return nil
 }
 
@@ -106,7 +147,7 @@ func (r *run) texts() map[*file]string {
 	return texts
 }
 
-// restore goes back to what [run.texts] returned.
+// restore goes back to what [run.texts] returned, in each file that it can.
 func (r *run) restore(ctx context.Context, texts map[*file]string) error {
 	for _, f := range r.files {
 		text, wasChanged := texts[f]
@@ -138,7 +179,7 @@ func significantLines(text string) []string {
 // save makes the call that gives a file a new text.
 func (r *run) save(ctx context.Context, f *file, text string) error {
 	tool, args := "write_file", map[string]string{"path": f.path, "content": text}
-	if f.text != "" {
+	if f.text != "" || (!f.whole && !f.missing) { // A part is never written in place of the file.
 		oldString, newString := difference(f.text, text)
 		tool, args = "edit_file", map[string]string{"path": f.path, "old_string": oldString, "new_string": newString}
 	}

@@ -48,8 +48,11 @@ type Task struct {
 	Failure string
 }
 
-// ErrNotDone means that the model's answers left every file as it was.
-var ErrNotDone = errors.New("the model made no change")
+// ErrNotDone means that the model's answers left every file as it was, or that a rename left the old name somewhere.
+var ErrNotDone = errors.New("the change was not made")
+
+// errNotRestored ends a repair, since any further guess would be made on top of one that failed.
+var errNotRestored = errors.New("an attempt could not be taken back")
 
 // A run is the state of one call of [Run].
 type run struct {
@@ -151,7 +154,9 @@ func (r *run) repair(ctx context.Context) error {
 		tactics = slices.Concat(checked(r.redo), checked(r.changeFiles), anew[:min(len(anew), 1)], checked(r.changeLine))
 	}
 	for _, next := range tactics {
-		if err := next(ctx); err != nil || r.Failure == "" {
+		if err := next(ctx); errors.Is(err, errNotRestored) {
+			break
+		} else if err != nil || r.Failure == "" {
 			return err
 		}
 	}
@@ -173,11 +178,14 @@ func (r *run) attempt(ctx context.Context, change tactic) error {
 	if err != nil {
 		return err
 	}
-	if r.restored = failure != "" && !prompt.FailsLess(failure, r.Failure); r.restored {
-		return r.restore(ctx, before)
+	if r.restored = failure != "" && !prompt.FailsLess(failure, r.Failure); !r.restored {
+		r.Failure = failure
+		return nil
 	}
-	r.Failure = failure
-	return nil
+	if err := r.restore(ctx, before); err != nil || maps.Equal(before, r.texts()) {
+		return err
+	}
+	return errNotRestored
 }
 
 // changeFiles has the model choose files, and write them again.

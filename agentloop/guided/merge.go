@@ -10,8 +10,8 @@ import (
 var bareImport = regexp.MustCompile(`^\t("[\w./-]+")`)
 
 // merge returns what is to replace old, given what the model wrote for it. Small models often
-// write only the definitions that they changed, so those that they left out stay, unless mayGo lets them go.
-func merge(old, written string, mayGo func(name string) bool) string {
+// write only the definitions that they changed, so what they left out stays, unless mayGo lets it go.
+func merge(old, written string, mayGo func(part) bool) string {
 	written = withMarginsOf(old, written)
 	before := split(old)
 	after := withClassesWhole(before, split(written), mayGo)
@@ -22,22 +22,31 @@ func merge(old, written string, mayGo func(name string) bool) string {
 	if before[0].name == "" && after[0].name != "" && len(before) > 1 {
 		after = slices.Insert(after, 0, before[0])
 	}
-	leftOut := func(p part) bool { return p.name != "" && find(after, p.name) < 0 && !mayGo(p.name) }
-	if !slices.ContainsFunc(before, leftOut) {
+	versions := versionsOf(before, after)
+	hasStatements := find(after[1:], "") >= 0
+	isWhole := true
+	for i, p := range before {
+		isLeftOut := p.name != "" && versions[i] < 0 || p.name == "" && i > 0 && !hasStatements && !strings.Contains(written, p.heading())
+		isWhole = isWhole && (!isLeftOut || mayGo(p))
+	}
+	if isWhole {
 		return join(after)
 	}
 
-	var merged []part
+	var merged, added []part
 	for i, kept := range before {
-		switch at := find(after, kept.name); {
-		case kept.name != "" && at >= 0:
-			merged = append(merged, part{kept.name, withMarginsOf(kept.text, after[at].text)})
-			after = slices.Delete(after, at, at+1)
+		switch {
+		case versions[i] >= 0:
+			merged = append(merged, part{kept.name, withMarginsOf(kept.text, after[versions[i]].text)})
 		case i == 0 && kept.name == "":
 			merged = append(merged, part{"", withMarginsOf(kept.text, withLinesOf(kept.text, after[0].text))})
-			after = after[1:]
-		case kept.name == "" || !mayGo(kept.name):
+		case kept.name == "" || !mayGo(kept):
 			merged = append(merged, kept)
+		}
+	}
+	for i, p := range after {
+		if p.name != "" && !slices.Contains(versions, i) {
+			added = append(added, p)
 		}
 	}
 	// New definitions follow the last old one, ahead of any code that uses them.
@@ -45,7 +54,6 @@ func merge(old, written string, mayGo func(name string) bool) string {
 	for end > 0 && merged[end-1].name == "" {
 		end--
 	}
-	added := slices.DeleteFunc(after, func(p part) bool { return p.name == "" })
 	gap := trailingSpace(before[max(len(before)-2, 0)].text)
 	for i := range added {
 		added[i].text = strings.TrimRight(added[i].text, " \t\n") + gap
@@ -56,12 +64,41 @@ func merge(old, written string, mayGo func(name string) bool) string {
 	return withMarginsOf(old, join(slices.Insert(merged, end, added...)))
 }
 
+// versionsOf returns, for each part of before, which part of after is its new version, or -1. Several
+// definitions may share a name, as the methods of two types do: the one whose first line is most alike is meant.
+func versionsOf(before, after []part) []int {
+	versions := slices.Repeat([]int{-1}, len(before))
+	for at, written := range after {
+		meant, mostShared := -1, -1
+		for i, old := range before {
+			if old.name == "" || old.name != written.name || versions[i] >= 0 {
+				continue
+			}
+			if shared, _ := commonEnds([]byte(old.heading()), []byte(written.heading())); shared > mostShared {
+				meant, mostShared = i, shared
+			}
+		}
+		if meant >= 0 {
+			versions[meant] = at
+		}
+	}
+	return versions
+}
+
+// replaceLines replaces old in text, where it begins a line if it does so anywhere: "a = 1" is also the end of "data = 1".
+func replaceLines(text, old, fresh string) string {
+	if at := strings.Index("\n"+text, "\n"+old); at >= 0 {
+		return text[:at] + fresh + text[at+len(old):]
+	}
+	return strings.Replace(text, old, fresh, 1)
+}
+
 func find(parts []part, name string) int {
 	return slices.IndexFunc(parts, func(p part) bool { return p.name == name })
 }
 
 // withClassesWhole merges into their classes the methods that were written alone, or in a class that lacks its others.
-func withClassesWhole(before, after []part, mayGo func(string) bool) []part {
+func withClassesWhole(before, after []part, mayGo func(part) bool) []part {
 	for _, class := range before {
 		methods := members(class)
 		if len(methods) < 2 {
@@ -81,7 +118,11 @@ func withClassesWhole(before, after []part, mayGo func(string) bool) []part {
 			written = slices.DeleteFunc(slices.Clone(after), func(p part) bool { return !isMethod(p) })
 			after = slices.Insert(slices.DeleteFunc(after, isMethod), at, class)
 		}
-		if len(written) == 0 || !slices.ContainsFunc(methods[1:], func(p part) bool { return p.name != "" && find(written, p.name) < 0 && !mayGo(p.name) }) && after[at] != class {
+		lacksMethod := false
+		for i, version := range versionsOf(methods[1:], written) {
+			lacksMethod = lacksMethod || (version < 0 && methods[i+1].name != "" && !mayGo(methods[i+1]))
+		}
+		if len(written) == 0 || (!lacksMethod && after[at] != class) {
 			continue
 		}
 		// The bracket that closes a class is no part of its last method.

@@ -21,14 +21,37 @@ func TestMergeKeepsWhatTheModelLeftOut(t *testing.T) {
 			want: strings.Replace(module, "def half(a):\n    return a / 2\n\n\n", "", 1),
 		},
 	} {
-		if got := merge(module, c.written, func(name string) bool { return name == c.mayGo }); got != c.want {
+		if got := merge(module, c.written, func(p part) bool { return p.name != "" && p.name == c.mayGo }); got != c.want {
 			t.Errorf("%s:\n%s", name, got)
 		}
 	}
 }
 
+func nothingGoes(part) bool { return false }
+
+func TestMergeKeepsStatementsAndNamesakes(t *testing.T) {
+	const script = "def size():\n    return 0\n\n\nif __name__ == \"__main__\":\n    print(size())\n"
+	const types = "package a\n\nfunc (a A) Size() int {\n\treturn 2\n}\n\nfunc (b B) Size() int {\n\treturn 0\n}\n"
+	const property = "class Cart:\n    @property\n    def size(self):\n        return 2\n\n    @size.setter\n    def size(self, n):\n        self.n = 0\n"
+	for _, c := range [][2]string{
+		{script, "def size():\n    return 1\n"},
+		{types, "func (b B) Size() int {\n\treturn 1\n}\n"},
+		{property, "class Cart:\n    @size.setter\n    def size(self, n):\n        self.n = 1\n"},
+	} {
+		if got := merge(c[0], c[1], nothingGoes); got != strings.Replace(c[0], "0", "1", 1) {
+			t.Errorf("%q gave\n%s", c[1], got)
+		}
+	}
+}
+
+func TestAPartIsReplacedWhereItBeginsALine(t *testing.T) {
+	if got := replaceLines("READ_LIMIT = 5\nLIMIT = 5\n", "LIMIT = 5\n", "LIMIT = 9\n"); got != "READ_LIMIT = 5\nLIMIT = 9\n" {
+		t.Errorf("%q", got)
+	}
+}
+
 func TestMergeIndentsAMethod(t *testing.T) {
-	got := merge("    def size(self):\n        return 0\n\n", "def size(self):\n    return 1\n", func(string) bool { return false })
+	got := merge("    def size(self):\n        return 0\n\n", "def size(self):\n    return 1\n", nothingGoes)
 	if got != "    def size(self):\n        return 1\n\n" {
 		t.Errorf("%q", got)
 	}
@@ -44,7 +67,7 @@ func TestMergePutsMethodsInTheirClass(t *testing.T) {
 		{script, "size() {\n  return 1;\n}\n", strings.Replace(script, "0", "1", 1)},
 		{script, "class Cart {\n  size() {\n    return 1;\n  }\n}\n", strings.Replace(script, "0", "1", 1)},
 	} {
-		if got := merge(c[0], c[1], func(string) bool { return false }); got != c[2] {
+		if got := merge(c[0], c[1], nothingGoes); got != c[2] {
 			t.Errorf("%q gave\n%s", c[1], got)
 		}
 	}
@@ -75,7 +98,7 @@ func TestPartsAddUpAndAnUnchangedRewriteChangesNothing(t *testing.T) {
 				t.Fatalf("a part is too long: %q", p.text)
 			}
 		}
-		if got := merge(code, code, func(string) bool { return false }); got != code && !isBlank(code) {
+		if got := merge(code, code, nothingGoes); got != code && !isBlank(code) {
 			t.Fatalf("merged to %q", got)
 		}
 	})
@@ -84,7 +107,7 @@ func TestPartsAddUpAndAnUnchangedRewriteChangesNothing(t *testing.T) {
 func TestMergeLosesNoDefinition(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		old, written := someCode().Draw(t, "old"), someCode().Draw(t, "written")
-		merged := merge(old, written, func(string) bool { return false })
+		merged := merge(old, written, nothingGoes)
 		for _, p := range split(old) {
 			if p.name != "" && !strings.Contains(merged, p.heading()) {
 				t.Fatalf("%s is gone from %q", p.name, merged)

@@ -12,41 +12,83 @@ import (
 	"myai-relay/agentloop/intent"
 )
 
-// maxRenamedFiles is where a name is too common to be replaced unseen.
-const maxRenamedFiles = 30
+const (
+	// maxRenamedFiles is where a name is too common to be replaced unseen.
+	maxRenamedFiles = 30
+	// maxPages bounds the reads of one file.
+	maxPages = 20
+	// renamedLines is the most that one edit of a rename spans, in a file of several pages.
+	renamedLines = 40
+)
 
 var (
 	grepPath = regexp.MustCompile(`(?m)^([^\s:][^:\n]*):\d+:`)
+	// grepCut is what grep adds if it does not show every match.
+	grepCut = regexp.MustCompile(`(?m)^\[(Cut at|.*Stopped after) \d[^\n]*\]\z`)
 )
 
 // rename replaces a name in every file, if that is the request and the name cannot be an ordinary word.
 // A model that copies each file for this is slower, and misses places.
+// If the old name has to stay anywhere, the error is [ErrNotDone].
 func (r *run) rename(ctx context.Context) error {
 	from, to, err := r.renaming(ctx)
 	if from == "" {
 		return err
 	}
-	pattern := `\b` + from + `\b`
-	found, err := r.host.Call(ctx, "grep", map[string]string{"pattern": pattern})
-	if err != nil || found.Status != event.StatusOK {
-		return err
-	}
-	paths := map[string]bool{}
+	name := regexp.MustCompile(`\b` + from + `\b`)
 	var files []*file
-	for _, match := range grepPath.FindAllStringSubmatch(found.Output, -1) {
-		if !paths[match[1]] {
-			paths[match[1]], files = true, append(files, r.file(match[1]))
-		}
-	}
-	if len(files) > maxRenamedFiles {
-		return nil
-	}
-	name := regexp.MustCompile(pattern)
-	for _, f := range files {
-		if err := r.load(ctx, f); err != nil {
+	for {
+		found, err := r.host.Call(ctx, "grep", map[string]string{"pattern": name.String()})
+		if err != nil || (found.Status != event.StatusOK && len(files) == 0) {
 			return err
 		}
-		if err := r.try(ctx, f, name.ReplaceAllLiteralString(f.text, to)); err != nil {
+		done := len(files)
+		for _, match := range grepPath.FindAllStringSubmatch(found.Output, -1) {
+			if f := r.file(match[1]); !slices.Contains(files, f) {
+				files = append(files, f)
+			}
+		}
+		isCut := grepCut.MatchString(found.Output)
+		if len(files) > maxRenamedFiles || found.Status != event.StatusOK || (isCut && len(files) == done) {
+			return ErrNotDone
+		}
+		for _, f := range files[done:] {
+			if err := r.renameIn(ctx, f, name, to); err != nil {
+				return err
+			}
+		}
+		if isCut {
+			continue
+		}
+		if slices.ContainsFunc(files, func(f *file) bool { return !f.whole || name.MatchString(f.text) }) {
+			return ErrNotDone
+		}
+		return nil
+	}
+}
+
+// renameIn replaces a name in all of a file, if it can read all of it.
+func (r *run) renameIn(ctx context.Context, f *file, name *regexp.Regexp, to string) error {
+	text, pages := "", 0
+	for from := 1; !f.whole; pages++ {
+		p, err := r.read(ctx, f, from)
+		if p == nil || pages == maxPages {
+			return err
+		}
+		if text, from = text+p.text, p.next; from == 0 {
+			f.text, f.whole = text, true
+		}
+	}
+	if pages <= 1 {
+		return r.try(ctx, f, name.ReplaceAllLiteralString(f.text, to))
+	}
+	// One edit from the first place to the last could outgrow the window.
+	for lines := range slices.Chunk(slices.Collect(strings.Lines(text)), renamedLines) {
+		old := strings.Join(lines, "")
+		if !name.MatchString(old) {
+			continue
+		}
+		if err := r.try(ctx, f, replaceLines(f.text, old, name.ReplaceAllLiteralString(old, to))); err != nil {
 			return err
 		}
 	}

@@ -77,7 +77,22 @@ func (r *run) draft(ctx context.Context, f *file) (string, error) {
 	if !isCodeFor(old, written) {
 		return f.text, err
 	}
-	return strings.Replace(f.text, old, merge(old, r.withoutStrays(f, written), r.mayGo), 1), nil
+	written = r.withoutStrays(f, written)
+	merged := merge(old, written, r.mayGo)
+	if isBlank(written) || r.dropsText(f, old, merged) {
+		return f.text, nil
+	}
+	return replaceLines(f.text, old, merged), nil
+}
+
+// dropsText reports whether a model wrote only some of a text that has no definitions by which to merge it, such as a README.
+func (r *run) dropsText(f *file, old, merged string) bool {
+	const spareLines = 2
+	if !f.isProse() && slices.ContainsFunc(split(old), func(p part) bool { return p.name != "" }) {
+		return false
+	}
+	had, has := len(significantLines(old)), len(significantLines(merged))
+	return has < had-spareLines && (!intent.Shortens(r.Request) || has < had/2)
 }
 
 // packageClause returns the line with which a new file must begin, if the files beside it have one.
@@ -95,8 +110,16 @@ func (r *run) packageClause(created *file) string {
 // askCode returns the block of code that answers a question and begins with opening, or nothing if the reply was cut.
 func (r *run) askCode(ctx context.Context, question Question, f *file, opening string) (string, error) {
 	fence := prompt.FenceFor(f.text)
-	question.Prefill, question.Stop = fence+languageOf(f.path)+"\n"+opening, []string{"\n" + fence + "\n"}
-	reply, complete, err := r.host.Ask(ctx, question)
+	ask := func() (string, bool, error) {
+		question.Prefill, question.Stop = fence+languageOf(f.path)+"\n"+opening, []string{"\n" + fence + "\n"}
+		return r.host.Ask(ctx, question)
+	}
+	reply, complete, err := ask()
+	// The end of a block within the text was taken for the end of the reply.
+	if complete && f.isProse() && opensInnerBlock(reply, fence) {
+		fence += "`"
+		reply, complete, err = ask()
+	}
 	if !complete {
 		return "", err
 	}
@@ -109,6 +132,14 @@ func (r *run) askCode(ctx context.Context, question Question, f *file, opening s
 		code = opening + code
 	}
 	return code, nil
+}
+
+// opensInnerBlock reports whether a reply that was to be prose opens a block of code.
+func opensInnerBlock(reply, fence string) bool {
+	return slices.ContainsFunc(strings.Split(reply, "\n"), func(line string) bool {
+		language, isFence := strings.CutPrefix(strings.TrimSpace(line), fence)
+		return isFence && !slices.Contains([]string{"", "markdown", "md", "text"}, language)
+	})
 }
 
 // withoutStrays drops what the model copied into a file from another that it was shown.
@@ -125,8 +156,12 @@ func (r *run) withoutStrays(target *file, written string) string {
 	}))
 }
 
-// mayGo reports whether the request could mean a definition to disappear.
-func (r *run) mayGo(name string) bool {
+// mayGo reports whether the request could mean a part to disappear.
+func (r *run) mayGo(p part) bool {
+	name := p.name
+	if name == "" {
+		return intent.Removes(r.Request) && sharedStems(p.heading(), stemsOf(r.Request)) > 0
+	}
 	if !intent.Removes(r.Request) && !intent.Renames(r.Request) {
 		return false
 	}

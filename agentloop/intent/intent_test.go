@@ -8,12 +8,13 @@ func TestWhatARequestAsksFor(t *testing.T) {
 			"Fix the typo", "please rename a to b", "In cart.py, make add raise an error.", "Find the bug and fix it",
 			"npm test is red, can you fix it?", "Could you add a flag?", "Write unit tests for @hex.go", "Shipping should be free.",
 			"gcd crashes on 0", "Give Ticket a Blocked field", "Corrige le calcul de la TVA", "Peux-tu ajouter un test ?",
-			"What a mess. Remove it.",
+			"What a mess. Remove it.", "Explain why it fails and fix it", "Show me the parser, then add a test", "Do this:\n    - add a flag",
 		},
 		Answer: {
 			"What does add do?", "How do I fix this and remove the warning?", "Explain why it crashes", "Should I rename it?",
 			"Run the tests", "Give me an example", "Make sure that it builds", "Pourquoi ça plante ?", "thanks",
 			"Fix nothing yet: don't change any files.", "Summarise this:\n```\nFix the bug\n```", "Wie funktioniert das?",
+			"Explain how we parse and sort rows", "Show me where to create and delete a user", "What does this do\n    return a + b",
 		},
 		Unclear: {"Write a haiku", "Benenne die Funktion um", "I need a function for this", "addition"},
 	} {

@@ -35,7 +35,8 @@ const (
 )
 
 var (
-	quotedCode = regexp.MustCompile("(?s)```.*?(```|$)")
+	// quotedCode matches a fenced block, and an indented line that is no item of a list.
+	quotedCode = regexp.MustCompile("(?s)```.*?(?:```|$)|\n(?: {4}|\t)[ \t]*\\pL[^\n]*")
 	joint      = regexp.MustCompile(`(?i)[.;]\s+|,? (?:and(?: then| also)?|then|et|puis) `)
 	// opensOrder is wider than opensChange: these verbs ask for a change only beside one.
 	opensOrder = regexp.MustCompile(`(?i)^` + courtesies + `(?:have|use|call|show|include|print|` + changeVerbs + `)` + wordEnd)
@@ -45,9 +46,12 @@ var (
 	opensChange  = regexp.MustCompile(`(?i)^` + courtesies + `(?:` + changeVerbs + `)` + wordEnd)
 	politeChange = regexp.MustCompile(`(?i)\b(?:(?:can|could|would) you|please) ` + courtesies + `(?:` + changeVerbs + `)` + wordEnd)
 	opensAnswer  = regexp.MustCompile(`(?i)^` + courtesies + `(?:` + answerOpeners + `)` + wordEnd)
-	needsTools   = regexp.MustCompile(`(?i)\b(?:run|list|search|grep|git|commits?|pass(?:es|ing)?|lance[rz]?)\b`)
-	forbids      = regexp.MustCompile(`(?i)\b(?:(?:do not|don't|without) (?:chang|edit|modify|touch)\w* (?:any(?:thing| files?| code)|the code|it)(?:[.,!]|$| yet)|change nothing|no changes|ne (?:change|modifie)z? rien|sans rien)`)
-	notFiles     = regexp.MustCompile(`(?i)\b(?:make sure|make (?:a|me a) (?:plan|list|summary)|(?:set|update|give|put) (?:me|us))\b`)
+	// In "Explain how we parse and sort rows", the second verb is no order. In "Explain why it fails and fix it", it is.
+	asksAbout  = regexp.MustCompile(`(?i)^` + courtesies + `(?:explain|describe|summari[sz]e|tell me|show me|how|what|why|where|which|explique[rz]?|comment|pourquoi)` + wordEnd)
+	addsOrder  = regexp.MustCompile(`(?i)(?:(?:, (?:and |et )?|\b(?:then|puis) )` + courtesies + `(?:` + changeVerbs + `)|\b(?:and|et) (?:fix|correct|repair|corrige[rz]?|(?:` + changeVerbs + `) (?:it|them|that|this)))` + wordEnd)
+	needsTools = regexp.MustCompile(`(?i)\b(?:run|list|search|grep|git|commits?|pass(?:es|ing)?|lance[rz]?)\b`)
+	forbids    = regexp.MustCompile(`(?i)\b(?:(?:do not|don't|without) (?:chang|edit|modify|touch)\w* (?:any(?:thing| files?| code)|the code|it)(?:[.,!]|$| yet)|change nothing|no changes|ne (?:change|modifie)z? rien|sans rien)`)
+	notFiles   = regexp.MustCompile(`(?i)\b(?:make sure|make (?:a|me a) (?:plan|list|summary)|(?:set|update|give|put) (?:me|us))\b`)
 
 	reportsFault = regexp.MustCompile(`(?i)\b(?:should|shouldn't|must|needs? to|instead of|crash\w*|fail(?:s|ing)|wrong|broken|bug|devrait|doit|au lieu d|plante)`)
 
@@ -57,6 +61,7 @@ var (
 	beyondRenaming = regexp.MustCompile(`(?i)\b(?:only|except|not|add|remove|delete|make|return|move|seulement|sauf|ajoute)\b|n't`)
 	crashes        = regexp.MustCompile(`(?i)\b(?:crash|panic|throws|raises|bug|plante)`)
 	removes        = regexp.MustCompile(`(?i)\b(?:remov|delet|drop|get rid|mov(?:e|ing)\b|supprim|retir|d[ée]plac)`)
+	shortens       = regexp.MustCompile(`(?i)\b(?:shorte[nr]|simplif|rewrit|refactor|condens|dedup|clean|raccourci|r[ée][ée]cri)`)
 	commands       = regexp.MustCompile(`(?i)(?:^|\b(?:and|then|et|puis) |[.,] )(?:commit|push|install|deploy|start|publish|installe)\b`)
 	codeWords      = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
 	paths          = regexp.MustCompile(`[\pL\pN_.-]*(?:/[\pL\pN_.-]+)*\.[A-Za-z]\w{0,5}\b`)
@@ -72,7 +77,9 @@ func Of(request string) Kind {
 	for _, words := range sentence.Split(notFiles.ReplaceAllString(prose, "check"), -1) {
 		asks := opensAnswer.MatchString(words) || strings.HasSuffix(words, "?")
 		switch {
-		case opensChange.MatchString(words), politeChange.MatchString(words), !strings.HasSuffix(prose, "?") && ordersChange.MatchString(words):
+		case opensChange.MatchString(words), politeChange.MatchString(words):
+			return Change
+		case !strings.HasSuffix(prose, "?") && ordersChange.MatchString(words) && (!asksAbout.MatchString(words) || addsOrder.MatchString(words)):
 			return Change
 		case asks && !strings.HasPrefix(strings.ToLower(words), "when "):
 			kind = Answer
@@ -119,6 +126,9 @@ func ReportsFailure(request string) bool {
 
 // Removes reports whether a request speaks of removing or moving something.
 func Removes(request string) bool { return removes.MatchString(request) }
+
+// Shortens reports whether a request may be for much of a text to go.
+func Shortens(request string) bool { return Removes(request) || shortens.MatchString(request) }
 
 // NeedsCommands reports whether a request also asks for what no edit can do, such as a commit.
 func NeedsCommands(request string) bool { return commands.MatchString(request) }

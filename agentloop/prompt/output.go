@@ -40,7 +40,9 @@ func timeless(text string) []string {
 // NamesFailure reports whether a command's output names a test on a line about a failure.
 func NamesFailure(output, test string) bool {
 	name := regexp.MustCompile(regexp.QuoteMeta(test) + `(?:$|\W)`)
-	return slices.ContainsFunc(strings.Split(output, "\n"), func(line string) bool { return failureLine.MatchString(line) && name.MatchString(line) })
+	return slices.ContainsFunc(strings.Split(output, "\n"), func(line string) bool {
+		return strings.Contains(line, test) && failureLine.MatchString(line) && name.MatchString(line)
+	})
 }
 
 // ClipOutput fits a command's output into about so many tokens. It keeps the last line,
