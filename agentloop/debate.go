@@ -120,7 +120,7 @@ type markerFilter struct {
 func (f *markerFilter) Stream(kind event.StreamKind, text string) {
 	if kind == event.StreamText && !f.passed {
 		f.held.WriteString(text)
-		if strings.HasPrefix(prompt.NoSidesMarker, firstLine(f.held.String())) {
+		if marker := prompt.NoSidesMarker; strings.HasPrefix(marker, firstLine(f.held.String())) {
 			return
 		}
 		text, f.passed = f.held.String(), true

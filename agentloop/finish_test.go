@@ -199,3 +199,10 @@ func TestCheckIsRequiredWhileTheWorkspaceIsAway(t *testing.T) {
 	p.offer = nil
 	wantEqual(t, "check", p.send("Fix sum.py").Check, passed("make check"))
 }
+
+func TestCallThatStayedTextIsAskedFor(t *testing.T) {
+	const reply = `I will send {"name": "edit_file", "arguments": {"path": "sum.py", "old_string": "-", "new_string": "+"}} now.`
+	p := newProject(t, "", say(reply), editing("a - b", "a + b"), say("Done."))
+	wantEqual(t, "end", p.send("Fix sum.py").Reason, event.EndAnswered)
+	wantText(t, lastMessage(p.backend.requests[1]).Text, "written as text")
+}

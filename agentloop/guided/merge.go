@@ -12,6 +12,9 @@ var bareImport = regexp.MustCompile(`^\t("[\w./-]+")`)
 // merge returns what is to replace old, given what the model wrote for it. Small models often
 // write only the definitions that they changed, so what they left out stays, unless mayGo lets it go.
 func merge(old, written string, mayGo func(part) bool) string {
+	if isBlank(written) {
+		return old
+	}
 	written = withMarginsOf(old, written)
 	before := split(old)
 	after := withClassesWhole(before, split(written), mayGo)
@@ -99,15 +102,16 @@ func find(parts []part, name string) int {
 
 // withClassesWhole merges into their classes the methods that were written alone, or in a class that lacks its others.
 func withClassesWhole(before, after []part, mayGo func(part) bool) []part {
-	for _, class := range before {
+	for i, class := range before {
 		methods := members(class)
 		if len(methods) < 2 {
 			continue
 		}
 		var written []part
-		at := find(after, class.name)
+		var closingDepth int
+		at := versionsOf(before, after)[i]
 		if at >= 0 {
-			written = members(after[at])[1:]
+			written, closingDepth = members(after[at])[1:], indentOf(after[at].text)
 		} else {
 			isMethod := func(p part) bool {
 				return p.name != "" && find(before, p.name) < 0 && (find(methods, p.name) > 0 || indentOf(p.text) > indentOf(class.text) || strings.Contains(p.heading(), "(self"))
@@ -116,18 +120,18 @@ func withClassesWhole(before, after []part, mayGo func(part) bool) []part {
 				continue
 			}
 			written = slices.DeleteFunc(slices.Clone(after), func(p part) bool { return !isMethod(p) })
-			after = slices.Insert(slices.DeleteFunc(after, isMethod), at, class)
+			after, closingDepth = slices.Insert(slices.DeleteFunc(after, isMethod), at, class), indentOf(written[0].text)-1
 		}
 		lacksMethod := false
-		for i, version := range versionsOf(methods[1:], written) {
-			lacksMethod = lacksMethod || (version < 0 && methods[i+1].name != "" && !mayGo(methods[i+1]))
+		for m, version := range versionsOf(methods[1:], written) {
+			lacksMethod = lacksMethod || (version < 0 && methods[m+1].name != "" && !mayGo(methods[m+1]))
 		}
 		if len(written) == 0 || (!lacksMethod && after[at] != class) {
 			continue
 		}
 		// The bracket that closes a class is no part of its last method.
 		body, end := cutClosing(join(methods[1:]), indentOf(class.text))
-		fresh, _ := cutClosing(join(written), indentOf(written[0].text)-1)
+		fresh, _ := cutClosing(join(written), closingDepth)
 		after[at].text = withMarginsOf(class.text, methods[0].text+merge(body, fresh, mayGo)+end)
 	}
 	return after

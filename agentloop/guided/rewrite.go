@@ -77,9 +77,8 @@ func (r *run) draft(ctx context.Context, f *file) (string, error) {
 	if !isCodeFor(old, written) {
 		return f.text, err
 	}
-	written = r.withoutStrays(f, written)
-	merged := merge(old, written, r.mayGo)
-	if isBlank(written) || r.dropsText(f, old, merged) {
+	merged := merge(old, r.withoutStrays(f, written), r.mayGo)
+	if r.dropsText(f, old, merged) {
 		return f.text, nil
 	}
 	return replaceLines(f.text, old, merged), nil

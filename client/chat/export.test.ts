@@ -40,3 +40,9 @@ test("an answer stands under its own heading, whatever came between it and the q
     "# Title\n\n## You\n\nWhy?\n\n## Assistant\n\nBecause.\n",
   );
 });
+
+test("the check's result stands beside the answer", () => {
+  const check = { command: "npm test", result: "failed" } as const;
+  const end: Item = { kind: "end", key: "1", turn: 2, reason: "answered", plan: false, files: [], check };
+  expect(exportMarkdown("Title", [end], en).markdown).toContain("**Check failed**\n\n```\nnpm test\n```");
+});

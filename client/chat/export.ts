@@ -65,10 +65,14 @@ function sections(item: Item, words: Words): string[] {
       return debateSections(item, words);
     case "sources":
       return [item.sources.map(({ path, start, end }) => `- ${path}:${start}-${end}`).join("\n")];
-    case "end":
-      return item.withdrawn || item.reason === "answered"
-        ? []
-        : [`*${item.error ?? words.endings[item.reason]}*`];
+    case "end": {
+      const { withdrawn, check, reason, error } = item;
+      if (withdrawn) return [];
+      return [
+        ...(check ? [`**${words.checks[check.result]}**`, fenced(check.command)] : []),
+        ...(reason === "answered" ? [] : [`*${error ?? words.endings[reason]}*`]),
+      ];
+    }
     default:
       return [];
   }
