@@ -11,6 +11,8 @@ type FileChange struct {
 	Diff string `json:"diff,omitempty"`
 	// Permanent marks a change that Undo cannot take back.
 	Permanent bool `json:"permanent,omitempty"`
+	// Reverted says that the file is now as the turn found it.
+	Reverted bool `json:"reverted,omitempty"`
 }
 
 type ChangeKind string

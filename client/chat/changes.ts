@@ -11,6 +11,8 @@ export interface ChangedFile {
   diffs: string[];
   permanent: boolean;
   undone: boolean;
+  /** This change took back the turn's earlier ones. */
+  reverted?: boolean;
   obstacle?: Obstacle;
 }
 
@@ -62,7 +64,14 @@ export interface RestoreChoice {
 }
 
 export const changeKinds: ChangeKind[] = ["created", "changed", "moved", "deleted"];
-const liftedByConsent: Obstacle[] = ["changed_since", "unsaved", "saved_during", "unattributed", "only_copy"];
+const liftedByConsent: Obstacle[] = [
+  "changed_since",
+  "unsaved",
+  "saved_during",
+  "unattributed",
+  "runs_later",
+  "only_copy",
+];
 
 export function needsConsent({ obstacle }: Pick<ChangedFile, "obstacle">): boolean {
   return obstacle !== undefined && liftedByConsent.includes(obstacle);
@@ -75,7 +84,7 @@ export function countChanges({ files, unlisted }: ChangeList): ChangeCounts {
 }
 
 export function changedFile(change: ChangedPath): ChangedFile {
-  const { path, kind, from, diff, permanent = false, undone = false, obstacle } = change;
+  const { path, kind, from, diff, permanent = false, undone = false, reverted, obstacle } = change;
   return {
     path,
     kind: kind ?? kindOfDiff(diff),
@@ -83,6 +92,7 @@ export function changedFile(change: ChangedPath): ChangedFile {
     diffs: diff ? [diff] : [],
     permanent,
     undone,
+    reverted,
     obstacle,
   };
 }
@@ -104,6 +114,7 @@ export function mergeChanges(earlier: ChangeList, later: ChangeList): ChangeList
 }
 
 function follow(last: ChangedFile, next: ChangedFile): ChangedFile | undefined {
+  if (next.reverted) return undefined;
   const both = { ...next, diffs: [...last.diffs, ...next.diffs], permanent: last.permanent };
   if (last.kind === "created")
     return next.kind === "deleted" ? undefined : { ...both, kind: "created", from: undefined };

@@ -11,6 +11,8 @@ export interface TurnRecord {
   lastSeq: number;
   /** One of its calls changed files, or may have. */
   acted: boolean;
+  /** One of its commands may have changed a repository's history, which Undo leaves alone. */
+  usedGit?: boolean;
 }
 
 /** Where the log stood after an event. */
@@ -24,12 +26,15 @@ interface Position {
 
 /** The calls that can change files without listing any. */
 const commandTools = ["run_command", "send_input"];
+const changesHistory =
+  /\bgit\b[^;&|\n]{0,200}\b(checkout|commit|merge|pull|push|rebase|reset|stash|switch)\b/;
 
 /** Tells turns apart as the host does when it numbers a call's turn. Withdrawn turns stay, as their changes do. */
 export class Turns {
   readonly all: TurnRecord[] = [];
   private readonly positions: Position[] = [];
-  private readonly commandCalls = new Set<string>();
+  /** The commands that have no result yet, and whether each uses git. */
+  private readonly commandCalls = new Map<string, boolean>();
 
   get current(): TurnRecord | undefined {
     return this.positions.at(-1)?.turn;
@@ -68,12 +73,14 @@ export class Turns {
   private noteWork(event: LogEvent, seq: number): void {
     const turn = this.current;
     if (event.type === "assistant") {
-      for (const { id, name } of event.calls ?? [])
-        if (commandTools.includes(name)) this.commandCalls.add(id);
+      for (const { id, name, args } of event.calls ?? [])
+        if (commandTools.includes(name)) this.commandCalls.set(id, changesHistory.test(Object(args).command));
     } else if (event.type === "tool_result" && turn) {
+      const usesGit = this.commandCalls.get(event.call);
       const ranCommand = this.commandCalls.delete(event.call) && event.status !== "refused";
       if (!ranCommand && !event.changes?.length && event.status !== "unknown") return;
       turn.acted = true;
+      if (usesGit) turn.usedGit = true;
       turn.lastSeq = seq;
     }
   }

@@ -1081,6 +1081,8 @@ export type FileChange = {
   diff?: string;
   /** Permanent marks a change that Undo cannot take back. */
   permanent?: boolean;
+  /** Reverted says that the file is now as the turn found it. */
+  reverted?: boolean;
 };
 
 export type ChangeCounts = {
@@ -1129,6 +1131,8 @@ export type ChangedPath = {
   diff?: string;
   /** Permanent marks a change that Undo cannot take back. */
   permanent?: boolean;
+  /** Reverted says that the file is now as the turn found it. */
+  reverted?: boolean;
   obstacle?: Obstacle;
   /** Undone says, in a review, that the file was restored. */
   undone?: boolean;
@@ -1357,8 +1361,8 @@ export type Blocked = {
 /** SandboxLack is why a machine has no sandbox. */
 export type SandboxLack = "permission" | "programs" | "support";
 
-/** An Obstacle says why a file is left as it is. Overwrite lifts the first five. */
-export type Obstacle = "blocked" | "cannot_keep" | "changed_since" | "disk_full" | "failed" | "no_copy" | "only_copy" | "outside" | "saved_during" | "unattributed" | "unsaved";
+/** An Obstacle says why a file is left as it is. Overwrite lifts the first six. */
+export type Obstacle = "blocked" | "cannot_keep" | "changed_since" | "disk_full" | "failed" | "no_copy" | "only_copy" | "outside" | "runs_later" | "saved_during" | "unattributed" | "unsaved";
 
 export type GapCause = "background" | "interrupted" | "no_record";
 

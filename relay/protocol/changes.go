@@ -64,7 +64,7 @@ type ChangedPath struct {
 	Undone bool `json:"undone,omitempty"`
 }
 
-// An Obstacle says why a file is left as it is. Overwrite lifts the first five.
+// An Obstacle says why a file is left as it is. Overwrite lifts the first six.
 type Obstacle string
 
 const (
@@ -72,8 +72,10 @@ const (
 	ObstacleUnsaved      Obstacle = "unsaved"
 	// ObstacleSavedDuring is for a file that someone else saved while the turn ran.
 	ObstacleSavedDuring Obstacle = "saved_during"
-	// ObstacleUnattributed is for a file that changed during a long command which did not name it.
+	// ObstacleUnattributed is for a file that changed while a command ran, and that the command may not have written.
 	ObstacleUnattributed Obstacle = "unattributed"
+	// ObstacleRunsLater is for a file that makes something run later, and that the sandbox set aside.
+	ObstacleRunsLater Obstacle = "runs_later"
 	// ObstacleOnlyCopy is for a file that may be all that is left of one that cannot be restored.
 	ObstacleOnlyCopy Obstacle = "only_copy"
 	ObstacleNoCopy   Obstacle = "no_copy"

@@ -1,6 +1,6 @@
 // Review, Undo, Redo and Rewind through the host, and their exit codes in myai-agent.
 
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
 import { cleanUp } from "../support/cleanup.ts";
@@ -21,6 +21,13 @@ async function start(steps: Step[]) {
   const read = (...names: string[]) =>
     names.map((name) => (existsSync(path(name)) ? readFileSync(path(name), "utf8").trim() : undefined));
   return { ...all, path, read };
+}
+
+/** No file can grow past 4 KiB, and standard output is a file. */
+function runWithLittleRoom(agent: { stateDir: string; workspace: string }, ...args: string[]) {
+  const script = 'trap "" XFSZ; ulimit -f 8; exec "$@" > out';
+  const command = [dist("myai-agent"), "--state-dir", agent.stateDir, ...args];
+  return launch("sh", ["-c", script, "-", ...command], { cwd: agent.workspace }).exited;
 }
 
 test("the advice to force keeps its scope, Redo brings the user's work back, and the model is told", async () => {
@@ -120,26 +127,45 @@ test("editing a message offers to restore its files first, and a cancelled edit 
   expect(notices).toEqual([]);
 });
 
+test("a real kill in the middle of an undo loses nothing, and the preview says that a commit stays", async () => {
+  const names = Array.from({ length: 150 }, (_, i) => `f${i}`);
+  const command = "for i in $(seq 0 149); do echo turn > f$i; done; git commit -qam all";
+  const files = Object.fromEntries(names.map((name) => [name, "first"]));
+  const { agent } = await startAll([call("run_command", { command }), "Done."], files);
+  const read = (name: string) => readFileSync(join(agent.workspace, name), "utf8");
+  await agent.run(...allow, "Run");
+  for (const name of names) writeFileSync(join(agent.workspace, name), `my ${name}`);
+
+  const undoing = agent.start("/undo", "--force");
+  const watcher = watch(agent.workspace, (_, name) => name?.startsWith("f") && undoing.child.kill("SIGKILL"));
+  const { stderr } = await undoing.exited.finally(() => watcher.close());
+  expect(stderr).toContain("Commits, branches and pushes stay");
+  expect(names.map(read)).toContain("first");
+  expect((await agent.run("/redo")).code).toBe(0);
+  expect(names.map(read)).toEqual(names.map((name) => `my ${name}`));
+  expect(readdirSync(agent.workspace)).toHaveLength(names.length);
+});
+
+test.skipIf(process.platform !== "linux")("a file that the system has no room to keep is left", async () => {
+  const { agent, path, read } = await start([edit("a.txt", "1", "2"), edit("b.txt", "1", "2"), "Done."]);
+  const mine = "mine".repeat(20_000);
+  await agent.run(...allow, "Edit both");
+  writeFileSync(path("a.txt"), mine);
+  expect(await runWithLittleRoom(agent, "/undo", "--force")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("a.txt (the disk is full)"),
+  });
+  expect(read("a.txt")).toEqual([mine]);
+  expect((await agent.run("/undo", "--force")).code).toBe(0);
+  expect(read("a.txt", "b.txt")).toEqual(["a1", "b1"]);
+  await agent.run("/redo");
+  expect(read("a.txt", "b.txt")).toEqual([mine, "b2"]);
+});
+
 test.skipIf(process.platform !== "linux")("output that a full disk cuts short is a failure", async () => {
   const { agent } = await start(["word ".repeat(2000)]);
-  const limited = (...args: string[]) =>
-    launch(
-      "sh",
-      [
-        "-c",
-        'trap "" XFSZ; ulimit -f 8; exec "$@" > out',
-        "-",
-        dist("myai-agent"),
-        "--state-dir",
-        agent.stateDir,
-        ...args,
-      ],
-      {
-        cwd: agent.workspace,
-      },
-    ).exited;
   for (const prompt of ["Talk", "/export"])
-    expect(await limited(prompt)).toMatchObject({
+    expect(await runWithLittleRoom(agent, prompt)).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("could not be written in full"),
     });

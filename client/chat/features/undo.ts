@@ -177,11 +177,12 @@ export class Undo {
     } else if (pending) {
       const { question, changes, title, purpose, preset } = pending;
       const direction = question.action;
+      const usedGit = workspace.turns.some((turn) => turn.usedGit && changes.turns.includes(turn.seq));
       const preview = {
         ...workspace.list(changes),
         title,
         direction,
-        notes: workspace.notes(changes),
+        notes: [...workspace.notes(changes), ...(usedGit ? [this.chat.words.gitStays] : [])],
         purpose,
         preset,
       };

@@ -70,7 +70,8 @@ export const en = {
     changed_since: "changed since",
     unsaved: "has unsaved changes in the editor",
     saved_during: "someone else also saved it; unless included, it goes back no further than that save",
-    unattributed: "changed during a long command that did not name it, perhaps by another program",
+    unattributed: "changed while a command ran, perhaps by another program",
+    runs_later: "it could run something later, so the sandbox set it aside",
     only_copy: "may be all that is left of a file that cannot be restored",
     no_copy: "no copy was kept, as it was too large or came from a place that is not watched",
     cannot_keep: "too large or unreadable, so it could not be brought back afterwards",
@@ -89,6 +90,7 @@ export const en = {
   } satisfies Record<GapCause, unknown>,
   notWatched: (folders: string) =>
     `These large ignored folders are not watched, so any changes in them stay: ${folders}.`,
+  gitStays: "Only files are restored. Commits, branches and pushes stay as git left them.",
   fromLog:
     "The workspace cannot be asked from here, so this list comes from the conversation, and no file can be restored.",
   leftAlone: (files: string) => `Not restored: ${files}.`,
@@ -172,8 +174,8 @@ export const fr: typeof en = {
     unsaved: "a des modifications non enregistrées dans l’éditeur",
     saved_during:
       "quelqu’un d’autre l’a aussi enregistré ; sauf s’il est inclus, il ne revient pas avant cet enregistrement",
-    unattributed:
-      "modifié pendant une longue commande qui ne le nommait pas, peut-être par un autre programme",
+    unattributed: "modifié pendant une commande, peut-être par un autre programme",
+    runs_later: "pourrait lancer quelque chose plus tard, et le bac à sable l’a donc mis de côté",
     only_copy: "est peut-être tout ce qui reste d’un fichier impossible à restaurer",
     no_copy: "aucune copie n’a été gardée, car il était trop gros ou venait d’un endroit non suivi",
     cannot_keep: "trop gros ou illisible : il ne pourrait pas être ramené ensuite",
@@ -192,6 +194,8 @@ export const fr: typeof en = {
   },
   notWatched: (folders) =>
     `Ces gros dossiers ignorés ne sont pas suivis, et leurs éventuels changements restent : ${folders}.`,
+  gitStays:
+    "Seuls les fichiers sont restaurés. Les commits, les branches et les envois restent tels que git les a laissés.",
   fromLog:
     "L’espace de travail ne peut pas être interrogé d’ici : cette liste vient de la conversation, et aucun fichier ne peut être restauré.",
   leftAlone: (files) => `Non restauré : ${files}.`,

@@ -53,7 +53,7 @@ export class Checkpoints {
     const hasGaps = action !== "redo" && (path === undefined || listed.length === 0);
     const changes: Changes = {
       turns: journals.map(({ turn }) => turn),
-      ...(await describe(listed, { boundary: this.boundary, policy, ...limits })),
+      ...(await describe(listed, { boundary: this.boundary, policy, editor: this.editor, ...limits })),
       gaps: hasGaps ? journals.flatMap((journal) => journal.gaps()) : [],
       unwatched: hasGaps ? [...new Set(journals.flatMap((journal) => journal.unwatchedFolders))] : [],
       hash,
@@ -125,10 +125,9 @@ export class Checkpoints {
       return { listed: list(({ unasked }) => unasked.obstacle), hash };
 
     const overwrite = request.overwrite === true;
-    const discardsWork = overwrite && routes.some(({ unasked, forced }) => unasked.steps < forced.steps);
     for (const journal of direction === "undo" ? journals.toReversed() : journals) {
       // Without room for these, there is none for the steps either, and each file says so.
-      attempt(() => this.journals.moveToEnd(journal, discardsWork ? "pinned" : "undone"));
+      attempt(() => this.journals.moveToEnd(journal, "undone"));
       if (direction === "undo" && journal.hasSteps("undo")) attempt(() => journal.noteRestored());
     }
     const restoration = new Restoration(direction, overwrite, this.editor);

@@ -1,24 +1,16 @@
-import { resolve } from "node:path";
 import { attempt, ToolError } from "../errors.ts";
-import { within } from "../files/paths.ts";
 import { maxDiffBytes, maxListedChanges } from "../limits.ts";
 import { Pace } from "../pace.ts";
 import type { ToolContext } from "../tools/context.ts";
 import type { Outcome } from "../types.ts";
+import { type Command, doubtTest, type FinishedCommand } from "./attribution.ts";
 import { classify, describe, type Transition } from "./describe.ts";
 import { shownPath } from "./disk-path.ts";
-import type { Doubt, Journal } from "./journal.ts";
+import type { Journal } from "./journal.ts";
 import type { Difference } from "./snapshot.ts";
 import { fingerprint, fingerprintAt } from "./version.ts";
 
-/** A command that ran this long gave a person, or another program, time to save a file meanwhile. */
-const longCommandMillis = 1000;
 const maxNotedCommandLength = 200;
-
-interface Command {
-  command: string;
-  cwd: string;
-}
 
 /** Runs a command's job, adds what changed meanwhile to the turn's checkpoint, and lists it in the outcome. */
 export function recordingChanges(context: ToolContext, request: Command, job: () => Promise<Outcome>) {
@@ -30,14 +22,15 @@ export function recordingChanges(context: ToolContext, request: Command, job: ()
       attempt(() => context.journal().noteEnded(name));
       throw error;
     });
-    return { outcome, doubtOf: doubtTest(context, request, startedAt) };
+    const confined = outcome.sandbox?.confined === true;
+    return { outcome, run: { ...request, startedAt, millis: Date.now() - startedAt, confined } };
   };
-  return context.snapshot.around(context.signal, timedJob, async ({ outcome, doubtOf }, differences) => {
-    const { transitions, complete } = await record(context, differences, doubtOf);
+  return context.snapshot.around(context.signal, timedJob, async ({ outcome, run }, differences) => {
+    const { transitions, complete } = await record(context, differences, run);
     if (complete) attempt(() => context.journal().noteEnded(name));
     if (transitions.length === 0) return outcome;
-    const { boundary, policy } = context;
-    const audience = { boundary, policy, maxFiles: maxListedChanges, maxDiffBytes };
+    const { boundary, policy, editor } = context;
+    const audience = { boundary, policy, editor, maxFiles: maxListedChanges, maxDiffBytes };
     const { files: changes, unlisted } = await describe(classify(transitions), audience);
     return { ...outcome, changes, unlisted };
   });
@@ -57,11 +50,8 @@ function noteFirst(context: ToolContext, note: (journal: Journal) => void): void
   }
 }
 
-async function record(
-  context: ToolContext,
-  differences: Difference[],
-  doubtOf: (path: string) => Doubt | undefined,
-) {
+async function record(context: ToolContext, differences: Difference[], run: FinishedCommand) {
+  const doubtOf = await doubtTest(context, run);
   const transitions: Transition[] = [];
   const pace = new Pace();
   let complete = true;
@@ -72,30 +62,21 @@ async function record(
     const [before, after] = [difference.before(), difference.after()];
     const left = after ? fingerprint(after) : fingerprintAt(path);
     const modeChanged = before?.mode !== after?.mode;
-    const change = { path, before, after: left, modeChanged, relinked, doubt: doubtOf(path) };
+    const doubt = doubtOf(difference, before?.kind !== "absent");
+    const change = { path, before, after: left, modeChanged, relinked, doubt };
     const restorable = attempt(() => context.journal().record(change));
     complete &&= restorable !== undefined;
     transitions.push({
       path,
       before: { fingerprint: before && fingerprint(before), read: difference.before },
       after: { fingerprint: left, read: difference.after },
-      notes: { permanent: !restorable || undefined },
+      notes: {
+        permanent: !restorable || undefined,
+        reverted: context.journal().isAsFound(path) || undefined,
+      },
     });
   }
   for (const folder of context.snapshot.unwatched().slice(0, maxListedChanges))
     attempt(() => context.journal().noteUnwatched(`${shownPath(context.boundary, folder)}/`));
   return { transitions, complete };
-}
-
-/** No system says which program wrote a file. Call this as the command ends. */
-function doubtTest({ editor, boundary }: ToolContext, { command, cwd }: Command, startedAt: number) {
-  const wasLong = Date.now() - startedAt >= longCommandMillis;
-  const words = [...command.matchAll(/"([^"]+)"|'([^']+)'|[^\s"'<>|&;()=]+/g)];
-  const named = [
-    ...new Set(words.map(([word, double, single]) => resolve(cwd, double ?? single ?? word))),
-  ].filter((path) => boundary.locate(path).folder && !boundary.folders.includes(path));
-  return (path: string): Doubt | undefined => {
-    if ((editor?.savedAt(path) ?? 0) >= startedAt) return "saved_during";
-    return wasLong && !named.some((name) => within(name, path) !== undefined) ? "unattributed" : undefined;
-  };
 }

@@ -24,7 +24,7 @@ export interface Transition {
   path: string;
   before: Side;
   after: Side;
-  notes?: Pick<ChangedPath, "permanent" | "obstacle" | "undone">;
+  notes?: Pick<ChangedPath, "permanent" | "reverted" | "obstacle" | "undone">;
 }
 
 /** A transition as people see it. A move stands for two, and has the `before` of the path that it came from. */
@@ -37,6 +37,7 @@ export interface Listed extends Transition {
 export interface Audience {
   boundary: Boundary;
   policy: Policy;
+  editor: EncodingSetting | undefined;
   maxFiles: number;
   maxDiffBytes: number;
 }
@@ -137,12 +138,14 @@ function choose(all: Listed[], room: number): Set<Listed> {
   return chosen;
 }
 
-/** Diffs leave this machine, so there is none for a file that is ignored or may not be read. */
-async function diffToShow({ path, kind, before, after }: Listed, { boundary, policy }: Audience) {
+/** Diffs leave this machine, so there is none for a file that is ignored, is a secret or may not be read. */
+async function diffToShow({ path, kind, before, after }: Listed, { boundary, policy, editor }: Audience) {
   const target = boundary.locate(path);
   if (before.fingerprint === after.fingerprint || !target.folder) return undefined;
-  if (!policy.isOpen(target) || isIgnored(target.folder, target.name)) return undefined;
-  const [oldText, newText] = [textOf(before.read(), path), textOf(after.read(), path)];
+  // A rule that lets the model read a secret does not give it to other devices.
+  if (!policy.isOpen(target) || boundary.isSecret(target) || isIgnored(target.folder, target.name))
+    return undefined;
+  const [oldText, newText] = [textOf(before.read(), path, editor), textOf(after.read(), path, editor)];
   if (oldText === undefined || newText === undefined) return undefined;
   // The file that is there now may no longer hold what these versions did.
   if (holdsSecret(oldText) || holdsSecret(newText)) return undefined;

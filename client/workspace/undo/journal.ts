@@ -6,8 +6,8 @@ import { type Alterations, fingerprint, statsAt, type Version } from "./version.
 
 export type Direction = "undo" | "redo";
 
-/** Why a change may be someone else's work. */
-export type Doubt = Extract<Obstacle, "changed_since" | "saved_during" | "unattributed">;
+/** Why Undo asks before it takes back a change. */
+export type Doubt = Extract<Obstacle, "changed_since" | "saved_during" | "unattributed" | "runs_later">;
 
 /** One change that a turn made to a path. */
 export interface Change extends Alterations {
@@ -110,6 +110,11 @@ export class Journal {
 
   hasSteps(direction: Direction): boolean {
     return [...this.histories.values()].some((history) => history[direction].length > 0);
+  }
+
+  /** Whether the turn changed the path and then put back what it had found. */
+  isAsFound(path: string): boolean {
+    return this.histories.get(path)?.undo.length === 0;
   }
 
   /** Returns whether the path can be restored. Throws if the change could not be noted. */

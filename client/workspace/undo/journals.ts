@@ -6,13 +6,10 @@ import { hashOf } from "../files/text.ts";
 import { sweepTemporaries } from "../files/write.ts";
 import { Queue } from "../pace.ts";
 import { Journal } from "./journal.ts";
-import { maxCheckpointBytes, maxCheckpointTurns, maxUndoneBytes } from "./limits.ts";
+import { maxCheckpointBytes, maxCheckpointTurns } from "./limits.ts";
 
-/**
- * What last put a turn at the end of the order. An undone turn has a budget apart, so that new turns never
- * push out what Redo needs. A turn is pinned once it holds someone else's work, and is then never removed.
- */
-export type Standing = "recorded" | "undone" | "pinned";
+/** What put a turn at the end of the order. */
+export type Standing = "recorded" | "undone";
 
 /** The files of one turn. */
 interface StoredTurn {
@@ -20,11 +17,12 @@ interface StoredTurn {
   files: string[];
   /** Its place in the order. A turn from before places were given has 0. */
   place: number;
-  standings: Set<string>;
+  /** Such a turn may hold the only copy of what Undo or Redo overwrote, so it is never removed. */
+  wasUndone: boolean;
 }
 
 /** An empty file gives a turn its place in the order, which thus never rests on the clock. */
-const placeMark = /\.(\d+)\.(recorded|undone|pinned)$/;
+const placeMark = /\.(\d+)\.([a-z]+)$/;
 const sweptTurns = 3;
 
 /** The folder of checkpoints, which all workspaces of a client share. */
@@ -92,11 +90,11 @@ export class Journals {
     const turns = new Map<string, StoredTurn>();
     for (const file of attempt(() => readdirSync(this.folder)) ?? []) {
       const name = file.slice(0, file.indexOf("."));
-      const turn = turns.get(name) ?? { name, files: [], place: 0, standings: new Set() };
+      const turn = turns.get(name) ?? { name, files: [], place: 0, wasUndone: false };
       const [, place = 0, standing = "recorded"] = placeMark.exec(file) ?? [];
       turn.files.push(join(this.folder, file));
       turn.place = Math.max(turn.place, Number(place));
-      turn.standings.add(standing);
+      turn.wasUndone ||= standing !== "recorded";
       turns.set(name, turn);
     }
     return [...turns.values()].sort((a, b) => b.place - a.place);
@@ -105,7 +103,7 @@ export class Journals {
   /** Removes the oldest turns, of any workspace, that pass the limits. */
   private async prune(): Promise<void> {
     const turns = [];
-    for (const turn of this.list().filter(({ standings }) => !standings.has("pinned"))) {
+    for (const turn of this.list().filter(({ wasUndone }) => !wasUndone)) {
       const stats = await Promise.all(
         turn.files.filter((file) => !placeMark.test(file)).map((file) => stat(file)),
       );
@@ -113,16 +111,12 @@ export class Journals {
       turns.push({ ...turn, bytes, time: Math.max(0, ...stats.map(({ mtimeMs }) => mtimeMs)) });
     }
     turns.sort((a, b) => b.place - a.place || b.time - a.time);
-    for (const undone of [false, true]) {
-      let total = 0;
-      for (const [index, turn] of turns
-        .filter(({ standings }) => standings.has("undone") === undone)
-        .entries()) {
-        total += turn.bytes;
-        const fits = index < maxCheckpointTurns && total <= (undone ? maxUndoneBytes : maxCheckpointBytes);
-        if (fits || index === 0 || turn.name === basename(this.recording?.base ?? "")) continue;
-        for (const file of turn.files) await rm(file, { force: true });
-      }
+    let total = 0;
+    for (const [index, turn] of turns.entries()) {
+      total += turn.bytes;
+      const fits = index < maxCheckpointTurns && total <= maxCheckpointBytes;
+      if (fits || index === 0 || turn.name === basename(this.recording?.base ?? "")) continue;
+      for (const file of turn.files) await rm(file, { force: true });
     }
   }
 

@@ -12,8 +12,6 @@ export const maxWatchedEntries = 300_000;
 export const maxTurnBytes = 256 * mebibyte;
 export const maxCheckpointBytes = 512 * mebibyte;
 export const maxCheckpointTurns = 200;
-/** The checkpoints of undone turns have this budget, and as many turns, apart. */
-export const maxUndoneBytes = 2048 * mebibyte;
 /** What a screen lists of a review or a preview. */
 export const maxReviewedFiles = 1000;
 export const maxDiffedFileBytes = 8 * mebibyte;

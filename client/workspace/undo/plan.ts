@@ -2,8 +2,9 @@
 
 import { dirname } from "node:path";
 import type { Obstacle } from "../../link/protocol.gen.ts";
-import { attempt } from "../errors.ts";
-import { loadDocument } from "../files/documents.ts";
+import { declaredEncoding } from "../files/editorconfig.ts";
+import { decodeText, encodeText, utf8 } from "../files/encoding.ts";
+import { byteOrderMark } from "../files/text.ts";
 import { Pace } from "../pace.ts";
 import type { Editor } from "../types.ts";
 import type { Transition } from "./describe.ts";
@@ -95,9 +96,13 @@ export function lookAt(
   const obstruction = obstructionOf(path);
   if (obstruction) return { version: absent, obstruction };
   const version = readVersion(path, statsAt(path));
-  if (version?.kind !== "file" || editor?.unsavedText(path) === undefined) return { version };
-  const document = attempt(() => loadDocument(path, editor));
-  return { version: document && { ...version, bytes: document.bytes }, unsaved: editor.unsavedText(path) };
+  const unsaved = version?.kind === "file" ? editor?.unsavedText(path) : undefined;
+  if (!version || unsaved === undefined) return { version };
+  // Redo writes these bytes to the file, so they are what the editor would have saved, if it could.
+  const saved = decodeText(version.bytes, () => declaredEncoding(path, editor));
+  const text = (saved?.text.startsWith(byteOrderMark) ? byteOrderMark : "") + unsaved;
+  const bytes = encodeText(text, saved?.encoding ?? utf8);
+  return { version: { ...version, bytes: "lacking" in bytes ? Buffer.from(text) : bytes }, unsaved };
 }
 
 /** A parent that is no folder. A link there would lead a write elsewhere. */
@@ -154,6 +159,7 @@ function firstDoubt(route: Route, current: string, direction: Direction): Reach 
     // To fill an empty place, or to remove an empty folder, discards nothing.
     const holdsNothing =
       index === 0 && expected && (held === absentFingerprint || held === folderFingerprint);
+    if (direction === "undo" && step.doubt === "runs_later") return { steps: index, obstacle: step.doubt };
     if (held !== step.before?.fingerprint && !holdsNothing) {
       if (withinTurn) return { steps: index, obstacle: "saved_during" };
       if (!expected) return { steps: index, obstacle: "changed_since" };

@@ -24,6 +24,8 @@ interface Entry {
   stamp: number;
   /** It had only just changed, and may change again without moving its stamp. */
   unsure?: boolean;
+  /** The first copy leaves it out. */
+  ctimeMs?: number;
   size: number;
   /** The folder that holds it. */
   parent: string;
@@ -38,6 +40,8 @@ export interface Difference {
   path: string;
   /** It names another inode now. */
   relinked: boolean;
+  /** It was saved just before or just after the job, while the workspace was being looked at. */
+  outsideJob: boolean;
   /** Of what it held before. */
   size: number;
   before(): Version | undefined;
@@ -101,13 +105,21 @@ export class Snapshot {
     report: (result: T, differences: Difference[]) => Promise<R>,
   ) {
     const recording: Recording = new Map();
+    const askedAt = Date.now();
     try {
       const prepared = this.queue.run(() => this.prepare());
       await unlessAborted(prepared, signal);
       this.recordings.add(recording);
+      const startedAt = Date.now();
       const result = await job();
+      const endedAt = Date.now();
+      // A file that only moved with its folder keeps a time from before all this.
+      const isOutsideJob = ({ ctimeMs = 0 }: Entry) => {
+        const tick = clockTick({ ctimeMs });
+        return (ctimeMs > askedAt && ctimeMs < startedAt - tick) || ctimeMs > endedAt + tick;
+      };
       await this.queue.run(() => this.refresh());
-      const differences = [...recording].map(([path, before]) => this.difference(path, before));
+      const differences = [...recording].map(([path, before]) => this.difference(path, before, isOutsideJob));
       return await report(result, differences);
     } finally {
       this.recordings.delete(recording);
@@ -140,12 +152,17 @@ export class Snapshot {
     this.firstCopyBytes = 0;
   }
 
-  private difference(path: string, before: Entry | undefined): Difference {
+  private difference(
+    path: string,
+    before: Entry | undefined,
+    isOutsideJob: (entry: Entry) => boolean,
+  ): Difference {
     const after = this.entries.get(path);
     const relinked = before?.inode !== after?.inode;
     return {
       path,
       relinked,
+      outsideJob: after !== undefined && isOutsideJob(after),
       size: before?.size ?? 0,
       before: () => this.version(before),
       after: () => this.version(after),
@@ -270,6 +287,7 @@ export class Snapshot {
       mode: stats.mode & permissionBits,
       inode: stats.ino,
       stamp: stampOf(stats),
+      ctimeMs: stats.ctimeMs,
     };
     const before = old?.inode !== stats.ino && this.wasMovedIn(stats) ? unknown : old;
     if (entry.kind === "folder") return this.updateFolder(path, stats, entry, before);

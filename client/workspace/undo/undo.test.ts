@@ -1,9 +1,19 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, rmSync, statSync, symlinkSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { changedFile, mergeChanges } from "../../chat/changes.ts";
 import { mebibyte } from "../limits.ts";
 import { allowChanges, FakeEditor, type Files, Fixture, writeFiles } from "../testing/fixture.ts";
 import { ask, redo, undo } from "../testing/undo.ts";
@@ -157,16 +167,47 @@ describe("undoing edits", () => {
 
   test("new turns never push out what an undo overwrote", async () => {
     const ws = allowed({});
-    await ws.call("write_file", { path: "f", content: "" });
-    ws.write({ f: "mine" });
-    await undo(ws, { overwrite: true });
+    await ws.run("echo perhaps mine > f");
+    await undo(ws);
     for (let turn = 0; turn < maxCheckpointTurns + 10; turn++)
       writeFiles(ws.path("../state/checkpoints"), { [`new-${turn}.${10 + turn}.undone`]: "" });
     ws.turn = 3;
     await ws.call("write_file", { path: "g", content: "" });
     await ws.reopen();
     await redo(ws, { turns: [2] });
-    expect(ws.read("f")).toBe("mine");
+    expect(ws.read("f")).toBe("perhaps mine\n");
+  });
+
+  test.each([
+    ["latin1", ""],
+    ["utf16le", "\ufeff"],
+  ] as const)("Redo brings back unsaved text in the file's encoding, %s", async (encoding, mark) => {
+    const editor = new FakeEditor();
+    const f = Buffer.from(`${mark}é 1`, encoding);
+    const ws = allowed({ f, ".editorconfig": "[f]\ncharset = latin1\n" }, editor);
+    await ws.edit("f", "1", "2");
+    editor.buffers.set(ws.path("f"), "é mine");
+    await undo(ws, { overwrite: true });
+    expect(readFileSync(ws.path("f"))).toEqual(f);
+    await redo(ws);
+    expect(readFileSync(ws.path("f"), encoding)).toBe(`${mark}é mine`);
+  });
+
+  test("a file that a turn changed and changed back leaves the turn's list", async () => {
+    const ws = allowed({ a: "1", b: "1", c: "1" });
+    const outcomes = [];
+    for (const path of ["a", "b", "c"]) outcomes.push(await ws.edit(path, "1", "2"));
+    outcomes.push(await ws.edit("b", "2", "1"), await ws.run("printf 1 > c"));
+    const lists = outcomes.map(({ changes = [] }) => ({ files: changes.map(changedFile) }));
+    expect(lists.reduce(mergeChanges).files).toMatchObject([{ path: "a" }]);
+    expect((await undo(ws)).restored).toEqual(["a"]);
+  });
+
+  test("a review has no diff of a secret, even one that a rule lets the model read", async () => {
+    const rules = { allow: ["edit_file", "read_file(.env)"] };
+    const ws = new Fixture({ ".env": "A=1\n" }, { rules });
+    await ws.edit(".env", "1", "2");
+    expect((await ask(ws, "review", { remote: true })).files).toEqual([{ path: ".env", kind: "changed" }]);
   });
 
   test("sweeps the temporary file of a killed client, and not that of a live one", async () => {

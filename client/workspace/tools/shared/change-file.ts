@@ -77,6 +77,7 @@ export async function changeFile(context: ToolContext, path: string, drafter: Dr
         path: target.shown,
         diff: diff.length <= maxDiffBytes ? diff : undefined,
         permanent: !restorable || undefined,
+        reverted: context.journal().isAsFound(target.real) || undefined,
       },
     ],
   };
