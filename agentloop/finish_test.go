@@ -82,8 +82,8 @@ func TestCapableModelPaysNoExtraRequest(t *testing.T) {
 func TestModelThatStopsShortIsAskedToAct(t *testing.T) {
 	for reply, nudge := range map[string]string{
 		"I see the fault. Let me make that edit:": "Do it now",
-		"Change it to:\n```\na + b\n```":          "No file has changed",
-		"I have fixed the function.":              "No file has changed",
+		"Change it to:\n```\na + b\n```":          "Text changes no file",
+		"I have fixed the function.":              "Text changes no file",
 	} {
 		p := newProject(t, "", say(reply), editing("a - b", "a + b"), say("Done."))
 		wantEqual(t, "end", p.send("Fix sum.py").Reason, event.EndAnswered)

@@ -199,9 +199,10 @@ func TestGuidedFragmentDoesNotReplaceAText(t *testing.T) {
 }
 
 func TestGuidedMarkdownMayGainABlockOfCode(t *testing.T) {
-	const cut = "# Shop\n\n```sh\nnpm start"
-	newFolder(t, files{"README.md": "# Shop\n"}, cut, cut+"\n```\n\nThat is all.").
-		want("Add how to start it", event.EndAnswered, files{"README.md": cut + "\n```\n\nThat is all.\n"})
+	const text = "# Shop\n\n```sh\nnpm start\n```\n\nThat is all.\n"
+	for _, reply := range []string{text, text + "```\nI added the command."} {
+		newFolder(t, files{"README.md": "# Shop\n"}, reply).want("Add how to start it", event.EndAnswered, files{"README.md": text})
+	}
 }
 
 func newFailingFolder(t *testing.T, answers ...string) *folder {

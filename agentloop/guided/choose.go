@@ -113,7 +113,7 @@ func (r *run) subjectOf(order string) *file {
 	const subjectWords = 3
 	words := intent.Words(order)
 	for _, names := range []func(*file) bool{
-		func(f *file) bool { return strings.Contains(order, path.Base(f.path)) },
+		func(f *file) bool { return slices.ContainsFunc(intent.Paths(order), f.isCalled) },
 		func(f *file) bool {
 			// "Use parse" is about a caller, not about parse.
 			return len(words) > 1 && !strings.EqualFold(words[0], "use") && !strings.EqualFold(words[0], "call") &&

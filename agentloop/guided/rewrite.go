@@ -18,6 +18,8 @@ const (
 	warningTokens              = 60
 )
 
+const shortFence = "```"
+
 var packageLine = regexp.MustCompile(`(?m)^package [\w.]+;?\n`)
 
 // rewrite has the model write a small file again, or a part of a long one.
@@ -109,20 +111,19 @@ func (r *run) packageClause(created *file) string {
 // askCode returns the block of code that answers a question and begins with opening, or nothing if the reply was cut.
 func (r *run) askCode(ctx context.Context, question Question, f *file, opening string) (string, error) {
 	fence := prompt.FenceFor(f.text)
-	ask := func() (string, bool, error) {
-		question.Prefill, question.Stop = fence+languageOf(f.path)+"\n"+opening, []string{"\n" + fence + "\n"}
-		return r.host.Ask(ctx, question)
+	if f.isProse() {
+		fence = prompt.FenceFor(f.text + "\n" + shortFence) // The change may add a block of code.
 	}
-	reply, complete, err := ask()
-	// The end of a block within the text was taken for the end of the reply.
-	if complete && f.isProse() && opensInnerBlock(reply, fence) {
-		fence += "`"
-		reply, complete, err = ask()
-	}
+	question.Prefill, question.Stop = fence+languageOf(f.path)+"\n"+opening, []string{"\n" + fence + "\n"}
+	reply, complete, err := r.host.Ask(ctx, question)
 	if !complete {
 		return "", err
 	}
 	code := codeIn(reply, fence)
+	// A model may close the longer fence with a short one, and chat on.
+	if f.isProse() && strings.Count("\n"+code, "\n"+shortFence)%2 == 1 {
+		code = code[:strings.LastIndex("\n"+code, "\n"+shortFence)]
+	}
 	// Models like to head a file with its name.
 	if first, rest, _ := strings.Cut(code, "\n"); leader.MatchString(first) && strings.HasSuffix(first, path.Base(f.path)) && !strings.Contains(f.text, first) {
 		code = rest
@@ -133,13 +134,6 @@ func (r *run) askCode(ctx context.Context, question Question, f *file, opening s
 	return code, nil
 }
 
-// opensInnerBlock reports whether a reply that was to be prose opens a block of code.
-func opensInnerBlock(reply, fence string) bool {
-	return slices.ContainsFunc(strings.Split(reply, "\n"), func(line string) bool {
-		language, isFence := strings.CutPrefix(strings.TrimSpace(line), fence)
-		return isFence && !slices.Contains([]string{"", "markdown", "md", "text"}, language)
-	})
-}
 
 // withoutStrays drops what the model copied into a file from another that it was shown.
 func (r *run) withoutStrays(target *file, written string) string {

@@ -10,7 +10,7 @@ var (
 		`(?:now |first |just |go ahead and )?(?:make|edit|fix|add|change|update|write|create|apply|read|open|look|check|run|search|start|try|implement|modify|use|` +
 		`modifier|corriger|ajouter|lire|lancer|créer|chercher)\b[^\n.!?]*(?:\.\w[^\n.!?]*)*(?:[.:…]|\.\.\.)?$`)
 	changeWords = regexp.MustCompile(`(?i)\b(?:updat|chang|modif|add(?:ed|ing)?\b|creat|fix|implement|replac|remov|delet|renam|ajout|corrig)`)
-	declines    = regexp.MustCompile(`(?i)\b(?:already|no changes?|nothing to|not (?:needed|necessary)|cannot|can't|couldn't|could not|unable|won't|` +
+	declines    = regexp.MustCompile(`(?i)\b(?:already|no changes?|nothing to|unrelated|not related|sans rapport|not (?:needed|necessary)|cannot|can't|couldn't|could not|unable|won't|` +
 		`does not exist|doesn't exist|déjà|aucun(?:e)? (?:changement|modification)|impossible|ne (?:peux|trouve) pas)`)
 )
 

@@ -53,7 +53,7 @@ func nudgeText(last *event.Assistant) string {
 	case last.Lapse == event.LapseUnrun:
 		return "[That call was written as text, so it did not run. Make it as a tool call.]"
 	case last.Lapse == event.LapseDescribed:
-		return "[No file has changed: text changes nothing. Make the change now, with edit_file or write_file. If none is needed, say so.]"
+		return "[Text changes no file, so the work is not done. Make the change now, with edit_file or write_file. If none is needed, say so.]"
 	case last.Text != "" || last.Cut == event.CutStopped || last.Cut == event.CutError:
 		return "[Continue from where you stopped, without repeating yourself.]"
 	case last.Cut == event.CutLength:
