@@ -51,6 +51,8 @@ type turn struct {
 	// tools names each call.
 	tools   map[string]string
 	changed map[string]bool
+	// confined and unconfined count the commands that ran in the sandbox and outside it.
+	confined, unconfined int
 	// spoke says that the last step had something to show. finishing says that only the turn's end is to come.
 	spoke, finishing bool
 }
@@ -183,6 +185,7 @@ func (t *turn) noteWork(payload event.Payload) {
 		for _, change := range payload.Changes {
 			t.changed[change.Path] = true
 		}
+		t.noteCommand(payload)
 	}
 }
 
@@ -201,6 +204,9 @@ func (c *chat) narrate(s *session, ev event.Event) []outgoing {
 		// Its report is for the model. What it says before a call may explain an approval.
 		if step, ok := payload.Event.Payload.(*event.Assistant); ok && len(step.Calls) > 0 {
 			return c.narrate(s, payload.Event)
+		}
+		if result, ok := payload.Event.Payload.(*event.ToolResult); ok {
+			return c.blocked(result.Sandbox)
 		}
 	case *event.ToolResult:
 		return c.blocked(payload.Sandbox)
@@ -227,7 +233,7 @@ func (c *chat) narrate(s *session, ev event.Event) []outgoing {
 			return []outgoing{silentRemark(c.text(modelChanged, payload.Model))}
 		}
 	case *event.TurnEnd:
-		return c.ending(s, payload)
+		return append(c.commandRights(&s.turn), c.ending(s, payload)...)
 	}
 	return nil
 }

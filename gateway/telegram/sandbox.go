@@ -19,6 +19,30 @@ var askToRunOutside = phrase{
 	"Si la commande en a besoin, demandez-moi de l’exécuter hors du bac à sable.",
 }
 
+var commandsRan = phrase{
+	"Commands: %d sandboxed, %d with full rights",
+	"Commandes : %d dans le bac à sable, %d avec tous les droits",
+}
+
+// noteCommand counts a command that ran. The calls that read its output carry a report too.
+func (t *turn) noteCommand(result *event.ToolResult) {
+	switch {
+	case result.Sandbox == nil || result.Status == event.StatusRefused || t.tools[result.Call] != "run_command":
+	case result.Sandbox.Confined:
+		t.confined++
+	default:
+		t.unconfined++
+	}
+}
+
+// commandRights tells how a turn's commands ran, since Telegram has no card for each of them.
+func (c *chat) commandRights(t *turn) []outgoing {
+	if t.confined+t.unconfined == 0 {
+		return nil
+	}
+	return []outgoing{silentRemark(c.text(commandsRan, t.confined, t.unconfined))}
+}
+
 // blocked tells what the sandbox kept a command from doing, if anything.
 func (c *chat) blocked(report *event.SandboxReport) []outgoing {
 	if report == nil || len(report.Blocked) == 0 {

@@ -162,6 +162,7 @@ test.skipIf(!hasSandbox)("what the sandbox blocked is told", async () => {
   const { approvals } = laptop.workspace;
   approvals.answer(approvals.pending.value[0]?.call ?? "", { choice: "auto" });
   await telegram.read("The sandbox blocked reading .env");
+  await telegram.read("Commands: 1 sandboxed, 0 with full rights");
 });
 
 test("buttons are disarmed by an answer at the workspace, and by a restart", async () => {
