@@ -2,6 +2,7 @@
 
 import type { Platform } from "@myai-relay/client/chat/platform.ts";
 import { afterEach, expect, test } from "vitest";
+import { dummyToken } from "../../client/workspace/testing/secrets.ts";
 import { cleanUp } from "../support/cleanup.ts";
 import { ask, heldStep, pairPhone, show, texts } from "../support/devices.ts";
 import { eventually } from "../support/eventually.ts";
@@ -161,6 +162,26 @@ test("an attached file is sent as it is at Send, and a failed turn asks for atte
   await ask(chat, "Read");
   expect(model.requests[0]?.messages.at(-1)?.content).toContain("present");
   expect(told("attention")).toEqual(["The turn failed."]);
+});
+
+test("a likely secret is attached only once the user confirms, however it comes", async () => {
+  const { model, chat, told } = await start(undefined, {
+    readAgain: async () => ({ name: "a.ts", text: dummyToken }),
+  });
+  const names = () => chat.state.chips.map(({ name }) => name);
+  await chat.dispatch({ type: "attachText", name: "conf/.env:2-3", text: "KEY=dummy" });
+  await chat.dispatch({ type: "attachFile", name: "notes.txt", bytes: Buffer.from(dummyToken, "utf16le") });
+  expect(names()).toEqual([]);
+  expect(told("notice").at(-1)).toContain("likely secret: conf/.env:2-3, notes.txt.");
+  await chat.dispatch({ type: "attachSecrets", names: ["conf/.env:2-3"] });
+  await ask(chat, "Read");
+  expect(JSON.stringify(model.requests)).toContain("KEY=dummy");
+
+  await chat.dispatch({ type: "attachText", name: "a.ts", text: "former", source: "file:///a.ts" });
+  await chat.dispatch({ type: "send", text: "Again" });
+  await eventually(() => told("notice").at(-1)).toContain("a.ts now holds a likely secret");
+  expect(names()).toEqual(["a.ts"]);
+  expect(JSON.stringify(model.requests)).not.toContain(dummyToken);
 });
 
 test("a recent conversation opens offline from the device's copy, which the log replaces and a deletion removes", async () => {

@@ -1,9 +1,7 @@
 import type { Enclosure } from "@myai-relay/client/chat/platform.ts";
 import type { Action } from "@myai-relay/client/chat/port.ts";
 import { type Attached, maxAttachmentBytes, maxMessageBytes } from "@myai-relay/client/link/protocol.gen.ts";
-import { withSlashes } from "@myai-relay/client/workspace/files/paths.ts";
 import { forHost } from "@myai-relay/client/workspace/files/readable.ts";
-import { isSecret } from "@myai-relay/client/workspace/secrets/secret.ts";
 import type { Workspace } from "@myai-relay/client/workspace/workspace.ts";
 import * as vscode from "vscode";
 import { currentEditor, encodingOf, linesOf } from "./editor.ts";
@@ -42,7 +40,7 @@ export function attachSelection(): Action[] {
 /** The active tab may also show a picture or a PDF. */
 export async function attachActiveFile(): Promise<Action[]> {
   const document = currentEditor()?.document;
-  if (document) return withoutRefusedSecrets([attachDocument(document)]);
+  if (document) return [attachDocument(document)];
   const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
   if (input instanceof vscode.TabInputCustom || input instanceof vscode.TabInputText)
     return attachFiles([input.uri]);
@@ -53,18 +51,7 @@ export async function attachActiveFile(): Promise<Action[]> {
 export async function attachFiles(files?: vscode.Uri[]): Promise<Action[]> {
   const chosen =
     files ?? (await vscode.window.showOpenDialog({ canSelectMany: true, openLabel: words.attach }));
-  return withoutRefusedSecrets(await Promise.all((chosen ?? []).map(attachFile)));
-}
-
-/** Whoever attaches a whole file may not know what is in it. A selection is in plain sight, and does not ask. */
-async function withoutRefusedSecrets(files: Attach[]): Promise<Attach[]> {
-  const secrets = files.filter((file) =>
-    isSecret(withSlashes(file.name), file.type === "attachText" ? file.text : Buffer.from(file.bytes)),
-  );
-  if (secrets.length === 0) return files;
-  const options = { modal: true, detail: words.secretDetail(secrets.map(({ name }) => name).join("\n")) };
-  const answer = await vscode.window.showWarningMessage(words.secretQuestion, options, words.attach);
-  return answer ? files : files.filter((file) => !secrets.includes(file));
+  return Promise.all((chosen ?? []).map(attachFile));
 }
 
 /** A whole file that was attached, as it is now: in its editor if it is open, else on disk. */

@@ -1,5 +1,6 @@
 import { randomId } from "../../link/bytes.ts";
 import type { Attached } from "../../link/protocol.gen.ts";
+import { isSecret } from "../../workspace/secrets/secret.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 import type { Enclosure } from "../platform.ts";
 import type { Chip } from "../port.ts";
@@ -9,6 +10,8 @@ declare module "../port.ts" {
     /** `source` names the whole file for `Platform.readAgain`, so that the message has its text as it is at Send. */
     attachText: { name: string; text: string; language?: string; source?: string };
     attachFile: { name: string; bytes: Uint8Array; thumbnail?: string; source?: string };
+    /** Attaches the likely secrets of these names, which were held back. */
+    attachSecrets: { names: string[] };
     removeChip: { id: string };
     /** Moves the text of the newest file of this name into the composer. */
     chipToText: { name: string };
@@ -24,9 +27,17 @@ const blobKey = (conversation: string) => `chips-${conversation}`;
 /** Version 0.1.0 kept one set of chips for all conversations. */
 const formerBlobKey = "chips";
 
+/** A selection is named after its file and its lines, as in `.env:2-3`. */
+function isLikelySecret(enclosure: Enclosure): boolean {
+  const path = enclosure.name.replace(/:\d+(-\d+)?$/, "").replaceAll("\\", "/");
+  return isSecret(path, "bytes" in enclosure ? new TextDecoder().decode(enclosure.bytes) : enclosure.text);
+}
+
 /** What goes with each conversation's next message. */
 export class Chips {
   private readonly byConversation = new Map<string, Chosen>();
+  /** By name, the likely secrets that the user has yet to confirm for the open conversation. */
+  private readonly heldBack = new Map<string, Kept>();
   private activeName?: string;
   /** The user took the active file's chip off, for the next message or until another file is active. */
   private skippedName?: string;
@@ -40,6 +51,7 @@ export class Chips {
   readonly actions = {
     attachText: ({ name, text, language, source }) => this.attach({ name, text, language, source }),
     attachFile: ({ name, bytes, thumbnail, source }) => this.attach({ name, bytes, thumbnail, source }),
+    attachSecrets: ({ names }) => this.attachSecrets(names),
     removeChip: ({ id }) => this.remove(id),
     chipToText: ({ name }) => this.toText(name),
     toggleAutoAttach: () => this.toggleAutoAttach(),
@@ -64,6 +76,7 @@ export class Chips {
   opened(replaced?: string): void {
     const { id } = this.chat.open;
     this.skippedName = undefined;
+    this.heldBack.clear();
     if (replaced && this.byConversation.has(replaced)) {
       this.keep(id, this.of(replaced));
       this.discard(replaced);
@@ -100,6 +113,7 @@ export class Chips {
       ...[...chosen.values()].map((kept) => this.present(kept)),
     ]).then(([active, ...present]) => (active && active.name === shownName ? [...present, active] : present));
     this.byConversation.set(id, new Map());
+    this.heldBack.clear();
     this.skippedName = undefined;
     this.chat.refresh();
     try {
@@ -128,12 +142,27 @@ export class Chips {
 
   /** A file that has gone since it was attached is sent as it was then. */
   private async present({ source, ...attached }: Kept): Promise<Enclosure> {
-    return (source && (await this.chat.platform.readAgain?.(source))) || attached;
+    const present = source && (await this.chat.platform.readAgain?.(source));
+    if (present && isLikelySecret(present) && !isLikelySecret(attached))
+      throw new Error(this.chat.words.becameSecret(attached.name));
+    return present || attached;
   }
 
   private attach(enclosure: Kept): void {
-    this.add(enclosure);
-    this.chat.store.publish({ type: "compose" });
+    const { store, words } = this.chat;
+    if (!isLikelySecret(enclosure)) {
+      this.add(enclosure);
+      store.publish({ type: "compose" });
+      return;
+    }
+    const names = [...this.heldBack.set(enclosure.name, enclosure).keys()];
+    const offer = { label: words.attachAnyway, action: { type: "attachSecrets", names } } as const;
+    store.notify("error", words.secretHeldBack(names.join(", ")), offer);
+  }
+
+  private attachSecrets(names: string[]): void {
+    for (const [name, enclosure] of this.heldBack)
+      if (names.includes(name) && this.heldBack.delete(name)) this.add(enclosure);
   }
 
   private remove(id: string): void {

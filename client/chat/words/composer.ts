@@ -15,6 +15,11 @@ export const en = {
     `${name} is over the limit of ${limit} MiB: attach a part of it.`,
   fileUnreadable: (name: string) => `${name} cannot be read: attach a file, not a folder.`,
   pastedName: "Pasted text.txt",
+  secretHeldBack: (names: string) =>
+    `Not attached, as a likely secret: ${names}. An attachment goes to the host, and every paired device can read it.`,
+  attachAnyway: "Attach anyway",
+  becameSecret: (name: string) =>
+    `Nothing was sent: ${name} now holds a likely secret. Remove the file, or attach it again to confirm.`,
   pasteAttached: "That text is very long, so it is attached as a file.",
   pasteAsText: "Paste as text",
   remove: (name: string) => `Remove ${name}`,
@@ -43,6 +48,11 @@ export const fr: typeof en = {
   fileTooLarge: (name, limit) => `${name} dépasse la limite de ${limit} Mio : joignez-en une partie.`,
   fileUnreadable: (name) => `${name} est illisible : joignez un fichier, pas un dossier.`,
   pastedName: "Texte collé.txt",
+  secretHeldBack: (names: string) =>
+    `Non joint, car il s’agit sans doute d’un secret : ${names}. Une pièce jointe est envoyée à l’hôte, et tout appareil associé peut la lire.`,
+  attachAnyway: "Joindre quand même",
+  becameSecret: (name: string) =>
+    `Rien n’a été envoyé : ${name} contient désormais ce qui est sans doute un secret. Retirez le fichier, ou joignez-le à nouveau pour confirmer.`,
   pasteAttached: "Ce texte est très long : il est joint en fichier.",
   pasteAsText: "Coller en texte",
   remove: (name) => `Retirer ${name}`,

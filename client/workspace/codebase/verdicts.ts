@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { attempt } from "../errors.ts";
 import type { EncodingSetting } from "../files/editorconfig.ts";
 import type { Pace } from "../pace.ts";
-import { rulesVersion } from "../secrets/secret.ts";
+import { rulesVersion } from "../secrets/version.ts";
 import { inspect, type SkipReason } from "./inspect.ts";
 
 export type Verdict = { hash: string } | { skipped: SkipReason };

@@ -55,17 +55,13 @@ export const contentPatterns = [privateKey, token, addressWithPassword, placehol
 
 /** Whether a text, or a file's bytes, hold a private key, a service's token, or an address with its password. */
 export function holdsSecret(content: string | Buffer): boolean {
-  const text = typeof content === "string" ? content : asciiOf(content);
+  // Every form is ASCII, which UTF-16 writes with zero bytes between, and other encodings as it is.
+  const text = (typeof content === "string" ? content : content.toString("latin1")).replaceAll("\0", "");
   if (privateKey.test(text)) return true;
   for (const [found] of text.matchAll(token)) if (!placeholder.test(found)) return true;
   for (const [, password = "", host = ""] of text.matchAll(addressWithPassword))
     if (looksGenerated(password) && !localHost.test(host)) return true;
   return false;
-}
-
-/** Every form is ASCII, which UTF-16 writes with zero bytes between, and other encodings as it is. */
-function asciiOf(bytes: Buffer): string {
-  return bytes.toString("latin1").replaceAll("\0", "");
 }
 
 function looksGenerated(password: string): boolean {

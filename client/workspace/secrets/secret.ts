@@ -1,11 +1,8 @@
-import { hashOf } from "../files/text.ts";
-import { contentPatterns, holdsSecret } from "./content.ts";
-import { hasSecretName, namePatterns } from "./names.ts";
+// The phone page loads this too, so neither it nor what it imports may need Node.
+import { holdsSecret } from "./content.ts";
+import { hasSecretName } from "./names.ts";
 
 /** The whole test, for a file whose content is at hand. `path` has forward slashes. */
 export function isSecret(path: string, content: string | Buffer): boolean {
   return hasSecretName(path) || holdsSecret(content);
 }
-
-/** Changes with the test, so that a verdict that an earlier test stored is not trusted. */
-export const rulesVersion = hashOf([...namePatterns, ...contentPatterns].join()).slice(0, 8);

@@ -23,9 +23,6 @@ export const en = {
   attach: "Attach",
   autoAttachOn: "The active file is attached to each message.",
   autoAttachOff: "The active file is no longer attached.",
-  secretQuestion: "Attach a likely secret?",
-  secretDetail: (names: string) =>
-    `${names}\n\nThe text of an attachment goes to the host, and every paired device can read it.`,
   noSelection: "Nothing is selected: select some text in an editor first.",
   noActiveFile: "No file is active: open one first.",
   noEditor: "There is nowhere to insert this: put the cursor in a file that can be edited.",

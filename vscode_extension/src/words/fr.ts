@@ -25,9 +25,6 @@ export const fr: typeof en = {
   attach: "Joindre",
   autoAttachOn: "Le fichier actif est joint à chaque message.",
   autoAttachOff: "Le fichier actif n’est plus joint.",
-  secretQuestion: "Joindre ce qui est sans doute un secret ?",
-  secretDetail: (names: string) =>
-    `${names}\n\nLe texte d’une pièce jointe est envoyé à l’hôte, et tout appareil associé peut le lire.`,
   noSelection: "Rien n’est sélectionné : sélectionnez d’abord du texte dans un éditeur.",
   noActiveFile: "Aucun fichier n’est actif : ouvrez-en un d’abord.",
   noEditor: "Impossible d’insérer ce texte : placez le curseur dans un fichier modifiable.",
