@@ -30,7 +30,10 @@ const formerBlobKey = "chips";
 /** A selection is named after its file and its lines, as in `.env:2-3`. */
 function isLikelySecret(enclosure: Enclosure): boolean {
   const path = enclosure.name.replace(/:\d+(-\d+)?$/, "").replaceAll("\\", "/");
-  return isSecret(path, "bytes" in enclosure ? new TextDecoder().decode(enclosure.bytes) : enclosure.text);
+  return isSecret(
+    path,
+    "bytes" in enclosure ? new TextDecoder().decode(enclosure.bytes) : (enclosure.text ?? ""),
+  );
 }
 
 /** What goes with each conversation's next message. */
