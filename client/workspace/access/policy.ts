@@ -207,12 +207,16 @@ export class Policy {
     const isSecret = isFolder
       ? hasSecretName(`${target.name}/`)
       : this.guardsName(target) || (this.boundary.secrets.hasSaved(target.real) && !this.liftsGuard(target));
-    if (isSecret || this.boundary.isState(target.real) || bound.some(({ tool }) => tool === "read_file"))
-      return "none";
+    if (isSecret || this.boundary.isState(target.real) || this.restrictsReading(target, bound)) return "none";
     const otherNames = this.boundary.namesOf(target).slice(1);
     return bound.length > 0 || otherNames.some((name) => runsLater(isFolder ? `${name}/` : name))
       ? "read"
       : "write";
+  }
+
+  /** Whether a deny or ask rule names a path for reading. */
+  restrictsReading(target: Target, rules = this.restrictedPaths()): boolean {
+    return rules.some((rule) => rule.tool === "read_file" && this.binds(rule, target));
   }
 
   /** A text that changes whenever the rules behind {@link confinedAccess} do. */

@@ -66,9 +66,36 @@ describe.skipIf(!hasSandbox)("reading", () => {
       const { output } = await ws.run(
         "sh ~/.cargo/bin/tool; cat ~/.npmrc; git config user.name; grep -r dummy ~",
       );
-      expect(output).toMatch(/^the tool ran\nregistry=https:\/\/mirror.test\/\nZoé\n/);
+      expect(output).toMatch(/^the tool ran\nregistry=https:\/\/mirror.test\/\n+Zoé\n/);
       expect(output).not.toContain(secret);
     }
+  });
+
+  test("a program that a link on PATH names runs, and what lies beside it stays hidden", async () => {
+    const home = useHome({
+      "apps/tool-2/bin/tool": "#!/bin/sh\ncat ~/apps/tool-2/lib/data",
+      "apps/tool-2/lib/data": "installed\n",
+      "Documents/script": "#!/bin/sh\necho alone",
+      "Documents/taxes.txt": secret,
+    });
+    const programs = "~/apps/current/bin/tool ~/Documents/script";
+    asUser(
+      home,
+      `mkdir bin; ln -s tool-2 apps/current; chmod +x ${programs}; ln -s ${programs} ~/Documents bin`,
+    );
+    vi.stubEnv("PATH", `${home}/bin:${process.env.PATH}`);
+    const { output } = await autoFixture().run("tool; script; cat ~/Documents/taxes.txt");
+    expect(output).toMatch(/^installed\nalone\n/);
+    expect(output).not.toContain(secret);
+  });
+
+  test("a project's .npmrc keeps its settings and loses its token, unless a rule denies it", async () => {
+    const npmrc = `node-linker=hoisted\n//mirror.test/:_authToken=${secret}\n`;
+    const rules = { deny: ["read_file(private/.npmrc)"] };
+    const { output } = await autoFixture({ ".npmrc": npmrc, "private/.npmrc": npmrc }, { rules }).run(
+      "grep -r -e linker -e dummy .",
+    );
+    expect(output).toBe("./.npmrc:node-linker=hoisted\n[Exit code 0.]");
   });
 
   test("no process's environment shows a token", async () => {
@@ -253,7 +280,7 @@ describe.skipIf(!hasSandbox)("git", () => {
 
   test("sees no change in a tracked secret", async () => {
     useHome();
-    const ws = autoFixture({ "a.txt": "one\n", ".npmrc": secret });
+    const ws = autoFixture({ "a.txt": "one\n", ".npmrc": `_auth=${secret}\n` });
     asUser(ws.root, "git init -q && git add -A && git commit -qm One");
     expect((await ws.run(`git status --short && ${commit}`)).output).toBe("[Exit code 0.]");
   });

@@ -67,6 +67,7 @@ export class Layout {
       copies: new Map(),
     };
     for (const path of this.machine.settings) this.redact(view, path, !isUnder(readable, path));
+    for (const path of findings.settings) this.redact(view, path, true);
     for (const folder of new Set([...findings.gitFolders, ...repositories.map(({ common }) => common)]))
       for (const name of ["config", "config.worktree"]) this.redact(view, join(folder, name), false);
     this.hideFromGit(view, findings.hidden);
@@ -76,8 +77,10 @@ export class Layout {
 
   private redact({ copies }: View, path: string, evenIfClean: boolean): void {
     const text = textOf(path);
-    const file = withoutCredentials(text);
-    if (evenIfClean || file !== text) copies.set(path, this.copy({ file }, "file"));
+    const clean = withoutCredentials(text);
+    // Git would call a tracked file modified if its size changed.
+    const file = clean + "\n".repeat(Buffer.byteLength(text) - Buffer.byteLength(clean));
+    if (evenIfClean || clean !== text) copies.set(path, this.copy({ file }, "file"));
   }
 
   /** A command may make a repository and commit at once, before which no `info` folder could be prepared. */

@@ -1,10 +1,11 @@
 // What a confined command needs of the machine outside the workspace. Whatever is not named here is absent.
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { attempt } from "../errors.ts";
 import { realPath, within } from "../files/paths.ts";
 import { hasSecretName } from "../secrets/names.ts";
+import { isExecutable } from "../shell/launch.ts";
 import { outermost } from "./view.ts";
 
 const list = (text: string) => text.trim().split(/\s+/);
@@ -45,12 +46,16 @@ export const realHome = () => realPath(homedir());
 
 export function describeMachine(shell: string): Machine {
   const home = realHome();
-  const programFolders = [...(process.env.PATH ?? "").split(delimiter), dirname(shell)];
+  const programFolders = [...(process.env.PATH ?? "").split(delimiter), dirname(shell)].filter(isAbsolute);
   const wanted = [
     ...systemFolders,
     ...homeToolchains.map((name) => join(home, name)),
     ...toolchainVariables.map((name) => process.env[name] ?? ""),
-    ...programFolders.filter(isAbsolute).flatMap((folder) => [folder, installationOf(folder, home)]),
+    ...programFolders.flatMap((folder) => [folder, installationOf(folder, home)]),
+    ...programFolders
+      .filter((folder) => within(homedir(), folder))
+      .flatMap(linkedPrograms)
+      .flatMap((program) => [program, installationOf(dirname(program), home)]),
   ];
   const found = resolveAll(wanted);
   // A variable may name the home folder itself.
@@ -72,6 +77,13 @@ export function resolveAll(paths: string[]): { real: string[]; links: Map<string
     real: pairs.map(([, real]) => real),
     links: new Map(pairs.filter(([path, real]) => path !== real)),
   };
+}
+
+/** Where the links in a folder such as `~/.local/bin` lead. Installers put the programs themselves anywhere. */
+function linkedPrograms(folder: string): string[] {
+  return (attempt(() => readdirSync(folder)) ?? [])
+    .flatMap((name) => attempt(() => resolve(folder, readlinkSync(join(folder, name)))) ?? [])
+    .filter((path) => isExecutable(path) && statSync(path).isFile());
 }
 
 /** The folder above a `bin`, if that is a toolchain and not a project or a place for all kinds of things. */

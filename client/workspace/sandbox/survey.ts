@@ -16,12 +16,14 @@ export interface Findings {
   readOnly: string[];
   /** The paths whose own names make something run later. Those that are no links are also in `readOnly`. */
   triggers: string[];
+  /** Those of the hidden files that a build needs, and gets without their credentials. */
+  settings: string[];
   /** The folders that git could take for a repository's own. */
   gitFolders: string[];
 }
 
-const kinds = ["hidden", "readOnly", "triggers", "gitFolders"] as const;
-const nothing = (): Findings => ({ hidden: [], readOnly: [], triggers: [], gitFolders: [] });
+const kinds = ["hidden", "readOnly", "triggers", "settings", "gitFolders"] as const;
+const nothing = (): Findings => ({ hidden: [], readOnly: [], triggers: [], settings: [], gitFolders: [] });
 
 /** Where programs keep their keys, tokens and profiles. This matters when the workspace holds the home folder. */
 const privateInHome = /^(\..*|snap|Library)$/;
@@ -90,6 +92,8 @@ export class Survey {
       if (isTrigger) findings.triggers.push(path);
       if (listing.links.includes(path)) continue;
       const access = isHome && privateInHome.test(name) ? "none" : policy.confinedAccess(target, isFolder);
+      if (access === "none" && name === ".npmrc" && !isFolder && !policy.restrictsReading(target))
+        findings.settings.push(path);
       const isNeeded = isGitsOwn && !isFolder && (gitsRecords.test(name) || !this.boundary.isSecret(target));
       if (access === "none" && !isNeeded) findings.hidden.push(path);
       else if (isTrigger || access === "read") findings.readOnly.push(path);
