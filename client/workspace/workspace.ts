@@ -196,7 +196,10 @@ export class Workspace {
     if (request.action === "review") return serve();
     const changes = this.queue(request.conversation);
     if (!changes.idle) throw undoProblem("undo_busy");
-    return changes.run(serve);
+    const result = await changes.run(serve);
+    // Or a confined command that still runs would be blamed for a restored `.vscode`, which would be set aside.
+    attempt(() => this.sandbox.noteAllowed(result.reports.flatMap(({ restored }) => restored)));
+    return result;
   }
 
   readonly changedTexts: Checkpoints["texts"] = (request) => this.checkpoints.texts(request);

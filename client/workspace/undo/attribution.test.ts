@@ -68,3 +68,12 @@ test.skipIf(!hasSandbox)("Undo does not bring back, unasked, a file that the san
   expect((await undo(ws)).left).toMatchObject({ ".envrc": "runs_later" });
   expect(ws.read(".envrc")).toBeUndefined();
 });
+
+test.skipIf(!hasSandbox)("the sandbox does not set aside what Undo restored", async () => {
+  const ws = autoFixture({ ".vscode/tasks.json": "{}" });
+  await ws.runUnconfined("rm -r .vscode");
+  await ws.start("sleep 60");
+  await undo(ws);
+  await ws.run("true");
+  expect(ws.read(".vscode/tasks.json")).toBe("{}");
+});
