@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { symlinkSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -168,7 +168,7 @@ describe("command rules, without a sandbox", () => {
       allowed++;
       for (const shell of ["bash", "sh"])
         attempt(() => execFileSync(shell, ["-c", line], { cwd, stdio: "pipe" }));
-      expect(execFileSync("ls", { cwd, encoding: "utf8" })).toBe("");
+      expect(readdirSync(cwd)).toEqual([]);
     });
     await fc.assert(property, { seed: 7, numRuns: 600 });
     expect(allowed).toBeGreaterThan(50);
