@@ -165,12 +165,16 @@ test.each(seeds)(
       deleted() {},
     });
     await eventually(() => log.live).toBeDefined();
-    const messages = [
-      ...log.events.flatMap((event) => (event.type === "user" ? [event] : [])),
-      ...devices.flatMap(({ chat }) => chat.state.waiting),
-    ].filter(({ id }) => !id.startsWith("approval-"));
-    const withheld = messages.filter(({ text }) => text === "").length;
-    const missing = sent.filter((text) => !messages.some((message) => message.text === text));
-    expect([messages.length, missing.length]).toEqual([sent.length, withheld]);
+    // A message that has just left a screen reaches this feed a moment later.
+    await eventually(() => {
+      const messages = [
+        ...log.events.flatMap((event) => (event.type === "user" ? [event] : [])),
+        ...devices.flatMap(({ chat }) => chat.state.waiting),
+      ].filter(({ id }) => !id.startsWith("approval-"));
+      const withheld = messages.filter(({ text }) => text === "").length;
+      const missing = sent.filter((text) => !messages.some((message) => message.text === text));
+      expect([messages.length, missing.length]).toEqual([sent.length, withheld]);
+      return true;
+    }).toBe(true);
   },
 );
