@@ -126,6 +126,9 @@ func withoutText(payload event.Payload) event.Payload {
 		return step
 	case *event.ToolResult:
 		result := &event.ToolResult{Call: payload.Call, Outcome: event.Outcome{Status: payload.Status, Secret: payload.Secret}}
+		if payload.Sandbox != nil { // What was blocked may quote the output.
+			result.Sandbox = &event.SandboxReport{Confined: payload.Sandbox.Confined}
+		}
 		for _, change := range payload.Changes {
 			change.Diff = ""
 			result.Changes = append(result.Changes, change)

@@ -227,7 +227,11 @@ export class WorkspaceServer {
     const { signal } = cancel;
     const relax = this.link.keepAlert();
     const stream = new OutputStream((text) => this.link.notify("call.output", { call: order.id, text }));
-    const outcome = await this.workspace.run(order, { signal, onOutput: (text) => stream.write(text) });
+    // The host shows live output to every device.
+    const onOutput = this.secrets.commandNamesSecret(order)
+      ? undefined
+      : (text: string) => stream.write(text);
+    const outcome = await this.workspace.run(order, { signal, onOutput });
     stream.close();
     relax();
     return this.secrets.mark(order, outcome);

@@ -46,6 +46,12 @@ export async function readCommandLine(text: string, posixShell: boolean): Promis
   return line;
 }
 
+/** The words of a command or of a message that may be paths. A quoted one is whole. It allows and denies nothing. */
+export function wordsIn(text: string): string[] {
+  const words = text.matchAll(/'([^'\n]+)'|"([^"\n]+)"|‘([^’\n]+)’|([^\s'"=:;,|&<>()]+)/g);
+  return [...words].map((match) => match.slice(1).find(Boolean) ?? "");
+}
+
 /** Only words that no shell treats specially make a plain command here. */
 function readWithoutParser(text: string, line: CommandLine): void {
   line.plain = /^[\p{L}\p{N}_ ./:=+\\-]+$/u.test(text) && !/\\( |$)/.test(text);

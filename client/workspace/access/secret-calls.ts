@@ -1,10 +1,14 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import type { Approval, CallOrder } from "../../link/protocol.gen.ts";
 import { attempt } from "../errors.ts";
+import { expandHome } from "../files/paths.ts";
 import { holdsSecret } from "../secrets/content.ts";
 import { SecretFiles } from "../secrets/files.ts";
 import { hasSecretName } from "../secrets/names.ts";
 import type { Outcome } from "../types.ts";
 import type { Target } from "./boundary.ts";
+import { wordsIn } from "./command-line.ts";
 
 /** Tells which approvals and results may hold a secret's text, which no other device is to get. */
 export class SecretCalls {
@@ -25,14 +29,26 @@ export class SecretCalls {
   }
 
   /** A failed call counts too, as its error may quote the file. */
-  mark({ args }: CallOrder, outcome: Outcome): Outcome {
-    const files = [Object(args), ...(outcome.changes ?? []), ...(outcome.sources ?? [])];
-    const touched = files.some(({ path }) => typeof path === "string" && this.isSecret(path));
+  mark(order: CallOrder, outcome: Outcome): Outcome {
+    const files = [Object(order.args), ...(outcome.changes ?? []), ...(outcome.sources ?? [])];
+    const touched =
+      files.some(({ path }) => typeof path === "string" && this.isSecret(path)) ||
+      (!outcome.sandbox?.confined && this.commandNamesSecret(order));
     const quoted =
       holdsSecret(outcome.output) || outcome.changes?.some(({ diff = "" }) => diffHoldsSecret(diff));
     // A call that was refused or stopped has read nothing, unless it got as far as a change.
     const ran = (outcome.status !== "refused" && outcome.status !== "cancelled") || outcome.changes?.length;
     return quoted || (touched && ran) ? { ...outcome, secret: true } : outcome;
+  }
+
+  /** Outside the sandbox, such a command may print a password that no test of its output would recognise. */
+  commandNamesSecret({ args }: CallOrder): boolean {
+    const { command, cwd } = Object(args);
+    if (typeof command !== "string") return false;
+    const folder = attempt(() => this.resolve(cwd ?? ".").real) ?? this.resolve(".").real;
+    return wordsIn(command)
+      .map((word) => resolve(folder, expandHome(word)))
+      .some((path) => existsSync(path) && this.isSecret(path));
   }
 
   private isSecret(path: string): boolean {

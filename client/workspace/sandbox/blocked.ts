@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import type { Blocked, SandboxReport } from "../../link/protocol.gen.ts";
+import { wordsIn } from "../access/command-line.ts";
 import { expandHome, within } from "../files/paths.ts";
 import { listeners } from "./listeners.ts";
 import { isUnder, type View } from "./view.ts";
@@ -29,10 +30,7 @@ export interface Attempted {
 
 export function findBlocked({ command, cwd, output, failed }: Attempted, view: View): Blocked[] {
   const found: Blocked[] = [];
-  const pathsIn = (text: string) =>
-    [...text.matchAll(/'([^'\n]+)'|"([^"\n]+)"|‘([^’\n]+)’|([^\s'"=:;,|&<>()]+)/g)]
-      .map((match) => match.slice(1).find(Boolean) ?? "")
-      .map((word) => resolve(cwd, expandHome(word)));
+  const pathsIn = (text: string) => wordsIn(text).map((word) => resolve(cwd, expandHome(word)));
   const isAbsent = (path: string) =>
     !isUnder([...view.readable, ...view.writable, ...view.links.keys(), "/dev", "/proc"], path) &&
     !view.writable.some((folder) => within(path, folder)) &&

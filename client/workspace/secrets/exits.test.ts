@@ -116,6 +116,18 @@ test("what shows a secret's text is marked, also when a rule spared the question
   expect(ws.asked).toEqual([]);
 });
 
+test("the output of a command that names a secret is marked, unless the sandbox hid that file", async () => {
+  const ws = new Fixture({ "my conf/.env": "PASSWORD=hunter2\n", "a.txt": "" });
+  const calls = new SecretCalls((path) => ws.workspace.resolve(path));
+  const isMarked = (args: object, confined = false) =>
+    calls.mark(ws.order("run_command", args), { status: "ok", output: "hunter2", sandbox: { confined } })
+      .secret;
+  expect(isMarked({ command: "unconfined: cat 'my conf/.env'" })).toBe(true);
+  expect(isMarked({ command: "node --env-file=.env a.js", cwd: "my conf" })).toBe(true);
+  expect(isMarked({ command: "cat .env", cwd: "my conf" }, true)).toBeUndefined();
+  expect(isMarked({ command: "grep process.env a.txt" })).toBeUndefined();
+});
+
 test("a command's changes show no diff of a key that it removed or made", async () => {
   const ws = new Fixture({ deploy_key: dummyKey, "a.txt": "a\n" });
   ws.user = () => ({ choice: "once" });
