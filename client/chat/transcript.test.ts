@@ -57,6 +57,15 @@ test("streamed text reaches a screen once, in pieces, through any reconnects", (
   fc.assert(property, { seed: 1 });
 });
 
+test("an answer that the host follows with the check is a finished one, unlike a step with the model's call", () => {
+  const { screen, say, answer } = setUp();
+  say("go");
+  answer("I will test", { calls: [{ id: "a", name: "run_command", args: {} }] });
+  answer("Fixed", { calls: [{ id: "b", name: "run_command", args: {}, check: true }] });
+  const answers = screen.items.filter((item) => item.kind === "answer");
+  expect(answers.map(({ model }) => model)).toEqual([undefined, "small"]);
+});
+
 test("the finished message replaces the streamed one, and fills the meter", () => {
   const { transcript, screen, say, answer, live } = setUp();
   say("go");

@@ -238,7 +238,8 @@ export class Transcript {
     }
 
     const answer: AnswerItem = { kind: "answer", key, text, thinking, streaming: false, cut, task };
-    if (calls.length === 0) {
+    // The check is the host's call, added to what the model meant as its last words.
+    if (calls.every(({ check }) => check)) {
       answer.model = model;
       if (usage.outputMillis) answer.tokensPerSecond = (1000 * usage.outputTokens) / usage.outputMillis;
     }
