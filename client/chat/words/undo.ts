@@ -10,6 +10,10 @@ function listCounts(counts: ChangeCounts, name: (count: number, kind: ChangeKind
 
 const total = (counts: ChangeCounts) => kinds.reduce((sum, kind) => sum + counts[kind], 0);
 
+/** The kind that all the changes are of, if there is one. */
+const soleKind = (counts: ChangeCounts) =>
+  counts.changed === total(counts) ? "changed" : kinds.find((kind) => counts[kind] === total(counts));
+
 const restoreKinds: Record<ChangeKind, string> = {
   created: "Bring back",
   changed: "Restore",
@@ -18,10 +22,11 @@ const restoreKinds: Record<ChangeKind, string> = {
 };
 
 export const en = {
-  changedFiles: (counts: ChangeCounts) =>
-    counts.changed === total(counts)
-      ? `${plural(counts.changed, "file")} changed`
-      : `${plural(total(counts), "file")}: ${listCounts(counts, (count, kind) => `${count} ${kind}`)}`,
+  changedFiles: (counts: ChangeCounts) => {
+    const files = plural(total(counts), "file");
+    const sole = soleKind(counts);
+    return sole ? `${files} ${sole}` : `${files}: ${listCounts(counts, (count, kind) => `${count} ${kind}`)}`;
+  },
   changeKinds: { created: "Created", changed: "Changed", moved: "Moved", deleted: "Deleted" },
   restoreKinds,
   restoreCounts: (counts: ChangeCounts) =>
@@ -121,10 +126,13 @@ const frenchRestoreKinds = {
 };
 
 export const fr: typeof en = {
-  changedFiles: (counts) =>
-    counts.changed === total(counts)
-      ? `${agree(counts.changed, "fichier")} modifié${counts.changed > 1 ? "s" : ""}`
-      : `${agree(total(counts), "fichier")} : ${listCounts(counts, (count, kind) => agree(count, frenchKinds[kind].toLowerCase()))}`,
+  changedFiles: (counts) => {
+    const files = agree(total(counts), "fichier");
+    const sole = soleKind(counts);
+    return sole
+      ? `${files} ${frenchKinds[sole].toLowerCase()}${counts[sole] > 1 ? "s" : ""}`
+      : `${files} : ${listCounts(counts, (count, kind) => agree(count, frenchKinds[kind].toLowerCase()))}`;
+  },
   changeKinds: frenchKinds,
   restoreKinds: frenchRestoreKinds,
   restoreCounts: (counts) =>

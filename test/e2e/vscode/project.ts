@@ -75,6 +75,6 @@ scenarios("a project's own files", () => {
     expect(await tasks.count()).toBe(roles.length);
     await tasks.nth(1).getByRole("button").first().click();
     await window.screenshot("pipeline");
-    await window.chat.getByText("3 files: 3 created").waitFor();
+    await window.chat.getByText("3 files created").waitFor();
   });
 });
