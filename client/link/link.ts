@@ -6,7 +6,7 @@ import { Emitter, pause, type Unsubscribe } from "./emitter.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import { type Invite, parseInvite } from "./invite.ts";
 import type { Platform } from "./platform.ts";
-import { hasCode, linkProblem, type Problem, type ProblemError } from "./problems.ts";
+import { hasCode, linkProblem, type Problem, problemOf } from "./problems.ts";
 import { type Methods, maxNameBytes, type Pushes, type Route, type Welcome } from "./protocol.gen.ts";
 import { lookUpRoutes } from "./rendezvous.ts";
 
@@ -277,7 +277,7 @@ export class Link {
         // A connection that fails at once must not make this loop spin.
         await pause(openedAt + firstRetryMillis - performance.now(), signal);
       } catch (error) {
-        if (signal.aborted || !this.noteFailure(error as ProblemError, ++failedRounds)) return;
+        if (signal.aborted || !this.noteFailure(problemOf(error), ++failedRounds)) return;
         const moved = await this.lookUp(pairing, signal);
         if (moved) pairing = moved;
         else await this.rest(failedRounds, signal);
@@ -303,8 +303,7 @@ export class Link {
   }
 
   /** Shows a failure, and says whether to try again. */
-  private noteFailure(error: ProblemError, failedRounds: number): boolean {
-    const { problem } = error;
+  private noteFailure(problem: Problem, failedRounds: number): boolean {
     const refused = problem.code === "revoked" || problem.code === "not_paired";
     if (refused) this.halt({ kind: "refused", problem });
     else if (!this.settings.autoReconnect) this.halt({ kind: "disconnected", problem });

@@ -2,7 +2,7 @@ import { utf8ToBytes } from "@noble/hashes/utils.js";
 import type { Slot } from "./credentials.ts";
 import { Emitter, type Unsubscribe } from "./emitter.ts";
 import type { Link } from "./link.ts";
-import { linkProblem, type Problem, type ProblemError } from "./problems.ts";
+import { linkProblem, type Problem, problemOf } from "./problems.ts";
 import { maxMessageBytes, type SendParams } from "./protocol.gen.ts";
 import { hashForUpload, upload } from "./upload.ts";
 
@@ -25,7 +25,7 @@ export interface Outgoing {
   message: SendParams;
   /** From 0 to 1, while its files are on their way. */
   uploaded?: number;
-  /** Why the host refused it. It stays until it is retried or discarded, so its text is never lost. */
+  /** Why it could not be sent. It stays until it is retried or discarded, so its text is never lost. */
   problem?: Problem;
   /** The host cannot take it until its workspace is back. Later messages of its conversation wait behind it. */
   awaitsWorkspace?: boolean;
@@ -210,7 +210,7 @@ export class Outbox {
         await connection.request("send", message);
       }, signal);
     } catch (error) {
-      if (!signal.aborted) return (error as ProblemError).problem;
+      if (!signal.aborted) return problemOf(error);
     }
     return undefined;
   }

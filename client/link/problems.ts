@@ -1,4 +1,4 @@
-import { type hostProblemsInFrench, sharedProblems } from "./protocol.gen.ts";
+import { type hostProblemsInFrench, type Problem, sharedProblems } from "./protocol.gen.ts";
 import { defineProblems, ProblemError } from "./wording.ts";
 
 export type { Problem } from "./protocol.gen.ts";
@@ -50,12 +50,23 @@ const linkProblems = {
     en: "{name} is larger than the limit of {limit} MiB for an attachment: attach a part of it.",
     fr: "{name} dépasse la limite de {limit} Mio pour une pièce jointe : joignez-en une partie.",
   },
+  unexpected_on_device: {
+    en: "Something went wrong on this device ({detail}): try again.",
+    fr: "Une erreur s’est produite sur cet appareil ({detail}) : réessayez.",
+  },
 } as const;
 
 /** Makes an error of the link, or one that the host could raise too. */
 export const linkProblem = defineProblems(linkProblems);
 
 export type ProblemCode = keyof typeof linkProblems | keyof typeof hostProblemsInFrench;
+
+/** Gives a problem for anything that was thrown, a failure of the browser or of the system too. */
+export function problemOf(error: unknown): Problem {
+  if (error instanceof ProblemError) return error.problem;
+  const detail = error instanceof Error ? error.message : String(error);
+  return linkProblem("unexpected_on_device", { detail }).problem;
+}
 
 export function hasCode(error: unknown, ...codes: ProblemCode[]): error is ProblemError {
   return error instanceof ProblemError && codes.includes(error.problem.code as ProblemCode);
