@@ -24,11 +24,14 @@ export function ToolCard({ item, approval, mayAct }: ToolCardProps) {
   const { words } = useScreen();
   // While a call asks, the card names what the workspace says it is, not what the host logged.
   const name = approval?.approval.tool ?? item.name;
+  const label = Object.hasOwn(words.tools, name)
+    ? words.tools[name as keyof Words["tools"]]
+    : revealHidden(name);
   const subject = callSubject(approval?.approval ?? item.args).slice(0, maxSubjectChars);
   const status = approval ? "approval" : item.questions ? "question" : item.status;
   const summary = (
     <>
-      <span class="tool-name">{words.tools[name as keyof Words["tools"]] ?? name}</span>
+      <span class="tool-name">{label}</span>
       <code class="tool-subject">{revealHidden(subject)}</code>
       <DiffCount diffs={(item.changes ?? []).flatMap(({ diff }) => diff ?? [])} />
       {item.sandbox && name === "run_command" && status !== "refused" && (
