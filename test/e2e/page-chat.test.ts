@@ -71,7 +71,9 @@ test("a conversation is live on a phone and a desktop at once, in both themes an
   await screen.page.locator(".hljs-keyword").first().waitFor();
   expect(await screen.answers.locator("a").allTextContents()).toEqual(["MDN"]);
   expect(await screen.answers.textContent()).toContain("value — see");
-  expect(await screen.page.locator(".answer-facts").textContent()).toMatch(/scripted:latest · \d+ tokens\/s/);
+  expect(await screen.page.locator(".answer-facts").textContent()).toMatch(
+    /scripted:latest · \d{1,3}(,\d{3})* tokens\/s/,
+  );
   expect(await screen.page.getByText("no first item").count()).toBe(0);
   await screen.button("Thinking").click();
   await screen.waitForText("no first item");
