@@ -102,16 +102,21 @@ func withNearLines(old, fresh string) string {
 			continue
 		}
 		for other := range strings.Lines(fresh) {
-			if other = strings.TrimSpace(other); !strings.Contains(old, other) && sharedEnds(code, other) > best {
-				lines[i], best = strings.Replace(line, code, other, 1), sharedEnds(code, other)
+			if other = strings.TrimSpace(other); !strings.Contains(old, other) && likeness(code, other) > best {
+				lines[i], best = strings.Replace(line, code, other, 1), likeness(code, other)
 			}
 		}
 	}
 	return strings.Join(lines, "")
 }
 
-// sharedEnds is the share of the longer text that lies in the start and the end which both have.
-func sharedEnds(a, b string) float64 {
+// likeness is the share of the longer line that lies in the start and the end which both have.
+// Lines with the same words in any order, such as a comparison that is turned round, are wholly alike.
+func likeness(a, b string) float64 {
+	sorted := func(line string) []string { return slices.Sorted(slices.Values(intent.Words(line))) }
+	if words := sorted(a); len(words) > 1 && slices.Equal(words, sorted(b)) {
+		return 1
+	}
 	head, tail := commonEnds([]byte(a), []byte(b))
 	return float64(head+tail) / float64(max(len(a), len(b)))
 }

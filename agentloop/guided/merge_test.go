@@ -125,3 +125,11 @@ func TestDifferenceIsAnExactEdit(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyNearLinesAreTakenFromAFunctionWrittenAnew(t *testing.T) {
+	const old = "def take(n):\n    if n >= stock(a):\n        raise Empty(a)\n"
+	got := withNearLines(old, "def take(n):\n    if stock(a) < n:\n        raise Empty(f\"There is too little of {a}.\")\n")
+	if got != strings.Replace(old, "n >= stock(a)", "stock(a) < n", 1) {
+		t.Error(got)
+	}
+}
