@@ -52,7 +52,12 @@ const bundles = [
     // ws does without its two native helpers.
     external: ["bufferutil", "utf-8-validate"],
   },
-  { ...forNode, entryPoints: lateLibraries.map((library) => ({ in: library, out: fileOf(library) })) },
+  {
+    ...forNode,
+    entryPoints: lateLibraries.map((library) => ({ in: library, out: fileOf(library) })),
+    // tree-sitter sets its own `require` from an `import()`, which therefore cannot become a `require`.
+    supported: { "dynamic-import": true },
+  },
   { ...forNode, entryPoints: { "lib/wasm": "../client/workspace/syntax/wasm.ts" }, plugins: [embedWasm] },
   {
     entryPoints: ["webview/main.ts", "webview/main.css"],
