@@ -1,4 +1,4 @@
-// The limits that users and the model can meet. docs/tools.md lists them.
+// The limits that users and the model can meet. docs/limits.md lists them.
 
 export const kibibyte = 1024;
 export const mebibyte = 1024 * kibibyte;
@@ -45,7 +45,7 @@ export const maxStreamedBytes = 256 * kibibyte;
 export const maxGuardedPaths = 1000;
 export const maxListedBlocks = 5;
 
-/** The files in .claude/. docs/agents.md lists these. */
+/** The files in .claude/. */
 export const maxDefinitions = 500;
 export const maxDefinitionBytes = 256 * kibibyte;
 export const maxAllDefinitionBytes = 4 * mebibyte;

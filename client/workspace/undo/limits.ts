@@ -1,4 +1,4 @@
-// docs/undo.md lists these.
+// docs/limits.md lists these.
 
 import { mebibyte } from "../limits.ts";
 
