@@ -8,9 +8,10 @@ import type { ApprovalAnswer, PendingApproval } from "@myai-relay/client/workspa
 import * as vscode from "vscode";
 import { EditorAdapter } from "./editor.ts";
 import { diskFolders, watchFiles } from "./files.ts";
+import { valuesForFirstFolder } from "./folder-settings.ts";
 import { describeError, notify } from "./notify.ts";
 import { rulesFromSettings } from "./rules.ts";
-import { onSettingChange, settings } from "./settings.ts";
+import { onSettingChange } from "./settings.ts";
 
 /** The tools for the window's folders. There are none without a folder on disk, nor in Restricted Mode. */
 export class LocalWorkspace {
@@ -79,7 +80,7 @@ export class LocalWorkspace {
         stateDir: this.stateDir,
         usedBefore: true,
         rules: rulesFromSettings(),
-        check: () => String(settings(vscode.Uri.file(first)).get("check") ?? "").trim() || undefined,
+        check: () => String(valuesForFirstFolder("check").at(-1) ?? "").trim() || undefined,
         editor: this.editor,
         ripgrep: bundledRipgrep(),
         hostTools: ["search_codebase", "ask_user"],

@@ -1,8 +1,8 @@
-import { isAbsolute, relative } from "node:path";
 import type { Link } from "@myai-relay/client/link/link.ts";
 import type { Device } from "@myai-relay/client/link/protocol.gen.ts";
 import * as vscode from "vscode";
 import { diskFolders } from "./files.ts";
+import { entriesByFolder, isFirstFolder, valuesForFirstFolder } from "./folder-settings.ts";
 import type { LocalWorkspace } from "./local.ts";
 import { notify } from "./notify.ts";
 import { asList, onSettingChange, settings } from "./settings.ts";
@@ -50,7 +50,7 @@ export class Sharing implements vscode.Disposable {
       chosen.some((other) => other.label === label && other.id !== id);
     const pins = new Map(chosen.map((item) => [hasNamesake(item) ? item.id : item.label, item.id]));
     const names = pins.size > 0 ? [...pins.keys()] : undefined;
-    const others = Object.entries(sharedWorkspaces()).filter(([folder]) => !isFirstFolder(folder));
+    const others = entriesByFolder(setting).filter(([folder]) => !isFirstFolder(folder));
     const value = { ...Object.fromEntries(others), [diskFolders()[0] as string]: names };
     await this.state.update(pinsKey, [...pins]);
     await settings().update(setting, value, vscode.ConfigurationTarget.Global);
@@ -106,17 +106,6 @@ export class Sharing implements vscode.Disposable {
   }
 }
 
-function sharedWorkspaces(): Record<string, unknown> {
-  return Object(settings().inspect(setting)?.globalValue);
-}
-
 function wantedNames(): string[] {
-  return Object.entries(sharedWorkspaces()).flatMap(([folder, names]) =>
-    isFirstFolder(folder) ? asList(names) : [],
-  );
-}
-
-function isFirstFolder(path: string): boolean {
-  const [first] = diskFolders();
-  return first !== undefined && isAbsolute(path) && relative(first, path) === "";
+  return valuesForFirstFolder(setting).flatMap(asList);
 }
