@@ -17,3 +17,7 @@ export function todosOf(args: unknown): Todo[] {
 export function todoLine({ text, done }: Todo): string {
   return `${done ? "☑" : "☐"} ${text}`;
 }
+
+export function todoProgress(todos: Todo[]): string {
+  return `${todos.filter(({ done }) => done).length}/${todos.length}`;
+}

@@ -1,7 +1,7 @@
 import type { Source } from "../../../link/protocol.gen.ts";
 import type { ApprovalView, ToolItem } from "../../port.ts";
 import { callSubject, revealHidden } from "../../text.ts";
-import { todoLine, todosOf, todoTool } from "../../todos.ts";
+import { type Todo, todoLine, todoProgress, todosOf, todoTool } from "../../todos.ts";
 import type { Words } from "../../words/words.ts";
 import { Fold, Scroller } from "../common/controls.tsx";
 import { useScreen } from "../context.ts";
@@ -29,6 +29,7 @@ export function ToolCard({ item, approval, mayAct }: ToolCardProps) {
     : revealHidden(name);
   const subject = callSubject(approval?.approval ?? item.args).slice(0, maxSubjectChars);
   const status = approval ? "approval" : item.questions ? "question" : item.status;
+  const todos = name === todoTool && status === "ok" ? todosOf(item.args) : undefined;
   const summary = (
     <>
       <span class="tool-name">{label}</span>
@@ -37,7 +38,7 @@ export function ToolCard({ item, approval, mayAct }: ToolCardProps) {
       {item.sandbox && name === "run_command" && status !== "refused" && (
         <span class="tool-rights">{words.sandbox[item.sandbox.confined ? "confined" : "unconfined"]}</span>
       )}
-      <span class="tool-status">{words.statuses[status]}</span>
+      <span class="tool-status">{todos ? todoProgress(todos) : words.statuses[status]}</span>
     </>
   );
   return (
@@ -47,9 +48,7 @@ export function ToolCard({ item, approval, mayAct }: ToolCardProps) {
         summary={summary}
         open={(status === "running" || name === "ask_user" || name === todoTool) && item.output !== ""}
       >
-        {() =>
-          name === todoTool && status === "ok" ? <Todos args={item.args} /> : <ToolDetails item={item} />
-        }
+        {() => (todos ? <Todos todos={todos} /> : <ToolDetails item={item} />)}
       </Fold>
       <SandboxNote item={item} mayAct={mayAct} />
       {approval && <ApprovalBox key={approval.hash} view={approval} />}
@@ -58,10 +57,10 @@ export function ToolCard({ item, approval, mayAct }: ToolCardProps) {
   );
 }
 
-function Todos({ args }: { args: unknown }) {
+function Todos({ todos }: { todos: Todo[] }) {
   return (
     <ul class="todos">
-      {todosOf(args).map((todo, index) => (
+      {todos.map((todo, index) => (
         <li key={index} data-done={todo.done}>
           {revealHidden(todoLine(todo))}
         </li>
