@@ -2,7 +2,8 @@ export const en = {
   sandbox: {
     confined: "Sandboxed",
     unconfined: "Full rights",
-    standing: "If you choose one of the lasting answers, the command runs in the sandbox.",
+    standing:
+      "Only “Allow once” gives full rights. If you allow the command in another way, it runs in the sandbox.",
     blocked: {
       read: "The sandbox blocked reading:",
       write: "The sandbox blocked a change:",
@@ -26,7 +27,8 @@ export const fr: typeof en = {
   sandbox: {
     confined: "Bac à sable",
     unconfined: "Tous les droits",
-    standing: "Si vous choisissez une réponse durable, la commande s’exécute dans le bac à sable.",
+    standing:
+      "Seul « Autoriser une fois » donne tous vos droits. Autorisée autrement, la commande s’exécute dans le bac à sable.",
     blocked: {
       read: "Le bac à sable a bloqué une lecture :",
       write: "Le bac à sable a bloqué une modification :",

@@ -3,9 +3,9 @@ import { plural } from "./plural.ts";
 
 const kinds = ["created", "changed", "moved", "deleted"] as const;
 
-/** "3 created, 1 deleted": the kinds that occur, each in the words that `name` gives it. */
-function listCounts(counts: ChangeCounts, name: (count: number, kind: ChangeKind) => string): string {
-  return kinds.flatMap((kind) => (counts[kind] > 0 ? [name(counts[kind], kind)] : [])).join(", ");
+/** The kinds that occur, each in the words that `name` gives it, such as "3 created". */
+function nameCounts(counts: ChangeCounts, name: (count: number, kind: ChangeKind) => string): string[] {
+  return kinds.flatMap((kind) => (counts[kind] > 0 ? [name(counts[kind], kind)] : []));
 }
 
 const total = (counts: ChangeCounts) => kinds.reduce((sum, kind) => sum + counts[kind], 0);
@@ -25,12 +25,14 @@ export const en = {
   changedFiles: (counts: ChangeCounts) => {
     const files = plural(total(counts), "file");
     const sole = soleKind(counts);
-    return sole ? `${files} ${sole}` : `${files}: ${listCounts(counts, (count, kind) => `${count} ${kind}`)}`;
+    return sole
+      ? `${files} ${sole}`
+      : `${files}: ${nameCounts(counts, (count, kind) => `${count} ${kind}`).join(", ")}`;
   },
   changeKinds: { created: "Created", changed: "Changed", moved: "Moved", deleted: "Deleted" },
   restoreKinds,
   restoreCounts: (counts: ChangeCounts) =>
-    `This will ${listCounts(counts, (count, kind) => `${restoreKinds[kind].toLowerCase()} ${plural(count, "file")}`)}.`,
+    `This will ${new Intl.ListFormat("en").format(nameCounts(counts, (count, kind) => `${restoreKinds[kind].toLowerCase()} ${plural(count, "file")}`))}.`,
   moreFiles: (count: number) => `and ${count} more`,
   undo: "Undo",
   redo: "Redo",
@@ -131,12 +133,12 @@ export const fr: typeof en = {
     const sole = soleKind(counts);
     return sole
       ? `${files} ${frenchKinds[sole].toLowerCase()}${counts[sole] > 1 ? "s" : ""}`
-      : `${files} : ${listCounts(counts, (count, kind) => agree(count, frenchKinds[kind].toLowerCase()))}`;
+      : `${files} : ${nameCounts(counts, (count, kind) => agree(count, frenchKinds[kind].toLowerCase())).join(", ")}`;
   },
   changeKinds: frenchKinds,
   restoreKinds: frenchRestoreKinds,
   restoreCounts: (counts) =>
-    `Cela va ${listCounts(counts, (count, kind) => `${frenchRestoreKinds[kind].toLowerCase()} ${agree(count, "fichier")}`)}.`,
+    `Cela va ${new Intl.ListFormat("fr").format(nameCounts(counts, (count, kind) => `${frenchRestoreKinds[kind].toLowerCase()} ${agree(count, "fichier")}`))}.`,
   moreFiles: (count) => `et ${count} de plus`,
   undo: "Restaurer",
   redo: "Rétablir",
