@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { hasSandbox } from "@myai-relay/client/workspace/testing/sandbox.ts";
 import { expect, test } from "vitest";
 import { call } from "../../support/model.ts";
 import {
@@ -149,4 +150,30 @@ scenarios("composing", () => {
     await answered();
     expect(await read("planned.txt")).toBe("done\n");
   });
+
+  test.skipIf(!hasSandbox)(
+    "auto mode works through a to-do list and the check, confined and unasked",
+    async () => {
+      await write("../outside.txt", "untouched\n");
+      await setSettings({ "myaiRelay.check": { [project]: "grep -q ready auto.txt", "/another": "false" } });
+      await window.chat.getByLabel("Mode", { exact: true }).selectOption("auto");
+      await window.chat.locator('.mode[data-mode="auto"]').waitFor();
+      await ask(
+        "Get it ready",
+        call("set_todos", { open: ["Write the file", "Mark it as ready"], done: [] }),
+        call("write_file", { path: "auto.txt", content: "written\n" }),
+        call("run_command", { command: "echo ready >> auto.txt; echo changed > ../outside.txt" }),
+        call("set_todos", { open: [], done: ["Write the file", "Mark it as ready"] }),
+      );
+      await window.screenshot("auto");
+      await window.chat.locator('.tool[data-tool="run_command"]').first().getByText("Sandboxed").waitFor();
+      await window.card("set_todos", "ok").getByText("☑ Mark it as ready").waitFor();
+      await window.card("set_todos", "ok").getByText("2/2").waitFor();
+      await window.chat.getByText("Check passed grep -q ready auto.txt").waitFor();
+      expect([await read("auto.txt"), await read("../outside.txt")]).toEqual([
+        "written\nready\n",
+        "untouched\n",
+      ]);
+    },
+  );
 });

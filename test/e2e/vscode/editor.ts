@@ -1,6 +1,19 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call } from "../../support/model.ts";
-import { ask, eventually, model, read, scenarios, script, setSettings, window, write } from "./stage.ts";
+import {
+  ask,
+  eventually,
+  model,
+  project,
+  read,
+  scenarios,
+  script,
+  setSettings,
+  window,
+  write,
+} from "./stage.ts";
 
 const edit = (path: string, old_string: string, new_string: string) =>
   call("edit_file", { path, old_string, new_string });
@@ -51,6 +64,20 @@ scenarios("the editor", () => {
     await ask("Use an arrow", edit("legacy.txt", " to ", " → "), edit("legacy.txt", " to ", " -> "));
     expect(model.results()[0]).toMatch(/legacy\.txt.+windows1252/);
     expect(await read("legacy.txt")).toBe("from a -> b\nmine");
+  });
+
+  test("a file that .editorconfig declares as Windows-1252 keeps its encoding, open or not", async () => {
+    await setSettings(allowEdits);
+    await write("old/.editorconfig", "[*.txt]\ncharset = windows-1252\n");
+    const names = ["old/shut.txt", "old/shown.txt"];
+    const bytes = (name: string) => readFile(join(project, name), "latin1");
+    for (const name of names) await write(name, Buffer.from("caf\xe9: 2 F\r\n", "latin1"));
+    await window.openFile("shown.txt");
+
+    await ask("Use euros", ...names.map((name) => edit(name, "café: 2 F", "café: 2 €")));
+    await window.card("edit_file", "ok").getByRole("button").first().click();
+    await window.screenshot("windows-1252");
+    for (const name of names) expect(await bytes(name)).toBe("caf\xe9: 2 \x80\r\n");
   });
 
   test("an approval opens in the diff editor, is answered there, and Undo takes it back", async () => {
@@ -155,6 +182,18 @@ scenarios("the editor", () => {
     await ask("Count on", edit("unchecked.lua", "1", "2"));
     expect(await read("unchecked.lua")).toBe("x = 2\n");
     expect(await window.page.locator(".tab").count()).toBe(0);
+  });
+
+  test("each parser loads from the VSIX, and reports the syntax error that an edit brings", async () => {
+    await setSettings(allowEdits);
+    const files = { "a.py": "x = [1]\n", "a.toml": "x = [1]\n", "a.yaml": "x: [1]\n", "a.json": "[1]\n" };
+    for (const [name, text] of Object.entries(files)) await write(`syntax/${name}`, text);
+    await ask("Count on", ...Object.keys(files).map((name) => edit(`syntax/${name}`, "[1]", "[1, 2")));
+    await window.card("edit_file", "ok").getByRole("button").first().click();
+    await window.screenshot("syntax");
+    expect(model.results()).toEqual(
+      Object.keys(files).map(() => expect.stringContaining("Syntax error at line 1")),
+    );
   });
 
   test("the model opens a file, sees the selection, and searches with VS Code's ripgrep", async () => {
