@@ -68,6 +68,8 @@ test.each([
   );
   expect(JSON.stringify(model.requests[1])).not.toContain("grows with you");
 
+  expect(await page.button("Debate").getAttribute("aria-pressed")).toBe("false");
+  await page.button("Debate").click();
   await page.composer.fill("What is 2 + 2?");
   await page.button("Send").click();
   await page.waitForText("no sides to argue");
