@@ -1,6 +1,6 @@
 /** myai-agent and the host against real Ollama and real llama-server, with generated models that always say the same. */
 
-import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { LogEvent } from "@myai-relay/client/link/protocol.gen.ts";
@@ -17,6 +17,14 @@ const writer = {
   afterTool: ["The file ", "is written."],
   window: 8192,
 };
+/** It names a file only under a format, writes code only after a prefill, and ends that code only at a stop. */
+const guidedWriter = {
+  afterUser: ["I would rather chat."],
+  afterTool: [],
+  underGrammar: '{"files": [{"action": "edit", "path": "sum.py"}]}',
+  afterPrefill: ["def add(a, b):\n    return a + b", "\n```\n"],
+  window: 8192,
+};
 
 let home: string;
 let ollama: RealOllama;
@@ -26,6 +34,7 @@ beforeAll(async () => {
   ollama = await startRealOllama(home);
   await createLookupModel(ollama.url, { ...writer, name: "native", tools: true });
   await createLookupModel(ollama.url, { ...writer, name: "plain", tools: false, window: 65536 });
+  await createLookupModel(ollama.url, { ...guidedWriter, name: "guided", tools: false });
 });
 
 afterEach(cleanUp);
@@ -100,28 +109,39 @@ test("a missing model is named, by the agent and by doctor", async () => {
   });
 });
 
-test("a call lands through llama-server, with a key", async () => {
-  const flags = [
-    "--ctx-size",
-    "4096",
-    "--parallel",
-    "1",
-    "--threads",
-    "1",
-    "--temp",
-    "0",
-    "--api-key",
-    "sesame",
-  ];
-  const url = await startLlamaServer(ollama.url, "native", [
-    ...flags,
+function serveWithLlamaCpp(model: string, ...flags: string[]): Promise<string> {
+  const small = ["--ctx-size", "4096", "--parallel", "1", "--threads", "1", "--temp", "0"];
+  return startLlamaServer(ollama.url, model, [
+    ...small,
     "--jinja",
     "--chat-template",
     JINJA_TEMPLATE,
+    ...flags,
   ]);
+}
+
+test("a call lands through llama-server, with a key", async () => {
+  const url = await serveWithLlamaCpp("native", "--api-key", "sesame");
   await expectTheFileToBeWritten(
     { args: ["--openai", url], env: { MYAI_OPENAI_KEY: "sesame" } },
     "native",
     4096,
   );
+});
+
+test.for<[string, () => Promise<HostOptions>]>([
+  ["Ollama", async () => ({ model: ollama, args: ["--model", "guided"] })],
+  ["llama-server", async () => ({ args: ["--openai", await serveWithLlamaCpp("guided")] })],
+])("%s obeys the format, the prefill and the stop of guided steps", async ([, hostOptions]) => {
+  const { agent, ask } = await start(await hostOptions());
+  const [sum, other] = [join(agent.workspace, "sum.py"), join(agent.workspace, "other.py")];
+  const broken = "def add(a, b):\n    return a - b\n";
+  await Promise.all([writeFile(sum, broken), writeFile(other, broken)]);
+
+  const { code, stderr, steps } = await ask("--allow", "edit_file", "Change add in other.py or in sum.py");
+
+  expect(code, stderr).toBe(0);
+  expect(steps.filter(({ guided }) => !guided)).toEqual([]);
+  expect(await readFile(sum, "utf8")).toBe(broken.replace("a - b", "a + b"));
+  expect(await readFile(other, "utf8")).toBe(broken);
 });

@@ -13,23 +13,26 @@ const WIDTH = 64;
 const END = "<|end|>";
 const AFTER_USER = "<|after_user|>";
 const AFTER_TOOL = "<|after_tool|>";
+/** Stands for every token that is no piece, such as the last of a prefill. */
+const ANY_BYTE = "";
 
 export interface LookupModel {
   name: string;
   /** The pieces of its reply to a message, and to a tool's result. No piece may occur twice. */
   afterUser: string[];
   afterTool: string[];
+  /** Its second choice of reply to a message, which it gives only if the server's grammar forbids the first. */
+  underGrammar?: string;
+  /** The pieces with which it continues a prefill. It repeats them until the server stops it. */
+  afterPrefill?: string[];
   /** Whether its template knows tools, which makes Ollama parse its calls. */
   tools: boolean;
   window: number;
 }
 
 export async function createLookupModel(url: string, model: LookupModel): Promise<void> {
-  const chains = [
-    [AFTER_USER, ...model.afterUser, END],
-    [AFTER_TOOL, ...model.afterTool, END],
-  ];
-  const pieces = [...new Set(chains.flat())];
+  const chains = chainsOf(model);
+  const pieces = [...new Set(chains.flatMap(({ tokens }) => tokens))].filter((token) => token !== ANY_BYTE);
   const vocabulary = [...byteTokens(), "ĀĀ", ...pieces];
   const files = {
     "config.json": JSON.stringify(config(vocabulary, model.window)),
@@ -53,12 +56,28 @@ export async function createLookupModel(url: string, model: LookupModel): Promis
   }
 }
 
+/** Tokens that follow each other. Where two chains part, the stronger wins. */
+interface Chain {
+  tokens: string[];
+  strength: number;
+}
+
+function chainsOf({ afterUser, afterTool, underGrammar, afterPrefill }: LookupModel): Chain[] {
+  const chains = [
+    { tokens: [AFTER_USER, ...afterUser, END], strength: 10 },
+    { tokens: [AFTER_TOOL, ...afterTool, END], strength: 10 },
+  ];
+  if (underGrammar) chains.push({ tokens: [AFTER_USER, underGrammar, END], strength: 5 });
+  if (afterPrefill) chains.push({ tokens: [ANY_BYTE, ...afterPrefill, ...afterPrefill], strength: 10 });
+  return chains;
+}
+
 /** Ends the prompt with the token that starts the right reply. */
 function template({ tools }: LookupModel): string {
   const calls = `{{ if .ToolCalls }}{{ range .ToolCalls }}<tool_call>{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}</tool_call>{{ end }}{{ end }}`;
   // In the prompted format a result comes as a message of the user's that starts with a tag.
   const isResult = `or (eq .Role "tool") (eq (printf "%.15s" .Content) "<tool_response>")`;
-  const message = `{{ .Content }}${tools ? calls : ""}{{ if ${isResult} }}${AFTER_TOOL}{{ else }}${AFTER_USER}{{ end }}`;
+  const message = `{{ .Content }}${tools ? calls : ""}{{ if ${isResult} }}${AFTER_TOOL}{{ else if ne .Role "assistant" }}${AFTER_USER}{{ end }}`;
   return `${tools ? "{{ range .Tools }}{{ .Function.Name }} {{ end }}" : ""}{{ range .Messages }}${message}{{ end }}`;
 }
 
@@ -114,15 +133,15 @@ function tensor(shape: number[], fill = 0): Tensor {
   return { shape, values: new Float32Array(shape.reduce((a, b) => a * b)).fill(fill) };
 }
 
-function weights(vocabulary: string[], pieces: string[], chains: string[][]): Record<string, Tensor> {
+function weights(vocabulary: string[], pieces: string[], chains: Chain[]): Record<string, Tensor> {
   const embeddings = tensor([vocabulary.length, WIDTH]);
   const output = tensor([vocabulary.length, WIDTH]);
   // Each piece has a dimension of its own. All other tokens share the first.
   const dimension = (token: string) => pieces.indexOf(token) + 1;
   for (const [id, token] of vocabulary.entries()) embeddings.values[id * WIDTH + dimension(token)] = 1;
-  for (const chain of chains) {
-    for (const [i, next] of chain.slice(1).entries()) {
-      output.values[vocabulary.indexOf(next) * WIDTH + dimension(chain[i] ?? "")] = 10;
+  for (const { tokens, strength } of chains) {
+    for (const [i, next] of tokens.slice(1).entries()) {
+      output.values[vocabulary.indexOf(next) * WIDTH + dimension(tokens[i] ?? ANY_BYTE)] = strength;
     }
   }
   const attention = ["q", "k", "v", "o"].map((name) => `self_attn.${name}_proj`);
