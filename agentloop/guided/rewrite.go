@@ -134,7 +134,6 @@ func (r *run) askCode(ctx context.Context, question Question, f *file, opening s
 	return code, nil
 }
 
-
 // withoutStrays drops what the model copied into a file from another that it was shown.
 func (r *run) withoutStrays(target *file, written string) string {
 	if intent.Removes(r.Request) {
