@@ -40,7 +40,7 @@ func (c *cloudflared) serve(parent context.Context, news reporter) error {
 	kill, err := startTethered(cmd)
 	_ = input.Close()
 	if err != nil {
-		return fail("Cannot run %s (%s)", program, rootCause(err))
+		return fail("Cannot run %s (%s)", "Impossible de lancer %s (%s)", program, rootCause(err))
 	}
 
 	ctx, cancel := context.WithCancel(parent)
@@ -61,7 +61,8 @@ func (c *cloudflared) command(program string) (*exec.Cmd, error) {
 	// The user's own cloudflared configuration could lead the tunnel to another server.
 	config := filepath.Join(c.dir, "cloudflared.yml")
 	if _, err := readOrCreate(config, func() ([]byte, error) { return []byte("{}\n"), nil }); err != nil {
-		return nil, fail("Cannot write cloudflared's configuration (%v)", err)
+		return nil, fail("Cannot write cloudflared's configuration (%v)",
+			"Impossible d’écrire la configuration de cloudflared (%v)", err)
 	}
 	// Without --protocol, some releases insist on UDP for a quick tunnel.
 	args := []string{"tunnel", "--config", config, "--no-autoupdate", "--protocol", "auto", "--metrics", "127.0.0.1:0"}
@@ -70,6 +71,7 @@ func (c *cloudflared) command(program string) (*exec.Cmd, error) {
 		token, err := os.ReadFile(c.tokenFile)
 		if err != nil {
 			return nil, stop("Cannot read the token %s (%s); correct token_file under [tunnel.cloudflared] in config.toml",
+				"Impossible de lire le jeton %s (%s) ; corrigez token_file sous [tunnel.cloudflared] dans config.toml",
 				c.tokenFile, rootCause(err))
 		}
 		args = append(args, "run")
@@ -85,7 +87,8 @@ func (c *cloudflared) locate(ctx context.Context, news reporter) (string, error)
 	if c.path != "" {
 		program, err := exec.LookPath(c.path)
 		if err != nil {
-			return "", stop("Cannot run %s (%s); correct path under [tunnel.cloudflared] in config.toml", c.path, rootCause(err))
+			return "", stop("Cannot run %s (%s); correct path under [tunnel.cloudflared] in config.toml",
+				"Impossible de lancer %s (%s) ; corrigez path sous [tunnel.cloudflared] dans config.toml", c.path, rootCause(err))
 		}
 		return program, nil
 	}
@@ -135,13 +138,17 @@ func (l *cloudflaredLog) read(line string) {
 func (l *cloudflaredLog) failure(exit *os.ProcessState) error {
 	switch {
 	case l.rateLimited:
-		return &failure{text: "Cloudflare is refusing new tunnels from this address for a while", wait: rateLimitWait}
+		return &failure{
+			text: say("Cloudflare is refusing new tunnels from this address for a while",
+				"Cloudflare refuse pour un temps les nouveaux tunnels depuis cette adresse"),
+			wait: rateLimitWait,
+		}
 	case strings.Contains(l.lastError, "dial tcp"):
 		// The rest of the line changes with each attempt, and says only this.
-		return fail("Cannot reach Cloudflare")
+		return fail("Cannot reach Cloudflare", "Cloudflare est injoignable")
 	case l.lastError != "":
-		return fail("cloudflared ended, saying %q", quote(l.lastError))
+		return fail("cloudflared ended, saying %q", "cloudflared s’est arrêté en disant %q", quote(l.lastError))
 	default:
-		return fail("cloudflared ended (%v)", exit)
+		return fail("cloudflared ended (%v)", "cloudflared s’est arrêté (%v)", exit)
 	}
 }

@@ -71,7 +71,8 @@ func ownCopy(ctx context.Context, dir, releaseURL string, p platform, report fun
 	if _, worded := errors.AsType[*failure](err); worded {
 		return "", err
 	}
-	return "", fail("cloudflared is not installed and cannot be downloaded (%s)", rootCause(err))
+	return "", fail("cloudflared is not installed and cannot be downloaded (%s)",
+		"cloudflared n’est pas installé et ne peut pas être téléchargé (%s)", rootCause(err))
 }
 
 // A build is one asset of a release.
@@ -112,7 +113,8 @@ func findBuild(ctx context.Context, releaseURL string, p platform) (build, error
 		}
 		return b, nil
 	}
-	return build{}, stop("Cloudflare publishes no cloudflared for %s/%s; put one on PATH", p.os, p.arch)
+	return build{}, stop("Cloudflare publishes no cloudflared for %s/%s; put one on PATH",
+		"Cloudflare ne publie pas de cloudflared pour %s/%s ; placez-en un dans le PATH", p.os, p.arch)
 }
 
 // install downloads the program. It is neither executable nor at its path until it is verified.
@@ -140,7 +142,8 @@ func (b build) install(ctx context.Context, program string, report func(Progress
 		}
 		if !b.matches(assetHash.Sum(nil), programHash.Sum(nil)) {
 			return &failure{
-				text: "The downloaded cloudflared does not match its published checksum and was deleted, so install it yourself",
+				text: say("The downloaded cloudflared does not match its published checksum and was deleted, so install it yourself",
+					"Le cloudflared téléchargé ne correspond pas à sa somme de contrôle publiée et a été supprimé : installez-le vous-même"),
 				wait: badDownloadWait,
 			}
 		}

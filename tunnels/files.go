@@ -6,9 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/natefinch/atomic"
 )
 
 // writeWhole has write fill a file, which takes its name and mode only if all went well.
+// atomic.WriteFile cannot set a mode first, so a crash could leave a program that does not run.
 func writeWhole(path string, mode fs.FileMode, write func(*os.File) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -25,7 +28,7 @@ func writeWhole(path string, mode fs.FileMode, write func(*os.File) error) error
 	if err := os.Chmod(partial, mode); err != nil {
 		return err
 	}
-	return os.Rename(partial, path)
+	return atomic.ReplaceFile(partial, path)
 }
 
 func withoutBOM(text []byte) []byte {

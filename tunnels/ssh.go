@@ -69,9 +69,9 @@ func (s *sshTunnel) serve(parent context.Context, news reporter) error {
 
 func (s *sshTunnel) closed(lastWords string) error {
 	if lastWords != "" {
-		return fail("%s ended the tunnel, saying %q", s.Server, lastWords)
+		return fail("%s ended the tunnel, saying %q", "%s a fermé le tunnel en disant %q", s.Server, lastWords)
 	}
-	return fail("The connection to %s was closed", s.Server)
+	return fail("The connection to %s was closed", "La connexion à %s a été fermée", s.Server)
 }
 
 func (s *sshTunnel) requestForward(client *ssh.Client) error {
@@ -81,6 +81,7 @@ func (s *sshTunnel) requestForward(client *ssh.Client) error {
 	}
 	if !granted {
 		return fail("%s refused to listen on %s, which may be taken or not allowed for this key",
+			"%s a refusé d’écouter sur %s, qui est peut-être pris ou interdit à cette clé",
 			s.Server, net.JoinHostPort(s.bind.Host, strconv.Itoa(int(s.bind.Port))))
 	}
 	return nil
@@ -91,7 +92,8 @@ func (s *sshTunnel) requestForward(client *ssh.Client) error {
 func (s *sshTunnel) readSession(client *ssh.Client, news reporter) error {
 	session, requests, err := client.OpenChannel("session", nil)
 	if err != nil {
-		return fail("%s opened no session in which to give its address (%s)", s.Server, quote(err.Error()))
+		return fail("%s opened no session in which to give its address (%s)",
+			"%s n’a ouvert aucune session pour donner son adresse (%s)", s.Server, quote(err.Error()))
 	}
 	go ssh.DiscardRequests(requests)
 	// localhost.run never replies to these requests, so none is asked for.

@@ -118,7 +118,9 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	t.Run("no server", func(t *testing.T) {
 		address := unusedAddress()
 		h := start(t, throughServeo(ServiceConfig{Login: Login{Server: address}}))
-		wantText(t, h.await(Serveo, Down).Detail, "Cannot reach "+address, "refused", "keeps trying")
+		status := h.await(Serveo, Down)
+		wantText(t, status.Detail, "Cannot reach "+address, "refused", "keeps trying")
+		wantText(t, status.DetailInFrench, address+" est injoignable", "refused", "continue d’essayer")
 	})
 }
 

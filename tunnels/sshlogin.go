@@ -68,6 +68,8 @@ func (s *sshTunnel) connect(ctx context.Context) (*ssh.Client, error) {
 		if changed == nil {
 			changed = stop("The SSH key of %s changed from %s to %s, so someone may be posing as it; "+
 				"if its owner confirms the new key, set it as host_key under %s in config.toml",
+				"La clé SSH de %s est passée de %s à %s : quelqu’un se fait peut-être passer pour ce serveur ; "+
+					"si son propriétaire confirme la nouvelle clé, inscrivez-la comme host_key sous %s dans config.toml",
 				s.Server, wrong.pinned, ssh.FingerprintSHA256(wrong), s.table)
 		}
 		s.algorithms = withoutKeyType(s.algorithms, wrong.Type())
@@ -121,11 +123,12 @@ func (s *sshTunnel) explain(err error) error {
 			key = s.ownKeyFile() + ".pub"
 		}
 		return &failure{
-			text: s.Server + " refused the login of " + s.User + ", so authorise the key " + key + " there",
+			text: say("%s refused the login of %s, so authorise the key %s there",
+				"%s a refusé la connexion de %s : autorisez-y la clé %s", s.Server, s.User, key),
 			wait: refusedLoginWait,
 		}
 	}
-	return fail("Cannot reach %s (%s)", s.Server, rootCause(err))
+	return fail("Cannot reach %s (%s)", "%s est injoignable (%s)", s.Server, rootCause(err))
 }
 
 // checkHostKey compares the key with the configured one, or else with the first that the server showed.
@@ -135,7 +138,7 @@ func (s *sshTunnel) checkHostKey(_ string, _ net.Addr, key ssh.PublicKey) error 
 		path := filepath.Join(s.dir, "host_keys", url.QueryEscape(s.Server))
 		saved, err := readOrCreate(path, func() ([]byte, error) { return []byte(shown + "\n"), nil })
 		if err != nil {
-			return fail("Cannot pin the key of %s (%v)", s.Server, err)
+			return fail("Cannot pin the key of %s (%v)", "Impossible de mémoriser la clé de %s (%v)", s.Server, err)
 		}
 		pinned = quote(string(saved))
 	}
@@ -153,11 +156,13 @@ func (s *sshTunnel) signer() (ssh.Signer, error) {
 	}
 	text, err := os.ReadFile(s.KeyFile)
 	if err != nil {
-		return nil, stop("Cannot read the key %s (%s); correct key_file under %s in config.toml", s.KeyFile, rootCause(err), s.table)
+		return nil, stop("Cannot read the key %s (%s); correct key_file under %s in config.toml",
+			"Impossible de lire la clé %s (%s) ; corrigez key_file sous %s dans config.toml", s.KeyFile, rootCause(err), s.table)
 	}
 	signer, err := ssh.ParsePrivateKey(withoutBOM(text))
 	if err != nil {
 		return nil, stop("Cannot use the key %s (%v); set key_file under %s in config.toml to a private key without a passphrase",
+			"Impossible d’utiliser la clé %s (%v) ; dans config.toml, donnez à key_file sous %s une clé privée sans phrase secrète",
 			s.KeyFile, err, s.table)
 	}
 	return signer, nil
@@ -168,15 +173,16 @@ func (s *sshTunnel) ownSigner() (ssh.Signer, error) {
 	path := s.ownKeyFile()
 	text, err := readOrCreate(path, newPrivateKey)
 	if err != nil {
-		return nil, fail("Cannot keep an SSH key (%v)", err)
+		return nil, fail("Cannot keep an SSH key (%v)", "Impossible de conserver une clé SSH (%v)", err)
 	}
 	signer, err := ssh.ParsePrivateKey(text)
 	if err != nil {
-		return nil, stop("The key %s is damaged; delete it and its .pub file", path)
+		return nil, stop("The key %s is damaged; delete it and its .pub file",
+			"La clé %s est endommagée ; supprimez-la avec son fichier .pub", path)
 	}
 	_, err = readOrCreate(path+".pub", func() ([]byte, error) { return ssh.MarshalAuthorizedKey(signer.PublicKey()), nil })
 	if err != nil {
-		return nil, fail("Cannot keep an SSH key (%v)", err)
+		return nil, fail("Cannot keep an SSH key (%v)", "Impossible de conserver une clé SSH (%v)", err)
 	}
 	return signer, nil
 }

@@ -24,23 +24,39 @@ type reporter struct {
 	downloading func(Progress)
 }
 
+// A wording is one text in both of the product's languages.
+type wording struct{ english, french string }
+
+// say fills two formats that take the same arguments.
+func say(english, french string, args ...any) wording {
+	return wording{fmt.Sprintf(english, args...), fmt.Sprintf(french, args...)}
+}
+
+func (w wording) then(english, french string) wording {
+	return wording{w.english + english, w.french + french}
+}
+
+func (w wording) status(state State) Status {
+	return Status{State: state, Detail: w.english, DetailInFrench: w.french}
+}
+
 // A failure is an error that is worded for the user, as a clause without a full stop.
 type failure struct {
-	text string
+	text wording
 	// final stops the tunnel. The text then ends with what the user can do.
 	final bool
 	// wait is the least time before the next attempt.
 	wait time.Duration
 }
 
-func (f *failure) Error() string { return f.text }
+func (f *failure) Error() string { return f.text.english }
 
-func fail(format string, args ...any) error {
-	return &failure{text: fmt.Sprintf(format, args...)}
+func fail(english, french string, args ...any) error {
+	return &failure{text: say(english, french, args...)}
 }
 
-func stop(format string, args ...any) error {
-	return &failure{text: fmt.Sprintf(format, args...), final: true}
+func stop(english, french string, args ...any) error {
+	return &failure{text: say(english, french, args...), final: true}
 }
 
 // pace holds the times that suit one provider.
@@ -104,13 +120,13 @@ func (t *tunnel) run(ctx context.Context) {
 		}
 		var cause *failure
 		if !errors.As(err, &cause) {
-			cause = &failure{text: "The tunnel failed (" + quote(err.Error()) + ")"}
+			cause = &failure{text: say("The tunnel failed (%s)", "Le tunnel a échoué (%s)", quote(err.Error()))}
 		}
 		if cause.final {
-			t.publish(Status{State: Stopped, Detail: cause.text + ", then restart the host."})
+			t.publish(cause.text.then(", then restart the host.", ", puis redémarrez l’hôte.").status(Stopped))
 			return
 		}
-		t.publish(Status{State: Down, Detail: cause.text + "; the host keeps trying."})
+		t.publish(cause.text.then("; the host keeps trying.", " ; l’hôte continue d’essayer.").status(Down))
 		if a.successes >= healthyProbes {
 			backoff = t.pace.minBackoff
 		}
@@ -182,7 +198,7 @@ func sender[T any](ctx context.Context, channel chan<- T) func(T) {
 func (a *attempt) showDownload(progress Progress) {
 	status := Status{State: Starting, Download: progress}
 	if a.downloading = progress != (Progress{}); a.downloading {
-		status.Detail = "Downloading cloudflared."
+		status.Detail, status.DetailInFrench = "Downloading cloudflared.", "Téléchargement de cloudflared."
 	}
 	a.publish(status)
 }
@@ -191,7 +207,7 @@ func (a *attempt) showDownload(progress Progress) {
 func (a *attempt) adopt(url string) time.Duration {
 	a.url, a.failures = url, 0
 	if strings.HasSuffix(url, ".trycloudflare.com") {
-		a.publish(Status{State: Starting, Detail: "Waiting for the new name to reach DNS."})
+		a.publish(say("Waiting for the new name to reach DNS.", "En attente du nouveau nom dans le DNS.").status(Starting))
 		return a.pace.dnsDelay
 	}
 	return 0
@@ -200,10 +216,11 @@ func (a *attempt) adopt(url string) time.Duration {
 // check probes the address. It returns the time until the next probe, or why to restart.
 func (a *attempt) check(ctx context.Context) (time.Duration, error) {
 	if a.downloading {
-		return 0, fail("The download of cloudflared stalled")
+		return 0, fail("The download of cloudflared stalled",
+			"Le téléchargement de cloudflared n’avance plus")
 	}
 	if a.url == "" {
-		return 0, fail("%s gave no address within %s", a.name, a.pace.announceWithin)
+		return 0, fail("%s gave no address within %s", "%s n’a donné aucune adresse en %s", a.name, a.pace.announceWithin)
 	}
 	began := time.Now()
 	err := a.probeWithin(ctx, a.url)
@@ -220,13 +237,14 @@ func (a *attempt) check(ctx context.Context) (time.Duration, error) {
 	if a.failures++; a.failures == 1 {
 		a.failingSince = began
 	}
-	cause := fail("The tunnel's address does not reach this host (%s)", quote(err.Error()))
+	cause := say("The tunnel's address does not reach this host (%s)",
+		"L’adresse du tunnel ne mène pas à cet hôte (%s)", quote(err.Error()))
 	if a.failures > failuresUntilDown && time.Since(a.failingSince) >= a.pace.patience {
-		return 0, cause
+		return 0, &failure{text: cause}
 	}
 	if a.failures >= failuresUntilDown && a.up {
 		a.up = false
-		a.publish(Status{State: Down, Detail: cause.Error() + "; the host restarts it if this lasts."})
+		a.publish(cause.then("; the host restarts it if this lasts.", " ; l’hôte le relance si cela dure.").status(Down))
 	}
 	return a.pace.reprobeAfter, nil
 }

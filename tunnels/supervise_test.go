@@ -59,7 +59,7 @@ func failing(err error) func(context.Context, reporter) error {
 }
 
 func TestBackoffDoublesWithJitterUpToItsLimit(t *testing.T) {
-	s := (&script{run: failing(fail("No"))}).play(t, sshPace, time.Hour)
+	s := (&script{run: failing(fail("No", "Non"))}).play(t, sshPace, time.Hour)
 	least, jittered := time.Second, false
 	for i := 1; i < len(s.attempts); i++ {
 		pause := s.attempts[i] - s.attempts[i-1]
@@ -83,7 +83,7 @@ func TestRateLimitIsRespected(t *testing.T) {
 }
 
 func TestFinalFailureIsNotRetried(t *testing.T) {
-	s := (&script{run: failing(stop("No"))}).play(t, sshPace, time.Hour)
+	s := (&script{run: failing(stop("No", "Non"))}).play(t, sshPace, time.Hour)
 	if len(s.attempts) != 1 || !slices.Equal(s.states, []State{Stopped}) {
 		t.Errorf("%d attempts gave %v", len(s.attempts), s.states)
 	}

@@ -63,6 +63,8 @@ type Status struct {
 	URL string
 	// Detail is one sentence: what a tunnel waits for, or why it failed and what comes next.
 	Detail string
+	// DetailInFrench says the same. What it quotes of a program or a server is not translated.
+	DetailInFrench string
 	// Latency is how long the last probe took.
 	Latency time.Duration
 	// ServesPage says that the tunnel leads to [Options.PageTarget].

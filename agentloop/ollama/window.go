@@ -1,12 +1,14 @@
 package ollama
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
 	"os"
 
+	"github.com/natefinch/atomic"
 	"github.com/ollama/ollama/api"
 
 	"myai-relay/agentloop/internal/endpoint"
@@ -145,7 +147,7 @@ func saveWindow(path, name string, window int) {
 	windows := readWindows(path)
 	windows[name] = window
 	data, _ := json.Marshal(savedWindows{windows}) // Numbers always encode.
-	if err := os.WriteFile(path, data, 0o600); err != nil {
+	if err := atomic.WriteFile(path, bytes.NewReader(data)); err != nil {
 		slog.Warn("Could not remember the model's window", "error", err)
 	}
 }

@@ -1239,6 +1239,7 @@ export type TunnelStatus = {
   state: string;
   url?: string;
   detail?: string;
+  detailInFrench?: string;
   latencyMillis?: number;
 };
 

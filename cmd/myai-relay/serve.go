@@ -241,10 +241,11 @@ func (h *host) addStatus(status *protocol.HostStatus) {
 
 func tunnelStatus(tunnel tunnels.Status) protocol.TunnelStatus {
 	return protocol.TunnelStatus{
-		Name:          tunnel.Name,
-		State:         string(tunnel.State),
-		URL:           tunnel.URL,
-		Detail:        tunnel.Detail,
-		LatencyMillis: tunnel.Latency.Milliseconds(),
+		Name:           tunnel.Name,
+		State:          string(tunnel.State),
+		URL:            tunnel.URL,
+		Detail:         tunnel.Detail,
+		DetailInFrench: tunnel.DetailInFrench,
+		LatencyMillis:  tunnel.Latency.Milliseconds(),
 	}
 }

@@ -188,10 +188,11 @@ type HostStatus struct {
 type TunnelStatus struct {
 	Name string `json:"name"`
 	// State is starting, up, down or stopped.
-	State         string `json:"state"`
-	URL           string `json:"url,omitempty"`
-	Detail        string `json:"detail,omitempty"`
-	LatencyMillis int64  `json:"latencyMillis,omitempty"`
+	State          string `json:"state"`
+	URL            string `json:"url,omitempty"`
+	Detail         string `json:"detail,omitempty"`
+	DetailInFrench string `json:"detailInFrench,omitempty"`
+	LatencyMillis  int64  `json:"latencyMillis,omitempty"`
 }
 
 type ModelList struct {

@@ -64,11 +64,13 @@ function Addresses({ status }: { status: HostStatus }) {
   return (
     <Panel title={words.tunnels}>
       <ul class="rows">
-        {status.tunnels.map(({ name, state, url, detail, latencyMillis }) => (
+        {status.tunnels.map(({ name, state, url, detail, detailInFrench, latencyMillis }) => (
           <li key={name} data-tunnel={state}>
             <div class="row-text">
               <strong>{name}</strong>
-              <span class="muted">{[url, detail].filter(Boolean).join(" · ")}</span>
+              <span class="muted">
+                {[url, (language === "fr" && detailInFrench) || detail].filter(Boolean).join(" · ")}
+              </span>
             </div>
             <span class="dot" />
             {words.tunnelStates[state] ?? state}
