@@ -1,6 +1,7 @@
 import { parseCommand } from "../workspace/claude/expand.ts";
 import { parseRewind, parseScope } from "./changes.ts";
 import type { Action, ChatState, CommandInfo } from "./port.ts";
+import { WordedError } from "./worded-error.ts";
 import type { Words } from "./words/words.ts";
 
 type Name = keyof Words["commands"];
@@ -67,8 +68,9 @@ export function isBuiltIn(name: string): name is Name {
 export function expandCommand(text: string, state: ChatState, words: Words): Action[] | undefined {
   const { name = "", args = "" } = parseCommand(text) ?? {};
   if (!isBuiltIn(name)) return undefined;
-  if (!state.commands.some((command) => command.name === name)) throw new Error(words.unknownCommand(name));
+  if (!state.commands.some((command) => command.name === name))
+    throw new WordedError(words.unknownCommand(name));
   const { hint, takesText, actions } = commands[name];
-  if (args && !hint && !takesText) throw new Error(words.takesNoText(name));
+  if (args && !hint && !takesText) throw new WordedError(words.takesNoText(name));
   return actions(args, state);
 }

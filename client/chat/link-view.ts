@@ -1,6 +1,7 @@
 import type { LinkState } from "../link/link.ts";
-import { describeProblem, type Language, ProblemError, problemOf } from "../link/problems.ts";
+import { describeProblem, type Language, problemOf } from "../link/problems.ts";
 import type { LinkView } from "./port.ts";
+import { WordedError } from "./worded-error.ts";
 
 export function describeLink(state: LinkState, language: Language): LinkView {
   if (state.kind === "connected") {
@@ -16,12 +17,5 @@ export function describeLink(state: LinkState, language: Language): LinkView {
 export function describeError(error: unknown, language: Language): string {
   if (error instanceof AggregateError)
     return error.errors.map((each) => describeError(each, language)).join(" ");
-  return isWorded(error) ? error.message : describeProblem(problemOf(error), language);
-}
-
-/** The screens throw their own sentences as plain errors. The system's errors have a code, and the browser's a name. */
-function isWorded(error: unknown): error is Error {
-  return (
-    error instanceof Error && !(error instanceof ProblemError) && error.name === "Error" && !("code" in error)
-  );
+  return error instanceof WordedError ? error.message : describeProblem(problemOf(error), language);
 }

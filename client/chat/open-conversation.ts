@@ -4,6 +4,7 @@ import type { Live, LogEvent, TurnParams } from "../link/protocol.gen.ts";
 import type { Item } from "./port.ts";
 import type { Store } from "./store.ts";
 import { Transcript } from "./transcript.ts";
+import { WordedError } from "./worded-error.ts";
 import type { Words } from "./words/words.ts";
 
 export interface ConversationListener {
@@ -69,7 +70,7 @@ export class OpenConversation {
     if (!this.hasEarlier) return;
     while (this.hasEarlier) await this.feed.readEarlier(turnsPerRead);
     this.rebuild();
-    if (this.closed) throw new Error(this.words.notLoaded);
+    if (this.closed) throw new WordedError(this.words.notLoaded);
   }
 
   close(): void {
@@ -84,13 +85,13 @@ export class OpenConversation {
 
   /** Returns the ID, and throws if the conversation has no message yet. */
   requireBegun(): string {
-    if (!this.begun) throw new Error(this.words.notBegun);
+    if (!this.begun) throw new WordedError(this.words.notBegun);
     return this.id;
   }
 
   /** Returns the ID, and throws unless the conversation's messages are on screen. */
   requireLoaded(): string {
-    if (this.loading) throw new Error(this.words.notLoaded);
+    if (this.loading) throw new WordedError(this.words.notLoaded);
     return this.requireBegun();
   }
 

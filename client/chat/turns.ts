@@ -1,4 +1,5 @@
 import type { LogEvent } from "../link/protocol.gen.ts";
+import { callShape } from "./call-shape.ts";
 
 /** A turn, as Undo and the review name it. */
 export interface TurnRecord {
@@ -24,8 +25,6 @@ interface Position {
   unseen: { seq: number; text: string }[];
 }
 
-/** The calls that can change files without listing any. */
-const commandTools = ["run_command", "send_input"];
 const changesHistory =
   /\bgit\b[^;&|\n]{0,200}\b(checkout|commit|merge|pull|push|rebase|reset|stash|switch)\b/;
 
@@ -73,8 +72,10 @@ export class Turns {
   private noteWork(event: LogEvent, seq: number): void {
     const turn = this.current;
     if (event.type === "assistant") {
-      for (const { id, name, args } of event.calls ?? [])
-        if (commandTools.includes(name)) this.commandCalls.set(id, changesHistory.test(Object(args).command));
+      for (const { id, args } of event.calls ?? []) {
+        const { usesShell, command = "" } = callShape(args);
+        if (usesShell) this.commandCalls.set(id, changesHistory.test(command));
+      }
     } else if (event.type === "tool_result" && turn) {
       const usesGit = this.commandCalls.get(event.call);
       const ranCommand = this.commandCalls.delete(event.call) && event.status !== "refused";

@@ -2,6 +2,7 @@ import type { Changes, ChangesParams } from "../link/protocol.gen.ts";
 import { type ChangeList, type ChangeScope, changedFile } from "./changes.ts";
 import type { ChatContext } from "./context.ts";
 import type { TurnRecord } from "./turns.ts";
+import { WordedError } from "./worded-error.ts";
 
 const maxNameChars = 60;
 
@@ -24,7 +25,7 @@ export class WorkspaceChanges {
   named({ turn, number }: ChangeScope): TurnRecord | undefined {
     if (turn === undefined && number === undefined) return undefined;
     const found = this.turns.find((known) => known.seq === turn || known.number === number);
-    if (!found) throw new Error(this.chat.words.noSuchTurn(this.turns.length));
+    if (!found) throw new WordedError(this.chat.words.noSuchTurn(this.turns.length));
     return found;
   }
 
@@ -38,7 +39,7 @@ export class WorkspaceChanges {
     const { open, local, link, store, platform, words } = this.chat;
     const request = { ...question, conversation: open.requireLoaded() };
     const { workspace } = store.state;
-    if (!workspace) throw new Error(words.noWorkspaceFiles);
+    if (!workspace) throw new WordedError(words.noWorkspaceFiles);
     if (local && workspace.local) return local.server.changes(request, { whole: platform.printsChanges });
     return link.request("changes", request);
   }

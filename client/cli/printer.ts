@@ -1,3 +1,4 @@
+import { callShape } from "../chat/call-shape.ts";
 import { countChanges } from "../chat/changes.ts";
 import type { Chat } from "../chat/chat.ts";
 import { sides } from "../chat/debates.ts";
@@ -11,8 +12,6 @@ import { spellCommand } from "./spell-command.ts";
 const maxSubjectChars = 120;
 const maxNamedFiles = 20;
 const agentIndent = "  ";
-/** These are shown when they begin, and not only when they end. */
-const slowTools = ["run_command", "task"];
 const controls = /[^\P{Cc}\n\t\r]/gu;
 /** Harmless in a file, but on a screen they hide or move text. */
 const screenControls = /[\r\u202a-\u202e\u2066-\u2069]/g;
@@ -127,7 +126,9 @@ export class Printer {
   }
 
   private showCall({ key, name, args, status, output, task, sandbox }: ToolItem): void {
-    if (status === "queued" || (status === "running" && !slowTools.includes(name))) return;
+    const { slow, command } = callShape(args);
+    // A slow call is shown when it begins, and not only when it ends.
+    if (status === "queued" || (status === "running" && !slow)) return;
     if (!this.firstTime(`${key} ${status}`)) return;
     if (name === todoTool && status === "ok") {
       for (const todo of todosOf(args)) this.note(oneLine(todoLine(todo)));
@@ -135,7 +136,7 @@ export class Printer {
     }
     const subject = oneLine(callSubject(args));
     const shown = subject.length > maxSubjectChars ? `${subject.slice(0, maxSubjectChars)}…` : subject;
-    const ran = sandbox && name === "run_command" && status !== "refused";
+    const ran = sandbox && command !== undefined && status !== "refused";
     const rights = ran ? `, ${en.sandbox[sandbox.confined ? "confined" : "unconfined"].toLowerCase()}` : "";
     const cause = status === "ok" || status === "running" ? "" : `: ${output.trim().split("\n", 1)[0]}`;
     this.note(

@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { workspaceId } from "./identity.ts";
+import { storeSeed } from "./seed.ts";
 import { temporaryFolder } from "./testing/fixture.ts";
 import { released, releasedId, releasedState } from "./testing/released-state.ts";
 import { Workspace } from "./workspace.ts";
@@ -28,10 +29,10 @@ test("a client of version 0.1 keeps the ID of a folder that it next opens under 
   nameMachine(released.hostname);
   const [withFiles, pairedElsewhere] = [releasedState().stateDir, temporaryFolder()];
   workspaceId("/other", withFiles);
-  workspaceId("/other", pairedElsewhere, true);
+  storeSeed(pairedElsewhere, true);
   nameMachine("renamed");
   expect(workspaceId(released.folder, withFiles)).toBe(released.id);
-  expect(workspaceId(released.folder, pairedElsewhere, true)).toBe(released.id);
+  expect(workspaceId(released.folder, pairedElsewhere)).toBe(released.id);
 });
 
 test("a seed that could not be written changes no ID", () => {

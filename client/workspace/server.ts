@@ -292,9 +292,10 @@ export class WorkspaceServer {
       if (!this.wasNamed(device, request.conversation)) throw undoProblem("undo_not_handed_over");
       this.link.notify("changes.result", { id, changes: await this.changes(request, { remote: true }) });
     } catch (error) {
-      const refusal =
-        error instanceof ProblemError ? error.problem : { code: "", message: (error as Error).message };
-      this.link.notify("changes.result", { id, refusal });
+      const detail = (error as Error).message;
+      const { problem } =
+        error instanceof ProblemError ? error : undoProblem("undo_failed_on_client", { detail });
+      this.link.notify("changes.result", { id, refusal: problem });
     }
   }
 

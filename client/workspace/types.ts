@@ -8,8 +8,6 @@ export interface WorkspaceOptions {
   folders: string[];
   /** The client's own state folder. It holds checkpoints and saved rules, and no file tool can reach it. */
   stateDir: string;
-  /** The client may have been paired although its state folder is empty, as it keeps its pairing elsewhere. */
-  usedBefore?: boolean;
   rules?: Rules;
   /** The command that must pass before a turn that changed files is done. It runs under the usual approval. */
   check?: () => string | undefined;

@@ -92,7 +92,7 @@ export class Workspace {
     distrustFolders(this.folders);
     this.hostTools = [...(options.hostTools ?? [])];
     const { stateDir } = this.boundary;
-    this.id = workspaceId(this.folders[0], stateDir, options.usedBefore);
+    this.id = workspaceId(this.folders[0], stateDir);
     this.saved = new SavedRules(join(stateDir, "rules", `${this.id}.txt`), allTools);
     this.terminals = new Terminals(stateDir);
     this.rules = compileRules(options.rules ?? {}, allTools);

@@ -1,5 +1,6 @@
 import type { Enclosure } from "@myai-relay/client/chat/platform.ts";
 import type { Action } from "@myai-relay/client/chat/port.ts";
+import { WordedError } from "@myai-relay/client/chat/worded-error.ts";
 import { type Attached, maxAttachmentBytes, maxMessageBytes } from "@myai-relay/client/link/protocol.gen.ts";
 import { forHost } from "@myai-relay/client/workspace/files/readable.ts";
 import type { Workspace } from "@myai-relay/client/workspace/workspace.ts";
@@ -25,7 +26,7 @@ export async function activeFileToAttach(workspace: Workspace | undefined): Prom
 export function attachSelection(): Action[] {
   const editor = currentEditor();
   const selections = editor?.selections.filter(({ isEmpty }) => !isEmpty) ?? [];
-  if (!editor || selections.length === 0) throw new Error(words.noSelection);
+  if (!editor || selections.length === 0) throw new WordedError(words.noSelection);
   const { document } = editor;
   // A chip replaces one of the same name, so selections on the same line go in one.
   const texts = new Map<string, string[]>();
@@ -44,7 +45,7 @@ export async function attachActiveFile(): Promise<Action[]> {
   const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
   if (input instanceof vscode.TabInputCustom || input instanceof vscode.TabInputText)
     return attachFiles([input.uri]);
-  throw new Error(words.noActiveFile);
+  throw new WordedError(words.noActiveFile);
 }
 
 /** Without files, it asks which. */
@@ -71,7 +72,7 @@ async function attachFile(uri: vscode.Uri): Promise<Attach> {
   if (unsaved) return attachDocument(unsaved);
   const name = toolPath(uri);
   const { size, type } = await vscode.workspace.fs.stat(uri);
-  if (!(type & vscode.FileType.File)) throw new Error(chatWords.fileUnreadable(name));
+  if (!(type & vscode.FileType.File)) throw new WordedError(chatWords.fileUnreadable(name));
   checkSize(name, size);
   const bytes = Buffer.from(await vscode.workspace.fs.readFile(uri));
   const open = vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
@@ -97,5 +98,6 @@ function upload(name: string, bytes: Buffer): Attach {
 }
 
 function checkSize(name: string, size: number): void {
-  if (size > maxAttachmentBytes) throw new Error(chatWords.fileTooLarge(name, maxAttachmentBytes >> 20));
+  if (size > maxAttachmentBytes)
+    throw new WordedError(chatWords.fileTooLarge(name, maxAttachmentBytes >> 20));
 }

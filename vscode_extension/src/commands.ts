@@ -1,5 +1,6 @@
 import type { Chat } from "@myai-relay/client/chat/chat.ts";
 import type { Action } from "@myai-relay/client/chat/port.ts";
+import { WordedError } from "@myai-relay/client/chat/worded-error.ts";
 import type { OpenWorkspace } from "@myai-relay/client/workspace/open.ts";
 import * as vscode from "vscode";
 import { attachActiveFile, attachFiles, attachSelection } from "./attachments.ts";
@@ -40,7 +41,8 @@ export function commands({ chat, view, connection, local, diffs, sharing }: Part
   const withTools =
     (run: (tools: OpenWorkspace, resources?: vscode.Uri[]) => unknown): Command =>
     (resources) => {
-      if (!local.current) throw new Error(vscode.workspace.isTrusted ? words.noFolder : words.untrusted);
+      if (!local.current)
+        throw new WordedError(vscode.workspace.isTrusted ? words.noFolder : words.untrusted);
       return run(local.current, resources);
     };
 

@@ -1,4 +1,5 @@
 import { hostname } from "node:os";
+import { WordedError } from "@myai-relay/client/chat/worded-error.ts";
 import { Credentials, type Slot } from "@myai-relay/client/link/credentials.ts";
 import { Link } from "@myai-relay/client/link/link.ts";
 import { wakeOnSystemChanges } from "@myai-relay/client/link/network.ts";
@@ -91,7 +92,7 @@ export class Connection {
   }
 
   async confirmForget(): Promise<boolean> {
-    if (this.link.state.kind === "unpaired") throw new Error(words.nothingToForget);
+    if (this.link.state.kind === "unpaired") throw new WordedError(words.nothingToForget);
     const options = { modal: true, detail: words.forgetDetail };
     return (
       (await vscode.window.showWarningMessage(words.forgetQuestion, options, words.forget)) !== undefined

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { WordedError } from "@myai-relay/client/chat/worded-error.ts";
 import type { ApprovalAnswer } from "@myai-relay/client/workspace/types.ts";
 import * as vscode from "vscode";
 import type { LocalWorkspace } from "./local.ts";
@@ -20,7 +21,7 @@ export class ApprovalDiffs implements vscode.TextDocumentContentProvider, vscode
 
   async open(call: string): Promise<void> {
     const texts = this.textsOf(call);
-    if (!texts) throw new Error(words.noDiff);
+    if (!texts) throw new WordedError(words.noDiff);
     const side = (fragment: string) => vscode.Uri.file(texts.path).with({ scheme, query: call, fragment });
     const title = words.proposedChange(basename(texts.path));
     await vscode.commands.executeCommand("vscode.diff", side("before"), side("after"), title);

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { seedState } from "./first-run.ts";
 import { offerSecondarySidebar, viewId } from "./layout.ts";
 import type { Relay } from "./relay.ts";
 import { secretName } from "./settings.ts";
@@ -9,8 +10,10 @@ let relay: Promise<Relay> | undefined;
 /** Registers what VS Code can call. The rest loads on first use, or as soon as there is a pairing to connect with. */
 export function activate(context: vscode.ExtensionContext): void {
   const status = new Status();
+  const secret = context.secrets.get(secretName);
+  const seeded = seedState(context, secret);
   const load = () => {
-    relay ??= import("./relay.ts").then(({ Relay }) => new Relay(context, status));
+    relay ??= Promise.all([import("./relay.ts"), seeded]).then(([{ Relay }]) => new Relay(context, status));
     return relay;
   };
   const commands: { command: string }[] = context.extension.packageJSON.contributes.commands;
@@ -29,12 +32,12 @@ export function activate(context: vscode.ExtensionContext): void {
     ),
     context.secrets.onDidChange(load),
   );
-  const start = async (secret: string | undefined) => {
-    if (secret) await load();
+  const start = async (stored: string | undefined) => {
+    if (stored) await load();
     else if (!relay) status.showLink("unpaired");
   };
   // If the secret cannot be read, the link tries again and says why.
-  void context.secrets.get(secretName).then(start, load);
+  void secret.then(start, load);
   void offerSecondarySidebar(context.globalState);
 }
 

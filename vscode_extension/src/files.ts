@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { isAbsolute, relative, resolve, sep } from "node:path";
+import { WordedError } from "@myai-relay/client/chat/worded-error.ts";
 import * as vscode from "vscode";
 import { atLine, currentEditor } from "./editor.ts";
 import { words } from "./words/words.ts";
@@ -38,7 +39,7 @@ export function watchFiles(changed: (path: string) => void): vscode.Disposable {
 export async function openFile(path: string, line?: number): Promise<void> {
   const uri = uriOfToolPath(path);
   const { type } = await vscode.workspace.fs.stat(uri).then(undefined, () => {
-    throw new Error(words.fileMissing(path));
+    throw new WordedError(words.fileMissing(path));
   });
   if (type & vscode.FileType.Directory) await vscode.commands.executeCommand("revealInExplorer", uri);
   else await vscode.commands.executeCommand("vscode.open", uri, { selection: atLine(line) });
@@ -47,7 +48,7 @@ export async function openFile(path: string, line?: number): Promise<void> {
 /** Replaces each selection, as pasting does. */
 export async function insertAtCursor(text: string): Promise<void> {
   const editor = currentEditor();
-  if (!editor) throw new Error(words.noEditor);
+  if (!editor) throw new WordedError(words.noEditor);
   const { version } = editor.document;
   await editor.edit((edit) => {
     for (const selection of editor.selections) {
@@ -56,7 +57,7 @@ export async function insertAtCursor(text: string): Promise<void> {
     }
   });
   // A read-only editor reports success too.
-  if (editor.document.version === version) throw new Error(words.noEditor);
+  if (editor.document.version === version) throw new WordedError(words.noEditor);
   await vscode.window.showTextDocument(editor.document, editor.viewColumn);
 }
 

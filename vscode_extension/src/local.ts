@@ -78,7 +78,6 @@ export class LocalWorkspace {
         // A workspace file that a team shares may list folders that this machine lacks.
         folders: [first, ...others.filter(existsSync)],
         stateDir: this.stateDir,
-        usedBefore: true,
         rules: rulesFromSettings(),
         check: () => String(valuesForFirstFolder("check").at(-1) ?? "").trim() || undefined,
         editor: this.editor,

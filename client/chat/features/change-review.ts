@@ -1,6 +1,7 @@
 import { type ChangeList, type ChangeReview, type ChangeScope, mergeChanges } from "../changes.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 import type { ChatState } from "../port.ts";
+import { WordedError } from "../worded-error.ts";
 import { WorkspaceChanges } from "../workspace-changes.ts";
 
 declare module "../port.ts" {
@@ -54,7 +55,7 @@ export class ChangeReviews {
     const { open, words, store } = this.chat;
     const turns = workspace.within(scope);
     const title = words.changesOf(scope.turn ? workspace.nameOf([scope.turn]) : words.conversationName);
-    if (!store.state.workspace) throw new Error(words.noWorkspaceFiles);
+    if (!store.state.workspace) throw new WordedError(words.noWorkspaceFiles);
     const asked = workspace.ask({ action: "review", turns, path: scope.path });
     const changes = await (store.state.workspace.local ? asked : asked.catch(() => undefined));
     // The log still has the lists of turns whose checkpoints are gone.

@@ -4,6 +4,7 @@ import { isSecret } from "../../workspace/secrets/secret.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 import type { Enclosure } from "../platform.ts";
 import type { Chip } from "../port.ts";
+import { WordedError } from "../worded-error.ts";
 
 declare module "../port.ts" {
   interface Actions {
@@ -147,7 +148,7 @@ export class Chips {
   private async present({ source, ...attached }: Kept): Promise<Enclosure> {
     const present = source && (await this.chat.platform.readAgain?.(source));
     if (present && isLikelySecret(present) && !isLikelySecret(attached))
-      throw new Error(this.chat.words.becameSecret(attached.name));
+      throw new WordedError(this.chat.words.becameSecret(attached.name));
     return present || attached;
   }
 

@@ -6,6 +6,7 @@ import { isBuiltIn, listCommands } from "../commands.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 import { isSame } from "../store.ts";
 import { revealHidden } from "../text.ts";
+import { WordedError } from "../worded-error.ts";
 
 declare module "../port.ts" {
   interface Actions {
@@ -87,7 +88,7 @@ export class ClaudeFiles {
     if (!typed || isBuiltIn(typed.name)) return { text };
     const command = (await this.reload()).find((known) => menuName(known) === typed.name);
     if (!command && typed.name.includes(".")) return { text }; // It is a file, such as /main.go.
-    if (!command) throw new Error(this.chat.words.unknownCommand(typed.name));
+    if (!command) throw new WordedError(this.chat.words.unknownCommand(typed.name));
     return { text: expandTemplate(command.template, typed.args), typed: text.trim(), command: command.name };
   }
 
@@ -124,7 +125,7 @@ export class ClaudeFiles {
   private async initPipeline(): Promise<void> {
     const { files } = this;
     const { words, open } = this.chat;
-    if (!files) throw new Error(words.noWorkspace);
+    if (!files) throw new WordedError(words.noWorkspace);
     const { written, kept } = await files.initPipeline();
     const lines = [
       words.pipelineWritten(written.length),

@@ -1,4 +1,5 @@
 import type { ChatContext, Handlers } from "../context.ts";
+import { WordedError } from "../worded-error.ts";
 import type { ClaudeFiles } from "./claude-files.ts";
 import type { Models } from "./models.ts";
 
@@ -44,7 +45,7 @@ export class Composer {
   private async keepDraft(text: string, conversation: string): Promise<void> {
     const { drafts, words } = this.chat;
     if (text === (drafts.of(conversation).text ?? "")) return;
-    if (!(await this.chat.updateDraft({ text }, conversation))) throw new Error(words.draftUnsaved);
+    if (!(await this.chat.updateDraft({ text }, conversation))) throw new WordedError(words.draftUnsaved);
   }
 
   private async help(): Promise<void> {

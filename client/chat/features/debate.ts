@@ -1,6 +1,7 @@
 import type { ChatContext, Handlers } from "../context.ts";
 import { hasFailed, sides } from "../debates.ts";
 import { debateMarkdown } from "../export.ts";
+import { WordedError } from "../worded-error.ts";
 import type { Sender } from "./sender.ts";
 import type { Turn } from "./turn.ts";
 
@@ -43,7 +44,7 @@ export class Debate {
     const debate = store.item(key);
     if (debate?.kind !== "debate") return;
     if (sides.some((side) => debate[side].writing || hasFailed(debate[side])))
-      throw new Error(words.halfDebate);
+      throw new WordedError(words.halfDebate);
     const markdown = debateMarkdown(debate, words);
     if (!files) return void (await platform.save?.("debate.md", markdown));
     const path = await files.saveDebate(debate.text, markdown);

@@ -1,6 +1,7 @@
 import type { Mode } from "../../link/protocol.gen.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 import { describeWorkspace } from "../conversation-workspace.ts";
+import { WordedError } from "../worded-error.ts";
 import type { Sender } from "./sender.ts";
 
 declare module "../port.ts" {
@@ -57,7 +58,7 @@ export class Modes {
   private async approvePlan(): Promise<void> {
     const { open, store, words } = this.chat;
     const plan = open.transcript.standingPlan;
-    if (!plan) throw new Error(words.noPlan);
+    if (!plan) throw new WordedError(words.noPlan);
     if (store.state.mode === "plan") this.workspace?.setMode(open.id, "ask");
     await this.sender.approve(plan);
   }

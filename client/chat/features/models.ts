@@ -3,6 +3,7 @@ import type { ModelList, NewConversation } from "../../link/protocol.gen.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 import type { Start } from "../drafts.ts";
 import { keepCopy } from "../platform.ts";
+import { WordedError } from "../worded-error.ts";
 
 declare module "../port.ts" {
   interface Actions {
@@ -80,7 +81,7 @@ export class Models {
     if (!this.names.includes(model)) await this.list();
     const list = words.modelsAre(this.names.join(", "));
     if (!model) return store.notify("info", list);
-    if (!this.names.includes(model)) throw new Error(`${words.unknownModel(model)} ${list}`);
+    if (!this.names.includes(model)) throw new WordedError(`${words.unknownModel(model)} ${list}`);
     if (open.begun) await link.request("model.set", { conversation: open.id, model });
     else void this.chat.updateDraft({ start: { ...this.choices, model } }, open.id);
     storage.update("model", model);

@@ -1,5 +1,6 @@
 import { describeProblem } from "../../link/problems.ts";
 import type { LogEvent, TurnParams } from "../../link/protocol.gen.ts";
+import { callShape } from "../call-shape.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 import { mayAct } from "../conversation-workspace.ts";
 import type { ChatState, TurnRequest } from "../port.ts";
@@ -60,7 +61,7 @@ export class Turn {
     if (event.type === "turn_end" && event.reason !== "answered" && event.reason !== "stopped")
       store.publish({ type: "attention", text: words.endings[event.reason] });
     const step = event.type === "subagent" ? event.event : event;
-    if (step.type === "assistant" && step.calls?.some(({ name }) => name === "ask_user"))
+    if (step.type === "assistant" && step.calls?.some(({ args }) => callShape(args).asksUser))
       store.publish({ type: "attention", text: words.modelAsks });
   }
 

@@ -4,6 +4,7 @@ import { type ChangeScope, needsConsent, type RestoreChoice, type RestorePreview
 import type { ChatContext, Handlers } from "../context.ts";
 import type { Actions, ChatState } from "../port.ts";
 import { returnText } from "../return-text.ts";
+import { WordedError } from "../worded-error.ts";
 import { type ChangesQuestion, firstWords, WorkspaceChanges } from "../workspace-changes.ts";
 import type { ChangeReviews } from "./change-review.ts";
 
@@ -88,7 +89,7 @@ export class Undo {
     const { path, overwrite } = scope;
     const changes = await workspace.ask({ action, turns: workspace.within(scope), latest, path });
     const question = { action, turns: changes.turns, path };
-    if (changes.files.length === 0) throw new Error(this.whyNothing(question, changes, named?.seq));
+    if (changes.files.length === 0) throw new WordedError(this.whyNothing(question, changes, named?.seq));
     const title = this.chat.words.restoreTitle[action](workspace.nameOf(changes.turns));
     this.show({ conversation, title, question, changes, preset: { overwrite: overwrite === true } });
   }
@@ -145,7 +146,7 @@ export class Undo {
     }
     const shortfall = this.shortfall(question, changes);
     if (changes.files.some(({ obstacle }) => obstacle === "disk_full" || obstacle === "failed"))
-      throw new Error(shortfall);
+      throw new WordedError(shortfall);
     if (shortfall) store.notify("error", shortfall);
     return true;
   }
@@ -166,7 +167,7 @@ export class Undo {
 
   private requireIdle(): string {
     const conversation = this.chat.open.requireLoaded();
-    if (this.chat.store.state.phase !== "idle") throw new Error(this.chat.words.turnRunning);
+    if (this.chat.store.state.phase !== "idle") throw new WordedError(this.chat.words.turnRunning);
     return conversation;
   }
 

@@ -222,7 +222,7 @@ function atLine<T>(line: number, read: () => T): T {
     throw new Broken(
       error instanceof ProblemError
         ? error
-        : new ProblemError({ code: "", message: (error as Error).message }),
+        : claudeProblem("line_unreadable", { detail: (error as Error).message }),
       line,
     );
   }

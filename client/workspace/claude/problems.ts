@@ -58,6 +58,10 @@ export const claudeProblem = defineProblems({
     en: "This is not valid YAML. {detail}.",
     fr: "Ce n’est pas du YAML valide ({detail}).",
   },
+  line_unreadable: {
+    en: "This line cannot be read ({detail}).",
+    fr: "Cette ligne est illisible ({detail}).",
+  },
   front_matter_open: {
     en: "The front matter does not end: close it with a line of ---.",
     fr: "L’en-tête ne se termine pas : fermez-le par une ligne ---.",

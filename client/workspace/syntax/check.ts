@@ -18,7 +18,7 @@ export async function syntaxErrors(path: string, file: string): Promise<Finding[
   if (file.includes("\r") && !file.includes("\n")) return undefined;
   const text = withLineFeeds(withoutMark(file));
   // A parser that fails must not hide that an edit was made.
-  const problems = await checkerFor(path)?.(text).catch(() => undefined);
+  const problems = await checkerFor(path)?.(text).catch((error) => warnOnce(path, error));
   if (!problems?.length) return problems && [];
   const lines = text.trimEnd().split("\n");
   return problems.map(({ line, message }) => {
@@ -46,6 +46,19 @@ export async function newSyntaxError(
     if (index >= 0) known.splice(index, 1);
     return index < 0;
   });
+}
+
+/** The extensions of the files whose parser has failed. */
+const warned = new Set<string>();
+
+/** The warning goes to the terminal's standard error, or to the log of VS Code's extension host. */
+function warnOnce(path: string, error: unknown): undefined {
+  const extension = extname(path).toLowerCase();
+  if (warned.has(extension)) return;
+  warned.add(extension);
+  console.warn(
+    `The syntax of a ${extension} file was not checked: ${JSON.stringify(String(error).slice(0, 300))}`,
+  );
 }
 
 function checkerFor(path: string): Checker | undefined {

@@ -1,4 +1,5 @@
 import type { Source } from "../../../link/protocol.gen.ts";
+import { callShape } from "../../call-shape.ts";
 import type { ApprovalView, ToolItem } from "../../port.ts";
 import { callSubject, revealHidden } from "../../text.ts";
 import { type Todo, todoLine, todoProgress, todosOf, todoTool } from "../../todos.ts";
@@ -12,7 +13,6 @@ import { Questions } from "./questions.tsx";
 import { SandboxNote } from "./sandbox.tsx";
 
 const maxSubjectChars = 200;
-const fileTools = ["read_file", "write_file", "edit_file", "open_file"];
 
 interface ToolCardProps {
   item: ToolItem;
@@ -30,12 +30,13 @@ export function ToolCard({ item, approval, mayAct }: ToolCardProps) {
   const subject = callSubject(approval?.approval ?? item.args).slice(0, maxSubjectChars);
   const status = approval ? "approval" : item.questions ? "question" : item.status;
   const todos = name === todoTool && status === "ok" ? todosOf(item.args) : undefined;
+  const { command, asksUser } = callShape(item.args);
   const summary = (
     <>
       <span class="tool-name">{label}</span>
       <code class="tool-subject">{revealHidden(subject)}</code>
       <DiffCount diffs={(item.changes ?? []).flatMap(({ diff }) => diff ?? [])} />
-      {item.sandbox && name === "run_command" && status !== "refused" && (
+      {item.sandbox && command !== undefined && status !== "refused" && (
         <span class="tool-rights">{words.sandbox[item.sandbox.confined ? "confined" : "unconfined"]}</span>
       )}
       <span class="tool-status">{todos ? todoProgress(todos) : words.statuses[status]}</span>
@@ -46,7 +47,7 @@ export function ToolCard({ item, approval, mayAct }: ToolCardProps) {
       <Fold
         class="tool-fold"
         summary={summary}
-        open={(status === "running" || name === "ask_user" || name === todoTool) && item.output !== ""}
+        open={(status === "running" || asksUser || name === todoTool) && item.output !== ""}
       >
         {() => (todos ? <Todos todos={todos} /> : <ToolDetails item={item} />)}
       </Fold>
@@ -72,10 +73,10 @@ function Todos({ todos }: { todos: Todo[] }) {
 function ToolDetails({ item }: { item: ToolItem }) {
   const { words } = useScreen();
   const diffs = (item.changes ?? []).filter(({ diff }) => diff);
-  const isFileTool = fileTools.includes(item.name);
+  const namesPath = callShape(item.args).path !== undefined;
   // A diff says it better than the texts from which it was made, and answers repeat their questions.
   const args = Object.entries(Object(item.args)).filter(
-    ([name]) => name !== "questions" && (name === "path" || !isFileTool || diffs.length === 0),
+    ([name]) => name !== "questions" && (name === "path" || !namesPath || diffs.length === 0),
   );
   return (
     <>
@@ -86,7 +87,7 @@ function ToolDetails({ item }: { item: ToolItem }) {
             <div key={name}>
               <dt>{name}</dt>
               <dd>
-                {name === "path" && isFileTool && typeof value === "string" ? (
+                {name === "path" && typeof value === "string" ? (
                   <FileLink path={value}>{text}</FileLink>
                 ) : (
                   text
@@ -98,7 +99,7 @@ function ToolDetails({ item }: { item: ToolItem }) {
       </dl>
       {diffs.map(({ path, diff = "" }) => (
         <div key={path}>
-          {!isFileTool && <code class="muted">{revealHidden(path)}</code>}
+          {!namesPath && <code class="muted">{revealHidden(path)}</code>}
           <Diff diff={diff} />
         </div>
       ))}
