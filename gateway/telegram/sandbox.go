@@ -21,7 +21,7 @@ var askToRunOutside = phrase{
 
 var commandsRan = phrase{
 	"Commands: %d sandboxed, %d with full rights",
-	"Commandes : %d dans le bac à sable, %d avec tous les droits",
+	"Exécutions : %d dans le bac à sable, %d avec tous les droits",
 }
 
 // noteCommand counts a command that ran. The calls that read its output carry a report too.
