@@ -297,3 +297,15 @@ func TestSlipsAmongGoodStepsAreNoEvidence(t *testing.T) {
 	f.want("Fix sum.py", event.EndAnswered, replacedIn(f.files, "-", "+"))
 	wantEqual(t, "notices", len(logged[*event.Notice](f.world)), 0)
 }
+
+func TestGuidedRenameOfAField(t *testing.T) {
+	before := files{"lib.js": "const box = { maxSize: 1 };\n", "main.js": "use(box.maxSize);\n"}
+	newFolder(t, before, `{"old_name": "maxSize", "new_name": "limit"}`).
+		want("Change the name of maxSize to limit", event.EndAnswered, replacedIn(before, "maxSize", "limit"))
+}
+
+func TestNewCommentAloneIsNotTheChange(t *testing.T) {
+	const commented = "# Adds.\n" + brokenSum
+	newFolder(t, files{"sum.py": brokenSum}, commented).want("Make it add", event.EndNotDone, files{"sum.py": brokenSum})
+	newFolder(t, files{"sum.py": brokenSum}, commented).want("Add a comment", event.EndAnswered, files{"sum.py": commented})
+}

@@ -29,7 +29,7 @@ const (
 )
 
 var (
-	severalThings = regexp.MustCompile(`(?i)\b(and|also|too|both|every\w*|all|callers?|usages?|mov(e|ing)|et|aussi|tous|toutes|partout)\b`)
+	severalThings = regexp.MustCompile(`(?i)\b(and|also|too|both|every\w*|throughout|all|callers?|usages?|mov(e|ing)|et|aussi|tous|toutes|partout)\b`)
 	newFile       = regexp.MustCompile(`(?i)\b((new|create an?|add an?|nouveau) (\S+ )?(file|module|script|package|fichier)|(add|write) (\S+ ){0,3}tests?)\b`)
 )
 

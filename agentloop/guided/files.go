@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/agentloop/intent"
 	"myai-relay/agentloop/prompt"
 )
 
@@ -20,6 +21,8 @@ var (
 	nextOffset = regexp.MustCompile(`For more, use offset (\d+)\.`)
 	// mendedPath is what it adds if it read a file of a like name instead.
 	mendedPath = regexp.MustCompile(`(?m)^\[There is no [^\n]*\]\z`)
+	// comment needs the space, which #include and //go:build lack.
+	comment = regexp.MustCompile(`^\s*(?://|#) `)
 	// plainPath needs no quoting in any shell.
 	plainPath = regexp.MustCompile(`^\w[\w./-]*$`)
 )
@@ -163,9 +166,13 @@ func (r *run) restore(ctx context.Context, texts map[*file]string) error {
 	return nil
 }
 
-// try saves a text that the file has not had yet.
+// try saves a text that the file has not had yet. A new comment alone is no change, unless the request may mean one.
 func (r *run) try(ctx context.Context, f *file, text string) error {
-	isSame := func(other string) bool { return slices.Equal(significantLines(text), significantLines(other)) }
+	commentsCount := f.missing || f.isProse() || intent.MayConcernComments(r.Request)
+	lines := func(text string) []string {
+		return slices.DeleteFunc(significantLines(text), func(line string) bool { return !commentsCount && comment.MatchString(line) })
+	}
+	isSame := func(other string) bool { return slices.Equal(lines(text), lines(other)) }
 	if isSame(f.text) || slices.ContainsFunc(f.tried, isSame) {
 		return nil
 	}

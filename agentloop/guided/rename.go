@@ -99,7 +99,7 @@ func (r *run) renameIn(ctx context.Context, f *file, name *regexp.Regexp, to str
 func (r *run) renaming(ctx context.Context) (from, to string, err error) {
 	var defined, others []string
 	for _, word := range intent.Words(r.Request) {
-		if !r.defines(word) {
+		if !r.defines(word) && !r.hasField(word) {
 			others = append(others, word)
 		} else if isCodeName(word) {
 			defined = append(defined, word)
@@ -118,6 +118,12 @@ func (r *run) renaming(ctx context.Context) (from, to string, err error) {
 		return "", "", err
 	}
 	return names.Old, names.New, nil
+}
+
+// hasField reports whether a file that was found sets a field or a key of this name.
+func (r *run) hasField(name string) bool {
+	sets := regexp.MustCompile(`[{,]\s*"?` + name + `"?:|\.` + name + ` = `)
+	return isCodeName(name) && slices.ContainsFunc(r.files, func(f *file) bool { return sets.MatchString(f.text) })
 }
 
 // defines reports whether a file that was found defines a name.

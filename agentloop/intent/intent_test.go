@@ -8,7 +8,7 @@ func TestWhatARequestAsksFor(t *testing.T) {
 			"Fix the typo", "please rename a to b", "In cart.py, make add raise an error.", "Find the bug and fix it",
 			"npm test is red, can you fix it?", "Could you add a flag?", "Write unit tests for @hex.go", "Shipping should be free.",
 			"gcd crashes on 0", "Give Ticket a Blocked field", "Corrige le calcul de la TVA", "Peux-tu ajouter un test ?",
-			"What a mess. Remove it.", "Explain why it fails and fix it", "Show me the parser, then add a test", "Do this:\n    - add a flag",
+			"What a mess. Remove it.", "Write a new module for the totals", "Explain why it fails and fix it", "Show me the parser, then add a test", "Do this:\n    - add a flag",
 		},
 		Answer: {
 			"What does add do?", "How do I fix this and remove the warning?", "Explain why it crashes", "Should I rename it?",

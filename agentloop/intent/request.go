@@ -26,7 +26,7 @@ const (
 	changeVerbs = `fix|add|rename|remove|delete|drop|change|replace|update|implement|refactor|move|make|set|create|edit|modify|correct|` +
 		`repair|convert|extract|bump|raise|increase|lower|decrease|reduce|switch|handle|support|insert|append|rewrite|simplify|get rid of|` +
 		`treat|put|allow|prevent|reject|accept|ignore|skip|sort|round|limit|cap|strip|trim|validate|return|throw|stop \w+ing|call it|give \S+ an?|get (?:\S+ ){1,2}(?:passing|to pass|green)|` +
-		`write (?:\S+ ){0,3}tests?|(?:corrig|ajout|renomm|supprim|chang|remplac|modifi|impl[ée]ment|d[ée]plac|cr[ée]|r[ée]par|retir)(?:e|er|ez)|(?:mets|mettre|mettez) à jour`
+		`write (?:\S+ ){0,3}(?:tests?|module|file|function|method|class|script)|(?:corrig|ajout|renomm|supprim|chang|remplac|modifi|impl[ée]ment|d[ée]plac|cr[ée]|r[ée]par|retir)(?:e|er|ez)|(?:mets|mettre|mettez) à jour`
 	answerOpeners = `what|where|which|why|how|who|when|is|are|does|do|explain|describe|summari[sz]e|show|list|tell|give (?:me|an?)|find|look|read|review|` +
 		`compare|check|run|suggest|propose|plan|thanks|thank|hi|hello|` +
 		`que|quel(?:le)?s?|qu'est-ce|où|pourquoi|comment|combien|est-ce|explique[rz]?|résume[rz]?|montre[rz]?|décris|lance[rz]?|merci|bonjour`
@@ -57,7 +57,8 @@ var (
 
 	failure        = regexp.MustCompile(`(?i)\b(?:fail\w*|pass(?:es|ing)?|red|green|broken|broke|[ée]chou\w*|passe\w*)\b`)
 	tests          = regexp.MustCompile(`(?i)\b(?:tests?|specs?|suite|ci|build)\b`)
-	renames        = regexp.MustCompile(`(?i)\b(?:renam|renomm|call it |be (?:called|named) )`)
+	renames        = regexp.MustCompile(`(?i)\b(?:renam|renomm|call it |be (?:called|named) |change the name of )`)
+	comments       = regexp.MustCompile(`(?i)comment|doc|note|explain|annotat|typo|spell|word|translat|todo|licen[cs]e|copyright|header|lint|faute|orthograph|tradu`)
 	beyondRenaming = regexp.MustCompile(`(?i)\b(?:only|except|not|add|remove|delete|make|return|move|seulement|sauf|ajoute)\b|n't`)
 	crashes        = regexp.MustCompile(`(?i)\b(?:crash|panic|throws|raises|bug|plante)`)
 	removes        = regexp.MustCompile(`(?i)\b(?:remov|delet|drop|get rid|mov(?:e|ing)\b|supprim|retir|d[ée]plac)`)
@@ -122,6 +123,11 @@ func OnlyRenames(request string) bool {
 // ReportsFailure reports whether a request speaks of something that the tests might show.
 func ReportsFailure(request string) bool {
 	return AboutFailingTests(request) || crashes.MatchString(request)
+}
+
+// MayConcernComments reports whether a change to comments alone could be what a request is for.
+func MayConcernComments(request string) bool {
+	return comments.MatchString(request) || Renames(request) || Removes(request)
 }
 
 // Removes reports whether a request speaks of removing or moving something.
