@@ -201,6 +201,19 @@ export class Window {
     await this.page.mouse.up();
   }
 
+  /** Each conversation has a composer of its own, so text must wait for the new one. */
+  async newChat(): Promise<void> {
+    await this.chat
+      .locator("body")
+      .evaluate((body) => body.querySelector("#composer")?.setAttribute("data-old", ""), undefined, {
+        timeout: 1000,
+      })
+      .catch(() => {});
+    await this.command("New chat");
+    await this.chat.locator("#composer:not([data-old])").waitFor();
+    await this.chat.getByText("How can I help?").waitFor();
+  }
+
   async send(text: string): Promise<void> {
     await this.composer.fill(text);
     await this.composer.press("Enter");

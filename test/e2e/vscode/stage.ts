@@ -62,8 +62,7 @@ export function scenarios(name: string, define: () => void): void {
       if ((await window.status.innerText()).includes("Not paired")) await pair();
       if (await window.page.locator(".tab").count()) await window.run("View: Close All Editors");
       await window.clearNotifications();
-      await window.command("New chat");
-      await window.chat.getByText("How can I help?").waitFor();
+      await window.newChat();
       await window.shows("Connected");
     });
     define();

@@ -15,8 +15,7 @@ async function openAnother(path?: string): Promise<Window> {
 
 async function askAnew(where: Window, ...steps: Step[]): Promise<void> {
   const answered = script(...steps);
-  await where.command("New chat");
-  await where.chat.getByText("How can I help?").waitFor();
+  await where.newChat();
   await where.send("Hello");
   await answered(where);
 }
