@@ -26,7 +26,7 @@ const (
 	changeVerbs = `fix|add|rename|remove|delete|drop|change|replace|update|implement|refactor|move|make|set|create|edit|modify|correct|` +
 		`repair|convert|extract|bump|raise|increase|lower|decrease|reduce|switch|handle|support|insert|append|rewrite|simplify|get rid of|` +
 		`treat|put|allow|prevent|reject|accept|ignore|skip|sort|round|limit|cap|strip|trim|validate|return|throw|stop \w+ing|call it|give \S+ an?|get (?:\S+ ){1,2}(?:passing|to pass|green)|` +
-		`write (?:\S+ ){0,3}(?:tests?|module|file|function|method|class|script)|(?:corrig|ajout|renomm|supprim|chang|remplac|modifi|impl[ée]ment|d[ée]plac|cr[ée]|r[ée]par|retir)(?:e|er|ez)|(?:mets|mettre|mettez) à jour`
+		`write (?:\S+ ){0,3}tests?|write an? (?:\S+ ){0,2}(?:module|file|function|method|class|script)|(?:corrig|ajout|renomm|supprim|chang|remplac|modifi|impl[ée]ment|d[ée]plac|cr[ée]|r[ée]par|retir)(?:e|er|ez)|(?:mets|mettre|mettez) à jour`
 	answerOpeners = `what|where|which|why|how|who|when|is|are|does|do|explain|describe|summari[sz]e|show|list|tell|give (?:me|an?)|find|look|read|review|` +
 		`compare|check|run|suggest|propose|plan|thanks|thank|hi|hello|` +
 		`que|quel(?:le)?s?|qu'est-ce|où|pourquoi|comment|combien|est-ce|explique[rz]?|résume[rz]?|montre[rz]?|décris|lance[rz]?|merci|bonjour`

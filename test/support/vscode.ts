@@ -215,7 +215,9 @@ export class Window {
   }
 
   async send(text: string): Promise<void> {
-    await this.composer.fill(text);
+    // A palette command moves the focus as it ends, which can take the keys from the composer.
+    do await this.composer.fill(text);
+    while (text !== "" && (await this.composer.inputValue()) === "");
     await this.composer.press("Enter");
   }
 
