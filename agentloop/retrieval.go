@@ -3,6 +3,7 @@ package agentloop
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"myai-relay/agentloop/event"
@@ -48,6 +49,10 @@ func (t *turn) retrieve(ctx context.Context) error {
 // gather returns the code that any text is about, within the budget. The caller must put
 // all of it in the prompt, unless the prompt holds it already, since it now counts as read.
 func (t *turn) gather(ctx context.Context, text string) []event.Chunk {
+	text = strings.TrimSpace(text)
+	if last := t.gathered; last.seq == t.searched && last.text == text && last.after == t.log.LastStep() {
+		return slices.Clone(last.chunks)
+	}
 	budget := t.log.RetrievalBudget(t.model.window)
 	found, err := t.conversation.Gather(ctx, Query{Text: prompt.Clip(text, maxRequestTokens, ""), Reader: t.log.Reader()}, budget)
 	if ctx.Err() != nil {
@@ -61,7 +66,16 @@ func (t *turn) gather(ctx context.Context, text string) []event.Chunk {
 	if found.Shown != nil {
 		found.Shown(sourcesOf(chunks))
 	}
+	t.gathered = gathering{t.searched, text, t.log.LastStep(), slices.Clone(chunks)}
 	return chunks
+}
+
+// A gathering holds for the message numbered seq until the next step, which may change files.
+type gathering struct {
+	seq    int64
+	text   string
+	after  *event.Assistant
+	chunks []event.Chunk
 }
 
 func sourcesOf(chunks []event.Chunk) []event.Source {

@@ -27,6 +27,7 @@ type turn struct {
 	emptyReplies int
 	// searched is the message that was last searched for, which spares it a second search when its request is retried.
 	searched int64
+	gathered gathering
 	// intents holds what each message was found to ask for.
 	intents map[*event.User]intent.Kind
 	// requiredCheck is the user's check, and declinedCheck is set once they have refused to run the project's.

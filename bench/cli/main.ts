@@ -31,7 +31,7 @@ async function* prompts({ agent }: Stage, scale: number): Rows {
   yield ["One line", await median(() => agent(["hi"]))];
   const input = prose((MiB / 10) * scale);
   yield ["A prompt of 0.1 / 1 MiB", await median(() => agent(["-"], { input }))];
-  const steps = [{ text: Array<string>(2000 * scale).fill(" word") }];
+  const steps = [{ text: Array.from({ length: 2000 * scale }, (_, index) => ` w${index}`) }];
   yield ["An answer of 2,000 / 20,000 tokens", await median(() => agent(["hi"], { steps }))];
   const reads = Array.from({ length: 20 * scale }, (_, step) => call("glob", { pattern: `${step}.ts` }));
   yield ["20 / 200 steps, with --json", await agent(["--json", "hi"], { steps: reads })];

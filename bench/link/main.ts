@@ -73,7 +73,8 @@ async function streaming() {
   async function* tokens() {
     for (let token = 0, length = 0; token < 2000; token++) {
       await sleep(20);
-      const text = ` ${words[token % words.length]}`.replace(/^ (?=[,.])/, "");
+      // The host cuts off a reply that repeats itself.
+      const text = ` ${token % 50 === 0 ? token : words[token % words.length]}`.replace(/^ (?=[,.])/, "");
       length += text.length;
       sent.push({ at: performance.now(), length });
       yield text;

@@ -53,7 +53,9 @@ const conversation: Scenario = {
   window: smallWindow,
   async prepare(stage, messages) {
     await writeConversation(stage.host, stage.model, "Long", messages);
-    const tokens = (sampleAnswer.repeat(60).match(/\s*\S+/g) ?? []).slice(0, 2000);
+    // The host cuts off a reply that repeats itself.
+    const answer = Array.from({ length: 60 }, (_, part) => `Part ${part}.\n\n${sampleAnswer}`).join("");
+    const tokens = (answer.match(/\s*\S+/g) ?? []).slice(0, 2000);
     return async (screen) => {
       const { page } = screen;
       const opening = await medianOf(runs, () => open(screen));
