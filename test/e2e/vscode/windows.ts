@@ -36,9 +36,6 @@ scenarios("other windows", () => {
       "some.code-workspace": JSON.stringify({ folders }),
     });
     const other = await openAnother(join(root, "some.code-workspace"));
-    // VS Code may report the folders of a workspace file only after the window has connected.
-    await other.command("Open chat");
-    await other.chat.getByRole("button", { name: "Continue on phone" }).waitFor();
     await askAnew(other, call("read_file", { path: "a.txt" }));
     expect(model.results()[0]).toContain("in here");
   });
