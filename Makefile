@@ -2,7 +2,7 @@ export CGO_ENABLED := 0
 
 VERSION = $(shell node -p 'require("./client/package.json").version')
 
-.PHONY: build host agent vsix test race e2e lint generate bench dist clean
+.PHONY: build host agent vsix test race e2e extended lint generate bench dist clean
 
 build: host agent vsix
 
@@ -34,8 +34,13 @@ race:
 e2e: build
 	npx vitest run --project e2e
 
+# The slow tests that do not fit in .ci/run. `.ci/install extended` gets what they need.
+extended: build
+	npx vitest run --project extended
+
+# golangci-lint's shared cache would report the files of another checkout.
 lint: node_modules
-	golangci-lint run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/golangci-lint" golangci-lint run
 	npx biome ci
 	npx tsc
 
