@@ -14,6 +14,15 @@ concurrency:
 
 jobs:
   test:
+    name: ${{ matrix.name }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - name: test
+            run: .ci/run
+          - name: extended
+            run: .ci/install extended && make extended
     runs-on: ubuntu-latest
     timeout-minutes: 45
     # Debian, because Ubuntu has Chromium only as a snap. Some tests make network namespaces.
@@ -28,7 +37,7 @@ jobs:
           cache: npm
       - uses: mamba-org/setup-micromamba@v3
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - run: .ci/run
+      - run: ${{ matrix.run }}
 
   audit:
     runs-on: ubuntu-latest
