@@ -2,15 +2,18 @@ export CGO_ENABLED := 0
 
 VERSION = $(shell node -p 'require("./client/package.json").version')
 
-.PHONY: build host agent vsix test race e2e extended lint generate bench dist clean
+.PHONY: build host agent standalone vsix test race e2e extended lint generate bench dist clean
 
-build: host agent vsix
+build: host agent vsix standalone
 
 host:
 	go build -trimpath -ldflags='-s -w' -o dist/myai-relay ./cmd/myai-relay
 
 agent: node_modules
 	node client/cli/build.mjs
+
+standalone: agent
+	node release/standalone.mjs
 
 vsix: node_modules
 	npm run --silent --workspace vscode_extension package

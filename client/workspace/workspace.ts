@@ -20,6 +20,7 @@ import { readInstructions } from "./instructions.ts";
 import { maxResultBytes } from "./limits.ts";
 import { outline } from "./outline.ts";
 import { Pace, Queue } from "./pace.ts";
+import { unpackRipgrep } from "./packed-ripgrep.ts";
 import { Sandbox } from "./sandbox/sandbox.ts";
 import { distrustFolders, findProgram, isExecutable } from "./shell/launch.ts";
 import { Terminals } from "./shell/terminals.ts";
@@ -84,7 +85,6 @@ export class Workspace {
 
   /** Throws for a missing folder or a bad rule. */
   constructor(private readonly options: WorkspaceOptions) {
-    const { ripgrep } = options;
     this.boundary = new Boundary(options.folders, options.stateDir, (real) =>
       options.editor?.unsavedText(real),
     );
@@ -115,6 +115,7 @@ export class Workspace {
       this.terminals,
       join(stateDir, "caches", this.id),
     );
+    const ripgrep = options.ripgrep ?? unpackRipgrep(stateDir);
     this.ripgrep = ripgrep && isExecutable(ripgrep) ? ripgrep : findProgram("rg");
     void this.policy.learnLinks();
     // The time that the user takes to read a first command hides the cost of copying and surveying the workspace.

@@ -9,7 +9,12 @@ import { defer, tempDir } from "./cleanup.ts";
 import { type Model, type ModelOptions, type Step, startModel } from "./model.ts";
 import { startProxy } from "./proxy.ts";
 
-export const dist = (name: string) => fileURLToPath(new URL(`../../dist/${name}`, import.meta.url));
+/** With MYAI_AGENT=standalone, every test that runs myai-agent runs the file that needs no Node. */
+export function dist(name: string): string {
+  const file =
+    name === "myai-agent" && process.env.MYAI_AGENT === "standalone" ? "myai-agent-standalone" : name;
+  return fileURLToPath(new URL(`../../dist/${file}`, import.meta.url));
+}
 
 export interface LaunchOptions {
   cwd?: string;

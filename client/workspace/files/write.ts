@@ -64,9 +64,9 @@ export function writeAtomically(path: string | Buffer, bytes: Buffer, newMode = 
 }
 
 /** Replaces a file of the client's own state, which only its owner may read. */
-export function writeState(path: string, content: string | Buffer): void {
+export function writeState(path: string, content: string | Buffer, mode = 0o600): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  writeAtomically(path, Buffer.from(content), 0o600);
+  writeAtomically(path, Buffer.from(content), mode);
 }
 
 /** A path is given as bytes if it is not UTF-8. */
