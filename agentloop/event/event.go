@@ -30,7 +30,7 @@ type Payload interface{ EventType() string }
 var Payloads = []Payload{
 	&Start{}, &User{}, &Assistant{}, &ToolResult{}, &TurnEnd{},
 	&ModelChange{}, &ModeChange{}, &Rewind{}, &Compaction{}, &Retrieval{}, &Undo{}, &Notice{},
-	&Subagent{}, &Debating{}, &Argument{}, &ToolsChange{},
+	&Subagent{}, &Debating{}, &Argument{}, &ToolsChange{}, &TaskStart{}, &TaskEnd{},
 }
 
 // Start is always the first event. It fixes the system prompt, and the tools until a [ToolsChange],
@@ -235,7 +235,7 @@ type ModelChange struct {
 	Model string `json:"model"`
 }
 
-// Rewind withdraws every earlier event from From on, except changes of model and the undoing of earlier turns.
+// Rewind withdraws every earlier event from From on, except changes of model, those of a task, and the undoing of earlier turns.
 // It serves Retry and editing a message. Screens and prompts skip what it withdraws.
 type Rewind struct {
 	From int64 `json:"from"`

@@ -15,7 +15,7 @@ func Visible(events []Event) []Event {
 		for from > 1 && visible[from-1].Seq >= rewind.From {
 			from--
 		}
-		kept := slices.DeleteFunc(visible[from:], func(e Event) bool { return !survives(e, rewind) && !Is[*ModelChange](e) })
+		kept := slices.DeleteFunc(visible[from:], func(e Event) bool { return !survives(e, rewind) && !survivesAlways(e) })
 		visible = visible[:from+len(kept)]
 	}
 	return visible

@@ -124,6 +124,8 @@ export class Transcript {
         this.debates.add(event);
         break;
       case "tools_change":
+      case "task_start":
+      case "task_end":
         break;
       default: {
         const { type, seq } = event satisfies never as LogEvent;

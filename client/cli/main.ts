@@ -7,6 +7,7 @@ import { guardOutput } from "./output.ts";
 import { oneLine, write } from "./printer.ts";
 import { promptText } from "./prompt-text.ts";
 import { Run } from "./run.ts";
+import { findSubcommand } from "./subcommands.ts";
 
 /** The user or the system asked the program to end. */
 class Interruption extends Error {
@@ -25,6 +26,12 @@ function interruption(): Promise<never> {
 }
 
 async function main(): Promise<void> {
+  const subcommand = findSubcommand(process.argv.slice(2));
+  if (subcommand)
+    return (await subcommand.load()).run(
+      subcommand.args,
+      interruption().catch(() => {}),
+    );
   const options = parseOptions(process.argv.slice(2));
   if (options.help || options.version)
     return write(process.stdout, options.help ? usage : `myai-agent ${version}\n`);

@@ -104,12 +104,20 @@ export interface Methods {
   "stop": { params: StopParams; result: None };
   /** Subscribe starts updates. The first comes at once, even if there is nothing new. A conversation that has not been started yet has no events. */
   "subscribe": { params: SubscribeParams; result: None };
+  /** ActOnTask shows, merges or discards a task's work, for a device that may act on the task. The host only passes it on: the worker decides. */
+  "task.act": { params: TaskParams; result: TaskResult };
+  /** MoveToWorker makes a task of a conversation in which no turn is running. Only the conversation's workspace client may ask. It is harmless to repeat. */
+  "task.move": { params: MoveParams; result: None };
+  /** ReportTask answers a [TaskAsked] push. */
+  "task.result": { params: TaskReport; result: None };
   "undo": { params: UndoReport; result: None };
   "unsubscribe": { params: Ref; result: None };
   /** Upload stores the request's body as part of a file. It returns how much of the file the host has, so a request without a body says where to go on. */
   "upload": { params: UploadParams; result: UploadProgress };
   /** Warm has the model read a prompt ahead of the next message. */
   "warm": { params: WarmParams; result: None };
+  /** ListWorkers returns the workers that are shared with this device. An admin gets them all. */
+  "workers.list": { params: None; result: Worker[] };
   /** ListCommands returns the project's own commands: for a conversation that this device may act on, or for a workspace that is shared with it. */
   "workspace.commands": { params: CommandsParams; result: Command[] };
   /** Offer states all that a workspace client is and shares. It is sent first on every connection, and again when any of it changes. Unanswered calls are pushed again after the first offer of a connection. */
@@ -147,6 +155,7 @@ export interface Pushes {
   "revoked": None;
   /** RoutesChanged replaces the routes of the welcome. */
   "routes": RouteList;
+  "task": TaskOrder;
   "update": Update;
   /** SharedChanged replaces the result of [ListShared]. */
   "workspace.shared": SharedWorkspace[];
@@ -199,6 +208,7 @@ export const hostProblemsInFrench = {
   model_repeating: "Le modèle se répétait.",
   model_without_tools: "Le modèle {model} ne gère pas les outils de lui-même : renvoyez le message pour les décrire dans l’invite.",
   model_without_vision: "Le modèle {model} ne voit pas les images : choisissez-en un qui les voit, ou envoyez le message sans l’image.",
+  move_outdated: "La conversation a continué pendant l’envoi de ses fichiers : envoyez-la de nouveau.",
   name_empty: "Un appareil doit avoir un nom : saisissez-en un.",
   name_too_long: "Le nom dépasse la limite de {limit} caractères : raccourcissez-le.",
   no_argument: "Le modèle n’a donné aucun argument : réessayez, ou choisissez un autre modèle.",
@@ -211,6 +221,8 @@ export const hostProblemsInFrench = {
   not_handed_over: "Cette conversation appartient à l’espace de travail d’un autre appareil : choisissez-y « Continuer sur le téléphone ».",
   not_paired: "Cet appareil n’est pas associé à l’hôte : lancez-y « myai-relay pair » et utilisez la chaîne affichée.",
   not_successor: "« {id} » ne peut pas reprendre les conversations : désignez un autre appareil associé, qui ne soit ni un invité ni une passerelle.",
+  not_task: "Cette conversation n’est pas une tâche d’un exécutant.",
+  not_worker: "Cet espace de travail n’est pas celui d’un exécutant : lancez « myai-agent serve » sur sa machine.",
   nothing_to_compact: "Il n’y a encore rien à compacter : envoyez d’abord un message.",
   ollama_unreachable: "Ollama est injoignable à {address} : lancez-le sur l’hôte avec `ollama serve`, ou donnez son adresse avec --ollama.",
   other_folder: "Cette conversation travaille dans le dossier « {folder} » : ouvrez-le pour la poursuivre, ou commencez-en une autre.",
@@ -233,6 +245,8 @@ export const hostProblemsInFrench = {
   server_without_tools: "Les appels d’outils sont désactivés sur le serveur : renvoyez le message pour les décrire dans l’invite.",
   step_limit: "Le tour s’est arrêté après {steps} étapes : choisissez Continuer pour le poursuivre.",
   storage: "L’hôte n’a pas pu utiliser son stockage ({detail}) : vérifiez qu’il reste de la place sur son disque, puis réessayez.",
+  task_closed: "Cette tâche a été fusionnée ou abandonnée : lancez-en une autre.",
+  task_running: "Cette tâche est encore en cours : attendez-la, ou arrêtez-la d’abord.",
   thinking_budget: "La réflexion a épuisé le budget avant le début de la réponse : choisissez Continuer, ou demandez moins à la fois.",
   title_empty: "Une conversation doit avoir un titre : saisissez-en un.",
   too_many_attachments: "Le message dépasse la limite de {limit} pièces jointes : joignez plutôt leur dossier à @codebase.",
@@ -240,6 +254,7 @@ export const hostProblemsInFrench = {
   unknown_method: "L’hôte ne connaît pas la demande « {method} » : mettez-y à jour myai-relay.",
   window_filling: "La fenêtre de contexte est presque pleine. Le début sera bientôt résumé ; /compact le fait tout de suite.",
   window_too_small: "La fenêtre de {model}, de {window} jetons, est trop petite pour les instructions et les outils : choisissez un autre modèle, ou agrandissez-la sur l’hôte.",
+  worker_silent: "L’exécutant {worker} n’a pas répondu : vérifiez que « myai-agent serve » y fonctionne, puis réessayez.",
   workspace_away: "L’espace de travail n’est pas connecté à l’hôte : réessayez quand il sera ouvert et en ligne.",
   workspace_silent: "Cet espace de travail ne répond pas : réessayez quand il sera en ligne.",
 };
@@ -289,6 +304,8 @@ export type LogEvent = { seq: number; at: number; withheld?: boolean } & (
   | ({ type: "debating" } & Debating)
   | ({ type: "argument" } & Argument)
   | ({ type: "tools_change" } & ToolsChange)
+  | ({ type: "task_start" } & TaskStart)
+  | ({ type: "task_end" } & TaskEnd)
 );
 
 export type Envelope = {
@@ -594,6 +611,8 @@ export type Conversation = {
   workspaceId?: string;
   workspaceName?: string;
   running: boolean;
+  /** Task is set if a worker runs the tools. */
+  task?: Task;
 };
 
 export type Rename = {
@@ -629,6 +648,8 @@ export type Device = {
   pairedAt: number;
   lastSeen: number;
   online: boolean;
+  /** Worker marks a device that is running "myai-agent serve". */
+  worker?: boolean;
 };
 
 /** A Transfer names two devices by ID. */
@@ -753,10 +774,16 @@ export type PrepareOrder = {
   id: number;
   device: string;
   conversation: string;
+  /** Title and Sent are for a worker, which names the task's branch after the title. */
+  title?: string;
+  sent?: SentRepository;
 };
 
 export type PrepareReport = {
   id: number;
+  /** A worker answers with Task or Refusal. */
+  task?: TaskStart;
+  refusal?: Problem;
 };
 
 export type RewindParams = {
@@ -806,6 +833,7 @@ export type HostStatus = {
   modelCause?: Cause;
   devicesOnline: number;
   turnsRunning: number;
+  workers?: Worker[];
 };
 
 export type StopParams = {
@@ -820,6 +848,61 @@ export type SubscribeParams = {
   after: number;
   /** Turns, with After at 0, asks for only so many of the last turns. If that skips any, the first update has a Head. */
   turns?: number;
+};
+
+export type TaskOrder = {
+  id: number;
+  device: string;
+  conversation: string;
+  action: TaskAction;
+  /** Path keeps a diff to one file or folder. */
+  path?: string;
+  /** Confirm is the hash of the diff that the user saw. If it is set and the work has changed since, nothing is done. */
+  confirm?: string;
+  /** Turns are the numbers of the user events since the task began. */
+  turns: number[];
+  /** Message is the last of those messages on one line, for a commit. */
+  message: string;
+};
+
+export type TaskParams = {
+  conversation: string;
+  action: TaskAction;
+  /** Path keeps a diff to one file or folder. */
+  path?: string;
+  /** Confirm is the hash of the diff that the user saw. If it is set and the work has changed since, nothing is done. */
+  confirm?: string;
+};
+
+export type TaskResult = {
+  /** Changes is the answer to a diff, in the form of a review. */
+  changes?: Changes;
+  /** Commit is the last of the task's branch. */
+  commit?: string;
+  /** Into is the branch that a merge would change, or has changed. */
+  into?: string;
+};
+
+export type MoveParams = {
+  conversation: string;
+  /** After is the last event that the client has. If the log has moved on, the request is taken for a repeat and does nothing. */
+  after: number;
+  /** Instance names one of the worker's folders or, with Sent, its inbox. */
+  instance: string;
+  sent?: SentRepository;
+  /** Continue goes on with the last turn, which the client stopped for the move. */
+  continue?: boolean;
+};
+
+export type TaskReport = {
+  id: number;
+  /** Changes is the answer to a diff, in the form of a review. */
+  changes?: Changes;
+  /** Commit is the last of the task's branch. */
+  commit?: string;
+  /** Into is the branch that a merge would change, or has changed. */
+  into?: string;
+  refusal?: Problem;
 };
 
 export type UndoReport = {
@@ -851,6 +934,20 @@ export type WarmParams = {
   start?: NewConversation;
 };
 
+export type Worker = {
+  /** Device is the ID of the worker's device, and Name is that device's name. */
+  device: string;
+  name: string;
+  online: boolean;
+  /** Inbox stands for [NewConversation.Instance] in a task whose repository is sent. */
+  inbox: string;
+  folders: SharedWorkspace[];
+  /** SharedWith are the IDs of the devices that the worker serves. */
+  sharedWith: string[];
+  /** Running counts its tasks in which a turn is running. */
+  running: number;
+};
+
 /** CommandsParams has one of its fields set. */
 export type CommandsParams = {
   conversation?: string;
@@ -878,6 +975,10 @@ export type OfferParams = {
   prepares?: boolean;
   /** FindsContext asks for [ContextAsked]. */
   findsContext?: boolean;
+  /** Worker says that each conversation here is a task. The client is always sent [Preparing], and outlasts a restart. */
+  worker?: boolean;
+  /** Tasks describes, by conversation, the worktrees that a worker has open. */
+  tasks?: Record<string, Workspace>;
 };
 
 export type OfferResult = {
@@ -895,6 +996,8 @@ export type SharedWorkspace = {
   /** Device is the name of the device that it is on. */
   device: string;
   online: boolean;
+  /** Worker says that a conversation which starts here is a task. */
+  worker?: boolean;
 };
 
 export type WorkingState = {
@@ -961,7 +1064,7 @@ export type ModeChange = {
   device: string;
 };
 
-/** Rewind withdraws every earlier event from From on, except changes of model and the undoing of earlier turns. It serves Retry and editing a message. Screens and prompts skip what it withdraws. */
+/** Rewind withdraws every earlier event from From on, except changes of model, those of a task, and the undoing of earlier turns. It serves Retry and editing a message. Screens and prompts skip what it withdraws. */
 export type Rewind = {
   from: number;
 };
@@ -1035,6 +1138,35 @@ export type Argument = {
 /** ToolsChange replaces the tools from the next step on. Screens do not show it. */
 export type ToolsChange = {
   tools: Tool[];
+};
+
+/** TaskStart makes the conversation a task: from here on a worker runs its tools. It follows [Start] at once or, in a conversation that moved to the worker, the end of a turn. */
+export type TaskStart = {
+  /** Worker is the name of the worker's device. */
+  worker: string;
+  /** Workspace replaces that of [Start]. */
+  workspace: Workspace;
+  /** Branch holds the task's work. A task in a folder without git has none, and works in place. */
+  branch?: string;
+  /** Base is the commit at which the branch began. */
+  base?: string;
+  /** Sent says that the repository came from another device, so the worker has no checkout to merge into. */
+  sent?: boolean;
+  /** Moved says that the conversation began in another workspace. */
+  moved?: boolean;
+  /** Missing names the folders of dependencies, such as node_modules, that the worktree lacks and that no set-up command installs. */
+  missing?: string[];
+};
+
+/** TaskEnd closes a task, which then takes no more messages. */
+export type TaskEnd = {
+  outcome: TaskOutcome;
+  /** Device is the one that asked. */
+  device: string;
+  /** Commit is the last of the task's branch. */
+  commit?: string;
+  /** Into is the branch that took the work, if the worker merged it. */
+  into?: string;
 };
 
 /** A Problem is an error for a user. */
@@ -1169,6 +1301,18 @@ export type ContextFile = {
   cut?: boolean;
 };
 
+/** A Task is what a list shows of one. All of it is derived from the log and the running calls. */
+export type Task = {
+  state: TaskState;
+  /** Worker, Branch and Sent are as in [event.TaskStart]. */
+  worker: string;
+  branch?: string;
+  sent?: boolean;
+  /** Ending and Check are those of the last turn, once it has ended. */
+  ending?: EndReason;
+  check?: Check;
+};
+
 /** Side is a role in a debate. For "A or B?", For defends A and Against defends B. */
 export type Side = "against" | "for";
 
@@ -1215,11 +1359,25 @@ export type ModelInfo = {
   loaded: boolean;
 };
 
+/** A SentRepository names git data that this device has already given to the worker. */
+export type SentRepository = {
+  /** ID is the same each time that the device sends this repository: 8 to 64 of A-Z, a-z, 0-9, - and _. */
+  id: string;
+  /** Name is the base name of the folder that was sent. */
+  name: string;
+  /** Commit is the one at which the task's branch begins. */
+  commit: string;
+  /** Folder is the workspace's path inside the repository, with forward slashes. It is empty for the top. */
+  folder?: string;
+};
+
 export type NewConversation = {
   /** Model is empty for the host's default. */
   model?: string;
   /** Instance is "own" for the workspace that this connection offered, or names one that is shared with this device. A plain chat has none. */
   instance?: string;
+  /** Sent goes with the inbox of a worker. */
+  sent?: SentRepository;
 };
 
 /** Attached is a text given inline, or a file that was uploaded. */
@@ -1242,6 +1400,8 @@ export type TunnelStatus = {
   detailInFrench?: string;
   latencyMillis?: number;
 };
+
+export type TaskAction = "applied" | "commit" | "diff" | "discard" | "merge";
 
 /** Workspace describes the machine and folder in which the tools run. */
 export type Workspace = {
@@ -1347,6 +1507,9 @@ export type Chunk = {
   reason?: ChunkReason;
 };
 
+/** TaskOutcome says what became of a task's work. */
+export type TaskOutcome = "discarded" | "merged";
+
 /** ApprovalReason says why a call asks. */
 export type ApprovalReason = "command" | "edit" | "host" | "input" | "outside" | "read" | "runs_later" | "secret" | "unconfined";
 
@@ -1366,6 +1529,8 @@ export type SandboxLack = "permission" | "programs" | "support";
 export type Obstacle = "blocked" | "cannot_keep" | "changed_since" | "disk_full" | "failed" | "no_copy" | "only_copy" | "outside" | "runs_later" | "saved_during" | "unattributed" | "unsaved";
 
 export type GapCause = "background" | "interrupted" | "no_record";
+
+export type TaskState = "discarded" | "failed" | "merged" | "needs_you" | "ready" | "working";
 
 /** Phase is what a conversation is doing now. */
 export type Phase = "compacting" | "idle" | "queued" | "reading" | "retrying" | "tools" | "workspace_away" | "writing";

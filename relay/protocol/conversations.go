@@ -60,6 +60,8 @@ type Conversation struct {
 	WorkspaceID   string `json:"workspaceId,omitempty"`
 	WorkspaceName string `json:"workspaceName,omitempty"`
 	Running       bool   `json:"running"`
+	// Task is set if a worker runs the tools.
+	Task Task `json:"task,omitzero"`
 }
 
 type SubscribeParams struct {
@@ -160,6 +162,8 @@ type NewConversation struct {
 	// Instance is "own" for the workspace that this connection offered, or names
 	// one that is shared with this device. A plain chat has none.
 	Instance string `json:"instance,omitempty"`
+	// Sent goes with the inbox of a worker.
+	Sent *SentRepository `json:"sent,omitempty"`
 }
 
 // Attached is a text given inline, or a file that was uploaded.

@@ -135,6 +135,8 @@ type Device struct {
 	PairedAt  int64  `json:"pairedAt"`
 	LastSeen  int64  `json:"lastSeen"`
 	Online    bool   `json:"online"`
+	// Worker marks a device that is running "myai-agent serve".
+	Worker bool `json:"worker,omitempty"`
 }
 
 type InviteParams struct {
@@ -183,6 +185,7 @@ type HostStatus struct {
 	ModelCause    *problem.Cause `json:"modelCause,omitempty"`
 	DevicesOnline int            `json:"devicesOnline"`
 	TurnsRunning  int            `json:"turnsRunning"`
+	Workers       []Worker       `json:"workers,omitempty"`
 }
 
 type TunnelStatus struct {

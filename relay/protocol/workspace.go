@@ -72,6 +72,10 @@ type OfferParams struct {
 	Prepares bool `json:"prepares,omitempty"`
 	// FindsContext asks for [ContextAsked].
 	FindsContext bool `json:"findsContext,omitempty"`
+	// Worker says that each conversation here is a task. The client is always sent [Preparing], and outlasts a restart.
+	Worker bool `json:"worker,omitempty"`
+	// Tasks describes, by conversation, the worktrees that a worker has open.
+	Tasks map[string]event.Workspace `json:"tasks,omitempty"`
 }
 
 // A Command is a prompt that the project defines. Sending it grants nothing.
@@ -111,6 +115,8 @@ type SharedWorkspace struct {
 	// Device is the name of the device that it is on.
 	Device string `json:"device"`
 	Online bool   `json:"online"`
+	// Worker says that a conversation which starts here is a task.
+	Worker bool `json:"worker,omitempty"`
 }
 
 type Access struct {
@@ -155,10 +161,16 @@ type PrepareOrder struct {
 	ID           int64  `json:"id"`
 	Device       string `json:"device"`
 	Conversation string `json:"conversation"`
+	// Title and Sent are for a worker, which names the task's branch after the title.
+	Title string          `json:"title,omitempty"`
+	Sent  *SentRepository `json:"sent,omitempty"`
 }
 
 type PrepareReport struct {
 	ID int64 `json:"id"`
+	// A worker answers with Task or Refusal.
+	Task    *event.TaskStart `json:"task,omitempty"`
+	Refusal *problem.Problem `json:"refusal,omitempty"`
 }
 
 type WorkingState struct {

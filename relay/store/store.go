@@ -61,6 +61,8 @@ CREATE TABLE unseen_pairings (
 	PRIMARY KEY (device, paired)
 ) STRICT;
 ALTER TABLE conversations ADD COLUMN waiting_call TEXT NOT NULL DEFAULT '';
+`, `
+ALTER TABLE conversations ADD COLUMN task TEXT NOT NULL DEFAULT '';
 `}
 
 var pragmas = []string{

@@ -109,7 +109,7 @@ func (g *generator) fields(s *types.Struct) string {
 		if name == "-" {
 			continue
 		}
-		if option == "omitempty" {
+		if option == "omitempty" || option == "omitzero" {
 			name += "?"
 		}
 		expression := tag.Get("ts")
