@@ -31,7 +31,9 @@ var (
 func newToolbox(specs []event.ToolSpec) *repair.Toolbox {
 	tools := &repair.Toolbox{}
 	for _, spec := range specs {
-		tools.Add(spec.Name, spec.Parameters)
+		if tools.Add(spec.Name, spec.Parameters); spec.Name == event.MCPTool {
+			tools.AddUnlisted(event.IsMCPName)
+		}
 	}
 	return tools
 }
@@ -81,6 +83,10 @@ func (t *turn) runTogether(ctx context.Context, calls []event.Call) error {
 	for left := len(calls); left > 0; {
 		results := gather(finished, left)
 		left -= len(results)
+		for _, payload := range results {
+			result := payload.(*event.ToolResult)
+			result.Instructions = t.log.UnseenInstructions(result.Instructions)
+		}
 		if t.append(results...) != nil {
 			cancel()
 		}

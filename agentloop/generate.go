@@ -183,6 +183,9 @@ func (t *turn) addCalls(r *reply, parsed []event.Call, written []textcall.Call) 
 	for _, found := range written {
 		name, args, err := t.tools.Repair(found.Name, found.Args)
 		call := event.Call{ID: "call_" + rand.Text(), Name: name, Args: args, Guessed: found.Guessed}
+		if err == nil {
+			call = call.Unwrapped()
+		}
 		changes := !isReadOnly(t.log.Offered(), call)
 		if !made.add(call, changes) {
 			continue

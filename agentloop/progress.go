@@ -61,7 +61,7 @@ type work struct {
 	changed bool
 	// unchecked is set if files changed after the check last ran.
 	unchecked bool
-	// ranCommand is set once a command that is no test has succeeded: it may have been all that was asked.
+	// ranCommand is set once an MCP tool, or a command that is no test, has succeeded: it may have been all that was asked.
 	ranCommand bool
 	refused    bool
 	check      *event.Check
@@ -168,6 +168,8 @@ func (p *progress) addResult(call event.Call, outcome event.Outcome) {
 		p.refused = true
 	case command != "":
 		p.ranCommand = p.ranCommand || (outcome.Status == event.StatusOK && tests == nil && len(outcome.Changes) == 0)
+	case outcome.Status == event.StatusOK && event.IsMCPName(call.Name):
+		p.ranCommand = true
 	case outcome.Status == event.StatusError && !p.guided && !p.stepFailed:
 		if p.stepFailed = true; isEdit(call) {
 			p.failedEdits++

@@ -168,6 +168,8 @@ type Outcome struct {
 	Secret bool `json:"secret,omitempty"`
 	// Image is the SHA-256 of a picture that the call read. The workspace has uploaded it, and the model sees it too.
 	Image string `json:"image,omitempty"`
+	// Instructions are those of the subfolders that hold the call's file. The model reads each once, after Output.
+	Instructions []string `json:"instructions,omitempty"`
 	// Sandbox says how a command ran.
 	Sandbox *SandboxReport `json:"sandbox,omitempty"`
 	// Brief is the workspace's answer to a task call: the host is to run this agent. It is never logged.

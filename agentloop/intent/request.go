@@ -64,8 +64,11 @@ var (
 	removes        = regexp.MustCompile(`(?i)\b(?:remov|delet|drop|get rid|mov(?:e|ing)\b|supprim|retir|d[ée]plac)`)
 	shortens       = regexp.MustCompile(`(?i)\b(?:shorte[nr]|simplif|rewrit|refactor|condens|dedup|clean|raccourci|r[ée][ée]cri)`)
 	commands       = regexp.MustCompile(`(?i)(?:^|\b(?:and|then|et|puis) |[.,] )(?:commit|push|install|deploy|start|publish|installe)\b`)
-	codeWords      = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
-	paths          = regexp.MustCompile(`[\pL\pN_.-]*(?:/[\pL\pN_.-]+)*\.[A-Za-z]\w{0,5}\b`)
+	// outsideTools matches a request that names what to use. "Fix the MCP parser" and "Change the URL to https://…" do not.
+	outsideTools = regexp.MustCompile(`(?i)\b(?:use|using|with|via|through|ask|avec|utilise[rz]?) (?:\S+ ){0,3}(?:mcp|skill)(?:\b|__)|` +
+		`\b(?:read|fetch|open|summari[sz]e|according to|what does|lis|résume|d'après) (?:\S+ ){0,3}<?https?://`)
+	codeWords = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
+	paths     = regexp.MustCompile(`[\pL\pN_.-]*(?:/[\pL\pN_.-]+)*\.[A-Za-z]\w{0,5}\b`)
 )
 
 // Of returns what a request asks for.
@@ -94,7 +97,7 @@ func Of(request string) Kind {
 
 // IsQuestion reports whether a request asks for words that reading some code can give.
 func IsQuestion(request string) bool {
-	return Of(request) == Answer && !needsTools.MatchString(request)
+	return Of(request) == Answer && !needsTools.MatchString(request) && !outsideTools.MatchString(request)
 }
 
 // Orders returns the clauses of a request that each ask for a change.
@@ -136,8 +139,10 @@ func Removes(request string) bool { return removes.MatchString(request) }
 // Shortens reports whether a request may be for much of a text to go.
 func Shortens(request string) bool { return Removes(request) || shortens.MatchString(request) }
 
-// NeedsCommands reports whether a request also asks for what no edit can do, such as a commit.
-func NeedsCommands(request string) bool { return commands.MatchString(request) }
+// NeedsCommands reports whether a request also asks for what no edit can do, such as a commit or reading a web page.
+func NeedsCommands(request string) bool {
+	return commands.MatchString(request) || outsideTools.MatchString(request)
+}
 
 // Words returns the words of a text that could be names in code.
 func Words(text string) []string { return codeWords.FindAllString(text, -1) }

@@ -41,6 +41,8 @@ type entry struct {
 	failed []string
 	// pictures holds those of its results, in the order in which they came.
 	pictures []resultPicture
+	// instructions holds those that its results brought from subfolders.
+	instructions []string
 	// wasShed is set once the entry holds nothing more to shed.
 	wasShed bool
 }
@@ -57,9 +59,10 @@ func stepEntry(step *event.Assistant) *entry {
 	e := &entry{step: step}
 	// Servers refuse a message that has neither text nor calls.
 	if step.Text != "" || len(step.Calls) > 0 {
-		e.messages = []Message{{Role: RoleAssistant, Text: step.Text, Thinking: step.Thinking, Calls: step.Calls}}
+		e.messages = []Message{{Role: RoleAssistant, Text: step.Text, Thinking: step.Thinking}}
 	}
 	for _, call := range step.Calls {
+		e.messages[0].Calls = append(e.messages[0].Calls, call.Wrapped())
 		e.messages = append(e.messages, Message{Role: RoleTool, Answers: call})
 	}
 	e.measure()
@@ -148,7 +151,7 @@ func (e *entry) shed() *entry {
 		return e
 	}
 	lean := *e
-	lean.wasShed, lean.chunks, lean.pictures, lean.messages = true, nil, nil, slices.Clone(e.messages)
+	lean.wasShed, lean.chunks, lean.pictures, lean.instructions, lean.messages = true, nil, nil, nil, slices.Clone(e.messages)
 	for i := range lean.messages {
 		switch message := &lean.messages[i]; message.Role {
 		case RoleUser:

@@ -191,6 +191,7 @@ func (t *Transcript) addResult(seq int64, result *event.ToolResult) {
 	if t.guard.observe(call, result.Outcome) >= warnAtRepeat {
 		text += repeatWarning
 	}
+	text += t.addInstructions(result.Instructions)
 	e.messages[i].Text = text
 	tokens := EstimateTokens(text)
 	if result.Image != "" {

@@ -24,9 +24,9 @@ export function splitAtLines(text: string, chars: number): string[] {
 
 /** The argument that best says what a call is about. */
 export function callSubject(args: unknown): string {
-  const { command, pattern, query, path, text, id, agent, questions } = Object(args);
+  const { command, pattern, query, path, text, id, agent, questions, url, name } = Object(args);
   return (
-    [command, pattern, query, path, text, id, agent, questions?.[0]?.question].find(
+    [command, pattern, query, path, text, id, agent, questions?.[0]?.question, url, name].find(
       (value) => typeof value === "string",
     ) ?? ""
   );

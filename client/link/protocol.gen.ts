@@ -445,6 +445,8 @@ export type ToolResult = {
   secret?: boolean;
   /** Image is the SHA-256 of a picture that the call read. The workspace has uploaded it, and the model sees it too. */
   image?: string;
+  /** Instructions are those of the subfolders that hold the call's file. The model reads each once, after Output. */
+  instructions?: string[];
   /** Sandbox says how a command ran. */
   sandbox?: SandboxReport;
   /** Brief is the workspace's answer to a task call: the host is to run this agent. It is never logged. */
@@ -1511,7 +1513,7 @@ export type Chunk = {
 export type TaskOutcome = "discarded" | "merged";
 
 /** ApprovalReason says why a call asks. */
-export type ApprovalReason = "command" | "edit" | "host" | "input" | "outside" | "read" | "runs_later" | "secret" | "unconfined";
+export type ApprovalReason = "command" | "edit" | "host" | "input" | "mcp" | "outside" | "private" | "read" | "runs_later" | "secret" | "unconfined" | "web";
 
 export type ChangeKind = "changed" | "created" | "deleted" | "moved";
 

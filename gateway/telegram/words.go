@@ -198,6 +198,12 @@ func approvalWording(reason protocol.ApprovalReason) phrase {
 		return phrase{"A command in the sandbox wants to connect to this host. Allow it?", "Une commande du bac à sable veut se connecter à cet hôte. Autoriser ?"}
 	case protocol.AskUnconfined:
 		return phrase{"Run this command outside the sandbox? It runs with your full rights.", "Exécuter cette commande hors du bac à sable ? Elle dispose de tous vos droits."}
+	case protocol.AskMCP:
+		return phrase{"Call this MCP tool? Its server acts outside the sandbox.", "Appeler cet outil MCP ? Son serveur agit hors du bac à sable."}
+	case protocol.AskWeb:
+		return phrase{"Read this web page? The site sees the whole address.", "Lire cette page web ? Le site voit l’adresse entière."}
+	case protocol.AskPrivate:
+		return phrase{"This address is on the workspace’s own machine or private network. Read it?", "Cette adresse est sur la machine de l’espace de travail ou sur son réseau privé. La lire ?"}
 	case protocol.AskOutside:
 		return phrase{"This is outside the workspace. Allow it?", "Ceci est hors de l’espace de travail. Autoriser ?"}
 	}

@@ -217,6 +217,11 @@ const (
 	AskHost ApprovalReason = "host"
 	// AskUnconfined is for a command that the model wants to run outside the sandbox.
 	AskUnconfined ApprovalReason = "unconfined"
+	// AskMCP is for a tool of an MCP server. [Approval.Command] holds the tool's name and its arguments.
+	AskMCP ApprovalReason = "mcp"
+	// AskWeb is for reading the address in [Approval.Path], and AskPrivate for one that leads to a private network.
+	AskWeb     ApprovalReason = "web"
+	AskPrivate ApprovalReason = "private"
 )
 
 // PrecedesWork is false for what a command may ask once it has started.

@@ -16,6 +16,7 @@ var (
 		"grep":            {"rg", "ripgrep", "grepsearch", "searchfilecontent"},
 		"run_command":     {"bash", "shell", "run", "exec", "terminal", "executecommand", "runshellcommand", "runterminalcommand", "runterminalcmd"},
 		"search_codebase": {"codebasesearch", "semanticsearch"},
+		"web_fetch":       {"fetch", "fetchurl", "fetchwebpage"},
 		"ask_user":        {"ask", "askuserquestion", "askfollowupquestion", "askquestion"},
 	}
 	argumentAliases = map[string][]string{
@@ -38,6 +39,7 @@ var (
 		"query":            {"q"},
 		"question":         {"text", "prompt"},
 		"options":          {"choices"},
+		"arguments":        {"args", "params", "parameters", "input"},
 		"multiple":         {"multiselect"},
 	}
 	// remarks are arguments that change nothing, whatever the tool.

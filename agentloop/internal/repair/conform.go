@@ -117,6 +117,9 @@ func conformObject(value any, form schema, name string, depth int) (map[string]a
 	if !ok || !open && len(names) == 1 && len(required) == 1 && isLoneItem(given, form, required[0]) {
 		given = map[string]any{required[0]: value}
 	}
+	if !form.has("properties") && len(required) == 0 {
+		return given, nil // Only the tool knows what an empty value means.
+	}
 	prefix := strings.TrimPrefix(name+".", ".")
 	conformed := map[string]any{}
 	for _, key := range slices.Sorted(maps.Keys(given)) {

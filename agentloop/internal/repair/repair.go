@@ -20,6 +20,7 @@ const maxNameLength = 64
 type Toolbox struct {
 	names      []string
 	parameters map[string]json.RawMessage
+	isUnlisted func(name string) bool
 }
 
 // Add offers a tool whose arguments follow a JSON Schema.
@@ -31,6 +32,9 @@ func (t *Toolbox) Add(name string, parameters json.RawMessage) {
 	t.parameters[name] = parameters
 }
 
+// AddUnlisted offers the tools whose names pass a test. They take any arguments.
+func (t *Toolbox) AddUnlisted(test func(name string) bool) { t.isUnlisted = test }
+
 // Empty reports whether there are no tools.
 func (t *Toolbox) Empty() bool { return len(t.names) == 0 }
 
@@ -38,7 +42,7 @@ func (t *Toolbox) Empty() bool { return len(t.names) == 0 }
 func (t *Toolbox) Knows(name string) bool { return t.find(name) != "" }
 
 func (t *Toolbox) find(name string) string {
-	if slices.Contains(t.names, name) {
+	if slices.Contains(t.names, name) || (t.isUnlisted != nil && t.isUnlisted(name)) {
 		return name
 	}
 	name, _, _ = strings.Cut(name, "<|") // Servers leave pieces of gpt-oss's header in the name.

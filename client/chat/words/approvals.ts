@@ -9,6 +9,9 @@ export const en = {
     outside: "This is outside the workspace. Allow it?",
     host: "A command in the sandbox wants to connect to this host. Allow it?",
     unconfined: "Run this command outside the sandbox? It runs with your full rights.",
+    mcp: "Call this MCP tool? Its server acts outside the sandbox.",
+    web: "Read this web page? The site sees the whole address.",
+    private: "This address is on the workspace’s own machine or private network. Read it?",
   },
   inFolder: "in",
   choices: {
@@ -42,6 +45,9 @@ export const fr: typeof en = {
     outside: "Ceci est hors de l’espace de travail. Autoriser ?",
     host: "Une commande du bac à sable veut se connecter à cet hôte. Autoriser ?",
     unconfined: "Exécuter cette commande hors du bac à sable ? Elle dispose de tous vos droits.",
+    mcp: "Appeler cet outil MCP ? Son serveur agit hors du bac à sable.",
+    web: "Lire cette page web ? Le site voit l’adresse entière.",
+    private: "Cette adresse est sur la machine de l’espace de travail ou sur son réseau privé. La lire ?",
   },
   inFolder: "dans",
   choices: {

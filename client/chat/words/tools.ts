@@ -15,6 +15,9 @@ export const en = {
     ask_user: "Question",
     set_todos: "To do",
     task: "Agent",
+    web_fetch: "Web page",
+    skill: "Skill",
+    mcp: "Find MCP tools",
   },
   statuses: {
     queued: "Queued",
@@ -49,6 +52,9 @@ export const fr: typeof en = {
     ask_user: "Question",
     set_todos: "À faire",
     task: "Agent",
+    web_fetch: "Page web",
+    skill: "Compétence",
+    mcp: "Chercher des outils MCP",
   },
   statuses: {
     queued: "En file",

@@ -123,4 +123,7 @@ const unattendedWording: Record<PendingApproval["approval"]["reason"], string> =
   outside: "PATH is outside the workspace, so using it",
   host: "connecting to PATH",
   unconfined: "running a command outside the sandbox",
+  mcp: "this MCP tool",
+  web: "reading PATH",
+  private: "PATH is on a private network, so reading it",
 };
