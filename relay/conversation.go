@@ -139,6 +139,7 @@ func (c *conversation) commit(change change) error {
 		if err := c.server.store.Append(summary, first, encoded); err != nil {
 			return err
 		}
+		c.server.search.Changed(c.id)
 	}
 
 	c.server.mu.Lock()

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,6 +40,7 @@ type historyRequests struct{ *Server }
 func (r historyRequests) handlers() []handler {
 	return []handler{
 		query(protocol.ListConversations, r.listConversations).forGateways(),
+		query(protocol.SearchConversations, r.searchConversations).inBackground().forGateways(),
 		command(protocol.RenameConversation, r.renameConversation).waitsForStop().forGateways(),
 		command(protocol.DeleteConversation, r.deleteConversation).waitsForStop(),
 	}
@@ -95,7 +97,7 @@ func (r historyRequests) deleteConversation(from *connection, params protocol.Re
 		}
 		r.mu.Unlock()
 
-		return c.removeFolder()
+		return errors.Join(r.search.Forget(c.id), c.removeFolder())
 	})
 }
 

@@ -15,6 +15,7 @@ func (s *Server) runHousekeeping() {
 		case <-ticker.C:
 			s.saveLastSeen()
 			s.uploads.sweep()
+			_ = s.search.CatchUp(s.ctx) // A search catches up too, and reports what goes wrong.
 		}
 	}
 }

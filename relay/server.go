@@ -69,6 +69,7 @@ func (noNotifier) TurnEnded(time.Duration) {}
 type Server struct {
 	options  Options
 	store    *store.Store
+	search   *store.Search
 	loop     *agentloop.Loop
 	log      *slog.Logger
 	unpaired unpairedSockets
@@ -110,6 +111,7 @@ func New(options Options) (*Server, error) {
 	s := &Server{
 		options:       options,
 		store:         options.Store,
+		search:        store.NewSearch(options.Store, filepath.Join(options.StateDir, "search.db")),
 		loop:          options.Loop,
 		log:           options.Log,
 		uploads:       uploads{dir: filepath.Join(options.StateDir, "uploads")},
@@ -138,6 +140,7 @@ func (s *Server) Close() {
 	s.unpaired.closeAll()
 	s.tasks.Wait()
 	s.indexes.close()
+	s.search.Close()
 	s.saveLastSeen()
 }
 

@@ -58,6 +58,9 @@ func TestASecretReachesOnlyTheModelAndTheDeviceThatReadIt(t *testing.T) {
 			t.Errorf("another device got %s", must(json.Marshal(other.events)))
 		}
 	}
+	if found := h.admin().finds("hunter2"); found != "" {
+		t.Errorf("a search found %q", found)
+	}
 	laptop = laptop.again().watch()
 	if logged[*event.Subagent](laptop, 1); laptop.holds("withheld") || logged[*event.ToolResult](laptop, 1).Output != "KEY=hunter2" {
 		t.Errorf("the laptop got %s", must(json.Marshal(laptop.events)))

@@ -2,6 +2,7 @@
 
 /** MaxMessageBytes bounds the text of a user's message with its inline attachments. */
 export const maxMessageBytes = 1048576;
+export const maxSearchChars = 200;
 /** MaxPageFiles bounds the files of one manifest page or batch. */
 export const maxPageFiles = 2000;
 /** MaxIndexedFileBytes bounds a file of an attached folder. */
@@ -10,6 +11,7 @@ export const maxIndexedFileBytes = 2097152;
 export const uploadChunkBytes = 262144;
 /** MaxAttachmentBytes bounds one uploaded file. */
 export const maxAttachmentBytes = 26214400;
+export const maxSearchHits = 50;
 /** MaxHelloBytes bounds the first request, which anyone can send. */
 export const maxHelloBytes = 512;
 export const maxContextBytes = 524288;
@@ -58,6 +60,7 @@ export interface Methods {
   /** ListConversations returns them newest first. The connection then hears of every change to the list. */
   "conversations.list": { params: None; result: Conversation[] };
   "conversations.rename": { params: Rename; result: None };
+  "conversations.search": { params: SearchParams; result: SearchResult };
   /** RetrySide has one side of a debate argued again. */
   "debate.retry": { params: RetrySideParams; result: None };
   /** Decide answers an approval from a device to which the conversation was handed over. The approval leaves the live state once the workspace accepts the answer. */
@@ -231,6 +234,7 @@ export const hostProblemsInFrench = {
   prompt_cut: "Le serveur du modèle a tronqué la demande, et la réponse peut ignorer le début de la conversation : mettez le serveur à jour, ou réduisez la fenêtre dans la configuration de l’hôte.",
   prompt_overflow: "La demande dépasse la fenêtre du modèle : envoyez /compact, ou commencez une autre conversation.",
   restricted: "Un invité ou une passerelle ne peut pas le faire : utilisez un appareil du propriétaire.",
+  search_too_long: "Une recherche peut compter au plus {limit} caractères.",
   server_busy: "Le serveur du modèle est occupé ({detail}) : réessayez dans un instant.",
   server_cannot_unload: "Ce type de serveur ne décharge pas un modèle sur demande : faites-le dans le serveur lui-même.",
   server_denied: "Le serveur du modèle, à {address}, a refusé l’accès ({detail}) : vérifiez l’adresse et la clé dans la configuration de l’hôte.",
@@ -620,6 +624,17 @@ export type Conversation = {
 export type Rename = {
   id: string;
   name: string;
+};
+
+export type SearchParams = {
+  query: string;
+};
+
+export type SearchResult = {
+  /** Hits has one entry for each conversation, recent ones first. */
+  hits: SearchHit[];
+  /** More says that older conversations match too. */
+  more?: boolean;
 };
 
 export type RetrySideParams = {
@@ -1313,6 +1328,14 @@ export type Task = {
   /** Ending and Check are those of the last turn, once it has ended. */
   ending?: EndReason;
   check?: Check;
+};
+
+/** A SearchHit is the last message of a conversation that matches. */
+export type SearchHit = {
+  conversation: string;
+  seq: number;
+  /** Excerpt is one line from around the first word that matches. */
+  excerpt: string;
 };
 
 /** Side is a role in a debate. For "A or B?", For defends A and Against defends B. */

@@ -81,6 +81,19 @@ type Store struct {
 
 // Open opens or creates the database. One of a newer format is refused untouched.
 func Open(path string) (*Store, error) {
+	db, err := openFile(path, pragmas)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{db}
+	if err := s.migrate(); err != nil {
+		db.Close()
+		return nil, fmt.Errorf("cannot open %s: %w", path, err)
+	}
+	return s, nil
+}
+
+func openFile(path string, pragmas []string) (*sql.DB, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -102,12 +115,7 @@ func Open(path string) (*Store, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	s := &Store{db}
-	if err := s.migrate(); err != nil {
-		db.Close()
-		return nil, fmt.Errorf("cannot open %s: %w", path, err)
-	}
-	return s, nil
+	return db, nil
 }
 
 func (s *Store) Close() error { return s.db.Close() }
@@ -129,8 +137,10 @@ func (s *Store) migrate() error {
 	})
 }
 
-func (s *Store) transact(work func(*sql.Tx) error) error {
-	tx, err := s.db.Begin()
+func (s *Store) transact(work func(*sql.Tx) error) error { return transact(s.db, work) }
+
+func transact(db *sql.DB, work func(*sql.Tx) error) error {
+	tx, err := db.Begin()
 	if err != nil {
 		return err
 	}
