@@ -11,9 +11,9 @@ import {
 } from "../chat/changes.ts";
 import type { Chat } from "../chat/chat.ts";
 import { revealHidden } from "../chat/text.ts";
-import { en } from "../chat/words/words.ts";
 import { write } from "./printer.ts";
 import { resumeOption } from "./spell-command.ts";
+import { cliWords, words } from "./words.ts";
 
 const maxNamedConversations = 3;
 
@@ -28,7 +28,7 @@ export async function settleChanges(chat: Chat, interactive: boolean, json: bool
   ) {
     printPreview(preview);
     const choice = interactive ? await askUser(preview) : decideUnattended(preview);
-    if (!choice) throw new Error("Nothing was restored.");
+    if (!choice) throw new Error(cliWords.nothingRestored);
     await chat.dispatch({ type: "confirmRestore", ...choice });
   }
 }
@@ -61,22 +61,19 @@ async function nameOtherRuns(chat: Chat): Promise<void> {
   const lines = others
     .slice(0, maxNamedConversations)
     .map(({ id, title }) => `  ${resumeOption(id)}  ${title}\n`);
-  write(
-    process.stderr,
-    `This acts on the folder's last conversation, ${conversation}. For another, add:\n${lines.join("")}`,
-  );
+  write(process.stderr, `${cliWords.actsOnLast(conversation)}\n${lines.join("")}`);
 }
 
 /** The diffs come last, so that the whole can be given to a patch program. */
 function printReview(review: ChangeReview, stream: NodeJS.WriteStream): void {
   const { title, files, notes, scope, turns } = review;
-  const summary = files.length > 0 ? en.changedFiles(countChanges(review)) : en.noChanges;
+  const summary = files.length > 0 ? words.changedFiles(countChanges(review)) : words.noChanges;
   const remark = ({ undone, permanent, obstacle }: ChangedFile) =>
-    (undone && en.undone) || (permanent && en.permanent) || (obstacle && en.obstacles[obstacle]);
+    (undone && words.undone) || (permanent && words.permanent) || (obstacle && words.obstacles[obstacle]);
   const lines = [
-    `${title}: ${summary}`,
-    ...files.map((file) => fileLine(en.changeKinds[file.kind], file, remark(file))),
-    ...turns.map((name) => `From ${name}`),
+    cliWords.labelled(title, summary),
+    ...files.map((file) => fileLine(words.changeKinds[file.kind], file, remark(file))),
+    ...turns.map(cliWords.fromTurn),
     ...notes,
   ];
   const diffs = files.filter(({ undone }) => !(undone && scope.all)).flatMap(({ diffs }) => diffs);
@@ -87,17 +84,15 @@ function printPreview({ title, files, notes, purpose, preset }: RestorePreview):
   const line = (file: ChangedFile) => {
     const stays = file.obstacle && !needsConsent(file);
     return fileLine(
-      stays ? "Leave" : en.restoreKinds[file.kind],
+      stays ? cliWords.leave : words.restoreKinds[file.kind],
       file,
-      file.obstacle && en.obstacles[file.obstacle],
+      file.obstacle && words.obstacles[file.obstacle],
     );
   };
   const doubtful = files.filter(needsConsent);
-  const heading = `${en.mayBeOthers}, and are ${preset.overwrite ? "included" : "left unless you include them"}:`;
+  const heading = `${words.mayBeOthers}, ${preset.overwrite ? cliWords.othersIncluded : cliWords.othersLeft}`;
   const lines = [
-    purpose === "retry"
-      ? "The turn that is retried changed files, which can be restored first:"
-      : `${title}:`,
+    purpose === "retry" ? cliWords.retriedChanges : `${title}:`,
     ...files.filter((file) => !needsConsent(file)).map(line),
     ...(doubtful.length > 0 ? [heading, ...doubtful.map(line)] : []),
     ...notes,
@@ -111,8 +106,7 @@ function fileLine(label: string, { path, from }: ChangedFile, remark: string | u
 
 /** With nobody to ask, it does only what the command said. */
 function decideUnattended({ purpose, preset }: RestorePreview): RestoreChoice {
-  if (purpose === "retry")
-    write(process.stderr, "They stay as they are. To restore them, run /undo before /retry.\n");
+  if (purpose === "retry") write(process.stderr, `${cliWords.retriedChangesStay}\n`);
   return { files: purpose !== "retry", overwrite: false, conversation: true, ...preset };
 }
 
@@ -120,14 +114,14 @@ async function askUser(preview: RestorePreview): Promise<RestoreChoice | undefin
   const { files, purpose, preset, direction } = preview;
   const offersAll = !preset.overwrite && files.some(needsConsent);
   const answers = [
-    purpose === "retry" ? "y: restore them" : "y: go ahead",
-    offersAll && "a: include all",
-    purpose === "retry" ? "n: keep them" : "n: cancel",
+    purpose === "retry" ? cliWords.answers.restore : cliWords.answers.proceed,
+    offersAll && cliWords.answers.all,
+    purpose === "retry" ? cliWords.answers.keep : cliWords.answers.cancel,
   ];
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   terminal.on("SIGINT", () => process.emit("SIGINT"));
   const ended = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
-  const asked = terminal.question(`${en.reversible[direction]}\n${answers.filter(Boolean).join(", ")}> `);
+  const asked = terminal.question(`${words.reversible[direction]}\n${answers.filter(Boolean).join(", ")}> `);
   const answer = (await Promise.race([asked.catch(() => ""), ended])).trim().toLowerCase();
   terminal.close();
   const all = offersAll && /^a(ll)?$/.test(answer);

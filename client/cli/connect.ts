@@ -7,6 +7,7 @@ import { nodePlatform } from "../link/node.ts";
 import { ProblemError } from "../link/problems.ts";
 import type { Proxied } from "./proxy.ts";
 import { fileSlot } from "./state.ts";
+import { cliWords } from "./words.ts";
 
 /** How long a host that cannot be reached is waited for: at the start, and once there is a turn to lose. */
 const firstContactMillis = 2000;
@@ -34,7 +35,7 @@ function credentialsSlot(path: string): Slot {
       if (text) JSON.parse(text);
     } catch {
       // The parser's own message would quote the file, which holds the device's key.
-      throw new Error(`${path} is damaged: delete it, then pair again with --connect.`);
+      throw new Error(cliWords.damagedCredentials(path));
     }
     return text;
   };
@@ -56,11 +57,7 @@ export function linkFailure(link: Link): Promise<never> {
       } else if (state.kind === "refused") {
         reject(new ProblemError(state.problem));
       } else if (state.kind === "unpaired") {
-        reject(
-          new Error(
-            'No host is paired yet: run "myai-relay pair" on the host, and pass its string to --connect.',
-          ),
-        );
+        reject(new Error(cliWords.notPaired));
       }
     });
   });

@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt } from "../workspace/errors.ts";
+import { words } from "./words.ts";
 
 const retryMillis = 100;
 const renewMillis = 5000;
@@ -24,7 +25,7 @@ export class ConversationLock {
     const claim = join(this.folder, `${conversation}.${process.pid}`);
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     for (let round = 0; ; round++) {
-      if (this.released) throw new Error("Stopped.");
+      if (this.released) throw new Error(words.endings.stopped);
       writeFileSync(claim, "");
       const rival = this.rival(conversation);
       if (rival === undefined) break;

@@ -2,17 +2,20 @@ import { constants } from "node:os";
 import { hasCode } from "../link/problems.ts";
 import { version } from "../package.json";
 import { loadProxy } from "./connect.ts";
-import { parseOptions, usage } from "./options.ts";
+import { explain } from "./explain.ts";
+import { parseOptions } from "./options.ts";
 import { guardOutput } from "./output.ts";
 import { oneLine, write } from "./printer.ts";
 import { promptText } from "./prompt-text.ts";
 import { Run } from "./run.ts";
 import { findSubcommand } from "./subcommands.ts";
+import { usage } from "./usage.ts";
+import { cliWords, words } from "./words.ts";
 
 /** The user or the system asked the program to end. */
 class Interruption extends Error {
   constructor(readonly signal: NodeJS.Signals) {
-    super("Stopped.");
+    super(words.endings.stopped);
   }
 }
 
@@ -37,7 +40,7 @@ async function main(): Promise<void> {
     return write(process.stdout, options.help ? usage : `myai-agent ${version}\n`);
   const prompt = await promptText(options.prompt);
   if (!prompt.trim() && options.connect === undefined && options.attach.length === 0) {
-    throw new Error('There is no prompt: see "myai-agent --help".');
+    throw new Error(cliWords.noPrompt);
   }
 
   const proxy = await loadProxy();
@@ -46,7 +49,7 @@ async function main(): Promise<void> {
     await Promise.race([run.perform(prompt.trim() && prompt), interruption()]);
   } catch (error) {
     if (error instanceof Interruption) await run.stop();
-    if (proxy?.advice && hasCode(error, "unreachable")) throw new Error(`${error.message} ${proxy.advice}`);
+    if (proxy?.advice && hasCode(error, "unreachable")) throw new Error(`${explain(error)} ${proxy.advice}`);
     throw error;
   } finally {
     await run.close();
@@ -64,7 +67,7 @@ main()
   .then(
     () => exit(0),
     (error: Error) => {
-      write(process.stderr, `myai-agent: ${oneLine(error.message)}\n`);
+      write(process.stderr, `myai-agent: ${oneLine(explain(error))}\n`);
       exit(error instanceof Interruption ? 128 + (constants.signals[error.signal] ?? 0) : 1);
     },
   );

@@ -1,4 +1,5 @@
 import { fstatSync, writeFileSync } from "node:fs";
+import { cliWords } from "./words.ts";
 
 /**
  * Node writes to a file once and ignores how much it took, so a full disk would cut the output short unnoticed.
@@ -19,6 +20,6 @@ export function guardOutput(): () => void {
     };
   }
   return () => {
-    if (failure) throw new Error(`The output could not be written in full: ${failure.message}`);
+    if (failure) throw new Error(cliWords.outputLost(failure.message));
   };
 }

@@ -5,9 +5,9 @@ import { sides } from "../chat/debates.ts";
 import type { ChatUpdate, DebateItem, EndItem, Item, SideName, ToolItem } from "../chat/port.ts";
 import { callSubject } from "../chat/text.ts";
 import { todoLine, todosOf, todoTool } from "../chat/todos.ts";
-import { en } from "../chat/words/words.ts";
 import type { LogEvent, Phase } from "../link/protocol.gen.ts";
 import { spellCommand } from "./spell-command.ts";
+import { cliWords, words } from "./words.ts";
 
 const maxSubjectChars = 120;
 const maxNamedFiles = 20;
@@ -73,14 +73,14 @@ export class Printer {
 
   private showDebate(debate: DebateItem): void {
     if (!debate.running) return;
-    if (debate.noSides) this.note(en.noSides);
+    if (debate.noSides) this.note(words.noSides);
     for (const name of sides) {
       const key = `${debate.key} ${name}`;
       const { writing, cut } = debate[name];
       if (writing) this.arguing.add(key);
       if (!this.arguing.has(key)) continue;
       this.printSide(debate, name);
-      if (!writing && this.arguing.delete(key) && cut) this.note(`[${en.cuts[cut]}]`);
+      if (!writing && this.arguing.delete(key) && cut) this.note(`[${words.cuts[cut]}]`);
     }
   }
 
@@ -89,7 +89,7 @@ export class Printer {
     const { model, text } = debate[name];
     const key = `${debate.key} ${name}`;
     if (!text.trim()) return;
-    const whole = `${name === "against" ? "\n" : ""}## ${en.sides[name]} (${model})\n\n${text.trim()}`;
+    const whole = `${name === "against" ? "\n" : ""}## ${words.sides[name]} (${model})\n\n${text.trim()}`;
     if (key !== this.answer.key || !whole.startsWith(this.answer.text)) this.endAnswer();
     this.print(key, whole.slice(this.answer.text.length));
   }
@@ -137,26 +137,28 @@ export class Printer {
     const subject = oneLine(callSubject(args));
     const shown = subject.length > maxSubjectChars ? `${subject.slice(0, maxSubjectChars)}…` : subject;
     const ran = sandbox && command !== undefined && status !== "refused";
-    const rights = ran ? `, ${en.sandbox[sandbox.confined ? "confined" : "unconfined"].toLowerCase()}` : "";
+    const rights = ran
+      ? `, ${words.sandbox[sandbox.confined ? "confined" : "unconfined"].toLowerCase()}`
+      : "";
     const cause = status === "ok" || status === "running" ? "" : `: ${output.trim().split("\n", 1)[0]}`;
     this.note(
-      `${task ? agentIndent : ""}[${name}] ${shown}${shown && " "}(${en.statuses[status].toLowerCase()}${rights}${cause})`,
+      `${task ? agentIndent : ""}[${name}] ${shown}${shown && " "}(${words.statuses[status].toLowerCase()}${rights}${cause})`,
     );
-    if (sandbox?.missing) this.note(en.sandbox.missing[sandbox.missing]);
+    if (sandbox?.missing) this.note(words.sandbox.missing[sandbox.missing]);
     for (const { kind, target } of sandbox?.blocked ?? [])
-      this.note(`${en.sandbox.blocked[kind]} ${oneLine(target)}`);
+      this.note(`${words.sandbox.blocked[kind]} ${oneLine(target)}`);
   }
 
   private showState({ phase, link }: Partial<Chat["state"]>): void {
     if (phase && announcedPhases.includes(phase)) {
       const { phaseDetail } = this.chat.state;
-      this.note(phaseDetail ? `${en.phases[phase]}: ${phaseDetail}` : `${en.phases[phase]}…`);
+      this.note(phaseDetail ? `${words.phases[phase]}: ${phaseDetail}` : `${words.phases[phase]}…`);
     }
     // The answer goes on where it stopped, so these must not add a line break to it.
     if (link?.state === "reconnecting" && !this.linkWasLost)
-      write(process.stderr, `[${en.link.reconnecting}]\n`);
+      write(process.stderr, `[${words.link.reconnecting}]\n`);
     if (link?.state === "connected" && this.linkWasLost)
-      write(process.stderr, `[${en.connectedVia(link.via ?? "")}]\n`);
+      write(process.stderr, `[${words.connectedVia(link.via ?? "")}]\n`);
     if (link) this.linkWasLost = link.state === "reconnecting" || link.state === "offline";
   }
 
@@ -168,11 +170,11 @@ export class Printer {
 function describeMark(item: Item, conversation: string): string | undefined {
   switch (item.kind) {
     case "sources":
-      return `${en.sources}: ${item.sources.map(({ path, start, end }) => `${path}:${start}-${end}`).join(", ")}`;
+      return `${words.sources}: ${item.sources.map(({ path, start, end }) => `${path}:${start}-${end}`).join(", ")}`;
     case "compaction":
-      return en.compacted(String(item.tokensBefore), String(item.tokensAfter));
+      return words.compacted(String(item.tokensBefore), String(item.tokensAfter));
     case "undo":
-      return en.undoMark(item);
+      return words.undoMark(item);
     case "notice":
       return item.text;
     case "end":
@@ -187,10 +189,10 @@ function describeEnd({ files, unlisted, check, plan, reason }: EndItem, conversa
   const paths = files.slice(0, maxNamedFiles).map(({ path }) => oneLine(path));
   return [
     files.length > 0 &&
-      `${en.changedFiles(countChanges({ files, unlisted }))}: ${paths.join(", ")}${files.length > paths.length ? ", …" : ""}`,
-    files.length > 0 && `To review: ${spellCommand(conversation, "/diff")} (or /undo)`,
-    check && `${en.checks[check.result]}: ${oneLine(check.command)}`,
-    plan && reason === "answered" && 'To carry the plan out, run "myai-agent /approve".',
+      `${words.changedFiles(countChanges({ files, unlisted }))}: ${paths.join(", ")}${files.length > paths.length ? ", …" : ""}`,
+    files.length > 0 && cliWords.toReview(spellCommand(conversation, "/diff")),
+    check && `${words.checks[check.result]}: ${oneLine(check.command)}`,
+    plan && reason === "answered" && cliWords.toApprove,
   ]
     .filter(Boolean)
     .join("\n");

@@ -2,8 +2,9 @@
 
 import type { Review } from "../chat/port.ts";
 import { describeFileProblem, revealHidden } from "../chat/text.ts";
-import { en } from "../chat/words/words.ts";
+import { describeProblem } from "../link/problems.ts";
 import type { ProjectState } from "../workspace/claude/types.ts";
+import { cliWords, words } from "./words.ts";
 
 /** A run names only so many problems. /trust lists them all. */
 const maxProblemsTold = 10;
@@ -12,25 +13,23 @@ const maxProblemsTold = 10;
 export function projectNews({ problems, awaiting }: ProjectState): string[] {
   const hooks = problems.filter(({ kind }) => kind === "hook");
   const others = problems.filter(({ kind }) => kind !== "hook");
-  const lines = [...hooks, ...others.slice(0, maxProblemsTold)].map(describeFileProblem);
-  if (others.length > maxProblemsTold)
-    lines.push(`And ${others.length - maxProblemsTold} more: "myai-agent /trust" lists them.`);
-  if (awaiting) lines.push(`${en.awaitingTrust} To review them, run "myai-agent /trust".`);
+  const lines = [...hooks, ...others.slice(0, maxProblemsTold)].map((problem) =>
+    describeFileProblem({ ...problem, message: describeProblem(problem, words.language) }),
+  );
+  if (others.length > maxProblemsTold) lines.push(cliWords.moreProblems(others.length - maxProblemsTold));
+  if (awaiting) lines.push(`${words.awaitingTrust} ${cliWords.toTrust}`);
   return lines;
 }
 
 export function describeReview({ problems, awaiting }: Review): string {
   const list = (lines: string[]) => lines.map((line) => `  ${line}`).join("\n");
-  const parts = problems.length > 0 ? [`${en.problems}:\n${list(problems.map(describeFileProblem))}`] : [];
-  if (!awaiting) return `${[...parts, en.nothingAwaits].join("\n\n")}\n`;
+  const parts = problems.length > 0 ? [`${words.problems}:\n${list(problems.map(describeFileProblem))}`] : [];
+  if (!awaiting) return `${[...parts, words.nothingAwaits].join("\n\n")}\n`;
   for (const { path, text } of awaiting.files) {
     parts.push(
       `${revealHidden(path)}:\n${list(revealHidden(text.replaceAll("\r\n", "\n")).trimEnd().split("\n"))}`,
     );
   }
-  parts.push(
-    `${en.powers}\n${list(awaiting.powers.map(revealHidden))}`,
-    `To accept exactly this, run "myai-agent /trust ${awaiting.hash}".`,
-  );
+  parts.push(`${words.powers}\n${list(awaiting.powers.map(revealHidden))}`, cliWords.toAccept(awaiting.hash));
   return `${parts.join("\n\n")}\n`;
 }

@@ -4,20 +4,18 @@ import { maxMessageBytes } from "../link/protocol.gen.ts";
 import { attempt } from "../workspace/errors.ts";
 import { decodeText } from "../workspace/files/encoding.ts";
 import { withoutMark } from "../workspace/files/text.ts";
-
-const notText =
-  "The prompt is not UTF-8 text, so its accents would be lost: convert it, as with iconv -f windows-1252 -t utf-8.";
+import { cliWords } from "./words.ts";
 
 /** The prompt that an argument gives, or standard input for `-`. Throws rather than garble it. */
 export async function promptText(argument: string): Promise<string> {
   if (argument === "-") {
     const decoded = decodeText(await readInput());
-    if (!decoded?.exact) throw new Error(notText);
+    if (!decoded?.exact) throw new Error(cliWords.promptNotText);
     return withoutMark(decoded.text);
   }
   // Node has decoded the arguments already. Where their bytes can be seen, they tell a lost accent from a pasted U+FFFD.
   const typed = argument.includes("\uFFFD") && attempt(() => readFileSync("/proc/self/cmdline"));
-  if (typed && !isUtf8(typed)) throw new Error(notText);
+  if (typed && !isUtf8(typed)) throw new Error(cliWords.promptNotText);
   return argument;
 }
 
@@ -29,9 +27,7 @@ async function readInput(): Promise<Buffer> {
     chunks.push(chunk);
     bytes += chunk.length;
     if (bytes > maxMessageBytes) {
-      throw new Error(
-        `The prompt is larger than the limit of ${maxMessageBytes >> 20} MiB: save it in the workspace, and use --attach.`,
-      );
+      throw new Error(cliWords.promptTooLarge(maxMessageBytes >> 20));
     }
   }
   return Buffer.concat(chunks);

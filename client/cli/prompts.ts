@@ -2,10 +2,10 @@ import { createInterface } from "node:readline/promises";
 import type { Chat } from "../chat/chat.ts";
 import type { Action, ApprovalView, Choice, ToolItem } from "../chat/port.ts";
 import { revealHidden } from "../chat/text.ts";
-import { en } from "../chat/words/words.ts";
 import { pause } from "../link/emitter.ts";
 import type { Question } from "../link/protocol.gen.ts";
 import type { Printer } from "./printer.ts";
+import { cliWords, words } from "./words.ts";
 
 const keys: Record<Choice, string> = { once: "y", file: "f", tool: "t", rule: "a", auto: "m", refuse: "n" };
 /** Keys that arrive this soon were typed before the question was there to be read. */
@@ -67,18 +67,18 @@ export class Prompts {
 
   private async approve({ call, hash, approval, choices, rules }: ApprovalView, read: Read): Promise<Action> {
     const { tool, path, command, diff, reason } = approval;
-    const heading = [tool, command !== undefined && path ? `${en.inFolder} ${path}` : path]
+    const heading = [tool, command !== undefined && path ? `${words.inFolder} ${path}` : path]
       .filter(Boolean)
       .join(" ");
     const shown = [heading, command, diff?.replaceAll("\r\n", "\n").trimEnd()].filter(Boolean).join("\n");
-    this.printer.note(`\n${revealHidden(shown)}\n\n${en.asks[reason]}`);
+    this.printer.note(`\n${revealHidden(shown)}\n\n${words.asks[reason]}`);
     for (const choice of choices) {
       const detail = choice === "rule" ? ` ${revealHidden(rules?.join(", ") ?? "")}` : "";
       this.printer.note(
-        `  ${keys[choice]}  ${en.choices[choice]}${choice === "refuse" ? " (a reason may follow)" : detail}`,
+        `  ${keys[choice]}  ${words.choices[choice]}${choice === "refuse" ? ` ${cliWords.reasonMayFollow}` : detail}`,
       );
     }
-    if (reason === "command" && choices.includes("auto")) this.printer.note(en.sandbox.standing);
+    if (reason === "command" && choices.includes("auto")) this.printer.note(words.sandbox.standing);
     for (;;) {
       const [, word = "", rest] = /^\s*(\S*)\s*(.*)$/.exec(await read("> ")) ?? [];
       const key = word.toLowerCase().replace(/^(y)es$|^(n)o,?$/, "$1$2");
@@ -100,7 +100,7 @@ export class Prompts {
       this.printer.note(`  ${index + 1}  ${label}${description ? `: ${description}` : ""}`);
       if (preview) this.printer.note(preview.replace(/^/gm, "       "));
     }
-    const prompt = options.length === 0 ? "> " : `${multiple ? "Numbers" : "A number"}, or your own answer> `;
+    const prompt = options.length === 0 ? "> " : `${multiple ? cliWords.pickSeveral : cliWords.pickOne}> `;
     let typed = "";
     while (!typed) typed = (await read(prompt)).trim();
     const labels = typed.split(/[\s,]+/).map((number) => options[Number(number) - 1]?.label);

@@ -8,6 +8,7 @@ import { getProxyForUrl } from "proxy-from-env";
 import { nodePlatform, openSocket } from "../link/node.ts";
 import type { Platform } from "../link/platform.ts";
 import { attempt } from "../workspace/errors.ts";
+import { cliWords } from "./words.ts";
 
 /** Reaches HTTPS addresses as HTTPS_PROXY and NO_PROXY say. Plain HTTP is for the local network, and goes direct. */
 export class Proxied {
@@ -37,17 +38,14 @@ export class Proxied {
     const address = Object.values(process.env).includes(named) ? named : named.replace(/^https/, "http");
     const proxy = /^https?:/.test(address) ? attempt(() => new URL(address)) : undefined;
     if (!proxy) {
-      this.advice = "The proxy setting was passed over, as it is not an http:// or https:// address.";
+      this.advice = cliWords.proxyPassedOver;
       return undefined;
     }
     // The address may hold a password, so only its host is shown.
-    const advise = (what: string) => {
-      this.advice = `The proxy at ${proxy.host} ${what}: check HTTPS_PROXY and NO_PROXY.`;
-    };
-    this.advice ||= `It was dialled through the proxy at ${proxy.host}: check HTTPS_PROXY and NO_PROXY.`;
+    this.advice ||= cliWords.proxyUsed(proxy.host);
     const agent = new HttpsProxyAgent<string>(proxy);
     agent.on("proxyConnect", ({ statusCode }: { statusCode: number }) => {
-      if (statusCode !== 200) advise(`answered ${statusCode}`);
+      if (statusCode !== 200) this.advice = cliWords.proxyAnswered(proxy.host, statusCode);
     });
     return agent;
   }

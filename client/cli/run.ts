@@ -1,14 +1,16 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { Chat } from "../chat/chat.ts";
+import { isBuiltIn } from "../chat/commands.ts";
 import { notableSkips } from "../chat/features/codebase.ts";
 import { memoryStorage } from "../chat/platform.ts";
 import type { Notice } from "../chat/port.ts";
-import { en } from "../chat/words/words.ts";
+import { describeLogged } from "../chat/words/errors.ts";
 import type { Slot } from "../link/credentials.ts";
 import { pause } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
 import type { Platform } from "../link/platform.ts";
+import { describeProblem } from "../link/problems.ts";
 import type { LogEvent, TurnEnd } from "../link/protocol.gen.ts";
 import { parseCommand } from "../workspace/claude/expand.ts";
 import type { ProjectState } from "../workspace/claude/types.ts";
@@ -17,14 +19,17 @@ import { prepareChanges, settleChanges } from "./changes.ts";
 import { createLink, linkFailure } from "./connect.ts";
 import { ConversationLock } from "./conversation-lock.ts";
 import type { Options } from "./options.ts";
+import { PipedInput } from "./piped-input.ts";
 import { Printer, printEvent, write } from "./printer.ts";
 import { describeReview, projectNews } from "./project.ts";
 import { Prompts } from "./prompts.ts";
 import { spellCommand } from "./spell-command.ts";
 import { fileSlot } from "./state.ts";
+import { cliWords, words } from "./words.ts";
 
 /** How long the host has to confirm a Stop before the program ends anyway. */
 const stopMillis = 1000;
+const pipedName = "stdin.txt";
 
 /** One run of the program. `perform` throws a one-line reason unless the prompt was answered. */
 export class Run {
@@ -83,9 +88,9 @@ export class Run {
 
   private async work(prompt: string): Promise<void> {
     const { connect, continues, resume, json } = this.options;
+    const input = this.openInput(prompt);
     const conversation = resume ?? (continues ? await this.lastConversation.read() : undefined);
-    if (continues && !conversation)
-      throw new Error("This workspace has no earlier conversation: start one with a plain prompt.");
+    if (continues && !conversation) throw new Error(cliWords.noEarlierConversation);
     // To stop another run's turn is the one thing that cannot wait for it.
     if (conversation && parseCommand(prompt)?.name !== "stop") await this.take(conversation);
     await (connect === undefined ? this.link.start() : this.link.pair(connect));
@@ -99,10 +104,8 @@ export class Run {
 
     const chat = await this.openChat(conversation);
     if (continues && chat.state.conversation !== conversation) {
-      if (resume) throw new Error(`The host has no conversation with the ID ${resume}.`);
-      throw new Error(
-        "This workspace's last conversation is no longer on the host: start a new one without --continue.",
-      );
+      if (resume) throw new Error(cliWords.noSuchConversation(resume));
+      throw new Error(cliWords.lastConversationGone);
     }
     if (!continues) await this.take(chat.state.conversation);
     if (parseCommand(prompt)?.name !== "trust") await this.reportProject();
@@ -112,6 +115,10 @@ export class Run {
       await chat.dispatch({ type: "setMode", mode });
     // How a turn ended that had to be stopped first is not this run's result.
     if (await prepareChanges(chat, parseCommand(prompt)?.name, resume !== undefined)) this.ending = undefined;
+    const bytes = await input?.read();
+    if (bytes?.length) await chat.dispatch({ type: "attachFile", name: pipedName, bytes });
+    // A likely secret was held back, and the prompt would make no sense without it.
+    if (bytes?.length && this.failure) throw new Error(this.failure);
     await chat.dispatch({ type: "send", text: prompt });
     if (chat.state.review)
       write(this.options.json ? process.stderr : process.stdout, describeReview(chat.state.review));
@@ -122,10 +129,16 @@ export class Run {
     if (failure) throw new Error(failure);
   }
 
+  /** Only a prompt that becomes a message takes an attachment. */
+  private openInput(prompt: string): PipedInput | undefined {
+    const { name = "", args } = parseCommand(prompt) ?? {};
+    const isMessage = !isBuiltIn(name) || (["plan", "debate"].includes(name) && args);
+    if (!prompt || !isMessage || this.options.prompt === "-") return undefined;
+    return PipedInput.open(this.options.stdin, (line) => this.printer?.note(line));
+  }
+
   private take(conversation: string): Promise<void> {
-    return this.lock.take(conversation, (pid) =>
-      write(process.stderr, `Waiting for the other myai-agent in this conversation (process ${pid})…\n`),
-    );
+    return this.lock.take(conversation, (pid) => write(process.stderr, `${cliWords.waitingForOther(pid)}\n`));
   }
 
   private async updateCodebase(): Promise<void> {
@@ -133,8 +146,9 @@ export class Run {
     try {
       if (attach.length === 0) return;
       const { skipped } = await this.local.codebase.attachAll(attach.map((path) => locate(path, workspace)));
-      for (const { reason, message } of skipped)
-        if (notableSkips.includes(reason)) write(process.stderr, `${message}\n`);
+      for (const file of skipped)
+        if (notableSkips.includes(file.reason))
+          write(process.stderr, `${describeProblem(file, words.language)}\n`);
     } finally {
       // After a refusal too: what was refused has yet to be detached.
       await this.local.codebase.settled();
@@ -146,7 +160,7 @@ export class Run {
     const { link, local } = this;
     const chat = new Chat({
       link,
-      language: "en",
+      language: words.language,
       // A prompt that could not be sent must not go out with the next run.
       storage: memoryStorage({ conversation }),
       platform: { save: (_, markdown) => write(process.stdout, markdown), printsChanges: true, spellCommand },
@@ -197,9 +211,7 @@ export class Run {
     if (event.type === "start" && this.chat) {
       this.remembering = this.lastConversation
         .write(this.chat.state.conversation)
-        .catch((error: Error) =>
-          this.printer?.note(`--continue will not find this conversation: ${error.message}`),
-        );
+        .catch((error: Error) => this.printer?.note(cliWords.notRemembered(error.message)));
     }
   }
 
@@ -221,9 +233,8 @@ function locate(path: string, workspace: string): string {
 
 function describeEnding(ending: TurnEnd | undefined): string | undefined {
   if (!ending || ending.reason === "answered") return undefined;
-  const advice = 'To go on, run "myai-agent /continue".';
   // The host's own advice for a paused turn names a button.
   if (ending.cause?.code === "step_limit")
-    return `The turn paused after ${ending.cause.args?.steps} steps. ${advice}`;
-  return ending.error ?? `${en.endings[ending.reason]} ${advice}`;
+    return `${cliWords.pausedAfter(ending.cause.args?.steps ?? "")} ${cliWords.toGoOn}`;
+  return describeLogged(ending, words.language) ?? `${words.endings[ending.reason]} ${cliWords.toGoOn}`;
 }
