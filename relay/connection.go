@@ -50,6 +50,7 @@ type connection struct {
 	queue         [][]byte
 	queuedBytes   int
 	subscriptions map[string]*subscription
+	streams       map[*directStream]struct{}
 	lastStreamID  int
 	// wantsList and wantsShared say that the client asked for those lists, and is told of changes.
 	wantsList, wantsShared bool
@@ -67,6 +68,7 @@ func newConnection(server *Server, socket *e2ee.Conn, device protocol.Device) *c
 		waitingRequests: make(chan func(), maxSlowRequests),
 		silenceLimit:    defaultSilence,
 		subscriptions:   map[string]*subscription{},
+		streams:         map[*directStream]struct{}{},
 	}
 }
 
@@ -210,14 +212,18 @@ func (conn *connection) takeDue() (messages [][]byte, last bool) {
 			conn.sendLocked(protocol.ConversationDeleted.Encode(protocol.Ref{ID: id}))
 		}
 	}
-	queue := conn.queue
+	queue, pieces := conn.queue, conn.duePiecesLocked()
 	conn.queue, conn.queuedBytes = nil, 0
 	conn.server.mu.Unlock()
 
 	for _, step := range due {
 		messages = step.appendEncoded(messages)
 	}
-	return append(messages, queue...), false
+	messages = append(messages, queue...)
+	for _, piece := range pieces {
+		messages = append(messages, piece.Encode())
+	}
+	return messages, false
 }
 
 // revokeLocked cuts the device off: from now on it is not heard, and is told only that.
@@ -234,6 +240,9 @@ func (s *Server) endConnection(ended *connection) {
 	s.lastSeen[ended.device.ID] = time.Now().UnixMilli()
 	for id := range ended.subscriptions {
 		ended.unsubscribeLocked(id)
+	}
+	for stream := range ended.streams {
+		stream.awaitDeviceLocked()
 	}
 	s.detachInstanceLocked(ended)
 }

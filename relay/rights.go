@@ -117,6 +117,7 @@ func (s *Server) dropDeviceLocked(device string) {
 			c.turn.stop()
 		}
 	}
+	s.closeStreamsLocked(device)
 	void := protocol.HandOversVoid.Encode(protocol.Ref{ID: device})
 	for _, i := range s.instances {
 		if i.key.device == device {

@@ -93,11 +93,14 @@ type Server struct {
 	connections   map[*connection]struct{}
 	conversations map[string]*conversation
 	instances     map[instanceKey]*instance
+	streams       map[streamKey]*directStream
+	streamUse     map[string]protocol.StreamUse
 	// lastSeen holds what the store has not been told yet.
 	lastSeen map[string]int64
 	// busyTurns counts the turns that are not waiting for an absent workspace.
 	busyTurns     int
 	cancelTimeout time.Duration
+	streamLinger  time.Duration
 }
 
 // New returns a server that is not listening yet.
@@ -118,6 +121,9 @@ func New(options Options) (*Server, error) {
 		connections:   map[*connection]struct{}{},
 		conversations: map[string]*conversation{},
 		instances:     map[instanceKey]*instance{},
+		streams:       map[streamKey]*directStream{},
+		streamUse:     map[string]protocol.StreamUse{},
+		streamLinger:  protocol.StreamLingerSeconds * time.Second,
 		cancelTimeout: defaultCancelTimeout,
 		lastSeen:      map[string]int64{},
 	}

@@ -30,6 +30,8 @@ type turn struct {
 	calls      []*call
 	// busy says that the turn is counted in server.busyTurns.
 	busy bool
+	// warned says that the turn was told of another program's request for a model.
+	warned bool
 }
 
 type turnWork func(context.Context, agentloop.Conversation) error
@@ -116,6 +118,7 @@ func (t *turn) setBusyLocked(busy bool) {
 	wasBusy := server.busyTurns > 0
 	if busy {
 		server.busyTurns++
+		server.stopFillsLocked()
 	} else {
 		server.busyTurns--
 	}

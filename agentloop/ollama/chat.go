@@ -34,6 +34,7 @@ type chunk struct {
 }
 
 func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func(event.StreamKind, string)) (agentloop.Reply, error) {
+	b.noteChat(request)
 	var reply agentloop.Reply
 	err := b.steering.Chat(request, b.config.ThinkingFor(request), emit, func(controls endpoint.Controls, emit func(event.StreamKind, string)) error {
 		encoded, err := b.encode(ctx, request, controls)

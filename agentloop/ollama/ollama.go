@@ -54,13 +54,16 @@ type Backend struct {
 	// known caches /api/show, which reads the model's file each time.
 	known   map[string]facts
 	windows map[string]int
+	// chatWindows holds the window of the last Chat with each model, and lastChat the latest of those models.
+	chatWindows map[string]int
+	lastChat    string
 }
 
 // facts is what never changes about a model, until it is pulled again.
 type facts struct {
 	event.ModelInfo
-	digest        string
-	chats, embeds bool
+	digest               string
+	chats, embeds, fills bool
 	// trained is the largest window that the model allows, or zero if unknown.
 	trained            int
 	cacheBytesPerToken int64
@@ -79,7 +82,7 @@ func New(config Config) (*Backend, error) {
 	}
 	b := &Backend{
 		config: config, server: server, client: api.NewClient(server.URL, server.Client),
-		fitting: make(chan struct{}, 1), known: map[string]facts{}, windows: map[string]int{},
+		fitting: make(chan struct{}, 1), known: map[string]facts{}, windows: map[string]int{}, chatWindows: map[string]int{},
 	}
 	if config.KeepAlive != 0 {
 		b.keepAlive = &api.Duration{Duration: config.KeepAlive}
@@ -213,10 +216,10 @@ func (b *Backend) show(ctx context.Context, name, digest string) (facts, error) 
 		return facts{}, err
 	}
 	can := func(capability model.Capability) bool { return slices.Contains(shown.Capabilities, capability) }
-	m = facts{digest: digest, embeds: can(model.CapabilityEmbedding)}
+	m = facts{digest: digest, embeds: can(model.CapabilityEmbedding), fills: can(model.CapabilityInsert)}
 	m.chats = can(model.CapabilityCompletion) || can(model.CapabilityTools) || len(shown.Capabilities) == 0
 	m.Name, m.Tools, m.Vision = name, can(model.CapabilityTools), can(model.CapabilityVision)
-	m.Cloud = shown.RemoteHost != "" || strings.HasSuffix(name, ":cloud") || strings.HasSuffix(name, "-cloud")
+	m.Cloud = shown.RemoteHost != "" || endpoint.HasCloudTag(name)
 	if count, ok := shown.ModelInfo["general.parameter_count"].(float64); ok {
 		m.Parameters = int64(count)
 	}

@@ -64,6 +64,7 @@ func (f callFragment) arguments() []byte {
 
 // Chat reads the stream itself, because the client cannot tell one that ends from one that breaks off.
 func (b *Backend) Chat(ctx context.Context, request agentloop.Request, emit func(event.StreamKind, string)) (agentloop.Reply, error) {
+	b.noteChat(request)
 	var r reader
 	err := b.steering.Chat(request, b.config.ThinkingFor(request), emit, func(controls endpoint.Controls, emit func(event.StreamKind, string)) error {
 		r = reader{emit: emit, open: map[int]int{}}

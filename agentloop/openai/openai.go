@@ -40,6 +40,8 @@ type Backend struct {
 
 	mu    sync.Mutex
 	known map[string]facts
+	// lastChat is the model of the last Chat.
+	lastChat string
 }
 
 type facts struct {
@@ -48,6 +50,7 @@ type facts struct {
 	window int
 	// awaitsLoading is set if the server will tell once a request has loaded the model.
 	awaitsLoading bool
+	llamaCpp      bool
 }
 
 // New does no I/O.
@@ -182,7 +185,7 @@ func (b *Backend) addRouted(ctx context.Context, m *facts, status any) {
 	if status == "loaded" || status == "sleeping" {
 		_, _ = b.addLlamaCpp(ctx, m, "../props?autoload=false&model="+url.QueryEscape(m.Name)) // Prepare asks again.
 	}
-	m.awaitsLoading = !m.Loaded
+	m.awaitsLoading, m.llamaCpp = !m.Loaded, true
 }
 
 // addLlamaCpp reports whether the server is llama.cpp, and if so fills in the details of the model.
@@ -202,6 +205,7 @@ func (b *Backend) addLlamaCpp(ctx context.Context, m *facts, propsPath string) (
 	if err != nil || props.Settings.Window == 0 {
 		return false, nil
 	}
+	m.llamaCpp = true
 	m.window, m.Loaded, m.Vision = props.Settings.Window, true, props.Modalities["vision"]
 	m.Tools = props.Template["supports_tools"] != false && props.Template["supports_tool_calls"] != false
 	return true, nil

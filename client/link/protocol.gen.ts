@@ -2,6 +2,8 @@
 
 /** MaxMessageBytes bounds the text of a user's message with its inline attachments. */
 export const maxMessageBytes = 1048576;
+/** StreamLingerSeconds is how long a stream waits for its device to connect again. */
+export const streamLingerSeconds = 120;
 export const maxSearchChars = 200;
 /** MaxPageFiles bounds the files of one manifest page or batch. */
 export const maxPageFiles = 2000;
@@ -11,10 +13,14 @@ export const maxIndexedFileBytes = 2097152;
 export const uploadChunkBytes = 262144;
 /** MaxAttachmentBytes bounds one uploaded file. */
 export const maxAttachmentBytes = 26214400;
+/** MaxStreamRequestBytes bounds the body of a stream's request. */
+export const maxStreamRequestBytes = 33554432;
 export const maxSearchHits = 50;
 /** MaxHelloBytes bounds the first request, which anyone can send. */
 export const maxHelloBytes = 512;
 export const maxContextBytes = 524288;
+/** StreamWindowBytes is how far the host may send beyond what was acknowledged. */
+export const streamWindowBytes = 524288;
 /** MaxNameBytes bounds the name of a device. */
 export const maxNameBytes = 64;
 /** MaxHostMessageBytes bounds what a client takes from the host at once: an update with one very large event. */
@@ -83,6 +89,8 @@ export interface Methods {
   "invite": { params: InviteParams; result: Invitation };
   "mode.set": { params: ConversationMode; result: None };
   "model.set": { params: SetModelParams; result: None };
+  /** ListDirectModels returns the models that streams can use. */
+  "models.direct": { params: None; result: DirectModel[] };
   "models.list": { params: None; result: ModelList };
   /** UnloadModel is for admins. The ID is the model's name. */
   "models.unload": { params: Ref; result: None };
@@ -105,6 +113,16 @@ export interface Methods {
   /** GetStatus is for admins. */
   "status": { params: None; result: HostStatus };
   "stop": { params: StopParams; result: None };
+  /** AckStream says how much of the answer was consumed, which lets the host send more. */
+  "stream.ack": { params: StreamPosition; result: None };
+  /** CloseStream stops the model if it is still at work, and frees the stream. */
+  "stream.close": { params: Ref; result: None };
+  /** OpenStream begins a stream, or takes it up on a new connection. Its body is the start of the request. */
+  "stream.open": { params: StreamOpen; result: StreamUploaded };
+  /** ListStreamUse is for admins. It says what each device has asked for since the host started. */
+  "stream.use": { params: None; result: StreamUse[] };
+  /** WriteStream has the next bytes of the request as its body. */
+  "stream.write": { params: StreamPosition; result: None };
   /** Subscribe starts updates. The first comes at once, even if there is nothing new. A conversation that has not been started yet has no events. */
   "subscribe": { params: SubscribeParams; result: None };
   /** ActOnTask shows, merges or discards a task's work, for a device that may act on the task. The host only passes it on: the worker decides. */
@@ -158,6 +176,7 @@ export interface Pushes {
   "revoked": None;
   /** RoutesChanged replaces the routes of the welcome. */
   "routes": RouteList;
+  "stream": StreamPiece;
   "task": TaskOrder;
   "update": Update;
   /** SharedChanged replaces the result of [ListShared]. */
@@ -168,6 +187,7 @@ export interface Pushes {
 
 /** The problems that only the host raises. Each arrives with its English. */
 export const hostProblemsInFrench = {
+  address_refused: "Le serveur du modèle ne peut pas lire l’adresse dans {field} : envoyez le contenu, en URL data: ou en base64.",
   admin_only: "Seules la console et la ligne de commande de l’hôte le peuvent : faites-le sur l’hôte.",
   attachment_damaged: "{name} est endommagé ou tronqué : exportez-le ou téléchargez-le de nouveau.",
   attachment_empty: "{name} ne contient pas de texte : vérifiez que c’est le bon fichier.",
@@ -184,13 +204,16 @@ export const hostProblemsInFrench = {
   attachment_zero_bytes: "{name} contient des octets nuls, comme un fichier binaire : retirez-les, ou joignez du texte, un PDF, un DOCX ou une image.",
   auto_elsewhere: "Le mode auto ne s’active que depuis l’espace de travail : choisissez-le là-bas.",
   bad_request: "L’hôte a refusé une demande mal formée ({detail}) : mettez à jour ce client et l’hôte.",
+  body_invalid: "Le corps de la demande n’est pas un simple objet JSON ({detail}) : corrigez le programme qui l’envoie.",
   busy: "Un tour est en cours dans cette conversation : attendez sa fin ou arrêtez-le, puis réessayez.",
+  cloud_model_refused: "{model} est un modèle cloud, et la demande quitterait l’hôte : choisissez un modèle qui y tourne.",
   database_damaged: "La base de données de l’hôte est endommagée ({detail}) : arrêtez l’hôte, et remettez une sauvegarde de relay.db.",
   debate_picture_lost: "Une image jointe est illisible ({detail}) : reposez la question sans elle.",
   decide_at_workspace: "La modification d’un secret, ou un accès hors de l’espace de travail, se décide dans celui-ci : répondez-y.",
   earlier_pairing: "Cette conversation a commencé dans ce dossier sous une autre association. Si celle-ci ne sert plus, lancez « myai-relay devices transfer {old} {new} » sur l’hôte, ce qui la révoque.",
   empty_replies: "Les réponses du modèle étaient vides : reformulez la demande, ou choisissez un autre modèle.",
   endless_thinking: "La réflexion du modèle n’en finissait pas.",
+  fill_yields: "Le modèle travaille sur un tour : la complétion reviendra ensuite.",
   gateway_may_not_decide: "L’approbation depuis une passerelle est désactivée : répondez dans l’espace de travail ou sur un téléphone associé.",
   guided: "Ce modèle est petit, ou ses appels d’outils ont échoué : il est guidé dans les modifications, un fichier à la fois.",
   index_files: "@codebase est plein (la limite est de {limit} fichiers par projet) : retirez d’abord un élément joint.",
@@ -203,6 +226,8 @@ export const hostProblemsInFrench = {
   message_needs_room: "Le message demande environ {tokens} jetons, et {model} en accepte {room} : raccourcissez-le, ou joignez la partie longue en fichier pour qu’elle soit indexée.",
   message_too_long: "Le message est trop long pour la fenêtre de {model} : raccourcissez-le, ou choisissez un modèle à plus grande fenêtre.",
   model_cannot_chat: "Le modèle {model} ne sait pas converser : choisissez-en un autre.",
+  model_cannot_fill: "{model} ne sait pas compléter le milieu d’un texte : mettez sur l’hôte un modèle qui le sait, comme qwen2.5-coder:1.5b-base.",
+  model_disturbed: "Un autre programme sur {device} utilise {model}. Le serveur peut recharger le modèle de cette conversation, ce qui ralentit le tour.",
   model_loading: "Le modèle se charge.",
   model_needs_account: "Ce modèle demande un compte Ollama : lancez `ollama signin` sur l’hôte, ou choisissez un modèle local.",
   model_not_downloaded: "Le téléchargement de {model} a échoué ({detail}) : vérifiez le réseau, puis lancez `ollama pull {model}`.",
@@ -229,10 +254,12 @@ export const hostProblemsInFrench = {
   nothing_to_compact: "Il n’y a encore rien à compacter : envoyez d’abord un message.",
   ollama_unreachable: "Ollama est injoignable à {address} : lancez-le sur l’hôte avec `ollama serve`, ou donnez son adresse avec --ollama.",
   other_folder: "Cette conversation travaille dans le dossier « {folder} » : ouvrez-le pour la poursuivre, ou commencez-en une autre.",
+  path_not_carried: "Le point d’accès ne transmet pas {request} : gérez les modèles sur l’hôte.",
   picture_lost: "Une image jointe est illisible ({detail}) : envoyez /compact pour continuer sans elle.",
   plan_outdated: "La conversation a avancé depuis ce plan : lisez la suite, puis approuvez de nouveau.",
   prompt_cut: "Le serveur du modèle a tronqué la demande, et la réponse peut ignorer le début de la conversation : mettez le serveur à jour, ou réduisez la fenêtre dans la configuration de l’hôte.",
   prompt_overflow: "La demande dépasse la fenêtre du modèle : envoyez /compact, ou commencez une autre conversation.",
+  reply_out_of_room: "La réponse a été coupée, car la fenêtre du modèle est pleine : ouvrez une nouvelle discussion, ou envoyez-en moins.",
   restricted: "Un invité ou une passerelle ne peut pas le faire : utilisez un appareil du propriétaire.",
   search_too_long: "Une recherche peut compter au plus {limit} caractères.",
   server_busy: "Le serveur du modèle est occupé ({detail}) : réessayez dans un instant.",
@@ -245,17 +272,22 @@ export const hostProblemsInFrench = {
   server_not_openai: "{address} ne répond pas comme un serveur de type OpenAI : corrigez l’adresse donnée avec --openai.",
   server_refused: "Le serveur du modèle, à {address}, a refusé la demande ({detail}) : vérifiez son adresse, ou choisissez un autre modèle.",
   server_silent: "Le serveur du modèle, à {address}, ne répond pas : redémarrez-le.",
+  server_tool_refused: "{tool} ferait accéder le serveur du modèle au réseau : désactivez-le dans le programme qui le demande.",
   server_unreachable: "Le serveur du modèle est injoignable à {address} : lancez-le sur l’hôte, ou corrigez l’adresse donnée avec --openai.",
   server_without_tools: "Les appels d’outils sont désactivés sur le serveur : renvoyez le message pour les décrire dans l’invite.",
   step_limit: "Le tour s’est arrêté après {steps} étapes : choisissez Continuer pour le poursuivre.",
   storage: "L’hôte n’a pas pu utiliser son stockage ({detail}) : vérifiez qu’il reste de la place sur son disque, puis réessayez.",
+  stream_lost: "La suite de la réponse est perdue, car l’hôte s’est arrêté ou la liaison a été coupée trop longtemps : redemandez.",
+  stream_too_large: "La demande dépasse la limite de {limit} Mio : envoyez-en moins à la fois.",
   task_closed: "Cette tâche a été fusionnée ou abandonnée : lancez-en une autre.",
   task_running: "Cette tâche est encore en cours : attendez-la, ou arrêtez-la d’abord.",
   thinking_budget: "La réflexion a épuisé le budget avant le début de la réponse : choisissez Continuer, ou demandez moins à la fois.",
   title_empty: "Une conversation doit avoir un titre : saisissez-en un.",
   too_many_attachments: "Le message dépasse la limite de {limit} pièces jointes : joignez plutôt leur dossier à @codebase.",
+  too_many_streams: "Cet appareil a trop de demandes en cours : attendez que certaines se terminent.",
   unexpected: "Une erreur s’est produite sur l’hôte ({detail}) : réessayez, et consultez la sortie de l’hôte si cela dure.",
   unknown_method: "L’hôte ne connaît pas la demande « {method} » : mettez-y à jour myai-relay.",
+  unload_refused: "Le point d’accès ne décharge pas les modèles : utilisez la console de l’hôte.",
   window_filling: "La fenêtre de contexte est presque pleine. Le début sera bientôt résumé ; /compact le fait tout de suite.",
   window_too_small: "La fenêtre de {model}, de {window} jetons, est trop petite pour les instructions et les outils : choisissez un autre modèle, ou agrandissez-la sur l’hôte.",
   worker_silent: "L’exécutant {worker} n’a pas répondu : vérifiez que « myai-agent serve » y fonctionne, puis réessayez.",
@@ -758,6 +790,23 @@ export type SetModelParams = {
   model: string;
 };
 
+export type DirectModel = {
+  name: string;
+  /** Size is in bytes, and zero if unknown. */
+  size: number;
+  /** Parameters is how many weights it has, and zero if unknown. */
+  parameters?: number;
+  tools: boolean;
+  vision: boolean;
+  /** Cloud marks a model that does not run on the host. */
+  cloud: boolean;
+  loaded: boolean;
+  /** Window is in tokens. */
+  window: number;
+  /** Fills marks a model that may be able to fill in the middle of a text. */
+  fills: boolean;
+};
+
 export type ModelList = {
   models: ModelInfo[];
   default: string;
@@ -857,6 +906,54 @@ export type StopParams = {
   id: string;
   /** After, unless 0, is the last event that the user saw. If a turn has ended since, nothing is stopped. */
   after?: number;
+};
+
+export type StreamPiece = {
+  id: string;
+  /** Head comes with the first piece that a connection gets of an http stream. */
+  head?: HTTPHead;
+  /** Data is in base64. */
+  data?: string;
+  end?: boolean;
+  /** Error says why the stream ended before its answer did. */
+  error?: Problem;
+};
+
+export type StreamPosition = {
+  id: string;
+  offset: number;
+};
+
+export type StreamOpen = {
+  /** ID is random, and chosen by the client. */
+  id: string;
+  kind: StreamPurpose;
+  /** HTTP is for the kind http. */
+  http?: HTTPRequest;
+  /** Size is that of the request's whole body. */
+  size: number;
+  /** Attempt counts the connections on which the client has opened the stream before. */
+  attempt: number;
+  /** Received is how much of the answer the client has. It is absent until the client has any piece. */
+  received?: number;
+};
+
+export type StreamUploaded = {
+  /** Bytes is how much of the request's body the host has. */
+  bytes: number;
+};
+
+export type StreamUse = {
+  device: string;
+  name: string;
+  /** Requests counts those that named a model, apart from completions. */
+  requests: number;
+  completions: number;
+  running: number;
+  /** Millis is how long the finished ones took. */
+  millis: number;
+  lastModel: string;
+  lastAt: number;
 };
 
 export type SubscribeParams = {
@@ -1195,6 +1292,13 @@ export type Problem = {
   message: string;
 };
 
+/** StreamBodies lists what streams carry. No method names these types, so tsgen finds them here. */
+export type StreamBodies = {
+  chat: ChatRequest;
+  chatPiece: ChatPiece;
+  fill: FillRequest;
+};
+
 /** A Cause is a problem without its words. */
 export type Cause = {
   code: string;
@@ -1426,6 +1530,21 @@ export type TunnelStatus = {
   latencyMillis?: number;
 };
 
+export type HTTPHead = {
+  status: number;
+  headers: Record<string, string>;
+};
+
+/** StreamPurpose is the kind of a stream, which says what its bodies hold. */
+export type StreamPurpose = "chat" | "fill" | "http";
+
+export type HTTPRequest = {
+  method: string;
+  /** Path has no query. */
+  path: string;
+  headers: Record<string, string>;
+};
+
 export type TaskAction = "applied" | "commit" | "diff" | "discard" | "merge";
 
 /** Workspace describes the machine and folder in which the tools run. */
@@ -1535,6 +1654,25 @@ export type Chunk = {
 /** TaskOutcome says what became of a task's work. */
 export type TaskOutcome = "discarded" | "merged";
 
+export type ChatRequest = {
+  model: string;
+  messages: ChatMessage[];
+  tools: ToolSpec[];
+};
+
+/** A ChatPiece has one of its fields. */
+export type ChatPiece = {
+  text?: string;
+  thinking?: string;
+  call?: Call;
+};
+
+export type FillRequest = {
+  model: string;
+  prefix: string;
+  suffix: string;
+};
+
 /** ApprovalReason says why a call asks. */
 export type ApprovalReason = "command" | "edit" | "host" | "input" | "mcp" | "outside" | "private" | "read" | "runs_later" | "secret" | "unconfined" | "web";
 
@@ -1596,6 +1734,23 @@ export type CheckResult = "failed" | "not_run" | "passed";
 
 /** ChunkReason says why a chunk was brought in for a message. */
 export type ChunkReason = "definition" | "named" | "search" | "use";
+
+export type ChatMessage = {
+  role: "system" | "user" | "assistant" | "tool";
+  text: string;
+  /** Images are in base64. */
+  images?: string[];
+  calls?: Call[];
+  /** Answers is the call whose result a tool's message holds. */
+  answers?: Call;
+};
+
+/** A ToolSpec is a tool as the model is told of it. */
+export type ToolSpec = {
+  name: string;
+  description: string;
+  parameters: unknown;
+};
 
 /** BlockKind is what a command tried to do. */
 export type BlockKind = "network" | "read" | "runs_later" | "write";

@@ -66,7 +66,7 @@ func (e *Endpoint) Stream(ctx context.Context, path string, request any, read fu
 	return cmp.Or(lines.Err(), ErrUnfinished)
 }
 
-func (e *Endpoint) send(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
+func (e *Endpoint) newRequest(ctx context.Context, method, path string, body []byte) (*http.Request, error) {
 	path, query, _ := strings.Cut(path, "?")
 	address := e.URL.JoinPath(path)
 	address.RawQuery = query
@@ -77,6 +77,14 @@ func (e *Endpoint) send(ctx context.Context, method, path string, body []byte) (
 	request.Header.Set("Content-Type", "application/json")
 	if e.Key != "" {
 		request.Header.Set("Authorization", "Bearer "+e.Key)
+	}
+	return request, nil
+}
+
+func (e *Endpoint) send(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
+	request, err := e.newRequest(ctx, method, path, body)
+	if err != nil {
+		return nil, err
 	}
 	response, err := e.Client.Do(request)
 	if err != nil {

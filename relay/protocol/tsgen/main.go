@@ -29,6 +29,7 @@ func main() {
 	writeProblems(&out)
 	g.writeEvents(&out, g.scopes[1])
 	fmt.Fprintf(&out, "export type Envelope = %s;\n\n", g.expression(g.scopes[0].Lookup("Envelope").Type().Underlying()))
+	g.expression(g.scopes[0].Lookup("StreamBodies").Type())
 	inhibitors, _ := json.Marshal(awake.Inhibitors) // Strings always encode.
 	fmt.Fprintf(&out, "/** See relay/awake. */\nexport const sleepInhibitors: Record<string, string[][]> = %s;\n\n", inhibitors)
 	g.writeDeclarations(&out)
