@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tetratelabs/wazero"
 	"pgregory.net/rapid"
 )
 
@@ -52,6 +53,15 @@ func bomb(size uint64) []byte {
 	_, _ = archive.CreateRaw(&zip.FileHeader{Name: "word/document.xml", Method: zip.Deflate, UncompressedSize64: size})
 	archive.Close()
 	return data.Bytes()
+}
+
+func TestAShortPDFReadsTheSameBeforePDFiumIsCompiled(t *testing.T) {
+	data := sample(t, "report.pdf")
+	want, wantErr := reader.Text(t.Context(), "a.pdf", append(data, make([]byte, maxInterpretedBytes)...))
+	got, err := runPDFium(t.Context(), wazero.NewRuntimeConfigInterpreter(), MaxPDFTime, data)
+	if wantErr != nil || err != nil || got != want {
+		t.Errorf("got %q, %v; want %q, %v", got, err, want, wantErr)
+	}
 }
 
 func TestText(t *testing.T) {

@@ -27,6 +27,10 @@ const (
 	MaxPDFMemoryBytes = 256 << 20
 	MaxPDFTime        = 2 * time.Minute
 	wasmPageBytes     = 64 << 10
+	// Compiling PDFium takes seconds, and the interpreter reads a few pages in less. So until
+	// PDFium has been compiled, the interpreter gets this long with a file up to this size.
+	maxInterpretedTime  = time.Second
+	maxInterpretedBytes = 1 << 20
 )
 
 // pdfTurn lets one PDF be read at a time, which bounds the memory of all.
@@ -41,31 +45,48 @@ func (r Reader) pdfText(ctx context.Context, data []byte) (string, error) {
 		return "", ctx.Err()
 	}
 	defer debug.FreeOSMemory()
+	if compiled, _ := fs.Glob(os.DirFS(r.CacheDir), "*/*"); len(compiled) == 0 && len(data) <= maxInterpretedBytes {
+		text, err := runPDFium(ctx, wazero.NewRuntimeConfigInterpreter(), maxInterpretedTime, data)
+		if !errors.Is(err, errOutOfTime) {
+			return text, err
+		}
+	}
 	cache, err := wazero.NewCompilationCacheWithDir(r.CacheDir)
 	if err != nil {
-		return "", fmt.Errorf("start the PDF reader: %w", err)
+		return "", fmt.Errorf("%w: %w", errNotStarted, err)
 	}
 	defer cache.Close(ctx)
+	compiler := wazero.NewRuntimeConfig().WithCompilationCache(cache)
+	text, err := runPDFium(ctx, compiler, MaxPDFTime, data)
+	if errors.Is(err, errNotStarted) && dropCachedFiles(r.CacheDir) == nil {
+		// The cache is checksummed, and a damaged one is an error rather than a miss.
+		return runPDFium(ctx, compiler, MaxPDFTime, data)
+	}
+	return text, err
+}
+
+var (
+	errNotStarted = errors.New("start the PDF reader")
+	errOutOfTime  = fmt.Errorf("out of time: %w", ErrTooComplex)
+)
+
+func runPDFium(ctx context.Context, engineKind wazero.RuntimeConfig, limit time.Duration, data []byte) (string, error) {
 	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
-	pool, err := startPDFium(limited, cache)
-	if err != nil && ctx.Err() == nil && dropCachedFiles(r.CacheDir) == nil {
-		// The cache is checksummed, and a damaged one is an error rather than a miss.
-		pool, err = startPDFium(limited, cache)
-	}
+	pool, err := startPDFium(limited, engineKind)
 	if err != nil {
-		return "", cmp.Or(ctx.Err(), fmt.Errorf("start the PDF reader: %w", err))
+		return "", cmp.Or(ctx.Err(), fmt.Errorf("%w: %w", errNotStarted, err))
 	}
 	defer pool.Close()
 	engine, err := pool.GetInstanceWithContext(limited)
 	if err != nil {
-		return "", cmp.Or(ctx.Err(), fmt.Errorf("start the PDF reader: %w", err))
+		return "", cmp.Or(ctx.Err(), fmt.Errorf("%w: %w", errNotStarted, err))
 	}
 	defer engine.Close()
-	defer time.AfterFunc(MaxPDFTime, cancel).Stop()
+	defer time.AfterFunc(limit, cancel).Stop()
 	text, err := readPDF(engine, data)
-	if ctx.Err() != nil {
-		return "", ctx.Err()
+	if limited.Err() != nil {
+		return "", cmp.Or(ctx.Err(), errOutOfTime)
 	}
 	return text, err
 }
@@ -86,7 +107,7 @@ type fixedMemory []byte
 func (m fixedMemory) Reallocate(size uint64) []byte { return m[:size] }
 func (fixedMemory) Free()                           {}
 
-func startPDFium(ctx context.Context, cache wazero.CompilationCache) (pdfium.Pool, error) {
+func startPDFium(ctx context.Context, engineKind wazero.RuntimeConfig) (pdfium.Pool, error) {
 	ctx = experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(func(_, limit uint64) experimental.LinearMemory {
 		return make(fixedMemory, limit)
 	}))
@@ -96,9 +117,8 @@ func startPDFium(ctx context.Context, cache wazero.CompilationCache) (pdfium.Poo
 		FSConfig: wazero.NewFSConfig(), // The default mounts the whole disk.
 		Stdout:   io.Discard,
 		Stderr:   io.Discard,
-		RuntimeConfig: wazero.NewRuntimeConfig().
+		RuntimeConfig: engineKind.
 			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-			WithCompilationCache(cache).
 			WithMemoryLimitPages(MaxPDFMemoryBytes / wasmPageBytes).
 			WithCloseOnContextDone(true),
 	})
