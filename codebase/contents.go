@@ -1,15 +1,16 @@
 package codebase
 
 import (
-	"context"
 	"database/sql"
 	"errors"
 	"hash/crc32"
 	"io/fs"
+	"maps"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -20,41 +21,106 @@ import (
 type contents struct {
 	db         *sql.DB
 	selectText *sql.Stmt
+
+	// Texts are found by their hashes in memory. An index of hashes on disk would have each new file rewrite
+	// a page of its own, and so write far more than the files hold.
+	mu     sync.RWMutex
+	byHash map[string]storedText
+	// lastText is the highest ID so far. No ID is used twice, so a reader never gets another file's text.
+	lastText int64
 }
 
-const contentsSchema = `
+type storedText struct {
+	id, size int64
+	// files is how many have this text.
+	files int
+}
+
+// contentsMigrations lead from each user_version to the next. Contents are no mere cache: they hold
+// the long attachments of conversations.
+var contentsMigrations = []string{`
 	CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, hash TEXT NOT NULL, size INTEGER NOT NULL) WITHOUT ROWID;
-	CREATE INDEX IF NOT EXISTS files_by_hash ON files (hash);
-	CREATE TABLE IF NOT EXISTS texts (hash TEXT PRIMARY KEY, size INTEGER NOT NULL, checksum INTEGER NOT NULL, text BLOB NOT NULL);
+	CREATE TABLE IF NOT EXISTS texts (hash TEXT PRIMARY KEY, checksum INTEGER NOT NULL, text BLOB NOT NULL);
 	CREATE TABLE IF NOT EXISTS embedded (hash TEXT PRIMARY KEY, path TEXT NOT NULL, model TEXT NOT NULL, width INTEGER NOT NULL, data BLOB NOT NULL);
 	CREATE INDEX IF NOT EXISTS embedded_by_path ON embedded (path);
-	DROP TABLE IF EXISTS vectors; -- An earlier cache, which nothing else would erase.`
+	DROP TABLE IF EXISTS vectors;
+	DROP INDEX IF EXISTS files_by_hash;
+	ALTER TABLE files ADD COLUMN text INTEGER NOT NULL DEFAULT 0;
+	UPDATE files SET text = coalesce((SELECT rowid FROM texts WHERE texts.hash = files.hash), 0) WHERE size > 0;
+	CREATE TABLE numbered (id INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, text BLOB NOT NULL);
+	INSERT INTO numbered SELECT rowid, checksum, text FROM texts;
+	DROP TABLE texts;
+	ALTER TABLE numbered RENAME TO texts;
+	PRAGMA user_version = 1`,
+}
 
-func openContents(path string) (contents, error) {
+func openContents(path string) (*contents, error) {
 	pragmas := url.Values{"_pragma": {
 		"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(NORMAL)", "secure_delete(ON)",
-		// Hashes fall anywhere in their indexes, so each new file rewrites two pages. Pages keep
-		// the small default size, and the cache (8 MiB) and the log (32 MiB) hold a batch's worth.
-		"cache_size(-8192)", "wal_autocheckpoint(8192)",
 	}}
 	path, err := filepath.Abs(path)
 	if err != nil {
-		return contents{}, err
+		return nil, err
 	}
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: pragmas.Encode() + "&_txlock=immediate"}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
-		return contents{}, err
+		return nil, err
 	}
 	db.SetMaxIdleConns(maxBuilders + 1) // With fewer, indexing keeps opening new ones.
-	c := contents{db: db}
-	if _, err = db.Exec(contentsSchema); err == nil {
-		c.selectText, err = db.Prepare(`SELECT text, checksum FROM texts WHERE hash = ?`)
+	c := &contents{db: db, byHash: map[string]storedText{}}
+	if err = c.migrate(); err == nil {
+		err = c.loadHashes()
+	}
+	if err == nil {
+		c.selectText, err = db.Prepare(`SELECT text, checksum FROM texts WHERE id = ?`)
 	}
 	if err != nil {
-		return contents{}, errors.Join(err, db.Close())
+		return nil, errors.Join(err, db.Close())
 	}
 	return c, nil
+}
+
+func (c *contents) migrate() error {
+	var version uint
+	if err := c.db.QueryRow(`PRAGMA user_version`).Scan(&version); err != nil {
+		return err
+	}
+	for ; version < uint(len(contentsMigrations)); version++ {
+		// After a failure the caller closes the database, which rolls this back.
+		if _, err := c.db.Exec("BEGIN IMMEDIATE;" + contentsMigrations[version] + ";COMMIT"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *contents) loadHashes() error {
+	if err := c.db.QueryRow(`SELECT coalesce(max(id), 0) FROM texts`).Scan(&c.lastText); err != nil {
+		return err
+	}
+	rows, err := c.db.Query(`SELECT hash, text, size FROM files WHERE text > 0`)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var hash string
+		var text storedText
+		if err := rows.Scan(&hash, &text.id, &text.size); err != nil {
+			return err
+		}
+		text.files = c.byHash[hash].files + 1
+		c.byHash[hash] = text
+	}
+	return rows.Err()
+}
+
+// stored returns the zero value for an unknown hash.
+func (c *contents) stored(hash string) storedText {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.byHash[hash]
 }
 
 func isDamage(err error) bool {
@@ -66,12 +132,12 @@ func isDamage(err error) bool {
 }
 
 // files returns all of them, sorted by path.
-func (c contents) files() ([]entry, error) {
+func (c *contents) files() ([]entry, error) {
 	return c.selectFiles(`SELECT path, hash, size FROM files ORDER BY path`)
 }
 
 // file returns the zero entry for an unknown path.
-func (c contents) file(path string) (entry, error) {
+func (c *contents) file(path string) (entry, error) {
 	files, err := c.selectFiles(`SELECT path, hash, size FROM files WHERE path = ?`, path)
 	if len(files) == 0 {
 		return entry{}, err
@@ -80,14 +146,14 @@ func (c contents) file(path string) (entry, error) {
 }
 
 // filesBetween returns those after one path and up to another, or to the end if that is empty.
-func (c contents) filesBetween(after, through string) ([]entry, error) {
+func (c *contents) filesBetween(after, through string) ([]entry, error) {
 	if through == "" {
 		return c.selectFiles(`SELECT path, hash, size FROM files WHERE path > ?`, after)
 	}
 	return c.selectFiles(`SELECT path, hash, size FROM files WHERE path > ? AND path <= ?`, after, through)
 }
 
-func (c contents) selectFiles(query string, args ...any) ([]entry, error) {
+func (c *contents) selectFiles(query string, args ...any) ([]entry, error) {
 	rows, err := c.db.Query(query, args...)
 	if err != nil {
 		return nil, err
@@ -104,19 +170,19 @@ func (c contents) selectFiles(query string, args ...any) ([]entry, error) {
 	return files, rows.Err()
 }
 
-func (c contents) totals() (files int, bytes int64, err error) {
+func (c *contents) totals() (files int, bytes int64, err error) {
 	err = c.db.QueryRow(`SELECT count(*), coalesce(sum(size), 0) FROM files`).Scan(&files, &bytes)
 	return files, bytes, err
 }
 
 // text returns fs.ErrNotExist once the file has been replaced or removed.
-func (c contents) text(file entry) (string, error) {
+func (c *contents) text(file entry) (string, error) {
 	if file.Size == 0 {
 		return "", nil
 	}
 	var text []byte
 	var checksum uint32
-	err := c.selectText.QueryRow(file.Version).Scan(&text, &checksum)
+	err := c.selectText.QueryRow(c.stored(file.Version).id).Scan(&text, &checksum)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return "", fs.ErrNotExist
@@ -130,7 +196,7 @@ func (c contents) text(file entry) (string, error) {
 
 // vectors returns, by the hashes of their chunks, those that were saved for a file's content under
 // any name, and for the last version at its path. saved says that there are some for this very file.
-func (c contents) vectors(file entry, model string) (vectors map[term]vector, saved bool, err error) {
+func (c *contents) vectors(file entry, model string) (vectors map[term]vector, saved bool, err error) {
 	rows, err := c.db.Query(`SELECT hash = ?1 AND path = ?2, width, data FROM embedded WHERE (hash = ?1 OR path = ?2) AND model = ?3`,
 		file.Version, file.Path, model)
 	if err != nil {
@@ -157,125 +223,32 @@ func (c contents) vectors(file entry, model string) (vectors map[term]vector, sa
 }
 
 // saveVectors replaces those of the file's earlier versions. It saves none for a file that was removed while they were made.
-func (c contents) saveVectors(file entry, model string, vectors []vector) error {
-	_, err := c.db.Exec(`
-		DELETE FROM embedded WHERE path = ?2 AND NOT EXISTS (SELECT 1 FROM files WHERE files.hash = embedded.hash);
-		INSERT OR REPLACE INTO embedded SELECT ?1, path, ?3, ?4, ?5 FROM files WHERE path = ?2`,
+func (c *contents) saveVectors(file entry, model string, vectors []vector) error {
+	var earlier string
+	if err := c.db.QueryRow(`SELECT coalesce(group_concat(hash, ' '), '') FROM embedded WHERE path = ?`, file.Path).Scan(&earlier); err != nil {
+		return err
+	}
+	for hash := range strings.FieldsSeq(earlier) {
+		if c.stored(hash).files > 0 {
+			continue
+		}
+		if _, err := c.db.Exec(`DELETE FROM embedded WHERE hash = ?`, hash); err != nil {
+			return err
+		}
+	}
+	_, err := c.db.Exec(`INSERT OR REPLACE INTO embedded SELECT ?1, path, ?3, ?4, ?5 FROM files WHERE path = ?2`,
 		file.Version, file.Path, model, len(vectors[0]), []byte(slices.Concat(vectors...)))
 	return err
 }
 
 // settle deletes the texts and vectors that no file has, syncs the database, and empties the log that may still hold them.
-func (c contents) settle() error {
+func (c *contents) settle() error {
+	c.mu.Lock()
+	maps.DeleteFunc(c.byHash, func(_ string, text storedText) bool { return text.files == 0 })
+	c.mu.Unlock()
 	_, err := c.db.Exec(`
-		DELETE FROM texts WHERE hash NOT IN (SELECT hash FROM files);
+		DELETE FROM texts WHERE id NOT IN (SELECT text FROM files);
 		DELETE FROM embedded WHERE hash NOT IN (SELECT hash FROM files) AND path NOT IN (SELECT path FROM files);
 		PRAGMA wal_checkpoint(TRUNCATE)`)
 	return err
-}
-
-// A change is one transaction on the contents.
-type change struct {
-	tx *sql.Tx
-	// These are prepared once, since parsing them costs more than running them.
-	selectHash, deleteFile, insertFile, selectSize, insertText, deleteText *sql.Stmt
-	// files says what became of each path. A removed one has the zero entry.
-	files map[string]entry
-	// added is how many more files there are.
-	added int
-	// released holds the hashes that a file no longer has.
-	released []string
-}
-
-func (c contents) begin(ctx context.Context) (*change, error) {
-	tx, err := c.db.BeginTx(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	prepare := func(query string) (statement *sql.Stmt) {
-		if err == nil {
-			statement, err = tx.Prepare(query)
-		}
-		return statement
-	}
-	begun := &change{
-		tx:         tx,
-		selectHash: prepare(`SELECT hash FROM files WHERE path = ?`),
-		deleteFile: prepare(`DELETE FROM files WHERE path = ?`),
-		insertFile: prepare(`INSERT INTO files VALUES (?, ?, ?)`),
-		selectSize: prepare(`SELECT size FROM texts WHERE hash = ?`),
-		insertText: prepare(`INSERT OR IGNORE INTO texts VALUES (?, ?, ?, ?)`),
-		deleteText: prepare(`DELETE FROM texts WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM files WHERE hash = ?1)`),
-		files:      map[string]entry{},
-	}
-	if err != nil {
-		return nil, errors.Join(err, tx.Rollback())
-	}
-	return begun, nil
-}
-
-func (c *change) remove(path string) error {
-	var hash string
-	err := c.selectHash.QueryRow(path).Scan(&hash)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	_, err = c.deleteFile.Exec(path)
-	c.files[path] = entry{}
-	c.added--
-	c.released = append(c.released, hash)
-	return err
-}
-
-func (c *change) removeAll(paths []string) error {
-	for _, path := range paths {
-		if err := c.remove(path); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *change) set(file entry) error {
-	if err := c.remove(file.Path); err != nil {
-		return err
-	}
-	c.files[file.Path] = file
-	c.added++
-	_, err := c.insertFile.Exec(file.Path, file.Version, file.Size)
-	return err
-}
-
-func (c *change) put(file File) error {
-	if text := []byte(file.Text); len(text) > 0 {
-		_, err := c.insertText.Exec(file.Hash, len(text), crc32.ChecksumIEEE(text), text)
-		if err != nil {
-			return err
-		}
-	}
-	return c.set(entry{file.Path, file.Hash, int64(len(file.Text))})
-}
-
-// link gives a file a text that is already stored. It reports false if there is none, or the file is to have none.
-func (c *change) link(file File) (bool, error) {
-	var size int64
-	err := c.selectSize.QueryRow(file.Hash).Scan(&size)
-	if errors.Is(err, sql.ErrNoRows) || err == nil && isExcluded(file.Path) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	return true, c.set(entry{file.Path, file.Hash, size})
-}
-
-// dropReleasedTexts deletes the texts that this change left without a file.
-func (c *change) dropReleasedTexts() error {
-	for _, hash := range c.released {
-		if _, err := c.deleteText.Exec(hash); err != nil {
-			return err
-		}
-	}
-	return nil
 }

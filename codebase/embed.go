@@ -76,7 +76,7 @@ func (v vector) similarity(other []float32) (sum float32) {
 // embeddings holds the vectors of a project's source files, and keeps them current in the background.
 type embeddings struct {
 	embedder Embedder
-	contents contents
+	contents *contents
 	// changed holds the index while a pass over it is due.
 	changed chan *index
 	// asking is set while a question is being embedded.
@@ -88,7 +88,7 @@ type embeddings struct {
 	files map[entry][]vector
 }
 
-func newEmbeddings(embedder Embedder, c contents) *embeddings {
+func newEmbeddings(embedder Embedder, c *contents) *embeddings {
 	return &embeddings{embedder: embedder, contents: c, changed: make(chan *index, 1), files: map[entry][]vector{}}
 }
 

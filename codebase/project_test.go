@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
 )
 
 func openStore(t *testing.T, dir string) *Store {
@@ -86,6 +89,48 @@ func TestAManifestAsksOnlyForWhatIsLacking(t *testing.T) {
 	expectPaths(t, missing(t, project, "", false, fileOf("edited", "fruit plum")), "edited")
 	expectPaths(t, missing(t, project, "edited", true, fileOf("new", "fruit date"), same, fileOf("z-renamed", "fruit apple")), "new")
 	expectPaths(t, found(t, project, "fruit"), "same", "z-renamed")
+}
+
+func TestTextsFollowTheirFilesThroughAnyChanges(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		store := NewStore(t.TempDir(), &fakeEmbedder{})
+		defer store.Close()
+		project, want := attached(t, store, "."), map[string]string{}
+		paths, texts := rapid.SampledFrom([]string{"a", "b", "c"}), rapid.SampledFrom([]string{"", "apple", "pear"})
+		for range 6 {
+			files := rapid.MapOf(paths, texts).Draw(r, "files")
+			var page []File
+			for _, path := range slices.Sorted(maps.Keys(files)) {
+				page = append(page, fileOf(path, files[path]))
+			}
+			switch rapid.IntRange(0, 2).Draw(r, "kind") {
+			case 0:
+				lacking := missing(t, project, "", true, page...)
+				page = slices.DeleteFunc(page, func(file File) bool { return !slices.Contains(lacking, file.Path) })
+				clear(want)
+			case 1:
+				check(t, project.closeAndRemove())
+			}
+			put(t, project, page...)
+			maps.Copy(want, files)
+		}
+		check(t, project.use(func(o *openProject) error {
+			distinct := map[string]bool{"": true}
+			for path, text := range want {
+				file, _ := o.contents.file(path)
+				if got, err := o.contents.text(file); got != text || err != nil {
+					r.Errorf("%s holds %q, %v; want %q", path, got, err, text)
+				}
+				distinct[text] = true
+			}
+			var kept int
+			err := o.contents.db.QueryRow(`SELECT count(*) FROM texts`).Scan(&kept)
+			if kept != len(distinct)-1 {
+				r.Errorf("%d texts are kept for %v", kept, want)
+			}
+			return err
+		}))
+	})
 }
 
 func TestRemovedContentLeavesTheDisk(t *testing.T) {

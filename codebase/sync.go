@@ -23,7 +23,7 @@ const indexDelay = 250 * time.Millisecond
 type openProject struct {
 	dir        string
 	record     atomic.Pointer[record]
-	contents   contents
+	contents   *contents
 	embeddings *embeddings
 	// lifetime ends when the project closes.
 	lifetime   context.Context
@@ -83,7 +83,7 @@ func (o *openProject) change(ctx context.Context, edit func(*change) error) (int
 	if err := edit(c); err != nil {
 		return 0, err
 	}
-	if err := c.tx.Commit(); err != nil {
+	if err := c.commit(); err != nil {
 		return 0, err
 	}
 	if len(o.pending) == 0 && len(c.files) > 0 {
