@@ -88,8 +88,8 @@ func TestAnotherVersionIsToldOurs(t *testing.T) {
 
 func TestTheVersionIsBoundIntoTheHandshake(t *testing.T) {
 	host, wire := GenerateKey(), &tape{}
-	_, _ = handshake{key: GenerateKey(), prologue: []byte("myai-relay.v0")}.initiate(wire, host.Public)
-	if _, err := (handshake{key: host, prologue: []byte(subprotocol)}).respond(&tape{in: wire.out}); err == nil {
+	_, _ = handshake{key: GenerateKey(), prologue: []byte("myai-relay.v0")}.initiate(wire.connect, host.Public)
+	if _, err := (handshake{key: host, prologue: []byte(subprotocol)}).respond(&tape{}, wire.out[0]); err == nil {
 		t.Error("an initiation for another version was answered")
 	}
 }
@@ -99,7 +99,7 @@ func TestAReplayedConnectionYieldsNoMessage(t *testing.T) {
 	if err := device.Write([]byte("delete everything")); err != nil {
 		t.Fatal(err)
 	}
-	host := must(handshake{key: keyFromSecret(filled(3)), prologue: []byte(subprotocol)}.respond(&tape{in: recording.out}))
+	host := must(handshake{key: keyFromSecret(filled(3)), prologue: []byte(subprotocol)}.respond(&tape{in: recording.out[1:]}, recording.out[0]))
 	if message, err := host.Read(100); err == nil {
 		t.Errorf("the host read %q", message)
 	}
@@ -149,7 +149,7 @@ func FuzzForgedFrames(f *testing.F) {
 	f.Add([]byte{}, []byte{0})
 	f.Add(make([]byte, initiationBytes), make([]byte, frameOverhead+1))
 	f.Fuzz(func(t *testing.T, initiation, frame []byte) {
-		if _, err := fixedHandshake(filled(3), filled(4)).respond(&tape{in: [][]byte{initiation}}); err == nil {
+		if _, err := fixedHandshake(filled(3), filled(4)).respond(&tape{}, initiation); err == nil {
 			t.Error("a forged initiation was answered")
 		}
 		_, host, _, wire := fixedPair(4)

@@ -36,7 +36,8 @@ func (h handshake) start(host []byte) (*noise.HandshakeState, error) {
 	})
 }
 
-func (h handshake) initiate(c carrier, host PublicKey) (*Conn, error) {
+// initiate hands its first message to connect, which opens the carrier with it.
+func (h handshake) initiate(connect func(initiation []byte) (carrier, error), host PublicKey) (*Conn, error) {
 	state, err := h.start(host[:])
 	if err != nil {
 		return nil, err
@@ -45,7 +46,8 @@ func (h handshake) initiate(c carrier, host PublicKey) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.writeFrame(initiation); err != nil {
+	c, err := connect(initiation)
+	if err != nil {
 		return nil, err
 	}
 	response, err := c.readFrame(responseBytes)
@@ -59,10 +61,9 @@ func (h handshake) initiate(c carrier, host PublicKey) (*Conn, error) {
 	return &Conn{Peer: host, carrier: c, send: send, receive: receive, payloadBytes: devicePayloadBytes}, nil
 }
 
-func (h handshake) respond(c carrier) (*Conn, error) {
-	initiation, err := c.readFrame(initiationBytes)
-	if err != nil {
-		return nil, err
+func (h handshake) respond(c carrier, initiation []byte) (*Conn, error) {
+	if len(initiation) != initiationBytes {
+		return nil, errors.New("malformed initiation")
 	}
 	state, err := h.start(nil)
 	if err != nil {

@@ -80,6 +80,8 @@ func fixedHandshake(secret, ephemeral [32]byte) handshake {
 	return handshake{key: keyFromSecret(secret), prologue: []byte(subprotocol), random: bytes.NewReader(ephemeral[:])}
 }
 
+func (t *tape) connect(initiation []byte) (carrier, error) { return t, t.writeFrame(initiation) }
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -91,11 +93,11 @@ func must[T any](value T, err error) T {
 func fixedPair(hostEphemeral byte) (device, host *Conn, deviceTape, hostTape *tape) {
 	hostKey := keyFromSecret(filled(3)).Public
 	first := &tape{}
-	_, _ = fixedHandshake(filled(1), filled(2)).initiate(first, hostKey) // Only its initiation is wanted.
-	hostTape = &tape{in: first.out}
-	host = must(fixedHandshake(filled(3), filled(hostEphemeral)).respond(hostTape))
+	_, _ = fixedHandshake(filled(1), filled(2)).initiate(first.connect, hostKey) // Only its initiation is wanted.
+	hostTape = &tape{}
+	host = must(fixedHandshake(filled(3), filled(hostEphemeral)).respond(hostTape, first.out[0]))
 	deviceTape = &tape{in: slices.Clone(hostTape.out)}
-	device = must(fixedHandshake(filled(1), filled(2)).initiate(deviceTape, hostKey))
+	device = must(fixedHandshake(filled(1), filled(2)).initiate(deviceTape.connect, hostKey))
 	return device, host, deviceTape, hostTape
 }
 
@@ -184,7 +186,7 @@ func play(v vectors, c receiveCase) (messages []string, fails string) {
 	for _, frame := range c.Frames {
 		wire.in = append(wire.in, frame)
 	}
-	conn, err := fixedHandshake([32]byte(v.DeviceSecret), [32]byte(v.DeviceEphemeral)).initiate(wire, PublicKey(v.HostPublic))
+	conn, err := fixedHandshake([32]byte(v.DeviceSecret), [32]byte(v.DeviceEphemeral)).initiate(wire.connect, PublicKey(v.HostPublic))
 	if err != nil {
 		return nil, "handshake"
 	}

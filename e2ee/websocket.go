@@ -3,6 +3,7 @@ package e2ee
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -22,6 +23,9 @@ const Version = 2
 const HandshakeTimeout = 10 * time.Second
 
 const subprotocolPrefix = "myai-relay.v"
+
+// initiationParameter carries the first handshake message in the address, which saves a round trip.
+const initiationParameter = "i"
 
 var subprotocol = subprotocolPrefix + strconv.Itoa(Version)
 
@@ -47,20 +51,21 @@ var upgrader = websocket.Upgrader{
 func Dial(ctx context.Context, address string, key Key, host PublicKey) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, HandshakeTimeout)
 	defer cancel()
-	dialer := websocket.Dialer{Proxy: http.ProxyFromEnvironment, Subprotocols: []string{subprotocol}}
-	ws, response, err := dialer.DialContext(ctx, "ws"+strings.TrimPrefix(address, "http")+"/ws", nil)
-	if response != nil {
-		defer response.Body.Close()
-	}
-	if errors.Is(err, websocket.ErrBadHandshake) {
-		return nil, fmt.Errorf("the address answered %s", response.Status)
-	}
-	if err != nil {
+	var opened *socket
+	var keepOpen func() bool
+	conn, err := handshake{key: key, prologue: []byte(subprotocol)}.initiate(func(initiation []byte) (carrier, error) {
+		ws, err := openSocket(ctx, address, initiation)
+		if err != nil {
+			return nil, err
+		}
+		opened = &socket{Conn: ws}
+		keepOpen = context.AfterFunc(ctx, func() { ws.Close() })
+		return opened, nil
+	}, host)
+	if opened == nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, func() { ws.Close() })()
-
-	conn, err := handshake{key: key, prologue: []byte(subprotocol)}.initiate(&socket{Conn: ws}, host)
+	defer keepOpen()
 	switch {
 	case err == nil:
 		return conn, nil
@@ -71,8 +76,21 @@ func Dial(ctx context.Context, address string, key Key, host PublicKey) (*Conn, 
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	}
-	ws.Close()
+	opened.Close()
 	return nil, err
+}
+
+func openSocket(ctx context.Context, address string, initiation []byte) (*websocket.Conn, error) {
+	dialer := websocket.Dialer{Proxy: http.ProxyFromEnvironment, Subprotocols: []string{subprotocol}}
+	path := "/ws?" + initiationParameter + "=" + base64.RawURLEncoding.EncodeToString(initiation)
+	ws, response, err := dialer.DialContext(ctx, "ws"+strings.TrimPrefix(address, "http")+path, nil)
+	if response != nil {
+		defer response.Body.Close()
+	}
+	if errors.Is(err, websocket.ErrBadHandshake) {
+		return nil, fmt.Errorf("the address answered %s", response.Status)
+	}
+	return ws, err
 }
 
 // Accept upgrades a request and answers its handshake. The caller bounds the
@@ -92,7 +110,8 @@ func Accept(w http.ResponseWriter, r *http.Request, key Key) (*Conn, error) {
 		s.refuse(closeWrongVersion, strconv.Itoa(Version))
 		return nil, ErrWrongVersion
 	}
-	conn, err := handshake{key: key, prologue: []byte(subprotocol)}.respond(s)
+	initiation, _ := base64.RawURLEncoding.DecodeString(r.URL.Query().Get(initiationParameter)) // A malformed one is too short.
+	conn, err := handshake{key: key, prologue: []byte(subprotocol)}.respond(s, initiation)
 	if errors.Is(err, ErrWrongHost) {
 		s.refuse(closeWrongHost, "")
 	}
@@ -136,7 +155,7 @@ func (s *socket) refuse(code int, reason string) {
 	if s.WriteMessage(websocket.CloseMessage, websocket.FormatCloseMessage(code, reason)) != nil {
 		return
 	}
-	for range 2 { // The client's initiation may come first.
+	for range 2 { // A client of another version may send a frame first.
 		if _, err := s.readFrame(initiationBytes); err != nil {
 			return
 		}

@@ -47,6 +47,9 @@ func (s *Server) openConnection(conn *e2ee.Conn, hello protocol.HelloParams) (*c
 	if s.options.Notifications != nil && stored.Notify {
 		welcome.Notifications = s.options.Notifications(conn.Peer)
 	}
+	if welcome.Indexed, err = s.indexes.workspacesOf(device.ID); err != nil {
+		s.log.Warn("Could not list @codebase", "error", err)
+	}
 	if invitation != "" {
 		s.announce(protocol.Pairing{Device: device, Invitation: invitation})
 	}

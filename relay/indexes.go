@@ -54,13 +54,22 @@ func (p *indexes) forgetConversation(c *conversation) {
 
 // forgetDevice erases the projects of a revoked device, which can no longer detach them itself.
 func (p *indexes) forgetDevice(device string) error {
-	keys, err := p.store.Keys()
-	for _, key := range keys {
-		if strings.HasPrefix(key, device+"/") {
-			err = errors.Join(err, p.store.Project(key).Delete())
-		}
+	workspaces, err := p.workspacesOf(device)
+	for _, workspace := range workspaces {
+		err = errors.Join(err, p.ofWorkspace(device, workspace).Delete())
 	}
 	return err
+}
+
+// workspacesOf names those that have attachments.
+func (p *indexes) workspacesOf(device string) (workspaces []string, err error) {
+	keys, err := p.store.Keys()
+	for _, key := range keys {
+		if workspace, own := strings.CutPrefix(key, device+"/"); own {
+			workspaces = append(workspaces, workspace)
+		}
+	}
+	return workspaces, err
 }
 
 // indexRequests keeps the index of each workspace up to date.

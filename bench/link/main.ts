@@ -103,11 +103,21 @@ async function streaming() {
   );
 }
 
-async function uploading() {
-  const link = await paired(await startHost({ model: await startModel() }));
+async function uploading(
+  name: string,
+  target: string,
+  far?: { delayMillis: number; bytesPerSecond?: number },
+) {
+  const model = await startModel();
+  const { host, proxies } = far
+    ? await startHostBehindProxies({ model })
+    : { host: await startHost({ model }), proxies: [] };
+  for (const proxy of proxies) Object.assign(proxy, far);
+  const link = await paired(host);
+  const [size, runs] = far?.bytesPerSecond ? [5 * far.bytesPerSecond, 1] : [25 << 20, 9];
   const [times, pings]: [number[], number[]] = [[], []];
-  for (let run = 0; run < 9; run++) {
-    const bytes = randomBytes(25 << 20);
+  for (let run = 0; run < runs; run++) {
+    const bytes = randomBytes(size);
     const hash = await hashForUpload(link, "file", bytes);
     let done = false;
     const ping = async () => {
@@ -119,7 +129,7 @@ async function uploading() {
     done = true;
     await pinging;
   }
-  row("Upload of 25 MiB, median", `${(25_000 / percentile(times, 0.5)).toFixed(0)} MiB/s`, "160 MiB/s");
+  row(name, `${(size / 1000 / percentile(times, 0.5)).toFixed(1)} MB/s`, target);
   row("A request during it, p50 / p99", spread(pings));
 }
 
@@ -176,19 +186,34 @@ async function largeInputs() {
 }
 
 async function farAway() {
-  const { host, proxies } = await startHostBehindProxies({ model: await startModel(["Hi."]) });
+  const { host, proxies } = await startHostBehindProxies({ model: await startModel(Array(10).fill("Hi.")) });
   const agent = await makeAgent();
   await agent.run("--connect", await host.pair());
   for (const proxy of proxies) proxy.delayMillis = 75;
-  const millis = await timed(() => agent.start("hi").printed(/Hi/));
-  row("myai-agent, launch to first text, 150 ms round trip", `${millis.toFixed(0)} ms`);
+  for (const [kind, prompt, target] of [
+    ["a greeting", "hi", "0.65 s"],
+    ["about code", "Where is the total?", ""],
+  ] as const) {
+    const times: number[] = [];
+    for (let run = 0; run < 5; run++) {
+      const startedAt = performance.now();
+      const running = agent.start(prompt);
+      await running.printed(/Hi/);
+      times.push(performance.now() - startedAt);
+      await running.exited;
+    }
+    row(`Launch to first text at 150 ms, ${kind}`, `${percentile(times, 0.5).toFixed(0)} ms`, target);
+  }
 }
 
 row("", "Measured", "Target");
 const benchmarks = [
   hostStart,
   streaming,
-  uploading,
+  () => uploading("Upload of 25 MiB, median", "168 MB/s"),
+  () => uploading("The same at 150 ms round trip", "30 MB/s", { delayMillis: 75 }),
+  () =>
+    uploading("An upload at 150 ms on a link of 2.5 MB/s", "", { delayMillis: 75, bytesPerSecond: 2.5e6 }),
   () => recovery("cut", "0.5 s"),
   () => recovery("stall", "3 s"),
   largeInputs,

@@ -1,4 +1,5 @@
 import { gcm } from "@noble/ciphers/aes.js";
+import { x25519 } from "@noble/curves/ed25519.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import type { Link } from "./link.ts";
 import { type Aead, isLoopback, type Platform } from "./platform.ts";
@@ -28,7 +29,6 @@ export const browserPlatform: Platform = {
   openSocket(url, subprotocol, events) {
     const socket = new WebSocket(url, subprotocol);
     socket.binaryType = "arraybuffer";
-    socket.onopen = events.open;
     socket.onmessage = ({ data }) => events.frame(new Uint8Array(data as ArrayBuffer));
     socket.onclose = ({ code, reason }) => events.close(code, reason);
     return { send: (frame) => socket.send(frame as Bytes), destroy: () => socket.close() };
@@ -41,6 +41,8 @@ export const browserPlatform: Platform = {
   },
 
   aead: (key) => (subtle ? nativeAead(subtle, key) : scriptAead(key)),
+
+  x25519: x25519.scalarMult,
 
   sha256: async (bytes) =>
     subtle ? new Uint8Array(await subtle.digest("SHA-256", bytes as Bytes)) : sha256(bytes),

@@ -1,6 +1,7 @@
 import { bytesToHex, hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import vectors from "../../e2ee/testdata/vectors.json";
+import { fromBase64Url } from "./bytes.ts";
 import { Channel } from "./channel.ts";
 import { nodePlatform } from "./node.ts";
 import { maxHostMessageBytes } from "./protocol.gen.ts";
@@ -23,7 +24,8 @@ function openChannel(platform) {
     return bytes;
   });
   const wire = { sent: [], events: undefined, destroyed: false };
-  const openSocket = (_url, _subprotocol, events) => {
+  const openSocket = (url, _subprotocol, events) => {
+    wire.sent.push(bytesToHex(fromBase64Url(new URL(url).searchParams.get("i"))));
     wire.events = events;
     return {
       send: (frame) => wire.sent.push(bytesToHex(frame)),
@@ -32,7 +34,6 @@ function openChannel(platform) {
   };
   const keys = { secretKey: hexToBytes(vectors.deviceSecret), hostKey: hexToBytes(vectors.hostPublic) };
   const channel = new Channel({ ...platform, openSocket }, { url: "http://host", kind: "direct" }, keys);
-  wire.events.open();
   return { channel, wire };
 }
 

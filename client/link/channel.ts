@@ -1,4 +1,5 @@
 import { utf8ToBytes } from "@noble/hashes/utils.js";
+import { toBase64Url } from "./bytes.ts";
 import { CipherState, Handshake, maxFrameBytes, tagBytes } from "./noise.ts";
 import type { Platform, Socket } from "./platform.ts";
 import { linkProblem, ProblemError } from "./problems.ts";
@@ -33,7 +34,7 @@ export interface ChannelListener {
 /** An encrypted WebSocket that carries whole messages. One bad frame closes it. */
 export class Channel {
   listener?: ChannelListener;
-  /** How long the Noise exchange took: about one round trip. */
+  /** How long opening took: one round trip, and those of TCP and TLS. */
   roundTripMillis = 0;
   /** Settles when the host has proved who it is, or has failed to. */
   readonly opened: Promise<void>;
@@ -77,8 +78,9 @@ export class Channel {
   }
 
   private connect(platform: Platform, { secretKey, hostKey }: Keys, opened: () => void): void {
-    const handshake = new Handshake(utf8ToBytes(subprotocol), secretKey, hostKey);
-    let sentAt = 0;
+    const handshake = new Handshake(platform.x25519, utf8ToBytes(subprotocol), secretKey, hostKey);
+    const url = socketUrl(this.route, handshake.write());
+    const sentAt = performance.now();
     const finishHandshake = (reply: Uint8Array) => {
       this.roundTripMillis = performance.now() - sentAt;
       const { sendKey, receiveKey } = handshake.read(reply);
@@ -88,12 +90,7 @@ export class Channel {
       };
       opened();
     };
-    this.socket = platform.openSocket(socketUrl(this.route), subprotocol, {
-      open: () =>
-        this.inOrder(() => {
-          this.socket?.send(handshake.write());
-          sentAt = performance.now();
-        }),
+    this.socket = platform.openSocket(url, subprotocol, {
       frame: (frame) =>
         this.inOrder(() => (this.ciphers ? this.receiveFrame(frame) : finishHandshake(frame))),
       close: (code, reason) => this.inOrder(() => this.close(explainClose(code, reason))),
@@ -133,8 +130,9 @@ export class Channel {
   }
 }
 
-function socketUrl({ url }: Route): string {
-  return `${url.replace(/^http/, "ws")}/ws`;
+/** The first handshake message travels in the address, which saves a round trip. */
+function socketUrl({ url }: Route, initiation: Uint8Array): string {
+  return `${url.replace(/^http/, "ws")}/ws?i=${toBase64Url(initiation)}`;
 }
 
 function join(pieces: Uint8Array[]): Uint8Array {

@@ -247,7 +247,9 @@ export class Link {
     });
     const timer = setTimeout(() => connection.close(), helloMillis + 4 * channel.roundTripMillis);
     try {
+      const askedAt = performance.now();
       const welcome = await connection.request("hello", { name: this.deviceName, invitation });
+      channel.roundTripMillis = Math.min(channel.roundTripMillis, performance.now() - askedAt);
       signal.throwIfAborted();
       const { routesAt, rendezvous } = welcome;
       // An address that works is kept even if the host, whose probe may be late or failing, does not list it.

@@ -1,4 +1,11 @@
-import { createCipheriv, createDecipheriv, createHash } from "node:crypto";
+import {
+  createCipheriv,
+  createDecipheriv,
+  createHash,
+  createPrivateKey,
+  createPublicKey,
+  diffieHellman,
+} from "node:crypto";
 import type { Agent } from "node:http";
 import WebSocket from "ws";
 import { maxFrameBytes, tagBytes } from "./noise.ts";
@@ -13,12 +20,15 @@ export function openSocket(url: string, subprotocol: string, events: SocketEvent
     // not chosen, and a zero mask lets ws skip a pass over every frame.
     generateMask: (mask) => mask.fill(0),
   });
-  socket.on("open", events.open);
   socket.on("message", (data) => events.frame(data as Buffer));
   socket.on("close", (code, reason) => events.close(code, reason.toString()));
   socket.on("error", () => {}); // "close" follows.
   return { send: (frame) => socket.send(frame), destroy: () => socket.terminate() };
 }
+
+/** What precedes a raw X25519 key in DER (RFC 8410). */
+const secretKeyPrefix = Buffer.from("302e020100300506032b656e04220420", "hex");
+const publicKeyPrefix = Buffer.from("302a300506032b656e032100", "hex");
 
 export const nodePlatform: Platform = {
   openSocket,
@@ -38,6 +48,20 @@ export const nodePlatform: Platform = {
       return plaintext;
     },
   }),
+
+  x25519: (secretKey, publicKey) =>
+    diffieHellman({
+      privateKey: createPrivateKey({
+        key: Buffer.concat([secretKeyPrefix, secretKey]),
+        format: "der",
+        type: "pkcs8",
+      }),
+      publicKey: createPublicKey({
+        key: Buffer.concat([publicKeyPrefix, publicKey]),
+        format: "der",
+        type: "spki",
+      }),
+    }),
 
   sha256: async (bytes) => createHash("sha256").update(bytes).digest(),
 };

@@ -23,7 +23,7 @@ async function expectToPass(vectors: Vector[]): Promise<void> {
   for (const vector of vectors) {
     const [initiation, response, ...transport] = vector.messages;
     const keys = [vector.init_prologue, vector.init_static, vector.init_remote_static, vector.init_ephemeral];
-    const handshake = new Handshake(...keys.map(hexToBytes));
+    const handshake = new Handshake(nodePlatform.x25519, ...keys.map(hexToBytes));
     expect(bytesToHex(handshake.write(hexToBytes(initiation.payload)))).toBe(initiation.ciphertext);
     const { sendKey, receiveKey } = handshake.read(hexToBytes(response.ciphertext));
     const ciphers = [sendKey, receiveKey].map((key) => new CipherState(nodePlatform.aead(key)));

@@ -4,15 +4,16 @@
 //   -> e, es, s, ss
 //   <- e, ee, se
 import { gcm } from "@noble/ciphers/aes.js";
-import { x25519 } from "@noble/curves/ed25519.js";
 import { hkdf } from "@noble/hashes/hkdf.js";
 import { sha256 } from "@noble/hashes/sha2.js";
-import { concatBytes, utf8ToBytes } from "@noble/hashes/utils.js";
-import type { Aead } from "./platform.ts";
+import { concatBytes, randomBytes, utf8ToBytes } from "@noble/hashes/utils.js";
+import type { Aead, X25519 } from "./platform.ts";
 
 export const maxFrameBytes = 65535;
 export const tagBytes = 16;
 const keyBytes = 32;
+/** A secret key times this point is its public key. */
+const basePoint = Uint8Array.from({ length: keyBytes }, (_, at) => (at === 0 ? 9 : 0));
 const empty = new Uint8Array();
 
 function nonce(counter: number): Uint8Array {
@@ -20,9 +21,6 @@ function nonce(counter: number): Uint8Array {
   new DataView(bytes.buffer).setBigUint64(4, BigInt(counter));
   return bytes;
 }
-
-/** `getPublicKey` would first build a table of multiples, which costs more than the whole handshake. */
-const publicKeyOf = (secretKey: Uint8Array) => x25519.scalarMult(secretKey, x25519.GuBytes);
 
 /** One direction of a connection. The counter makes a frame valid at one position only. */
 export class CipherState {
@@ -45,10 +43,11 @@ export class Handshake {
   private chainingKey: Uint8Array;
 
   constructor(
+    private readonly x25519: X25519,
     prologue: Uint8Array,
     private readonly secretKey: Uint8Array,
     private readonly hostKey: Uint8Array,
-    private readonly ephemeralKey: Uint8Array = x25519.utils.randomSecretKey(),
+    private readonly ephemeralKey: Uint8Array = randomBytes(keyBytes),
   ) {
     this.hash.set(utf8ToBytes("Noise_IK_25519_AESGCM_SHA256"));
     this.chainingKey = this.hash;
@@ -57,9 +56,12 @@ export class Handshake {
   }
 
   write(payload: Uint8Array = empty): Uint8Array {
-    const ephemeral = publicKeyOf(this.ephemeralKey);
+    const ephemeral = this.x25519(this.ephemeralKey, basePoint);
     this.mixHash(ephemeral);
-    const identity = this.seal(this.mixKey(this.ephemeralKey, this.hostKey), publicKeyOf(this.secretKey));
+    const identity = this.seal(
+      this.mixKey(this.ephemeralKey, this.hostKey),
+      this.x25519(this.secretKey, basePoint),
+    );
     return concatBytes(ephemeral, identity, this.seal(this.mixKey(this.secretKey, this.hostKey), payload));
   }
 
@@ -79,7 +81,7 @@ export class Handshake {
 
   /** Returns the next cipher key. In IK each of them seals one text at most, so its nonce is zero. */
   private mixKey(secretKey: Uint8Array, publicKey: Uint8Array): Uint8Array {
-    const [chainingKey, key] = this.derive(x25519.getSharedSecret(secretKey, publicKey));
+    const [chainingKey, key] = this.derive(this.x25519(secretKey, publicKey));
     this.chainingKey = chainingKey;
     return key;
   }

@@ -6,8 +6,10 @@ export interface Aead {
   open(nonce: Uint8Array, ciphertext: Uint8Array): Uint8Array | Promise<Uint8Array>;
 }
 
+/** Diffie-Hellman on Curve25519. It throws for a public key of low order. */
+export type X25519 = (secretKey: Uint8Array, publicKey: Uint8Array) => Uint8Array;
+
 export interface SocketEvents {
-  open(): void;
   frame(bytes: Uint8Array): void;
   /** Also stands for a failure to connect. */
   close(code: number, reason: string): void;
@@ -28,6 +30,7 @@ export interface Platform {
   fetch?: Fetch;
   canDial(route: Route): boolean;
   aead(key: Uint8Array): Aead;
+  x25519: X25519;
   sha256(bytes: Uint8Array): Promise<Uint8Array>;
 }
 

@@ -761,6 +761,8 @@ export type Welcome = {
   rendezvous?: string;
   /** Notifications is the URL of this device's ntfy topic, while its notifications are on. */
   notifications?: string;
+  /** Indexed names this device's workspaces that have something attached as @codebase. */
+  indexed?: string[];
 };
 
 export type InviteParams = {

@@ -2,10 +2,8 @@ import { bytesToHex } from "@noble/hashes/utils.js";
 import type { Connection } from "./connection.ts";
 import type { Link } from "./link.ts";
 import { linkProblem } from "./problems.ts";
-import { maxAttachmentBytes, uploadChunkBytes } from "./protocol.gen.ts";
-
-/** How many chunks may be on their way. Chat waits behind no more than these. */
-const windowChunks = 4;
+import { maxAttachmentBytes, type UploadProgress, uploadChunkBytes } from "./protocol.gen.ts";
+import { SendWindow } from "./window.ts";
 
 export interface UploadOptions {
   signal?: AbortSignal;
@@ -27,23 +25,25 @@ export function upload(
   bytes: Uint8Array,
   options: UploadOptions = {},
 ): Promise<void> {
+  let attempts = 0;
   const sendRest = async (connection: Connection) => {
     const size = bytes.length;
-    let { received: next } = await connection.request("upload", { hash, size, offset: 0 });
-    const sendChunks = async () => {
-      while (next < size) {
-        options.signal?.throwIfAborted();
-        const offset = next;
-        next += uploadChunkBytes;
-        const { received } = await connection.request(
-          "upload",
-          { hash, size, offset },
-          bytes.subarray(offset, next),
-        );
-        options.onProgress?.(received);
-      }
+    const window = new SendWindow(connection.channel.roundTripMillis);
+    let next = 0;
+    const hear = ({ received }: UploadProgress) => {
+      next = Math.max(next, received);
+      options.onProgress?.(received);
     };
-    await Promise.all(Array.from({ length: windowChunks }, sendChunks));
+    // The host rarely has any of a new file, so only a repeat asks before it sends.
+    if (attempts++ > 0 || size === 0) hear(await connection.request("upload", { hash, size, offset: 0 }));
+    while (next < size) {
+      options.signal?.throwIfAborted();
+      const offset = next;
+      next += uploadChunkBytes;
+      const chunk = bytes.subarray(offset, next);
+      await window.add(chunk.length, connection.request("upload", { hash, size, offset }, chunk).then(hear));
+    }
+    await window.drain();
   };
   return link.persist(sendRest, options.signal);
 }

@@ -76,6 +76,8 @@ type Welcome struct {
 	Rendezvous string `json:"rendezvous,omitempty"`
 	// Notifications is the URL of this device's ntfy topic, while its notifications are on.
 	Notifications string `json:"notifications,omitempty"`
+	// Indexed names this device's workspaces that have something attached as @codebase.
+	Indexed []string `json:"indexed,omitempty"`
 }
 
 type NotificationParams struct {

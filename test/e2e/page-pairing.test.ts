@@ -181,7 +181,9 @@ test.each([
   async (version, advice) => {
     const host = await startHost({ model: await startModel() });
     const screen = await PhonePage.open(browser, "about:blank");
-    await screen.page.routeWebSocket("**/ws", (socket) => socket.close({ code: 4001, reason: `${version}` }));
+    await screen.page.routeWebSocket(/\/ws\?/, (socket) =>
+      socket.close({ code: 4001, reason: `${version}` }),
+    );
     await screen.page.goto(await host.pair());
     await screen.waitForText(advice);
   },

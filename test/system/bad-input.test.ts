@@ -1,5 +1,4 @@
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
 import { stat, writeFile } from "node:fs/promises";
 import { connect } from "node:net";
 import { join } from "node:path";
@@ -162,9 +161,10 @@ describe("the host", () => {
       Buffer.alloc(96),
       randomBytes(1 << 20),
     ]) {
-      const socket = new WebSocket(`ws://127.0.0.1:${host.port}/ws`, subprotocol).on("error", () => {});
-      await once(socket, "open");
-      await new Promise((closed) => socket.on("close", closed).send(garbage));
+      const initiation = Buffer.from(garbage).subarray(0, 200).toString("base64url");
+      const socket = new WebSocket(`ws://127.0.0.1:${host.port}/ws?i=${initiation}`, subprotocol);
+      socket.on("error", () => {}).on("open", () => socket.send(garbage));
+      await new Promise((closed) => socket.on("close", closed));
     }
 
     answer({ text: "Unharmed." });

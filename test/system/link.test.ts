@@ -102,7 +102,8 @@ test("an upload goes on where it stopped", async () => {
   await upload(link, await hashForUpload(link, "big.bin", bytes), bytes, { onProgress });
 
   expect(states).toEqual(["reconnecting", "connected"]);
-  expect(proxy.bytes.up).toBeLessThan(14 << 20);
+  // Only what was in flight, at most the last 4 MiB, went twice.
+  expect(proxy.bytes.up).toBeLessThan(17 << 20);
 });
 
 test("without autoReconnect a drop waits for the user", async () => {

@@ -1,8 +1,6 @@
 import type { Connection } from "../../link/connection.ts";
 import { type BatchFile, maxPageFiles, uploadChunkBytes } from "../../link/protocol.gen.ts";
-
-/** How many bytes may be on their way. Chat waits behind no more than these, or than one large file. */
-const windowBytes = 4 * uploadChunkBytes;
+import { SendWindow } from "../../link/window.ts";
 
 /** On its way a file counts as this much more, since storing many small ones takes the host longer than one large. */
 const fileOverheadBytes = 256;
@@ -16,12 +14,14 @@ export class Batches {
   private bodies: Buffer[] = [];
   private removed: string[] = [];
   private bytes = 0;
-  private readonly inFlight: { bytes: number; reply: Promise<void> }[] = [];
+  private readonly window: SendWindow;
 
   constructor(
     private readonly connection: Connection,
     private readonly workspace: string,
-  ) {}
+  ) {
+    this.window = new SendWindow(connection.channel.roundTripMillis);
+  }
 
   async add(path: string, body: Buffer): Promise<void> {
     if (this.bytes + body.length > uploadChunkBytes || this.files.length === maxPageFiles) await this.send();
@@ -44,19 +44,15 @@ export class Batches {
   /** Resolves once the host has everything. */
   async flush(): Promise<void> {
     await this.send();
-    await Promise.all(this.inFlight.splice(0).map(({ reply }) => reply));
+    await this.window.drain();
   }
 
   private async send(): Promise<void> {
     if (this.files.length === 0 && this.removed.length === 0) return;
     const reply = this.store(this.files, this.removed, Buffer.concat(this.bodies));
-    // Its failure surfaces when its turn comes to be awaited.
-    reply.catch(() => {});
-    this.inFlight.push({ bytes: this.bytes + this.files.length * fileOverheadBytes, reply });
+    const cost = this.bytes + this.files.length * fileOverheadBytes;
     [this.files, this.bodies, this.removed, this.bytes] = [[], [], [], 0];
-    while (this.inFlight.reduce((sum, { bytes }) => sum + bytes, 0) > windowBytes) {
-      await this.inFlight.shift()?.reply;
-    }
+    await this.window.add(cost, reply);
   }
 
   private async store(files: BatchFile[], removed: string[], body?: Buffer): Promise<void> {

@@ -56,9 +56,9 @@ export class Codebase {
   ) {
     this.mirror = new Mirror(workspace, link, stateDir);
     this.finder = new FileFinder(workspace);
-    this.stopListening = link.onOpen(() => this.refresh());
+    this.stopListening = link.onOpen(() => this.resume());
     // It waits for the first connection, and so does `settled`.
-    this.refresh();
+    this.resume();
   }
 
   /**
@@ -113,10 +113,7 @@ export class Codebase {
 
   /** Syncs all files in the background. Call it when the rules about what may be read change. */
   refresh(): void {
-    this.finder.outdate();
-    const controller = new AbortController();
-    this.inBackground(this.runWhole(controller.signal, (signal) => this.syncAll(signal)));
-    this.background = controller;
+    this.inBackgroundWhole((signal) => this.syncAll(signal));
   }
 
   /** For a watcher: something was created, changed or deleted at an absolute path. It needs no debouncing. */
@@ -151,6 +148,23 @@ export class Codebase {
     this.stopListening();
     this.closing.abort();
     this.cancel();
+  }
+
+  /** The host's welcome says whether anything is attached, which spares most launches a round trip. */
+  private resume(): void {
+    this.inBackgroundWhole(async (signal) => {
+      await this.link.persist(async () => {}, signal);
+      const { state } = this.link;
+      const isEmpty = state.kind === "connected" && !state.welcome.indexed?.includes(this.workspace.id);
+      if (!isEmpty || this.state.value.paths.length > 0) await this.syncAll(signal);
+    });
+  }
+
+  private inBackgroundWhole(job: Job<unknown>): void {
+    this.finder.outdate();
+    const controller = new AbortController();
+    this.inBackground(this.runWhole(controller.signal, job));
+    this.background = controller;
   }
 
   private async attachable(path: string): Promise<string> {
