@@ -32,11 +32,14 @@ test("a fast, distant link carries 25 MiB in five round trips", async () => {
   expect((await send(100, 200_000, 150)).millis).toBeLessThan(5 * 150);
 });
 
-test.each([125, 2500, 6000, 12_500])("a link of %i kB/s stays busy, and little queues on it", async (speed) => {
-  const { millis, queued } = await send(200, speed, 150);
-  expect(millis).toBeLessThan((1.15 * 200 * uploadChunkBytes) / speed);
-  expect(Math.max(...queued.slice(100))).toBeLessThan(Math.max(600, (4 * uploadChunkBytes) / speed));
-});
+test.each([125, 2500, 6000, 12_500])(
+  "a link of %i kB/s stays busy, and little queues on it",
+  async (speed) => {
+    const { millis, queued } = await send(200, speed, 150);
+    expect(millis).toBeLessThan((1.15 * 200 * uploadChunkBytes) / speed);
+    expect(Math.max(...queued.slice(100))).toBeLessThan(Math.max(600, (4 * uploadChunkBytes) / speed));
+  },
+);
 
 test("a refused request fails the sender", async () => {
   const window = new SendWindow(1);

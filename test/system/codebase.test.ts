@@ -258,9 +258,10 @@ describe("an editor", () => {
       }
       return chunk;
     };
-    expect((await codebase.attach("src")).files).toBe(202);
-    expect(proxy.tamper).toBeUndefined();
-    expect(proxy.bytes.up).toBeLessThan(size * 1.3);
+    const report = await codebase.attach("src");
+    expect([report.files, proxy.tamper]).toEqual([202, undefined]);
+    // The report is that of the pass after the drop.
+    expect(report.sent).toBeLessThan(190);
     await codebase.settled();
 
     const sentBefore = proxy.bytes.up;

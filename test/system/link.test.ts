@@ -98,12 +98,17 @@ test("a slow uplink is not taken for a dead one", async () => {
 test("an upload goes on where it stopped", async () => {
   const { proxy, link, states } = await setUp([]);
   const bytes = randomBytes(12 << 20);
-  const onProgress = (received: number) => received > 8 << 20 && states.length === 0 && proxy.cut();
+  let bytesAtCut = 0;
+  const onProgress = (received: number) => {
+    if (received > 8 << 20 && states.length === 0) proxy.cut();
+  };
+  link.onOpen(() => {
+    bytesAtCut = proxy.bytes.up;
+  });
   await upload(link, await hashForUpload(link, "big.bin", bytes), bytes, { onProgress });
 
   expect(states).toEqual(["reconnecting", "connected"]);
-  // Only what was in flight, at most the last 4 MiB, went twice.
-  expect(proxy.bytes.up).toBeLessThan(17 << 20);
+  expect(proxy.bytes.up - bytesAtCut).toBeLessThan(4 << 20);
 });
 
 test("without autoReconnect a drop waits for the user", async () => {

@@ -1,6 +1,6 @@
 // Decides which files may leave this machine, beyond what git ignores and what may not be read.
 import { isUtf8 } from "node:buffer";
-import { closeSync, constants, fstatSync, openSync, readFileSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readFileSync, type Stats } from "node:fs";
 import { basename, extname } from "node:path";
 import { maxAttachmentBytes, maxIndexedFileBytes } from "../../link/protocol.gen.ts";
 import { attempt } from "../errors.ts";
@@ -21,7 +21,10 @@ import { hasSecretName } from "../secrets/names.ts";
 export type SkipReason = "large" | "huge" | "binary" | "minified" | "secret" | "unreadable";
 
 /** `provisional` says that the bytes would differ if another encoding were declared for the file. */
-export type Inspected = { hash: string; bytes: Buffer; provisional: boolean } | { skipped: SkipReason };
+export type Inspected = ({ hash: string; bytes: Buffer; provisional: boolean } | { skipped: SkipReason }) & {
+  /** From before the file was read. Absent if it was not opened. */
+  stats?: Stats;
+};
 
 export function isHeavyFolder(name: string): boolean {
   return heavyFolders.includes(name);
@@ -46,23 +49,25 @@ export function inspect(path: string, real: string, alone: boolean, editor?: Enc
   if (hasSecretName(path)) return { skipped: "secret" };
   if (isMachineWritten(basename(path))) return { skipped: "minified" };
   if (isDocument(path) && !alone) return { skipped: "binary" };
-  const bytes =
-    attempt(() => readUpTo(real, alone ? maxAttachmentBytes : maxIndexedFileBytes)) ?? "unreadable";
-  if (bytes === "unreadable") return { skipped: bytes };
-  if (bytes === "over") return { skipped: alone ? "huge" : "large" };
-  if (isDocument(path)) return { hash: hashOf(bytes), bytes, provisional: false };
+  const { stats, bytes } =
+    attempt(() => readUpTo(real, alone ? maxAttachmentBytes : maxIndexedFileBytes)) ?? {};
+  if (!stats) return { skipped: "unreadable" };
+  if (!bytes) return { skipped: alone ? "huge" : "large", stats };
+  if (isDocument(path)) return { hash: hashOf(bytes), bytes, provisional: false, stats };
   const text = forHost(real, bytes, editor);
   const skipped = judgeText(path, text);
-  return skipped ? { skipped } : { hash: hashOf(text), bytes: text, provisional: !isUtf8(bytes) };
+  return skipped
+    ? { skipped, stats }
+    : { hash: hashOf(text), bytes: text, provisional: !isUtf8(bytes), stats };
 }
 
 /** The file was judged by its name, so a link or a pipe that has taken its place is not read. */
-function readUpTo(real: string, limit: number): Buffer | "over" | undefined {
+function readUpTo(real: string, limit: number): { stats: Stats; bytes?: Buffer } | undefined {
   const file = openSync(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
     const stats = fstatSync(file);
     if (!stats.isFile()) return undefined;
-    return stats.size > limit ? "over" : readFileSync(file);
+    return { stats, bytes: stats.size > limit ? undefined : readFileSync(file) };
   } finally {
     closeSync(file);
   }

@@ -12,7 +12,7 @@ import { Pace } from "../pace.ts";
 import { isIgnored } from "../walk.ts";
 import type { Workspace } from "../workspace.ts";
 import { Batches } from "./batches.ts";
-import { inHeavyFolder, inspect, isDocument, isHeavyFolder, type SkipReason } from "./inspect.ts";
+import { inHeavyFolder, isDocument, isHeavyFolder, type SkipReason } from "./inspect.ts";
 import { compare, digestOf, type Manifest, sorted } from "./manifest.ts";
 import { codebaseProblem } from "./problems.ts";
 import { Verdicts } from "./verdicts.ts";
@@ -59,14 +59,14 @@ export class Mirror {
     this.manifest = undefined;
     this.paths = new Set(project.paths);
     const report: SyncReport = { files: 0, sent: 0, skipped: [] };
-    const manifest = await this.scan(pass, report);
-    const files = sorted(manifest);
-    if ((await digestOf(files, new Pace(pass.signal))) !== project.digest) {
-      const missing = await compare(pass.connection, this.workspace.id, files, pass.signal);
-      // The host names the files, but only those that were offered are read.
-      const wanted = missing.filter((path) => manifest.delete(path));
-      await this.send(wanted, manifest, pass, report);
-    }
+    const paths = await this.list(pass.signal, report);
+    const manifest: Manifest = new Map();
+    await this.verdicts.begin(new Pace(pass.signal), pass.fresh ?? false);
+    // A host that has no file lacks them all, so each is read only once.
+    const isEmpty = project.digest === (await digestOf([], new Pace()));
+    const wanted = isEmpty ? [...paths] : await this.findLacking(paths, project, manifest, pass, report);
+    await this.send(wanted, manifest, pass, report);
+    await this.verdicts.end();
     this.manifest = manifest;
     return { ...report, files: manifest.size };
   }
@@ -99,28 +99,29 @@ export class Mirror {
     return complete && (hostFiles ?? manifest.size) === manifest.size;
   }
 
-  private async scan(pass: Pass, report: SyncReport): Promise<Manifest> {
-    const paths = await this.list(pass.signal, report);
+  /** Fills `manifest` with the files that the host has, and has the host drop any others. */
+  private async findLacking(
+    paths: Set<string>,
+    project: Index,
+    manifest: Manifest,
+    pass: Pass,
+    report: SyncReport,
+  ) {
     const pace = new Pace(pass.signal);
-    const manifest: Manifest = new Map();
-    const [root] = this.workspace.folders;
-    await this.verdicts.begin(pace, pass.fresh ?? false);
     for (const path of paths) {
       if (pace.due) {
         pass.onProgress?.(0, paths.size);
         await pace.rest();
       }
-      const verdict = this.verdicts.judge(
-        path,
-        isAbsolute(path) ? path : below(root, path),
-        this.paths.has(path),
-        this.workspace.editor,
-      );
+      const verdict = this.verdicts.judge(path, this.real(path), this.paths.has(path), this.workspace.editor);
       if ("hash" in verdict) manifest.set(path, verdict.hash);
       else report.skipped.push(skippedFile(path, verdict.skipped));
     }
-    await this.verdicts.end();
-    return manifest;
+    const files = sorted(manifest);
+    if ((await digestOf(files, pace)) === project.digest) return [];
+    const missing = await compare(pass.connection, this.workspace.id, files, pass.signal);
+    // The host names the files, but only those that were offered are read.
+    return missing.filter((path) => manifest.delete(path));
   }
 
   private async list(signal: AbortSignal, report: SyncReport): Promise<Set<string>> {
@@ -174,7 +175,7 @@ export class Mirror {
   }
 
   private async sendFile(path: string, manifest: Manifest, batches: Batches, signal: AbortSignal) {
-    const found = inspect(path, this.real(path), this.paths.has(path), this.workspace.editor);
+    const found = this.verdicts.read(path, this.real(path), this.paths.has(path), this.workspace.editor);
     if ("skipped" in found) return skippedFile(path, found.skipped);
     if (manifest.get(path) === found.hash) return undefined;
     if (!isDocument(path) && found.bytes.length <= maxIndexedFileBytes) {
@@ -220,7 +221,8 @@ export class Mirror {
   }
 
   private real(path: string): string {
-    return resolve(this.workspace.folders[0], path);
+    const [root] = this.workspace.folders;
+    return isAbsolute(path) || path === "." ? resolve(root, path) : below(root, path);
   }
 
   private stat(path: string) {

@@ -1,11 +1,11 @@
-import { lstatSync } from "node:fs";
+import { lstatSync, type Stats } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { attempt } from "../errors.ts";
 import type { EncodingSetting } from "../files/editorconfig.ts";
 import type { Pace } from "../pace.ts";
 import { rulesVersion } from "../secrets/version.ts";
-import { inspect, type SkipReason } from "./inspect.ts";
+import { type Inspected, inspect, type SkipReason } from "./inspect.ts";
 
 export type Verdict = { hash: string } | { skipped: SkipReason };
 
@@ -34,21 +34,24 @@ export class Verdicts {
   }
 
   judge(path: string, real: string, alone: boolean, editor?: EncodingSetting): Verdict {
-    const stats = attempt(() => lstatSync(real));
-    if (!stats) return { skipped: "unreadable" };
-    const stamp = `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs} ${Number(alone)} ${rulesVersion}`;
-    let row = this.known.get(path);
-    if (row?.[1] !== stamp) {
-      const found = inspect(path, real, alone, editor);
-      const verdict = "hash" in found ? { hash: found.hash } : found;
-      const recent = Math.abs(Date.now() - Math.max(stats.mtimeMs, stats.ctimeMs)) < timestampGrainMillis;
-      if (recent || ("skipped" in found ? found.skipped === "unreadable" : found.provisional)) return verdict;
-      row = [path, stamp, verdict];
-      this.known.set(path, row);
-      this.changed = true;
-    }
+    const row = this.known.get(path);
+    const stats = row && attempt(() => lstatSync(real));
+    if (!stats || row[1] !== stampOf(stats, alone)) return verdictOf(this.read(path, real, alone, editor));
     this.used.set(path, row);
     return row[2];
+  }
+
+  /** Reads a file, and remembers the verdict. */
+  read(path: string, real: string, alone: boolean, editor?: EncodingSetting): Inspected {
+    const found = inspect(path, real, alone, editor);
+    const { stats } = found;
+    if (!stats || ("hash" in found && found.provisional)) return found;
+    if (Math.abs(Date.now() - Math.max(stats.mtimeMs, stats.ctimeMs)) < timestampGrainMillis) return found;
+    const row: Row = [path, stampOf(stats, alone), verdictOf(found)];
+    this.changed ||= this.known.get(path)?.[1] !== row[1];
+    this.known.set(path, row);
+    this.used.set(path, row);
+    return found;
   }
 
   /** Ends a pass, and forgets the files that it did not meet. */
@@ -80,4 +83,12 @@ export class Verdicts {
       });
     }
   }
+}
+
+function stampOf({ size, mtimeMs, ctimeMs }: Stats, alone: boolean): string {
+  return `${size} ${mtimeMs} ${ctimeMs} ${Number(alone)} ${rulesVersion}`;
+}
+
+function verdictOf(found: Inspected): Verdict {
+  return "hash" in found ? { hash: found.hash } : { skipped: found.skipped };
 }
