@@ -1,6 +1,7 @@
 import { Feed } from "../link/feed.ts";
 import type { Link } from "../link/link.ts";
 import type { Live, LogEvent, TurnParams } from "../link/protocol.gen.ts";
+import { describeError } from "./link-view.ts";
 import type { Item } from "./port.ts";
 import type { Store } from "./store.ts";
 import { Transcript } from "./transcript.ts";
@@ -47,6 +48,7 @@ export class OpenConversation {
         update: (events, live) => this.receive(events, live),
         delta: (stream, text) => this.transcript.addDelta(stream, text),
         deleted: listener.missing,
+        failed: (error) => this.closed || store.notify("error", describeError(error, words.language)),
       },
       turns,
     );

@@ -10,13 +10,16 @@ export function guardOutput(): () => void {
   const target = fstatSync(stdout.fd);
   let failure: Error | undefined;
   if (!stdout.isTTY && (target.isFile() || target.isCharacterDevice())) {
-    stdout._write = (chunk: Buffer, _encoding, done) => {
+    // The standalone program's runtime never calls the stream's own `_write`.
+    stdout.write = (chunk: string | Uint8Array, ...rest: unknown[]) => {
       try {
         if (!failure) writeFileSync(stdout.fd, chunk);
       } catch (error) {
         failure = error as Error;
       }
-      done();
+      const done = rest.at(-1);
+      if (typeof done === "function") process.nextTick(done);
+      return true;
     };
   }
   return () => {

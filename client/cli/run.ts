@@ -169,8 +169,11 @@ export class Run {
     });
     this.chat = chat;
     chat.subscribe((update) => update.type === "notice" && this.showNotice(update));
-    await new Promise<void>((loaded) => {
-      chat.subscribe(() => chat.state.loading || loaded());
+    await new Promise<void>((loaded, failed) => {
+      chat.subscribe((update) => {
+        if (!chat.state.loading) loaded();
+        else if (update.type === "notice" && update.level === "error") failed(new Error(update.text));
+      });
       if (!chat.state.loading) loaded();
     });
 

@@ -12,6 +12,8 @@ export interface FeedListener {
   /** `text` was appended to the stream with this id. */
   delta(stream: number, text: string): void;
   deleted(): void;
+  /** The host cannot read the conversation. The feed asks again on the next connection. */
+  failed?(error: unknown): void;
 }
 
 /** Follows one conversation across reconnects: every event once, in order. */
@@ -77,6 +79,7 @@ export class Feed {
       .request("subscribe", { conversation: this.conversation, after: this.last, turns: this.turns })
       .catch((error) => {
         if (hasCode(error, "no_conversation")) this.listener.deleted();
+        else if (!hasCode(error, "dropped", "timeout")) this.listener.failed?.(error);
       });
   }
 
