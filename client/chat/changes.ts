@@ -42,6 +42,8 @@ export interface ChangeReview extends ChangeList {
   notes: string[];
   /** The workspace answered, so its files can be restored from here. */
   restorable: boolean;
+  /** Set on a worker's own account of all that an open task has changed. `into` is the branch that a merge changes. */
+  task?: { hash?: string; into?: string };
 }
 
 /** What an undo or a redo would do. Each file's `kind` says what would happen to it. */

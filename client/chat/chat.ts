@@ -20,7 +20,9 @@ import { Editor } from "./features/editor.ts";
 import { Modes } from "./features/mode.ts";
 import { Models } from "./features/models.ts";
 import { Phone } from "./features/phone.ts";
+import { Search } from "./features/search.ts";
 import { Sender } from "./features/sender.ts";
+import { Tasks } from "./features/tasks.ts";
 import { Turn } from "./features/turn.ts";
 import { Undo } from "./features/undo.ts";
 import { WaitingMessages } from "./features/waiting.ts";
@@ -72,7 +74,9 @@ function createFeatures(context: ChatContext, options: ChatOptions) {
     models,
     modes: new Modes(context, sender),
     phone: new Phone(context),
+    search: new Search(context),
     sender,
+    tasks: new Tasks(context, changeReviews),
     turn,
     undo,
     waiting,

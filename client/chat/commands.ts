@@ -12,6 +12,8 @@ interface Command {
   takesText?: boolean;
   /** Only a chat with a local workspace has it. */
   local?: boolean;
+  /** Only an open task has it. */
+  task?: boolean;
   actions(argument: string, state: ChatState): Action[];
 }
 
@@ -33,6 +35,12 @@ const commands: Record<Name, Command> = {
   undo: { hint: "file", actions: (argument) => [{ type: "undo", ...parseScope(argument) }] },
   redo: { hint: "file", actions: (argument) => [{ type: "redo", ...parseScope(argument) }] },
   rewind: { hint: "turn", actions: (argument) => [{ type: "rewind", ...parseRewind(argument) }] },
+  "merge-task": { task: true, actions: () => [{ type: "mergeTask" }] },
+  "discard-task": {
+    task: true,
+    takesText: true,
+    actions: (argument) => [{ type: "discardTask", confirmed: argument === "--force" }],
+  },
   retry: { actions: () => [{ type: "retry" }] },
   continue: { actions: () => [{ type: "continue" }] },
   stop: { actions: () => [{ type: "stop" }] },
@@ -50,9 +58,9 @@ const commands: Record<Name, Command> = {
   help: { actions: () => [{ type: "help" }] },
 };
 
-export function listCommands(words: Words, local: boolean): CommandInfo[] {
+export function listCommands(words: Words, local: boolean, task = false): CommandInfo[] {
   return Object.entries(commands)
-    .filter(([, command]) => local || !command.local)
+    .filter(([, command]) => (local || !command.local) && (task || !command.task))
     .map(([name, { hint }]) => ({
       name,
       hint: hint && `[${words.hints[hint]}]`,
@@ -68,9 +76,9 @@ export function isBuiltIn(name: string): name is Name {
 export function expandCommand(text: string, state: ChatState, words: Words): Action[] | undefined {
   const { name = "", args = "" } = parseCommand(text) ?? {};
   if (!isBuiltIn(name)) return undefined;
+  const { hint, takesText, task, actions } = commands[name];
   if (!state.commands.some((command) => command.name === name))
-    throw new WordedError(words.unknownCommand(name));
-  const { hint, takesText, actions } = commands[name];
+    throw new WordedError(task ? words.noOpenTask : words.unknownCommand(name));
   if (args && !hint && !takesText) throw new WordedError(words.takesNoText(name));
   return actions(args, state);
 }

@@ -5,18 +5,17 @@ import type { ChatState } from "./port.ts";
 export function describeWorkspace(chat: ChatContext): ChatState["workspace"] {
   const { open, local, store, drafts } = chat;
   const listed = store.state.conversations.find(({ id }) => id === open.id);
+  const online = open.feed.live?.workspaceOnline ?? true;
+  if (listed?.task) return { name: listed.workspaceName ?? "", local: false, online, worker: true };
   // Until the log has arrived, the list says where the conversation works.
   const { id = listed?.workspaceId, name = listed?.workspaceName } = open.transcript.workspace ?? {};
-  if (name !== undefined) {
-    const online = open.feed.live?.workspaceOnline ?? true;
-    return { name, local: id === local?.workspace.id && mayAct(chat), online };
-  }
+  if (name !== undefined) return { name, local: id === local?.workspace.id && mayAct(chat), online };
   if (listed || open.feed.last > 0) return null;
   const { start } = drafts.of(open.id);
   if (start?.shared) {
     const { instance, name } = start.shared;
-    const online = store.state.sharedWorkspaces.some((shared) => shared.id === instance && shared.online);
-    return { name, local: false, online };
+    const shared = store.state.sharedWorkspaces.filter(({ id }) => id === instance);
+    return { name, local: false, online: shared.some(({ online }) => online), worker: shared[0]?.worker };
   }
   const folder = local?.workspace.folders[0]?.split(/[\\/]/).pop();
   return folder === undefined || (open.loading && !start)

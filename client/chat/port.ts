@@ -18,11 +18,13 @@ import type {
   SharedWorkspace,
   Source,
   Status,
+  Task,
   Undo,
 } from "../link/protocol.gen.ts";
 import type { ProjectState } from "../workspace/claude/types.ts";
 import type { BackgroundCommand } from "../workspace/types.ts";
 import type { ChangeList, ChangeReview, RestorePreview } from "./changes.ts";
+import type { SearchView } from "./search.ts";
 
 /** All that a screen knows of the controller. */
 export interface Port {
@@ -74,6 +76,7 @@ export interface ChatState {
   conversations: Conversation[];
   /** False until a list has come, in this run or an earlier one. */
   listed: boolean;
+  search: SearchView | null;
   /** The conversations that hold a draft or a message which the host does not have. */
   unsent: Unsent[];
   /** The open conversation. It is in `conversations` once its first message has reached the host. */
@@ -94,7 +97,9 @@ export interface ChatState {
   /** Why not, if the host knows better than that. */
   refusal: string;
   /** The workspace of the open conversation. A plain chat has none. */
-  workspace: { name: string; local: boolean; online: boolean } | null;
+  workspace: { name: string; local: boolean; online: boolean; worker?: boolean } | null;
+  /** The open conversation, if it is a task. */
+  task: TaskView | null;
   sharedWorkspaces: SharedWorkspace[];
   model: string;
   models: ModelInfo[];
@@ -124,6 +129,11 @@ export interface ChatState {
   phone: PhoneView | null;
   /** The IDs of the devices to which the open conversation was handed over. */
   handedTo: string[];
+}
+
+export interface TaskView extends Task {
+  /** What the worker is being asked to do with it. */
+  closing?: "merge" | "discard";
 }
 
 export interface Unsent {

@@ -123,9 +123,19 @@ export class Transcript {
       case "argument":
         this.debates.add(event);
         break;
-      case "tools_change":
       case "task_start":
+        this.workspace = event.workspace;
+        this.putTaskMark(event, this.words.taskBegan(event.worker, event.branch));
+        if (event.missing?.length)
+          this.putTaskMark(event, this.words.taskLacks(event.missing.join(", ")), "task_lacks");
+        break;
       case "task_end":
+        this.putTaskMark(
+          event,
+          event.outcome === "merged" ? this.words.taskMerged(event.into) : this.words.taskDiscarded,
+        );
+        break;
+      case "tools_change":
         break;
       default: {
         const { type, seq } = event satisfies never as LogEvent;
@@ -314,6 +324,11 @@ export class Transcript {
     this.remove(withdrawn);
     this.debates.rewind(from);
     this.standingPlan = undefined;
+  }
+
+  /** No rewind withdraws such a mark, so it counts as coming before every event. */
+  private putTaskMark({ seq, type }: LogEvent, text: string, code: string = type): void {
+    this.put({ kind: "notice", key: `${code}:${seq}`, code, text }, 0);
   }
 
   private put(item: Item, seq: number, before?: string): void {

@@ -8,6 +8,7 @@ import { useEffect, useState } from "preact/hooks";
 import { usePolled } from "./host.ts";
 import { DeviceRow, Panel } from "./panel.tsx";
 import { language, words } from "./words.ts";
+import { Workers } from "./workers.tsx";
 
 /** The host at a glance, for its admin. */
 export function Console({ link }: { link: Link }) {
@@ -21,6 +22,7 @@ export function Console({ link }: { link: Link }) {
       </div>
       <div>
         <Addresses status={status} />
+        <Workers link={link} workers={status.workers ?? []} />
         <Models link={link} status={status} />
         <Projects link={link} />
       </div>

@@ -45,6 +45,9 @@ test.each(readdirSync(testdata))("%s opens whole, and its conversations go on", 
   expect(await phone.deliver("pairings.unseen", {})).toMatchObject(expected.unseenPairings ?? []);
 
   const { id } = expected.conversations.find(({ title }) => title === "Postgres or SQLite?");
+  expect(await phone.deliver("conversations.search", { query: "carre rouge" })).toMatchObject({
+    hits: [{ conversation: id, excerpt: "Un carré rouge." }],
+  });
   await phone.deliver("send", { conversation: id, id: "next", text: "Sûr ?" });
   await eventually(() => model.requests).toHaveLength(1);
   expect(model.requests[0].messages.slice(-3)).toMatchObject([

@@ -1,6 +1,7 @@
 import { type ChangeList, type ChangeReview, type ChangeScope, mergeChanges } from "../changes.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 import type { ChatState } from "../port.ts";
+import { isOpen } from "../tasks.ts";
 import { WordedError } from "../worded-error.ts";
 import { WorkspaceChanges } from "../workspace-changes.ts";
 
@@ -51,8 +52,33 @@ export class ChangeReviews {
   }
 
   private async load(scope: ChangeScope): Promise<ChangeReview> {
+    const { open, store } = this.chat;
+    const { task, link, workspace, mayAct } = store.state;
+    const asksWorker = scope.all && isOpen(task) && link.state === "connected" && workspace?.online && mayAct;
+    const review = await (asksWorker ? this.ofTask(scope) : this.ofTurns(scope));
+    if (open === this.chat.open) this.show(review);
+    return review;
+  }
+
+  /** A task's branch has all of its work, also what no turn's list has. */
+  private async ofTask(scope: ChangeScope): Promise<ChangeReview> {
+    const { link, open, words } = this.chat;
+    const { path } = scope;
+    const { changes, into } = await link.deliver("task.act", { conversation: open.id, action: "diff", path });
+    return {
+      ...(changes ? this.workspace.list(changes) : { files: [] }),
+      title: words.changesOf(words.taskName),
+      scope,
+      turns: [],
+      notes: changes ? this.workspace.notes(changes) : [],
+      restorable: false,
+      task: path ? undefined : { hash: changes?.hash, into },
+    };
+  }
+
+  private async ofTurns(scope: ChangeScope): Promise<ChangeReview> {
     const { workspace } = this;
-    const { open, words, store } = this.chat;
+    const { words, store } = this.chat;
     const turns = workspace.within(scope);
     const title = words.changesOf(scope.turn ? workspace.nameOf([scope.turn]) : words.conversationName);
     if (!store.state.workspace) throw new WordedError(words.noWorkspaceFiles);
@@ -65,9 +91,7 @@ export class ChangeReviews {
     const list = mergeChanges(this.fromLog(missing, answered, scope.path), answered);
     const notes = changes ? workspace.notes(changes) : [words.fromLog];
     const names = scope.all ? turns.map((turn) => workspace.nameOf([turn])) : [];
-    const review = { ...list, title, scope, turns: names, notes, restorable: changes !== undefined };
-    if (open === this.chat.open) this.show(review);
-    return review;
+    return { ...list, title, scope, turns: names, notes, restorable: changes !== undefined };
   }
 
   private fromLog(turns: number[], answered: ChangeList, path: string | undefined): ChangeList {

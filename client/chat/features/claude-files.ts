@@ -5,6 +5,7 @@ import type { ProjectFiles } from "../../workspace/claude/types.ts";
 import { isBuiltIn, listCommands } from "../commands.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 import { isSame } from "../store.ts";
+import { isOpen } from "../tasks.ts";
 import { revealHidden } from "../text.ts";
 import { WordedError } from "../worded-error.ts";
 
@@ -161,7 +162,10 @@ export class ClaudeFiles {
     const worthTelling =
       (awaiting || problems.length > 0) && this.chat.storage.get("dismissed") !== this.news;
     this.chat.store.set({
-      commands: [...listCommands(this.chat.words, this.files !== undefined), ...own],
+      commands: [
+        ...listCommands(this.chat.words, this.files !== undefined, isOpen(this.chat.store.state.task)),
+        ...own,
+      ],
       project: worthTelling ? { awaiting: awaiting !== undefined, problems: problems.length } : null,
     });
   }

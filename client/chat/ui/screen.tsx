@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Language } from "../../link/problems.ts";
 import type { Action, ChatState, ChatUpdate, Notice, Port } from "../port.ts";
+import { isOpen } from "../tasks.ts";
 import { View } from "../view.ts";
 import { type Words, wordsFor } from "../words/words.ts";
 import { ChangeDialogs } from "./changes/dialogs.tsx";
@@ -16,6 +17,7 @@ import { useBackButton } from "./frame/back-button.ts";
 import { History } from "./frame/history.tsx";
 import { Announcer, Banners, LinkLine, NoticeView } from "./frame/status.tsx";
 import { Messages } from "./messages/messages.tsx";
+import { TaskBar } from "./tasks/task.tsx";
 
 const wideScreen = "(min-width: 900px)";
 const maxNotices = 3;
@@ -228,11 +230,14 @@ function Paired(props: ChatScreenProps & { view: View; notices: ComponentChildre
         )}
         <div class="dock">
           <div class="banners">
-            {(wide || !drawer) && notices}
+            {(wide || !drawer) && !state.changeReview && notices}
             <Banners state={place ? { ...state, workspace: null, mayAct: true } : state} />
             <BackgroundList commands={state.background} />
+            {!place && state.task && <TaskBar task={state.task} />}
           </div>
-          <div hidden={place !== undefined || !state.mayAct}>{composer}</div>
+          <div hidden={place !== undefined || !state.mayAct || (state.task !== null && !isOpen(state.task))}>
+            {composer}
+          </div>
         </div>
         <Announcer key={state.conversation} state={state} items={items} />
       </main>
@@ -242,7 +247,7 @@ function Paired(props: ChatScreenProps & { view: View; notices: ComponentChildre
           {history}
         </Dialog>
       )}
-      <ChangeDialogs state={state} />
+      <ChangeDialogs state={state} notices={notices} />
       {state.review && <ReviewDialog review={state.review} />}
       {state.phone && <PhoneDialog phone={state.phone} handedTo={state.handedTo} />}
     </div>
@@ -268,7 +273,7 @@ function TopActions({ state, begun }: { state: ChatState; begun: boolean }) {
           onClick={() => post({ type: "openPhone", handOver: begun })}
         />
       )}
-      {begun && state.workspace && (
+      {begun && state.workspace && !isOpen(state.task) && (
         <IconButton
           icon="changes"
           label={words.reviewConversation}

@@ -5,6 +5,11 @@ export const en = {
   search: "Search conversations",
   noConversations: "No conversations yet.",
   noMatches: "Nothing matches.",
+  searchStatus: {
+    searching: "Searching the messages…",
+    offline: "Only titles were searched: the messages are on the host.",
+    more: "Older messages match too: add a word to find them.",
+  },
   showMore: "Show more",
   running: "Working",
   rename: "Rename",
@@ -32,6 +37,11 @@ export const fr: typeof en = {
   search: "Rechercher une conversation",
   noConversations: "Aucune conversation pour l’instant.",
   noMatches: "Aucun résultat.",
+  searchStatus: {
+    searching: "Recherche dans les messages…",
+    offline: "Seuls les titres ont été parcourus : les messages sont sur l’hôte.",
+    more: "Des messages plus anciens correspondent aussi : ajoutez un mot pour les trouver.",
+  },
   showMore: "Afficher plus",
   running: "En cours",
   rename: "Renommer",

@@ -14,6 +14,7 @@ import * as mode from "./mode.ts";
 import * as models from "./models.ts";
 import * as phone from "./phone.ts";
 import * as sandbox from "./sandbox.ts";
+import * as tasks from "./tasks.ts";
 import * as tools from "./tools.ts";
 import * as undo from "./undo.ts";
 
@@ -31,6 +32,7 @@ export const tables = [
   models,
   phone,
   sandbox,
+  tasks,
   tools,
   undo,
 ] as const;

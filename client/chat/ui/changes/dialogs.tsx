@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import {
   type ChangeList,
@@ -10,18 +11,41 @@ import type { ChatState } from "../../port.ts";
 import { revealHidden } from "../../text.ts";
 import { Button, Dialog } from "../common/controls.tsx";
 import { useScreen } from "../context.ts";
+import { TaskDecision } from "../tasks/task.tsx";
 import { FileName, FileRows, RestoreButtons, totalOf } from "./files.tsx";
 
-export function ChangeDialogs({ state: { changeReview, restorePreview, phase } }: { state: ChatState }) {
+interface ChangeDialogsProps {
+  state: ChatState;
+  /** A review covers the place where notices usually show. */
+  notices: ComponentChildren;
+}
+
+export function ChangeDialogs({ state, notices }: ChangeDialogsProps) {
+  const { changeReview, restorePreview, phase, task } = state;
   return (
     <>
-      {changeReview && <ChangeReviewDialog review={changeReview} idle={phase === "idle"} />}
+      {changeReview && (
+        <ChangeReviewDialog review={changeReview} idle={phase === "idle"}>
+          <div class="banners">{notices}</div>
+          {task && changeReview.task && (
+            <TaskDecision task={task} into={changeReview.task.into} idle={phase === "idle"} />
+          )}
+        </ChangeReviewDialog>
+      )}
       {restorePreview && <RestoreDialog preview={restorePreview} />}
     </>
   );
 }
 
-function ChangeReviewDialog({ review, idle }: { review: ChangeReview; idle: boolean }) {
+function ChangeReviewDialog({
+  review,
+  idle,
+  children,
+}: {
+  review: ChangeReview;
+  idle: boolean;
+  children: ComponentChildren;
+}) {
   const { words, post } = useScreen();
   const scope = review.restorable && idle ? review.scope : undefined;
   const any = review.files.length > 0;
@@ -34,7 +58,12 @@ function ChangeReviewDialog({ review, idle }: { review: ChangeReview; idle: bool
       <p>{any ? words.changedFiles(countChanges(review)) : words.noChanges}</p>
       <Notes notes={review.notes} />
       {any && <FileRows list={review} scope={scope} />}
-      <div class="buttons">{scope && <RestoreButtons list={review} scope={scope} />}</div>
+      {children}
+      {scope && (
+        <div class="buttons">
+          <RestoreButtons list={review} scope={scope} />
+        </div>
+      )}
     </Dialog>
   );
 }

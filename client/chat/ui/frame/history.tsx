@@ -1,18 +1,19 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
-import type { Conversation } from "../../../link/protocol.gen.ts";
+import { Fragment } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { type Conversation, maxSearchChars } from "../../../link/protocol.gen.ts";
 import type { Action, ChatState, Unsent } from "../../port.ts";
-import { matchesQuery } from "../../text.ts";
+import { findConversations } from "../../search.ts";
+import { groupTasks, isOpen } from "../../tasks.ts";
 import { Button, Confirm, IconButton, LineForm } from "../common/controls.tsx";
 import { timeAgo } from "../common/format.ts";
 import { Icon } from "../common/icons.tsx";
 import { useScreen } from "../context.ts";
 
 const pageRows = 50;
-const rowsBeforeSearch = 6;
 
 /** One that the host does not have yet has only an ID and a title. */
-type Row = Pick<Conversation, "id" | "title"> & Partial<Conversation>;
+type Row = Pick<Conversation, "id" | "title"> & Partial<Conversation> & { excerpt?: string };
 
 interface HistoryProps {
   state: ChatState;
@@ -22,8 +23,13 @@ interface HistoryProps {
 }
 
 export function History({ state, onGo, footer }: HistoryProps) {
-  const { words } = useScreen();
+  const { words, post } = useScreen();
   const [query, setQuery] = useState("");
+  const search = (query: string) => {
+    setQuery(query);
+    post({ type: "search", query });
+  };
+  useEffect(() => () => post({ type: "search", query: "" }), []);
   const [limit, setLimit] = useState(pageRows);
   const unlisted = state.unsent.filter(
     ({ conversation }) => !state.conversations.some(({ id }) => id === conversation),
@@ -32,9 +38,23 @@ export function History({ state, onGo, footer }: HistoryProps) {
     ...unlisted.map(({ conversation, title }) => ({ id: conversation, title })),
     ...state.conversations,
   ];
-  const matches = query
-    ? rows.filter(({ title, workspaceName = "" }) => matchesQuery(`${title} ${workspaceName}`, query))
-    : rows;
+  const matches = findConversations({ conversations: rows, search: state.search }, query);
+  const groups = groupTasks(matches);
+  const others = matches.filter(({ task }) => !isOpen(task));
+  const { status = "done", more } = state.search ?? {};
+  const entries = (shown: Row[]) => (
+    <ul>
+      {shown.map((conversation) => (
+        <Entry
+          key={conversation.id}
+          conversation={conversation}
+          unsent={state.unsent.find((unsent) => unsent.conversation === conversation.id)}
+          current={conversation.id === state.conversation}
+          onOpen={() => onGo({ type: "open", conversation: conversation.id })}
+        />
+      ))}
+    </ul>
+  );
   // Two windows on one folder are one workspace.
   const shared = [...new Map(state.sharedWorkspaces.map((workspace) => [workspace.id, workspace])).values()];
   const none = state.listed ? words.noConversations : words.notListed;
@@ -44,7 +64,7 @@ export function History({ state, onGo, footer }: HistoryProps) {
         <Icon name="compose" />
         {words.newChat}
       </button>
-      {shared.map(({ id, name, device, folder }) => (
+      {shared.map(({ id, name, device, folder, worker }) => (
         <button
           key={id}
           type="button"
@@ -54,37 +74,42 @@ export function History({ state, onGo, footer }: HistoryProps) {
         >
           <Icon name="folder" />
           <span class="row-label">
-            {words.newChatIn(name)}
+            {worker ? words.newTaskIn(name) : words.newChatIn(name)}
             {shared.some((other) => other.name === name && other.id !== id) && (
               <small class="muted">{`${device} · ${folder}`}</small>
             )}
           </span>
         </button>
       ))}
-      {(query || state.conversations.length >= rowsBeforeSearch) && (
+      {(query || state.conversations.length > 0) && (
         <input
           class="field"
           type="search"
           aria-label={words.search}
           placeholder={words.search}
           value={query}
-          onInput={(event) => setQuery(event.currentTarget.value)}
+          maxLength={maxSearchChars}
+          onInput={(event) => search(event.currentTarget.value)}
         />
       )}
       <div class="history-list">
-        <ul>
-          {matches.slice(0, limit).map((conversation) => (
-            <Entry
-              key={conversation.id}
-              conversation={conversation}
-              unsent={state.unsent.find((unsent) => unsent.conversation === conversation.id)}
-              current={conversation.id === state.conversation}
-              onOpen={() => onGo({ type: "open", conversation: conversation.id })}
-            />
-          ))}
-        </ul>
-        {matches.length === 0 && <p class="muted">{query ? words.noMatches : none}</p>}
-        {matches.length > limit && (
+        {groups.map(({ state, tasks }) => (
+          <Fragment key={state}>
+            <h2 data-task={state}>
+              <span class="dot" />
+              {words.taskStates[state]}
+            </h2>
+            {entries(tasks)}
+          </Fragment>
+        ))}
+        {groups.length > 0 && others.length > 0 && <h2>{words.history}</h2>}
+        {entries(others.slice(0, limit))}
+        {matches.length === 0 && status === "done" && <p class="muted">{query ? words.noMatches : none}</p>}
+        {status !== "done" && (
+          <p class={status === "searching" ? "muted late" : "muted"}>{words.searchStatus[status]}</p>
+        )}
+        {more && <p class="muted">{words.searchStatus.more}</p>}
+        {others.length > limit && (
           <Button look="quiet" onClick={() => setLimit(limit + pageRows)}>
             {words.showMore}
           </Button>
@@ -103,7 +128,7 @@ interface EntryProps {
 }
 
 function Entry({
-  conversation: { id, title, updatedAt, workspaceName, running },
+  conversation: { id, title, updatedAt, workspaceName, running, task, excerpt },
   unsent,
   current,
   onOpen,
@@ -124,17 +149,24 @@ function Entry({
   }
   const facts = [
     unsent && words.unsent[unsent.status],
+    task && !isOpen(task) && words.taskStates[task.state],
+    task?.check?.result === "failed" && words.checks.failed,
     workspaceName,
-    running ? words.running : updatedAt && timeAgo(updatedAt, words.language),
+    running && !task ? words.running : updatedAt && timeAgo(updatedAt, words.language),
   ];
   return (
     <li class={current ? "entry current" : "entry"}>
       <button type="button" class="entry-open" aria-current={current} onClick={onOpen}>
         <span>{title || words.newChat}</span>
         <span class="muted">
-          {running && <span class="dot pulse" />}
+          {running && !task && <span class="dot pulse" />}
           {facts.filter(Boolean).join(" · ")}
         </span>
+        {excerpt && (
+          <small class="excerpt" dir="auto">
+            {excerpt}
+          </small>
+        )}
       </button>
       <div class="entry-actions">
         {updatedAt !== undefined && (

@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { sides } from "../../debates.ts";
 import type { ChatState, Item, Notice } from "../../port.ts";
+import { isOpen } from "../../tasks.ts";
 import type { Words } from "../../words/words.ts";
 import { Button, IconButton } from "../common/controls.tsx";
 import { useScreen } from "../context.ts";
@@ -25,7 +26,7 @@ export function LinkLine({ state: { link, workspace } }: { state: ChatState }) {
 
 /** Whatever keeps the conversation from going on, with the way out. */
 export function Banners({ state }: { state: ChatState }) {
-  const { link, workspace, mayAct, handedTo, project, turnRequest } = state;
+  const { link, workspace, mayAct, handedTo, project, turnRequest, task } = state;
   const owner = state.conversations.find(({ id }) => id === state.conversation)?.owner;
   const { words, post } = useScreen();
   const down = link.state === "offline" || link.state === "disconnected";
@@ -42,7 +43,10 @@ export function Banners({ state }: { state: ChatState }) {
         workspace &&
         !workspace.online &&
         !workspace.local &&
-        (!owner || owner !== link.device) && <Banner text={words.workspaceOffline(workspace.name)} />}
+        (!owner || owner !== link.device) &&
+        (!task || isOpen(task)) && (
+          <Banner text={task ? words.workerOffline(task.worker) : words.workspaceOffline(workspace.name)} />
+        )}
       {!mayAct && (
         <Banner
           text={

@@ -2,6 +2,7 @@ import { Fragment } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { newDebate } from "../../debates.ts";
 import type { ApprovalView, ChatState, Item } from "../../port.ts";
+import { groupTasks, isOpen } from "../../tasks.ts";
 import { ApprovalBox } from "../calls/approval.tsx";
 import { TaskCard } from "../calls/task.tsx";
 import { Sources, ToolCard } from "../calls/tool.tsx";
@@ -39,8 +40,10 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
     return card && stopAt(card) ? toEnd : undefined;
   }, [asking]);
 
+  const closed = state.task !== null && !isOpen(state.task);
   const free =
     state.mayAct &&
+    !closed &&
     !state.loading &&
     !state.turnRequest &&
     state.phase === "idle" &&
@@ -62,7 +65,11 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
     if (item.kind === "tool" && steps)
       return <TaskCard key={item.key} item={item} steps={steps} approvalOf={approvalOf} draw={draw} />;
     const undoable =
-      item.kind === "end" && state.phase === "idle" && state.mayAct && state.workspace?.online === true;
+      item.kind === "end" &&
+      state.phase === "idle" &&
+      state.mayAct &&
+      !closed &&
+      state.workspace?.online === true;
     return (
       <ItemView
         key={item.key}
@@ -219,20 +226,25 @@ function LooseApproval({ view, here }: { view: ApprovalView; here: boolean }) {
 function Empty({ state: { loading, workspace, conversations } }: { state: ChatState }) {
   const { words, post } = useScreen();
   if (loading) return <p class="empty muted late">{words.loading}</p>;
+  const underWay = [
+    ...groupTasks(conversations).flatMap(({ tasks }) => tasks),
+    ...conversations.filter(({ running, task }) => running && !task),
+  ];
   return (
     <div class="empty">
       <Icon name="relay" />
       <h2>{words.emptyTitle}</h2>
-      <p class="muted">{workspace ? words.emptyWorkspace(workspace.name) : words.emptyPlain}</p>
-      {conversations
-        .filter(({ running }) => running)
-        .slice(0, maxRunningShown)
-        .map(({ id, title }) => (
-          <Button key={id} onClick={() => post({ type: "open", conversation: id })}>
-            <span class="dot pulse" />
-            {`${words.running} · ${title}`}
-          </Button>
-        ))}
+      <p class="muted">
+        {workspace
+          ? (workspace.worker ? words.emptyTask : words.emptyWorkspace)(workspace.name)
+          : words.emptyPlain}
+      </p>
+      {underWay.slice(0, maxRunningShown).map(({ id, title, task }) => (
+        <Button key={id} onClick={() => post({ type: "open", conversation: id })}>
+          <span class={task ? "dot" : "dot pulse"} data-task={task?.state} />
+          {`${task ? words.taskStates[task.state] : words.running} · ${title}`}
+        </Button>
+      ))}
     </div>
   );
 }

@@ -1,3 +1,4 @@
+import type { Check } from "../../../link/protocol.gen.ts";
 import type { EndItem, MarkItem } from "../../port.ts";
 import { revealHidden } from "../../text.ts";
 import type { Words } from "../../words/words.ts";
@@ -21,11 +22,7 @@ export function TurnEnd({ item, current, undoable }: TurnEndProps) {
   return (
     <>
       {changes}
-      {check && (
-        <p class="check" data-result={check.result}>
-          {words.checks[check.result]} <code>{revealHidden(check.command)}</code>
-        </p>
-      )}
+      {check && <CheckLine check={check} />}
       {reason !== "answered" && (
         <div class="ending" data-reason={reason}>
           <p>{error || words.endings[reason]}</p>
@@ -44,6 +41,14 @@ export function TurnEnd({ item, current, undoable }: TurnEndProps) {
         </div>
       )}
     </>
+  );
+}
+
+export function CheckLine({ check }: { check: Check }) {
+  return (
+    <p class="check" data-result={check.result}>
+      {useScreen().words.checks[check.result]} <code>{revealHidden(check.command)}</code>
+    </p>
   );
 }
 
