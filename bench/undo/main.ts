@@ -1,5 +1,6 @@
 // What checkpoints add to a command in a very large project. It takes the number of files.
 
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -22,6 +23,8 @@ async function measure(name: string, job: () => Promise<unknown>): Promise<void>
 }
 
 writeProject(root, files);
+// The project is at rest: writing it to disk would otherwise go on during the first command.
+execFileSync("sync");
 // What changed in the last two seconds may be read again.
 await sleep(2000);
 // Unconfined, so that the sandbox's own look at the workspace is not counted.

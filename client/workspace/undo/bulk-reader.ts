@@ -50,7 +50,14 @@ function workOn(
     const from = numbers[index] ?? 0;
     const length = (numbers[index + 1] ?? 0) - from;
     // The file may have become a link or a pipe since it was looked at.
-    const file = disk.openSync(path, disk.constants.O_NOFOLLOW | disk.constants.O_NONBLOCK);
+    const { O_NOFOLLOW, O_NONBLOCK, O_NOATIME } = disk.constants;
+    let file: number;
+    try {
+      // To note the access would be a write for each file. Only a file's owner may decline it.
+      file = disk.openSync(path, O_NOFOLLOW | O_NONBLOCK | O_NOATIME);
+    } catch {
+      file = disk.openSync(path, O_NOFOLLOW | O_NONBLOCK);
+    }
     try {
       if (disk.readSync(file, contents, from, length, 0) === length) complete[index] = 1;
     } finally {
@@ -129,29 +136,33 @@ export class BulkReader {
 
   private async run(paths: string[], work: Omit<Job, "taken">): Promise<void> {
     const job = { ...work, taken: shared(Int32Array, 1) };
-    const helping = paths.length >= minPathsForHelper && this.askHelper(paths, job);
+    const joined = paths.join("\0");
+    const raw = new Map(
+      isUtf8Path(joined) ? [] : paths.flatMap((path, i) => (isUtf8Path(path) ? [] : [[i, onDisk(path)]])),
+    );
+    const helping = paths.length >= minPathsForHelper && this.askHelper({ joined, raw, job });
     const pace = new Pace();
     for (
       let index = Atomics.add(job.taken, 0, 1);
       index < paths.length;
       index = Atomics.add(job.taken, 0, 1)
     ) {
-      workOn(fs, stampOf, job, onDisk(paths[index] ?? ""), index);
+      workOn(fs, stampOf, job, raw.get(index) ?? paths[index] ?? "", index);
       if (index % 32 === 0 && pace.due) await pace.rest();
     }
     await helping;
   }
 
   /** Should it fail, what it took but did not finish looks changed, and is merely read again. */
-  private async askHelper(paths: string[], job: Job): Promise<void> {
+  private async askHelper(order: {
+    joined: string;
+    raw: Map<number, string | Buffer>;
+    job: Job;
+  }): Promise<void> {
     try {
       this.helper ??= new Worker(helperSource, { eval: true, execArgv: [] });
       this.helper.ref();
-      const joined = paths.join("\0");
-      const raw = isUtf8Path(joined)
-        ? []
-        : paths.flatMap((path, i) => (isUtf8Path(path) ? [] : [[i, onDisk(path)]]));
-      this.helper.postMessage({ joined, raw, job });
+      this.helper.postMessage(order);
       await once(this.helper, "message");
       this.helper.unref();
     } catch {
