@@ -28,6 +28,8 @@ type conversation struct {
 	writing sync.Mutex
 	// attaching is held, before writing, while a message's attachments are stored but may still be taken back.
 	attaching sync.Mutex
+	// closingOnce is held, before writing, to merge or discard a task.
+	closingOnce sync.Mutex
 
 	// Changed with both writing and server.mu held, so either is enough to read them.
 	summary protocol.Conversation
@@ -45,6 +47,10 @@ type conversation struct {
 	failure *problem.Problem
 	// liveVersion goes up whenever subscribers need a new protocol.Live.
 	liveVersion int
+	// announced is the listing that devices were last sent.
+	announced protocol.Conversation
+	// closing says that the worker is merging or discarding the task, so no turn may begin.
+	closing bool
 }
 
 // acquire loads a conversation and keeps it in memory until it is released.
@@ -99,7 +105,7 @@ func (c *conversation) readLog() error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	c.server.mu.Lock()
-	c.summary, c.events, c.encoded = summary, events, encoded
+	c.summary, c.announced, c.events, c.encoded = summary, summary, events, encoded
 	c.server.mu.Unlock()
 	// A turn that is open in the log died with an earlier host. On a full disk the
 	// conversation must still be readable, and the next turn closes the old one.
@@ -112,6 +118,8 @@ type change struct {
 	payloads []event.Payload
 	// summary, if set, replaces the conversation's.
 	summary *protocol.Conversation
+	// beginsTurn says that a turn follows, even if no event shows that yet.
+	beginsTurn bool
 	// thenLocked, if set, runs once the change is on disk, and before any client can see it.
 	thenLocked func()
 }
@@ -134,6 +142,10 @@ func (c *conversation) commit(change change) error {
 		if _, ok := payload.(*event.User); ok {
 			summary.UpdatedAt = now
 		}
+		summary.Task = taskAfter(summary.Task, c.events, payload)
+	}
+	if change.beginsTurn && isTask(summary) {
+		summary.Task.State, summary.Task.Ending = protocol.TaskWorking, ""
 	}
 	if len(events) > 0 || summary != c.summary {
 		if err := c.server.store.Append(summary, first, encoded); err != nil {
@@ -144,21 +156,18 @@ func (c *conversation) commit(change change) error {
 
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()
-	listed := c.listingLocked()
 	c.summary, c.events, c.encoded = summary, append(c.events, events...), append(c.encoded, encoded...)
 	if change.thenLocked != nil {
 		change.thenLocked()
 	}
 	c.liveChangedLocked()
-	if c.listingLocked() != listed {
-		c.announceLocked()
-	}
 	return nil
 }
 
-// announceLocked tells the devices that list the conversation how it now is.
+// announceLocked tells the devices that list the conversation how it now is, if that has changed.
 func (c *conversation) announceLocked() {
-	if listing := c.listingLocked(); len(c.events) > 0 && !c.deleted {
+	if listing := c.listingLocked(); listing != c.announced && len(c.events) > 0 && !c.deleted {
+		c.announced = listing
 		c.server.broadcastLocked(protocol.ConversationChanged.Encode(listing), func(to *connection) bool {
 			return to.wantsList && to.maySeeLocked(listing)
 		})
@@ -167,7 +176,9 @@ func (c *conversation) announceLocked() {
 
 func (c *conversation) listingLocked() protocol.Conversation {
 	listing := c.summary
-	listing.Running = c.turn != nil
+	if listing.Running = c.turn != nil; listing.Running && isTask(listing) {
+		listing.Task.State = c.turn.taskStateLocked()
+	}
 	return listing
 }
 

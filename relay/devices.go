@@ -64,6 +64,7 @@ func (r deviceRequests) withPresence(stored []store.Device) []protocol.Device {
 		if device.Online = online[device.ID]; device.Online {
 			device.LastSeen = time.Now().UnixMilli()
 		}
+		device.Worker = r.isWorkerLocked(device.ID)
 		devices[i] = device
 	}
 	return devices

@@ -46,7 +46,10 @@ func (r messageRequests) sendMessage(from *connection, params protocol.SendParam
 		return err
 	}
 	defer c.release()
-	r.prepareShared(from, c, params)
+	task, err := r.prepareShared(from, c, params)
+	if err != nil {
+		return err
+	}
 
 	// Reading attachments can take seconds, so it happens before the log is locked.
 	message := messageOf(params)
@@ -54,7 +57,7 @@ func (r messageRequests) sendMessage(from *connection, params protocol.SendParam
 	if len(params.Attachments) > 0 {
 		c.attaching.Lock()
 		defer c.attaching.Unlock()
-		events, repeat, refusal := r.previewMessage(from, c, params)
+		events, repeat, refusal := r.previewMessage(from, c, params, task)
 		if refusal != nil || repeat {
 			return refusal
 		}
@@ -76,7 +79,7 @@ func (r messageRequests) sendMessage(from *connection, params protocol.SendParam
 
 	c.lockSettled()
 	defer c.writing.Unlock()
-	next, repeat, err := r.changeBefore(from, c, params)
+	next, repeat, err := r.changeBefore(from, c, params, task)
 	if err != nil || repeat {
 		return err
 	}
@@ -91,6 +94,17 @@ func (r messageRequests) sendMessage(from *connection, params protocol.SendParam
 	}
 	r.uploads.discard(from.device.ID, params.Attachments)
 	return nil
+}
+
+// prepareShared prepares the shared workspace in which a message starts a conversation. Only a worker's gives a task.
+func (r messageRequests) prepareShared(from *connection, c *conversation, params protocol.SendParams) (*preparedTask, error) {
+	r.mu.Lock()
+	begun := len(c.events) > 0
+	r.mu.Unlock()
+	if begun || !namesSharedWorkspace(params.Start) {
+		return nil, nil
+	}
+	return from.prepare(params.Start.Instance, protocol.PrepareOrder{Conversation: c.id, Title: titleOf(messageOf(params)), Sent: params.Start.Sent})
 }
 
 // messageOf has only the names of the attachments, until they are read.
@@ -128,10 +142,10 @@ func checkMessage(params protocol.SendParams) error {
 }
 
 // previewMessage checks that a message would be taken, and returns the log that it would follow.
-func (r messageRequests) previewMessage(from *connection, c *conversation, params protocol.SendParams) (events []event.Event, repeat bool, err error) {
+func (r messageRequests) previewMessage(from *connection, c *conversation, params protocol.SendParams, task *preparedTask) (events []event.Event, repeat bool, err error) {
 	c.lockSettled()
 	defer c.writing.Unlock()
-	before, repeat, err := r.changeBefore(from, c, params)
+	before, repeat, err := r.changeBefore(from, c, params, task)
 	if err == nil && len(c.events) == 0 {
 		return []event.Event{{Seq: 1, Payload: before.payloads[0]}}, repeat, nil
 	}
@@ -139,12 +153,12 @@ func (r messageRequests) previewMessage(from *connection, c *conversation, param
 }
 
 // changeBefore returns what has to be logged ahead of a message, or that the log has the message already.
-func (r messageRequests) changeBefore(from *connection, c *conversation, params protocol.SendParams) (before change, repeat bool, err error) {
+func (r messageRequests) changeBefore(from *connection, c *conversation, params protocol.SendParams, task *preparedTask) (before change, repeat bool, err error) {
 	switch {
 	case c.deleted, len(c.events) == 0 && params.Start == nil:
 		return before, false, protocol.ErrNoConversation
 	case len(c.events) == 0:
-		before, err = r.startChange(from, params)
+		before, err = r.startChange(from, params, task)
 		return before, false, err
 	case slices.ContainsFunc(c.events, func(ev event.Event) bool {
 		user, ok := ev.Payload.(*event.User)
@@ -174,14 +188,19 @@ func (r messageRequests) changeBefore(from *connection, c *conversation, params 
 }
 
 // startChange returns the change that starts a conversation.
-func (r messageRequests) startChange(from *connection, params protocol.SendParams) (change, error) {
+func (r messageRequests) startChange(from *connection, params protocol.SendParams, task *preparedTask) (change, error) {
+	summary := &protocol.Conversation{ID: params.Conversation, Title: titleOf(messageOf(params)), Creator: from.device.ID}
+	if task != nil {
+		first := task.begin(*summary)
+		first.payloads = slices.Insert(first.payloads, 0, event.Payload(agentloop.NewStart(params.Start.Model, &task.start.Workspace)))
+		return first, nil
+	}
 	start, owner, err := from.startEvent(*params.Start)
 	if err != nil {
 		return change{}, err
 	}
-	summary := &protocol.Conversation{ID: params.Conversation, Title: titleOf(messageOf(params)), Creator: from.device.ID, Owner: owner}
 	if start.Workspace != nil {
-		summary.WorkspaceID, summary.WorkspaceName = start.Workspace.ID, start.Workspace.Name
+		summary.Owner, summary.WorkspaceID, summary.WorkspaceName = owner, start.Workspace.ID, start.Workspace.Name
 	}
 	return change{payloads: []event.Payload{start}, summary: summary}, nil
 }

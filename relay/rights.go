@@ -29,6 +29,11 @@ func (from *caller) maySeeLocked(c protocol.Conversation) bool {
 	return from.isTrusted() || c.ID == "" || c.Creator == from.device.ID || from.instanceForLocked(c) != nil
 }
 
+// mayReadSecrets holds for the device whose workspace read them. A worker has no screen, and a task may have begun elsewhere.
+func (from *caller) mayReadSecrets(c protocol.Conversation) bool {
+	return from.device.ID == c.Owner && !isTask(c)
+}
+
 // isWorkspace holds for the client that has the conversation's folder open.
 func isWorkspace(from *caller, c *conversation) bool { return from.instance.serves(c.summary) }
 
@@ -56,6 +61,8 @@ func (from *caller) check(allowed permission, c *conversation) error {
 		return protocol.ErrNoConversation
 	case from.accessUnknownLocked(c.summary):
 		return protocol.ErrWorkspaceAway
+	case isTask(c.summary):
+		return protocol.ErrWorkerNotShared.With(c.summary.Task.Worker)
 	case from.device.ID == c.summary.Owner:
 		return protocol.ErrOtherFolder.With(c.summary.WorkspaceName)
 	}
@@ -85,7 +92,7 @@ func (from *caller) accessUnknownLocked(c protocol.Conversation) bool {
 
 // serves reports whether a workspace client could run a conversation's tools. A nil one cannot.
 func (i *instance) serves(c protocol.Conversation) bool {
-	return i != nil && i.key.device == c.Owner && i.offer.Workspace.ID == c.WorkspaceID
+	return i != nil && i.key.device == c.Owner && i.offer.Workspace.ID == c.WorkspaceID && i.offer.Worker == isTask(c)
 }
 
 // instanceForLocked returns the workspace client through which the connection

@@ -85,6 +85,8 @@ type Server struct {
 
 	// admitting keeps a revocation from slipping between a device's admission and its connection.
 	admitting sync.RWMutex
+	// startingTask is held, after a conversation's writing lock, from the count of a worker's turns until one more has begun.
+	startingTask sync.Mutex
 
 	mu            sync.Mutex
 	listeners     []*http.Server

@@ -14,7 +14,7 @@ import (
 const (
 	// browseTimeout is how long a workspace client has to read a folder or a file.
 	browseTimeout = 20 * time.Second
-	// prepareTimeout is how long a first message waits for the project's hooks. A gateway gives up after a minute.
+	// prepareTimeout is how long a first message waits for the project's hooks, or for a worktree. A gateway gives up after a minute.
 	prepareTimeout = 50 * time.Second
 )
 
@@ -57,12 +57,18 @@ func (conn *connection) tellAccessLocked() {
 }
 
 func (from *caller) sharedLocked() []protocol.SharedWorkspace {
+	return from.server.workspacesLocked(from.isSharedLocked)
+}
+
+// workspacesLocked lists those that are wanted. A worker's inbox is no folder, and is left out.
+func (s *Server) workspacesLocked(wanted func(*instance) bool) []protocol.SharedWorkspace {
 	shared := []protocol.SharedWorkspace{}
-	for _, i := range from.server.instances {
-		if from.isSharedLocked(i) {
+	for _, i := range s.instances {
+		if wanted(i) && !i.isInbox() {
 			shared = append(shared, protocol.SharedWorkspace{
 				ID: i.lastingName(), Folder: folderOf(i.offer.Workspace),
 				Instance: i.key.id, Name: i.offer.Workspace.Name, Device: i.deviceName, Online: i.connection != nil,
+				Worker: i.offer.Worker,
 			})
 		}
 	}
@@ -153,23 +159,6 @@ func (r sharingRequests) browse(from *connection, params protocol.BrowseParams) 
 		return protocol.Browsed{}, cmp.Or(problem.Of(*report.Refusal), protocol.ErrPathNotShown)
 	}
 	return report.Browsed, nil
-}
-
-// prepareShared lets a shared workspace bring its instructions up to date before a conversation starts
-// in it. If it is away or slow, the conversation starts with those that it last offered.
-func (r messageRequests) prepareShared(from *connection, c *conversation, params protocol.SendParams) {
-	if !namesSharedWorkspace(params.Start) {
-		return
-	}
-	client, offer, err := from.connectionOfShared(params.Start.Instance)
-	r.mu.Lock()
-	begun := len(c.events) > 0
-	r.mu.Unlock()
-	if err == nil && offer.Prepares && !begun {
-		askWorkspace[protocol.PrepareReport](client, prepareTimeout, func(id int64) []byte {
-			return protocol.Preparing.Encode(protocol.PrepareOrder{ID: id, Device: from.device.ID, Conversation: params.Conversation})
-		})
-	}
 }
 
 func namesSharedWorkspace(start *protocol.NewConversation) bool {

@@ -40,7 +40,7 @@ func (r hostRequests) status(from *connection, _ protocol.None) (protocol.HostSt
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	status.Routes = r.reach.Routes
+	status.Routes, status.Workers = r.reach.Routes, from.workersLocked()
 	status.DevicesOnline = len(r.onlineDevicesLocked())
 	for _, c := range r.conversations {
 		if c.turn != nil {

@@ -117,6 +117,7 @@ func (conn *connection) unsubscribeLocked(id string) {
 func (c *conversation) liveChangedLocked() {
 	c.liveVersion++
 	c.wakeSubscribersLocked()
+	c.announceLocked()
 }
 
 func (c *conversation) wakeSubscribersLocked() {
@@ -180,7 +181,7 @@ func (s *subscription) advanceLocked() dueMessages {
 	} else {
 		update.Live, s.liveVersion = s.liveLocked(), c.liveVersion
 	}
-	return dueMessages{update: update, log: c.events, isOwner: s.connection.device.ID == c.summary.Owner}
+	return dueMessages{update: update, log: c.events, isOwner: s.connection.mayReadSecrets(c.summary)}
 }
 
 func (s *subscription) liveLocked() *protocol.Live {

@@ -28,7 +28,7 @@ func (r subscriptionRequests) findEarlier(from *connection, params protocol.Earl
 	through := int(min(max(params.Through, 0), int64(len(c.events))))
 	skipped, head := c.tailLocked(through, max(params.Turns, 1))
 	update := &protocol.Update{Conversation: c.id, After: int64(skipped), Events: append([]json.RawMessage{}, c.encoded[skipped:through]...), Head: head}
-	return dueMessages{update: update, log: c.events, isOwner: from.device.ID == c.summary.Owner}, nil
+	return dueMessages{update: update, log: c.events, isOwner: from.mayReadSecrets(c.summary)}, nil
 }
 
 // tailLocked says how many events come before the last so many turns up to an event, and returns the head that stands for them.
@@ -52,6 +52,9 @@ func (c *conversation) tailLocked(through, turns int) (skipped int, head []json.
 		return 0, nil
 	}
 	skipped, head = starts[len(starts)-turns], []json.RawMessage{c.encoded[0]}
+	if i := slices.IndexFunc(c.events[:skipped], event.Is[*event.TaskStart]); i >= 0 {
+		head = append(head, c.encoded[i])
+	}
 	for i, ev := range slices.Backward(c.events[:skipped]) {
 		if event.Is[*event.ModelChange](ev) {
 			return skipped, append(head, c.encoded[i])

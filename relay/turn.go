@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -38,7 +39,14 @@ type turnWork func(context.Context, agentloop.Conversation) error
 
 // commitAndRun commits a change, and begins a turn unless one is running. The caller holds c.writing.
 func (c *conversation) commitAndRun(from *connection, next change, work turnWork) error {
-	if c.turn == nil && len(c.events) > 0 {
+	if summary := *cmp.Or(next.summary, &c.summary); c.turn == nil && isTask(summary) {
+		c.server.startingTask.Lock()
+		defer c.server.startingTask.Unlock()
+		if err := c.admitTurn(summary); err != nil {
+			return err
+		}
+	}
+	if next.beginsTurn = true; c.turn == nil && len(c.events) > 0 {
 		next.payloads = append(c.interrupted(), next.payloads...)
 	}
 	next.thenLocked = func() {
@@ -136,6 +144,9 @@ func (t *turn) Events() []event.Event {
 }
 
 func (t *turn) Append(payloads ...event.Payload) error {
+	if last := len(payloads) - 1; last >= 0 && event.Is[*event.TurnEnd](event.Event{Payload: payloads[last]}) {
+		payloads = slices.Concat(payloads[:last], t.commitWork(), payloads[last:])
+	}
 	t.writing.Lock()
 	defer t.writing.Unlock()
 	if t.deleted {

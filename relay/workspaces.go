@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
 )
@@ -48,8 +47,8 @@ func (r workspaceRequests) offer(from *connection, params protocol.OfferParams) 
 	if params.Instance == "" || params.Workspace.ID == "" {
 		return result, protocol.ErrBadRequest.With("an offer needs an instance and a workspace ID")
 	}
-	if err := agentloop.CheckTools(&params.Workspace); err != nil {
-		return result, protocol.ErrBadRequest.With(err.Error())
+	if err := checkOfferedTools(params); err != nil {
+		return result, err
 	}
 	if from.device.Guest { // A guest's workspace is for that guest alone.
 		params.HandOvers, params.SharedWith = nil, nil
@@ -81,6 +80,9 @@ func (r workspaceRequests) offer(from *connection, params protocol.OfferParams) 
 		}
 		from.sendLocked(protocol.Working.Encode(protocol.WorkingState{Working: offered.working}))
 		r.removePredecessorsLocked(offered)
+		if params.Worker {
+			r.tasks.Go(func() { r.resumeTasks(key.device, params.Workspace.ID) })
+		}
 	}
 	r.instanceChangedLocked(offered, shared)
 	for _, sent := range r.callsOfLocked(key) {
@@ -96,11 +98,16 @@ func (conn *connection) repeatCallLocked(sent *call) {
 	}
 }
 
-// removePredecessorsLocked forgets earlier runs of a client that died without a word.
+// removePredecessorsLocked forgets earlier runs of a client that died without a word. A device
+// runs one worker, so an earlier one is dead even if its connection has yet to time out.
 func (s *Server) removePredecessorsLocked(successor *instance) {
 	for _, i := range s.instances {
-		if i.connection == nil && i.key.device == successor.key.device && i.offer.Workspace.ID == successor.offer.Workspace.ID {
-			s.removeInstanceLocked(i)
+		if i == successor || i.key.device != successor.key.device || i.offer.Worker != successor.offer.Worker {
+			continue
+		}
+		isSame := i.offer.Workspace.ID == successor.offer.Workspace.ID
+		if isSame && (i.connection == nil || i.offer.Worker) || i.connection == nil && successor.isInbox() {
+			s.removeInstanceLocked(i) // A worker's inbox connects first, and its folders may not be the ones that it had.
 		}
 	}
 }
@@ -133,13 +140,14 @@ func (s *Server) detachInstanceLocked(ended *connection) {
 }
 
 // removeInstanceLocked ends a client's hand-overs, and the turns that other devices drove through them.
+// A task waits for the next worker instead.
 func (s *Server) removeInstanceLocked(i *instance) {
 	delete(s.instances, i.key)
 	if i.connection != nil {
 		i.connection.instance = nil
 	}
 	for _, c := range s.conversations {
-		if c.turn != nil && c.holder == i.key && i.hasHandedOver(c.id, c.turn.lastSender) {
+		if c.turn != nil && c.holder == i.key && !i.offer.Worker && i.hasHandedOver(c.id, c.turn.lastSender) {
 			c.turn.stop()
 		}
 	}
@@ -200,6 +208,15 @@ func (conn *connection) markAliveForLeases() {
 // holderLocked returns the connected client that runs the tools, if any. While
 // the holder is away, the lease passes to a client that has the conversation open.
 func (c *conversation) holderLocked() *instance {
+	if isTask(c.summary) {
+		for _, i := range c.server.instances {
+			if i.connection != nil && i.serves(c.summary) {
+				c.holder = i.key
+				return i
+			}
+		}
+		return nil
+	}
 	if client := c.server.connectionOfLocked(c.holder); client != nil {
 		return client.instance
 	}
@@ -215,8 +232,15 @@ func (c *conversation) holderLocked() *instance {
 func (t *turn) Offer() *event.Workspace {
 	t.server.mu.Lock()
 	defer t.server.mu.Unlock()
-	if holder := t.holderLocked(); holder != nil {
+	holder := t.holderLocked()
+	if holder == nil {
+		return nil
+	}
+	if !holder.offer.Worker {
 		return new(holder.offer.Workspace)
+	}
+	if worktree, isOpen := holder.offer.Tasks[t.id]; isOpen {
+		return &worktree
 	}
 	return nil
 }

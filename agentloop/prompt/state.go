@@ -8,7 +8,7 @@ func (t *Transcript) LastSeq() int64 { return t.lastSeq }
 // Model names the model of the next step. It is empty while that is the host's default.
 func (t *Transcript) Model() string { return t.model }
 
-// Workspace is as it was when the conversation began. It is nil for a plain chat and for an agent.
+// Workspace is as it was when the conversation began, or became a task. It is nil for a plain chat and for an agent.
 func (t *Transcript) Workspace() *event.Workspace { return t.start.Workspace }
 
 // IsStuck reports whether the model has made one call too often, with one result.

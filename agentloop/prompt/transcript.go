@@ -62,6 +62,8 @@ func (t *Transcript) apply(ev event.Event) {
 			t.addWaiting(ev.Seq, userEntry(outline))
 		}
 		t.setTools(payload.Tools)
+	case *event.TaskStart:
+		t.startTask(ev.Seq, payload)
 	case *event.ToolsChange:
 		t.setTools(payload.Tools)
 	case *event.ModelChange:

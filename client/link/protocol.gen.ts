@@ -4,6 +4,7 @@
 export const maxMessageBytes = 1048576;
 /** StreamLingerSeconds is how long a stream waits for its device to connect again. */
 export const streamLingerSeconds = 120;
+export const maxTasksAtOnce = 16;
 export const maxSearchChars = 200;
 /** MaxPageFiles bounds the files of one manifest page or batch. */
 export const maxPageFiles = 2000;
@@ -214,6 +215,8 @@ export const hostProblemsInFrench = {
   empty_replies: "Les réponses du modèle étaient vides : reformulez la demande, ou choisissez un autre modèle.",
   endless_thinking: "La réflexion du modèle n’en finissait pas.",
   fill_yields: "Le modèle travaille sur un tour : la complétion reviendra ensuite.",
+  folder_busy: "{folder} n’est pas un dépôt git avec un commit, et n’accepte donc qu’une tâche à la fois : attendez « {title} », ou arrêtez cette tâche.",
+  gateway_may_not_close: "Une passerelle ne peut rien approuver sur cet hôte, ni donc fusionner ou abandonner une tâche : faites-le depuis la page du téléphone ou VS Code.",
   gateway_may_not_decide: "L’approbation depuis une passerelle est désactivée : répondez dans l’espace de travail ou sur un téléphone associé.",
   guided: "Ce modèle est petit, ou ses appels d’outils ont échoué : il est guidé dans les modifications, un fichier à la fois.",
   index_files: "@codebase est plein (la limite est de {limit} fichiers par projet) : retirez d’abord un élément joint.",
@@ -280,6 +283,7 @@ export const hostProblemsInFrench = {
   stream_lost: "La suite de la réponse est perdue, car l’hôte s’est arrêté ou la liaison a été coupée trop longtemps : redemandez.",
   stream_too_large: "La demande dépasse la limite de {limit} Mio : envoyez-en moins à la fois.",
   task_closed: "Cette tâche a été fusionnée ou abandonnée : lancez-en une autre.",
+  task_closing: "Cette tâche est en cours de fusion ou d’abandon : attendez la fin de l’opération.",
   task_running: "Cette tâche est encore en cours : attendez-la, ou arrêtez-la d’abord.",
   thinking_budget: "La réflexion a épuisé le budget avant le début de la réponse : choisissez Continuer, ou demandez moins à la fois.",
   title_empty: "Une conversation doit avoir un titre : saisissez-en un.",
@@ -290,6 +294,8 @@ export const hostProblemsInFrench = {
   unload_refused: "Le point d’accès ne décharge pas les modèles : utilisez la console de l’hôte.",
   window_filling: "La fenêtre de contexte est presque pleine. Le début sera bientôt résumé ; /compact le fait tout de suite.",
   window_too_small: "La fenêtre de {model}, de {window} jetons, est trop petite pour les instructions et les outils : choisissez un autre modèle, ou agrandissez-la sur l’hôte.",
+  worker_busy: "L’exécutant {worker} a atteint sa limite de {limit} tâches à la fois : attendez la fin de l’une d’elles, ou arrêtez-en une.",
+  worker_not_shared: "L’exécutant {worker} ne sert pas cet appareil : nommez-y l’appareil après --share.",
   worker_silent: "L’exécutant {worker} n’a pas répondu : vérifiez que « myai-agent serve » y fonctionne, puis réessayez.",
   workspace_away: "L’espace de travail n’est pas connecté à l’hôte : réessayez quand il sera ouvert et en ligne.",
   workspace_silent: "Cet espace de travail ne répond pas : réessayez quand il sera en ligne.",
@@ -736,7 +742,7 @@ export type Update = {
   after: number;
   /** Events are encoded [agentloop.Event] values. */
   events: LogEvent[];
-  /** Head holds what a screen needs of the events that were skipped: the start, and the last change of model. */
+  /** Head holds what a screen needs of the events that were skipped: the start, that of a task, and the last change of model. */
   head?: LogEvent[];
   /** Live is absent while more events are on their way. */
   live?: Live;
@@ -1019,6 +1025,8 @@ export type TaskReport = {
   /** Into is the branch that a merge would change, or has changed. */
   into?: string;
   refusal?: Problem;
+  /** Remark says what a commit left out. */
+  remark?: Problem;
 };
 
 export type UndoReport = {
@@ -1431,7 +1439,7 @@ export type Task = {
   worker: string;
   branch?: string;
   sent?: boolean;
-  /** Ending and Check are those of the last turn, once it has ended. */
+  /** Ending is that of the last turn, once it has ended. Check is that of the last turn that had one. */
   ending?: EndReason;
   check?: Check;
 };

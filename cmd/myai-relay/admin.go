@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -68,6 +69,9 @@ func statusCommand(state *stateDir) *cobra.Command {
 			fmt.Printf("Model: %s, on %s\n", printable(status.Model), status.ModelServer)
 		}
 		fmt.Printf("Devices online: %d\nTurns running: %d\n", status.DevicesOnline, status.TurnsRunning)
+		for _, worker := range status.Workers {
+			fmt.Println(printable(workerLine(worker)))
+		}
 		for _, route := range status.Routes {
 			if route.Kind == protocol.RouteDirect {
 				fmt.Println("Direct address:", route.URL)
@@ -77,6 +81,18 @@ func statusCommand(state *stateDir) *cobra.Command {
 			fmt.Println(printable(tunnelLine(tunnel)))
 		}
 	})
+}
+
+func workerLine(worker protocol.Worker) string {
+	if !worker.Online {
+		return fmt.Sprintf("Worker %q: away", worker.Name)
+	}
+	var served []string
+	for _, folder := range worker.Folders {
+		served = append(served, folder.Name)
+	}
+	served = append(served, "sent repositories")
+	return fmt.Sprintf("Worker %q: serving %s; tasks running: %d", worker.Name, strings.Join(served, ", "), worker.Running)
 }
 
 func formatTime(unixMillis int64) string {

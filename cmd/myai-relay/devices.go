@@ -98,6 +98,8 @@ func kindOf(device protocol.Device) string {
 		return "guest"
 	case device.Restricted:
 		return "gateway"
+	case device.Worker:
+		return "worker"
 	}
 	return "device"
 }

@@ -86,7 +86,7 @@ type Update struct {
 	After int64 `json:"after"`
 	// Events are encoded [agentloop.Event] values.
 	Events []json.RawMessage `json:"events" ts:"LogEvent[]"`
-	// Head holds what a screen needs of the events that were skipped: the start, and the last change of model.
+	// Head holds what a screen needs of the events that were skipped: the start, that of a task, and the last change of model.
 	Head []json.RawMessage `json:"head,omitempty" ts:"LogEvent[]"`
 	// Live is absent while more events are on their way.
 	Live *Live `json:"live,omitempty"`

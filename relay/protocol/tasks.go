@@ -22,6 +22,9 @@ const (
 
 const TaskAsked Push[TaskOrder] = "task"
 
+// MaxTasksAtOnce bounds the tasks of one worker in which a turn is running.
+const MaxTasksAtOnce = 16
+
 // InboxID is the ID of the workspace in which a worker runs the tasks of repositories that were sent to it.
 const InboxID = "inbox"
 
@@ -46,7 +49,7 @@ type Task struct {
 	Worker string `json:"worker"`
 	Branch string `json:"branch,omitempty"`
 	Sent   bool   `json:"sent,omitempty"`
-	// Ending and Check are those of the last turn, once it has ended.
+	// Ending is that of the last turn, once it has ended. Check is that of the last turn that had one.
 	Ending event.EndReason `json:"ending,omitempty"`
 	Check  event.Check     `json:"check,omitzero"`
 }
@@ -134,4 +137,6 @@ type TaskReport struct {
 	ID int64 `json:"id"`
 	TaskResult
 	Refusal *problem.Problem `json:"refusal,omitempty"`
+	// Remark says what a commit left out.
+	Remark *problem.Problem `json:"remark,omitempty"`
 }

@@ -2,15 +2,34 @@ package store
 
 import (
 	"database/sql"
+	"database/sql/driver"
 	"encoding/json"
 
 	"myai-relay/relay/protocol"
 )
 
-const selectConversations = "SELECT id, title, updated_at, creator, owner, workspace_id, workspace_name FROM conversations "
+const selectConversations = "SELECT id, title, updated_at, creator, owner, workspace_id, workspace_name, task FROM conversations "
 
 func conversationFields(c *protocol.Conversation) []any {
-	return []any{&c.ID, &c.Title, &c.UpdatedAt, &c.Creator, &c.Owner, &c.WorkspaceID, &c.WorkspaceName}
+	return []any{&c.ID, &c.Title, &c.UpdatedAt, &c.Creator, &c.Owner, &c.WorkspaceID, &c.WorkspaceName, taskColumn{&c.Task}}
+}
+
+// A taskColumn holds a task as JSON, and is empty for any other conversation.
+type taskColumn struct{ *protocol.Task }
+
+func (c taskColumn) Value() (driver.Value, error) {
+	if c.State == "" {
+		return "", nil
+	}
+	encoded, err := json.Marshal(c.Task)
+	return string(encoded), err
+}
+
+func (c taskColumn) Scan(stored any) error {
+	if encoded, _ := stored.(string); encoded != "" {
+		return json.Unmarshal([]byte(encoded), c.Task)
+	}
+	return nil
 }
 
 // Conversations lists them all, newest first.
@@ -30,12 +49,15 @@ func (s *Store) Conversation(id string) (protocol.Conversation, []json.RawMessag
 }
 
 // Append saves a conversation's summary and adds events, numbered from first: all of it or none.
+// The owner changes only when the conversation becomes a task, so that no write can take back a [Store.Transfer].
 func (s *Store) Append(c protocol.Conversation, first int64, events []json.RawMessage) error {
 	return s.transact(func(tx *sql.Tx) error {
-		_, err := tx.Exec(`INSERT INTO conversations (id, title, updated_at, creator, owner, workspace_id, workspace_name)
-			VALUES (?, ?, ?, ?, ?, ?, ?)
-			ON CONFLICT DO UPDATE SET title = excluded.title, updated_at = excluded.updated_at`,
-			c.ID, c.Title, c.UpdatedAt, c.Creator, c.Owner, c.WorkspaceID, c.WorkspaceName)
+		_, err := tx.Exec(`INSERT INTO conversations (id, title, updated_at, creator, owner, workspace_id, workspace_name, task)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+			ON CONFLICT DO UPDATE SET title = excluded.title, updated_at = excluded.updated_at, task = excluded.task,
+				workspace_id = excluded.workspace_id, workspace_name = excluded.workspace_name,
+				owner = iif(task = '' AND excluded.task != '', excluded.owner, owner)`,
+			c.ID, c.Title, c.UpdatedAt, c.Creator, c.Owner, c.WorkspaceID, c.WorkspaceName, taskColumn{&c.Task})
 		for i := 0; i < len(events) && err == nil; i++ {
 			_, err = tx.Exec("INSERT INTO events VALUES (?, ?, ?)", c.ID, first+int64(i), string(events[i]))
 		}
