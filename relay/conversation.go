@@ -97,8 +97,8 @@ func (c *conversation) readLog() error {
 	}
 	events := make([]event.Event, len(encoded))
 	for i, data := range encoded {
-		if err := events[i].UnmarshalJSON(data); err != nil {
-			return fmt.Errorf("event %d of conversation %s: %w", i+1, c.id, err)
+		if events[i], err = store.DecodeEvent(int64(i+1), data); err != nil {
+			return err
 		}
 	}
 

@@ -2,7 +2,6 @@ package relay
 
 import (
 	"errors"
-	"syscall"
 
 	"myai-relay/agentloop/problem"
 	"myai-relay/codebase"
@@ -20,7 +19,7 @@ func failure(err error) *problem.Problem {
 		return protocol.ErrIndexFiles.With(codebase.MaxFiles)
 	case store.IsDamaged(err):
 		return protocol.ErrDatabaseDamaged.With(err)
-	case store.IsDiskFailure(err), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):
+	case store.IsDiskFailure(err):
 		return protocol.ErrStorage.With(err)
 	}
 	if refused, ok := errors.AsType[*attachment.Error](err); ok {

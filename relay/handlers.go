@@ -25,7 +25,7 @@ type handler struct {
 // newHandlers returns the handler of each method. Each job lists its own.
 func newHandlers(s *Server) map[string]handler {
 	table := map[string]handler{}
-	for _, h := range slices.Concat(deviceRequests{s}.handlers(), hostRequests{s}.handlers(), streamRequests{s}.handlers()) {
+	for _, h := range slices.Concat(deviceRequests{s}.handlers(), hostRequests{s}.handlers(), maintenanceRequests{s}.handlers(), streamRequests{s}.handlers()) {
 		table[h.method] = h
 	}
 	// These jobs reach only the caller's own workspace and the conversations that it may see, so a guest may use them.

@@ -102,8 +102,10 @@ func (r historyRequests) deleteConversation(from *connection, params protocol.Re
 }
 
 // folder holds the files that belong to the conversation, and goes with it. It may not exist.
-func (c *conversation) folder() string {
-	return filepath.Join(c.server.options.StateDir, "attachments", c.id)
+func (c *conversation) folder() string { return c.server.conversationFolder(c.id) }
+
+func (s *Server) conversationFolder(id string) string {
+	return filepath.Join(s.options.StateDir, "attachments", id)
 }
 
 func (c *conversation) removeFolder() error {

@@ -88,6 +88,7 @@ func (r indexRequests) handlers() []handler {
 }
 
 func (r indexRequests) getIndex(from *connection, params protocol.IndexRef) (protocol.Index, error) {
+	r.indexes.ofWorkspace(from.device.ID, params.Workspace).MarkUsed() // A client asks each time that it connects.
 	paths, digest, err := r.indexes.ofWorkspace(from.device.ID, params.Workspace).Digest()
 	return protocol.Index{Paths: append([]string{}, paths...), Digest: digest}, err
 }
@@ -187,7 +188,7 @@ func (r indexRequests) listIndexes(_ *connection, _ protocol.None) ([]protocol.I
 	list := []protocol.IndexSummary{}
 	for _, device := range devices {
 		for _, key := range keys {
-			if !strings.HasPrefix(key, device.ID+"/") {
+			if !strings.HasPrefix(key, device.ID+"/") || store.Project(key).IsPruned() {
 				continue
 			}
 			summary, err := store.Project(key).Summary()

@@ -45,8 +45,9 @@ type Options struct {
 	Notifications func(device e2ee.PublicKey) string
 	OnPaired      func(protocol.Pairing)
 	// OnBusy reports whether any turn is at work, each time that changes.
-	OnBusy   func(busy bool)
-	Notifier Notifier
+	OnBusy       func(busy bool)
+	Notifier     Notifier
+	Installation Installation
 }
 
 // A Notifier hears what the user may want a notification for. Its methods must not block.

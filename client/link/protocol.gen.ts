@@ -87,6 +87,11 @@ export interface Methods {
   "events.earlier": { params: EarlierParams; result: Update };
   /** Hello is the first request of every connection. */
   "hello": { params: HelloParams; result: Welcome };
+  "host.disk": { params: None; result: DiskUsage };
+  /** GetExtension returns no file name if the host has no copy of the VS Code extension. */
+  "host.extension": { params: None; result: Extension };
+  /** PauseHost has the host let go of its state folder until a restore or a repair has ended. It may hang up without a reply. */
+  "host.pause": { params: None; result: None };
   "invite": { params: InviteParams; result: Invitation };
   "mode.set": { params: ConversationMode; result: None };
   "model.set": { params: SetModelParams; result: None };
@@ -208,12 +213,13 @@ export const hostProblemsInFrench = {
   body_invalid: "Le corps de la demande n’est pas un simple objet JSON ({detail}) : corrigez le programme qui l’envoie.",
   busy: "Un tour est en cours dans cette conversation : attendez sa fin ou arrêtez-le, puis réessayez.",
   cloud_model_refused: "{model} est un modèle cloud, et la demande quitterait l’hôte : choisissez un modèle qui y tourne.",
-  database_damaged: "La base de données de l’hôte est endommagée ({detail}) : arrêtez l’hôte, et remettez une sauvegarde de relay.db.",
+  database_damaged: "La base de données de l’hôte est endommagée ({detail}) : lancez « myai-relay repair » sur l’hôte.",
   debate_picture_lost: "Une image jointe est illisible ({detail}) : reposez la question sans elle.",
   decide_at_workspace: "La modification d’un secret, ou un accès hors de l’espace de travail, se décide dans celui-ci : répondez-y.",
   earlier_pairing: "Cette conversation a commencé dans ce dossier sous une autre association. Si celle-ci ne sert plus, lancez « myai-relay devices transfer {old} {new} » sur l’hôte, ce qui la révoque.",
   empty_replies: "Les réponses du modèle étaient vides : reformulez la demande, ou choisissez un autre modèle.",
   endless_thinking: "La réflexion du modèle n’en finissait pas.",
+  entry_lost: "Une entrée de cette conversation a été perdue ici, quand la base de données de l’hôte a été endommagée.",
   fill_yields: "Le modèle travaille sur un tour : la complétion reviendra ensuite.",
   folder_busy: "{folder} n’est pas un dépôt git avec un commit, et n’accepte donc qu’une tâche à la fois : attendez « {title} », ou arrêtez cette tâche.",
   gateway_may_not_close: "Une passerelle ne peut rien approuver sur cet hôte, ni donc fusionner ou abandonner une tâche : faites-le depuis la page du téléphone ou VS Code.",
@@ -769,6 +775,23 @@ export type Welcome = {
   notifications?: string;
   /** Indexed names this device's workspaces that have something attached as @codebase. */
   indexed?: string[];
+};
+
+export type DiskUsage = {
+  /** Folder is the host's state folder. */
+  folder: string;
+  freeBytes: number;
+  /** Parts and Conversations come largest first. Only the largest conversations are listed. */
+  parts: DiskPart[];
+  conversations: DiskConversation[];
+};
+
+/** An Extension is the host's copy of the VS Code extension, which it serves beside the page. */
+export type Extension = {
+  file: string;
+  sha256: string;
+  /** Links are the addresses at which another machine can download it. */
+  links: string[];
 };
 
 export type InviteParams = {
@@ -1481,6 +1504,18 @@ export type Route = {
   kind: RouteKind;
 };
 
+export type DiskPart = {
+  kind: DiskKind;
+  bytes: number;
+};
+
+export type DiskConversation = {
+  id: string;
+  title: string;
+  /** Bytes counts the log and the attachments. */
+  bytes: number;
+};
+
 /** Mode says what a conversation's tools may do without asking. */
 export type Mode = "ask" | "auto" | "plan";
 
@@ -1732,6 +1767,8 @@ export type LiveCall = {
 
 /** RouteKind orders the routes that a client dials. */
 export type RouteKind = "direct" | "revealing" | "tunnel";
+
+export type DiskKind = "attachments" | "caches" | "conversations" | "indexes" | "kept" | "other";
 
 /** An Agent is a role that the project defines, as the delegating model is told of it. */
 export type Agent = {

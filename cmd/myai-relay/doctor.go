@@ -49,7 +49,7 @@ func doctorCommand(state *stateDir) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "doctor",
 		Example: "  myai-relay doctor\n  myai-relay doctor --openai http://127.0.0.1:8080/v1",
-		Short:   "Check the model, the tunnels, sleep settings and the state folder",
+		Short:   "Check the model, the tunnels, sleep settings, the state folder and the database",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			failed := false
@@ -72,7 +72,7 @@ func doctorCommand(state *stateDir) *cobra.Command {
 // examine changes nothing, and loads no model.
 func examine(cmd *cobra.Command, state stateDir) []finding {
 	ctx := cmd.Context()
-	findings := []finding{checkStateDir(state)}
+	findings := append([]finding{checkStateDir(state)}, checkStorage(ctx, state)...)
 	settings, err := loadConfig(state, cmd.Flags())
 	if err != nil {
 		return append(findings, failure("settings", err))

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"myai-relay/agentloop"
 	"myai-relay/e2ee"
@@ -35,11 +36,7 @@ func serveCommand(state *stateDir) *cobra.Command {
   myai-relay --openai http://127.0.0.1:8080/v1`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			settings, err := loadConfig(*state, cmd.Flags())
-			if err != nil {
-				return err
-			}
-			return serve(cmd.Context(), *state, settings)
+			return state.explain(serve(cmd.Context(), *state, cmd.Flags()))
 		},
 	}
 	new(defaultConfig()).bindFlags(cmd.Flags())
@@ -65,20 +62,43 @@ type host struct {
 	publishers publishers
 	screen     *screen
 
+	// stop ends the run, with its cause.
+	stop context.CancelCauseFunc
 	// reaching keeps an older set of routes from overtaking a newer one.
 	reaching sync.Mutex
 }
 
-// serve runs the host until ctx ends.
-func serve(ctx context.Context, state stateDir, settings config) error {
-	h := &host{state: state, settings: settings, startedAt: time.Now(), screen: newScreen()}
+// serve runs the host until ctx ends. After a restore or a repair it starts afresh, on the same port.
+func serve(ctx context.Context, state stateDir, flags *pflag.FlagSet) error {
+	var paused *host
+	for ctx.Err() == nil {
+		state.awaitMaintenance(ctx)()
+		settings, err := loadConfig(state, flags)
+		if err != nil {
+			return err
+		}
+		address := settings.Listen
+		if paused != nil && paused.settings.Listen == address {
+			address = paused.address().String()
+		}
+		h := &host{state: state, settings: settings, startedAt: time.Now(), screen: newScreen()}
+		if err := store.WithReserve(state.path(databaseFile), func() error { return h.start(ctx, address) }); !errors.Is(err, errPaused) {
+			return err
+		}
+		h.screen.say("Paused for a restore or a repair.")
+		paused = h
+	}
+	return nil
+}
+
+func (h *host) start(ctx context.Context, address string) error {
 	slog.SetDefault(slog.New(screenLog{say: h.screen.say}))
-	unlock, err := state.lock()
+	unlock, err := h.state.lock()
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if h.listener, err = listen(settings.Listen); err != nil {
+	if h.listener, err = listen(address); err != nil {
 		return err
 	}
 	defer h.listener.Close()
@@ -86,7 +106,7 @@ func serve(ctx context.Context, state stateDir, settings config) error {
 		return err
 	}
 	defer h.socketListener.Close()
-	if h.store, err = store.Open(state.path(databaseFile)); err != nil {
+	if h.store, err = store.Open(h.state.path(databaseFile)); err != nil {
 		return err
 	}
 	defer h.store.Close()
@@ -147,6 +167,7 @@ func (h *host) assemble() error {
 		Status:   h.addStatus,
 		OnPaired: h.screen.paired,
 
+		Installation:      h,
 		GatewaysMayDecide: h.settings.Telegram.Approvals,
 	}
 	h.publishers = newPublishers(h.settings, &options)
@@ -156,13 +177,14 @@ func (h *host) assemble() error {
 
 func (h *host) run(ctx context.Context) error {
 	ctx, fail := context.WithCancelCause(ctx)
+	h.stop = fail
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	defer h.server.Close()
 	defer fail(nil)
 
 	h.updateReach()
-	tasks.Go(func() { fail(h.server.Serve(h.listener, router.Handler())) })
+	tasks.Go(func() { fail(h.server.Serve(h.listener, pageHandler())) })
 	tasks.Go(func() { fail(h.server.Serve(h.socketListener, nil)) })
 	if err := os.WriteFile(h.state.path(addressFile), []byte("http://"+localAddress(h.address())), 0o600); err != nil {
 		return fmt.Errorf("cannot write to the state folder (%w): check that its disk has room", err)
@@ -172,6 +194,7 @@ func (h *host) run(ctx context.Context) error {
 	for _, warning := range reachWarnings(h.settings, h.address()) {
 		h.screen.say("Warning: %s", warning)
 	}
+	tasks.Go(h.store.KeepReserve)
 	tasks.Go(func() { h.tunnels.Run(ctx) })
 	tasks.Go(func() { h.publishers.run(ctx) })
 	tasks.Go(func() { h.greet(ctx) })
@@ -183,6 +206,9 @@ func (h *host) run(ctx context.Context) error {
 	}
 
 	<-ctx.Done()
+	if errors.Is(context.Cause(ctx), errPaused) {
+		return errPaused
+	}
 	if failure, ok := errors.AsType[*net.OpError](context.Cause(ctx)); ok {
 		return fmt.Errorf("the host can no longer accept connections (%w): start it again", failure)
 	}

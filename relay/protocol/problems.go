@@ -46,8 +46,8 @@ var (
 		"The host could not use its storage ({detail}): check that its disk has room, then try again.",
 		"L’hôte n’a pas pu utiliser son stockage ({detail}) : vérifiez qu’il reste de la place sur son disque, puis réessayez.")
 	ErrDatabaseDamaged = problem.Define1("database_damaged",
-		"The host's database is damaged ({detail}): stop the host, and put back a copy of relay.db from a backup.",
-		"La base de données de l’hôte est endommagée ({detail}) : arrêtez l’hôte, et remettez une sauvegarde de relay.db.")
+		"The host's database is damaged ({detail}): run “myai-relay repair” on the host.",
+		"La base de données de l’hôte est endommagée ({detail}) : lancez « myai-relay repair » sur l’hôte.")
 )
 
 // Devices.

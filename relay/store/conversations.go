@@ -78,7 +78,7 @@ func (s *Store) WaitingCall(conversation string) (string, error) {
 
 // DeleteConversation erases a conversation from the database file and from its journal.
 func (s *Store) DeleteConversation(id string) error {
-	if err := s.updateOne("DELETE FROM conversations WHERE id = ?", id); err != nil {
+	if err := WithReserve(s.path, func() error { return s.updateOne("DELETE FROM conversations WHERE id = ?", id) }); err != nil {
 		return err
 	}
 	_, _ = s.db.Exec("PRAGMA wal_checkpoint(TRUNCATE)") // On a full disk, a later checkpoint does it.

@@ -65,7 +65,7 @@ func (s *Store) Invite(madeBy string, role Role, expiresAt time.Time) (Invitatio
 	invitation := Invitation{ID: newID(), Role: role, MadeBy: madeBy, ExpiresAt: expiresAt}
 	_, _ = rand.Read(invitation.Secret[:]) // It never fails.
 	hash := sha256.Sum256(invitation.Secret[:])
-	return invitation, s.transact(func(tx *sql.Tx) error {
+	insert := func(tx *sql.Tx) error {
 		forgotten := time.Now().Add(-expiredInvitationMemory).UnixMilli()
 		if _, err := tx.Exec("DELETE FROM invitations WHERE used_by = '' AND expires_at < ?", forgotten); err != nil {
 			return err
@@ -73,7 +73,11 @@ func (s *Store) Invite(madeBy string, role Role, expiresAt time.Time) (Invitatio
 		_, err := tx.Exec("INSERT INTO invitations (id, secret_hash, role, made_by, expires_at) VALUES (?, ?, ?, ?, ?)",
 			invitation.ID, hash[:], role, madeBy, expiresAt.UnixMilli())
 		return err
-	})
+	}
+	if role == Console { // The console is where room is made.
+		return invitation, WithReserve(s.path, func() error { return s.transact(insert) })
+	}
+	return invitation, s.transact(insert)
 }
 
 // Admit returns the device that holds key, pairing it if secret is a good

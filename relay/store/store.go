@@ -76,7 +76,8 @@ var ErrNotFound = errors.New("not found")
 
 // A Store is safe for concurrent use.
 type Store struct {
-	db *sql.DB
+	db   *sql.DB
+	path string
 }
 
 // Open opens or creates the database. One of a newer format is refused untouched.
@@ -85,7 +86,7 @@ func Open(path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{db}
+	s := &Store{db, path}
 	if err := s.migrate(); err != nil {
 		db.Close()
 		return nil, fmt.Errorf("cannot open %s: %w", path, err)
@@ -94,21 +95,24 @@ func Open(path string) (*Store, error) {
 }
 
 func openFile(path string, pragmas []string) (*sql.DB, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
 	// SQLite would create the file readable by all, and gives its journal the same mode.
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	file.Close()
+	return openSource(path, url.Values{"_pragma": pragmas})
+}
 
+func openSource(path string, options url.Values) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
 	source := url.URL{
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: url.Values{"_pragma": pragmas}.Encode(),
+		RawQuery: options.Encode(),
 	}
 	db, err := sql.Open("sqlite", source.String())
 	if err != nil {
@@ -120,13 +124,17 @@ func openFile(path string, pragmas []string) (*sql.DB, error) {
 
 func (s *Store) Close() error { return s.db.Close() }
 
-func (s *Store) migrate() error {
-	var format int
-	if err := s.db.QueryRow("PRAGMA user_version").Scan(&format); err != nil {
-		return err
+func readFormat(db *sql.DB) (format int, err error) {
+	if err = db.QueryRow("PRAGMA user_version").Scan(&format); format > len(migrations) {
+		err = fmt.Errorf("a newer myai-relay wrote it (format %d; this one reads up to %d), so update myai-relay", format, len(migrations))
 	}
-	if format > len(migrations) {
-		return fmt.Errorf("a newer myai-relay wrote it (format %d; this one reads up to %d), so update myai-relay", format, len(migrations))
+	return format, err
+}
+
+func (s *Store) migrate() error {
+	format, err := readFormat(s.db)
+	if err != nil {
+		return err
 	}
 	if _, err := s.db.Exec("PRAGMA journal_mode = WAL"); err != nil || format == len(migrations) {
 		return err

@@ -1,0 +1,34 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"io/fs"
+
+	"myai-relay/relay/store/internal/pages"
+)
+
+// Supersede readies a database from a backup to take the place of another, which may be missing or damaged.
+// Going back in time must give back no right: what was revoked stays revoked, and no invitation is good again.
+func (s *Store) Supersede(replaced string) error {
+	return s.transact(func(tx *sql.Tx) error {
+		// A call that waited for approval at the time of the backup may have run since.
+		if _, err := tx.Exec("DELETE FROM invitations WHERE used_by = ''; UPDATE conversations SET waiting_call = ''"); err != nil {
+			return err
+		}
+		devices, err := readTable(tx, "devices")
+		if err != nil {
+			return err
+		}
+		err = pages.Rows(replaced, func(row []any) (err error) {
+			if devices.fits(row) && devices.value(row, "revoked") == int64(1) {
+				_, err = tx.Exec("UPDATE devices SET revoked = 1 WHERE key = ?", devices.value(row, "key"))
+			}
+			return err
+		})
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	})
+}
