@@ -95,7 +95,9 @@ function writeTemporary(path: Buffer, bytes: Buffer, old: Stats | undefined, new
 function writeInPlace(path: string | Buffer, bytes: Buffer): void {
   const file = openSync(path, constants.O_RDWR | constants.O_NOFOLLOW);
   const writeAt = (part: Buffer, position: number) => {
-    for (let done = 0; done < part.length; ) done += writeSync(file, part, done, undefined, position + done);
+    // Given no length, the standalone program's runtime would ignore the position.
+    for (let done = 0; done < part.length; )
+      done += writeSync(file, part, done, part.length - done, position + done);
   };
   try {
     const old = readFileSync(file);
