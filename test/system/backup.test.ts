@@ -104,7 +104,7 @@ test("a bad backup, or a bad place for one, is named and changes nothing", async
     [["restore", folder], "not a whole backup"],
   ] as const;
   for (const [args, words] of refusals) expect(await host.run(...args)).toMatchObject(failing(words));
-  expect(await relay(path("none"), "backup", folder)).toMatchObject(failing("no host has run"));
+  expect(await relay(path("none"), "backup", folder)).toMatchObject(failing("No host has run"));
   expect(readFileSync(path("notes.txt"), "utf8")).toBe("mine");
   expect(host.process.stdout).not.toContain("Paused");
   expect(readdirSync(host.stateDir).join()).not.toMatch(/replaced|staging/);
