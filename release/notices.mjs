@@ -27,7 +27,7 @@ function section(name, texts) {
 export function npmNotices() {
   const { packages } = JSON.parse(readFileSync(join(root, "package-lock.json"), "utf8"));
   return Object.entries(packages)
-    .filter(([path, { dev, link }]) => path.includes("node_modules/") && !dev && !link)
+    .filter(([path, { dev, link }]) => /node_modules\/(?!@oven\/bun-)/.test(path) && !dev && !link)
     .map(([path, { version }]) => {
       const name = path.split("node_modules/").at(-1);
       return section(`${name} ${version}`, [...licencesIn(join(root, path)), ...keptLicences(name)]);
