@@ -1,17 +1,12 @@
 import type { Link } from "@myai-relay/client/link/link.ts";
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLinkState } from "./host.ts";
 import type { Pairer } from "./pairer.ts";
 import { words } from "./words.ts";
 
 /** What the console last saw of the host is no longer true once the link is down. */
 export function WhileConnected({ link, children }: { link: Link; children: ComponentChildren }) {
-  const [state, setState] = useState(link.state);
-  useEffect(() => {
-    setState(link.state);
-    return link.onState(setState);
-  }, [link]);
-  if (state.kind === "connected") return <>{children}</>;
+  if (useLinkState(link).kind === "connected") return <>{children}</>;
   return <p class="empty muted late">{words.consoleAway}</p>;
 }
 

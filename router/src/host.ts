@@ -1,6 +1,7 @@
 import { describeError } from "@myai-relay/client/chat/link-view.ts";
 import { useScreen } from "@myai-relay/client/chat/ui/context.ts";
 import { pause } from "@myai-relay/client/link/emitter.ts";
+import type { Link, LinkState } from "@myai-relay/client/link/link.ts";
 import { useEffect, useState } from "preact/hooks";
 import { language } from "./words.ts";
 
@@ -30,4 +31,13 @@ export function usePolled<T>(ask: () => Promise<T>): [T | undefined, (change: Pr
     return () => ended.abort();
   }, [round]);
   return [value, (change) => void attempt(change).then(() => restart({}))];
+}
+
+export function useLinkState(link: Link): LinkState {
+  const [state, setState] = useState(link.state);
+  useEffect(() => {
+    setState(link.state);
+    return link.onState(setState);
+  }, [link]);
+  return state;
 }

@@ -7,7 +7,8 @@ import { browserPlatform, wakeOnBrowserEvents } from "@myai-relay/client/link/br
 import { Link } from "@myai-relay/client/link/link.ts";
 import { Console } from "./console.tsx";
 import { ConsoleClosed, WhileConnected } from "./console-closed.tsx";
-import { deviceName } from "./device.ts";
+import { appleStandalone, deviceName } from "./device.ts";
+import { HomeScreenRequest } from "./home-screen.tsx";
 import { offerInstall } from "./install.ts";
 import { Pairer } from "./pairer.ts";
 import { Pairing } from "./pairing.tsx";
@@ -95,6 +96,7 @@ function start(root: HTMLElement): void {
     pairing: admin ? <ConsoleClosed pairer={pairer} /> : <Pairing pairer={pairer} />,
     pairingWords: admin ? { pairTitle: words.console, pairHint: words.consoleClosed } : undefined,
     places: [place],
+    banner: !admin && appleStandalone === false && <HomeScreenRequest link={link} storage={storage} />,
     ownsHistory: true,
     startAt: admin ? 0 : undefined,
   });

@@ -2,6 +2,8 @@ import { Button, CopyButton } from "@myai-relay/client/chat/ui/common/controls.t
 import type { Link } from "@myai-relay/client/link/link.ts";
 import type { Welcome } from "@myai-relay/client/link/protocol.gen.ts";
 import { useState } from "preact/hooks";
+import { appleStandalone } from "./device.ts";
+import { HomeScreenSteps } from "./home-screen.tsx";
 import { useAttempt, usePolled } from "./host.ts";
 import type { Pairer } from "./pairer.ts";
 import { Pairing } from "./pairing.tsx";
@@ -40,7 +42,12 @@ export function Settings({ link, pairer }: { link: Link; pairer: Pairer }) {
       )}
       {!matchMedia("(display-mode: standalone)").matches && (
         <Panel title={words.homeScreen}>
-          <p>{words.homeScreenHint}</p>
+          <p>{appleStandalone === false ? words.safariForgets : words.homeScreenHint}</p>
+          {appleStandalone === false && (
+            <div class="buttons">
+              <HomeScreenSteps link={link} />
+            </div>
+          )}
         </Panel>
       )}
       <Panel title={words.pairAgain}>

@@ -21,6 +21,12 @@ const en = {
   homeScreen: "Home screen",
   homeScreenHint:
     "In the browser’s menu or Share sheet, choose “Add to Home Screen”, then open the app. It stays paired.",
+  safariForgets:
+    "Add this page to your home screen. Otherwise, Safari erases its pairing after seven days without a visit.",
+  showHow: "How",
+  appHasOwnStorage:
+    "The app has storage of its own, and pairs itself when it first opens. If it asks you to pair instead, copy this connection string and choose Paste there.",
+  copyForApp: "Copy for the app",
   notifications: "Notifications",
   notificationsHint:
     "Be told through the ntfy app when an approval waits or a long turn ends. Notifications carry no content.",
@@ -89,6 +95,12 @@ const fr: typeof en = {
   homeScreen: "Écran d’accueil",
   homeScreenHint:
     "Dans le menu ou le partage du navigateur, choisissez « Sur l’écran d’accueil », puis ouvrez l’application. Elle reste associée.",
+  safariForgets:
+    "Ajoutez cette page à l’écran d’accueil. Sinon, Safari efface son association après sept jours sans visite.",
+  showHow: "Aide",
+  appHasOwnStorage:
+    "L’application a son propre stockage, et s’associe seule à sa première ouverture. Si elle demande une association, copiez cette chaîne de connexion et choisissez-y Coller.",
+  copyForApp: "Copier pour l’application",
   notifications: "Notifications",
   notificationsHint:
     "Soyez prévenu par l’application ntfy quand une approbation attend ou qu’un long tour se termine. Les notifications ne portent aucun contenu.",

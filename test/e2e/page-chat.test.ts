@@ -7,6 +7,7 @@ import type { AddressInfo } from "node:net";
 import type { Browser } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { cleanUp, defer } from "../support/cleanup.ts";
+import { ask, pairPhone } from "../support/devices.ts";
 import { eventually } from "../support/eventually.ts";
 import { type ModelOptions, type Step, startModel } from "../support/model.ts";
 import { desktop, launchChromium, PhonePage, phone } from "../support/page.ts";
@@ -241,17 +242,26 @@ test("Stop, Continue, Cut short, Retry, editing, the model picker and export", a
 });
 
 test("conversations are renamed and deleted, and a long one shows its past on scrolling up", async () => {
-  const { model, screen } = await start([]);
+  const { model, host, proxy, screen } = await start([]);
+  const turns = 25;
   model.otherwise = () => ({ text: `Answer ${model.requests.length}.` });
-  for (let turn = 1; turn <= 12; turn++) {
-    await screen.send(`Question ${turn}`);
-    await screen.waitForAnswer(`Answer ${turn}.`);
-  }
+  const writer = await pairPhone(host);
+  for (let turn = 1; turn <= turns; turn++) await ask(writer.chat, `Question ${turn}`);
+  await screen.openConversation("Question 1");
+  await screen.waitForAnswer(`Answer ${turns}.`);
+  expect(await screen.answers.count()).toBe(10);
+  // The device's own copy, which shows first after a reload, is drawn by pages too.
+  await screen.page.evaluate(() => navigator.serviceWorker.ready.then(() => {}));
+  proxy.arrivals = "refuse";
   await screen.page.reload();
-  await screen.waitForAnswer("Answer 12.");
-  expect(await screen.answers.count()).toBeLessThan(12);
-  await screen.page.locator(".messages").evaluate((box) => box.scrollTo(0, 0));
-  await screen.waitForText("Answer 1.");
+  await screen.waitForAnswer(`Answer ${turns}.`);
+  expect(await screen.answers.count()).toBe(10);
+  proxy.arrivals = "pass";
+  await screen.waitForLink("connected");
+  await eventually(async () => {
+    await screen.page.locator(".messages").evaluate((box) => box.scrollTo(0, 0));
+    return screen.answers.count();
+  }).toBe(turns);
   await screen.button("Go to the latest message").click();
 
   const history = await screen.showHistory();

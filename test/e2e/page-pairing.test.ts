@@ -228,6 +228,14 @@ test("a home-screen app with storage of its own starts paired, each time", async
     "Page.getAppManifest",
   );
   const startUrl = JSON.parse(data).start_url;
+  await safari.waitForText("Safari erases its pairing after seven days");
+  await safari.button("How").click();
+  await safari.button("Copy for the app").waitFor();
+  await safari.page.keyboard.press("Escape");
+  await safari.button("Not now").click();
+  await safari.page.reload();
+  await safari.waitForLink("connected");
+  expect(await safari.page.locator(".home-screen").count()).toBe(0);
 
   const app = await PhonePage.pair(browser, startUrl);
   await app.page.goto("about:blank");

@@ -29,6 +29,8 @@ export interface ChatScreenProps {
   pairing?: ComponentChildren;
   /** Replaces the words above it. */
   pairingWords?: Pick<Words, "pairTitle" | "pairHint">;
+  /** A banner of the platform's own, above the composer. */
+  banner?: ComponentChildren;
   /** Links under the list of conversations. */
   places?: Place[];
   /** The index of the place that shows first, in the conversation's stead. */
@@ -232,6 +234,7 @@ function Paired(props: ChatScreenProps & { view: View; notices: ComponentChildre
           <div class="banners">
             {(wide || !drawer) && !state.changeReview && notices}
             <Banners state={place ? { ...state, workspace: null, mayAct: true } : state} />
+            {!place && props.banner}
             <BackgroundList commands={state.background} />
             {!place && state.task && <TaskBar task={state.task} />}
           </div>

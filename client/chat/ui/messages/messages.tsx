@@ -131,6 +131,7 @@ function usePaging(box: { current: HTMLElement | null }, items: Item[], away: bo
   const count = items.length;
   const newestPage = Math.max(0, count - pageItems);
   const first = useRef(newestPage);
+  const wasEmpty = useRef(true);
   const fromEnd = useRef<number>(undefined);
   const [, redraw] = useState({});
   // Earlier turns that arrive go above what is drawn. Only a user's message keeps its key through that.
@@ -143,7 +144,9 @@ function usePaging(box: { current: HTMLElement | null }, items: Item[], away: bo
   }
   // A reader who follows a long turn has no use for its start, and one who looks back keeps their place.
   const overgrown = !away && fromEnd.current === undefined && count - first.current > 4 * pageItems;
-  if (overgrown || first.current > newestPage) first.current = newestPage;
+  // The device's own copy of a conversation arrives in one piece, after the first drawing.
+  if (overgrown || wasEmpty.current || first.current > newestPage) first.current = newestPage;
+  wasEmpty.current = count === 0;
 
   useLayoutEffect(() => {
     if (fromEnd.current === undefined || !box.current) return;

@@ -22,6 +22,9 @@ const lines = [
   "---",
   "    code",
   "**bold",
+  "$$",
+  "\\[",
+  "\\]",
 ];
 
 test("a text parsed as it grows reads like the same text parsed whole", () => {
@@ -54,4 +57,24 @@ test.each([
 ])("the link %s names the file %j", (markdown, file) => {
   const link = parseBlocks(markdown)[0]?.tokens[1]?.children?.[0];
   expect(linkedFile(String(link?.attrGet("href")))).toEqual(file);
+});
+
+const formulas = (text: string) =>
+  parseBlocks(text)
+    .flatMap(({ tokens }) => tokens.flatMap((token) => token.children ?? [token]))
+    .flatMap(({ type, content }) => (type.startsWith("maths") ? [content.trim()] : []));
+
+test.each([
+  ["So $a_1 * b_2 * c$, or \\(x^2\\).", ["a_1 * b_2 * c", "x^2"]],
+  ["Then $$E = mc^2$$ and \\[ y \\] hold", ["E = mc^2", "y"]],
+  ["Thus:\r\n$$\r\nx\r\n=\r\n- y\r\n$$\r\nDone", ["x\n=\n- y"]],
+  ["1. First\n   \\[\n   a \\\\ b\n   \\]\n2. $$c$$", ["a \\\\ b", "c"]],
+  ["> $$\n> a\n> $$", ["a"]],
+  ["It costs $5 and $10, or $5-$10.\n\n5$ et 10$, 5 $ et 10 $.", []],
+  ["Use $HOME/$USER, $(a)$(b), \\$x\\$, `$x$` and see \\[1\\].", []],
+  ["```sh\n$$\nx\n$$\n```\n\n    $$x$$", []],
+  ["$$\nnever closed\n\n$$", []],
+  [`$$${"x".repeat(5000)}$$`, []],
+])("the maths in text %# is found, and nothing else", (text, expected) => {
+  expect(formulas(text)).toEqual(expected);
 });

@@ -1,6 +1,7 @@
 import MarkdownIt, { type Token } from "markdown-it";
+import { findMaths } from "./maths-syntax.ts";
 
-const parser = new MarkdownIt({ html: false, linkify: true });
+const parser = new MarkdownIt({ html: false, linkify: true }).use(findMaths);
 // Otherwise notes.md and main.py would be taken for web addresses.
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 

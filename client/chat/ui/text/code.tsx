@@ -1,6 +1,7 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { revealHidden } from "../../text.ts";
 import { CopyButton, IconButton, Scroller } from "../common/controls.tsx";
+import { lateModule } from "../common/late.ts";
 import { useScreen } from "../context.ts";
 import { Chunk, chunkChars, Lines } from "./lines.tsx";
 
@@ -8,7 +9,7 @@ import { Chunk, chunkChars, Lines } from "./lines.tsx";
 const maxHighlightChars = 50_000;
 const maxGrowingHighlightChars = 4000;
 
-let highlighter: typeof import("./highlight.tsx") | undefined;
+const useHighlighter = lateModule(() => import("./highlight.tsx"));
 
 interface CodeBlockProps {
   code: string;
@@ -18,18 +19,7 @@ interface CodeBlockProps {
 
 export function CodeBlock({ code, language, growing }: CodeBlockProps) {
   const { words, can, post } = useScreen();
-  const [loaded, setLoaded] = useState(highlighter);
-  useEffect(() => {
-    if (loaded || !language) return;
-    import("./highlight.tsx").then(
-      (module) => {
-        highlighter = module;
-        setLoaded(module);
-      },
-      () => {}, // Without a network the code stays plain.
-    );
-  }, [loaded, language]);
-
+  const loaded = useHighlighter(language !== "");
   const limit = growing ? maxGrowingHighlightChars : maxHighlightChars;
   const end = growing || code.length > limit ? code.lastIndexOf("\n", limit) + 1 : code.length;
   const head = code.slice(0, end);

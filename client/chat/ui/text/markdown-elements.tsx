@@ -8,6 +8,7 @@ import { useScreen } from "../context.ts";
 import { type Block, GrowingText, linkedFile, parseBlocks } from "./blocks.ts";
 import { CodeBlock } from "./code.tsx";
 import { FileLink } from "./file-link.tsx";
+import { Maths } from "./maths.tsx";
 
 export function MarkdownElements({ text, streaming = false }: { text: string; streaming?: boolean }) {
   const growing = useMemo(() => new GrowingText(), []);
@@ -59,6 +60,9 @@ function leaf(token: Token, growing: boolean): ComponentChild {
     }
     case "code_inline":
       return <code>{token.content}</code>;
+    case "maths":
+    case "maths_block":
+      return <Maths tex={token.content} written={token.markup} block={token.type === "maths_block"} />;
     case "softbreak":
     case "hardbreak":
       return <br />;
