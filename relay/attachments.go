@@ -109,7 +109,7 @@ func (in *attachmentReader) take(a protocol.Attached) (event.Attachment, error) 
 		}
 	}
 	if attachment.IsImage(data) {
-		return event.Attachment{Name: a.Name, Image: a.Upload}, in.keepPicture(a, data)
+		return event.Attachment{Name: a.Name, Image: a.Upload, Thumbnail: thumbnail(data, a.Thumbnail)}, in.keepPicture(a, data)
 	}
 	text, err := in.server.extractText(in.ctx, a.Name, data)
 	if err != nil {

@@ -164,24 +164,6 @@ func (c *conversation) commit(change change) error {
 	return nil
 }
 
-// announceLocked tells the devices that list the conversation how it now is, if that has changed.
-func (c *conversation) announceLocked() {
-	if listing := c.listingLocked(); listing != c.announced && len(c.events) > 0 && !c.deleted {
-		c.announced = listing
-		c.server.broadcastLocked(protocol.ConversationChanged.Encode(listing), func(to *connection) bool {
-			return to.wantsList && to.maySeeLocked(listing)
-		})
-	}
-}
-
-func (c *conversation) listingLocked() protocol.Conversation {
-	listing := c.summary
-	if listing.Running = c.turn != nil; listing.Running && isTask(listing) {
-		listing.Task.State = c.turn.taskStateLocked()
-	}
-	return listing
-}
-
 // withConversation runs work on a started conversation that the device may act on, with c.writing held.
 func (s *Server) withConversation(from *connection, id string, allowed permission, work func(*conversation) error) error {
 	c, err := s.acquire(id)

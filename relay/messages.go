@@ -14,7 +14,6 @@ import (
 
 const (
 	maxMessageIDBytes = 64
-	maxThumbnailBytes = 32 << 10
 )
 
 // messageRequests takes users' messages into the log.
@@ -69,11 +68,6 @@ func (r messageRequests) sendMessage(from *connection, params protocol.SendParam
 		}()
 		if message.Attachments, err = reader.read(params.Attachments); err != nil {
 			return err
-		}
-		for i, attached := range params.Attachments {
-			if message.Attachments[i].Image != "" && len(attached.Thumbnail) <= maxThumbnailBytes {
-				message.Attachments[i].Thumbnail = attached.Thumbnail
-			}
 		}
 	}
 

@@ -2,7 +2,6 @@ package relay
 
 import (
 	"cmp"
-	"slices"
 
 	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
@@ -46,15 +45,6 @@ func stateAfterTurn(reason event.EndReason, mode event.Mode) protocol.TaskState 
 		return protocol.TaskReady
 	}
 	return protocol.TaskFailed
-}
-
-// taskStateLocked is the state of a task whose turn is running.
-func (t *turn) taskStateLocked() protocol.TaskState {
-	waitsForPerson := func(c *call) bool { return (c.Approval != nil && c.decision == nil) || len(c.Questions) > 0 }
-	if slices.ContainsFunc(t.calls, waitsForPerson) {
-		return protocol.TaskNeedsYou
-	}
-	return protocol.TaskWorking
 }
 
 // admitTurn refuses a turn that a task may not begin now. The caller holds server.startingTask until the turn has begun.

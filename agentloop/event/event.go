@@ -98,7 +98,7 @@ type Attachment struct {
 	Text     string `json:"text,omitempty"`
 	// Image is the SHA-256, in hex, of an uploaded picture.
 	Image string `json:"image,omitempty"`
-	// Thumbnail is a small copy of the picture for screens, in base64, if the sender made one.
+	// Thumbnail is a small copy of the picture for screens, in base64.
 	Thumbnail string `json:"thumbnail,omitempty"`
 	// Indexed marks a text too large for the window. It is searched instead of quoted.
 	Indexed bool `json:"indexed,omitempty"`

@@ -6,6 +6,7 @@ import type { Language } from "../link/problems.ts";
 import type { LogEvent } from "../link/protocol.gen.ts";
 import type { ChatContext, Feature, Handlers } from "./context.ts";
 import { type Draft, Drafts, isBlank } from "./drafts.ts";
+import { Alerts } from "./features/alerts.ts";
 import { Approvals } from "./features/approvals.ts";
 import { ChangeReviews } from "./features/change-review.ts";
 import { Chips } from "./features/chips.ts";
@@ -60,6 +61,7 @@ function createFeatures(context: ChatContext, options: ChatOptions) {
   const sender = new Sender(context, { chips, claudeFiles, codebase, models, undo, waiting });
   const turn = new Turn(context, undo);
   return {
+    alerts: new Alerts(context),
     approvals: new Approvals(context),
     changeReviews,
     chips,

@@ -52,8 +52,8 @@ export type ChatUpdate =
   /** Streams text into a field of an item. */
   | { type: "append"; key: string; field: StreamedField; text: string }
   | ({ type: "notice" } & Notice)
-  /** The turn needs the user, or went wrong. A screen that shows the conversation has no need of it. */
-  | { type: "attention"; text: string }
+  /** A turn needs the user, or went wrong. With an `offer`, it is about a conversation that is not open. */
+  | { type: "attention"; text: string; offer?: Notice["offer"] }
   /** Adds text to the composer, if given, and moves the focus there. */
   | { type: "compose"; text?: string }
   | { type: "mentions"; query: string; entries: MentionEntry[] };

@@ -661,6 +661,10 @@ export type Conversation = {
   workspaceId?: string;
   workspaceName?: string;
   running: boolean;
+  /** WaitsFor is set while the running turn waits for a person. */
+  waitsFor?: Wait;
+  /** Ending is set only in a push, while the log ends with the end of a turn. */
+  ending?: EndReason;
   /** Task is set if a worker runs the tools. */
   task?: Task;
 };
@@ -1455,6 +1459,12 @@ export type ContextFile = {
   cut?: boolean;
 };
 
+/** A Wait is what a turn needs from a person. */
+export type Wait = "approval" | "question";
+
+/** EndReason says why a turn ended. Unless it is EndAnswered, the turn can be continued. */
+export type EndReason = "answered" | "check_failed" | "cut_short" | "failed" | "interrupted" | "looping" | "not_done" | "step_limit" | "stopped";
+
 /** A Task is what a list shows of one. All of it is derived from the log and the running calls. */
 export type Task = {
   state: TaskState;
@@ -1643,7 +1653,7 @@ export type Attachment = {
   text?: string;
   /** Image is the SHA-256, in hex, of an uploaded picture. */
   image?: string;
-  /** Thumbnail is a small copy of the picture for screens, in base64, if the sender made one. */
+  /** Thumbnail is a small copy of the picture for screens, in base64. */
   thumbnail?: string;
   /** Indexed marks a text too large for the window. It is searched instead of quoted. */
   indexed?: boolean;
@@ -1674,9 +1684,6 @@ export type Cut = "error" | "length" | "stopped";
 
 /** A Lapse is why a message without calls did not end its turn. */
 export type Lapse = "announced" | "described" | "unrun";
-
-/** EndReason says why a turn ended. Unless it is EndAnswered, the turn can be continued. */
-export type EndReason = "answered" | "check_failed" | "cut_short" | "failed" | "interrupted" | "looping" | "not_done" | "step_limit" | "stopped";
 
 /** A Check is the last run of the project's tests in a turn, whatever the model says of it. */
 export type Check = {

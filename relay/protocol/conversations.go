@@ -60,9 +60,21 @@ type Conversation struct {
 	WorkspaceID   string `json:"workspaceId,omitempty"`
 	WorkspaceName string `json:"workspaceName,omitempty"`
 	Running       bool   `json:"running"`
+	// WaitsFor is set while the running turn waits for a person.
+	WaitsFor Wait `json:"waitsFor,omitempty"`
+	// Ending is set only in a push, while the log ends with the end of a turn.
+	Ending event.EndReason `json:"ending,omitempty"`
 	// Task is set if a worker runs the tools.
 	Task Task `json:"task,omitzero"`
 }
+
+// A Wait is what a turn needs from a person.
+type Wait string
+
+const (
+	WaitApproval Wait = "approval"
+	WaitQuestion Wait = "question"
+)
 
 type SubscribeParams struct {
 	Conversation string `json:"conversation"`

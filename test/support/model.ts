@@ -41,7 +41,7 @@ export const call = (name: string, args: Record<string, unknown> = {}): Reply =>
 
 export interface ModelOptions {
   models?: string[];
-  capabilities?: string[];
+  capabilities?: string[] | ((model: string) => string[]);
   window?: number;
   /** Serves /api/chat alone, as some gateways do. */
   chatOnly?: boolean;
@@ -96,7 +96,7 @@ export async function startModel(steps: Step[] = [], options: ModelOptions = {})
       answer({ error: `model '${body.model}' not found` }, 404);
     else if (request.url === "/api/show")
       answer({
-        capabilities,
+        capabilities: typeof capabilities === "function" ? capabilities(body.model) : capabilities,
         model_info: { "general.architecture": "llama", "llama.context_length": window },
       });
     else if (request.url === "/api/chat") await chat(body, response);

@@ -11,6 +11,13 @@ export const phone: BrowserContextOptions = {
   isMobile: true,
   hasTouch: true,
 };
+/** The least room, the longest words and the other theme. */
+export const narrowDarkFrench: BrowserContextOptions = {
+  ...phone,
+  viewport: { width: 320, height: 640 },
+  colorScheme: "dark",
+  locale: "fr-FR",
+};
 export const desktop: BrowserContextOptions = { viewport: { width: 1440, height: 900 } };
 
 export function launchChromium(args: string[] = []): Promise<Browser> {

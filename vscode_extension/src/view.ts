@@ -65,7 +65,13 @@ export class ChatView implements vscode.Disposable {
   private forward(update: ChatUpdate): void {
     if (update.type === "state" && update.patch.approvals) this.showBadge();
     if (update.type === "attention" && !this.visible)
-      notify("info", update.text, { label: words.showInChat, run: () => this.focus() });
+      notify("info", update.text, {
+        label: words.showInChat,
+        run: async () => {
+          if (update.offer) await this.chat.dispatch(update.offer.action);
+          await this.focus();
+        },
+      });
     else if (update.type === "notice" && !this.visible) this.notifyInstead(update);
     else if (!this.held) void this.view?.webview.postMessage(update);
     else if (update.type === "notice" || update.type === "compose") this.held.push(update);

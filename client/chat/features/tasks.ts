@@ -1,5 +1,6 @@
 import { linkProblem } from "../../link/problems.ts";
 import type { Task } from "../../link/protocol.gen.ts";
+import "../../worker/problems.ts"; // A worker's refusals can then be worded in French.
 import type { ChatContext, Handlers } from "../context.ts";
 import type { ChatState } from "../port.ts";
 import { discardQuestion, isOpen } from "../tasks.ts";

@@ -181,9 +181,9 @@ function Paired(props: ChatScreenProps & { view: View; notices: ComponentChildre
   useLayoutEffect(
     () =>
       subscribe((update) => {
-        if (!place) return;
-        if (update.type === "attention") notify({ level: "info", text: update.text });
-        if (changesConversation(update) && startAt === undefined) show(undefined); // A conversation was handed over.
+        if (update.type === "attention" && (place || update.offer))
+          notify({ level: "info", text: update.text, offer: update.offer });
+        if (place && changesConversation(update) && startAt === undefined) show(undefined); // A conversation was handed over.
       }),
     [placeIndex, subscribe],
   );

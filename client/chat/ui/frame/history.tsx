@@ -128,7 +128,7 @@ interface EntryProps {
 }
 
 function Entry({
-  conversation: { id, title, updatedAt, workspaceName, running, task, excerpt },
+  conversation: { id, title, updatedAt, workspaceName, running, waitsFor, task, excerpt },
   unsent,
   current,
   onOpen,
@@ -152,7 +152,11 @@ function Entry({
     task && !isOpen(task) && words.taskStates[task.state],
     task?.check?.result === "failed" && words.checks.failed,
     workspaceName,
-    running && !task ? words.running : updatedAt && timeAgo(updatedAt, words.language),
+    running && !task
+      ? waitsFor
+        ? words.taskStates.needs_you
+        : words.running
+      : updatedAt && timeAgo(updatedAt, words.language),
   ];
   return (
     <li class={current ? "entry current" : "entry"}>
