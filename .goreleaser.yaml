@@ -25,6 +25,11 @@ archives:
       - docs
       - src: dist/stage/THIRD-PARTY-NOTICES.txt
         strip_parent: true
+      - src: dist/stage/{{ .Os }}_{{ .Arch }}/myai-agent*
+        strip_parent: true
+      # The host hands out the copy that lies beside it.
+      - src: dist/myai-relay.vsix
+        strip_parent: true
 
 checksum:
   name_template: checksums.txt

@@ -1,8 +1,9 @@
 export CGO_ENABLED := 0
 
 VERSION = $(shell node -p 'require("./client/package.json").version')
+PREFIX ?= $(HOME)/.local
 
-.PHONY: build host agent standalone vsix test race e2e extended lint generate bench dist clean
+.PHONY: build host agent standalone vsix install test race e2e extended lint generate bench dist clean
 
 build: host agent vsix standalone
 
@@ -18,12 +19,20 @@ standalone: agent
 vsix: node_modules
 	npm run --silent --workspace vscode_extension package
 
+# The host hands out the extension that lies beside it, so the three files share a folder.
+install: build
+	install -d "$(PREFIX)/lib/myai-relay" "$(PREFIX)/bin"
+	install dist/myai-relay "$(PREFIX)/lib/myai-relay/myai-relay"
+	install dist/myai-agent-standalone "$(PREFIX)/lib/myai-relay/myai-agent"
+	install -m 644 dist/myai-relay.vsix "$(PREFIX)/lib/myai-relay/myai-relay.vsix"
+	ln -sf ../lib/myai-relay/myai-relay ../lib/myai-relay/myai-agent "$(PREFIX)/bin"
+
 node_modules: package-lock.json
 	npm ci
 	touch $@
 
 # Needs only Go, Node and git. The tests of the sandbox also need bubblewrap and socat.
-test: host agent
+test: host standalone
 	go test ./...
 	npx vitest run --project unit --project system --maxWorkers=2
 	@{ command -v socat && command -v nsenter && bwrap --unshare-all --ro-bind / / true; } >/dev/null 2>&1 || \
@@ -61,6 +70,7 @@ dist: agent vsix
 	rm -rf dist/release
 	mkdir dist/release
 	node release/stage.mjs
+	node release/standalone.mjs --all
 	npm pack --silent --pack-destination dist/release ./dist/stage/myai-agent
 	cp dist/myai-relay.vsix dist/release/myai-relay-$(VERSION).vsix
 	VERSION=$(VERSION) goreleaser release --snapshot --clean

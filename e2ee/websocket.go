@@ -39,6 +39,9 @@ const (
 // ErrWrongVersion reports that the two sides speak different versions.
 var ErrWrongVersion = errors.New("the host speaks another version of the protocol")
 
+// ErrOlderHost is the [ErrWrongVersion] of a host that is behind.
+var ErrOlderHost = fmt.Errorf("%w, an older one", ErrWrongVersion)
+
 var upgrader = websocket.Upgrader{
 	ReadBufferSize:  4 << 10,
 	WriteBufferSize: hostPayloadBytes + frameOverhead,
@@ -72,7 +75,11 @@ func Dial(ctx context.Context, address string, key Key, host PublicKey) (*Conn, 
 	case websocket.IsCloseError(err, closeWrongHost):
 		err = ErrWrongHost
 	case websocket.IsCloseError(err, closeWrongVersion):
+		refusal, _ := errors.AsType[*websocket.CloseError](err)
 		err = ErrWrongVersion
+		if theirs, _ := strconv.Atoi(refusal.Text); theirs < Version {
+			err = ErrOlderHost
+		}
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	}

@@ -35,6 +35,10 @@ export function npmNotices() {
     .join("");
 }
 
+/** What the standalone myai-agent holds beside the script. */
+export const standaloneNotices = () =>
+  ["bun", "ripgrep"].map((name) => section(name, keptLicences(name))).join("");
+
 function go(args, env) {
   return execFileSync("go", args, { cwd: root, env: { ...process.env, ...env }, encoding: "utf8" }).trim();
 }

@@ -1,6 +1,6 @@
-// Lays out, in dist/stage, the npm package of myai-agent and the notices for the host's archives.
+// Lays out, in dist/stage, the npm package of myai-agent and the notices for the archives.
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { goNotices, npmNotices } from "./notices.mjs";
+import { goNotices, npmNotices, standaloneNotices } from "./notices.mjs";
 
 const stage = "dist/stage";
 const agent = `${stage}/myai-agent`;
@@ -18,7 +18,7 @@ const manifest = {
 
 rmSync(stage, { recursive: true, force: true });
 mkdirSync(agent, { recursive: true });
-writeFileSync(`${stage}/${notices}`, goNotices() + npmNotices());
+writeFileSync(`${stage}/${notices}`, goNotices() + npmNotices() + standaloneNotices());
 writeFileSync(`${agent}/${notices}`, npmNotices());
 writeFileSync(`${agent}/package.json`, `${JSON.stringify(manifest, null, 2)}\n`);
 copyFileSync("dist/myai-agent", `${agent}/myai-agent.js`);

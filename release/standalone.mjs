@@ -1,6 +1,6 @@
 // Usage: node release/standalone.mjs [--all]
 // Compiles dist/myai-agent, ripgrep and Bun's runtime into one file that needs no Node: dist/myai-agent-standalone,
-// or with --all one file for each system in dist/stage. docs/releasing.md says why the runtime is Bun.
+// or with --all one file for each system in dist/stage. docs/benchmarks.md says why the runtime is Bun.
 import { execFileSync } from "node:child_process";
 import {
   copyFileSync,

@@ -88,8 +88,11 @@ func (d stateDir) connect(ctx context.Context) (*client.Client, error) {
 		return nil, err
 	}
 	connection, err := client.Dial(ctx, client.Options{Address: string(address), Host: host.Public, Key: admin})
+	if errors.Is(err, e2ee.ErrOlderHost) {
+		return nil, errors.New("the running host is older than this myai-relay: stop it, and start it again with this program")
+	}
 	if errors.Is(err, e2ee.ErrWrongVersion) {
-		return nil, errors.New("the running host is another version of myai-relay: restart it")
+		return nil, errors.New("this myai-relay is older than the running host: update it, or use the program that the host runs")
 	}
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
 		return nil, fmt.Errorf("the host at %s does not answer: resume it if it was suspended, else restart it", address)

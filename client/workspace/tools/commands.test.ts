@@ -11,7 +11,7 @@ const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 20_000
 /** A child, one that ignores SIGTERM and one that leaves the process group, each noting its id. */
 const family = `sleep 60 & echo $! > pids
 (trap '' TERM; exec sleep 60) & echo $! >> pids
-"${process.execPath}" -e 'const c = child_process.spawn("sleep", ["60"], { detached: true, stdio: "ignore" }); c.unref(); console.log(String(c.pid))' >> pids
+node -e 'const c = child_process.spawn("sleep", ["60"], { detached: true, stdio: "ignore" }); c.unref(); console.log(String(c.pid))' >> pids
 echo ready`;
 
 async function expectFamilyGone(ws: Fixture) {

@@ -217,7 +217,7 @@ describe("undoing edits", () => {
     ws.write({ [`d/.myai-${shell(ws, "echo $$").trim()}-0123abcd.tmp`]: "", [`d/${live}`]: "" });
     await ws.reopen();
     await ws.reopen();
-    expect(readdirSync(ws.path("d"))).toEqual([live, "f"]);
+    expect(readdirSync(ws.path("d")).sort()).toEqual([live, "f"]);
   });
 });
 
