@@ -64,7 +64,7 @@ func backupPath(state stateDir, given string) (string, error) {
 		return "", err
 	}
 	if info, _ := os.Stat(file); info != nil && info.IsDir() || given != "" && os.IsPathSeparator(given[len(given)-1]) {
-		file = filepath.Join(file, "myai-relay-"+timestamp()+".zip")
+		file = filepath.Join(file, "myai-relay-backup-"+timestamp()+".zip")
 	}
 	if _, err := os.Lstat(file); err == nil {
 		return "", fmt.Errorf("%s exists, and a backup replaces nothing: name a new file, or a folder", file)
