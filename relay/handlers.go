@@ -43,6 +43,7 @@ func newHandlers(s *Server) map[string]handler {
 		indexRequests{s}.handlers(),
 		uploadRequests{s}.handlers(),
 		undoRequests{s}.handlers(),
+		transferRequests{s}.handlers(),
 		taskRequests{s}.handlers(),
 	) {
 		table[h.method] = h.forGuests()

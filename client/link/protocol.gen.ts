@@ -10,6 +10,7 @@ export const maxSearchChars = 200;
 export const maxPageFiles = 2000;
 /** MaxIndexedFileBytes bounds a file of an attached folder. */
 export const maxIndexedFileBytes = 2097152;
+export const maxKnownCommits = 256;
 /** UploadChunkBytes is how much bulk data one request carries. */
 export const uploadChunkBytes = 262144;
 /** MaxAttachmentBytes bounds one uploaded file. */
@@ -102,6 +103,12 @@ export interface Methods {
   "models.unload": { params: Ref; result: None };
   /** SetNotifications turns this device's notifications on or off. */
   "notifications.set": { params: NotificationParams; result: Notifications };
+  /** FetchPack asks a task's worker for the task's branch, or for one piece of a pack of that branch. */
+  "pack.fetch": { params: FetchPackParams; result: FetchedPack };
+  /** ReportPack answers a [PackAsked] push. */
+  "pack.result": { params: PackReport; result: None };
+  /** SendPack gives a worker one piece of a pack, which is the request's body. Without a body, it asks how far the worker is. */
+  "pack.send": { params: SendPackParams; result: PackProgress };
   /** ReadPage returns the file of the phone page that the ID names. A cached page whose origin is gone updates itself this way. */
   "page.read": { params: Ref; result: PageFile };
   "pairings.seen": { params: Ref; result: None };
@@ -172,6 +179,7 @@ export interface Pushes {
   /** HandOversVoid tells a workspace client that a device was revoked. */
   "handovers.void": Ref;
   "mode": ConversationMode;
+  "pack": PackOrder;
   /** Paired announces a new device to the others. */
   "paired": Pairing;
   /** Preparing says that another device is about to start a conversation in the workspace. */
@@ -854,6 +862,61 @@ export type NotificationParams = {
 export type Notifications = {
   /** URL is the ntfy topic to subscribe to, and empty when notifications are off. */
   url: string;
+};
+
+/** A PackOrder has Send with Data, or Fetch. */
+export type PackOrder = {
+  id: number;
+  device: string;
+  send?: SendPackParams;
+  fetch?: FetchPackParams;
+  /** Data is the body of the request, in base64. */
+  data?: string;
+};
+
+export type FetchPackParams = {
+  conversation: string;
+  /** Commit is a commit of the task's branch. Without it, the answer only describes the branch. */
+  commit?: string;
+  /** Known are commits that the device has, and whose objects the pack may leave out. */
+  known?: string[];
+  offset?: number;
+};
+
+/** A FetchedPack has either of its fields. */
+export type FetchedPack = {
+  branch?: TaskBranch;
+  piece?: PackPiece;
+};
+
+export type PackReport = {
+  id: number;
+  progress?: PackProgress;
+  fetched?: FetchedPack;
+  refusal?: Problem;
+};
+
+export type SendPackParams = {
+  /** Inbox is [Worker.Inbox]. */
+  inbox: string;
+  /** Repository and Commit are the ID and the commit of the [SentRepository] that the pack completes. */
+  repository: string;
+  commit: string;
+  /** Basis is a commit that was sent before, and whose objects the pack leaves out. */
+  basis?: string;
+  /** Checksum is the one with which the pack ends, in hex. */
+  checksum: string;
+  size: number;
+  offset: number;
+};
+
+export type PackProgress = {
+  /** Received is how many bytes the worker has, from the start and without a gap. */
+  received: number;
+  /** Done says that the worker has checked and stored all of the commit. */
+  done?: boolean;
+  /** LacksBasis asks for a pack without a basis. */
+  lacksBasis?: boolean;
 };
 
 export type PageFile = {
@@ -1541,6 +1604,21 @@ export type ModelInfo = {
   /** Cloud marks a model that does not run on the host. */
   cloud: boolean;
   loaded: boolean;
+};
+
+export type TaskBranch = {
+  name: string;
+  /** Base is the commit at which the branch began, and Commit is its last. */
+  base: string;
+  commit: string;
+};
+
+export type PackPiece = {
+  /** Checksum and Size are those of the whole pack. They may change when the worker restarts. */
+  checksum: string;
+  size: number;
+  /** Data is in base64. */
+  data: string;
 };
 
 /** A SentRepository names git data that this device has already given to the worker. */

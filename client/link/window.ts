@@ -1,7 +1,7 @@
 import { uploadChunkBytes } from "./protocol.gen.ts";
 
 const minBytes = 4 * uploadChunkBytes;
-const maxBytes = 16 << 20;
+const defaultMaxBytes = 16 << 20;
 /** How long a request may queue, beyond the quickest round trip, before fewer are sent. */
 const toleratedQueueMillis = 100;
 
@@ -12,7 +12,10 @@ export class SendWindow {
   private bytesInFlight = 0;
   private readonly replies: Promise<void>[] = [];
 
-  constructor(private roundTripMillis: number) {}
+  constructor(
+    private roundTripMillis: number,
+    private readonly maxBytes = defaultMaxBytes,
+  ) {}
 
   /** Takes a request that was just sent, and resolves once there is room for another. Throws if an earlier one failed. */
   async add(bytes: number, reply: Promise<unknown>): Promise<void> {
@@ -37,6 +40,6 @@ export class SendWindow {
     const queued = millis - this.roundTripMillis > toleratedQueueMillis;
     this.hasQueued ||= queued;
     const change = queued ? -bytes / 4 : this.hasQueued ? bytes / 4 : 2 * bytes;
-    this.allowedBytes = Math.min(maxBytes, Math.max(minBytes, this.allowedBytes + change));
+    this.allowedBytes = Math.min(this.maxBytes, Math.max(minBytes, this.allowedBytes + change));
   }
 }

@@ -1,0 +1,90 @@
+// Gives a task that was fetched a branch in the user's repository.
+
+import type { Checkout } from "./checkout.ts";
+import { type Git, mayFindNothing } from "./git.ts";
+import { maxTaskCommits } from "./limits.ts";
+import {
+  commitNamed,
+  type Entries,
+  type Entry,
+  listTree,
+  readObjects,
+  writeObject,
+  writeTree,
+} from "./objects.ts";
+import { transferProblem } from "./problems.ts";
+import { type Place, placeOf } from "./stand-in.ts";
+
+/** A task's commits, as the worker has them. */
+export interface TaskCommits {
+  /** What the task began from. */
+  base: string;
+  tip: string;
+}
+
+export type StandIn = Place & { commit: string };
+
+/** Undefined if the task began in the worker's own clone, and so has real history. */
+export async function standInOf(git: Git, base: string): Promise<StandIn | undefined> {
+  for await (const [commit, text] of readObjects(git, await git.lines(["rev-list", "--max-count=2", base]))) {
+    const place = placeOf(text.toString());
+    if (place) return { ...place, commit };
+  }
+  return undefined;
+}
+
+/**
+ * Copies a sent task's commits onto the commit that was sent, and returns the last copy. The copies keep the files
+ * that did not travel, so a merge deletes none of them. The same commits always give the same copies.
+ */
+export async function graft({ git, scratch }: Checkout, standIn: StandIn, tip: string): Promise<string> {
+  const { prefix } = standIn;
+  const origin = standIn.origin && (await commitNamed(git, standIn.origin));
+  const filesOf = async (commit: string) =>
+    Array.from(await listTree(git, commit), ([path, entry]): [string, Entry] => [prefix + path, entry]);
+  const stayed: Entries = origin ? await listTree(git, origin) : new Map();
+  for (const [path] of await filesOf(standIn.commit)) stayed.delete(path);
+
+  const order = ["--topo-order", "--reverse", `--max-count=${maxTaskCommits + 1}`];
+  const commits = await git.lines(["rev-list", ...order, tip, `^${standIn.commit}`]);
+  if (commits.length > maxTaskCommits)
+    throw transferProblem("transfer_too_many_commits", { limit: maxTaskCommits });
+  const copies = new Map([[standIn.commit, origin]]);
+  for await (const [commit, bytes] of readObjects(git, commits)) {
+    const text = bytes.toString("latin1");
+    const headers = text.slice(0, `${text}\n\n`.indexOf("\n\n"));
+    const named = (pattern: RegExp) => headers.split("\n").filter((line) => pattern.test(line));
+    const parents = named(/^parent /).flatMap((line) => copies.get(line.slice("parent ".length)) || []);
+    const isSameTree = stayed.size === 0 && prefix === "";
+    const copy = [
+      isSameTree
+        ? named(/^tree /)[0]
+        : `tree ${await writeTree(git, scratch, [...stayed, ...(await filesOf(commit))])}`,
+      ...(parents.length > 0 || !origin ? parents : [origin]).map((parent) => `parent ${parent}`),
+      ...named(/^(author|committer|encoding) /),
+    ];
+    const content = Buffer.from(copy.join("\n") + text.slice(headers.length), "latin1");
+    copies.set(commit, await writeObject(git, "commit", content));
+  }
+  return copies.get(tip) ?? tip;
+}
+
+/**
+ * Makes a branch hold a commit, and returns the branch's name. A branch that is checked out, or that has commits
+ * of the user's, is never moved: the name then gets a number.
+ */
+export async function storeBranch(git: Git, wanted: string, commit: string): Promise<string> {
+  if (!/^myai\/[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,200}$/u.test(wanted))
+    throw transferProblem("transfer_damaged", { detail: JSON.stringify(wanted.slice(0, 100)) });
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? wanted : `${wanted}-${number}`;
+    const ref = `refs/heads/${name}`;
+    const found = await git.text(["for-each-ref", "--format=%(objectname) %(worktreepath)", ref]);
+    const [held = "", checkedOutAt] = found.split(" ");
+    const shared = held && (await git.text(["merge-base", held, commit], mayFindNothing));
+    if (shared === commit) return name;
+    if (shared !== held || checkedOutAt) continue;
+    await git.bytes(["update-ref", "--no-deref", "-m", "myai: fetch", ref, commit, held]);
+    return name;
+  }
+}
