@@ -41,3 +41,16 @@ func TestAnnouncements(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyRenames(t *testing.T) {
+	for request, want := range map[string]bool{
+		"Rename a to b. Don't forget the callers.":       true,
+		"Rename a to b, and make sure the tests use it.": true,
+		"Rename a to b, but don't touch the tests.":      false,
+		"Rename a to b, and make it return nothing.":     false,
+	} {
+		if OnlyRenames(request) != want {
+			t.Errorf("%q: want %v", request, want)
+		}
+	}
+}

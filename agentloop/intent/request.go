@@ -60,10 +60,12 @@ var (
 	renames        = regexp.MustCompile(`(?i)\b(?:renam|renomm|call it |be (?:called|named) |change the name of )`)
 	comments       = regexp.MustCompile(`(?i)comment|doc|note|explain|annotat|typo|spell|word|translat|todo|licen[cs]e|copyright|header|lint|faute|orthograph|tradu`)
 	beyondRenaming = regexp.MustCompile(`(?i)\b(?:only|except|not|add|remove|delete|make|return|move|seulement|sauf|ajoute)\b|n't`)
-	crashes        = regexp.MustCompile(`(?i)\b(?:crash|panic|throws|raises|bug|plante)`)
-	removes        = regexp.MustCompile(`(?i)\b(?:remov|delet|drop|get rid|mov(?:e|ing)\b|supprim|retir|d[ée]plac)`)
-	shortens       = regexp.MustCompile(`(?i)\b(?:shorte[nr]|simplif|rewrit|refactor|condens|dedup|clean|raccourci|r[ée][ée]cri)`)
-	commands       = regexp.MustCompile(`(?i)(?:^|\b(?:and|then|et|puis) |[.,] )(?:commit|push|install|deploy|start|publish|installe)\b`)
+	// reminder matches words that look like a further order, and only insist on this one.
+	reminder = regexp.MustCompile(`(?i)(?:n['’]t|\bnot) (?:forget|miss|break)\b|\bmake sure\b`)
+	crashes  = regexp.MustCompile(`(?i)\b(?:crash|panic|throws|raises|bug|plante)`)
+	removes  = regexp.MustCompile(`(?i)\b(?:remov|delet|drop|get rid|mov(?:e|ing)\b|supprim|retir|d[ée]plac)`)
+	shortens = regexp.MustCompile(`(?i)\b(?:shorte[nr]|simplif|rewrit|refactor|condens|dedup|clean|raccourci|r[ée][ée]cri)`)
+	commands = regexp.MustCompile(`(?i)(?:^|\b(?:and|then|et|puis) |[.,] )(?:commit|push|install|deploy|start|publish|installe)\b`)
 	// outsideTools matches a request that names what to use. "Fix the MCP parser" and "Change the URL to https://…" do not.
 	outsideTools = regexp.MustCompile(`(?i)\b(?:use|using|with|via|through|ask|avec|utilise[rz]?) (?:\S+ ){0,3}(?:mcp|skill)(?:\b|__)|` +
 		`\b(?:read|fetch|open|summari[sz]e|according to|what does|lis|résume|d'après) (?:\S+ ){0,3}<?https?://`)
@@ -120,7 +122,7 @@ func Renames(request string) bool { return renames.MatchString(request) }
 
 // OnlyRenames reports whether a request is for a new name everywhere, and for nothing else.
 func OnlyRenames(request string) bool {
-	return len(renames.FindAllString(request, 2)) == 1 && !beyondRenaming.MatchString(request)
+	return len(renames.FindAllString(request, 2)) == 1 && !beyondRenaming.MatchString(reminder.ReplaceAllString(request, ""))
 }
 
 // ReportsFailure reports whether a request speaks of something that the tests might show.
