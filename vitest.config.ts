@@ -24,8 +24,6 @@ export default defineConfig({
           name: "e2e",
           include: ["test/e2e/**/*.test.ts"],
           fileParallelism: false,
-          // A few scenarios still race with the browser or with VS Code. Vitest reports each retry.
-          retry: 2,
           testTimeout: 120_000,
           hookTimeout: 240_000,
         },
