@@ -8,7 +8,7 @@ import { type Invite, parseInvite } from "./invite.ts";
 import type { Platform } from "./platform.ts";
 import { hasCode, linkProblem, type Problem, problemOf } from "./problems.ts";
 import { type Methods, maxNameBytes, type Pushes, type Route, type Welcome } from "./protocol.gen.ts";
-import { lookUpRoutes } from "./rendezvous.ts";
+import { LookUpPace, lookUpRoutes } from "./rendezvous.ts";
 
 export type LinkState =
   | { kind: "unpaired" }
@@ -45,8 +45,6 @@ const helloMillis = 2000;
 const roundsBeforeOffline = 3;
 const firstRetryMillis = 200;
 const maxRetryMillis = 10_000;
-/** The public ntfy service refills a client's allowance by one request every five seconds. */
-const lookUpGapMillis = 5000;
 const pairingAttempts = 3;
 
 /** A device's lasting tie to its host: it pairs, dials, notices faults and dials again. */
@@ -71,7 +69,7 @@ export class Link {
   private current?: Greeted & { heartbeat: Heartbeat };
   private alertHolds = 0;
   private suspectUrl?: string;
-  private lookedUpAt = Number.NEGATIVE_INFINITY;
+  private readonly lookUpPace = new LookUpPace();
 
   readonly onState = this.states.on;
   /** Fires for each new connection, before its state is announced: what a listener sends at once goes first. */
@@ -130,6 +128,7 @@ export class Link {
   /** Checks a link that seems up, and retries at once one that is down. */
   wake(): void {
     this.current?.heartbeat.probe();
+    this.lookUpPace.hurry();
     this.resting.abort();
   }
 
@@ -297,6 +296,7 @@ export class Link {
     );
     const current = { ...greeted, heartbeat };
     this.current = current;
+    this.lookUpPace.hostFound();
     this.openings.emit();
     this.setState({ kind: "connected", route: connection.channel.route, welcome });
     void this.remember(pairing);
@@ -322,8 +322,7 @@ export class Link {
 
   /** Asks the rendezvous where the host has gone. */
   private async lookUp(pairing: Pairing, signal: AbortSignal): Promise<Pairing | undefined> {
-    if (!pairing.rendezvous || performance.now() - this.lookedUpAt < lookUpGapMillis) return undefined;
-    this.lookedUpAt = performance.now();
+    if (!pairing.rendezvous || !this.lookUpPace.takeTurn()) return undefined;
     const { rendezvous, secretKey, hostKey, routesAt } = pairing;
     const record = await lookUpRoutes(
       rendezvous,
@@ -331,7 +330,7 @@ export class Link {
       fromBase64Url(hostKey),
       routesAt,
       signal,
-      this.platform.fetch,
+      this.lookUpPace.watching(this.platform.fetch),
     );
     return record && { ...pairing, routes: record.routes, routesAt: record.at };
   }

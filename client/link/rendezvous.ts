@@ -15,11 +15,60 @@ const NONCE_BYTES = 12;
 /** Bounds what is read of a topic. The host's own records fill a small part of it. */
 const MAX_TOPIC_BYTES = 1 << 20;
 const LOOKUP_TIMEOUT_MS = 6000;
+/** ntfy.sh gives an IP address 60 requests and then one every five seconds, which all of its devices share. */
+const MIN_GAP_MS = 5000;
+const MAX_GAP_MS = 120_000;
+/** The silence after a 429, which doubles each time. ntfy.sh bans an address that insists. */
+const MIN_SILENCE_MS = 60_000;
+const MAX_SILENCE_MS = 3_600_000;
 
 export interface RouteRecord {
   routes: Route[];
   /** When the routes last changed, in the host's Unix milliseconds. */
   at: number;
+}
+
+/** Decides when a device may ask the rendezvous. The longer its host has been away, the less often it asks. */
+export class LookUpPace {
+  private firstAskedAt?: number;
+  private askedAt = Number.NEGATIVE_INFINITY;
+  private silentUntil = Number.NEGATIVE_INFINITY;
+  private refusals = 0;
+  private hurried = false;
+
+  /** Whether to ask now. A yes counts as having asked. */
+  takeTurn(): boolean {
+    const now = performance.now();
+    const away = this.hurried ? 0 : this.askedAt - (this.firstAskedAt ?? now);
+    const gap = Math.min(Math.max(away / 2, MIN_GAP_MS), MAX_GAP_MS);
+    if (now < this.silentUntil || now < this.askedAt + gap) return false;
+    this.firstAskedAt ??= now;
+    this.askedAt = now;
+    this.hurried = false;
+    return true;
+  }
+
+  /** Someone is waiting, or the network has changed, so the next question comes early. A silence still holds. */
+  hurry(): void {
+    this.hurried = true;
+  }
+
+  hostFound(): void {
+    this.firstAskedAt = undefined;
+  }
+
+  /** Fetches as `get` does, and takes note of a refusal. */
+  watching(get: Fetch = fetch): Fetch {
+    return async (url, options) => {
+      const response = await get(url, options);
+      if (response.ok) this.refusals = 0;
+      if (response.status !== 429) return response;
+      const wanted = 1000 * Number(response.headers.get("retry-after")) || 0;
+      const silence = Math.max(wanted, MIN_SILENCE_MS * 2 ** this.refusals++);
+      this.silentUntil = performance.now() + Math.min(silence, MAX_SILENCE_MS);
+      return response;
+    };
+  }
 }
 
 /**
