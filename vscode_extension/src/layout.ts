@@ -7,22 +7,17 @@ export const viewId = "myaiRelay.chat";
 const offeredKey = "secondarySidebarOffered";
 
 export async function offerSecondarySidebar(state: vscode.Memento): Promise<void> {
+  // Cursor keeps that side of the window for its own chat.
+  if (vscode.env.uriScheme === "cursor") return;
   if (!settings().get("openInSecondarySidebar") || state.get(offeredKey)) return;
   notify("info", words.offerSidebar, { label: words.moveChat, run: moveToSecondarySidebar });
   await state.update(offeredKey, true);
 }
 
 /**
- * An extension for VS Code before 1.106 cannot place a view there, so this answers the Move View list.
- * For a view in its first place, the secondary sidebar is that list's second entry, in every language.
+ * An extension for VS Code before 1.106 cannot place a view there. Nor can it read the editor's list of places,
+ * which differs from one editor to another, so the user picks from that list.
  */
 export async function moveToSecondarySidebar(): Promise<void> {
-  const run = vscode.commands.executeCommand;
-  // Sent together and run in order. In any pause, the webview would take the focus and so close the list.
-  await Promise.all([
-    run(`${viewId}.resetViewLocation`),
-    run("workbench.action.moveFocusedView", viewId),
-    run("workbench.action.quickOpenSelectNext"),
-    run("workbench.action.acceptSelectedQuickOpenItem"),
-  ]);
+  await vscode.commands.executeCommand("workbench.action.moveFocusedView", viewId);
 }

@@ -20,14 +20,14 @@ console.log("1 test passed");
 
 describe("first launch", () => {
   test("the chat is offered the secondary sidebar, and moves there", async () => {
-    await window
-      .notification("secondary sidebar")
-      .getByRole("button", { name: "Move the chat there" })
-      .click();
+    await window.notification("secondary sidebar").getByRole("button", { name: "Move the chat…" }).click();
+    await window.page.getByRole("option", { name: "New Secondary Side Bar Entry" }).click();
     await window.page.locator(".part.auxiliarybar", { hasText: "My_AI Relay" }).waitFor();
     await window.button("Paste connection string…").waitFor();
 
     await window.command("Move chat to the secondary sidebar");
+    await window.page.getByRole("option", { name: "New Panel Entry" }).waitFor();
+    await window.page.keyboard.press("Escape");
     await window.button("Paste connection string…").waitFor();
     await eventually(() => window.page.locator(".part.auxiliarybar").innerText()).toMatch(/My_AI Relay/i);
   });

@@ -13,8 +13,8 @@ export const en = {
 
   // The window
   offerSidebar:
-    "My_AI Relay can sit in the secondary sidebar, so that the chat and your files show side by side.",
-  moveChat: "Move the chat there",
+    "My_AI Relay can sit in the secondary sidebar, so that the chat and your files show side by side. Choose “New Secondary Side Bar Entry” in the list that opens.",
+  moveChat: "Move the chat…",
   untrusted: "The tools are off in Restricted Mode: trust this workspace first.",
   noFolder: "This needs a workspace: open a folder first.",
   openSettings: "Open settings",

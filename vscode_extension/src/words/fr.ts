@@ -15,8 +15,8 @@ export const fr: typeof en = {
 
   // The window
   offerSidebar:
-    "My_AI Relay peut se placer dans la barre latérale secondaire, pour voir le chat à côté de vos fichiers.",
-  moveChat: "Y déplacer le chat",
+    "My_AI Relay peut se placer dans la barre latérale secondaire, pour voir le chat à côté de vos fichiers. Choisissez la barre latérale secondaire dans la liste qui s’ouvre.",
+  moveChat: "Déplacer le chat…",
   untrusted: "Les outils sont désactivés en mode restreint : approuvez d’abord cet espace de travail.",
   noFolder: "Il faut un espace de travail : ouvrez d’abord un dossier.",
   openSettings: "Ouvrir les paramètres",
