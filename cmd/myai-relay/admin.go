@@ -50,7 +50,8 @@ func pairCommand(state *stateDir) *cobra.Command {
 	var params protocol.InviteParams
 	cmd := report(state, "pair", "Print a connection string that admits one device within 24 hours", protocol.Invite, &params, func(invitation protocol.Invitation) {
 		if isTerminal(os.Stdout) {
-			fmt.Print(invitationCard(invitation))
+			card, _ := invitationCard(invitation, windowSize())
+			fmt.Print(card)
 			return
 		}
 		fmt.Println(invitation.Link)

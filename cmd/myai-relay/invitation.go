@@ -4,12 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"runtime"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/mdp/qrterminal/v3"
 
 	"myai-relay/relay/protocol"
 	"myai-relay/relay/store"
@@ -22,7 +18,7 @@ const (
 	firstTunnelWait = 8 * time.Second
 	// redrawDelay lets tunnels that come up together share one QR code.
 	redrawDelay = 500 * time.Millisecond
-	// invitationPollInterval notices an expiry, even one that passed while the machine slept.
+	// invitationPollInterval notices an expiry, even one that passed while the machine slept, and a larger window.
 	invitationPollInterval = 5 * time.Second
 )
 
@@ -37,7 +33,7 @@ func (h *host) showInvitations(ctx context.Context) {
 	}
 
 	var invitation store.Invitation
-	shownLink := ""
+	shownLink, lackedCode := "", false
 	for ctx.Err() == nil {
 		if !h.screen.isShowing(invitation.ID) || time.Now().After(invitation.ExpiresAt) {
 			var err error
@@ -46,9 +42,10 @@ func (h *host) showInvitations(ctx context.Context) {
 				return
 			}
 		}
-		if described := h.server.Describe(invitation); described.Link != shownLink {
-			shownLink = described.Link
-			h.screen.showInvitation(described)
+		described := h.server.Describe(invitation)
+		if card, hasCode := invitationCard(described, windowSize()); described.Link != shownLink || lackedCode && hasCode {
+			shownLink, lackedCode = described.Link, !hasCode
+			h.screen.showInvitation(described.ID, card)
 		}
 		h.awaitChange(ctx, invitationPollInterval)
 	}
@@ -79,12 +76,6 @@ func (h *host) awaitChange(ctx context.Context, limit time.Duration) {
 	}
 }
 
-// invitationCard is an invitation as a terminal shows it.
-func invitationCard(invitation protocol.Invitation) string {
-	return fmt.Sprintf("\n%s\nScan this with a phone, or paste this string into VS Code:\n\n%s\n\n%s\n\n",
-		qrCode(invitation.Link), invitation.Link, invitationTerms(invitation))
-}
-
 func invitationTerms(invitation protocol.Invitation) string {
 	terms := fmt.Sprintf("It admits one device, until %s. Keep it secret.\nThe phone page is served by %s.",
 		time.UnixMilli(invitation.ExpiresAt).Format("Mon 15:04"), invitation.PageServedBy)
@@ -95,18 +86,4 @@ func invitationTerms(invitation protocol.Invitation) string {
 		terms += "\nA phone cannot open it there: it needs cloudflared, --lan, --advertise or --router-url."
 	}
 	return terms
-}
-
-func qrCode(text string) string {
-	var code strings.Builder
-	qrterminal.GenerateWithConfig(text, qrterminal.Config{Level: qrterminal.L, Writer: &code, HalfBlocks: true, QuietZone: qrterminal.QUIET_ZONE})
-	if runtime.GOOS == "windows" {
-		return code.String() // Its old console prints colour codes as text.
-	}
-	// The blocks are the light modules, so they must be white on black in a light theme too.
-	var coloured strings.Builder
-	for line := range strings.Lines(code.String()) {
-		fmt.Fprintf(&coloured, "\x1b[97;40m%s\x1b[0m\n", strings.TrimSuffix(line, "\n"))
-	}
-	return coloured.String()
 }

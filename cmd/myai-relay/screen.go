@@ -114,9 +114,9 @@ func (s *screen) isShowing(invitation string) bool {
 	return invitation != "" && s.shownInvitation == invitation
 }
 
-func (s *screen) showInvitation(invitation protocol.Invitation) {
+func (s *screen) showInvitation(id, card string) {
 	s.mu.Lock()
-	s.shownInvitation = invitation.ID
+	s.shownInvitation = id
 	s.mu.Unlock()
-	s.print(invitationCard(invitation))
+	s.print(card)
 }
