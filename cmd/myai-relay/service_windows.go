@@ -13,10 +13,10 @@ import (
 
 const (
 	installAdvice = "close the Services window if it is open, and try again"
-	startAdvice   = `open "My_AI Relay" in services.msc and enter your password under Log On, which also grants the right to run services`
+	startAdvice   = `run "myai-relay" in a terminal, which shows what stops it`
 )
 
-// prepareService asks for the password without which Windows starts no service as a user.
+// prepareService gets the password and the right without which Windows starts no service as a user.
 func prepareService(config *service.Config, _ stateDir) error {
 	if err := requireElevation(); err != nil {
 		return err
@@ -30,6 +30,12 @@ func prepareService(config *service.Config, _ stateDir) error {
 	fmt.Println()
 	if err != nil {
 		return fmt.Errorf("cannot ask for the password (%w): run this in a terminal", err)
+	}
+	if err := grantServiceLogon(account.Uid); err != nil {
+		return fmt.Errorf("cannot give %s the right to log on as a service: %w", account.Username, err)
+	}
+	if err := checkServiceLogon(account.Username, string(password)); err != nil {
+		return err
 	}
 	config.UserName = account.Username
 	config.Option["Password"] = string(password)
