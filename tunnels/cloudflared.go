@@ -20,6 +20,9 @@ type cloudflared struct {
 	dir, target      string
 	path, releaseURL string
 	tokenFile, url   string
+	// overUDP chooses the transport of the next attempt. TCP comes first, because many networks drop UDP, and
+	// cloudflared's own fallback takes longer than the host waits for an address.
+	overUDP bool
 }
 
 func (c *cloudflared) serve(parent context.Context, news reporter) error {
@@ -54,6 +57,9 @@ func (c *cloudflared) serve(parent context.Context, news reporter) error {
 	_ = cmd.Wait() // The log says more than the exit status.
 	cancel()
 	watchers.Wait()
+	if log.url != "" && !log.registered {
+		c.overUDP = !c.overUDP
+	}
 	return log.failure(cmd.ProcessState)
 }
 
@@ -64,8 +70,11 @@ func (c *cloudflared) command(program string) (*exec.Cmd, error) {
 		return nil, fail("Cannot write cloudflared's configuration (%v)",
 			"Impossible d’écrire la configuration de cloudflared (%v)", err)
 	}
-	// Without --protocol, some releases insist on UDP for a quick tunnel.
-	args := []string{"tunnel", "--config", config, "--no-autoupdate", "--protocol", "auto", "--metrics", "127.0.0.1:0"}
+	protocol := "http2"
+	if c.overUDP {
+		protocol = "quic"
+	}
+	args := []string{"tunnel", "--config", config, "--no-autoupdate", "--protocol", protocol, "--metrics", "127.0.0.1:0"}
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "TUNNEL_") })
 	if c.tokenFile != "" {
 		token, err := os.ReadFile(c.tokenFile)
@@ -109,6 +118,7 @@ type cloudflaredLog struct {
 	announce    func(url string)
 	url         string
 	created     bool
+	registered  bool
 	rateLimited bool
 	lastError   string
 }
@@ -124,7 +134,7 @@ func (l *cloudflaredLog) read(line string) {
 			}
 		}
 	case strings.Contains(line, "Registered tunnel connection") && l.url != "":
-		l.lastError = ""
+		l.registered, l.lastError = true, ""
 		l.announce(l.url)
 	default:
 		l.rateLimited = l.rateLimited || rateLimitPattern.MatchString(line)

@@ -2,6 +2,7 @@ package tunnels
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -41,6 +42,24 @@ func TestQuickTunnel(t *testing.T) {
 	}
 	h.stop()
 	wantGone(t, status.URL)
+}
+
+func TestEitherTransportMayBeBlocked(t *testing.T) {
+	t.Run("UDP costs no attempt", func(t *testing.T) {
+		t.Setenv(blockedVariable, "quic")
+		provider := &cloudflared{dir: t.TempDir(), path: standIn().Path, target: unusedAddress()}
+		ctx, announced := context.WithCancel(t.Context())
+		defer announced()
+		if err := provider.serve(ctx, reporter{announce: func(string) { announced() }}); ctx.Err() == nil {
+			t.Error(err)
+		}
+	})
+	t.Run("TCP costs one", func(t *testing.T) {
+		t.Setenv(blockedVariable, "http2")
+		h := start(t, throughCloudflared(standIn()))
+		wantText(t, h.await(Cloudflared, Down).Detail, "http2")
+		wantTarget(t, h.await(Cloudflared, Up).URL, "page")
+	})
 }
 
 func TestProcessThatOutlivesItsNameIsRestarted(t *testing.T) {

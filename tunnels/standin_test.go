@@ -18,7 +18,9 @@ const (
 	failWithVariable = "STAND_IN_FAIL_WITH"
 	// listenVariable is the public address of a named tunnel.
 	listenVariable = "STAND_IN_LISTEN"
-	standInToken   = "eyJ0b2tlbiI6InRlc3QifQ=="
+	// blockedVariable is the protocol that the network does not let through.
+	blockedVariable = "STAND_IN_BLOCKED"
+	standInToken    = "eyJ0b2tlbiI6InRlc3QifQ=="
 )
 
 func logLine(level, text string) {
@@ -44,7 +46,7 @@ func standInCloudflared() {
 	if named {
 		_ = flags.Parse(flags.Args()[1:])
 	}
-	require(*noUpdate && *protocol == "auto" && *metrics == "127.0.0.1:0", "wrong flags")
+	require(*noUpdate && *metrics == "127.0.0.1:0", "wrong flags")
 	require(string(must(os.ReadFile(*config))) == "{}\n", "the configuration is not empty")
 	require(os.Getenv("TUNNEL_NAME") == "", "TUNNEL_NAME was inherited")
 	require(named == (os.Getenv("TUNNEL_TOKEN") == standInToken), "Provided Tunnel token is not valid.")
@@ -63,6 +65,7 @@ func standInCloudflared() {
 		logLine("INF", "|  http://"+address+"                    |")
 		logLine("INF", "+------------------------------------------+")
 	}
+	require(*protocol != os.Getenv(blockedVariable), "Failed to dial over "+*protocol)
 	logLine("INF", "Registered tunnel connection connIndex=0 location=cdg01 protocol=quic")
 
 	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(*target)))
