@@ -201,11 +201,7 @@ func (r *run) save(ctx context.Context, f *file, text string) error {
 
 // remove deletes a file with a command, since no tool does.
 func (r *run) remove(ctx context.Context, f *file) error {
-	command := "rm " + f.path
-	if strings.HasPrefix(strings.ToLower(r.Workspace.Shell), "cmd") {
-		command = "del " + strings.ReplaceAll(f.path, "/", `\`)
-	}
-	outcome, err := r.host.Call(ctx, "run_command", map[string]string{"command": command})
+	outcome, err := r.host.Call(ctx, "run_command", map[string]string{"command": "rm " + f.path})
 	if err != nil || outcome.Status != event.StatusOK {
 		return err
 	}

@@ -1,4 +1,5 @@
 import { fstatSync, writeFileSync } from "node:fs";
+import { attempt } from "../workspace/errors.ts";
 import { cliWords } from "./words.ts";
 
 /**
@@ -7,9 +8,10 @@ import { cliWords } from "./words.ts";
  */
 export function guardOutput(): () => void {
   const { stdout } = process;
-  const target = fstatSync(stdout.fd);
+  // Windows cannot describe every kind of handle.
+  const target = attempt(() => fstatSync(stdout.fd));
   let failure: Error | undefined;
-  if (!stdout.isTTY && (target.isFile() || target.isCharacterDevice())) {
+  if (!stdout.isTTY && (target?.isFile() || target?.isCharacterDevice())) {
     // The standalone program's runtime never calls the stream's own `_write`.
     stdout.write = (chunk: string | Uint8Array, ...rest: unknown[]) => {
       try {

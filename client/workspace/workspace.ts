@@ -145,7 +145,7 @@ export class Workspace {
       name: basename(this.folders[0]) || this.folders[0],
       folders: this.folders,
       os: systemNames[process.platform] ?? process.platform,
-      shell: basename(this.terminals.shell.path),
+      shell: this.terminals.shell.name,
       tools: delegates ? [...this.offeredTools, "task"] : this.offeredTools,
       toolSpecs: tools.map(specOf),
       ...(loaded ? outline(this.boundary, this.policy) : {}),

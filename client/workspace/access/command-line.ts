@@ -1,6 +1,6 @@
 import type { Command, Redirect, SyntaxNode } from "unbash";
 import type { SimpleCommand } from "./command-pattern.ts";
-import { carriesCommand, wordsToSpell } from "./programs.ts";
+import { carriesCommand, underOtherNames, wordsToSpell } from "./programs.ts";
 
 export interface CommandLine {
   commands: SimpleCommand[];
@@ -35,6 +35,13 @@ const plainSyntax = new Set<SyntaxNode["type"]>([
   "FileDescriptor",
 ]);
 
+/** To PowerShell these are paths, which lead to no file that could be judged. */
+const powerShellDrive = /[ :](env|variable|function|alias|cert|hkcu|hklm|wsman|temp):|::/i;
+
+/** Windows hands a batch file's arguments to cmd.exe, which reads them again, whatever quoted them before. */
+const passesThroughCmd = ([program = "", ...args]: string[]) =>
+  /\.(bat|cmd)[. ]*$/i.test(program) && args.some((arg) => /[&|<>^%!"\n]/.test(arg));
+
 const maxNesting = 3;
 const maxCarriedWords = 200;
 
@@ -56,12 +63,14 @@ export function wordsIn(text: string): string[] {
 function readWithoutParser(text: string, line: CommandLine): void {
   line.plain = /^[\p{L}\p{N}_ ./:=+\\-]+$/u.test(text) && !/\\( |$)/.test(text);
   line.obscure = !line.plain;
+  line.plain &&= !powerShellDrive.test(text);
   for (const part of text.split(/[&|;()\r\n]+/)) {
     const words = part.match(/[^\s"']+/g) ?? [];
     const command = { assignments: [], words, mustSpell: wordsToSpell(words) };
     line.commands.push(command);
     carryTails(command, line);
   }
+  line.carried = line.carried.concat([...line.commands, ...line.carried].flatMap(underOtherNames));
 }
 
 /** Any argument of a wrapper could be the program that it starts. */
@@ -107,7 +116,7 @@ class LineReader {
     const hasGlob = args.some((arg) => arg.type === "Word" && arg.parts?.some(({ type }) => type === "Glob"));
     const command = { assignments, words, mustSpell: wordsToSpell(words), hasGlob };
     this.line.commands.push(command);
-    if (node.name && !isLiteral(node.name, this.parser))
+    if (node.name && (!isLiteral(node.name, this.parser) || passesThroughCmd(words)))
       Object.assign(this.line, { plain: false, obscure: true });
     carryTails(command, this.line);
     if (carriesCommand(command)) this.readScripts(words.slice(1));

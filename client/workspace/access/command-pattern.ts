@@ -1,4 +1,4 @@
-import { posix } from "node:path";
+import { win32 } from "node:path";
 
 /** One command of a line, with quotes removed. */
 export interface SimpleCommand {
@@ -15,6 +15,14 @@ export interface SimpleCommand {
 type WordPattern = string[];
 
 export const assignment = /^[A-Za-z_]\w*\+?=/;
+
+/** The program that a word names, on any system: `C:\Git\GIT.EXE` is git. It must never decide what is allowed. */
+export function programName(word = ""): string {
+  return win32
+    .basename(word)
+    .toLowerCase()
+    .replace(/\.(exe|com|cmd|bat|ps1)$/, "");
+}
 
 /** The pattern of a rule such as `run_command(git diff *)`. It is matched word by word. */
 export class CommandPattern {
@@ -57,7 +65,7 @@ export class CommandPattern {
     const { assignments, words, mustSpell } = command;
     const spelled = this.words.slice(0, mustSpell).filter((word) => word.length === 1 || word[0] !== "");
     const patterns = [...this.assignments, ...this.words];
-    const depth = (word: string) => word.split("/").length;
+    const depth = (word: string) => word.split(/[\\/]/).length;
     const fits = (word: string, place: number) => {
       const pattern = patterns[place];
       if (pattern?.length === 1) return true;
@@ -70,14 +78,17 @@ export class CommandPattern {
   }
 
   /**
-   * The wider reading, for deny and ask rules: the program may be called by any path, and other
+   * The wider reading, for deny and ask rules: the program may be called by any path and in any case, and other
    * words may come between or after the pattern's, as in `git -C . push --force` for `git push`.
    */
   restricts({ assignments, words: [program = "", ...rest] }: SimpleCommand): boolean {
     const [first, ...others] = this.words;
     if (!inOrder(assignments, this.assignments)) return false;
     if (!first) return true;
-    const named = matchesWord(program, first) || matchesWord(posix.basename(program), first);
+    const pattern = first.map((piece) => piece.toLowerCase());
+    const spellings = [program, win32.basename(program), programName(program)];
+    if (first.length === 1) spellings.push(`${programName(program)}.exe`);
+    const named = spellings.some((spelling) => matchesWord(spelling.toLowerCase(), pattern));
     return named && inOrder(rest, others);
   }
 }

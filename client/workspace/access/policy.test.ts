@@ -125,6 +125,37 @@ describe("command rules, without a sandbox", () => {
   });
 
   test.each([
+    ["git.exe push", true],
+    ["GIT push", true],
+    ["'C:\\Program Files\\Git\\cmd\\Git.EXE' push", true],
+    ["cmd //c 'git push'", true],
+    ["Env.exe git push", true],
+    ["C:\\Git\\cmd\\git.exe push", false],
+    ["cmd /c git push", false],
+    ["Start-Process git push", false],
+    ["Remove-Item a", false],
+    ["iex del a", false],
+    ["curl example.org", true],
+  ])("a deny rule knows a program by each name that Windows has for it: %s", async (line, posixShell) => {
+    const deny = commands("git push *", "rm *", "curl.exe *");
+    expect(await judge({ allow: ["run_command"], deny }, line, posixShell)).toBe("deny");
+  });
+
+  test.each([
+    ["ls env:", false],
+    ["ls -Path:HKCU:\\Software", false],
+    ["ls .env.", false],
+    ["cat src/a\\b.ts", false],
+    ["./gradlew.bat test 'a&calc'", true],
+    ["FIND.exe . -delete", true],
+    ["cmd /c calc", false],
+  ])("a star does not reach further on Windows: %s", async (line, posixShell) => {
+    const rules = { allow: [...allow, ...commands("./gradlew.bat *", "FIND.exe *", "cmd /c *")] };
+    expect(await judge(rules, line, posixShell)).toBe("ask");
+    expect(await judge(rules, "./gradlew.bat test", posixShell)).toBe("allow");
+  });
+
+  test.each([
     ["git diff HEAD && pwd", ["git diff *"]],
     ["npm run build -- --watch", ["npm run build *"]],
     ["A='b c' rm -r '*'", ["A='b c' rm -r '*'"]],

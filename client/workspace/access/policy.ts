@@ -283,9 +283,13 @@ export class Policy {
   private namesOnlyOpenPaths(word: string, folder: Target): boolean {
     const opens = (path: string) =>
       !/^~[^/]/.test(path) && this.isOpen(this.boundary.resolve(resolve(folder.real, expandHome(path))));
-    const paths = [word, word.replace(/^-\w/, ""), ...word.split(/[=:@]/)];
+    // Windows drops the dots and spaces at the end of a name.
+    const paths = [word, word.replace(/^-\w/, ""), ...word.split(/[=:@]/)].flatMap((path) => [
+      path,
+      path.replace(/(?<=[^\\/. ])[. ]+(?=[\\/]|$)/g, ""),
+    ]);
     // A word that is too long to be a file's name is none.
-    return paths.every((path) => attempt(() => opens(path)) ?? !/^[~/]|\.\./.test(path));
+    return [...new Set(paths)].every((path) => attempt(() => opens(path)) ?? !/^[~\\/]|\.\./.test(path));
   }
 
   private checkReachable(target: Target): void {

@@ -1,21 +1,41 @@
 // What is known of common programs. Deny rules need it to see into wrappers. A user's allow rules need it
 // only for commands that run without the sandbox, where it keeps a star from allowing more than it seems to.
-import { posix } from "node:path";
-import { assignment, type SimpleCommand } from "./command-pattern.ts";
+import { assignment, programName, type SimpleCommand } from "./command-pattern.ts";
 
 const names = (list: string) => new Set(list.split(" "));
 
 /** These run the program that their arguments name. */
 const wrappers = names(
   "env sudo doas su xargs nice ionice nohup setsid timeout time watch stdbuf command builtin exec " +
-    "flock chroot strace parallel npx pnpx bunx uvx source . busybox",
+    "flock chroot strace parallel npx pnpx bunx uvx source . busybox " +
+    "wsl winpty start saps start-process ii invoke-item",
 );
 
 /** These take a program as text. */
-const interpreters = names("sh bash dash zsh ksh fish eval trap alias awk gawk sed cmd powershell pwsh");
+const interpreters = names(
+  "sh bash dash zsh ksh fish eval trap alias awk gawk sed cmd powershell pwsh iex invoke-expression",
+);
 
 /** These change what the later commands of a line mean. */
 const shellState = names("export declare typeset local readonly set shopt hash enable let read mapfile");
+
+/** Names that PowerShell gives to one command. A deny or ask rule for one of them covers the others. */
+const synonyms = [
+  "rm del erase rd ri rmdir remove-item",
+  "mv move mi move-item",
+  "cp copy cpi copy-item",
+  "cat type gc get-content",
+  "ls dir gci get-childitem",
+  "kill spps stop-process",
+  "curl wget iwr irm invoke-webrequest invoke-restmethod",
+].map(names);
+
+/** The same command under each of its names in PowerShell. */
+export function underOtherNames(command: SimpleCommand): SimpleCommand[] {
+  const [program, ...args] = command.words;
+  const group = synonyms.find((each) => each.has(programName(program))) ?? [];
+  return [...group].map((name) => ({ ...command, words: [name, ...args] }));
+}
 
 /** Options with which a program that seems to read runs or writes something, or works in another folder. */
 const riskyOptions = new Map<string, RegExp>(
@@ -35,6 +55,7 @@ const riskyOptions = new Map<string, RegExp>(
     node: /^(-[epr]|--(eval|print|require|import))/,
     python: /^-[a-zA-Z]*c/,
     python3: /^-[a-zA-Z]*c/,
+    py: /^-[a-zA-Z]*c/,
     perl: /^-[a-zA-Z]*[eE]/,
     ruby: /^-[a-zA-Z]*e/,
     printf: /^-v/,
@@ -47,11 +68,9 @@ const riskyOptions = new Map<string, RegExp>(
 const routine =
   /^(ls|pwd|wc|tsc|(\S*python[\d.]* -m |(uv|poetry) run )?(pytest|unittest|mypy|ruff check)|npx (vitest|jest|tsc|eslint)|git (status|diff|log|show|add|commit)|(npm|pnpm|yarn|bun) (test|run \w\S*)|(go|cargo) (test|build|vet|check))(?= |$)/;
 
-const programOf = (words: string[]) => posix.basename(words[0] ?? "");
-
 /** See {@link SimpleCommand.mustSpell}. */
 export function wordsToSpell(words: string[]): number {
-  const program = programOf(words);
+  const program = programName(words[0]);
   if (shellState.has(program)) return words.length;
   if (interpreters.has(program)) return program === "eval" ? words.length : throughOperand(words);
   if (wrappers.has(program)) {
@@ -67,7 +86,9 @@ export function wordsToSpell(words: string[]): number {
 
 /** Counts the words up to and including the first that is no option, number or assignment. */
 function throughOperand(words: string[]): number {
-  const operand = words.findIndex((word, i) => i > 0 && !/^[-\d]/.test(word) && !assignment.test(word));
+  const operand = words.findIndex(
+    (word, i) => i > 0 && !/^([-\d]|\/\/?\w$)/.test(word) && !assignment.test(word),
+  );
   return operand < 0 ? words.length : operand + 1;
 }
 

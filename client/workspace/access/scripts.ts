@@ -1,5 +1,5 @@
 // Tells, from a command's words, where it finds the scripts that it runs.
-import { posix } from "node:path";
+import { programName } from "./command-pattern.ts";
 
 const interpreter = /^(\.|source|exec|(ba|da|z|k|fi)?sh|node|tsx|python[\d.]*|ruby|perl|php|bun|deno|run)$/;
 /** After one of these comes a program's text or a module's name. */
@@ -8,8 +8,6 @@ const packageManager = /^(npm|pnpm|yarn)$/;
 const taskRunner = /^(npm|pnpm|yarn|bun|make|just)$/;
 const changesFolder = /^(cd|pushd|popd)$/;
 const folderOption = /^(-C|--(prefix|cwd|dir|directory))$/;
-
-const programOf = (word = "") => posix.basename(word);
 
 export const isGlob = (word: string) => /[*?]|\[.+\]|\{.*,.*\}/.test(word);
 
@@ -21,14 +19,14 @@ export function scriptPlaces(words: string[]): number[] {
     if (takesCode.test(word) && !(word === "-e" && /sh$/.test(words[i - 1] ?? ""))) awaited = false;
     if (word.startsWith("-")) continue;
     if (awaited) places.push(i);
-    awaited = interpreter.test(programOf(word)) && !packageManager.test(words[i - 1] ?? "");
+    awaited = interpreter.test(programName(word)) && !packageManager.test(words[i - 1] ?? "");
   }
   return places;
 }
 
 /** Where `cd` and its kin lead, or an option such as `make -C`. With no operand that is "~". */
 export function foldersEntered(words: string[]): string[] {
-  if (taskRunner.test(programOf(words[0]))) {
+  if (taskRunner.test(programName(words[0]))) {
     const parts = words.flatMap((word) => word.split("="));
     return parts.filter((_, i) => folderOption.test(parts[i - 1] ?? ""));
   }

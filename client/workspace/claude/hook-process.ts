@@ -3,9 +3,10 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { pause } from "../../link/emitter.ts";
+import { withSlashes } from "../files/paths.ts";
 import { maxHookOutputBytes, mebibyte } from "../limits.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
-import { dismissWatcher, findProgram, launch, userShell } from "../shell/launch.ts";
+import { dismissWatcher, hookShell, launch } from "../shell/launch.ts";
 import { ProcessTree } from "../shell/process-tree.ts";
 import type { Hook } from "./definitions.ts";
 
@@ -23,7 +24,9 @@ const drainMillis = 300;
 /** The shell's codes for a program that cannot be run or found. */
 const startFailures = [126, 127];
 
-/** Runs one hook to its end or its timeout. Hooks are written for Bash, whatever the user's shell. */
+const lacksGitBash = "could not start, because hooks need Git Bash: install Git for Windows";
+
+/** Runs one hook to its end or its timeout. */
 export async function runHookProcess(
   hook: Hook,
   input: string,
@@ -32,10 +35,8 @@ export async function runHookProcess(
   confinement?: Confinement,
 ): Promise<HookExit> {
   const marker = randomUUID();
-  const shell = {
-    path: findProgram("bash") ?? (process.platform === "win32" ? userShell().path : "/bin/sh"),
-    posix: true,
-  };
+  const shell = hookShell();
+  if (!shell) return { code: null, stdout: "", stderr: "", failure: lacksGitBash };
   const request = {
     shell,
     command: hook.command,
@@ -43,7 +44,7 @@ export async function runHookProcess(
     interactive: false,
     wrapper: confinement?.wrapper,
   };
-  const child = launch({ ...request, hook: { CLAUDE_PROJECT_DIR: root } }, marker)
+  const child = launch({ ...request, hook: { CLAUDE_PROJECT_DIR: withSlashes(root) } }, marker)
     .child as ChildProcessWithoutNullStreams;
   const tree = child.pid === undefined ? undefined : new ProcessTree(child.pid, marker);
   const exit: HookExit = { code: null, stdout: "", stderr: "" };

@@ -34,6 +34,7 @@ export class Job {
   private readonly child: ChildProcess;
   private readonly terminal: boolean;
   private readonly tree?: ProcessTree;
+  private readonly begun?: Promise<void>;
   private stopping?: Promise<boolean>;
   private failure?: string;
   private hasNews = false;
@@ -47,12 +48,14 @@ export class Job {
     readonly screen?: Screen,
   ) {
     const marker = randomUUID();
-    ({ child: this.child, terminal: this.terminal } = launch(
-      { ...request, wrapper: request.confinement?.wrapper },
-      marker,
-    ));
+    const { child, terminal, waits } = launch({ ...request, wrapper: request.confinement?.wrapper }, marker);
+    this.child = child;
+    this.terminal = terminal;
     const helpers = request.confinement && process.platform === "linux" ? 2 : 1;
     this.tree = this.child.pid === undefined ? undefined : new ProcessTree(this.child.pid, marker, helpers);
+    this.begun = this.tree?.contain().then(() => {
+      if (waits) child.stdin?.write("\n");
+    });
     // Writing to a program that has just ended is no fault.
     for (const stream of this.child.stdio) stream?.on("error", () => {});
     if (this.terminal) screen?.attach((reply) => this.child.stdin?.write(reply));
@@ -60,7 +63,7 @@ export class Job {
   }
 
   type(text: string): void {
-    this.child.stdin?.write(this.terminal ? text.replace(/\r?\n/g, "\r") : text);
+    void this.begun?.then(() => this.child.stdin?.write(this.terminal ? text.replace(/\r?\n/g, "\r") : text));
   }
 
   async processes(): Promise<number[]> {

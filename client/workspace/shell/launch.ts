@@ -5,6 +5,7 @@ import { basename, delimiter, isAbsolute, join } from "node:path";
 import type { Writable } from "node:stream";
 import { attempt } from "../errors.ts";
 import { realPath, within } from "../files/paths.ts";
+import { gitBash, type WindowsMachine, windowsInvocation, windowsShell } from "./windows-shells.ts";
 
 export const screenColumns = 120;
 export const screenRows = 30;
@@ -16,6 +17,8 @@ const windows = process.platform === "win32";
 
 export interface Shell {
   path: string;
+  /** What the model is told. */
+  name: string;
   /** Its syntax is that of sh. */
   posix: boolean;
 }
@@ -40,11 +43,21 @@ export interface Wrapper {
 }
 
 export function userShell(): Shell {
-  if (windows) return { path: process.env.ComSpec ?? "cmd.exe", posix: false };
+  if (windows) return windowsShell(thisMachine);
   const named = [process.env.SHELL, attempt(() => userInfo().shell)];
   const path =
     named.find((shell) => shell && !/(nologin|false)$/.test(shell) && isExecutable(shell)) ?? "/bin/sh";
-  return { path, posix: /^(ba|da|a|z|m?k)?sh$/.test(basename(path)) };
+  return unixShell(path);
+}
+
+/** Hooks are written for Bash, whatever the user's shell. Windows has none without Git. */
+export function hookShell(): Shell | undefined {
+  return windows ? gitBash(thisMachine) : unixShell(findProgram("bash") ?? "/bin/sh");
+}
+
+function unixShell(path: string): Shell {
+  const name = basename(path);
+  return { path, name, posix: /^(ba|da|a|z|m?k)?sh$/.test(name) };
 }
 
 const workspaceFolders = new Set<string>();
@@ -57,13 +70,20 @@ export function distrustFolders(folders: string[]): void {
 const isTrusted = (program: string) =>
   [...workspaceFolders].every((folder) => !within(folder, program) && !within(folder, realPath(program)));
 
-/** Skips the entries of PATH that are relative or in a workspace, such as a venv's: a project fills those. */
+const mayRun = (program: string) => isExecutable(program) && isTrusted(program);
+
+export const thisMachine: WindowsMachine = { env: process.env, findProgram, mayRun };
+
+/**
+ * Skips the entries of PATH that are relative or in a workspace, such as a venv's: a project fills those. The client
+ * starts no program by its bare name, which Windows would look for in the current folder first.
+ */
 export function findProgram(name: string): string | undefined {
   return (process.env.PATH ?? "")
     .split(delimiter)
     .filter(isAbsolute)
     .map((folder) => join(folder, windows ? `${name}.exe` : name))
-    .find((program) => isExecutable(program) && isTrusted(program));
+    .find(mayRun);
 }
 
 export function isExecutable(path: string): boolean {
@@ -104,20 +124,28 @@ export function dismissWatcher(child: ChildProcess): void {
   (child.stdio[3] as Writable | undefined)?.on("error", () => {}).end("\n");
 }
 
+export interface Launched {
+  child: ChildProcess;
+  terminal: boolean;
+  /** The command does not begin until it is given a line. */
+  waits?: boolean;
+}
+
 /** Starts a command or a hook. */
-export function launch(request: Launch, marker: string): { child: ChildProcess; terminal: boolean } {
+export function launch(request: Launch, marker: string): Launched {
   const { shell, command, cwd, interactive, wrapper, hook } = request;
   const env = { ...(wrapper?.environment ?? environment()), ...hook, [markerVariable]: marker };
   const input = interactive || hook ? "pipe" : "ignore";
   if (windows) {
-    const child = spawn(command, {
-      shell: shell.path,
+    const kind = hook ? "hook" : interactive ? "interactive" : "foreground";
+    const invocation = windowsInvocation(shell, command, env, kind);
+    const child = spawn(shell.path, invocation.args, {
       cwd,
-      env,
+      env: invocation.env,
       windowsHide: true,
-      stdio: [input, "pipe", "pipe"],
+      stdio: [invocation.waits ? "pipe" : input, "pipe", "pipe"],
     });
-    return { child, terminal: false };
+    return { child, terminal: false, waits: invocation.waits };
   }
   const plain = [shell.path, "-c", command];
   const inTerminal = interactive ? underTerminal(plain, shell) : undefined;

@@ -1,11 +1,12 @@
 import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";
 import { attempt } from "../errors.ts";
 import { mebibyte } from "../limits.ts";
-import { markerVariable } from "./launch.ts";
+import { markerVariable, thisMachine } from "./launch.ts";
+import { WindowsJobs } from "./windows-jobs.ts";
+import { powerShell, systemProgram } from "./windows-shells.ts";
 
 interface Process {
   pid: number;
@@ -17,6 +18,14 @@ interface Process {
 const graceMillis = 400;
 const pollMillis = 5;
 const run = promisify(execFile);
+
+let windowsJobs: WindowsJobs | undefined;
+
+/** On Windows, a command's processes can be told only if this came before its start. */
+export async function prepareWindowsJobs(): Promise<void> {
+  windowsJobs ??= new WindowsJobs(powerShell(thisMachine).path);
+  await windowsJobs.ready;
+}
 
 /** All that a command started: its process group, whatever carries its marker, and their descendants. */
 export class ProcessTree {
@@ -33,12 +42,14 @@ export class ProcessTree {
     this.startedAt = linuxStatus(String(root))?.startedAt ?? 0;
   }
 
+  /** Makes sure that all that the root starts ends with it, and with the client. Only Windows needs telling. */
+  async contain(): Promise<void> {
+    await windowsJobs?.adopt(this.marker, this.root);
+  }
+
   /** Asks the processes to end, and kills those that do not. Returns whether the root had left any behind. */
   async end(rootIsAlive: boolean): Promise<boolean> {
-    if (process.platform === "win32") {
-      if (rootIsAlive) await this.endOnWindows();
-      return false;
-    }
+    if (process.platform === "win32") return this.endOnWindows(rootIsAlive);
     const members = await this.members();
     // The helpers need no time to wind up.
     if (!rootIsAlive && members.length <= this.helpers) {
@@ -56,9 +67,15 @@ export class ProcessTree {
     return !rootIsAlive;
   }
 
-  private async endOnWindows(): Promise<void> {
-    const taskkill = join(process.env.SystemRoot ?? "C:\\Windows", "System32", "taskkill.exe");
-    await run(taskkill, ["/pid", String(this.root), "/t", "/f"], { windowsHide: true }).catch(() => {});
+  private async endOnWindows(rootIsAlive: boolean): Promise<boolean> {
+    const others = await windowsJobs?.end(this.marker);
+    if (others === undefined && rootIsAlive) {
+      const args = ["/pid", String(this.root), "/t", "/f"];
+      await run(systemProgram(process.env, "taskkill.exe"), args, { windowsHide: true }).catch(() =>
+        signal([this.root], "SIGKILL"),
+      );
+    }
+    return !rootIsAlive && Boolean(others);
   }
 
   /** `known` were members a moment ago, though their parents may have gone since. */

@@ -1,3 +1,4 @@
+import { realpath } from "node:fs/promises";
 import { ToolError } from "../errors.ts";
 import { maxBackgroundCommands, maxEndedCommands } from "../limits.ts";
 import type { BackgroundCommand } from "../types.ts";
@@ -5,7 +6,9 @@ import { Watched } from "../watched.ts";
 import { Job } from "./job.ts";
 import { userShell } from "./launch.ts";
 import { Output } from "./output.ts";
+import { prepareWindowsJobs } from "./process-tree.ts";
 import { Screen } from "./screen.ts";
+import { onDriveLetter } from "./windows-shells.ts";
 
 export type Request = Pick<Job["request"], "command" | "cwd" | "confinement">;
 
@@ -23,14 +26,21 @@ export class Terminals {
     await this.jobs.get(id)?.stop();
   }
 
-  startForeground(conversation: string, request: Request, show?: (text: string) => void): Job {
-    return this.start(conversation, request, new Output(this.spoolFolder, show));
+  async startForeground(
+    conversation: string,
+    request: Request,
+    signal: AbortSignal,
+    show?: (text: string) => void,
+  ): Promise<Job> {
+    const ready = await prepared(request);
+    signal.throwIfAborted();
+    return this.start(conversation, ready, new Output(this.spoolFolder, show));
   }
 
   async startBackground(conversation: string, request: Request, signal: AbortSignal): Promise<Job> {
-    const screen = await Screen.create();
+    const [screen, ready] = await Promise.all([Screen.create(), prepared(request)]);
     signal.throwIfAborted();
-    const job = this.start(conversation, request, new Output(this.spoolFolder), screen);
+    const job = this.start(conversation, ready, new Output(this.spoolFolder), screen);
     const { id, startedAt } = job;
     this.running.set([...this.running.value, { id, conversation, command: request.command, startedAt }]);
     void job.ended.then(() => this.running.set(this.running.value.filter((other) => other.id !== id)));
@@ -82,4 +92,10 @@ export class Terminals {
     this.jobs.set(job.id, job);
     return job;
   }
+}
+
+async function prepared(request: Request): Promise<Request> {
+  if (process.platform !== "win32") return request;
+  const [cwd] = await Promise.all([onDriveLetter(request.cwd, realpath), prepareWindowsJobs()]);
+  return { ...request, cwd };
 }

@@ -57,7 +57,7 @@ export const runCommand = defineTool({
 
     // What runs unseen runs confined.
     const isConfined = setting === "confined" && consent !== "once";
-    const start = async (begin: (request: Request) => Job | Promise<Job>) => {
+    const start = async (begin: (request: Request) => Promise<Job>) => {
       const confinement = isConfined ? await sandbox.confine(order.conversation, policy) : undefined;
       try {
         context.signal.throwIfAborted();
@@ -81,7 +81,7 @@ export const runCommand = defineTool({
     }
     return recordingChanges(context, { command, cwd: folder.real }, async () => {
       const job = await start((request) =>
-        terminals.startForeground(order.conversation, request, context.onOutput),
+        terminals.startForeground(order.conversation, request, context.signal, context.onOutput),
       );
       return runToEnd(context, job, seconds, report);
     });

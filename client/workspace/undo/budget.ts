@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { below } from "../files/paths.ts";
 import { mebibyte } from "../limits.ts";
+import { findProgram } from "../shell/launch.ts";
 import { maxCopiedFileBytes } from "./limits.ts";
 
 /** A file that git tracks is copied before an untracked one unless it is this many times larger. */
@@ -30,7 +31,9 @@ export async function chooseCopies<File extends { path: string; size: number }>(
 
 /** Without git or a repository, there are none. A repository's settings could name a monitor for git to start. */
 async function trackedFiles(root: string): Promise<string[]> {
+  const git = findProgram("git");
+  if (!git) return [];
   const args = ["-C", root, "-c", "core.fsmonitor=false", "ls-files", "-z"];
-  const { stdout } = await promisify(execFile)("git", args, gitLimits).catch(() => ({ stdout: "" }));
+  const { stdout } = await promisify(execFile)(git, args, gitLimits).catch(() => ({ stdout: "" }));
   return stdout.split("\0").map((name) => below(root, name));
 }
