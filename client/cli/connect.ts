@@ -20,9 +20,13 @@ export async function loadProxy(): Promise<Proxied | undefined> {
   return isSet ? new (await import("./proxy.ts")).Proxied() : undefined;
 }
 
-export function createLink(stateDir: string, platform = nodePlatform): Link {
+export function createLink(
+  stateDir: string,
+  platform = nodePlatform,
+  deviceName = `myai-agent on ${hostname()}`,
+): Link {
   const credentials = credentialsSlot(join(stateDir, "credentials.json"));
-  const link = new Link({ platform, credentials, deviceName: `myai-agent on ${hostname()}` });
+  const link = new Link({ platform, credentials, deviceName });
   wakeOnSystemChanges(link);
   return link;
 }

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { parseArgs } from "node:util";
+import { type ParseArgsConfig, parseArgs } from "node:util";
 import type { Mode } from "../link/protocol.gen.ts";
 import { splitRules } from "../workspace/access/rules.ts";
 import { defaultStateDir } from "../workspace/access/state-folders.ts";
@@ -48,28 +48,29 @@ function commandOptions(
 }
 
 function parse(args: string[]) {
+  return parseFlags(args, {
+    connect: { type: "string" },
+    workspace: { type: "string" },
+    mode: { type: "string" },
+    allow: { type: "string", multiple: true },
+    check: { type: "string" },
+    attach: { type: "string", multiple: true },
+    stdin: { type: "boolean" },
+    continue: { type: "boolean" },
+    resume: { type: "string" },
+    turn: { type: "string" },
+    force: { type: "boolean" },
+    json: { type: "boolean" },
+    "state-dir": { type: "string" },
+    help: { type: "boolean", short: "h" },
+    version: { type: "boolean" },
+  });
+}
+
+/** Words a mistake in the user's language. Subcommands use it too. */
+export function parseFlags<const T extends ParseArgsConfig["options"]>(args: string[], options: T) {
   try {
-    return parseArgs({
-      args,
-      allowPositionals: true,
-      options: {
-        connect: { type: "string" },
-        workspace: { type: "string" },
-        mode: { type: "string" },
-        allow: { type: "string", multiple: true },
-        check: { type: "string" },
-        attach: { type: "string", multiple: true },
-        stdin: { type: "boolean" },
-        continue: { type: "boolean" },
-        resume: { type: "string" },
-        turn: { type: "string" },
-        force: { type: "boolean" },
-        json: { type: "boolean" },
-        "state-dir": { type: "string" },
-        help: { type: "boolean", short: "h" },
-        version: { type: "boolean" },
-      },
-    });
+    return parseArgs({ args, options, allowPositionals: true });
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     const option = /'(?:-\w, )?(-[^' ]*)/.exec(message)?.[1] ?? "";

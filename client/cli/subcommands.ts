@@ -6,7 +6,7 @@ export interface Subcommand {
 }
 
 /** Each is loaded only when it is named, which keeps the launch quick. */
-const subcommands = new Map<string, () => Promise<Subcommand>>([]);
+const subcommands = new Map<string, () => Promise<Subcommand>>([["endpoint", () => import("./endpoint.ts")]]);
 
 /** The options with a value that may come before a subcommand's name. */
 const leadingOptions = {

@@ -28,6 +28,7 @@ Examples:
   git diff | myai-agent "Review this"
   myai-agent /diff
   myai-agent /undo [--turn N] [--force] [FILE]
+  myai-agent endpoint        (the home model for other programs: add --help)
 `;
 
 const fr = `Utilisation : myai-agent [options] DEMANDE
@@ -58,6 +59,7 @@ Exemples :
   git diff | myai-agent "Relis ceci"
   myai-agent /diff
   myai-agent /undo [--turn N] [--force] [FICHIER]
+  myai-agent endpoint        (le modèle de l’hôte pour d’autres programmes : ajoutez --help)
 `;
 
 export const usage = { en, fr }[language];

@@ -5,6 +5,7 @@ import { describeLogged } from "@myai-relay/client/chat/words/errors.ts";
 import type { Link } from "@myai-relay/client/link/link.ts";
 import type { HostStatus, Invitation } from "@myai-relay/client/link/protocol.gen.ts";
 import { useEffect, useState } from "preact/hooks";
+import { EndpointUse } from "./endpoint-use.tsx";
 import { usePolled } from "./host.ts";
 import { DeviceRow, Panel } from "./panel.tsx";
 import { language, words } from "./words.ts";
@@ -24,6 +25,7 @@ export function Console({ link }: { link: Link }) {
         <Addresses status={status} />
         <Workers link={link} workers={status.workers ?? []} />
         <Models link={link} status={status} />
+        <EndpointUse link={link} />
         <Projects link={link} />
       </div>
     </div>

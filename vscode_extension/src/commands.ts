@@ -5,8 +5,10 @@ import type { OpenWorkspace } from "@myai-relay/client/workspace/open.ts";
 import * as vscode from "vscode";
 import { attachActiveFile, attachFiles, attachSelection } from "./attachments.ts";
 import { attachFolders, reindex } from "./codebase.ts";
+import type { InlineCompletion } from "./completion.ts";
 import type { Connection } from "./connection.ts";
 import type { ApprovalDiffs } from "./diffs.ts";
+import type { EndpointSwitch } from "./endpoint.ts";
 import { moveToSecondarySidebar } from "./layout.ts";
 import type { LocalWorkspace } from "./local.ts";
 import { forgetSavedRules } from "./rules.ts";
@@ -22,6 +24,8 @@ interface Parts {
   local: LocalWorkspace;
   diffs: ApprovalDiffs;
   sharing: Sharing;
+  endpoint: EndpointSwitch;
+  completion: InlineCompletion;
 }
 
 /** `resources` are what a menu was opened on. The palette passes none. */
@@ -33,7 +37,16 @@ export function resourcesOf(clicked: unknown, selected: unknown): vscode.Uri[] |
 }
 
 /** By their names in the manifest. */
-export function commands({ chat, view, connection, local, diffs, sharing }: Parts): Record<string, Command> {
+export function commands({
+  chat,
+  view,
+  connection,
+  local,
+  diffs,
+  sharing,
+  endpoint,
+  completion,
+}: Parts): Record<string, Command> {
   const inChat = async (actions: Action[]) => {
     if (actions.length > 0) await view.focus();
     for (const action of actions) await chat.dispatch(action);
@@ -79,6 +92,8 @@ export function commands({ chat, view, connection, local, diffs, sharing }: Part
     continueOnPhone: () => inChat([{ type: "openPhone", handOver: true }]),
     shareWorkspace: withTools(() => sharing.choose()),
     forgetRules: withTools(({ workspace }) => forgetSavedRules(workspace)),
+    toggleEndpoint: () => endpoint.toggle(),
+    toggleCompletion: () => completion.toggle(),
     openSettings: () => openSettings(),
     allowDiff: (sides) => diffs.answer({ choice: "once" }, sides?.[0]),
     refuseDiff: (sides) => diffs.answer({ choice: "refuse" }, sides?.[0]),

@@ -5,10 +5,13 @@ import { activeFileToAttach, readAgain } from "./attachments.ts";
 import { FileBlobStore } from "./blob-store.ts";
 import { ChangeReview } from "./change-review.ts";
 import { type Command, commands, resourcesOf } from "./commands.ts";
+import { InlineCompletion } from "./completion.ts";
 import { Connection } from "./connection.ts";
 import { ApprovalDiffs } from "./diffs.ts";
+import { EndpointSwitch } from "./endpoint.ts";
 import { insertAtCursor, openFile, saveMarkdown } from "./files.ts";
 import { LocalWorkspace } from "./local.ts";
+import { provideModels } from "./models.ts";
 import { reportingErrors } from "./notify.ts";
 import { section } from "./settings.ts";
 import { Sharing } from "./sharing.ts";
@@ -22,6 +25,7 @@ export class Relay {
   private readonly connection: Connection;
   private readonly local: LocalWorkspace;
   private readonly blobs?: FileBlobStore;
+  private readonly endpoint: EndpointSwitch;
   private readonly chat: Chat;
   private readonly commands: Record<string, Command>;
   private readonly started: Promise<void>;
@@ -52,8 +56,12 @@ export class Relay {
       },
     });
     const view = new ChatView(chat, context.extensionUri);
+    const endpoint = new EndpointSwitch(link);
+    const completion = new InlineCompletion(link, local);
 
     context.subscriptions.push(
+      completion,
+      provideModels(link),
       diffs,
       review,
       sharing,
@@ -68,7 +76,8 @@ export class Relay {
     this.local = local;
     this.blobs = blobs;
     this.chat = chat;
-    this.commands = commands({ chat, view, connection, local, diffs, sharing });
+    this.endpoint = endpoint;
+    this.commands = commands({ chat, view, connection, local, diffs, endpoint, completion, sharing });
     this.started = connection.start();
   }
 
@@ -81,7 +90,7 @@ export class Relay {
 
   async close(): Promise<void> {
     this.chat.dispose();
-    await Promise.all([this.local.close(), this.blobs?.settled()]);
+    await Promise.all([this.local.close(), this.endpoint.close(), this.blobs?.settled()]);
     this.connection.dispose();
   }
 }

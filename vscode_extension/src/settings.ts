@@ -17,6 +17,13 @@ export function onSettingChange(listener: () => unknown, name?: string): vscode.
   );
 }
 
+/** Flips one of the user's switches, and returns its new state. */
+export async function toggleSetting(name: string): Promise<boolean> {
+  const isOn = settings().get(name) !== true;
+  await settings().update(name, isOn, vscode.ConfigurationTarget.Global);
+  return isOn;
+}
+
 export function openSettings(name = ""): Thenable<unknown> {
   return vscode.commands.executeCommand("workbench.action.openSettings", `${section}.${name}`);
 }

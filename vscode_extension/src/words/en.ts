@@ -46,6 +46,15 @@ export const en = {
   noSavedRules: "No rule is saved for this workspace.",
   pickRules: "Choose the rules to remove",
 
+  // The model in other programs
+  endpointName: "My_AI Relay endpoint",
+  endpointOn: (url: string) => `Ollama, OpenAI and Anthropic clients can use your home model at ${url}`,
+  clickToTurnOff: "Click to close the endpoint.",
+  copyAddress: "Copy the address",
+  completionOn: "Inline completion is on.",
+  completionOff: "Inline completion is off.",
+  completionFailed: (cause: string) => `Inline completion: ${cause}`,
+
   // Sharing
   shareTitle: "Share this workspace",
   shareHint: "These devices may start conversations here and answer approvals",

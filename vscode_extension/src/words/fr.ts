@@ -50,6 +50,15 @@ export const fr: typeof en = {
   pickRules: "Choisissez les règles à retirer",
 
   // Sharing
+  endpointName: "Point d’accès My_AI Relay",
+  endpointOn: (url) =>
+    `Les clients Ollama, OpenAI et Anthropic peuvent utiliser le modèle de votre hôte à ${url}`,
+  clickToTurnOff: "Cliquez pour fermer le point d’accès.",
+  copyAddress: "Copier l’adresse",
+  completionOn: "La complétion en ligne est activée.",
+  completionOff: "La complétion en ligne est désactivée.",
+  completionFailed: (cause) => `Complétion en ligne : ${cause}`,
+
   shareTitle: "Partager cet espace de travail",
   shareHint: "Ces appareils pourront commencer des conversations ici et répondre aux demandes d’autorisation",
   noDevices: "Aucun autre appareil n’est associé : lancez d’abord « Associer un téléphone ».",
