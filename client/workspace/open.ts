@@ -2,6 +2,8 @@ import type { Link } from "../link/link.ts";
 import { Codebase } from "./codebase/codebase.ts";
 import { hostReader } from "./files/host-reader.ts";
 import { WorkspaceServer } from "./server.ts";
+import { transfersOf } from "./transfer/lazy.ts";
+import type { Transfers } from "./transfer/types.ts";
 import type { WorkspaceOptions } from "./types.ts";
 import { Workspace } from "./workspace.ts";
 
@@ -11,6 +13,7 @@ export interface OpenWorkspace {
   /** `leaveHost` replaces the server. */
   readonly server: WorkspaceServer;
   readonly codebase: Codebase;
+  readonly transfers: Transfers;
   /** Ends the calls, grants and hand-overs, and tells the host before `cutLink` runs. Background commands go on. */
   leaveHost(cutLink?: () => unknown): Promise<void>;
   /** Tells the host, and ends every call, sync and command. The link stays open. */
@@ -28,6 +31,7 @@ export function openWorkspace(link: Link, options: WorkspaceOptions): OpenWorksp
       return server;
     },
     codebase,
+    transfers: transfersOf(workspace, link),
     async leaveHost(cutLink) {
       await server.close();
       try {

@@ -205,6 +205,20 @@ export class Workspace {
 
   readonly changedTexts: Checkpoints["texts"] = (request) => this.checkpoints.texts(request);
 
+  /** What it takes to send the workspace to a worker, and to apply a task's work. `policy` throws if a rule cannot be read. */
+  get forTransfers() {
+    const { id, boundary, editor, records } = this;
+    return {
+      ...{ id, boundary, editor, records },
+      journals: this.checkpoints.journals,
+      noteWritten: (paths: string[]) => attempt(() => this.sandbox.noteAllowed(paths)),
+      policy: () => {
+        boundary.links.outdate();
+        return this.policyFor({ conversation: "", id: "", turn: 0, name: readFile.name, args: {} });
+      },
+    };
+  }
+
   /** Throws for a bad rule, and then keeps the old ones. */
   setRules(rules: Rules): void {
     this.rules = compileRules(rules, allTools);
