@@ -172,8 +172,17 @@ type Outcome struct {
 	Instructions []string `json:"instructions,omitempty"`
 	// Sandbox says how a command ran.
 	Sandbox *SandboxReport `json:"sandbox,omitempty"`
+	// Exit says how a command that failed ended.
+	Exit *Exit `json:"exit,omitempty"`
 	// Brief is the workspace's answer to a task call: the host is to run this agent. It is never logged.
 	Brief *Brief `json:"brief,omitempty"`
+}
+
+// An Exit has one field set: the exit code, the signal that ended the command, or the timeout that ran out.
+type Exit struct {
+	Code           int    `json:"code,omitempty"`
+	Signal         string `json:"signal,omitempty"`
+	TimeoutSeconds int    `json:"timeoutSeconds,omitempty"`
 }
 
 // A Brief is an agent's definition. The workspace enforces its limits, whatever the host offers the model.

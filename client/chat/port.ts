@@ -8,6 +8,7 @@ import type {
   Cut,
   Device,
   EndReason,
+  Exit,
   FileChange,
   Invitation,
   Mode,
@@ -284,6 +285,7 @@ export interface ToolItem {
   changes?: FileChange[];
   sources?: Source[];
   sandbox?: SandboxReport;
+  exit?: Exit;
   /** The task call whose agent made it. */
   task?: string;
 }

@@ -273,13 +273,13 @@ export class Transcript {
   }
 
   private addResult(event: EventOf<"tool_result">): void {
-    const { call, status, changes, unlisted, sources, sandbox } = event;
+    const { call, status, changes, unlisted, sources, sandbox, exit } = event;
     const output = event.withheld ? this.words.withheld : event.output;
     const item = this.view.item(call);
     if (item?.kind !== "tool") return;
     this.change({
       type: "put",
-      item: { ...item, status, output, changes, sources, sandbox, questions: undefined },
+      item: { ...item, status, output, changes, sources, sandbox, exit, questions: undefined },
     });
     if (changes) this.changes = mergeChanges(this.changes, { files: changes.map(changedFile), unlisted });
   }

@@ -11,9 +11,10 @@ import {
 } from "../chat/changes.ts";
 import type { Chat } from "../chat/chat.ts";
 import { revealHidden } from "../chat/text.ts";
-import { write } from "./printer.ts";
+import { whenListed } from "./list.ts";
 import { resumeOption } from "./spell-command.ts";
 import { cliWords, words } from "./words.ts";
+import { write } from "./write.ts";
 
 const maxNamedConversations = 3;
 
@@ -50,10 +51,7 @@ export async function prepareChanges(
 }
 
 async function nameOtherRuns(chat: Chat): Promise<void> {
-  await new Promise<void>((listed) => {
-    chat.subscribe(() => chat.state.listed && listed());
-    if (chat.state.listed) listed();
-  });
+  await whenListed(chat);
   const { conversations, conversation } = chat.state;
   const own = conversations.find(({ id }) => id === conversation);
   const others = conversations.filter((other) => other !== own && other.workspaceId === own?.workspaceId);

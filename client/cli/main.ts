@@ -1,59 +1,32 @@
 import { constants } from "node:os";
-import { hasCode } from "../link/problems.ts";
+import { isatty } from "node:tty";
 import { version } from "../package.json";
-import { loadProxy } from "./connect.ts";
 import { explain } from "./explain.ts";
+import { Interruption, interruption } from "./interruption.ts";
 import { parseOptions } from "./options.ts";
 import { guardOutput } from "./output.ts";
-import { oneLine, write } from "./printer.ts";
-import { promptText } from "./prompt-text.ts";
-import { Run } from "./run.ts";
 import { findSubcommand } from "./subcommands.ts";
 import { usage } from "./usage.ts";
-import { cliWords, words } from "./words.ts";
-
-/** The user or the system asked the program to end. */
-class Interruption extends Error {
-  constructor(readonly signal: NodeJS.Signals) {
-    super(words.endings.stopped);
-  }
-}
-
-function interruption(): Promise<never> {
-  return new Promise((_, reject) => {
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
-      process.on(signal, () => reject(new Interruption(signal)));
-    for (const stream of [process.stdout, process.stderr])
-      stream.on("error", () => reject(new Interruption("SIGPIPE")));
-  });
-}
+import { oneLine, write } from "./write.ts";
 
 async function main(): Promise<void> {
-  const subcommand = findSubcommand(process.argv.slice(2));
+  const args = process.argv.slice(2);
+  const subcommand = findSubcommand(args);
   if (subcommand)
     return (await subcommand.load()).run(
       subcommand.args,
       interruption().catch(() => {}),
     );
-  const options = parseOptions(process.argv.slice(2));
+  const onTerminal = isatty(0) && isatty(1) && process.env.TERM !== "dumb";
+  // With no ID after it, --resume opens the chat on its list of conversations.
+  const picks = onTerminal && args.at(-1) === "--resume" && parseOptions(args.slice(0, -1)).prompt === "";
+  const options = parseOptions(picks ? args.slice(0, -1) : args);
   if (options.help || options.version)
     return write(process.stdout, options.help ? usage : `myai-agent ${version}\n`);
-  const prompt = await promptText(options.prompt);
-  if (!prompt.trim() && options.connect === undefined && options.attach.length === 0) {
-    throw new Error(cliWords.noPrompt);
-  }
-
-  const proxy = await loadProxy();
-  const run = new Run(options, proxy?.platform);
-  try {
-    await Promise.race([run.perform(prompt.trim() && prompt), interruption()]);
-  } catch (error) {
-    if (error instanceof Interruption) await run.stop();
-    if (proxy?.advice && hasCode(error, "unreachable")) throw new Error(`${explain(error)} ${proxy.advice}`);
-    throw error;
-  } finally {
-    await run.close();
-  }
+  // Each is loaded only if it is needed, which lets the chat show its prompt early.
+  if (onTerminal && options.prompt === "" && !options.json)
+    return (await import("../terminal/open.ts")).openChat(options, picks);
+  await (await import("./run.ts")).runOnce(options);
 }
 
 /** Timers of the link may still be pending, so the program ends as soon as its output is written. */

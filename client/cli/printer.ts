@@ -1,37 +1,21 @@
 import { callShape } from "../chat/call-shape.ts";
+import { describeExit } from "../chat/calls.ts";
 import { countChanges } from "../chat/changes.ts";
 import type { Chat } from "../chat/chat.ts";
 import { sides } from "../chat/debates.ts";
 import type { ChatUpdate, DebateItem, EndItem, Item, SideName, ToolItem } from "../chat/port.ts";
 import { callSubject } from "../chat/text.ts";
 import { todoLine, todosOf, todoTool } from "../chat/todos.ts";
-import type { LogEvent, Phase } from "../link/protocol.gen.ts";
+import type { Phase } from "../link/protocol.gen.ts";
 import { spellCommand } from "./spell-command.ts";
 import { cliWords, words } from "./words.ts";
+import { oneLine, write } from "./write.ts";
 
 const maxSubjectChars = 120;
 const maxNamedFiles = 20;
 const agentIndent = "  ";
-const controls = /[^\P{Cc}\n\t\r]/gu;
-/** Harmless in a file, but on a screen they hide or move text. */
-const screenControls = /[\r\u202a-\u202e\u2066-\u2069]/g;
 /** The phases that explain a long wait. */
 const announcedPhases: Phase[] = ["queued", "retrying", "compacting"];
-
-/** Writes untrusted text so that it cannot steer a terminal. */
-export function write(stream: NodeJS.WriteStream, text: string): void {
-  const plain = text.replace(controls, "");
-  stream.write(stream.isTTY ? plain.replace(screenControls, "") : plain);
-}
-
-export function oneLine(text: string): string {
-  return text.replace(/\s+/g, " ").trim();
-}
-
-export function printEvent(event: LogEvent): void {
-  const spell = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  process.stdout.write(`${JSON.stringify(event).replace(controls, spell).replace(screenControls, spell)}\n`);
-}
 
 /** Shows a turn on a terminal: the answer on standard output, all else on standard error. */
 export class Printer {
@@ -125,7 +109,8 @@ export class Printer {
     }
   }
 
-  private showCall({ key, name, args, status, output, task, sandbox }: ToolItem): void {
+  private showCall(item: ToolItem): void {
+    const { key, name, args, status, output, task, sandbox } = item;
     const { slow, command } = callShape(args);
     // A slow call is shown when it begins, and not only when it ends.
     if (status === "queued" || (status === "running" && !slow)) return;
@@ -140,7 +125,10 @@ export class Printer {
     const rights = ran
       ? `, ${words.sandbox[sandbox.confined ? "confined" : "unconfined"].toLowerCase()}`
       : "";
-    const cause = status === "ok" || status === "running" ? "" : `: ${output.trim().split("\n", 1)[0]}`;
+    const cause =
+      status === "ok" || status === "running"
+        ? ""
+        : `: ${describeExit(item, words) ?? output.trim().split("\n", 1)[0]}`;
     this.note(
       `${task ? agentIndent : ""}[${name}] ${shown}${shown && " "}(${words.statuses[status].toLowerCase()}${rights}${cause})`,
     );

@@ -21,15 +21,20 @@ export function projectNews({ problems, awaiting }: ProjectState): string[] {
   return lines;
 }
 
-export function describeReview({ problems, awaiting }: Review): string {
+export function describeReview(review: Review): string {
+  const advice = review.awaiting ? [cliWords.toAccept(review.awaiting.hash)] : [];
+  return `${[...describeFiles(review), ...advice].join("\n\n")}\n`;
+}
+
+/** The paragraphs of a review: what is amiss, each file that awaits acceptance, and what accepting turns on. */
+export function describeFiles({ problems, awaiting }: Review): string[] {
   const list = (lines: string[]) => lines.map((line) => `  ${line}`).join("\n");
   const parts = problems.length > 0 ? [`${words.problems}:\n${list(problems.map(describeFileProblem))}`] : [];
-  if (!awaiting) return `${[...parts, words.nothingAwaits].join("\n\n")}\n`;
+  if (!awaiting) return [...parts, words.nothingAwaits];
   for (const { path, text } of awaiting.files) {
     parts.push(
       `${revealHidden(path)}:\n${list(revealHidden(text.replaceAll("\r\n", "\n")).trimEnd().split("\n"))}`,
     );
   }
-  parts.push(`${words.powers}\n${list(awaiting.powers.map(revealHidden))}`, cliWords.toAccept(awaiting.hash));
-  return `${parts.join("\n\n")}\n`;
+  return [...parts, `${words.powers}\n${list(awaiting.powers.map(revealHidden))}`];
 }

@@ -1,13 +1,13 @@
 import { createInterface } from "node:readline/promises";
 import type { Chat } from "../chat/chat.ts";
-import type { Action, ApprovalView, Choice, ToolItem } from "../chat/port.ts";
+import type { Action, ApprovalView, ToolItem } from "../chat/port.ts";
 import { revealHidden } from "../chat/text.ts";
 import { pause } from "../link/emitter.ts";
 import type { Question } from "../link/protocol.gen.ts";
+import { choiceKeys } from "./choice-keys.ts";
 import type { Printer } from "./printer.ts";
 import { cliWords, words } from "./words.ts";
 
-const keys: Record<Choice, string> = { once: "y", file: "f", tool: "t", rule: "a", auto: "m", refuse: "n" };
 /** Keys that arrive this soon were typed before the question was there to be read. */
 const typeAheadMillis = 50;
 
@@ -75,14 +75,14 @@ export class Prompts {
     for (const choice of choices) {
       const detail = choice === "rule" ? ` ${revealHidden(rules?.join(", ") ?? "")}` : "";
       this.printer.note(
-        `  ${keys[choice]}  ${words.choices[choice]}${choice === "refuse" ? ` ${cliWords.reasonMayFollow}` : detail}`,
+        `  ${choiceKeys[choice]}  ${words.choices[choice]}${choice === "refuse" ? ` ${cliWords.reasonMayFollow}` : detail}`,
       );
     }
     if (reason === "command" && choices.includes("auto")) this.printer.note(words.sandbox.standing);
     for (;;) {
       const [, word = "", rest] = /^\s*(\S*)\s*(.*)$/.exec(await read("> ")) ?? [];
       const key = word.toLowerCase().replace(/^(y)es$|^(n)o,?$/, "$1$2");
-      const choice = choices.find((candidate) => keys[candidate] === key);
+      const choice = choices.find((candidate) => choiceKeys[candidate] === key);
       if (choice === "refuse" || (choice && !rest))
         return { type: "decide", call, hash, choice, reason: rest || undefined };
     }

@@ -1,42 +1,63 @@
-import { existsSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { resolve } from "node:path";
 import { Chat } from "../chat/chat.ts";
 import { isBuiltIn } from "../chat/commands.ts";
-import { notableSkips } from "../chat/features/codebase.ts";
 import { memoryStorage } from "../chat/platform.ts";
 import type { Notice } from "../chat/port.ts";
 import { describeLogged } from "../chat/words/errors.ts";
-import type { Slot } from "../link/credentials.ts";
 import { pause } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
 import type { Platform } from "../link/platform.ts";
-import { describeProblem } from "../link/problems.ts";
+import { hasCode } from "../link/problems.ts";
 import type { LogEvent, TurnEnd } from "../link/protocol.gen.ts";
 import { parseCommand } from "../workspace/claude/expand.ts";
 import type { ProjectState } from "../workspace/claude/types.ts";
-import { type OpenWorkspace, openWorkspace } from "../workspace/open.ts";
+import type { OpenWorkspace } from "../workspace/open.ts";
 import { prepareChanges, settleChanges } from "./changes.ts";
-import { createLink, linkFailure } from "./connect.ts";
-import { ConversationLock } from "./conversation-lock.ts";
+import { createLink, linkFailure, loadProxy } from "./connect.ts";
+import type { ConversationLock } from "./conversation-lock.ts";
+import { explain } from "./explain.ts";
+import { Folder } from "./folder.ts";
+import { Interruption, interruption } from "./interruption.ts";
+import { printList } from "./list.ts";
 import type { Options } from "./options.ts";
 import { PipedInput } from "./piped-input.ts";
-import { Printer, printEvent, write } from "./printer.ts";
+import { Printer } from "./printer.ts";
 import { describeReview, projectNews } from "./project.ts";
+import { promptText } from "./prompt-text.ts";
 import { Prompts } from "./prompts.ts";
 import { spellCommand } from "./spell-command.ts";
-import { fileSlot } from "./state.ts";
 import { cliWords, words } from "./words.ts";
+import { printEvent, write } from "./write.ts";
 
 /** How long the host has to confirm a Stop before the program ends anyway. */
 const stopMillis = 1000;
 const pipedName = "stdin.txt";
 
+/** Answers one prompt. */
+export async function runOnce(options: Options): Promise<void> {
+  const prompt = await promptText(options.prompt);
+  if (!prompt.trim() && options.connect === undefined && options.attach.length === 0)
+    throw new Error(cliWords.noPrompt);
+
+  const proxy = await loadProxy();
+  const run = new Run(options, proxy?.platform);
+  try {
+    await Promise.race([run.perform(prompt.trim() && prompt), interruption()]);
+  } catch (error) {
+    if (error instanceof Interruption) await run.stop();
+    if (proxy?.advice && hasCode(error, "unreachable")) throw new Error(`${explain(error)} ${proxy.advice}`);
+    throw error;
+  } finally {
+    await run.close();
+  }
+}
+
 /** One run of the program. `perform` throws a one-line reason unless the prompt was answered. */
-export class Run {
+class Run {
   private readonly interactive = Boolean(process.stdin.isTTY && process.stderr.isTTY);
   private readonly link: Link;
   private readonly local: OpenWorkspace;
-  private readonly lastConversation: Slot;
+  private readonly folder: Folder;
   private readonly lock: ConversationLock;
   private chat?: Chat;
   private printer?: Printer;
@@ -52,16 +73,9 @@ export class Run {
   ) {
     const { stateDir } = options;
     this.link = createLink(stateDir, platform);
-    this.local = openWorkspace(this.link, {
-      folders: [options.workspace],
-      stateDir,
-      rules: { allow: options.allow, lines: options.check ? [options.check] : [] },
-      check: () => options.check,
-      hostTools: this.interactive ? ["ask_user"] : [],
-      unattended: !this.interactive,
-    });
-    this.lastConversation = fileSlot(join(stateDir, "conversations", this.local.workspace.id));
-    this.lock = new ConversationLock(join(stateDir, "running"));
+    this.folder = new Folder(this.link, options, this.interactive);
+    this.local = this.folder.local;
+    this.lock = this.folder.newLock();
   }
 
   perform(prompt: string): Promise<void> {
@@ -89,12 +103,11 @@ export class Run {
   private async work(prompt: string): Promise<void> {
     const { connect, continues, resume, json } = this.options;
     const input = this.openInput(prompt);
-    const conversation = resume ?? (continues ? await this.lastConversation.read() : undefined);
-    if (continues && !conversation) throw new Error(cliWords.noEarlierConversation);
+    const conversation = await this.folder.continued();
     // To stop another run's turn is the one thing that cannot wait for it.
     if (conversation && parseCommand(prompt)?.name !== "stop") await this.take(conversation);
     await (connect === undefined ? this.link.start() : this.link.pair(connect));
-    this.updating = this.updateCodebase();
+    this.updating = this.folder.attach(this.options.attach, (line) => write(process.stderr, `${line}\n`));
     await this.updating;
     if (this.stopped) return;
     // Every request pays for a tool, and nothing more can be attached during a run.
@@ -103,10 +116,8 @@ export class Run {
     if (!prompt) return this.local.server.offered();
 
     const chat = await this.openChat(conversation);
-    if (continues && chat.state.conversation !== conversation) {
-      if (resume) throw new Error(cliWords.noSuchConversation(resume));
-      throw new Error(cliWords.lastConversationGone);
-    }
+    if (continues && chat.state.conversation !== conversation) throw this.folder.missing;
+    if (parseCommand(prompt)?.name === "list") return printList(chat, parseCommand(prompt)?.args ?? "");
     if (!continues) await this.take(chat.state.conversation);
     if (parseCommand(prompt)?.name !== "trust") await this.reportProject();
     // A plan waits for its approval, but a run is in auto mode only if it says so.
@@ -132,27 +143,13 @@ export class Run {
   /** Only a prompt that becomes a message takes an attachment. */
   private openInput(prompt: string): PipedInput | undefined {
     const { name = "", args } = parseCommand(prompt) ?? {};
-    const isMessage = !isBuiltIn(name) || (["plan", "debate"].includes(name) && args);
+    const isMessage = !(isBuiltIn(name) || name === "list") || (["plan", "debate"].includes(name) && args);
     if (!prompt || !isMessage || this.options.prompt === "-") return undefined;
     return PipedInput.open(this.options.stdin, (line) => this.printer?.note(line));
   }
 
   private take(conversation: string): Promise<void> {
     return this.lock.take(conversation, (pid) => write(process.stderr, `${cliWords.waitingForOther(pid)}\n`));
-  }
-
-  private async updateCodebase(): Promise<void> {
-    const { attach, workspace } = this.options;
-    try {
-      if (attach.length === 0) return;
-      const { skipped } = await this.local.codebase.attachAll(attach.map((path) => locate(path, workspace)));
-      for (const file of skipped)
-        if (notableSkips.includes(file.reason))
-          write(process.stderr, `${describeProblem(file, words.language)}\n`);
-    } finally {
-      // After a refusal too: what was refused has yet to be detached.
-      await this.local.codebase.settled();
-    }
   }
 
   /** Resolves once the conversation has loaded. Only what happens from then on is shown. */
@@ -211,11 +208,10 @@ export class Run {
     for (const { path } of (own.type === "tool_result" && own.changes) || []) {
       this.local.codebase.changed(resolve(this.local.workspace.folders[0], path));
     }
-    if (event.type === "start" && this.chat) {
-      this.remembering = this.lastConversation
-        .write(this.chat.state.conversation)
-        .catch((error: Error) => this.printer?.note(cliWords.notRemembered(error.message)));
-    }
+    if (event.type === "start" && this.chat)
+      this.remembering = this.folder.remember(this.chat.state.conversation, (line) =>
+        this.printer?.note(line),
+      );
   }
 
   private showNotice({ level, text }: Notice): void {
@@ -224,14 +220,6 @@ export class Run {
       write(process.stderr, `${text}\n`);
     } else this.failure = [this.failure, text].filter(Boolean).join(" ");
   }
-}
-
-/** A relative path starts from the current folder if that leads into the workspace, else from the workspace. */
-function locate(path: string, workspace: string): string {
-  const fromShell = resolve(path);
-  return existsSync(fromShell) && !relative(workspace, fromShell).startsWith("..")
-    ? fromShell
-    : resolve(workspace, path);
 }
 
 function describeEnding(ending: TurnEnd | undefined): string | undefined {

@@ -505,6 +505,8 @@ export type ToolResult = {
   instructions?: string[];
   /** Sandbox says how a command ran. */
   sandbox?: SandboxReport;
+  /** Exit says how a command that failed ended. */
+  exit?: Exit;
   /** Brief is the workspace's answer to a task call: the host is to run this agent. It is never logged. */
   brief?: Brief;
 };
@@ -1458,6 +1460,13 @@ export type SandboxReport = {
   blocked?: Blocked[];
   /** Missing says why the machine has no sandbox. A client sets it once. */
   missing?: SandboxLack;
+};
+
+/** An Exit has one field set: the exit code, the signal that ended the command, or the timeout that ran out. */
+export type Exit = {
+  code?: number;
+  signal?: string;
+  timeoutSeconds?: number;
 };
 
 /** A Brief is an agent's definition. The workspace enforces its limits, whatever the host offers the model. */

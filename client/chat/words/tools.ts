@@ -30,6 +30,11 @@ export const en = {
     cancelled: "Cancelled",
     unknown: "Outcome unknown",
   },
+  exits: {
+    code: (code: number) => `Exit code ${code}`,
+    signal: (signal: string) => `Ended by ${signal}`,
+    timeout: (seconds: number) => `Timed out after ${seconds} s`,
+  },
   output: "Output",
   openFile: "Open the file",
   background: "Background commands",
@@ -66,6 +71,11 @@ export const fr: typeof en = {
     refused: "Refusé",
     cancelled: "Annulé",
     unknown: "Résultat inconnu",
+  },
+  exits: {
+    code: (code) => `Code de sortie ${code}`,
+    signal: (signal) => `Arrêté par ${signal}`,
+    timeout: (seconds) => `Délai de ${seconds} s dépassé`,
   },
   output: "Sortie",
   openFile: "Ouvrir le fichier",

@@ -1,3 +1,4 @@
+import { offerToRunOutside } from "../../calls.ts";
 import type { ToolItem } from "../../port.ts";
 import { revealHidden } from "../../text.ts";
 import { Button } from "../common/controls.tsx";
@@ -8,13 +9,7 @@ export function SandboxNote({ item, mayAct }: { item: ToolItem; mayAct: boolean 
   const { words, post } = useScreen();
   const { blocked = [], missing } = item.sandbox ?? {};
   if (blocked.length === 0 && !missing) return null;
-  const { command } = Object(item.args) as { command?: unknown };
-  // The message only makes the model ask. The approval that follows shows the command, and decides.
-  const runOutside = () =>
-    post({
-      type: "send",
-      text: `${words.sandbox.runOutsideMessage}\n\n${`unconfined: ${command}`.replace(/^/gm, "    ")}`,
-    });
+  const offer = mayAct && offerToRunOutside(item, words);
   return (
     <div class="sandbox-note">
       {missing && <p>{words.sandbox.missing[missing]}</p>}
@@ -23,9 +18,7 @@ export function SandboxNote({ item, mayAct }: { item: ToolItem; mayAct: boolean 
           {words.sandbox.blocked[kind]} <code>{revealHidden(target)}</code>
         </p>
       ))}
-      {blocked.length > 0 && mayAct && typeof command === "string" && (
-        <Button onClick={runOutside}>{words.sandbox.runOutside}</Button>
-      )}
+      {offer && <Button onClick={() => post(offer.action)}>{offer.label}</Button>}
     </div>
   );
 }

@@ -1,9 +1,9 @@
 import type { Source } from "../../../link/protocol.gen.ts";
 import { callShape } from "../../call-shape.ts";
+import { toolLabel } from "../../calls.ts";
 import type { ApprovalView, ToolItem } from "../../port.ts";
 import { callSubject, revealHidden } from "../../text.ts";
 import { type Todo, todoLine, todoProgress, todosOf, todoTool } from "../../todos.ts";
-import type { Words } from "../../words/words.ts";
 import { Fold, Scroller } from "../common/controls.tsx";
 import { useScreen } from "../context.ts";
 import { Diff, DiffCount } from "../text/code.tsx";
@@ -24,16 +24,13 @@ export function ToolCard({ item, approval, mayAct }: ToolCardProps) {
   const { words } = useScreen();
   // While a call asks, the card names what the workspace says it is, not what the host logged.
   const name = approval?.approval.tool ?? item.name;
-  const label = Object.hasOwn(words.tools, name)
-    ? words.tools[name as keyof Words["tools"]]
-    : revealHidden(name);
   const subject = callSubject(approval?.approval ?? item.args).slice(0, maxSubjectChars);
   const status = approval ? "approval" : item.questions ? "question" : item.status;
   const todos = name === todoTool && status === "ok" ? todosOf(item.args) : undefined;
   const { command, asksUser } = callShape(item.args);
   const summary = (
     <>
-      <span class="tool-name">{label}</span>
+      <span class="tool-name">{toolLabel(name, words)}</span>
       <code class="tool-subject">{revealHidden(subject)}</code>
       <DiffCount diffs={(item.changes ?? []).flatMap(({ diff }) => diff ?? [])} />
       {item.sandbox && command !== undefined && status !== "refused" && (

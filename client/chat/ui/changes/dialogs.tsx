@@ -1,13 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import {
-  type ChangeList,
-  type ChangeReview,
-  countChanges,
-  needsConsent,
-  type RestorePreview,
-} from "../../changes.ts";
+import { type ChangeList, type ChangeReview, countChanges, type RestorePreview } from "../../changes.ts";
 import type { ChatState } from "../../port.ts";
+import { restoreChoices } from "../../restore-choices.ts";
 import { revealHidden } from "../../text.ts";
 import { Button, Dialog } from "../common/controls.tsx";
 import { useScreen } from "../context.ts";
@@ -70,23 +65,11 @@ function ChangeReviewDialog({
 
 function RestoreDialog({ preview }: { preview: RestorePreview }) {
   const { words, post } = useScreen();
-  const { title, direction, purpose, files, unlisted, notes, preset } = preview;
+  const { title, direction, files, unlisted, notes, preset } = preview;
   const [overwrite, setOverwrite] = useState(preset.overwrite === true);
-  const free = files.filter(({ obstacle }) => !obstacle);
-  const doubtful = files.filter(needsConsent);
-  const blocked = files.filter((file) => file.obstacle && !needsConsent(file));
-  const included = { files: overwrite ? [...free, ...doubtful] : free, unlisted };
+  const { free, doubtful, blocked, included, options } = restoreChoices(preview, overwrite, words);
   const restores = included.files.length > 0;
   const cancel = () => post({ type: "cancelRestore" });
-  const choice = (label: string, restoring: boolean, conversation: boolean, look?: "primary") => (
-    <Button
-      look={look}
-      disabled={restoring && !restores}
-      onClick={() => post({ type: "confirmRestore", files: restoring, overwrite, conversation })}
-    >
-      {label}
-    </Button>
-  );
   return (
     <Dialog title={title} class="change-dialog restore" onClose={cancel}>
       {files.length === 0 && <p>{words.noFilesToRestore}</p>}
@@ -106,12 +89,16 @@ function RestoreDialog({ preview }: { preview: RestorePreview }) {
       <PlannedFiles list={{ files: blocked }} />
       <Notes notes={files.length > 0 ? [...notes, words.reversible[direction]] : notes} />
       <div class="buttons">
-        {!purpose && choice(words[direction], true, false, "primary")}
-        {purpose === "rewind" && files.length > 0 && choice(words.rewindBoth, true, true, "primary")}
-        {purpose === "rewind" && files.length > 0 && choice(words.rewindFiles, true, false)}
-        {purpose === "rewind" && choice(words.rewindConversation, false, true)}
-        {purpose && purpose !== "rewind" && choice(words.restoreFirst, true, true, "primary")}
-        {purpose && purpose !== "rewind" && choice(words.keepFiles, false, true)}
+        {options.map(({ label, choice, primary, disabled }) => (
+          <Button
+            key={label}
+            look={primary ? "primary" : undefined}
+            disabled={disabled}
+            onClick={() => post({ type: "confirmRestore", ...choice })}
+          >
+            {label}
+          </Button>
+        ))}
         <Button onClick={cancel}>{words.cancel}</Button>
       </div>
     </Dialog>

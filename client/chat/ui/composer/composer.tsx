@@ -1,10 +1,10 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ChatState } from "../../port.ts";
-import type { Words } from "../../words/words.ts";
+import { placeholder, type Suggestion } from "../../suggestions.ts";
 import { fitToText, isComposing, isSendKey } from "../common/keys.ts";
 import { useScreen } from "../context.ts";
 import { attachPasted, useFileDrop } from "./files.ts";
-import { type Suggestion, SuggestionList, suggestionId, useSuggestions } from "./suggestions.tsx";
+import { SuggestionList, suggestionId, useSuggestions } from "./suggestions.tsx";
 import { ChipList, Toolbar } from "./toolbar.tsx";
 
 const draftMillis = 250;
@@ -129,11 +129,4 @@ function useDraft({ draft: initial, conversation }: ChatState) {
     [subscribe],
   );
   return [draft.text, (text: string) => setDraft({ text })] as const;
-}
-
-function placeholder({ phase, mode, debate, can }: ChatState, words: Words): string {
-  if (debate) return words.placeholderDebate;
-  if (phase !== "idle") return words.placeholderSteer;
-  if (mode === "plan") return words.placeholderPlan;
-  return can.mentions ? words.placeholderMentions : words.placeholder;
 }

@@ -1,8 +1,7 @@
-import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { listBanners } from "../../banners.ts";
 import { sides } from "../../debates.ts";
 import type { ChatState, Item, Notice } from "../../port.ts";
-import { isOpen } from "../../tasks.ts";
 import type { Words } from "../../words/words.ts";
 import { Button, IconButton } from "../common/controls.tsx";
 import { useScreen } from "../context.ts";
@@ -24,63 +23,18 @@ export function LinkLine({ state: { link, workspace } }: { state: ChatState }) {
   );
 }
 
-/** Whatever keeps the conversation from going on, with the way out. */
 export function Banners({ state }: { state: ChatState }) {
-  const { link, workspace, mayAct, handedTo, project, turnRequest, task } = state;
-  const owner = state.conversations.find(({ id }) => id === state.conversation)?.owner;
   const { words, post } = useScreen();
-  const down = link.state === "offline" || link.state === "disconnected";
   return (
     <>
-      {down && (
-        <Banner text={link.error ?? words.link[link.state]}>
-          <Button onClick={() => post({ type: "reconnect" })}>
-            {link.state === "offline" ? words.tryNow : words.connect}
-          </Button>
-        </Banner>
-      )}
-      {link.state === "connected" &&
-        workspace &&
-        !workspace.online &&
-        !workspace.local &&
-        (!owner || owner !== link.device) &&
-        (!task || isOpen(task)) && (
-          <Banner text={task ? words.workerOffline(task.worker) : words.workspaceOffline(workspace.name)} />
-        )}
-      {!mayAct && (
-        <Banner
-          text={
-            state.refusal ||
-            (owner === link.device ? words.otherFolder : words.watching)(workspace?.name ?? "")
-          }
-        />
-      )}
-      {turnRequest && link.state !== "connected" && (
-        <Banner text={words.requestWaits(words.turnRequests[turnRequest])}>
-          <Button onClick={() => post({ type: "cancelTurnRequest" })}>{words.cancel}</Button>
-        </Banner>
-      )}
-      {project && (
-        <Banner text={project.awaiting ? words.awaitingTrust : words.projectProblems(project.problems)}>
-          <Button onClick={() => post({ type: "openReview" })}>{words.review}</Button>
-          <IconButton icon="close" label={words.notNow} onClick={() => post({ type: "dismissProject" })} />
-        </Banner>
-      )}
-      {handedTo.length > 0 && (
-        <Banner text={words.handedOver}>
-          <Button onClick={() => post({ type: "takeBack" })}>{words.takeBack}</Button>
-        </Banner>
-      )}
+      {listBanners(state, words).map(({ text, offer, dismiss }) => (
+        <div class="banner" key={offer?.action.type ?? text}>
+          <p role="status">{text}</p>
+          {offer && <Button onClick={() => post(offer.action)}>{offer.label}</Button>}
+          {dismiss && <IconButton icon="close" label={words.notNow} onClick={() => post(dismiss)} />}
+        </div>
+      ))}
     </>
-  );
-}
-
-function Banner({ text, children }: { text: string; children?: ComponentChildren }) {
-  return (
-    <div class="banner">
-      <p role="status">{text}</p>
-      {children}
-    </div>
   );
 }
 

@@ -1,0 +1,280 @@
+import { matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
+import { listBanners } from "../chat/banners.ts";
+import type { Chat } from "../chat/chat.ts";
+import type { Action, ChatState, ChatUpdate, Notice, ToolItem, WaitingMessage } from "../chat/port.ts";
+import { spellCommand } from "../cli/spell-command.ts";
+import { words } from "../cli/words.ts";
+import { Composer } from "./composer.ts";
+import type { ScreenContext } from "./context.ts";
+import type { Content, Display } from "./display.ts";
+import type { Field } from "./field.ts";
+import { listOffers, type Offer } from "./offers.ts";
+import { approvalPanel, questionPanel } from "./panels/asking.ts";
+import { phonePanel, restorePanel, reviewPanel } from "./panels/dialogs.ts";
+import type { Panel } from "./panels/menu.ts";
+import { availableModes, conversationPicker, offerPicker, pairingPanel } from "./panels/pickers.ts";
+import { renderMessage, renderNote, renderReview } from "./render/items.ts";
+import { Scrollback } from "./scrollback.ts";
+import type { Session } from "./session.ts";
+import { renderActivity, renderStatus, spinnerMillis } from "./status.ts";
+import { clean, cleanLine, cyan, dim, dotted, fit, red, wrap, yellow } from "./style.ts";
+import { terminalWords } from "./words.ts";
+
+/** Keys that come this soon after a question were typed before it could be read, and go to the prompt. */
+const typeAheadMillis = 300;
+/** The end of a longer turn rings the bell, as the user may have looked away. */
+const longTurnMillis = 10_000;
+
+/** An approval or a question of the model's. It takes the keys only if the user is not writing. */
+interface Asking {
+  id: string;
+  panel: Panel;
+  /** When it appeared, or when a key last went to the prompt. */
+  quietSince: number;
+  focused: boolean;
+}
+
+/** The chat on a terminal. It draws the controller's state, and turns keys into the controller's actions. */
+export class Screen implements ScreenContext, Content {
+  /** Resolves when the user leaves. */
+  readonly left: Promise<void>;
+  leave = () => {};
+
+  private readonly chat: Chat;
+  private readonly scrollback: Scrollback;
+  private readonly composer: Composer;
+  private readonly unsubscribe: () => void;
+  private ticker?: ReturnType<typeof setTimeout>;
+  /** The panel that the user opened, and the one for a dialog of the controller's, with the state that it shows. */
+  private picker?: Panel;
+  private dialog?: { source: unknown; panel: Panel };
+  private asking?: Asking;
+  private noticeOffer?: Offer;
+  private aboutToLeave = false;
+  private phaseSince = performance.now();
+  private turnSince?: number;
+
+  constructor(
+    readonly display: Display,
+    field: Field,
+    readonly session: Session,
+  ) {
+    this.chat = session.chat;
+    this.left = new Promise((resolve) => {
+      this.leave = resolve;
+    });
+    this.scrollback = new Scrollback(display, this.chat);
+    this.composer = new Composer(this, field);
+    this.unsubscribe = this.chat.subscribe((update) => this.apply(update));
+    display.content = this;
+    display.drawSoon();
+  }
+
+  get state(): ChatState {
+    return this.chat.state;
+  }
+
+  post(action: Action): void {
+    if (action.type === "send") this.noticeOffer = undefined;
+    void this.chat.dispatch(action);
+  }
+
+  print(lines: string[]): void {
+    this.scrollback.print(lines);
+  }
+
+  show(panel: Panel | undefined): void {
+    this.picker = panel;
+    this.display.drawSoon();
+  }
+
+  pickConversation(): void {
+    this.show(conversationPicker(this, ""));
+  }
+
+  close(): void {
+    const { conversation, waiting } = this.state;
+    this.unsubscribe();
+    clearTimeout(this.ticker);
+    this.composer.close();
+    const notes = [
+      waiting.length > 0 && terminalWords.leftUnsent,
+      this.composer.text.trim() !== "" && terminalWords.draftKept,
+      this.chat.items.length > 0 && terminalWords.toResume(spellCommand(conversation, "")),
+    ];
+    this.print(notes.flatMap((note) => (note ? dim(clean(note)) : [])));
+  }
+
+  key(key: string): void {
+    const interrupts = matchesKey(key, "ctrl+c");
+    const { panel, aboutToLeave, composer } = this;
+    this.aboutToLeave = false;
+    if (matchesKey(key, "ctrl+z")) this.display.suspend();
+    else if (matchesKey(key, "ctrl+o")) this.scrollback.unfold();
+    else if (panel && (interrupts || matchesKey(key, "escape"))) panel.cancel();
+    else if (panel) panel.key(key);
+    else if (composer.completionKey(key)) return;
+    else if (interrupts) this.interrupt(aboutToLeave);
+    else if (matchesKey(key, "escape")) this.post({ type: "stop" });
+    else if (matchesKey(key, "ctrl+d") && !composer.text) this.leave();
+    else if (matchesKey(key, "ctrl+g")) this.session.attempt(() => composer.editOutside());
+    else if (matchesKey(key, "shift+tab")) this.cycleMode();
+    else if (matchesKey(key, "tab")) this.openOffers();
+    else this.type(() => composer.key(key));
+  }
+
+  paste(text: string): void {
+    const { panel } = this;
+    if (panel) panel.paste?.(text);
+    else this.type(() => this.composer.paste(text));
+  }
+
+  render(): string[] {
+    const { state, asking } = this;
+    const { width } = this.display;
+    const transcript = this.scrollback.render();
+    if (asking && !this.composer.text && performance.now() - asking.quietSince >= typeAheadMillis)
+      asking.focused = true;
+    const { panel } = this;
+    const { field, completions } = panel
+      ? { field: panel.render(), completions: [] }
+      : this.composer.render();
+    const activity = asking ? [] : renderActivity(state, performance.now() - this.phaseSince, width);
+    const notes = [...activity, ...(panel ? [] : this.renderNotes(width))];
+    if (state.phase !== "idle" || state.loading || asking) this.keepDrawing();
+    return [
+      ...transcript,
+      ...state.waiting.flatMap((message) => this.renderWaiting(message, width)),
+      "",
+      ...notes,
+      ...field,
+      ...(completions.length > 0 ? completions : renderStatus(state, width)),
+    ];
+  }
+
+  private get panel(): Panel | undefined {
+    return this.dialog?.panel ?? this.picker ?? (this.asking?.focused ? this.asking.panel : undefined);
+  }
+
+  private apply(update: ChatUpdate): void {
+    this.scrollback.apply(update);
+    this.composer.apply(update);
+    if (update.type === "notice") this.showNotice(update);
+    if (update.type === "state") this.followState(update.patch);
+    if (update.type !== "append") this.followAsking();
+    this.display.drawSoon();
+  }
+
+  private showNotice({ level, text, offer }: Notice): void {
+    const { width } = this.display;
+    this.print(level === "error" ? wrap(red(clean(text)), width, red("✗ ")) : renderNote(text, width));
+    this.noticeOffer = offer;
+  }
+
+  private followState({ phase, conversation, changeReview }: Partial<ChatState>): void {
+    const now = performance.now();
+    if (conversation) [this.noticeOffer, this.turnSince] = [undefined, undefined];
+    if (phase || conversation) this.phaseSince = now;
+    if (phase === "idle" && now - (this.turnSince ?? now) > longTurnMillis) this.display.ring();
+    if (phase) this.turnSince = phase === "idle" ? undefined : (this.turnSince ?? now);
+    if (changeReview) this.print(renderReview(changeReview, this.display.width));
+    const { link, restorePreview, review, phone } = this.state;
+    const dialog = <T>(source: T | null | false, open: (screen: ScreenContext, source: T) => Panel) =>
+      source && (source === this.dialog?.source ? this.dialog : { source, panel: open(this, source) });
+    this.dialog =
+      dialog(link.state === "unpaired" && link, pairingPanel) ||
+      dialog(restorePreview, restorePanel) ||
+      dialog(review, reviewPanel) ||
+      dialog(phone, phonePanel) ||
+      undefined;
+  }
+
+  private followAsking(): void {
+    const { approvals, asking, mayAct, turnRequest, loading } = this.state;
+    const approval = approvals.find(({ choices, answered }) => choices.length > 0 && !answered);
+    const question =
+      asking && mayAct && turnRequest !== "answer"
+        ? this.chat.items.findLast((item): item is ToolItem => item.kind === "tool" && !!item.questions)
+        : undefined;
+    const id = loading ? undefined : (approval?.hash ?? question?.key);
+    if (id === this.asking?.id) return;
+    this.asking = undefined;
+    this.phaseSince = performance.now();
+    const panel = approval ? approvalPanel(this, approval) : question && questionPanel(this, question);
+    if (!id || !panel) return;
+    if (approval) this.scrollback.printApproval(approval);
+    this.asking = { id, panel, quietSince: performance.now(), focused: false };
+    this.display.ring();
+  }
+
+  private type(edit: () => void): void {
+    if (this.asking) this.asking.quietSince = performance.now();
+    edit();
+  }
+
+  /** Stops the turn. With none to stop, or if it does not stop, the second press in a row leaves. */
+  private interrupt(again: boolean): void {
+    const { phase, turnRequest, mayAct } = this.state;
+    if (phase !== "idle" && mayAct && turnRequest !== "stop") this.post({ type: "stop" });
+    else if (again) this.leave();
+    else this.aboutToLeave = true;
+  }
+
+  private cycleMode(): void {
+    const modes = availableModes(this);
+    this.post({ type: "setMode", mode: modes[modes.indexOf(this.state.mode) + 1] ?? "ask" });
+  }
+
+  private get offers(): Offer[] {
+    return [...(this.noticeOffer ? [this.noticeOffer] : []), ...listOffers(this.state, this.chat.items)];
+  }
+
+  private openOffers(): void {
+    const { asking, offers } = this;
+    if (asking) asking.focused = true;
+    else if (offers.length > 0) {
+      const take = (offer: Offer) => {
+        if (offer === this.noticeOffer) this.noticeOffer = undefined;
+        this.post(offer.action);
+      };
+      this.show(offerPicker(this, offers, take));
+    }
+  }
+
+  private keepDrawing(): void {
+    this.ticker ??= setTimeout(() => {
+      this.ticker = undefined;
+      this.display.drawSoon();
+    }, spinnerMillis);
+  }
+
+  /** What stands between the conversation and the prompt. */
+  private renderNotes(width: number): string[] {
+    const { state, asking, offers } = this;
+    const watched = asking ? undefined : state.approvals[0];
+    const banners = [
+      ...listBanners(state, words).map(({ text }) => text),
+      ...(watched ? [watched.answered ? words.answerOnItsWay : words.answerAtWorkspace] : []),
+      ...(this.aboutToLeave ? [terminalWords.pressAgain] : []),
+    ];
+    const tab = asking
+      ? yellow(state.approvals.length > 0 ? words.statuses.approval : words.statuses.question)
+      : dotted(...offers.map(({ label }) => cleanLine(label)));
+    return [
+      ...banners.flatMap((text) => wrap(yellow(clean(text)), width, yellow("! "))),
+      ...(tab ? [fit(`${cyan("Tab")} ${tab}`, width)] : []),
+    ];
+  }
+
+  private renderWaiting(message: WaitingMessage, width: number): string[] {
+    const { error, awaitsWorkspace, uploaded = 1 } = message;
+    const connected = this.state.link.state === "connected";
+    const progress = uploaded < 1 ? words.uploading(Math.round(100 * uploaded)) : words.sending;
+    const status = !connected ? words.waitingForLink : awaitsWorkspace ? words.waitingForWorkspace : progress;
+    return [
+      "",
+      ...renderMessage(message, width),
+      ...wrap(error ? red(clean(error)) : dim(status), width, "  "),
+    ];
+  }
+}
