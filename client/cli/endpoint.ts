@@ -8,8 +8,8 @@ import { defaultStateDir } from "../workspace/access/state-folders.ts";
 import { createLink, loadProxy } from "./connect.ts";
 import { language } from "./language.ts";
 import { parseFlags } from "./options.ts";
-import { oneLine, write } from "./printer.ts";
 import { cliWords } from "./words.ts";
+import { oneLine, write } from "./write.ts";
 
 const en = {
   usage: `Usage: myai-agent endpoint [--listen ${defaultListen}] [--key KEY]
