@@ -222,11 +222,12 @@ test("of a subfolder only the subfolder travels, and its branch fits the whole r
   const head = commitAll(ws.path(".."));
   const home = new Home(ws);
   await home.start();
-  expect(home.files).toEqual(["a.txt"]);
+  expect(home.files).toEqual([".gitignore", "ws/a.txt"]);
   expect(home.everything).not.toContain("not in the workspace");
-  home.work({ "a.txt": "2" });
-  expect(await home.bringBack()).toEqual({ "a.txt": "changed" });
-  expect(git(ws.root, "diff", "--name-only", head, "myai/task")).toBe("ws/a.txt");
+  home.work({ "ws/a.txt": "2", "beside.txt": "x" });
+  expect(await home.bringBack()).toEqual({ "a.txt": "changed", [ws.path("../beside.txt")]: "outside" });
+  expect(ws.read("../beside.txt")).toBeUndefined();
+  expect(git(ws.root, "diff", "--name-only", head, "myai/task")).toBe("beside.txt\nws/a.txt");
 });
 
 test.each<[string, (ws: Fixture) => void, RegExp]>([

@@ -13,7 +13,6 @@ import {
   uploadChunkBytes,
 } from "../link/protocol.gen.ts";
 import { hasSecretName } from "../workspace/secrets/names.ts";
-import { standInOf } from "../workspace/transfer/branch.ts";
 import { Git, listInput, mayFindNothing } from "../workspace/transfer/git.ts";
 import { maxPackBytes } from "../workspace/transfer/limits.ts";
 import { isObjectId } from "../workspace/transfer/objects.ts";
@@ -27,6 +26,7 @@ import {
 } from "../workspace/transfer/packs.ts";
 import { transferProblem } from "../workspace/transfer/problems.ts";
 import { findSecrets } from "../workspace/transfer/snapshot.ts";
+import { standInOf } from "../workspace/transfer/stand-in.ts";
 import { PackFiles } from "./pack-files.ts";
 import type { TransferSeam } from "./seam.ts";
 

@@ -28,10 +28,9 @@ import type { Application, ApplyRequest, Remark } from "./types.ts";
 /** What the workspace remembers of a task that it fetched. */
 export interface FetchedTask {
   branch?: string;
-  /** The worker's own commits, whose paths start from the folder `prefix`. */
+  /** The worker's own commits, and not their copies on the branch. */
   base: string;
   tip: string;
-  prefix: string;
   /** Oldest first. `turn` numbers the checkpoint, and `left` are the paths that did not get the task's change. */
   applied: { turn: number; tip: string; left: string[] }[];
 }
@@ -111,15 +110,15 @@ async function findChanges(checkout: Checkout, task: FetchedTask, journalOf: (tu
     const entries = await listTree(git, tip).catch(() => base);
     for (const name of new Set([...base.keys(), ...entries.keys()])) {
       const entry = entries.get(name);
-      if (sameEntry(entry, base.get(name)) || skipped.has(task.prefix + name)) continue;
-      const history = journal.histories.get(targetOf(checkout, task.prefix + name).real);
+      if (sameEntry(entry, base.get(name)) || skipped.has(name)) continue;
+      const history = journal.histories.get(targetOf(checkout, name).real);
       if (history?.undo.length === 0) continue;
       if (entry) base.set(name, entry);
       else base.delete(name);
     }
   }
   return [...new Set([...base.keys(), ...theirs.keys()])]
-    .map((name): TaskChange => ({ path: task.prefix + name, base: base.get(name), theirs: theirs.get(name) }))
+    .map((path): TaskChange => ({ path, base: base.get(path), theirs: theirs.get(path) }))
     .filter((change) => !sameEntry(change.base, change.theirs));
 }
 

@@ -3,47 +3,18 @@
 import type { Checkout } from "./checkout.ts";
 import { type Git, mayFindNothing } from "./git.ts";
 import { maxTaskCommits } from "./limits.ts";
-import {
-  commitNamed,
-  type Entries,
-  type Entry,
-  listTree,
-  readObjects,
-  writeObject,
-  writeTree,
-} from "./objects.ts";
+import { commitNamed, type Entries, listTree, readObjects, writeObject, writeTree } from "./objects.ts";
 import { transferProblem } from "./problems.ts";
-import { type Place, placeOf } from "./stand-in.ts";
-
-/** A task's commits, as the worker has them. */
-export interface TaskCommits {
-  /** What the task began from. */
-  base: string;
-  tip: string;
-}
-
-export type StandIn = Place & { commit: string };
-
-/** Undefined if the task began in the worker's own clone, and so has real history. */
-export async function standInOf(git: Git, base: string): Promise<StandIn | undefined> {
-  for await (const [commit, text] of readObjects(git, await git.lines(["rev-list", "--max-count=2", base]))) {
-    const place = placeOf(text.toString());
-    if (place) return { ...place, commit };
-  }
-  return undefined;
-}
+import type { StandIn } from "./stand-in.ts";
 
 /**
  * Copies a sent task's commits onto the commit that was sent, and returns the last copy. The copies keep the files
  * that did not travel, so a merge deletes none of them. The same commits always give the same copies.
  */
 export async function graft({ git, scratch }: Checkout, standIn: StandIn, tip: string): Promise<string> {
-  const { prefix } = standIn;
   const origin = standIn.origin && (await commitNamed(git, standIn.origin));
-  const filesOf = async (commit: string) =>
-    Array.from(await listTree(git, commit), ([path, entry]): [string, Entry] => [prefix + path, entry]);
   const stayed: Entries = origin ? await listTree(git, origin) : new Map();
-  for (const [path] of await filesOf(standIn.commit)) stayed.delete(path);
+  for (const path of (await listTree(git, standIn.commit)).keys()) stayed.delete(path);
 
   const order = ["--topo-order", "--reverse", `--max-count=${maxTaskCommits + 1}`];
   const commits = await git.lines(["rev-list", ...order, tip, `^${standIn.commit}`]);
@@ -55,11 +26,10 @@ export async function graft({ git, scratch }: Checkout, standIn: StandIn, tip: s
     const headers = text.slice(0, `${text}\n\n`.indexOf("\n\n"));
     const named = (pattern: RegExp) => headers.split("\n").filter((line) => pattern.test(line));
     const parents = named(/^parent /).flatMap((line) => copies.get(line.slice("parent ".length)) || []);
-    const isSameTree = stayed.size === 0 && prefix === "";
     const copy = [
-      isSameTree
+      stayed.size === 0
         ? named(/^tree /)[0]
-        : `tree ${await writeTree(git, scratch, [...stayed, ...(await filesOf(commit))])}`,
+        : `tree ${await writeTree(git, scratch, [...stayed, ...(await listTree(git, commit))])}`,
       ...(parents.length > 0 || !origin ? parents : [origin]).map((parent) => `parent ${parent}`),
       ...named(/^(author|committer|encoding) /),
     ];

@@ -26,8 +26,8 @@ export interface WorkspaceAccess {
 export interface Checkout extends WorkspaceAccess {
   /** It runs at the top of the working tree, from where all paths start. */
   git: Git;
-  /** The workspace's folder, with a final slash. It is empty if the workspace is the whole working tree. */
-  prefix: string;
+  /** The workspace's folder, from there. It is empty if the workspace is the whole working tree. */
+  folder: string;
   /** The folder is in no repository, so the client's state folder holds one for it. */
   withoutGit: boolean;
   /** An empty folder that lasts as long as the job. */
@@ -49,12 +49,12 @@ export async function withCheckout<T>(
     // A repository that ignores the folder, such as one of the home folder's settings, is not the folder's own.
     if (repositoryOf(top) && !isIgnoredFolder(top, name)) {
       const git = new Git(top, signal);
-      return await job({ ...workspace, git, prefix: name && `${name}/`, withoutGit: false, scratch });
+      return await job({ ...workspace, git, folder: name, withoutGit: false, scratch });
     }
     const own = join(stateDir, "transfers", `${workspace.id}.git`);
     await new Git(scratch, signal).bytes(["init", "--quiet", "--bare", "--template=", own]);
     const git = new Git(folder, signal, { GIT_DIR: own, GIT_WORK_TREE: folder });
-    return await job({ ...workspace, git, prefix: "", withoutGit: true, scratch });
+    return await job({ ...workspace, git, folder: "", withoutGit: true, scratch });
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }

@@ -23,7 +23,6 @@ import {
 } from "./objects.ts";
 import { transferProblem } from "./problems.ts";
 import { reasonToKeep } from "./snapshot.ts";
-import { isPlainPath } from "./stand-in.ts";
 import type { Remark } from "./types.ts";
 
 /** What the task did to a path. A missing side is a file that does not exist. */
@@ -158,6 +157,12 @@ async function mergeFile(
   const id = await writeObject(git, "blob", bytes);
   blobs.set(id, bytes);
   return { entry: { mode, id }, remark: conflicts > 0 ? "conflict" : "merged" };
+}
+
+/** Whether a path from another machine leads only downwards, and not into a `.git` folder. */
+function isPlainPath(path: string): boolean {
+  const names = path.split(process.platform === "win32" ? /[\\/]/ : "/");
+  return names.every((name) => !/^(\.{0,2}|\.git)$/i.test(name));
 }
 
 function leadsWithin({ boundary }: Checkout, link: string, to: string): boolean {

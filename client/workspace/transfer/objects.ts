@@ -38,10 +38,10 @@ export async function sizesOf(git: Git, ids: Iterable<string>): Promise<Map<stri
   return new Map(pairs.filter(([, size]) => Number.isInteger(size)));
 }
 
-/** The files of a commit, or only those whose paths start with a folder's `prefix`. */
-export async function listTree(git: Git, commit: string, prefix = ""): Promise<Entries> {
+/** The files of a commit, or only those that some pathspecs name. */
+export async function listTree(git: Git, commit: string, scope = ["."]): Promise<Entries> {
   const entries: Entries = new Map();
-  for (const record of await git.records(["ls-tree", "-r", "-z", commit, "--", prefix || "."])) {
+  for (const record of await git.records(["ls-tree", "-r", "-z", commit, "--", ...scope])) {
     const tab = record.indexOf("\t");
     const [mode = "", , id = ""] = record.slice(0, tab).split(" ");
     entries.set(record.slice(tab + 1), { mode, id });
@@ -89,9 +89,9 @@ export async function indexOf(git: Git, scratch: string, entries: Iterable<[stri
 }
 
 /** `tag` is that of `git ls-files -v`: H for an ordinary file. A path in conflict has the last of its sides. */
-export async function listIndex(git: Git, prefix = ""): Promise<Map<string, Entry & { tag: string }>> {
+export async function listIndex(git: Git, scope = ["."]): Promise<Map<string, Entry & { tag: string }>> {
   const entries = new Map<string, Entry & { tag: string }>();
-  for (const record of await git.records(["ls-files", "--stage", "-v", "-z", "--", prefix || "."])) {
+  for (const record of await git.records(["ls-files", "--stage", "-v", "-z", "--", ...scope])) {
     const tab = record.indexOf("\t");
     const [tag = "", mode = "", id = ""] = record.slice(0, tab).split(" ");
     entries.set(record.slice(tab + 1), { tag, mode, id });

@@ -40,11 +40,11 @@ type Reasons = Map<string, LeftOut["reason"]>;
 
 /** `checked` is an earlier snapshot that passed the same secret test, so its contents are not read again. */
 export async function takeSnapshot(checkout: Checkout, checked?: string): Promise<Snapshot> {
-  const { git, prefix, boundary } = checkout;
+  const { git, boundary } = checkout;
   const head = await commitNamed(git, "HEAD");
   if (head && !isObjectId(head)) throw transferProblem("transfer_sha256");
   const [committed, { working, changed }, passed] = await Promise.all([
-    head ? listTree(git, head, prefix) : (new Map() as Entries),
+    head ? listTree(git, head, scopeOf(checkout)) : (new Map() as Entries),
     surveyWorkingTree(checkout),
     checked ? listTree(git, checked).catch(() => []) : [],
   ]);
@@ -82,12 +82,23 @@ export function reasonToKeep(
   return policy.denies(target, "read_file") || policy.restrictsReading(target) ? "denied" : undefined;
 }
 
+/** The workspace's folder, and the files above it that tell git how to treat what the task writes there. */
+function scopeOf({ folder }: Checkout): string[] {
+  if (folder === "") return ["."];
+  const names = folder.split("/");
+  const above = names.map((_, depth) => names.slice(0, depth));
+  return [
+    `${folder}/`,
+    ...above.flatMap((parent) => [".gitignore", ".gitattributes"].map((name) => [...parent, name].join("/"))),
+  ];
+}
+
 /** `working` is the user's index, which is only read. `changed` are the paths whose files may differ from it. */
 async function surveyWorkingTree(checkout: Checkout): Promise<{ working: Entries; changed: Set<string> }> {
-  const { git, prefix, editor } = checkout;
-  const scope = ["-z", "--", prefix || "."];
+  const { git, editor } = checkout;
+  const scope = ["-z", "--", ...scopeOf(checkout)];
   const [index, modified, untracked] = await Promise.all([
-    listIndex(git, prefix),
+    listIndex(git, scopeOf(checkout)),
     git.records(["diff-files", "--name-only", "--ignore-submodules=dirty", ...scope]),
     git.records(["ls-files", "--others", "--exclude-standard", ...scope]),
   ]);
@@ -173,30 +184,23 @@ function checkSizes(files: [path: string, bytes: number][]): void {
   }
 }
 
-/** The workspace's folder becomes the top of the trees. */
 async function writeCommits(
   checkout: Checkout,
   head: string | undefined,
   committed: Entries,
   working: Entries,
 ) {
-  const { git, scratch, prefix } = checkout;
-  const treeOf = (entries: Entries) =>
-    writeTree(
-      git,
-      scratch,
-      Array.from(entries, ([path, entry]) => [path.slice(prefix.length), entry]),
-    );
+  const { git, scratch } = checkout;
   const isClean =
     working.size === committed.size &&
     [...working].every(([path, entry]) => sameEntry(entry, committed.get(path)));
   const [committedTree, workingTree, summary] = await Promise.all([
-    treeOf(committed),
-    isClean ? undefined : treeOf(working),
+    writeTree(git, scratch, committed),
+    isClean ? undefined : writeTree(git, scratch, working),
     head ? git.text(["rev-list", "--max-count=1", "--format=%ct %s", head]) : "",
   ]);
   const [, seconds = now(), subject = ""] = /\n(\d+) ?(.*)/.exec(summary) ?? [];
-  const message = standInMessage({ origin: head, prefix }, holdsSecret(subject) ? "" : subject);
+  const message = standInMessage(head, holdsSecret(subject) ? "" : subject);
   const standIn = await writeObject(
     git,
     "commit",

@@ -9,13 +9,14 @@ import { writeState } from "../files/write.ts";
 import { rulesVersion } from "../secrets/version.ts";
 import type { Journals } from "../undo/journals.ts";
 import { applyTask, type FetchedTask } from "./apply.ts";
-import { graft, standInOf, storeBranch } from "./branch.ts";
+import { graft, storeBranch } from "./branch.ts";
 import { askForBranch, fetchPack, sendPack, type TransferLink } from "./carriage.ts";
 import { type Checkout, type WorkspaceAccess, withCheckout } from "./checkout.ts";
 import { isObjectId } from "./objects.ts";
 import { knownHere, readPack, writePack } from "./packs.ts";
 import { transferProblem } from "./problems.ts";
 import { takeSnapshot } from "./snapshot.ts";
+import { standInOf } from "./stand-in.ts";
 import type { Application, ApplyRequest, FetchOptions, Sending, TransferOptions } from "./types.ts";
 
 export interface TransferAccess extends WorkspaceAccess {
@@ -37,7 +38,7 @@ export function send(
   options: TransferOptions,
 ): Promise<Sending> {
   return withCheckout(workspace, options.signal, async (checkout) => {
-    const { git, scratch, id, boundary } = checkout;
+    const { git, scratch, id, boundary, folder } = checkout;
     const record = join(boundary.stateDir, "transfers", `${id}.json`);
     const readRecord = (): Sent => attempt(() => JSON.parse(readFileSync(record, "utf8"))) ?? {};
     const last = readRecord()[worker.device];
@@ -53,7 +54,7 @@ export function send(
     };
     if (!(await sendBeyond(basis))) await sendBeyond();
     writeState(record, JSON.stringify({ ...readRecord(), [worker.device]: { commit, rulesVersion } }));
-    return { sent: { id, name: basename(boundary.folders[0]), commit }, leftOut };
+    return { sent: { id, name: basename(boundary.folders[0]), commit, folder }, leftOut };
   });
 }
 
@@ -80,7 +81,6 @@ export function fetch(
       branch,
       base,
       tip,
-      prefix: standIn?.prefix ?? "",
       applied: earlier?.applied ?? [],
     };
     workspace.records.write(conversation, recordKind, task);
