@@ -41,8 +41,9 @@ async function stream({ model }: Stage, screen: PhonePage, pieces: string[]): Pr
   return smoothness(screen.page, () => turnEnd(screen.page));
 }
 
-async function open(screen: PhonePage): Promise<number> {
+async function open(screen: PhonePage, withoutCopy = false): Promise<number> {
   await newChat(screen);
+  if (withoutCopy) await screen.page.evaluate(() => localStorage.removeItem("myai-relay.copies"));
   const entry = (await screen.showHistory()).locator(".entry-open").first();
   return time(screen.page, () => entry.click(), ".answer");
 }
@@ -58,12 +59,14 @@ const conversation: Scenario = {
     const tokens = (answer.match(/\s*\S+/g) ?? []).slice(0, 2000);
     return async (screen) => {
       const { page } = screen;
-      const opening = await medianOf(runs, () => open(screen));
+      const fromHost = await medianOf(runs, () => open(screen, true));
+      const fromCopy = await medianOf(runs, () => open(screen));
       await screen.composer.fill("And why?");
       const answering = await time(page, () => pressEnter(screen), ".column:not(:has(> .waiting))");
       await turnEnd(page);
       return {
-        "Open it (target 300 ms for 2,000)": opening,
+        "Open it (target 300 ms)": fromHost,
+        "Open it again, from the page's copy": fromCopy,
         "Send, until stored": millis(answering),
         "Stream 2,000 tokens *": await stream(stage, screen, tokens),
         "Export it": await medianOf(runs, () => time(page, () => screen.button(/Export/).click())),

@@ -5,8 +5,7 @@ import { mountChat } from "@myai-relay/client/chat/ui/mount.tsx";
 import type { Place } from "@myai-relay/client/chat/ui/screen.tsx";
 import { browserPlatform, wakeOnBrowserEvents } from "@myai-relay/client/link/browser.ts";
 import { Link } from "@myai-relay/client/link/link.ts";
-import { Console } from "./console.tsx";
-import { ConsoleClosed, WhileConnected } from "./console-closed.tsx";
+import { ConsoleClosed, ConsoleWhileConnected } from "./console-closed.tsx";
 import { appleStandalone, deviceName } from "./device.ts";
 import { HomeScreenRequest } from "./home-screen.tsx";
 import { offerInstall } from "./install.ts";
@@ -82,11 +81,7 @@ function start(root: HTMLElement): void {
     ? {
         title: words.console,
         icon: "server",
-        content: (
-          <WhileConnected link={link}>
-            <Console link={link} />
-          </WhileConnected>
-        ),
+        content: <ConsoleWhileConnected link={link} />,
       }
     : { title: words.thisDevice, icon: "phone", content: <Settings link={link} pairer={pairer} /> };
 

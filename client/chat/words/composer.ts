@@ -36,7 +36,7 @@ export const en = {
 
 export const fr: typeof en = {
   message: "Message",
-  placeholder: "Une question, ou / pour les commandes",
+  placeholder: "Question, ou / commandes",
   placeholderMentions: "Question, @ fichiers, / commandes",
   placeholderSteer: "Orientez l’étape suivante…",
   placeholderPlan: "Décrivez la tâche à planifier…",

@@ -35,7 +35,7 @@ export const fr: typeof en = {
   newChat: "Nouvelle conversation",
   newChatIn: (name) => `Nouvelle conversation dans ${name}`,
   history: "Conversations",
-  search: "Rechercher une conversation",
+  search: "Rechercher",
   noConversations: "Aucune conversation pour l’instant.",
   noMatches: "Aucun résultat.",
   searchStatus: {

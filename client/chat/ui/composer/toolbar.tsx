@@ -93,7 +93,7 @@ function Meter({ used, size }: { used: number; size: number }) {
         <circle cx="10" cy="10" r="7" />
         <circle cx="10" cy="10" r="7" pathLength="100" stroke-dasharray={`${percent} 100`} />
       </svg>
-      {percent}%
+      {(percent / 100).toLocaleString(words.language, { style: "percent" })}
     </span>
   );
 }
