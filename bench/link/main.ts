@@ -16,22 +16,10 @@ import {
   startHost,
   startHostBehindProxies,
 } from "../../test/support/programs.ts";
+import { percentile, row, spread, timed } from "./measure.ts";
 
 const conversation = "benchmark";
 const words = "the agent reads a file , then edits one line and runs its tests again .".split(" ");
-
-const percentile = (values: number[], share: number) =>
-  values.toSorted((a, b) => a - b)[Math.floor(share * (values.length - 1))] ?? Number.NaN;
-const spread = (millis: number[]) =>
-  `${percentile(millis, 0.5).toFixed(2)} / ${percentile(millis, 0.99).toFixed(2)} ms`;
-const row = (name: string, value: string, target = "") =>
-  console.log(name.padEnd(54), value.padEnd(24), target);
-
-async function timed(job: () => Promise<unknown>): Promise<number> {
-  const startedAt = performance.now();
-  await job();
-  return performance.now() - startedAt;
-}
 
 async function paired(host: Host): Promise<Link> {
   const link = makeLink("Benchmark");

@@ -33,8 +33,9 @@ const quietSettings: Settings = {
   "workbench.tips.enabled": false,
 };
 
-export async function startVsCode() {
-  const dir = await tempDir({ "data/User/settings.json": JSON.stringify(quietSettings) });
+/** `files` may hold other extensions, under extensions/. */
+export async function startVsCode(files: Record<string, string> = {}) {
+  const dir = await tempDir({ ...files, "data/User/settings.json": JSON.stringify(quietSettings) });
   const loopbackOnly = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
   const [url, browser] = await Promise.all([startServer(dir), launchChromium([loopbackOnly])]);
   defer(() => browser.close());
