@@ -46,6 +46,16 @@ export interface ChangeReview extends ChangeList {
   task?: { hash?: string; into?: string };
 }
 
+/** A task's work that was brought back. Each file says what applying the work would do to it. */
+export interface FetchedWork extends ChangeList {
+  title: string;
+  /** Sentences about the files that are merged, in conflict or left. */
+  notes: string[];
+  /** How many files would be written, and how many more with the user's consent. */
+  applicable: number;
+  needingConsent: number;
+}
+
 /** What an undo or a redo would do. Each file's `kind` says what would happen to it. */
 export interface RestorePreview extends ChangeList {
   title: string;

@@ -8,6 +8,7 @@ import type { ChatContext, Feature, Handlers } from "./context.ts";
 import { type Draft, Drafts, isBlank } from "./drafts.ts";
 import { Alerts } from "./features/alerts.ts";
 import { Approvals } from "./features/approvals.ts";
+import { BringBack } from "./features/bring-back.ts";
 import { ChangeReviews } from "./features/change-review.ts";
 import { Chips } from "./features/chips.ts";
 import { ClaudeFiles } from "./features/claude-files.ts";
@@ -22,6 +23,7 @@ import { Modes } from "./features/mode.ts";
 import { Models } from "./features/models.ts";
 import { Phone } from "./features/phone.ts";
 import { Search } from "./features/search.ts";
+import { SendHome } from "./features/send-home.ts";
 import { Sender } from "./features/sender.ts";
 import { Tasks } from "./features/tasks.ts";
 import { Turn } from "./features/turn.ts";
@@ -58,11 +60,13 @@ function createFeatures(context: ChatContext, options: ChatOptions) {
   const waiting = new WaitingMessages(context, chips, models);
   const changeReviews = new ChangeReviews(context);
   const undo = new Undo(context, changeReviews);
-  const sender = new Sender(context, { chips, claudeFiles, codebase, models, undo, waiting });
+  const sendHome = new SendHome(context);
+  const sender = new Sender(context, { chips, claudeFiles, codebase, models, sendHome, undo, waiting });
   const turn = new Turn(context, undo);
   return {
     alerts: new Alerts(context),
     approvals: new Approvals(context),
+    bringBack: new BringBack(context),
     changeReviews,
     chips,
     claudeFiles,
@@ -77,6 +81,7 @@ function createFeatures(context: ChatContext, options: ChatOptions) {
     modes: new Modes(context, sender),
     phone: new Phone(context),
     search: new Search(context),
+    sendHome,
     sender,
     tasks: new Tasks(context, changeReviews),
     turn,

@@ -35,6 +35,13 @@ const commands: Record<Name, Command> = {
   undo: { hint: "file", actions: (argument) => [{ type: "undo", ...parseScope(argument) }] },
   redo: { hint: "file", actions: (argument) => [{ type: "redo", ...parseScope(argument) }] },
   rewind: { hint: "turn", actions: (argument) => [{ type: "rewind", ...parseRewind(argument) }] },
+  home: { local: true, hint: "name", actions: (worker) => [{ type: "sendHome", worker }] },
+  fetch: { local: true, actions: () => [{ type: "bringBack" }] },
+  apply: {
+    local: true,
+    takesText: true,
+    actions: (argument) => [{ type: "applyTask", consent: argument === "--force" }],
+  },
   "merge-task": { task: true, actions: () => [{ type: "mergeTask" }] },
   "discard-task": {
     task: true,

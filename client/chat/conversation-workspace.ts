@@ -13,7 +13,8 @@ export function describeWorkspace(chat: ChatContext): ChatState["workspace"] {
   if (listed || open.feed.last > 0) return null;
   const { start } = drafts.of(open.id);
   if (start?.shared) {
-    const { instance, name } = start.shared;
+    const { instance, name, home } = start.shared;
+    if (home) return { name, local: false, online: true, worker: true };
     const shared = store.state.sharedWorkspaces.filter(({ id }) => id === instance);
     return { name, local: false, online: shared.some(({ online }) => online), worker: shared[0]?.worker };
   }

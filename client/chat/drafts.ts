@@ -1,3 +1,4 @@
+import type { Worker } from "../link/protocol.gen.ts";
 import type { Storage } from "./platform.ts";
 
 /** What the user has prepared in one conversation, and has not sent. */
@@ -18,7 +19,12 @@ export interface Start {
   model?: string;
   plan?: boolean;
   /** A workspace that is shared with this device. Without it, the conversation works in the local one, if any. */
-  shared?: { instance: string; name: string };
+  shared?: {
+    instance: string;
+    name: string;
+    /** The worker to which the first message sends the local workspace. */
+    home?: Pick<Worker, "device" | "inbox" | "name">;
+  };
 }
 
 const key = "drafts";

@@ -1,6 +1,7 @@
 import type { OutgoingFile } from "../link/outbox.ts";
-import type { Attached, Changes, ChangesParams, HandOver, Mode } from "../link/protocol.gen.ts";
+import type { Attached, Changes, ChangesParams, HandOver, Mode, Worker } from "../link/protocol.gen.ts";
 import type { ProjectFiles } from "../workspace/claude/types.ts";
+import type { TransferOptions, Transfers } from "../workspace/transfer/types.ts";
 import type { ApprovalAnswer, BackgroundCommand, PendingApproval } from "../workspace/types.ts";
 import type { ChangesOptions, FileTexts } from "../workspace/undo/types.ts";
 import type { CodebaseView, MentionEntry } from "./port.ts";
@@ -42,6 +43,10 @@ export interface Platform {
   openDiff?(call: string): unknown;
   /** Opens a review of the local workspace's changes in the editor. */
   showChanges?(title: string, files: FileTexts[]): unknown;
+  /** Resolves to nothing if the user cancels. */
+  chooseWorker?(workers: Worker[]): Promise<Worker | undefined>;
+  /** Shows how far a transfer is while `job` runs, and lets the user cancel it. */
+  showTransfer?<T>(title: string, job: (options: TransferOptions) => Promise<T>): Promise<T>;
   /** It prints lists of changes, which therefore need not be cut. */
   printsChanges?: boolean;
   /** What a user types to give a conversation a command, if that is more than the command. */
@@ -50,6 +55,14 @@ export interface Platform {
   activeFile?(): Promise<Attached | undefined>;
   /** An attached file as it is now, unless it has gone. */
   readAgain?(source: string): Promise<Enclosure | undefined>;
+}
+
+export function withProgress<T>(
+  platform: Platform,
+  title: string,
+  job: (options: TransferOptions) => Promise<T>,
+): Promise<T> {
+  return platform.showTransfer?.(title, job) ?? job({});
 }
 
 interface Watched<T> {
@@ -75,6 +88,7 @@ export interface Local {
     takeBack(conversation: string): unknown;
     changes(request: ChangesParams, options?: ChangesOptions): Promise<Changes>;
   };
+  transfers?: Transfers;
   codebase?: {
     state: Watched<CodebaseView>;
     attach(path: string): Promise<{ skipped: { reason: string; message: string }[] }>;

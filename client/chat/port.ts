@@ -24,7 +24,7 @@ import type {
 } from "../link/protocol.gen.ts";
 import type { ProjectState } from "../workspace/claude/types.ts";
 import type { BackgroundCommand } from "../workspace/types.ts";
-import type { ChangeList, ChangeReview, RestorePreview } from "./changes.ts";
+import type { ChangeList, ChangeReview, FetchedWork, RestorePreview } from "./changes.ts";
 import type { SearchView } from "./search.ts";
 
 /** All that a screen knows of the controller. */
@@ -127,6 +127,7 @@ export interface ChatState {
   review: Review | null;
   changeReview: ChangeReview | null;
   restorePreview: RestorePreview | null;
+  fetched: FetchedWork | null;
   phone: PhoneView | null;
   /** The IDs of the devices to which the open conversation was handed over. */
   handedTo: string[];
@@ -156,6 +157,8 @@ export interface Capabilities {
   autoAttach: boolean;
   mentions: boolean;
   handOver: boolean;
+  /** Send the workspace to a worker, and bring a task back. */
+  transfer: boolean;
   saveToWorkspace: boolean;
 }
 

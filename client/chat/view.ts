@@ -11,6 +11,7 @@ const initialState: ChatState = {
     autoAttach: false,
     mentions: false,
     handOver: false,
+    transfer: false,
     saveToWorkspace: false,
   },
   link: { state: "connecting" },
@@ -48,6 +49,7 @@ const initialState: ChatState = {
   review: null,
   changeReview: null,
   restorePreview: null,
+  fetched: null,
   phone: null,
   handedTo: [],
 };

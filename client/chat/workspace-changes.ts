@@ -1,4 +1,5 @@
 import type { Changes, ChangesParams } from "../link/protocol.gen.ts";
+import type { Transfers } from "../workspace/transfer/types.ts";
 import { type ChangeList, type ChangeScope, changedFile } from "./changes.ts";
 import type { ChatContext } from "./context.ts";
 import type { TurnRecord } from "./turns.ts";
@@ -41,7 +42,22 @@ export class WorkspaceChanges {
     const { workspace } = store.state;
     if (!workspace) throw new WordedError(words.noWorkspaceFiles);
     if (local && workspace.local) return local.server.changes(request, { whole: platform.printsChanges });
+    const transfers = local?.transfers;
+    const turns = transfers && (await this.keptHere(question, transfers));
+    if (transfers && turns?.length)
+      return transfers.restore({ ...request, turns }, { whole: platform.printsChanges });
     return link.request("changes", request);
+  }
+
+  /** The checkpoints of a task that are on this machine: those of its work once applied, and of turns before it moved. */
+  private async keptHere({ turns, latest }: ChangesQuestion, transfers: Transfers): Promise<number[]> {
+    const { open, local } = this.chat;
+    const applied = await transfers.appliedTurns(open.id);
+    if (latest && applied.length > 0) return applied;
+    const [start] = open.feed.events;
+    const beganHere = start?.type === "start" && start.workspace?.id === local?.workspace.id;
+    const movedAt = (beganHere && open.feed.events.find(({ type }) => type === "task_start")?.seq) || 0;
+    return turns.every((turn) => turn < movedAt || applied.includes(turn)) ? turns : [];
   }
 
   list({ files, unlisted }: Changes): ChangeList {
@@ -52,6 +68,7 @@ export class WorkspaceChanges {
     const { words } = this.chat;
     const turns = this.turns.filter(({ seq }) => seqs.includes(seq));
     const [only] = turns;
+    if (!only && seqs.length > 0) return words.broughtBackName;
     if (!only || turns.length > 1) return words.turnsName(turns.map(({ number }) => number));
     return words.turnName(only.number, firstWords(only.text));
   }

@@ -1,10 +1,11 @@
-// /diff, /undo, /redo and /rewind on a terminal.
+// /diff, /undo, /redo, /rewind and /fetch on a terminal.
 
 import { createInterface } from "node:readline/promises";
 import {
   type ChangedFile,
   type ChangeReview,
   countChanges,
+  type FetchedWork,
   needsConsent,
   type RestoreChoice,
   type RestorePreview,
@@ -12,7 +13,7 @@ import {
 import type { Chat } from "../chat/chat.ts";
 import { revealHidden } from "../chat/text.ts";
 import { whenListed } from "./list.ts";
-import { resumeOption } from "./spell-command.ts";
+import { resumeOption, spellCommand } from "./spell-command.ts";
 import { cliWords, words } from "./words.ts";
 import { write } from "./write.ts";
 
@@ -20,7 +21,8 @@ const maxNamedConversations = 3;
 
 /** Prints the review, or the preview, that the last command opened. A preview is then answered. */
 export async function settleChanges(chat: Chat, interactive: boolean, json: boolean): Promise<void> {
-  const { changeReview } = chat.state;
+  const { changeReview, fetched } = chat.state;
+  if (fetched) await offerToApply(chat, fetched, interactive, json ? process.stderr : process.stdout);
   if (changeReview) printReview(changeReview, json ? process.stderr : process.stdout);
   for (
     let preview = chat.state.restorePreview;
@@ -48,6 +50,30 @@ export async function prepareChanges(
   }
   if (!named) await nameOtherRuns(chat);
   return true;
+}
+
+/** Only a user who says yes has the work applied. A script runs /apply. */
+async function offerToApply(
+  chat: Chat,
+  work: FetchedWork,
+  interactive: boolean,
+  stream: NodeJS.WriteStream,
+): Promise<void> {
+  const { title, files, applicable, needingConsent } = work;
+  if (files.length === 0) write(stream, `${cliWords.labelled(revealHidden(title), words.nothingToApply)}\n`);
+  else printReview({ ...work, scope: {}, turns: [], restorable: false }, stream);
+  if (applicable + needingConsent > 0) {
+    const answers = [
+      cliWords.answers.proceed,
+      needingConsent > 0 && cliWords.answers.all,
+      cliWords.answers.cancel,
+    ];
+    const answer = interactive ? await askLine(`${words.askToApply} ${words.undoCoversApply}`, answers) : "";
+    const consent = needingConsent > 0 && isAll(answer);
+    if (consent || isYes(answer)) return chat.dispatch({ type: "applyTask", consent });
+    write(process.stderr, `${words.adviseApply(spellCommand(chat.state.conversation, "/apply"))}\n`);
+  }
+  await chat.dispatch({ type: "closeFetched" });
 }
 
 async function nameOtherRuns(chat: Chat): Promise<void> {
@@ -116,14 +142,22 @@ async function askUser(preview: RestorePreview): Promise<RestoreChoice | undefin
     offersAll && cliWords.answers.all,
     purpose === "retry" ? cliWords.answers.keep : cliWords.answers.cancel,
   ];
+  const answer = await askLine(words.reversible[direction], answers);
+  const all = offersAll && isAll(answer);
+  if (all || isYes(answer))
+    return { files: true, conversation: true, ...preset, overwrite: all || preset.overwrite === true };
+  return purpose === "retry" ? { files: false, overwrite: false, conversation: true } : undefined;
+}
+
+const isYes = (answer: string) => /^y(es)?$/.test(answer);
+const isAll = (answer: string) => /^a(ll)?$/.test(answer);
+
+async function askLine(question: string, answers: (string | false)[]): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   terminal.on("SIGINT", () => process.emit("SIGINT"));
   const ended = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
-  const asked = terminal.question(`${words.reversible[direction]}\n${answers.filter(Boolean).join(", ")}> `);
+  const asked = terminal.question(`${question}\n${answers.filter(Boolean).join(", ")}> `);
   const answer = (await Promise.race([asked.catch(() => ""), ended])).trim().toLowerCase();
   terminal.close();
-  const all = offersAll && /^a(ll)?$/.test(answer);
-  if (all || /^y(es)?$/.test(answer))
-    return { files: true, conversation: true, ...preset, overwrite: all || preset.overwrite === true };
-  return purpose === "retry" ? { files: false, overwrite: false, conversation: true } : undefined;
+  return answer;
 }

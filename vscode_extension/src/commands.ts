@@ -90,6 +90,8 @@ export function commands({
     initPipeline: withTools(() => inChat([{ type: "initPipeline" }])),
     pairPhone: () => inChat([{ type: "openPhone", handOver: false }]),
     continueOnPhone: () => inChat([{ type: "openPhone", handOver: true }]),
+    continueAtHome: withTools(() => inChat([{ type: "sendHome" }])),
+    bringBack: withTools(() => inChat([{ type: "bringBack" }])),
     shareWorkspace: withTools(() => sharing.choose()),
     forgetRules: withTools(({ workspace }) => forgetSavedRules(workspace)),
     toggleEndpoint: () => endpoint.toggle(),

@@ -16,6 +16,7 @@ import { reportingErrors } from "./notify.ts";
 import { section } from "./settings.ts";
 import { Sharing } from "./sharing.ts";
 import type { Status } from "./status.ts";
+import { chooseWorker, showTransfer } from "./transfers.ts";
 import { ChatView } from "./view.ts";
 import { language } from "./words/words.ts";
 
@@ -50,6 +51,8 @@ export class Relay {
         insert: insertAtCursor,
         openFile,
         readAgain,
+        chooseWorker,
+        showTransfer,
         openDiff: (call) => diffs.open(call),
         showChanges: (title, files) => review.show(title, files),
         activeFile: () => activeFileToAttach(local.current?.workspace),

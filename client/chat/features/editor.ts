@@ -32,6 +32,7 @@ export class Editor {
         autoAttach: platform.activeFile !== undefined && local !== undefined,
         mentions: local?.codebase !== undefined,
         handOver: local !== undefined,
+        transfer: local?.transfers !== undefined,
         saveToWorkspace: local !== undefined,
       },
     };

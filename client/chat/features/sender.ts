@@ -10,6 +10,7 @@ import type { Chips } from "./chips.ts";
 import type { ClaudeFiles, Wording } from "./claude-files.ts";
 import type { Codebase } from "./codebase.ts";
 import type { Models } from "./models.ts";
+import type { SendHome } from "./send-home.ts";
 import type { Undo } from "./undo.ts";
 import type { WaitingMessages } from "./waiting.ts";
 
@@ -41,6 +42,7 @@ interface Parts {
   claudeFiles: ClaudeFiles;
   codebase: Codebase;
   models: Models;
+  sendHome: SendHome;
   undo: Undo;
   waiting: WaitingMessages;
 }
@@ -180,12 +182,13 @@ export class Sender {
   }
 
   private async post(
-    { open, start, workspace, local, plan, approves, id = randomId() }: Destination,
+    { open, start: chosen, workspace, local, plan, approves, id = randomId() }: Destination,
     { command, ...wording }: Wording,
     enclosures: Enclosure[],
     replaces?: number,
   ): Promise<void> {
     if (!(wording.typed ?? wording.text).trim() && enclosures.length === 0) return;
+    const start = await this.parts.sendHome.prepare(open.id, chosen);
     const ids = { conversation: open.id, id };
     const hooks = local && workspace?.project.beforeMessage({ ...ids, first: !open.begun, command });
     // A question asked right after choosing a folder is about that folder.

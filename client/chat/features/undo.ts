@@ -232,7 +232,9 @@ export class Undo {
   }
 
   private command(name: string, turn: number | undefined, path: string | undefined): string {
-    const command = `/${name} --turn ${this.workspace.numberOf(turn)}`;
+    // Work that was brought back is no turn, and is what the plain command takes.
+    const number = this.workspace.numberOf(turn);
+    const command = number ? `/${name} --turn ${number}` : `/${name}`;
     const { platform, open } = this.chat;
     return platform.spellCommand?.(open.id, command, path) ?? (path ? `${command} ${path}` : command);
   }

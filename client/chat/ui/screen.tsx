@@ -269,6 +269,9 @@ function TopActions({ state, begun }: { state: ChatState; begun: boolean }) {
           onClick={() => post({ type: "toggleAutoAttach" })}
         />
       )}
+      {can.transfer && state.workspace?.local && (
+        <IconButton icon="home" label={words.continueAtHome} onClick={() => post({ type: "sendHome" })} />
+      )}
       {can.handOver && (
         <IconButton
           icon="phone"

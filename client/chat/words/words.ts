@@ -9,6 +9,7 @@ import * as composer from "./composer.ts";
 import * as connection from "./connection.ts";
 import * as conversations from "./conversations.ts";
 import * as debate from "./debate.ts";
+import * as home from "./home.ts";
 import * as messages from "./messages.ts";
 import * as mode from "./mode.ts";
 import * as models from "./models.ts";
@@ -27,6 +28,7 @@ export const tables = [
   connection,
   conversations,
   debate,
+  home,
   messages,
   mode,
   models,

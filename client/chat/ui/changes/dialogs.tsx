@@ -3,11 +3,11 @@ import { useState } from "preact/hooks";
 import { type ChangeList, type ChangeReview, countChanges, type RestorePreview } from "../../changes.ts";
 import type { ChatState } from "../../port.ts";
 import { restoreChoices } from "../../restore-choices.ts";
-import { revealHidden } from "../../text.ts";
 import { Button, Dialog } from "../common/controls.tsx";
 import { useScreen } from "../context.ts";
+import { FetchedDialog } from "../tasks/fetched.tsx";
 import { TaskDecision } from "../tasks/task.tsx";
-import { FileName, FileRows, RestoreButtons, totalOf } from "./files.tsx";
+import { FileName, FileRows, Notes, RestoreButtons, totalOf } from "./files.tsx";
 
 interface ChangeDialogsProps {
   state: ChatState;
@@ -16,7 +16,7 @@ interface ChangeDialogsProps {
 }
 
 export function ChangeDialogs({ state, notices }: ChangeDialogsProps) {
-  const { changeReview, restorePreview, phase, task } = state;
+  const { changeReview, restorePreview, fetched, phase, task } = state;
   return (
     <>
       {changeReview && (
@@ -26,6 +26,11 @@ export function ChangeDialogs({ state, notices }: ChangeDialogsProps) {
             <TaskDecision task={task} into={changeReview.task.into} idle={phase === "idle"} />
           )}
         </ChangeReviewDialog>
+      )}
+      {fetched && (
+        <FetchedDialog work={fetched}>
+          <div class="banners">{notices}</div>
+        </FetchedDialog>
       )}
       {restorePreview && <RestoreDialog preview={restorePreview} />}
     </>
@@ -120,17 +125,5 @@ function PlannedFiles({ list }: { list: ChangeList }) {
       ))}
       {rest > 0 && <li class="muted">{words.moreFiles(rest)}</li>}
     </ul>
-  );
-}
-
-function Notes({ notes }: { notes: string[] }) {
-  return (
-    <>
-      {notes.map((note) => (
-        <p key={note} class="muted">
-          {revealHidden(note)}
-        </p>
-      ))}
-    </>
   );
 }

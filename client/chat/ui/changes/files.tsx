@@ -147,3 +147,15 @@ function FileRow({ file, scope, open }: { file: ChangedFile; scope?: ChangeScope
     </Fold>
   );
 }
+
+export function Notes({ notes }: { notes: string[] }) {
+  return (
+    <>
+      {notes.map((note) => (
+        <p key={note} class="muted">
+          {revealHidden(note)}
+        </p>
+      ))}
+    </>
+  );
+}

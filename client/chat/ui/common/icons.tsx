@@ -20,6 +20,7 @@ const paths = {
   activeFile: "M6 3h8l4 4v14H6zM9 14l2 2 4-5",
   folder: "M3 6h6l2 2h10v11H3z",
   phone: "M9 3h6a2 2 0 0 1 2 2v14a2 2 0 0 1-2 2H9a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2zM11 18h2",
+  home: "M4 11l8-7 8 7M6 10v10h12V10M10 20v-5h4v5",
   server: "M4 5h16v6H4zM4 13h16v6H4zM8 8h0M8 16h0",
   relay:
     "M12 12h0M8.5 8.5a5 5 0 0 0 0 7M15.5 8.5a5 5 0 0 1 0 7M5.5 5.5a9.2 9.2 0 0 0 0 13M18.5 5.5a9.2 9.2 0 0 1 0 13",

@@ -7,8 +7,9 @@ import { CheckLine } from "../messages/turn.tsx";
 
 /** The open task's state, above the composer, with the way to its work. */
 export function TaskBar({ task }: { task: TaskView }) {
-  const { words, post } = useScreen();
+  const { words, post, can } = useScreen();
   const { state, check } = task;
+  const returns = can.transfer && task.sent;
   return (
     <div class="banner task-bar" data-task={state}>
       <span class="dot" />
@@ -18,19 +19,31 @@ export function TaskBar({ task }: { task: TaskView }) {
       </p>
       {isOpen(task) && (
         <Button
-          look={state === "ready" ? "primary" : undefined}
+          look={state === "ready" && !returns ? "primary" : undefined}
           onClick={() => post({ type: "reviewChanges" })}
         >
           {words.reviewTask}
         </Button>
       )}
+      {returns && state !== "discarded" && state !== "working" && (
+        <BringBackButton primary={state === "ready"} />
+      )}
     </div>
+  );
+}
+
+function BringBackButton({ primary }: { primary: boolean }) {
+  const { words, post } = useScreen();
+  return (
+    <Button look={primary ? "primary" : undefined} onClick={() => post({ type: "bringBack" })}>
+      {words.bringBack}
+    </Button>
   );
 }
 
 /** Under a task's diff: its check, and the choice between merging and discarding. */
 export function TaskDecision({ task, into, idle }: { task: TaskView; into?: string; idle: boolean }) {
-  const { words, post } = useScreen();
+  const { words, post, can } = useScreen();
   const [asking, setAsking] = useState(false);
   const { check, closing } = task;
   const merge = mergeLabel(task, into, words);
@@ -43,7 +56,7 @@ export function TaskDecision({ task, into, idle }: { task: TaskView; into?: stri
   return (
     <>
       {check && <CheckLine check={check} />}
-      {!merge && <p class="muted">{words.bringTaskBack}</p>}
+      {!merge && !can.transfer && <p class="muted">{words.bringTaskBack}</p>}
       {asking ? (
         <Confirm
           question={discardQuestion(task, words)}
@@ -53,6 +66,7 @@ export function TaskDecision({ task, into, idle }: { task: TaskView; into?: stri
         />
       ) : (
         <div class="buttons">
+          {can.transfer && task.branch && <BringBackButton primary={!merge} />}
           {merge && (
             <Button
               look="primary"
