@@ -4,8 +4,9 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import headless from "@xterm/headless";
+import decodeQR from "qr/decode.js";
 import { tempDir } from "./cleanup.ts";
-import { type LaunchOptions, launch } from "./programs.ts";
+import { dist, type LaunchOptions, launch } from "./programs.ts";
 
 export interface TerminalOptions extends LaunchOptions {
   columns?: number;
@@ -13,6 +14,7 @@ export interface TerminalOptions extends LaunchOptions {
 }
 
 const patienceMillis = 30_000;
+const pixelsPerModule = 4;
 
 export const keys = {
   enter: "\r",
@@ -96,6 +98,27 @@ export async function openTerminal(command: string[], options: TerminalOptions =
         check();
       });
     },
+    /** Types once the screen matches. */
+    async answer(wanted: string | RegExp, typed: string): Promise<void> {
+      await terminal.shows(wanted);
+      terminal.type(typed);
+    },
+    /** Resolves once the screen matches, and the chat has no turn running. */
+    async idle(wanted: string | RegExp): Promise<void> {
+      await terminal.shows(wanted);
+      await terminal.shows((screen) => !screen.includes("Esc stops the turn"));
+    },
+    /** Decodes the QR code that is drawn in light blocks, as a camera would. */
+    scan(): string {
+      const rows = terminal.text().match(/^█[█▀▄ ]+█$/gm) ?? [];
+      const modules = rows.flatMap((row) =>
+        ["█▀", "█▄"].map((light) => [...row].map((cell) => light.includes(cell))),
+      );
+      const enlarge = <T>(list: T[]) => list.flatMap((each) => Array<T>(pixelsPerModule).fill(each));
+      const pixels = enlarge(modules.map(enlarge));
+      const data = pixels.flat().flatMap((light) => (light ? [255, 255, 255, 255] : [0, 0, 0, 255]));
+      return decodeQR({ width: pixels[0]?.length ?? 0, height: pixels.length, data: Uint8Array.from(data) });
+    },
     resize(columns: number, rows: number) {
       emulator.resize(columns, rows);
       execFileSync("stty", [
@@ -121,3 +144,20 @@ export async function openTerminal(command: string[], options: TerminalOptions =
 }
 
 export type Terminal = Awaited<ReturnType<typeof openTerminal>>;
+
+export const agentCommand = ({ stateDir }: { stateDir: string }) => [
+  dist("myai-agent"),
+  "--state-dir",
+  stateDir,
+];
+
+/** Opens the chat of a myai-agent from `makeAgent`, and resolves once it is connected. */
+export async function openChat(
+  agent: { stateDir: string; workspace: string },
+  args: string[] = [],
+  options: TerminalOptions = {},
+) {
+  const chat = await openTerminal([...agentCommand(agent), ...args], { cwd: agent.workspace, ...options });
+  await chat.shows("Connected via");
+  return chat;
+}

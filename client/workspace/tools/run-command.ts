@@ -118,8 +118,14 @@ async function runToEnd(
   const text = shownOutput(context, job);
   const report =
     (await confinement?.report({ command, cwd, output: text, failed: ending.code !== 0 })) ?? started;
+  const failed = ending.code !== 0 || timedOut || ending.failure;
+  const status = signal.aborted ? "cancelled" : failed ? "error" : "ok";
+  const exit = timedOut
+    ? { timeoutSeconds: Math.ceil(seconds) }
+    : { code: ending.code ?? undefined, signal: ending.signal ?? undefined };
   return {
-    status: signal.aborted ? "cancelled" : ending.code === 0 && !timedOut && !ending.failure ? "ok" : "error",
+    status,
+    ...(status === "error" && !ending.failure && { exit }),
     output: `${text}${text && "\n"}[${joinNotes([verdict, strays, sandbox.describe(report)])}]`,
     sandbox: report,
   };
