@@ -14,7 +14,7 @@ var (
 	SecretFiles = strings.Fields(`
 		.env .env.* .env-* .env_* *.env .envrc .dev.vars .dev.vars.*
 		id_rsa* id_dsa* id_ecdsa* id_ed25519*
-		*.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *.keytab
+		*.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *.keytab myai-relay-backup-*.zip
 		*.tfvars *.tfvars.json *.tfstate *.tfstate.* .terraformrc credentials.tfrc.json
 		.netrc _netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd .git-credentials .vault-token .s3cfg .boto
 		kubeconfig *.kubeconfig .dockercfg .docker/config.json .gem/credentials .cargo/credentials wp-config.php

@@ -35,7 +35,7 @@ func (s *Store) Recover(ctx context.Context, damaged string, newStart StartMaker
 		if err := copyRows(ctx, tx, damaged); err != nil {
 			return err
 		}
-		if _, err := tx.Exec(dropDoubtfulRows); err != nil {
+		if _, err := tx.Exec(dropDoubtfulRows + ";" + forgetPending); err != nil {
 			return err
 		}
 		ids, err := queryAll(tx, column[string], "SELECT DISTINCT conversation FROM events")
@@ -70,7 +70,6 @@ func (s *Store) Recover(ctx context.Context, damaged string, newStart StartMaker
 // dropDoubtfulRows makes sure that damage gives no device a right: a role that is none would count as ordinary.
 const dropDoubtfulRows = `
 	DELETE FROM devices WHERE role NOT IN ('ordinary', 'restricted', 'guest') OR length(key) != 32;
-	DELETE FROM invitations WHERE used_by = '';
 	DELETE FROM unseen_pairings WHERE device NOT IN (SELECT id FROM devices) OR paired NOT IN (SELECT id FROM devices);
 	UPDATE conversations SET task = '' WHERE NOT json_valid(task);
 	DELETE FROM clock WHERE rowid != (SELECT rowid FROM clock ORDER BY routes_at DESC LIMIT 1)`

@@ -7,12 +7,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/google/go-cmp/cmp"
 
 	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
@@ -112,8 +111,8 @@ func (h history) wantWhole(t *testing.T, s *Store) {
 	for _, c := range conversations {
 		_, logs[c.ID], _ = s.Conversation(c.ID)
 	}
-	if diff := cmp.Diff([]any{h.devices, h.conversations, h.logs}, []any{devices, conversations, logs}, cmp.AllowUnexported(Device{})); diff != "" {
-		t.Error(diff)
+	if !reflect.DeepEqual([]any{h.devices, h.conversations, h.logs}, []any{devices, conversations, logs}) {
+		t.Errorf("something is missing or changed in %+v, %+v or their logs", devices, conversations)
 	}
 }
 

@@ -8,6 +8,8 @@ import { useEffect, useState } from "preact/hooks";
 import { EndpointUse } from "./endpoint-use.tsx";
 import { usePolled } from "./host.ts";
 import { DeviceRow, Panel } from "./panel.tsx";
+import { formatBytes } from "./sizes.ts";
+import { Disk, ExtensionDownload } from "./upkeep.tsx";
 import { language, words } from "./words.ts";
 import { Workers } from "./workers.tsx";
 
@@ -19,6 +21,7 @@ export function Console({ link }: { link: Link }) {
     <div class="panels console">
       <div>
         <Invite link={link} routes={JSON.stringify(status.routes)} />
+        <ExtensionDownload link={link} routes={JSON.stringify(status.routes)} />
         <Devices link={link} />
       </div>
       <div>
@@ -27,6 +30,7 @@ export function Console({ link }: { link: Link }) {
         <Models link={link} status={status} />
         <EndpointUse link={link} />
         <Projects link={link} />
+        <Disk link={link} />
       </div>
     </div>
   );
@@ -161,12 +165,6 @@ function Projects({ link }: { link: Link }) {
       {projects.length === 0 && <p class="muted">{words.noProjects}</p>}
     </Panel>
   );
-}
-
-function formatBytes(bytes: number): string {
-  const [unit, size] =
-    bytes >= 1e9 ? ["gigabyte", 1e9] : bytes >= 1e6 ? ["megabyte", 1e6] : ["kilobyte", 1e3];
-  return (bytes / size).toLocaleString(language, { style: "unit", unit, maximumSignificantDigits: 2 });
 }
 
 function Devices({ link }: { link: Link }) {
