@@ -85,7 +85,7 @@ export class SendHome {
     const [first] = matching;
     if (!first)
       throw new WordedError(words.unknownWorker(named ?? "", all.map(({ name }) => name).join(", ")));
-    if (online.length === 0) throw new WordedError(words.workerOffline(first.name));
+    if (online.length === 0) throw new WordedError(words.workerNotConnected(first.name));
     // Any device can take any name, so a name that two workers have chooses neither.
     if (matching.length === 1 || (!named && online.length === 1)) return online[0];
     if (platform.chooseWorker) return platform.chooseWorker(online);
@@ -158,7 +158,7 @@ export class SendHome {
 
   private nameLeftOut({ leftOut }: Sending): void {
     const { store, words } = this.chat;
-    const lines = Object.entries(words.leftOut).flatMap(([reason, sentence]) => {
+    const lines = Object.entries(words.notSent).flatMap(([reason, sentence]) => {
       const paths = leftOut.filter((file) => file.reason === reason).map(({ path }) => path);
       const more = paths.length > maxNamedFiles ? [words.moreFiles(paths.length - maxNamedFiles)] : [];
       return paths.length > 0 ? sentence([...paths.slice(0, maxNamedFiles), ...more].join(", ")) : [];

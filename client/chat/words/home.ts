@@ -8,7 +8,7 @@ export const en = {
     "No worker is shared with this device: run “myai-agent serve --share” with this device’s name on the machine at home.",
   unknownWorker: (name: string, names: string) => `No worker is named ${name}. The workers are: ${names}.`,
   severalWorkers: (names: string) => `There are several workers: name one, as in /home ${names}.`,
-  workerOffline: (name: string) =>
+  workerNotConnected: (name: string) =>
     `The worker ${name} is not connected to the host: start it, then try again.`,
   onlyLocalGoesHome: "Only a conversation that works in this folder can be sent home.",
   sendingHome: (worker: string) => `Sending this folder to ${worker}`,
@@ -18,7 +18,7 @@ export const en = {
   nextGoesHome: (worker: string) =>
     `Your next message sends this folder to ${worker}, and starts the task there.`,
   wentHome: (worker: string) => `The conversation is now a task on ${worker}. You can close this machine.`,
-  leftOut: {
+  notSent: {
     secret: (paths: string) => `Not sent, as secrets: ${paths}.`,
     denied: (paths: string) => `Not sent, since a rule guards them: ${paths}.`,
     repository: (paths: string) => `Not sent, as other git repositories: ${paths}.`,
@@ -59,7 +59,8 @@ export const fr: typeof en = {
     "Aucun exécutant n’est partagé avec cet appareil : lancez « myai-agent serve --share » avec le nom de cet appareil sur la machine de la maison.",
   unknownWorker: (name, names) => `Aucun exécutant ne s’appelle ${name}. Les exécutants sont : ${names}.`,
   severalWorkers: (names) => `Il y a plusieurs exécutants : nommez-en un, comme dans /home ${names}.`,
-  workerOffline: (name) => `L’exécutant ${name} n’est pas connecté à l’hôte : démarrez-le, puis réessayez.`,
+  workerNotConnected: (name) =>
+    `L’exécutant ${name} n’est pas connecté à l’hôte : démarrez-le, puis réessayez.`,
   onlyLocalGoesHome: "Seule une conversation qui travaille dans ce dossier peut être envoyée à la maison.",
   sendingHome: (worker) => `Envoi de ce dossier à ${worker}`,
   alreadyTravelling: "Les fichiers de cette conversation sont déjà en route.",
@@ -68,7 +69,7 @@ export const fr: typeof en = {
   nextGoesHome: (worker) => `Votre prochain message envoie ce dossier à ${worker}, et y lance la tâche.`,
   wentHome: (worker) =>
     `La conversation est maintenant une tâche sur ${worker}. Vous pouvez fermer cette machine.`,
-  leftOut: {
+  notSent: {
     secret: (paths) => `Non envoyés, car secrets : ${paths}.`,
     denied: (paths) => `Non envoyés, car une règle les protège : ${paths}.`,
     repository: (paths) => `Non envoyés, car ce sont d’autres dépôts git : ${paths}.`,
