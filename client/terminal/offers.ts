@@ -22,6 +22,7 @@ export function listOffers(state: ChatState, items: readonly Item[]): Offer[] {
     state.mayAct && state.phase === "idle" && !state.turnRequest && state.waiting.every(({ error }) => error);
   const offers = [
     ...(free ? lastTurn.flatMap(offersOf) : []),
+    state.task?.sent && state.task.state === "ready" && offer(words.bringBack, { type: "bringBack" }),
     ...listBanners(state, words).map((banner) => banner.offer),
     ...state.waiting.flatMap(({ id, error, awaitsWorkspace }) => [
       error !== undefined && offer(terminalWords.sendAgain, { type: "resend", id }),

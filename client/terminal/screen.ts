@@ -10,7 +10,7 @@ import type { Content, Display } from "./display.ts";
 import type { Field } from "./field.ts";
 import { listOffers, type Offer } from "./offers.ts";
 import { approvalPanel, questionPanel } from "./panels/asking.ts";
-import { phonePanel, restorePanel, reviewPanel } from "./panels/dialogs.ts";
+import { fetchedPanel, phonePanel, restorePanel, reviewPanel } from "./panels/dialogs.ts";
 import type { Panel } from "./panels/menu.ts";
 import { availableModes, conversationPicker, offerPicker, pairingPanel } from "./panels/pickers.ts";
 import { renderMessage, renderNote, renderReview } from "./render/items.ts";
@@ -178,12 +178,13 @@ export class Screen implements ScreenContext, Content {
     if (phase === "idle" && now - (this.turnSince ?? now) > longTurnMillis) this.display.ring();
     if (phase) this.turnSince = phase === "idle" ? undefined : (this.turnSince ?? now);
     if (changeReview) this.print(renderReview(changeReview, this.display.width));
-    const { link, restorePreview, review, phone } = this.state;
+    const { link, restorePreview, fetched, review, phone } = this.state;
     const dialog = <T>(source: T | null | false, open: (screen: ScreenContext, source: T) => Panel) =>
       source && (source === this.dialog?.source ? this.dialog : { source, panel: open(this, source) });
     this.dialog =
       dialog(link.state === "unpaired" && link, pairingPanel) ||
       dialog(restorePreview, restorePanel) ||
+      dialog(fetched, fetchedPanel) ||
       dialog(review, reviewPanel) ||
       dialog(phone, phonePanel) ||
       undefined;

@@ -1,7 +1,7 @@
-// The controller's dialogs: the preview of a restore, the review of a project's files, and the phone.
+// The controller's dialogs: the preview of a restore, work that was brought back, the review of a project's files, and the phone.
 
 import { encodeQR } from "qr";
-import { countChanges, type RestorePreview } from "../../chat/changes.ts";
+import { countChanges, type FetchedWork, type RestorePreview } from "../../chat/changes.ts";
 import type { PhoneView, Review } from "../../chat/port.ts";
 import { restoreChoices } from "../../chat/restore-choices.ts";
 import { revealHidden } from "../../chat/text.ts";
@@ -11,7 +11,7 @@ import { words } from "../../cli/words.ts";
 import { isLoopback } from "../../link/platform.ts";
 import type { Invitation } from "../../link/protocol.gen.ts";
 import type { ScreenContext } from "../context.ts";
-import { renderFiles } from "../render/items.ts";
+import { renderFiles, renderReview } from "../render/items.ts";
 import { bold, cleanLine, dim, hasColour, red, type Style, wrap, yellow } from "../style.ts";
 import { terminalWords } from "../words.ts";
 import { Menu, type Option, type Panel } from "./menu.ts";
@@ -73,6 +73,28 @@ export function restorePanel(screen: ScreenContext, preview: RestorePreview): Pa
       cancel,
     };
   });
+}
+
+export function fetchedPanel(screen: ScreenContext, work: FetchedWork): Panel {
+  const { files, applicable, needingConsent } = work;
+  screen.print(renderReview(work, screen.display.width));
+  const cancel = () => screen.post({ type: "closeFetched" });
+  const apply = (key: string, label: string, consent: boolean): Option => ({
+    key,
+    label,
+    run: () => screen.post({ type: "applyTask", consent }),
+  });
+  return new Menu(screen.display, () => ({
+    title: files.length > 0 ? words.askToApply : words.nothingToApply,
+    notes: applicable > 0 ? [words.undoCoversApply] : [],
+    options: [
+      ...(applicable > 0 ? [apply("y", words.applyTask, false)] : []),
+      ...(needingConsent > 0 ? [apply("a", words.applyWithConsent(needingConsent), true)] : []),
+      { key: "n", label: words.close, run: cancel },
+    ],
+    cautious: true,
+    cancel,
+  }));
 }
 
 export function reviewPanel(screen: ScreenContext, review: Review): Panel {
