@@ -95,11 +95,9 @@ func (c *conversation) readLog() error {
 	if err != nil {
 		return err
 	}
-	events := make([]event.Event, len(encoded))
-	for i, data := range encoded {
-		if events[i], err = store.DecodeEvent(int64(i+1), data); err != nil {
-			return err
-		}
+	events, err := store.DecodeLog(encoded)
+	if err != nil {
+		return err
 	}
 
 	c.writing.Lock()
