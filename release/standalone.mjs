@@ -60,11 +60,14 @@ function compile(system, outfile) {
   try {
     copyFileSync(join(root, "dist/myai-agent"), join(work, "agent.cjs"));
     copyFileSync(programIn(system.ripgrep), join(work, "ripgrep.bin"));
-    // client/workspace/packed-ripgrep.ts reads what this sets.
+    // client/workspace/packed-ripgrep.ts reads packedRipgrep. Unlike Node's, Bun's fetch would
+    // send even a request for this machine to HTTP_PROXY: client/cli/proxy.ts decides what is proxied.
     writeFileSync(
       join(work, "myai-agent.js"),
       `import path from "./ripgrep.bin" with { type: "file" };
       globalThis.packedRipgrep = { path, name: ${JSON.stringify(ripgrepName)} };
+      const bunFetch = fetch;
+      globalThis.fetch = (input, options) => bunFetch(input, { ...options, proxy: false });
       require("./agent.cjs");`,
     );
     const flags = [

@@ -53,5 +53,6 @@ export function sendFailure(
     : type.includes("ndjson")
       ? `${body}\n`
       : "";
-  response.write(last, () => response.destroy());
+  // Ending the socket sends what it still holds. The standalone program would drop that on `destroy`.
+  response.write(last, () => response.socket?.end());
 }

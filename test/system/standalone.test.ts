@@ -1,11 +1,14 @@
 // The myai-agent that needs no Node. `MYAI_AGENT=standalone` runs the other system tests against it too.
 
-import { copyFileSync, existsSync, linkSync, readFileSync, symlinkSync } from "node:fs";
+import { once } from "node:events";
+import { copyFileSync, existsSync, linkSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
-import { cleanUp, tempDir } from "../support/cleanup.ts";
+import { cleanUp, defer, tempDir } from "../support/cleanup.ts";
 import { call, startModel } from "../support/model.ts";
-import { dist, launch, startHost } from "../support/programs.ts";
+import { dist, launch, startAll, startHost } from "../support/programs.ts";
 
 afterEach(cleanUp);
 
@@ -49,4 +52,22 @@ test("it searches, edits, checks syntax and undoes by itself, and no file of the
 
   expect(await run("/undo")).toMatchObject({ code: 0 });
   expect(readFileSync(join(bin, "twin.py"), "utf8")).toBe(original);
+});
+
+test("plain HTTP goes direct, whatever HTTP_PROXY says", async () => {
+  const server = createServer((_, response) => response.end());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  defer(() => void server.close());
+  const address = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const { host, agent } = await startAll([]);
+  await host.process.stop();
+  const path = join(agent.stateDir, "credentials.json");
+  const stored = JSON.parse(readFileSync(path, "utf8"));
+  stored.pairing.rendezvous = `${address}/topic`;
+  writeFileSync(path, JSON.stringify(stored));
+
+  const env = { HTTP_PROXY: address, http_proxy: address, NO_PROXY: "", no_proxy: "" };
+  launch(dist("myai-agent-standalone"), ["--state-dir", agent.stateDir, "Hi"], { cwd: agent.workspace, env });
+  // A request to a proxy would give the whole address.
+  expect((await once(server, "request"))[0].url).toBe("/topic/json?poll=1");
 });
