@@ -12,8 +12,12 @@ import (
 	"time"
 )
 
-// rateLimitWait is the pause after Cloudflare refuses to create more tunnels.
-const rateLimitWait = 10 * time.Minute
+const (
+	// rateLimitWait is the pause after Cloudflare refuses to create more tunnels.
+	rateLimitWait = 10 * time.Minute
+	// maxFailedDials ends an attempt that has never connected. cloudflared itself would try for ever.
+	maxFailedDials = 3
+)
 
 // cloudflared runs Cloudflare's connector: a quick tunnel, or a named one if url is set.
 type cloudflared struct {
@@ -47,7 +51,7 @@ func (c *cloudflared) serve(parent context.Context, news reporter) error {
 	}
 
 	ctx, cancel := context.WithCancel(parent)
-	log := cloudflaredLog{url: c.url, announce: news.announce}
+	log := cloudflaredLog{url: c.url, announce: news.announce, giveUp: cancel}
 	var watchers sync.WaitGroup
 	watchers.Go(func() { eachLine(output, log.read) })
 	watchers.Go(func() {
@@ -108,14 +112,17 @@ func (c *cloudflared) locate(ctx context.Context, news reporter) (string, error)
 }
 
 var (
-	boxedURLPattern  = regexp.MustCompile(`\|\s+(https?://\S+)\s+\|`)
-	logPrefixPattern = regexp.MustCompile(`^\S+Z (?:(DBG|INF|WRN)|ERR|FTL) `)
-	rateLimitPattern = regexp.MustCompile(`error code: 1015|429 Too Many Requests|provisioning failed with status 429`)
+	boxedURLPattern   = regexp.MustCompile(`\|\s+(https?://\S+)\s+\|`)
+	logPrefixPattern  = regexp.MustCompile(`^\S+Z (?:(DBG|INF|WRN)|ERR|FTL) `)
+	failedDialPattern = regexp.MustCompile(`Unable to establish connection with Cloudflare edge|Failed to dial a quic connection`)
+	rateLimitPattern  = regexp.MustCompile(`error code: 1015|429 Too Many Requests|provisioning failed with status 429`)
 )
 
 // cloudflaredLog follows what cloudflared prints.
 type cloudflaredLog struct {
 	announce    func(url string)
+	giveUp      func()
+	failedDials int
 	url         string
 	created     bool
 	registered  bool
@@ -136,6 +143,11 @@ func (l *cloudflaredLog) read(line string) {
 	case strings.Contains(line, "Registered tunnel connection") && l.url != "":
 		l.registered, l.lastError = true, ""
 		l.announce(l.url)
+	case failedDialPattern.MatchString(line) && !l.registered:
+		if l.failedDials++; l.failedDials == maxFailedDials {
+			l.giveUp()
+		}
+	case strings.HasPrefix(line, "See 'cloudflared"): // The complaint came before this line.
 	default:
 		l.rateLimited = l.rateLimited || rateLimitPattern.MatchString(line)
 		prefix := logPrefixPattern.FindStringSubmatch(line)
@@ -153,7 +165,7 @@ func (l *cloudflaredLog) failure(exit *os.ProcessState) error {
 				"Cloudflare refuse pour un temps les nouveaux tunnels depuis cette adresse"),
 			wait: rateLimitWait,
 		}
-	case strings.Contains(l.lastError, "dial tcp"):
+	case strings.Contains(l.lastError, "dial tcp"), l.failedDials >= maxFailedDials:
 		// The rest of the line changes with each attempt, and says only this.
 		return fail("Cannot reach Cloudflare", "Cloudflare est injoignable")
 	case l.lastError != "":

@@ -85,6 +85,8 @@ func TestCloudflaredFailures(t *testing.T) {
 	for output, want := range map[string]string{
 		`failed to request quick Tunnel: Post "https://api.trycloudflare.com/tunnel": dial tcp: lookup failed`:    "Cannot reach Cloudflare",
 		"2026-08-01T10:00:00Z ERR Error unmarshaling QuickTunnel response: error code: 1015\nfailed to unmarshal": "refusing new tunnels",
+		"Provided Tunnel token is not valid.\nSee 'cloudflared tunnel run --help'.":                               "token is not valid",
+		strings.Repeat("2026-08-01T10:00:00Z ERR Failed to dial a quic connection\n", maxFailedDials):             "Cannot reach",
 		"quick tunnel provisioning failed with status 429":                                                        "Cloudflare is refusing",
 		"2026-08-01T10:00:00Z ERR Something new\n2026-08-01T10:00:00Z INF Metrics server stopped":                 `saying "Something new"`,
 	} {
