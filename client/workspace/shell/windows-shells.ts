@@ -58,15 +58,23 @@ export function systemProgram(env: NodeJS.ProcessEnv, name: string): string {
   return join(env.SystemRoot ?? "C:\\Windows", "System32", name);
 }
 
-/** A command travels in this variable. A command line is shorter, and each shell unquotes it in its own way. */
-const scriptVariable = "MYAI_SCRIPT";
+/**
+ * A command travels in variables, since a command line is short and each shell unquotes it in its own way. One
+ * variable holds 32,767 units of UTF-16, so a long command takes several.
+ */
+function inVariables(command: string): Record<string, string> {
+  const pieces = command.match(/.{1,16000}/gsu) ?? [" "];
+  return Object.fromEntries(pieces.map((piece, i) => [`MYAI_SCRIPT_${i}`, piece]));
+}
 
 const bashPreludes = {
   foreground: "read -r _; exec </dev/null 2>&1; ",
   interactive: "read -r _; exec 2>&1; ",
   hook: "",
 };
-const bashScript = `set -- "$${scriptVariable}"; unset ${scriptVariable}; eval "set --; $1"`;
+
+const bashScript = (variables: string[]) =>
+  `set -- "$${variables.join("$")}"; unset ${variables.join(" ")}; eval "set --; $1"`;
 
 /** By itself, PowerShell turns every failure into exit code 1. To 5.1, a program's redirected warning is one too. */
 const powerShellEpilogue = `
@@ -74,14 +82,15 @@ const powerShellEpilogue = `
 if (!$?) { $Host.SetShouldExit($(if ($LASTEXITCODE) { $LASTEXITCODE } else { [int]($Error[0].FullyQualifiedErrorId -notlike 'NativeCommandError*') })) }`;
 
 /** Version 5.1 does not start in a folder whose name holds brackets, so the folder is set again. */
-const powerShellScript = [
-  "$OutputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false)",
-  "$ProgressPreference = 'SilentlyContinue'",
-  "Set-Location -LiteralPath ([Environment]::CurrentDirectory) -ErrorAction Stop",
-  `$myaiScript = $env:${scriptVariable}`,
-  `$env:${scriptVariable} = $null`,
-  "& ([ScriptBlock]::Create($myaiScript))",
-].join("; ");
+const powerShellScript = (variables: string[]) =>
+  [
+    "$OutputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false)",
+    "$ProgressPreference = 'SilentlyContinue'",
+    "Set-Location -LiteralPath ([Environment]::CurrentDirectory) -ErrorAction Stop",
+    `$myaiScript = $env:${variables.join(" + $env:")}`,
+    `$env:${variables.join(" = $env:")} = $null`,
+    "& ([ScriptBlock]::Create($myaiScript))",
+  ].join("; ");
 
 /** RemoteSigned is PowerShell 7's default. Under that of 5.1, `npm` does not start. */
 export const powerShellOptions = ["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "RemoteSigned"];
@@ -100,12 +109,13 @@ export function windowsInvocation(
   inherited: NodeJS.ProcessEnv,
   kind: "foreground" | "interactive" | "hook",
 ): Invocation {
-  const env = withoutCurrentFolder(inherited);
+  const script = inVariables(shell.posix ? command : command + powerShellEpilogue);
+  const variables = Object.keys(script);
+  const env: NodeJS.ProcessEnv = { ...withoutCurrentFolder(inherited), ...script };
   // Python writes to a pipe in the ANSI code page, whatever the console's is.
   env.PYTHONIOENCODING ??= "utf-8";
   if (!shell.posix) {
-    env[scriptVariable] = command + powerShellEpilogue;
-    return { args: [...powerShellOptions, "-Command", powerShellScript], env, waits: false };
+    return { args: [...powerShellOptions, "-Command", powerShellScript(variables)], env, waits: false };
   }
   const gitFolders = ["mingw64\\bin", "usr\\bin", "cmd"].map((name) =>
     resolve(shell.path, "..\\..\\..", name),
@@ -113,8 +123,7 @@ export function windowsInvocation(
   env.PATH = [...gitFolders, env.PATH].join(";");
   env.MSYSTEM ??= "MINGW64";
   env.LANG ??= "C.UTF-8";
-  env[scriptVariable] = command;
-  return { args: ["-c", bashPreludes[kind] + bashScript], env, waits: kind !== "hook" };
+  return { args: ["-c", bashPreludes[kind] + bashScript(variables)], env, waits: kind !== "hook" };
 }
 
 /** Keeps a bare name from meaning a file of the current folder, also in a script such as npm.cmd. */
