@@ -7,6 +7,7 @@ import (
 	"os/user"
 
 	"github.com/kardianos/service"
+	"github.com/spf13/cobra"
 	"golang.org/x/sys/windows"
 	"golang.org/x/term"
 )
@@ -15,6 +16,9 @@ const (
 	installAdvice = "close the Services window if it is open, and try again"
 	startAdvice   = `run "myai-relay" in a terminal, which shows what stops it`
 )
+
+// A double click on the program starts the host. Cobra would refuse it.
+func init() { cobra.MousetrapHelpText = "" }
 
 // prepareService gets the password and the right without which Windows starts no service as a user.
 func prepareService(config *service.Config, _ stateDir) error {
