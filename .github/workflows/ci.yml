@@ -31,6 +31,8 @@ jobs:
       options: --init --privileged --shm-size 1g
     steps:
       - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0 # An extended test builds an older version.
       - uses: actions/setup-node@v6
         with:
           node-version: 20

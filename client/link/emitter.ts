@@ -23,7 +23,7 @@ export function pause(millis: number, signal: AbortSignal): Promise<void> {
       signal.removeEventListener("abort", finish);
       resolve();
     };
-    const timer = setTimeout(finish, millis);
+    const timer = setTimeout(finish, Math.max(0, millis));
     signal.addEventListener("abort", finish);
   });
 }

@@ -44,8 +44,9 @@ export class Heartbeat {
   reschedule(): void {
     clearTimeout(this.timer);
     if (this.connection.isClosed) return;
-    const firesAt = Math.max(performance.now(), Math.min(this.nextPingAt(), this.deadline()));
-    this.timer = setTimeout(() => this.tick(performance.now() - firesAt), firesAt - performance.now());
+    const now = performance.now();
+    const firesAt = Math.max(now, Math.min(this.nextPingAt(), this.deadline()));
+    this.timer = setTimeout(() => this.tick(performance.now() - firesAt), firesAt - now);
   }
 
   private nextPingAt(): number {
