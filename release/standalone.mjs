@@ -1,6 +1,7 @@
-// Usage: node release/standalone.mjs [--all]
+// Usage: node release/standalone.mjs [--all | --windows FILE]
 // Compiles dist/myai-agent, ripgrep and Bun's runtime into one file that needs no Node: dist/myai-agent-standalone,
-// or with --all one file for each system in dist/stage. docs/benchmarks.md says why the runtime is Bun.
+// or with --all one file for each system in dist/stage, or with --windows the one for x64 Windows.
+// docs/benchmarks.md says why the runtime is Bun.
 import { execFileSync } from "node:child_process";
 import {
   copyFileSync,
@@ -90,6 +91,8 @@ if (process.argv.includes("--all")) {
     for (const system of ["x64", "arm64"].map((arch) => describe(platform, arch)))
       compile(system, join(root, "dist/stage", system.goName, `myai-agent${system.suffix}`));
   }
+} else if (process.argv[2] === "--windows") {
+  compile(describe("win32", "x64"), process.argv[3]);
 } else {
   compile(here, join(root, `dist/myai-agent-standalone${here.suffix}`));
 }

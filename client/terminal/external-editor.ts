@@ -15,7 +15,9 @@ export async function editOutside(text: string): Promise<string> {
   try {
     await writeFile(file, text);
     // The setting may hold options, as in "code --wait", so a shell reads it.
-    const [code] = await once(spawn(`${editor} "${file}"`, { shell: true, stdio: "inherit" }), "exit");
+    // Without this variable, Windows would take a notepad.bat in the workspace for the editor.
+    const env = { ...process.env, NoDefaultCurrentDirectoryInExePath: "1" };
+    const [code] = await once(spawn(`${editor} "${file}"`, { shell: true, stdio: "inherit", env }), "exit");
     if (code !== 0) throw new WordedError(terminalWords.editorFailed(editor));
     return new TextDecoder().decode(await readFile(file)).trimEnd();
   } finally {
