@@ -75,6 +75,16 @@ export class OpenConversation {
     if (this.closed) throw new WordedError(this.words.notLoaded);
   }
 
+  /** Returns the key of the item that shows an event, unless that is more than so many turns before what has loaded. */
+  async locate(seq: number, maxTurns: number): Promise<string | undefined> {
+    if (this.loading) await new Promise<void>((resolve) => this.awaiting.push(resolve));
+    if (seq <= this.feed.skipped && !this.closed) {
+      await this.feed.readEarlier(maxTurns);
+      this.rebuild();
+    }
+    return this.closed || seq <= this.feed.skipped ? undefined : this.transcript.keyAt(seq);
+  }
+
   close(): void {
     this.closed = true;
     this.feed.close();

@@ -78,6 +78,8 @@ export interface ChatState {
   /** False until a list has come, in this run or an earlier one. */
   listed: boolean;
   search: SearchView | null;
+  /** The key of the item that a search led to, until a screen has scrolled to it. */
+  found: string | null;
   /** The conversations that hold a draft or a message which the host does not have. */
   unsent: Unsent[];
   /** The open conversation. It is in `conversations` once its first message has reached the host. */

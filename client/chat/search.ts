@@ -17,12 +17,12 @@ type Titled = Pick<Conversation, "id" | "title" | "workspaceName">;
 export function findConversations<Row extends Titled>(
   { conversations, search }: { conversations: Row[]; search: SearchView | null },
   query: string,
-): (Row & { excerpt?: string })[] {
+): (Row & Partial<Pick<SearchHit, "excerpt" | "seq">>)[] {
   if (!query.trim()) return conversations;
-  const excerpts = new Map(search?.hits.map(({ conversation, excerpt }) => [conversation, excerpt]));
+  const hits = new Map(search?.hits.map((hit) => [hit.conversation, hit]));
   return conversations.flatMap((row) => {
-    const excerpt = excerpts.get(row.id);
-    if (excerpt !== undefined && excerpt !== row.title) return [{ ...row, excerpt }];
+    const { excerpt, seq } = hits.get(row.id) ?? {};
+    if (excerpt !== undefined && excerpt !== row.title) return [{ ...row, excerpt, seq }];
     return excerpt || matchesQuery(`${row.title} ${row.workspaceName ?? ""}`, query) ? [row] : [];
   });
 }

@@ -47,6 +47,15 @@ export class Transcript {
     return this.messageIds.has(id);
   }
 
+  /** The key of the item that shows an event, or else of the last one before it. */
+  keyAt(seq: number): string | undefined {
+    const shown = this.view.items.filter(
+      ({ kind }) => kind === "user" || kind === "answer" || kind === "debate",
+    );
+    const exact = shown.find(({ key }) => this.seqs.get(key) === seq);
+    return (exact ?? shown.findLast(({ key }) => (this.seqs.get(key) ?? seq) < seq))?.key;
+  }
+
   /** Takes in events that are not to be shown. */
   addHead(events: LogEvent[]): void {
     for (const event of events) {

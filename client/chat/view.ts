@@ -18,6 +18,7 @@ const initialState: ChatState = {
   conversations: [],
   listed: false,
   search: null,
+  found: null,
   unsent: [],
   conversation: "",
   loading: true,

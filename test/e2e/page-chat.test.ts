@@ -264,6 +264,17 @@ test("conversations are renamed and deleted, and a long one shows its past on sc
   }).toBe(turns);
   await screen.button("Go to the latest message").click();
 
+  await screen.page.reload();
+  await screen.showHistory();
+  await screen.page.getByRole("searchbox").fill("answer 3");
+  await screen.page.locator(".excerpt", { hasText: "Answer 3." }).click();
+  const topmost = () =>
+    screen.page.locator(".messages").evaluate((box) => {
+      const { left, top } = box.getBoundingClientRect();
+      return document.elementFromPoint(left + 30, top + 10)?.textContent;
+    });
+  await eventually(topmost).toBe("Answer 3.");
+
   const history = await screen.showHistory();
   await screen.button("Rename").click();
   await screen.page.getByLabel("Title").fill("Été <b>");

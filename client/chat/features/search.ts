@@ -7,8 +7,15 @@ declare module "../port.ts" {
   interface Actions {
     /** Has the host search the text of messages. A blank query ends the search. */
     search: { query: string };
+    /** Opens a conversation at the message that a search found there. */
+    openFound: { conversation: string; seq: number };
+    /** A screen has scrolled to `ChatState.found`. */
+    foundShown: object;
   }
 }
+
+/** A screen draws everything from the found message on. One further back opens at its conversation's end. */
+const maxTurnsBack = 100;
 
 /** The search of messages. It follows the conversations, so that it never shows text that was since edited out. */
 export class Search {
@@ -29,7 +36,17 @@ export class Search {
       store.set({ search: query.trim() ? { query, hits, more, status: "searching" } : null });
       return this.ask();
     },
+    openFound: async ({ conversation, seq }) => {
+      if (conversation !== this.chat.open.id) this.chat.switchTo(conversation);
+      const found = await this.chat.open.locate(seq, maxTurnsBack);
+      if (found) this.chat.store.set({ found });
+    },
+    foundShown: () => this.opened(),
   } satisfies Handlers;
+
+  opened(): void {
+    this.chat.store.set({ found: null });
+  }
 
   erase(): void {
     this.chat.store.set({ search: null });

@@ -13,7 +13,7 @@ import { useScreen } from "../context.ts";
 const pageRows = 50;
 
 /** One that the host does not have yet has only an ID and a title. */
-type Row = Pick<Conversation, "id" | "title"> & Partial<Conversation> & { excerpt?: string };
+type Row = Pick<Conversation, "id" | "title"> & Partial<Conversation> & { excerpt?: string; seq?: number };
 
 interface HistoryProps {
   state: ChatState;
@@ -50,7 +50,7 @@ export function History({ state, onGo, footer }: HistoryProps) {
           conversation={conversation}
           unsent={state.unsent.find((unsent) => unsent.conversation === conversation.id)}
           current={conversation.id === state.conversation}
-          onOpen={() => onGo({ type: "open", conversation: conversation.id })}
+          onOpen={() => onGo(opening(conversation))}
         />
       ))}
     </ul>
@@ -118,6 +118,10 @@ export function History({ state, onGo, footer }: HistoryProps) {
       {footer}
     </nav>
   );
+}
+
+function opening({ id: conversation, seq }: Row): Action {
+  return seq ? { type: "openFound", conversation, seq } : { type: "open", conversation };
 }
 
 interface EntryProps {

@@ -23,9 +23,9 @@ const quietSeconds = 3;
 /** One conversation. Its key must be the conversation's ID, so that it starts afresh for each. */
 export function Messages({ state, items }: { state: ChatState; items: Item[] }) {
   const { words, post } = useScreen();
-  const { box, away, toEnd, stopAt } = useFollowing();
+  const { box, away, toEnd, showAt, stopAt } = useFollowing();
   const { outer, work } = splitByTask(items);
-  const { first, showEarlier } = usePaging(box, outer, away);
+  const { first, showEarlier } = usePaging(box, outer, away, state.found);
   const shown = outer.slice(first);
   const expectsText = state.loading || state.waiting.length + items.length > 0;
   useEffect(() => void (expectsText && loadMarkdown()), [expectsText]);
@@ -33,6 +33,17 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
   useLayoutEffect(() => {
     if (newestWaiting) toEnd();
   }, [newestWaiting]);
+  // The answers above the found one have their height only once the parser is there.
+  useEffect(() => {
+    if (!state.found) return;
+    void loadMarkdown().then(() =>
+      requestAnimationFrame(() => {
+        const found = box.current?.querySelector(".found-next + *");
+        if (found) showAt(found);
+        post({ type: "foundShown" });
+      }),
+    );
+  }, [state.found]);
   // Blank lines could push the start of a command out of sight, and leave a harmless end beside the buttons.
   const asking = state.approvals.map(({ hash }) => hash).join();
   useLayoutEffect(() => {
@@ -91,7 +102,11 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
             <Earlier key={outer.length} onReach={() => post({ type: "loadEarlier" })} />
           )}
           {empty && <Empty state={state} />}
-          {shown.map(draw)}
+          {shown.flatMap((item) =>
+            item.key === state.found
+              ? [<span key="found" class="found-next" hidden />, draw(item)]
+              : draw(item),
+          )}
           {elsewhere.map((view) => (
             <LooseApproval key={view.hash} view={view} here={view.conversation === state.conversation} />
           ))}
@@ -127,7 +142,7 @@ function splitByTask(items: Item[]) {
   return { outer, work };
 }
 
-function usePaging(box: { current: HTMLElement | null }, items: Item[], away: boolean) {
+function usePaging(box: { current: HTMLElement | null }, items: Item[], away: boolean, found: string | null) {
   const count = items.length;
   const newestPage = Math.max(0, count - pageItems);
   const first = useRef(newestPage);
@@ -147,6 +162,11 @@ function usePaging(box: { current: HTMLElement | null }, items: Item[], away: bo
   // The device's own copy of a conversation arrives in one piece, after the first drawing.
   if (overgrown || wasEmpty.current || first.current > newestPage) first.current = newestPage;
   wasEmpty.current = count === 0;
+  const foundAt = found ? items.findIndex(({ key }) => key === found) : -1;
+  if (foundAt >= 0) {
+    first.current = Math.min(first.current, Math.max(0, foundAt - pageItems));
+    fromEnd.current = undefined;
+  }
 
   useLayoutEffect(() => {
     if (fromEnd.current === undefined || !box.current) return;

@@ -38,15 +38,20 @@ export function useFollowing() {
     following.current = true;
     box.current?.scrollTo({ top: box.current.scrollHeight });
   };
+  const showAt = (element: Element) => {
+    element.scrollIntoView();
+    const { scrollTop, scrollHeight, clientHeight } = box.current as HTMLDivElement;
+    following.current = scrollHeight - scrollTop - clientHeight < 1;
+    setAway(!following.current);
+  };
   /** Stops following at an element whose start would be out of sight from the end. Says whether it did. */
   const stopAt = (element: Element) => {
     const { lastElementChild: content, clientHeight } = box.current as HTMLDivElement;
     const toBottom =
       (content as Element).getBoundingClientRect().bottom - element.getBoundingClientRect().top;
     if (!following.current || toBottom <= clientHeight) return false;
-    following.current = false;
-    element.scrollIntoView();
+    showAt(element);
     return true;
   };
-  return { box, away, toEnd, stopAt };
+  return { box, away, toEnd, showAt, stopAt };
 }
