@@ -1,7 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { expect, test } from "vitest";
+import { attempt } from "../workspace/errors.ts";
 import {
   FakeEditor,
   type Files,
@@ -266,3 +268,47 @@ test("a task of the worker's own clone comes with the commits that are missing h
   home.work({}, ["token.txt"]);
   await expect(home.transfers.fetch("chat")).rejects.toThrow(/holds the secret token.txt/);
 });
+
+test("whatever each side does, no line is lost, and Undo gives the user's files back", async () => {
+  // A name may be a file in one version, and a folder in another.
+  const version = (side: string) =>
+    fc
+      .uniqueArray(fc.constantFrom("a", "a/b", "a/c", "d", "d/e/f", "é g"), { maxLength: 4 })
+      .map((names) => names.filter((name) => !names.some((other) => name.startsWith(`${other}/`))))
+      .chain((names) =>
+        fc.tuple(
+          ...names.map((name) =>
+            fc.tuple(fc.constant(name), fc.constantFrom(poem(), poem(side), poem("one", side))),
+          ),
+        ),
+      )
+      .map((files): Record<string, string> => Object.fromEntries(files));
+  const samples = fc.sample(fc.tuple(version("one"), version("mine"), version("task")), {
+    seed: 1,
+    numRuns: Number(process.env.RUNS ?? 6),
+  });
+  for (const [base, mine, task] of samples) {
+    const { ws, home, applied } = await sent(base);
+    const topNames = (files: Files) => [
+      ...new Set(Object.keys(files).map((name) => name.split("/")[0] ?? "")),
+    ];
+    home.work({ ...task, mark: "" }, topNames(base));
+    for (const name of topNames(base)) rmSync(ws.path(name), { recursive: true });
+    ws.write(mine);
+    const remarks = await home.bringBack();
+    const onDisk = () =>
+      Object.fromEntries(
+        git(ws.root, "ls-files", "-co")
+          .split("\n")
+          .flatMap((name) => (attempt(() => ws.read(name)) === undefined ? [] : [[name, ws.read(name)]])),
+      );
+    const merged = onDisk();
+    for (const [name, text] of Object.entries(mine))
+      if (text.includes("mine")) expect(merged[name]).toContain("mine");
+    for (const [name, text] of Object.entries(task))
+      if (text.includes("task") && !merged[name]?.includes("task"))
+        expect(remarks[name]).toMatch(/diverged|blocked/);
+    await undo(ws, await applied());
+    expect(onDisk()).toEqual(mine);
+  }
+}, 300_000);

@@ -1,14 +1,14 @@
 // Works out what applying a task would make of each working file. Nothing here changes one.
 
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { attempt } from "../errors.ts";
-import { below, realPath, within } from "../files/paths.ts";
+import { below, realPath } from "../files/paths.ts";
 import { isBinary, withLineFeeds } from "../files/text.ts";
 import { mebibyte } from "../limits.ts";
 import { onDisk } from "../undo/disk-path.ts";
-import { lookAt } from "../undo/plan.ts";
-import { absent, type Version } from "../undo/version.ts";
+import { lookAt, obstructionOf } from "../undo/plan.ts";
+import { absent, statsAt, type Version } from "../undo/version.ts";
 import { type Checkout, storeWorkingFiles, targetOf } from "./checkout.ts";
 import { maxAppliedBytes, maxAppliedFiles } from "./limits.ts";
 import {
@@ -51,10 +51,7 @@ export async function planMerge(
   label: string,
 ): Promise<PlannedFile[]> {
   if (changes.length > maxAppliedFiles) throw tooLarge();
-  const removed = new Set(
-    changes.flatMap(({ path, theirs }) => (theirs ? [] : targetOf(checkout, path).real)),
-  );
-  const files = changes.map((change) => lookAtFile(checkout, change, removed));
+  const files = changes.map((change) => lookAtFile(checkout, change));
   const present = files.filter(({ remark, before }) => !remark && before.kind !== "absent");
   const known: Entries = new Map(present.flatMap(({ path, base }) => (base ? [[path, base]] : [])));
   const ours = await storeWorkingFiles(
@@ -85,29 +82,43 @@ export async function planMerge(
     if (bytes) file.after.bytes = bytes;
     else unconverted.set(file.path, entry);
   }
+  const removed = new Set(
+    wanted.flatMap(({ real, after, remark }) => (!remark && after.kind === "absent" ? real : [])),
+  );
+  for (const file of wanted) {
+    const isCreated = file.before.kind === "absent" && file.after.kind !== "absent";
+    if (isCreated && !hasRoom(file.real, removed)) file.remark = "blocked";
+  }
   await convertAsGitWould(checkout, unconverted, wanted);
   return wanted.filter(
     ({ before, after, remark }) => (remark && remark !== "merged") || !isSame(before, after),
   );
 }
 
-function lookAtFile(checkout: Checkout, change: TaskChange, removed: Set<string>): PlannedFile {
+function lookAtFile(checkout: Checkout, change: TaskChange): PlannedFile {
   const target = targetOf(checkout, change.path);
   const { real } = target;
   const left = (remark: Remark) => ({ ...change, real, before: absent, after: absent, remark });
   if (!isPlainPath(change.path) || !target.folder) return left("outside");
   if ([change.base, change.theirs].some((entry) => entry?.mode === modes.submodule)) return left("blocked");
-  const { version, obstruction, unsaved } = lookAt(real, checkout.editor);
-  if (!version || (obstruction && !removed.has(obstruction))) return left("blocked");
+  const { version, unsaved } = lookAt(real, checkout.editor);
+  if (!version) return left("blocked");
   const mayWrite = attempt(() => [checkout.policy.write("write_file", target)]);
   // The worker never saw the user's secret, so its file of that name cannot be a better version.
   const isGuarded = version.kind !== "absent" && checkout.boundary.isSecret(target);
   if (!mayWrite || isGuarded || reasonToKeep(checkout, real) === "denied") return left("protected");
   if (unsaved !== undefined && !change.theirs) return left("diverged");
-  // A folder gives way to a file only if the task's removals empty it.
-  const isEmptied = version.kind === "folder" && [...removed].some((path) => within(real, path));
-  if (version.kind === "folder" && change.theirs && !isEmptied) return left("blocked");
   return { ...change, real, before: version.kind === "folder" ? absent : version, after: absent };
+}
+
+/** Whether nothing is in a new file's way once some files are removed, with the folders that this empties. */
+function hasRoom(real: string, removed: Set<string>): boolean {
+  const goes = (path: string): boolean => {
+    const names = statsAt(path)?.isDirectory() ? (attempt(() => readdirSync(path)) ?? []) : [];
+    return removed.has(path) || (names.length > 0 && names.every((name) => goes(join(path, name))));
+  };
+  const obstruction = obstructionOf(real) ?? (statsAt(real)?.isDirectory() ? real : undefined);
+  return obstruction === undefined || goes(obstruction);
 }
 
 async function readBlobs({ git }: Checkout, entries: (Entry | undefined)[]): Promise<Blobs> {
