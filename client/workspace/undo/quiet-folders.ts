@@ -7,8 +7,11 @@ import { onDisk } from "./disk-path.ts";
 const localFileSystems = [0xef53, 0x58465342, 0x9123683e, 0xf2f52010, 0x2fc12fc1, 0x01021994];
 /** The kernel drops events without a word once 16,384 wait, so far fewer are taken to mean "anything". */
 const maxEvents = 2000;
-/** The user's other programs need watches too. */
-const shareOfWatches = 0.25;
+/**
+ * The user's other programs need watches too. The standalone program takes none: its runtime reads events on
+ * another thread, so an event could come after `list`, and a user's save would count as the command's.
+ */
+const shareOfWatches = process.versions.bun ? 0 : 0.25;
 
 /**
  * Knows in which folders nothing has happened, so that the look before a command can pass over their files.
