@@ -1,15 +1,8 @@
 // The phone page loads this too, so it may not need Node.
-import { defineProblems } from "../link/wording.ts";
+import type { Problem } from "../link/protocol.gen.ts";
+import { defineProblems, ProblemError } from "../link/wording.ts";
 
 export const workerProblem = defineProblems({
-  worker_no_git: {
-    en: "The worker has no git program: install git on its machine.",
-    fr: "L’exécutant n’a pas le programme git : installez git sur sa machine.",
-  },
-  worker_git_failed: {
-    en: "“git {command}” failed on the worker ({detail}): mend that there, then try again.",
-    fr: "« git {command} » a échoué sur l’exécutant ({detail}) : corrigez cela sur place, puis réessayez.",
-  },
   worker_failed: {
     en: "Something went wrong on the worker ({detail}): try again, or look there.",
     fr: "Une erreur s’est produite sur l’exécutant ({detail}) : réessayez, ou vérifiez sur place.",
@@ -29,6 +22,10 @@ export const workerProblem = defineProblems({
   task_unknown: {
     en: "The worker no longer has this task: start a new one.",
     fr: "L’exécutant n’a plus cette tâche : lancez-en une autre.",
+  },
+  task_ended: {
+    en: "The worker has already merged or discarded this task: start a new one.",
+    fr: "L’exécutant a déjà fusionné ou abandonné cette tâche : lancez-en une autre.",
   },
   task_has_no_branch: {
     en: "This task works in place, in a folder without git, so it has no branch.",
@@ -67,6 +64,12 @@ export const workerProblem = defineProblems({
     fr: "{into} a avancé, et une telle fusion demande git 2.38 sur l’exécutant : mettez-y git à jour, ou lancez vous-même « git merge {branch} ».",
   },
 });
+
+/** Gives a problem for anything that was thrown on the worker. */
+export function asProblem(error: unknown): Problem {
+  const detail = error instanceof Error ? error.message : String(error);
+  return (error instanceof ProblemError ? error : workerProblem("worker_failed", { detail })).problem;
+}
 
 const maxNamedPaths = 5;
 

@@ -1,0 +1,173 @@
+import { randomUUID } from "node:crypto";
+import { constants, existsSync, readdirSync } from "node:fs";
+import { copyFile, mkdir, rename, rm, rmdir, stat, utimes } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { attempt } from "../workspace/errors.ts";
+import { Queue } from "../workspace/pace.ts";
+import { pointedTo } from "../workspace/sandbox/git.ts";
+import { SecretFiles } from "../workspace/secrets/files.ts";
+import { hasSecretName } from "../workspace/secrets/names.ts";
+import { Git, listInput } from "../workspace/transfer/git.ts";
+import { onDisk } from "../workspace/undo/disk-path.ts";
+import { isRebuilt } from "./dependencies.ts";
+import { checkedOutBranch, makeCommit, resolveName, withoutScripts } from "./git.ts";
+import { workerProblem } from "./problems.ts";
+import type { WorktreeRecord } from "./records.ts";
+
+/** Git reads every worktree's entry while it adds one, and fails on an entry that is half written. */
+const registrations = new Queue();
+
+/** The files of a worktree, as git objects. */
+export interface Snapshot {
+  tree: string;
+  /** New secrets and nested repositories, which are never committed. */
+  leftOut: string[];
+}
+
+/** A task's worktree and branch. Call one method at a time. `save` is told when the record has changed. */
+export class Worktree {
+  readonly repository: Git;
+  readonly ref: string;
+
+  constructor(
+    readonly record: WorktreeRecord,
+    private readonly save: () => void,
+  ) {
+    this.repository = new Git(record.gitDir, undefined, { GIT_DIR: record.gitDir });
+    this.ref = `refs/heads/${record.branch}`;
+  }
+
+  get exists(): boolean {
+    const { ownGitDir, path } = this.record;
+    return ownGitDir !== undefined && existsSync(path) && existsSync(ownGitDir);
+  }
+
+  async tip(): Promise<string> {
+    const commit = await resolveName(this.repository, this.ref);
+    if (!commit) throw workerProblem("task_unknown");
+    return commit;
+  }
+
+  /** Checks the branch out, unless that is done. With `isNew`, a branch that is missing is made. */
+  async checkOut(isNew: boolean): Promise<void> {
+    if (this.exists) return;
+    const { path, branch, base, ownGitDir } = this.record;
+    // Files whose entry in the repository has gone may be work. A checkout that was cut short holds none.
+    if (ownGitDir && existsSync(path)) await this.keep(["."]);
+    await this.erase();
+    const isMade = !isNew || (await resolveName(this.repository, this.ref));
+    const target = isMade ? [path, branch] : ["--no-track", "-b", branch, path, base];
+    const own = await registrations.run(async () => {
+      await this.repository.bytes(["worktree", "add", "--quiet", "--no-checkout", ...target]);
+      return pointedTo(join(path, ".git"));
+    });
+    await (await this.git(own)).bytes(["read-tree", "--reset", "-u", "HEAD"]);
+    this.record.ownGitDir = own;
+    this.save();
+  }
+
+  /** Reads the files without changing the index or the branch, so a command may be running. */
+  snapshot(): Promise<Snapshot> {
+    return this.withOwnIndex((git) => this.stage(git));
+  }
+
+  /** Commits the files to the branch, whichever branch the task may have switched to. */
+  commit(message: string): Promise<Snapshot> {
+    return this.withOwnIndex(async (git, adopt) => {
+      const [snapshot, tip] = [await this.stage(git), await this.tip()];
+      const merging = await resolveName(git, "MERGE_HEAD");
+      if (merging || snapshot.tree !== (await resolveName(git, `${tip}^{tree}`))) {
+        const commit = await makeCommit(git, snapshot.tree, merging ? [tip, merging] : [tip], message);
+        await adopt();
+        await git.bytes(["update-ref", this.ref, commit, tip]);
+        if (merging) await git.bytes(["merge", "--quit"]);
+      }
+      if ((await checkedOutBranch(git)) !== this.record.branch) {
+        await git.bytes(["symbolic-ref", "HEAD", this.ref]);
+        await git.bytes(["read-tree", "--reset", this.ref]);
+      }
+      return snapshot;
+    });
+  }
+
+  /** After a commit, the paths that exist nowhere else and that no tool would make again. */
+  async leftovers(): Promise<string[]> {
+    const git = await this.git();
+    const untracked = await git.records(["ls-files", "-z", "--others", "--directory", "--no-empty-directory"]);
+    const isFilled = (path: string) => attempt(() => readdirSync(join(this.record.path, path)).length > 0);
+    return [...untracked.filter((path) => !isRebuilt(path)), ...(await this.submodules()).filter(isFilled)];
+  }
+
+  /** The paths of the submodules, which git leaves empty in a new worktree. */
+  async submodules(): Promise<string[]> {
+    if (!existsSync(join(this.record.path, ".gitmodules"))) return [];
+    const entries = await (await this.git()).records(["ls-files", "-z", "--stage"]);
+    return entries.flatMap((entry) => /^160000 [^\t]*\t(.*)$/s.exec(entry)?.[1] ?? []);
+  }
+
+  /** Moves paths of the worktree to a new folder beside it, and returns that folder. */
+  async keep(paths: string[]): Promise<string> {
+    const { path } = this.record;
+    const kept = `${path}-kept-${Date.now()}`;
+    for (const name of paths) {
+      await mkdir(onDisk(dirname(join(kept, name))), { recursive: true });
+      await rename(onDisk(join(path, name)), onDisk(join(kept, name)));
+    }
+    return kept;
+  }
+
+  /** Deletes the files and the worktree's entry in the repository. The branch stays. */
+  async erase(): Promise<void> {
+    const { path } = this.record;
+    this.record.ownGitDir = this.record.setUp = undefined;
+    this.save();
+    await rm(path, { recursive: true, force: true });
+    await rmdir(dirname(path)).catch(() => {}); // Files that were kept stay in it.
+    // The entry is found by its path, and not through the worktree's `.git` file, which the task may have changed.
+    await registrations.run(() =>
+      this.repository.bytes(["worktree", "remove", "--force", "--force", path], { accepts: () => true }),
+    );
+  }
+
+  /** The folders are named outright, so that it does not matter what the worktree's `.git` file says. */
+  private git(ownGitDir = this.record.ownGitDir): Promise<Git> {
+    const { path } = this.record;
+    if (!ownGitDir) throw workerProblem("task_unknown");
+    return withoutScripts(new Git(path, undefined, { GIT_DIR: ownGitDir, GIT_WORK_TREE: path }));
+  }
+
+  /** Works on a copy of the index, which `adopt` makes the real one. A lock that a killed git left is then no obstacle. */
+  private async withOwnIndex<T>(job: (git: Git, adopt: () => Promise<void>) => Promise<T>): Promise<T> {
+    const git = await this.git();
+    const index = join(this.record.ownGitDir ?? "", "index");
+    const copy = `${index}-${randomUUID()}`;
+    try {
+      // Git reads a file again unless it is older than the index, so the copy must not seem newer.
+      const written = Math.floor((await stat(index)).mtimeMs / 1000);
+      await copyFile(index, copy, constants.COPYFILE_EXCL);
+      await utimes(copy, written, written);
+      return await job(git.with({ GIT_INDEX_FILE: copy }), () => rename(copy, index));
+    } finally {
+      await rm(copy, { force: true });
+    }
+  }
+
+  /** `git add` would run git inside each nested repository, with that repository's own settings. */
+  private async stage(git: Git): Promise<Snapshot> {
+    const tracked = ["diff-files", "-z", "--name-only", "--ignore-submodules=dirty"];
+    const deleted = await git.records([...tracked, "--diff-filter=D"]);
+    if (deleted.length > 0)
+      await git.bytes(["update-index", "--force-remove", "-z", "--stdin"], listInput(deleted, "\0"));
+    const [changed, added] = await Promise.all([
+      git.records(tracked),
+      git.records(["ls-files", "-z", "--others", "--exclude-standard"]),
+    ]);
+    const secrets = new SecretFiles();
+    const leftOut = new Set(
+      added.filter((path) => path.endsWith("/") || hasSecretName(path) || secrets.has(join(this.record.path, path))),
+    );
+    const paths = [...changed, ...added.filter((path) => !leftOut.has(path))];
+    await git.bytes(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], listInput(paths, "\0"));
+    return { tree: await git.text(["write-tree"]), leftOut: [...leftOut] };
+  }
+}
