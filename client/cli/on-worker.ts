@@ -1,0 +1,59 @@
+// --on and --detach: a task that a worker runs.
+
+import type { Chat } from "../chat/chat.ts";
+import type { Link } from "../link/link.ts";
+import type { SharedWorkspace, Worker } from "../link/protocol.gen.ts";
+import type { Options } from "./options.ts";
+import { byIdOrName } from "./serve-options.ts";
+import { serveWords } from "./serve-words.ts";
+
+/** Without a folder, the repository is to be sent. */
+export interface Destination {
+  worker: Worker;
+  folder?: SharedWorkspace;
+}
+
+/** Throws for an option that a worker would not honour, and returns a remark on one that is merely of no use there. */
+export function checkTaskOptions({ on, detach, check, mode, allow }: Options): string | undefined {
+  if (on === undefined && detach) throw new Error(serveWords.detachNeedsOn);
+  if (on === undefined) return undefined;
+  if (check || mode === "ask") throw new Error(serveWords.workersOwn(check ? "--check" : "--mode ask"));
+  return mode === "auto" || allow.length > 0 ? serveWords.grantsNothing : undefined;
+}
+
+/** `on` is WORKER or WORKER:FOLDER. Either name may hold a colon. */
+export async function findDestination(link: Link, on: string): Promise<Destination> {
+  const workers = await link.deliver("workers.list", {});
+  if (workers.length === 0) throw new Error(serveWords.noWorkers);
+  for (const end of [on.length, ...[...on.matchAll(/:/g)].map(({ index }) => index)]) {
+    const [worker] = byIdOrName(workers, on.slice(0, end), ({ device }) => device);
+    if (!worker) continue;
+    if (!worker.online) throw new Error(serveWords.workerAway(worker.name));
+    if (end === on.length) return { worker };
+    const name = on.slice(end + 1);
+    const [folder] = byIdOrName(worker.folders, name, ({ id }) => id);
+    if (folder) return { worker, folder };
+    throw new Error(serveWords.noSuchFolder(worker.name, name, worker.folders.map((one) => one.name).join(", ")));
+  }
+  throw new Error(serveWords.noSuchWorker(on.split(":")[0] ?? on, workers.map(({ name }) => `"${name}"`).join(", ")));
+}
+
+/** Resolves once the host has the message that was just sent, or has refused it. */
+export function underWay(chat: Chat): Promise<void> {
+  return new Promise((resolve) => {
+    const check = () => chat.state.waiting.every(({ error }) => error) && resolve();
+    chat.subscribe(check);
+    check();
+  });
+}
+
+/** With no terminal, nobody here can answer. The task goes on once another device has. */
+export function tellOfApprovals(chat: Chat, note: (line: string) => void): void {
+  const told = new Set<string>();
+  chat.subscribe(() => {
+    for (const { hash, local } of chat.state.approvals) {
+      if (!local && !told.has(hash)) note(serveWords.waitsForApproval);
+      told.add(hash);
+    }
+  });
+}
