@@ -29,6 +29,7 @@ func commands() []command {
 		{phrase{"view", "voir"}, phrase{"Read a file or a folder, given its path", "Lire un fichier ou un dossier, d’après son chemin"}, (*chat).view},
 		{phrase{"status", "etat"}, phrase{"The model, and how full its window is", "Le modèle, et le remplissage de sa fenêtre"}, bare((*chat).status)},
 		{phrase{"compact", "compacter"}, phrase{"Summarise the session to make room", "Résumer la session pour faire de la place"}, bare((*chat).compact)},
+		{phrase{"task", "tache"}, phrase{"Read a task’s diff, and merge or discard it", "Lire les différences d’une tâche, et la fusionner ou l’abandonner"}, bare((*chat).reviewTask)},
 		{phrase{"stop", "stop"}, phrase{"Stop the turn", "Arrêter le tour"}, bare((*chat).stopTurn)},
 		{phrase{"end", "fin"}, phrase{"Close the session", "Fermer la session"}, bare((*chat).end)},
 		{phrase{"start", "start"}, phrase{"Where things stand", "Où en sont les choses"}, bare((*chat).welcome)},
@@ -50,7 +51,7 @@ func parseCommand(text string) (name, argument string, ok bool) {
 	if !ok || name == "" || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		return "", "", false
 	}
-	return strings.ReplaceAll(strings.ToLower(name), "é", "e"), argument, true
+	return strings.NewReplacer("é", "e", "â", "a").Replace(strings.ToLower(name)), argument, true
 }
 
 func (c *chat) runCommand(name, argument string) error {

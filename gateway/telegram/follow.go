@@ -39,6 +39,8 @@ type session struct {
 	used, window int
 	planning     bool
 	drivenHere   bool
+	// isSentTask says that the task has no checkout to be merged into.
+	isTask, isSentTask, isClosedTask bool
 	// plan is the event that ended a turn with a plan, for as long as that plan stands.
 	plan     int64
 	lastText string
@@ -137,6 +139,10 @@ func (s *session) note(ev event.Event, ownPrefix string) {
 	switch payload := ev.Payload.(type) {
 	case *event.Start:
 		s.model = payload.Model
+	case *event.TaskStart:
+		s.isTask, s.isSentTask = true, payload.Sent
+	case *event.TaskEnd:
+		s.isClosedTask = true
 	case *event.ModelChange:
 		s.model = payload.Model
 	case *event.User:
@@ -219,6 +225,10 @@ func (c *chat) narrate(s *session, ev event.Event) []outgoing {
 			return []outgoing{silentRemark(c.text(windowFilling, min(100, s.used*100/s.window), tokens(s.used), tokens(s.window)))}
 		}
 		return []outgoing{silentRemark(c.word(problem.Restore(&payload.Cause, payload.Text)))}
+	case *event.TaskStart:
+		return []outgoing{c.taskStart(payload)}
+	case *event.TaskEnd:
+		return []outgoing{remark(c.text(taskClosed, c.text(taskWording(protocol.TaskState(payload.Outcome)))))}
 	case *event.Unknown:
 		return []outgoing{silentRemark(c.text(unknownEvent, payload.Type))}
 	case *event.Rewind:
@@ -270,6 +280,9 @@ func (c *chat) ending(s *session, end *event.TurnEnd) (messages []outgoing) {
 	}
 	if end.Check != nil {
 		messages = append(messages, remark(c.text(checkWording(end.Check.Result), end.Check.Command)))
+	}
+	if s.isTask && end.Reason == event.EndInterrupted {
+		return messages // The host goes on by itself.
 	}
 	if end.Reason == event.EndAnswered {
 		if !s.spoke && len(messages) == 0 {

@@ -127,7 +127,9 @@ func (c *chat) askApproval(p *prompt, call string, approval protocol.Approval) {
 		{c.text(allowButton), decide(true, "", allowed)},
 		{c.text(refuseButton), decide(false, "", refused)},
 	})
-	c.unlessAnswered(p, decide(false, lapseReason, lapsed))
+	if !s.isTask { // A task never fails just because nobody is looking.
+		c.unlessAnswered(p, decide(false, lapseReason, lapsed))
+	}
 }
 
 func (c *chat) describeApproval(approval protocol.Approval) rich.Document {
@@ -142,7 +144,7 @@ func (c *chat) describeApproval(approval protocol.Approval) rich.Document {
 		content = append(content, rich.Code(rich.Reveal(approval.Command), "shell"))
 	}
 	if approval.Diff != "" {
-		content = append(content, rich.Code(rich.Reveal(strings.ReplaceAll(approval.Diff, "\r\n", "\n")), "diff"))
+		content = append(content, diffBlock(approval.Diff))
 	}
 	return content
 }

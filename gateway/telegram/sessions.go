@@ -117,7 +117,11 @@ func (c *chat) speak(id, text string, approves int64) error {
 
 // fresh describes a session in a workspace or, with the zero workspace, a plain chat.
 func fresh(workspace protocol.SharedWorkspace) savedSession {
-	return savedSession{Conversation: rand.Text(), Workspace: workspace.Name, Start: &protocol.NewConversation{Instance: workspace.Instance}}
+	start := &protocol.NewConversation{Instance: workspace.Instance}
+	if workspace.Worker {
+		start.Instance = workspace.ID // This name outlasts a restart of the worker.
+	}
+	return savedSession{Conversation: rand.Text(), Workspace: workspace.Name, Start: start}
 }
 
 func (c *chat) openNew(workspace protocol.SharedWorkspace) error {
@@ -212,7 +216,9 @@ func (c *chat) listing(conversation protocol.Conversation) string {
 	if conversation.WorkspaceName != "" {
 		line += " · " + shorten(conversation.WorkspaceName, rowLetters)
 	}
-	if conversation.Running {
+	if conversation.Task.State != "" {
+		line += " · " + c.text(taskWording(conversation.Task.State))
+	} else if conversation.Running {
 		line += " · " + c.text(atWork)
 	}
 	if c.session != nil && c.session.id == conversation.ID {

@@ -117,8 +117,20 @@ var (
 	tickOrType       = phrase{"Tick at least one and press Done, or type your own answer.", "Cochez au moins une case puis Valider, ou saisissez votre propre réponse."}
 )
 
+// Tasks.
+var (
+	noTask         = phrase{"This session is not a worker’s task: /new opens one in a folder that a worker shares.", "Cette session n’est pas une tâche : /new en ouvre une dans un dossier qu’un exécutant partage."}
+	taskOnBranch   = phrase{"%s runs this task on the branch %s. /task shows its diff.", "%s exécute cette tâche sur la branche %s. /tache montre ses différences."}
+	taskInPlace    = phrase{"%s runs this task in the folder itself. /task shows its diff.", "%s exécute cette tâche dans le dossier même. /tache montre ses différences."}
+	taskLacks      = phrase{"Its worktree lacks %s: start the worker with --setup to install that.", "Son arbre de travail n’a pas %s : lancez l’exécutant avec --setup pour l’installer."}
+	taskClosed     = phrase{"The task is %s.", "La tâche est %s."}
+	nothingChanged = phrase{"The task has changed nothing.", "La tâche n’a rien modifié."}
+)
+
 // Buttons.
 var (
+	mergeButton       = phrase{"Merge", "Fusionner"}
+	discardButton     = phrase{"Discard", "Abandonner"}
 	newButton         = phrase{"New", "Nouvelle"}
 	sessionsButton    = phrase{"Sessions", "Sessions"}
 	projectsButton    = phrase{"Projects", "Projets"}
@@ -168,6 +180,22 @@ func endWording(reason event.EndReason) phrase {
 		return phrase{"The check did not pass, so the work is not done.", "La vérification n’a pas réussi : le travail n’est pas terminé."}
 	}
 	return phrase{"The turn failed.", "Le tour a échoué."}
+}
+
+func taskWording(state protocol.TaskState) phrase {
+	switch state {
+	case protocol.TaskWorking:
+		return atWork
+	case protocol.TaskNeedsYou:
+		return waitingForYou
+	case protocol.TaskReady:
+		return ready
+	case protocol.TaskMerged:
+		return phrase{"merged", "fusionnée"}
+	case protocol.TaskDiscarded:
+		return phrase{"discarded", "abandonnée"}
+	}
+	return phrase{"failed", "en échec"}
 }
 
 func checkWording(result event.CheckResult) phrase {
