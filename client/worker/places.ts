@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, realpathSync, utimesSync } from "no
 import { rm, stat } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
 import type { PrepareOrder, SentRepository } from "../link/protocol.gen.ts";
-import { within, withSlashes } from "../workspace/files/paths.ts";
+import { withSlashes } from "../workspace/files/paths.ts";
 import { hashOf } from "../workspace/files/text.ts";
 import { Queue } from "../workspace/pace.ts";
 import { repositoriesOf } from "../workspace/sandbox/layout.ts";
@@ -31,7 +31,6 @@ export class Places {
   readonly folder: string;
   /** An empty folder, which stands for the inbox's workspace. */
   readonly inbox: string;
-  readonly transfers: string;
   private readonly repositories: string;
   private readonly making = new Queue();
 
@@ -42,7 +41,7 @@ export class Places {
       mkdirSync(join(this.folder, name), { recursive: true });
       return join(this.folder, name);
     };
-    [this.inbox, this.transfers, this.repositories] = [made("inbox"), made("transfers"), made("repositories")];
+    [this.inbox, this.repositories] = [made("inbox"), made("repositories")];
   }
 
   /** A folder that is not in its repository's last commit has no place in a worktree, so its tasks work in place. */
@@ -68,9 +67,8 @@ export class Places {
     const gitDir = await this.repository(order.device, sent.id);
     const base = await resolveName(new Git(gitDir, undefined, { GIT_DIR: gitDir }), `${sent.commit}^{commit}`);
     const { path, branch } = this.names(order, sent.name.replace(/^[. ]+|[. ]+$|[\\/:*?"<>|\p{Cc}]/gu, "") || "project");
-    const root = join(path, sent.folder ?? "");
-    if (!base || within(path, root) === undefined) throw workerProblem("worker_lacks_repository");
-    return { workspace: sentId(order.device, sent.id), root, worktree: { gitDir, path, branch, base } };
+    if (!base) throw workerProblem("worker_lacks_repository");
+    return { workspace: sentId(order.device, sent.id), root: path, worktree: { gitDir, path, branch, base } };
   }
 
   /** Its folder is named `.git`, by which the sandbox knows git's own files. */

@@ -1,8 +1,6 @@
-import { realpathSync } from "node:fs";
 import type { Link } from "../link/link.ts";
 import type { CallOrder, Changes, ChangesParams, OfferParams, Workspace as Description } from "../link/protocol.gen.ts";
 import { SecretCalls } from "../workspace/access/secret-calls.ts";
-import { within } from "../workspace/files/paths.ts";
 import { maxTimeoutSeconds } from "../workspace/limits.ts";
 import { type OpenWorkspace, openWorkspace } from "../workspace/open.ts";
 import { runCommand } from "../workspace/tools/run-command.ts";
@@ -110,8 +108,6 @@ export class TaskRunner implements TaskTools {
     const { record, worktree } = task;
     if (record.end && worktree) throw workerProblem("task_ended");
     await worktree?.checkOut(!record.begun);
-    if (worktree && within(worktree.record.path, realpathSync.native(record.root)) === undefined)
-      throw workerProblem("worker_lacks_repository");
 
     const { stateDir, mode, allow, check, setUp, sharedWith } = home.options;
     const scoped = scopedLink(home.link, (part) => {
@@ -124,15 +120,16 @@ export class TaskRunner implements TaskTools {
       home.link,
       {
         folders: [record.root],
-        sharedId: record.workspace,
         stateDir,
         mode,
         rules: { allow, lines: [check, setUp].flatMap((line) => line ?? []) },
         check: () => check,
         hostTools: hasIndex ? ["ask_user", "search_codebase"] : ["ask_user"],
+        task: { workspace: record.workspace,
         // Only a person at the workspace may answer these.
         cannotAsk: (approval) => approval.reason === "outside" || secrets.forHost(approval).secret === true,
         aroundCall: (order, run) => this.runCall(order, run),
+},
       },
       scoped.link,
     );

@@ -10,6 +10,7 @@ import type { TaskBranch, TransferSeam } from "./seam.ts";
 import { ServedWorkspace } from "./served-workspace.ts";
 import { Task } from "./task.ts";
 import type { TaskRunner } from "./task-runner.ts";
+import { serveTransfers } from "./transfers.ts";
 import type { WorkerOptions } from "./types.ts";
 
 const tidyMillis = 3_600_000;
@@ -23,6 +24,7 @@ export class Worker implements TransferSeam {
   private readonly claims = new Queue();
   private readonly tidyings = new Queue();
   private readonly timer = setInterval(() => this.tidy(), tidyMillis).unref();
+  private readonly stopTransfers: () => void;
   private repositoryBytes = 0;
 
   /** `link` is connected, and becomes the inbox's. Throws for a missing folder or a bad rule. */
@@ -39,6 +41,7 @@ export class Worker implements TransferSeam {
     // The tasks of a folder that is not served now stay as they are, until it is served again.
     for (const record of this.records.all())
       this.served.find(({ id }) => id === record.served)?.add(new Task(record, this.records, options.tell));
+    this.stopTransfers = serveTransfers(link, this, join(options.stateDir, "transfers"));
     link.onOpen(() => this.tidy());
     link.on("conversation.deleted", ({ id }) => this.runnerOf(id) && this.tidy());
   }
@@ -57,6 +60,7 @@ export class Worker implements TransferSeam {
 
   async close(): Promise<void> {
     clearInterval(this.timer);
+    this.stopTransfers();
     await Promise.all(this.served.map((served) => served.close()));
   }
 

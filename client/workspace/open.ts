@@ -1,7 +1,7 @@
 import type { Link } from "../link/link.ts";
 import { Codebase } from "./codebase/codebase.ts";
 import { hostReader } from "./files/host-reader.ts";
-import { WorkspaceServer } from "./server.ts";
+import { type ServerLink, WorkspaceServer } from "./server.ts";
 import { transfersOf } from "./transfer/lazy.ts";
 import type { Transfers } from "./transfer/types.ts";
 import type { WorkspaceOptions } from "./types.ts";
@@ -20,11 +20,13 @@ export interface OpenWorkspace {
   close(): Promise<void>;
 }
 
-/** Assembles a workspace for any client. Throws for a missing folder or a bad rule. */
-export function openWorkspace(link: Link, options: WorkspaceOptions): OpenWorkspace {
+/** Assembles a workspace for any client. A worker shares a link between workspaces by `serverLink`. Throws for a missing folder or a bad rule. */
+export function openWorkspace(link: Link, options: WorkspaceOptions, serverLink: ServerLink = link): OpenWorkspace {
   const workspace = new Workspace({ ...options, host: hostReader(link) });
-  let server = new WorkspaceServer(workspace, link);
+  let server = new WorkspaceServer(workspace, serverLink);
   const codebase = new Codebase(workspace, link, options.stateDir);
+  // The index is of the served folder, so a task must not send its own files to it.
+  if (options.task) codebase.close();
   return {
     workspace,
     get server() {
@@ -37,7 +39,7 @@ export function openWorkspace(link: Link, options: WorkspaceOptions): OpenWorksp
       try {
         await cutLink?.();
       } finally {
-        server = new WorkspaceServer(workspace, link);
+        server = new WorkspaceServer(workspace, serverLink);
       }
     },
     async close() {

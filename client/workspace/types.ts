@@ -1,5 +1,5 @@
 // What front ends see of a workspace. This file holds types only, so pages can import it too.
-import type { Approval, Mode, ToolResult } from "../link/protocol.gen.ts";
+import type { Approval, CallOrder, Mode, ToolResult } from "../link/protocol.gen.ts";
 
 export type Outcome = Omit<ToolResult, "call">;
 
@@ -22,6 +22,18 @@ export interface WorkspaceOptions {
   unattended?: boolean;
   /** The mode of a conversation until `setMode` changes it. The default is `ask`. */
   mode?: Mode;
+  /** Set for a worker's task. */
+  task?: TaskOptions;
+}
+
+/** How the workspace of a task differs. Its confined commands can also move no branch but those under `myai/`. */
+export interface TaskOptions {
+  /** The ID of the workspace whose rules, acceptance and index the task shares. */
+  workspace: string;
+  /** Whether nobody could answer this approval. The call is then refused at once. */
+  cannotAsk(approval: Approval): boolean;
+  /** Carries out each call, by means of `run`. Never rejects. */
+  aroundCall(order: CallOrder, run: (order: CallOrder) => Promise<Outcome>): Promise<Outcome>;
 }
 
 /** Each rule is a tool's name, or a name with a pattern: `run_command(git diff *)`. Deny wins, then ask. */

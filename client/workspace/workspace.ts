@@ -17,7 +17,7 @@ import { ReadLog } from "./files/read-log.ts";
 import { firstBytes } from "./files/text.ts";
 import { workspaceId } from "./identity.ts";
 import { readInstructions } from "./instructions.ts";
-import { maxResultBytes } from "./limits.ts";
+import { maxDiffBytes, maxResultBytes } from "./limits.ts";
 import { outline } from "./outline.ts";
 import { Pace, Queue } from "./pace.ts";
 import { unpackRipgrep } from "./packed-ripgrep.ts";
@@ -31,6 +31,8 @@ import { callTool } from "./tools/shared/call.ts";
 import { specOf } from "./tools/tool.ts";
 import type { Editor, Outcome, Rules, WorkspaceOptions } from "./types.ts";
 import { type ChangesResult, Checkpoints } from "./undo/checkpoints.ts";
+import { classify, describe, type Transition } from "./undo/describe.ts";
+import { maxReviewedFiles } from "./undo/limits.ts";
 import { undoProblem } from "./undo/problems.ts";
 import type { ChangesOptions } from "./undo/types.ts";
 import { statsAt } from "./undo/version.ts";
@@ -92,7 +94,7 @@ export class Workspace {
     distrustFolders(this.folders);
     this.hostTools = [...(options.hostTools ?? [])];
     const { stateDir } = this.boundary;
-    this.id = workspaceId(this.folders[0], stateDir);
+    this.id = options.task?.workspace ?? workspaceId(this.folders[0], stateDir);
     this.saved = new SavedRules(join(stateDir, "rules", `${this.id}.txt`), allTools);
     this.terminals = new Terminals(stateDir);
     this.rules = compileRules(options.rules ?? {}, allTools);
@@ -106,7 +108,7 @@ export class Workspace {
       (conversation, command) => this.sandbox.confineHook(conversation, this.policy, command),
     );
     this.modes = new Modes(this.records, options.mode);
-    this.approvals = new Approvals(this.saved, this.modes, options.unattended ?? false);
+    this.approvals = new Approvals(this.saved, this.modes, options.unattended ?? false, options.task?.cannotAsk);
     this.checkpoints = new Checkpoints(this.id, this.boundary, options.editor);
     this.sandbox = new Sandbox(
       this.boundary,
@@ -114,6 +116,7 @@ export class Workspace {
       this.modes,
       this.terminals,
       join(stateDir, "caches", this.id),
+      options.task !== undefined,
     );
     const ripgrep = options.ripgrep ?? unpackRipgrep(stateDir);
     this.ripgrep = ripgrep && isExecutable(ripgrep) ? ripgrep : findProgram("rg");
@@ -156,7 +159,12 @@ export class Workspace {
   }
 
   /** Never rejects: whatever goes wrong is an outcome that the model can act on. */
-  run(order: CallOrder, { signal, onOutput }: RunOptions = {}): Promise<Outcome> {
+  run(order: CallOrder, options: RunOptions = {}): Promise<Outcome> {
+    const run = (order: CallOrder) => this.runTool(order, options);
+    return this.options.task?.aroundCall(order, run) ?? run(order);
+  }
+
+  private runTool(order: CallOrder, { signal, onOutput }: RunOptions): Promise<Outcome> {
     const tool = tools.find(({ name }) => name === order.name);
     if (!tool) {
       const output = `There is no tool ${JSON.stringify(order.name.slice(0, 100))}. The tools are ${toolNames.join(", ")}.`;
@@ -201,6 +209,12 @@ export class Workspace {
     // Or a confined command that still runs would be blamed for a restored `.vscode`, which would be set aside.
     attempt(() => this.sandbox.noteAllowed(result.reports.flatMap(({ restored }) => restored)));
     return result;
+  }
+
+  /** Lists changes that no checkpoint holds as a review does, without the text that other devices may not see. */
+  async describeChanges(transitions: Transition[]) {
+    const audience = { boundary: this.boundary, policy: await this.settledPolicy(), editor: this.editor };
+    return describe(classify(transitions), { ...audience, maxFiles: maxReviewedFiles, maxDiffBytes });
   }
 
   readonly changedTexts: Checkpoints["texts"] = (request) => this.checkpoints.texts(request);

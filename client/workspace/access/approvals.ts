@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { ToolError } from "../errors.ts";
 import { maxApprovalBytes, mebibyte } from "../limits.ts";
-import type { AllowChoice, ApprovalAnswer, PendingApproval } from "../types.ts";
+import type { AllowChoice, ApprovalAnswer, PendingApproval, TaskOptions } from "../types.ts";
 import { Watched } from "../watched.ts";
 import type { Modes } from "./modes.ts";
 import type { SavedRules } from "./saved-rules.ts";
@@ -29,6 +29,7 @@ export class Approvals {
     private readonly savedRules: SavedRules,
     private readonly modes: Modes,
     readonly unattended: boolean,
+    private readonly cannotAsk?: TaskOptions["cannotAsk"],
   ) {
     modes.subscribe(() => {
       for (const { call, conversation } of this.pending.value)
@@ -77,7 +78,7 @@ export class Approvals {
   }
 
   private checkAskable({ approval }: Pick<PendingApproval, "approval">): void {
-    if (this.unattended) {
+    if (this.unattended || this.cannotAsk?.(approval)) {
       const what = unattendedWording[approval.reason].replace("PATH", () => approval.path ?? "");
       // Small models make up absolute paths, and repeat them unless told what else to try.
       const advice =

@@ -45,15 +45,16 @@ export class Layout {
   }
 
   /** `denied` are paths anywhere that rules close. */
-  view(findings: Findings, denied: string[]): View {
+  view(findings: Findings, denied: string[], isTask = false): View {
     const { folders } = this.boundary;
     const repositories = repositoriesOf(folders);
     // A toolchain inside the workspace, such as a venv, is the project's own.
     const isProjects = (path: string) => isUnder(folders, path) && !isUnder(findings.hidden, path);
-    const readable = [...this.machine.readable, ...repositories.map(({ top }) => top)].filter(
+    const parts = repositories.map((each) => (isTask && each.own !== each.common ? partsForTask(each) : partsOf(each)));
+    const readable = [...this.machine.readable, ...parts.flatMap((each) => each.readable)].filter(
       (path) => !isProjects(path) && !isUnder(denied, path),
     );
-    const writable = [...new Set([...folders, ...repositories.flatMap(({ common, own }) => [common, own])])];
+    const writable = [...new Set([...folders, ...parts.flatMap((each) => each.writable)])];
     const isShown = (path: string) => isUnder(readable, path) || isProjects(path);
     const closed = [...this.machine.hidden, ...this.boundary.stateFolders.known, ...denied].filter(
       (path) => isShown(path) && existsSync(path),
@@ -61,7 +62,7 @@ export class Layout {
     const view: View = {
       readable,
       writable,
-      readOnly: [...new Set([...findings.readOnly, ...repositories.flatMap(fixedParts)])],
+      readOnly: [...new Set([...findings.readOnly, ...parts.flatMap((each) => each.readOnly)])],
       hidden: [...new Set([...findings.hidden, ...closed])],
       links: this.machine.links,
       copies: new Map(),
@@ -108,7 +109,7 @@ export class Layout {
     const byFolder = new Map<string, { repository: Repository; paths: string[] }>();
     for (const path of hidden) {
       const repository = repositoryOf(dirname(path));
-      if (!repository || !isUnder(writable, repository.common)) continue;
+      if (!repository || !isUnder(writable, repository.own)) continue;
       const info = join(repository.common, "info");
       const group = byFolder.get(info) ?? { repository, paths: [] };
       byFolder.set(info, group);
@@ -134,11 +135,22 @@ export class Layout {
   }
 }
 
-/** What a commit in this working tree has no need to change. */
-function fixedParts({ own, common }: Repository): string[] {
+type Parts = Pick<View, "readable" | "writable" | "readOnly">;
+
+const entriesOf = (folder: string, names: string[]) =>
+  names.map((name) => join(folder, name)).filter((path) => attempt(() => !lstatSync(path).isSymbolicLink()));
+
+/** What a commit in this working tree has no need to change is read-only. */
+function partsOf({ top, own, common }: Repository): Parts {
   const ofOthers = own === common ? [] : ["HEAD", "index", "modules", "worktrees"];
-  return [
-    ...[...steeringEntries, ...ofOthers].map((name) => join(common, name)),
-    ...steeringEntries.map((name) => join(own, name)),
-  ].filter((path) => attempt(() => !lstatSync(path).isSymbolicLink()));
+  const readOnly = [...entriesOf(common, [...steeringEntries, ...ofOthers]), ...entriesOf(own, steeringEntries)];
+  return { readable: [top], writable: [common, own], readOnly };
+}
+
+/** A task's worktree shares the repository with the user's checkout, whose branches, tags and stash are not the task's. */
+function partsForTask({ top, own, common }: Repository): Parts {
+  const branches = ["refs/heads/myai", "logs/refs/heads/myai"];
+  for (const name of branches) attempt(() => mkdirSync(join(common, name), { recursive: true }));
+  const writable = [own, ...entriesOf(common, ["objects", "lfs", "reftable", ...branches])];
+  return { readable: [top, common], writable, readOnly: entriesOf(own, steeringEntries) };
 }

@@ -59,6 +59,7 @@ export class Sandbox {
     private readonly modes: Modes,
     private readonly terminals: Terminals,
     private readonly store: string,
+    private readonly isTask = false,
   ) {}
 
   /** Why no command can be confined here, if that is so. */
@@ -116,7 +117,7 @@ export class Sandbox {
       // What a running command has made, it could swap for a link while that is being mounted.
       const fresh = [...this.running].flatMap((other) => this.sweep(other, findings));
       const settled = (paths: string[]) => paths.filter((path) => !fresh.includes(path));
-      const view = layout.view(findings, policy.deniedPlaces());
+      const view = layout.view(findings, policy.deniedPlaces(), this.isTask);
       view.readOnly = settled(view.readOnly);
       const wrapper = enclosure.wrap(view, confinedEnvironment(environment()));
       const triggers = new Set(settled(findings.triggers).map(identify));
