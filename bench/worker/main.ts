@@ -11,7 +11,8 @@ import { type FollowedTask, git, makeRepository, startTask, startWorker } from "
 const fileCount = 20_000;
 const restMillis = 3000;
 
-const row = (name: string, value: string, target = "") => console.log(name.padEnd(54), value.padEnd(24), target);
+const row = (name: string, value: string, target = "") =>
+  console.log(name.padEnd(54), value.padEnd(24), target);
 
 async function memoryOf(pid: number | undefined): Promise<string> {
   const status = await readFile(`/proc/${pid}/status`, "utf8");
@@ -25,7 +26,10 @@ async function endOf(task: FollowedTask) {
 
 const source = (index: number) =>
   Array.from({ length: 20 }, (_, line) => `export const value${index}x${line} = ${index * line};\n`).join("");
-const files = Array.from({ length: fileCount }, (_, index) => [`src/part${index % 200}/file${index}.ts`, source(index)]);
+const files = Array.from({ length: fileCount }, (_, index) => [
+  `src/part${index % 200}/file${index}.ts`,
+  source(index),
+]);
 
 try {
   const shop = await makeRepository(Object.fromEntries(files));
@@ -34,7 +38,9 @@ try {
   const requestedAt: number[] = [];
   model.otherwise = ({ messages }) => {
     requestedAt.push(performance.now());
-    return messages.some(({ role }) => role === "tool") ? { text: "Done." } : call("write_file", { path: "note.txt", content: "note\n" });
+    return messages.some(({ role }) => role === "tool")
+      ? { text: "Done." }
+      : call("write_file", { path: "note.txt", content: "note\n" });
   };
   const host = await startHost({ model });
   const phone = makeLink("Phone");
@@ -55,9 +61,15 @@ try {
   row("Send to the first request, three tasks", `${delays.map(Math.round).join(", ")} ms`, "2000 ms");
 
   const startedAt = performance.now();
-  const tasks = await Promise.all(Array.from({ length: 8 }, (_, index) => startTask(phone, `Write note ${index}`)));
+  const tasks = await Promise.all(
+    Array.from({ length: 8 }, (_, index) => startTask(phone, `Write note ${index}`)),
+  );
   const ready = (await Promise.all(tasks.map(endOf))).filter((state) => state === "ready");
-  row("Eight tasks at once", `${ready.length} ready in ${((performance.now() - startedAt) / 1000).toFixed(1)} s`, "8 ready");
+  row(
+    "Eight tasks at once",
+    `${ready.length} ready in ${((performance.now() - startedAt) / 1000).toFixed(1)} s`,
+    "8 ready",
+  );
   row("Worker with eight tasks open", await memoryOf(worker.process.child.pid));
 } finally {
   await cleanUp();

@@ -16,6 +16,9 @@ export function parseOptions(args: string[]) {
   return {
     prompt,
     connect: values.connect,
+    name: values.name,
+    on: values.on,
+    detach: values.detach === true,
     workspace: resolve(values.workspace ?? "."),
     mode: parseMode(values.mode),
     allow: (values.allow ?? []).flatMap((rules) => splitRules(rules)),
@@ -31,7 +34,7 @@ export function parseOptions(args: string[]) {
   };
 }
 
-function parseCheck(command: string | undefined): string | undefined {
+export function parseCheck(command: string | undefined): string | undefined {
   if (command?.trim() === "") throw new Error(cliWords.emptyCheck);
   return command?.trim();
 }
@@ -50,6 +53,9 @@ function commandOptions(
 function parse(args: string[]) {
   return parseFlags(args, {
     connect: { type: "string" },
+    name: { type: "string" },
+    on: { type: "string" },
+    detach: { type: "boolean" },
     workspace: { type: "string" },
     mode: { type: "string" },
     allow: { type: "string", multiple: true },
@@ -80,7 +86,7 @@ export function parseFlags<const T extends ParseArgsConfig["options"]>(args: str
   }
 }
 
-function parseMode(mode: string | undefined): Mode | undefined {
+export function parseMode(mode: string | undefined): Mode | undefined {
   if (mode === undefined || mode === "ask" || mode === "auto" || mode === "plan") return mode;
   throw new Error(cliWords.badMode(JSON.stringify(mode)));
 }

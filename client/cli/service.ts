@@ -8,20 +8,21 @@ import { startLink } from "./serve-pairing.ts";
 import { serveWords } from "./serve-words.ts";
 import { serviceManager } from "./service-managers.ts";
 import { ownCommand } from "./standalone.ts";
-import { findVerb } from "./subcommands.ts";
+import { findVerb } from "./verb.ts";
 
 /** The service finds programs and its way out, and speaks, as the user's shell does. */
 const copiedVariables = /^(PATH|SHELL|LANG|LC_ALL|LC_MESSAGES|(HTTPS|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS)$/i;
 
 export async function run(args: string[]): Promise<void> {
-  const { verb, args: rest } = findVerb(args) ?? { args };
+  const { verb, args: rest } = findVerb(args);
   const options = parseServeOptions(rest);
   if (options.help) return write(process.stdout, serveWords.usage);
   if (verb !== "install" && verb !== "uninstall") throw new Error(serveWords.serviceVerb);
   const { SUDO_USER = "root" } = process.env;
   if (process.getuid?.() === 0 && SUDO_USER !== "root") throw new Error(serveWords.sudo);
   const manager = await serviceManager();
-  if (verb === "uninstall") return say((await manager.uninstall()) ? serveWords.removed : serveWords.notInstalled);
+  if (verb === "uninstall")
+    return say((await manager.uninstall()) ? serveWords.removed : serveWords.notInstalled);
 
   const command = [...ownCommand(), "serve", ...(await argumentsOfService(options))];
   const variables = Object.entries(process.env).flatMap(([name, value]): [string, string][] =>

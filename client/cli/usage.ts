@@ -6,6 +6,10 @@ Runs one turn of the coding agent in a folder, on the model of your My_AI Relay 
 The answer goes to standard output, and tool activity to standard error.
 
   --connect LINK     pair, with the string that "myai-relay pair" prints; needed once
+  --name NAME        this device's name, when it pairs
+  --on WORKER:FOLDER run the task in a folder that this worker serves
+  --on WORKER        send this repository, as it is now, to that worker
+  --detach           with --on: print the conversation's ID, and leave once the task is under way
   --workspace DIR    the folder to work in (default: the current one)
   --mode MODE        ask (default), auto (edits and sandboxed commands run unasked) or plan
   --allow RULES      what needs no approval: tool names, or rules such as 'run_command(git status)'
@@ -28,6 +32,7 @@ Examples:
   git diff | myai-agent "Review this"
   myai-agent /diff
   myai-agent /undo [--turn N] [--force] [FILE]
+  myai-agent serve           (run tasks for other devices: add --help)
   myai-agent endpoint        (the home model for other programs: add --help)
 `;
 
@@ -37,6 +42,10 @@ Exécute un tour de l’agent de code dans un dossier, sur le modèle de votre h
 La réponse va sur la sortie standard, et l’activité des outils sur la sortie d’erreur.
 
   --connect LIEN     s’associer, avec la chaîne qu’affiche « myai-relay pair » ; une seule fois
+  --name NOM         le nom de cet appareil, à l’association
+  --on EXÉCUTANT:DOSSIER  exécuter la tâche dans un dossier que sert cet exécutant
+  --on EXÉCUTANT     envoyer ce dépôt, tel qu’il est, à cet exécutant
+  --detach           avec --on : afficher l’identifiant de la conversation, et quitter une fois la tâche lancée
   --workspace DOSSIER  le dossier de travail (par défaut : le dossier courant)
   --mode MODE        ask (par défaut), auto (modifie et exécute en bac à sable sans demander) ou plan
   --allow RÈGLES     ce qui se passe d’accord : noms d’outils, ou règles comme 'run_command(git status)'
@@ -59,6 +68,7 @@ Exemples :
   git diff | myai-agent "Relis ceci"
   myai-agent /diff
   myai-agent /undo [--turn N] [--force] [FICHIER]
+  myai-agent serve           (exécuter des tâches pour d’autres appareils : ajoutez --help)
   myai-agent endpoint        (le modèle de l’hôte pour d’autres programmes : ajoutez --help)
 `;
 

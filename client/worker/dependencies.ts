@@ -5,7 +5,8 @@ import { basename, join } from "node:path";
 import { attempt } from "../workspace/errors.ts";
 
 const dependencyFolders = ["node_modules", ".venv", "venv", "vendor"];
-const caches = /^(__pycache__|\.(pytest|mypy|ruff)_cache|\.tox|\.gradle|\.next|target|.*\.(pyc|egg-info|tsbuildinfo))$/;
+const caches =
+  /^(__pycache__|\.(pytest|mypy|ruff)_cache|\.tox|\.gradle|\.next|target|.*\.(pyc|egg-info|tsbuildinfo))$/;
 
 /** Whether a package manager or a compiler makes what is at an ignored path. */
 export function isRebuilt(path: string): boolean {
@@ -17,6 +18,7 @@ export function missingDependencies(root: string, usersFolder: string | undefine
   const manifest = attempt(() => JSON.parse(readFileSync(join(root, "package.json"), "utf8").trim()));
   const needsPackages = Object.keys({ ...manifest?.dependencies, ...manifest?.devDependencies }).length > 0;
   const isNeeded = (name: string) =>
-    (name === "node_modules" && needsPackages) || (usersFolder !== undefined && existsSync(join(usersFolder, name)));
+    (name === "node_modules" && needsPackages) ||
+    (usersFolder !== undefined && existsSync(join(usersFolder, name)));
   return dependencyFolders.filter((name) => isNeeded(name) && !existsSync(join(root, name)));
 }

@@ -9,15 +9,32 @@ import { absent, absentFingerprint } from "../workspace/undo/version.ts";
 const maxReadBytes = 32 * mebibyte;
 
 /** How the files differ between two trees, as changes to the files under `top`. */
-export async function transitionsBetween(git: Git, trees: [string, string], top: string, only?: string): Promise<Transition[]> {
-  const records = await git.records(["diff-tree", "-r", "-z", "--no-renames", ...trees, "--", ...(only ? [only] : [])]);
+export async function transitionsBetween(
+  git: Git,
+  trees: [string, string],
+  top: string,
+  only?: string,
+): Promise<Transition[]> {
+  const records = await git.records([
+    "diff-tree",
+    "-r",
+    "-z",
+    "--no-renames",
+    ...trees,
+    "--",
+    ...(only ? [only] : []),
+  ]);
   const changes = Array.from({ length: records.length / 2 }, (_, index) => {
-    const [oldMode = "", newMode = "", oldId = "", newId = ""] = (records[2 * index] ?? "").slice(1).split(" ");
+    const [oldMode = "", newMode = "", oldId = "", newId = ""] = (records[2 * index] ?? "")
+      .slice(1)
+      .split(" ");
     const path = join(top, records[2 * index + 1] ?? "");
     return { path, before: { mode: oldMode, id: oldId }, after: { mode: newMode, id: newId } };
   });
   const isFile = ({ mode }: { mode: string }) => mode.startsWith("100");
-  const files = changes.slice(0, maxReviewedFiles).flatMap(({ before, after }) => [before, after].filter(isFile));
+  const files = changes
+    .slice(0, maxReviewedFiles)
+    .flatMap(({ before, after }) => [before, after].filter(isFile));
   const contents = await readBlobs(git, new Set(files.map(({ id }) => id)));
 
   const sideOf = (entry: { mode: string; id: string }): Side => {

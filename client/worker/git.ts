@@ -43,13 +43,22 @@ export async function checkedOutBranch(git: Git): Promise<string | undefined> {
 }
 
 /** Makes a commit in the user's name, or in the program's if git knows no user. No ref moves. */
-export async function makeCommit(git: Git, tree: string, parents: string[], message: string): Promise<string> {
+export async function makeCommit(
+  git: Git,
+  tree: string,
+  parents: string[],
+  message: string,
+): Promise<string> {
   const [name, email] = ["My_AI Relay", "myai-agent@localhost"];
   const knowsUser = await git.text(["config", "user.email"], mayFindNothing);
   const author = knowsUser
     ? git
-    : git.with({ GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email });
+    : git.with({
+        GIT_AUTHOR_NAME: name,
+        GIT_AUTHOR_EMAIL: email,
+        GIT_COMMITTER_NAME: name,
+        GIT_COMMITTER_EMAIL: email,
+      });
   const args = ["commit-tree", "--no-gpg-sign", ...parents.flatMap((parent) => ["-p", parent]), tree];
   return author.text(args, { input: `${message}\n` });
 }
-

@@ -46,7 +46,11 @@ async function checkClean(git: Git): Promise<void> {
   throw workerProblem("merge_dirty", { folder: basename(git.folder), paths });
 }
 
-async function mergeCommit(git: Git, parents: string[], names: { branch: string; into: string }): Promise<string> {
+async function mergeCommit(
+  git: Git,
+  parents: string[],
+  names: { branch: string; into: string },
+): Promise<string> {
   const [tree, ...conflicts] = await git.records(
     ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ...parents],
     { accepts: (code) => code === 1 || code === usageExitCode },

@@ -21,7 +21,12 @@ const maxSlugLength = 32;
 
 /** The end of a task's branch, and the name of its folder: some words of the title, and a mark of the conversation. */
 export function taskName({ title = "", conversation }: Pick<PrepareOrder, "title" | "conversation">): string {
-  const words = title.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g) ?? [];
+  const words =
+    title
+      .normalize("NFKD")
+      .replace(/\p{M}/gu, "")
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? [];
   const slug = `${words.join("-")}-`.slice(0, maxSlugLength + 1).replace(/[^-]*$/, "");
   return `${slug.length > 1 ? slug : "task-"}${hashOf(conversation).slice(0, 6)}`;
 }
@@ -65,8 +70,14 @@ export class Places {
   async inSent(sent: SentRepository | undefined, order: PrepareOrder): Promise<Place> {
     if (!sent || !/^[0-9a-f]{40,64}$/.test(sent.commit)) throw workerProblem("worker_lacks_repository");
     const gitDir = await this.repository(order.device, sent.id);
-    const base = await resolveName(new Git(gitDir, undefined, { GIT_DIR: gitDir }), `${sent.commit}^{commit}`);
-    const { path, branch } = this.names(order, sent.name.replace(/^[. ]+|[. ]+$|[\\/:*?"<>|\p{Cc}]/gu, "") || "project");
+    const base = await resolveName(
+      new Git(gitDir, undefined, { GIT_DIR: gitDir }),
+      `${sent.commit}^{commit}`,
+    );
+    const { path, branch } = this.names(
+      order,
+      sent.name.replace(/^[. ]+|[. ]+$|[\\/:*?"<>|\p{Cc}]/gu, "") || "project",
+    );
     if (!base) throw workerProblem("worker_lacks_repository");
     return { workspace: sentId(order.device, sent.id), root: path, worktree: { gitDir, path, branch, base } };
   }
@@ -94,7 +105,8 @@ export class Places {
       await this.making.run(async () => {
         if (now - (await stat(folder)).mtimeMs < closedTaskMillis) return;
         const git = new Git(folder, undefined, { GIT_DIR: join(folder, ".git") });
-        if (!(await git.text(["for-each-ref", "refs/heads", "refs/myai"]))) await rm(folder, { recursive: true });
+        if (!(await git.text(["for-each-ref", "refs/heads", "refs/myai"])))
+          await rm(folder, { recursive: true });
       });
     }
   }

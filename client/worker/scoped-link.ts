@@ -22,7 +22,9 @@ export function scopedLink(link: Link, wholeOffer: (part: OfferParams) => OfferP
     onState: link.onState,
     // To withdraw would end the whole connection's workspace.
     request: (method, params) =>
-      method === "workspace.withdraw" ? Promise.resolve({} as never) : link.request(method, outgoing(method, params)),
+      method === "workspace.withdraw"
+        ? Promise.resolve({} as never)
+        : link.request(method, outgoing(method, params)),
     notify: (method, params) => link.notify(method, outgoing(method, params)),
     deliver: (method, params, signal) => link.deliver(method, params, signal),
     persist: (job, signal) => link.persist(job, signal),

@@ -34,11 +34,16 @@ export class ServedWorkspace implements RunnerHome {
       return this.offer();
     });
     const { stateDir, allow, check, sharedWith } = options;
-    this.local = openWorkspace(link, { folders: [folder], stateDir, rules: { allow }, check: () => check }, scoped.link);
+    this.local = openWorkspace(
+      link,
+      { folders: [folder], stateDir, rules: { allow }, check: () => check },
+      scoped.link,
+    );
     this.local.server.shareWith(sharedWith);
     void this.local.workspace.project.reload();
 
-    for (const name of ["browse", "workspace.working"] as const) link.on(name, (data) => scoped.give({ name, data } as Push));
+    for (const name of ["browse", "workspace.working"] as const)
+      link.on(name, (data) => scoped.give({ name, data } as Push));
     for (const name of ["call", "context", "changes"] as const)
       link.on(name, (data) => this.order({ name, data } as Push, data.conversation));
     for (const name of ["mode", "call.decided", "context.shown"] as const)
@@ -73,7 +78,9 @@ export class ServedWorkspace implements RunnerHome {
   /** The folder's own offer, with the tasks that are open. */
   offer(): OfferParams {
     const own = this.ownOffer as OfferParams; // The folder's server offers before any task's does.
-    const open = [...this.runners].flatMap(([id, { description }]) => (description ? [[id, description]] : []));
+    const open = [...this.runners].flatMap(([id, { description }]) =>
+      description ? [[id, description]] : [],
+    );
     return {
       ...own,
       workspace: this.isInbox ? { ...own.workspace, id: inboxId } : own.workspace,

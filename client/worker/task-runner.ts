@@ -1,5 +1,11 @@
 import type { Link } from "../link/link.ts";
-import type { CallOrder, Changes, ChangesParams, OfferParams, Workspace as Description } from "../link/protocol.gen.ts";
+import type {
+  CallOrder,
+  Changes,
+  ChangesParams,
+  Workspace as Description,
+  OfferParams,
+} from "../link/protocol.gen.ts";
 import { SecretCalls } from "../workspace/access/secret-calls.ts";
 import { maxTimeoutSeconds } from "../workspace/limits.ts";
 import { type OpenWorkspace, openWorkspace } from "../workspace/open.ts";
@@ -125,18 +131,20 @@ export class TaskRunner implements TaskTools {
         rules: { allow, lines: [check, setUp].flatMap((line) => line ?? []) },
         check: () => check,
         hostTools: hasIndex ? ["ask_user", "search_codebase"] : ["ask_user"],
-        task: { workspace: record.workspace,
-        // Only a person at the workspace may answer these.
-        cannotAsk: (approval) => approval.reason === "outside" || secrets.forHost(approval).secret === true,
-        aroundCall: (order, run) => this.runCall(order, run),
-},
+        task: {
+          workspace: record.workspace,
+          // Only a person at the workspace may answer these.
+          cannotAsk: (approval) => approval.reason === "outside" || secrets.forHost(approval).secret === true,
+          aroundCall: (order, run) => this.runCall(order, run),
+        },
       },
       scoped.link,
     );
     const { workspace, server } = local;
     server.shareWith(sharedWith);
     // The worker may have been in auto mode when the task last ran.
-    if (mode !== "auto" && workspace.modes.of(record.conversation) === "auto") workspace.setMode(record.conversation, mode);
+    if (mode !== "auto" && workspace.modes.of(record.conversation) === "auto")
+      workspace.setMode(record.conversation, mode);
     this.open = { local, give: scoped.give };
     if (this.lastMode) scoped.give(this.lastMode);
     this.idleCheck = setInterval(() => this.closeIfIdle(workspace), idleWorkspaceMillis / 2).unref();
@@ -162,7 +170,8 @@ export class TaskRunner implements TaskTools {
     try {
       if (!task.record.begun || this.usedAt - task.record.usedAt > idleBackgroundMillis)
         task.save({ begun: true, usedAt: this.usedAt });
-      const failure = order.name === runCommand.name && !order.plan ? await this.setUp(order, run) : undefined;
+      const failure =
+        order.name === runCommand.name && !order.plan ? await this.setUp(order, run) : undefined;
       const outcome = await run(order);
       return failure ? { ...outcome, output: `${failure}\n${outcome.output}` } : outcome;
     } catch (error) {
@@ -191,7 +200,8 @@ export class TaskRunner implements TaskTools {
 /** Answers an order that cannot be carried out, so that the host does not wait for it. */
 export function refuseOrder(link: Link, { name, data }: Push, error: unknown): void {
   const refusal = asProblem(error);
-  if (name === "call") link.notify("call.result", { call: data.id, status: "error", output: refusal.message });
+  if (name === "call")
+    link.notify("call.result", { call: data.id, status: "error", output: refusal.message });
   if (name === "context") link.notify("context.result", { id: data.id });
   if (name === "changes") link.notify("changes.result", { id: data.id, refusal });
 }

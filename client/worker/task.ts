@@ -119,7 +119,10 @@ export class Task {
     if (!worktree?.exists || this.record.end) return {};
     const { leftOut } = await worktree.commit(message || savingMessage);
     if (leftOut.length === 0) return {};
-    return { remark: workerProblem("task_left_out", { folder: worktree.record.path, paths: somePaths(leftOut) }).problem };
+    return {
+      remark: workerProblem("task_left_out", { folder: worktree.record.path, paths: somePaths(leftOut) })
+        .problem,
+    };
   }
 
   private async diff(worktree: Worktree, path: string | undefined, judge: Workspace): Promise<Answer> {
@@ -127,18 +130,33 @@ export class Task {
     const { end, root } = this.record;
     const commit = end?.commit ?? (await worktree.tip());
     const isLive = worktree.exists && !end;
-    const tree = isLive ? (await worktree.snapshot()).tree : await repository.text(["rev-parse", `${commit}^{tree}`]);
+    const tree = isLive
+      ? (await worktree.snapshot()).tree
+      : await repository.text(["rev-parse", `${commit}^{tree}`]);
     const into = end ? end.into : await mergeTarget(record).catch(() => undefined);
     // What the task has merged from that branch is not the task's own work.
-    const from = into && !end ? await repository.text(["merge-base", commit, record.base, `refs/heads/${into}`], mayFindNothing) : "";
+    const from =
+      into && !end
+        ? await repository.text(["merge-base", commit, record.base, `refs/heads/${into}`], mayFindNothing)
+        : "";
     const top = join(judge.folders[0], relative(root, record.path));
     const only = path && withSlashes(join(relative(record.path, root), path));
     const transitions = await transitionsBetween(repository, [from || record.base, tree], top, only);
-    const changes = { ...(await judge.describeChanges(transitions)), turns: [], gaps: [], unwatched: [], hash: tree };
+    const changes = {
+      ...(await judge.describeChanges(transitions)),
+      turns: [],
+      gaps: [],
+      unwatched: [],
+      hash: tree,
+    };
     return { changes, commit, into };
   }
 
-  private async close(worktree: Worktree, { action, confirm, message }: TaskOrder, tools: TaskTools): Promise<Answer> {
+  private async close(
+    worktree: Worktree,
+    { action, confirm, message }: TaskOrder,
+    tools: TaskTools,
+  ): Promise<Answer> {
     await tools.close(); // No command may write after the last commit.
     await this.commit(message);
     const commit = await worktree.tip();
@@ -155,13 +173,16 @@ export class Task {
   /** A folder without git has only the checkpoints of its turns. */
   private async actInPlace(order: TaskOrder, tools: TaskTools): Promise<Answer> {
     const { conversation, action, turns, path } = order;
-    if (action === "diff") return { changes: await tools.changes({ conversation, action: "review", turns, path }) };
+    if (action === "diff")
+      return { changes: await tools.changes({ conversation, action: "review", turns, path }) };
     if (this.record.end) return this.repeatEnd(order);
     if (action === "discard") {
       const preview = await tools.changes({ conversation, action: "undo", turns });
-      const stuck = (changes: Changes) => changes.files.filter(({ obstacle }) => obstacle).map(({ path }) => path);
+      const stuck = (changes: Changes) =>
+        changes.files.filter(({ obstacle }) => obstacle).map(({ path }) => path);
       let paths = stuck(preview);
-      if (paths.length === 0) paths = stuck(await tools.changes({ conversation, action: "undo", turns, confirm: preview.hash }));
+      if (paths.length === 0)
+        paths = stuck(await tools.changes({ conversation, action: "undo", turns, confirm: preview.hash }));
       if (paths.length > 0) throw workerProblem("task_not_undone", { paths: somePaths(paths) });
     }
     this.end({ outcome: action === "discard" ? "discarded" : "merged" });

@@ -34,9 +34,12 @@ export class Worker implements TransferSeam {
   ) {
     this.places = new Places(options.stateDir);
     this.records = new TaskRecords(join(options.stateDir, "tasks"));
-    const claim = (served: ServedWorkspace, order: PrepareOrder) => this.claims.run(() => this.claim(served, order));
+    const claim = (served: ServedWorkspace, order: PrepareOrder) =>
+      this.claims.run(() => this.claim(served, order));
     this.inbox = new ServedWorkspace(link, options, this.places.inbox, true, claim);
-    const folders = options.folders.map((folder) => new ServedWorkspace(options.createLink(), options, folder, false, claim));
+    const folders = options.folders.map(
+      (folder) => new ServedWorkspace(options.createLink(), options, folder, false, claim),
+    );
     this.served = [this.inbox, ...folders];
     // The tasks of a folder that is not served now stay as they are, until it is served again.
     for (const record of this.records.all())
@@ -102,7 +105,11 @@ export class Worker implements TransferSeam {
       ? await this.places.inSent(sent, order)
       : await this.places.inFolder(served.local.workspace.folders[0], served.id, order);
     if (place.worktree) await this.checkRoom(0);
-    const task = new Task({ conversation, served: served.id, usedAt: Date.now(), ...place }, this.records, this.options.tell);
+    const task = new Task(
+      { conversation, served: served.id, usedAt: Date.now(), ...place },
+      this.records,
+      this.options.tell,
+    );
     task.save();
     this.options.tell({ kind: "began", task: task.record });
     return served.add(task);
@@ -112,9 +119,13 @@ export class Worker implements TransferSeam {
     const report = (error: Error) => this.options.tell({ kind: "failed", error });
     const tidyAll = async () => {
       // The runners are taken first, so that the list is newer than any of them.
-      const runners = this.served.flatMap((served) => [...served.runners.values()].map((runner) => ({ served, runner })));
+      const runners = this.served.flatMap((served) =>
+        [...served.runners.values()].map((runner) => ({ served, runner })),
+      );
       const list = await this.link.deliver("conversations.list", {});
-      const listed = new Map(list.filter(({ task }) => task).map((conversation) => [conversation.id, conversation]));
+      const listed = new Map(
+        list.filter(({ task }) => task).map((conversation) => [conversation.id, conversation]),
+      );
       for (const { served, runner } of runners)
         await this.tidyTask(served, runner, listed.get(runner.task.record.conversation)).catch(report);
       await this.places.tidy();
@@ -123,11 +134,18 @@ export class Worker implements TransferSeam {
     this.tidyings.run(tidyAll).catch(report);
   }
 
-  private async tidyTask(served: ServedWorkspace, runner: TaskRunner, listed: Conversation | undefined): Promise<void> {
+  private async tidyTask(
+    served: ServedWorkspace,
+    runner: TaskRunner,
+    listed: Conversation | undefined,
+  ): Promise<void> {
     const { conversation, end } = runner.task.record;
     // The link or the host failed between the task's end and the host's record of it.
     if (end && listed && listed.task?.state !== end.outcome)
-      await served.link.deliver("task.act", { conversation, action: end.outcome === "merged" ? "merge" : "discard" });
+      await served.link.deliver("task.act", {
+        conversation,
+        action: end.outcome === "merged" ? "merge" : "discard",
+      });
     if (await runner.task.tidy(listed, runner)) served.runners.delete(conversation);
   }
 }

@@ -93,7 +93,13 @@ export class Worktree {
   /** After a commit, the paths that exist nowhere else and that no tool would make again. */
   async leftovers(): Promise<string[]> {
     const git = await this.git();
-    const untracked = await git.records(["ls-files", "-z", "--others", "--directory", "--no-empty-directory"]);
+    const untracked = await git.records([
+      "ls-files",
+      "-z",
+      "--others",
+      "--directory",
+      "--no-empty-directory",
+    ]);
     const isFilled = (path: string) => attempt(() => readdirSync(join(this.record.path, path)).length > 0);
     return [...untracked.filter((path) => !isRebuilt(path)), ...(await this.submodules()).filter(isFilled)];
   }
@@ -164,10 +170,15 @@ export class Worktree {
     ]);
     const secrets = new SecretFiles();
     const leftOut = new Set(
-      added.filter((path) => path.endsWith("/") || hasSecretName(path) || secrets.has(join(this.record.path, path))),
+      added.filter(
+        (path) => path.endsWith("/") || hasSecretName(path) || secrets.has(join(this.record.path, path)),
+      ),
     );
     const paths = [...changed, ...added.filter((path) => !leftOut.has(path))];
-    await git.bytes(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], listInput(paths, "\0"));
+    await git.bytes(
+      ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
+      listInput(paths, "\0"),
+    );
     return { tree: await git.text(["write-tree"]), leftOut: [...leftOut] };
   }
 }

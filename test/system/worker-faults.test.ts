@@ -17,16 +17,26 @@ const patience = { timeout: 60_000, interval: 20 };
 const names = ["first", "second", "third"];
 
 const kinds = ["worker killed", "worker stopped", "host killed", "host stopped", "cut"] as const;
-const fault = fc.noBias(fc.record({ kind: fc.constantFrom(...kinds), afterMillis: fc.integer({ min: 0, max: 500 }) }));
+const fault = fc.noBias(
+  fc.record({ kind: fc.constantFrom(...kinds), afterMillis: fc.integer({ min: 0, max: 500 }) }),
+);
 
-test(`${faultCount} faults fail no task, lose no work and repeat no command`, { timeout: 120_000 + faultCount * 5000 }, async () => {
+test(`${faultCount} faults fail no task, lose no work and repeat no command`, {
+  timeout: 120_000 + faultCount * 5000,
+}, async () => {
   let striking = true;
   /** Each task adds marks to a file of its own, until the faults are over. */
   const script = ({ messages }: ChatRequest): Reply => {
-    const name = names.find((candidate) => messages.some(({ content }) => content.includes(`the ${candidate} task`)));
+    const name = names.find((candidate) =>
+      messages.some(({ content }) => content.includes(`the ${candidate} task`)),
+    );
     const step = messages.filter(({ role }) => role === "tool").length;
     if (!striking && step > 0) return { text: "Done." };
-    return { text: "One more mark.", gapMillis: 10, ...call("run_command", { command: `echo mark-${step} >> ${name}.txt` }) };
+    return {
+      text: "One more mark.",
+      gapMillis: 10,
+      ...call("run_command", { command: `echo mark-${step} >> ${name}.txt` }),
+    };
   };
   const model = await startModel([], { window: 1 << 22 });
   model.otherwise = script;
@@ -51,7 +61,9 @@ test(`${faultCount} faults fail no task, lose no work and repeat no command`, { 
   striking = false;
 
   for (const [index, task] of tasks.entries()) {
-    await expect.poll(() => task.feed.events.at(-1), patience).toMatchObject({ type: "turn_end", reason: "answered" });
+    await expect
+      .poll(() => task.feed.events.at(-1), patience)
+      .toMatchObject({ type: "turn_end", reason: "answered" });
     await expect.poll(() => task.feed.live?.workspaceOnline, patience).toBe(true);
     await task.act("merge");
     const marks = git(shop, "show", `main:${names[index]}.txt`).split("\n");
@@ -60,8 +72,13 @@ test(`${faultCount} faults fail no task, lose no work and repeat no command`, { 
     expect(results.map((result) => result.call)).toEqual(calls.map(({ id }) => id));
     for (const [step, { status }] of results.entries()) {
       const times = marks.filter((mark) => mark === `mark-${step}`).length;
-      expect(`mark-${step} is ${status}, and was made ${times} times`).toMatch(/is ok.* 1 times|is unknown.* [01] times|is cancelled.* 0 times/);
+      expect(`mark-${step} is ${status}, and was made ${times} times`).toMatch(
+        /is ok.* 1 times|is unknown.* [01] times|is cancelled.* 0 times/,
+      );
     }
   }
-  expect([git(shop, "status", "--porcelain"), git(shop, "worktree", "list").split("\n").length]).toEqual(["", 1]);
+  expect([git(shop, "status", "--porcelain"), git(shop, "worktree", "list").split("\n").length]).toEqual([
+    "",
+    1,
+  ]);
 });

@@ -45,7 +45,13 @@ async function startHome(steps: Step[], args: string[], folder?: string) {
 
 test("a task works on a branch of its own, and a merge brings it into a clean checkout", async () => {
   const steps = [writes("été 1.txt", "new\n"), "Done."];
-  const { shop, model, host, phone, laptop } = await startHome(steps, [...auto, "--allow", "run_command(true)", "--check", "true"]);
+  const { shop, model, host, phone, laptop } = await startHome(steps, [
+    ...auto,
+    "--allow",
+    "run_command(true)",
+    "--check",
+    "true",
+  ]);
   await writeFiles(shop, { "a.txt": "the user's own\n" });
 
   expect(await laptop.run("--on", "home:shop", "Écris l'été")).toMatchObject({ code: 0, stdout: "Done.\n" });
@@ -60,7 +66,10 @@ test("a task works on a branch of its own, and a merge brings it into a clean ch
 
   const task = followTask(phone, id);
   const { changes, into } = await task.act("diff");
-  expect([into, changes.files]).toEqual(["main", [{ path: "été 1.txt", kind: "created", diff: expect.stringContaining("+new") }]]);
+  expect([into, changes.files]).toEqual([
+    "main",
+    [{ path: "été 1.txt", kind: "created", diff: expect.stringContaining("+new") }],
+  ]);
   await expect(task.act("merge")).rejects.toMatchObject(failure("merge_dirty"));
   await commitFiles(shop, {});
 
@@ -71,7 +80,10 @@ test("a task works on a branch of its own, and a merge brings it into a clean ch
   expect(await task.act("merge")).toEqual(merged);
   expect(await task.state()).toBe("merged");
   expect(readdirSync(shop).sort()).toEqual([".git", ".gitignore", "a.txt", "c.txt", "été 1.txt"]);
-  expect([git(shop, "status", "--porcelain"), git(shop, "branch", "--format=%(refname:short)")]).toEqual(["", "main"]);
+  expect([git(shop, "status", "--porcelain"), git(shop, "branch", "--format=%(refname:short)")]).toEqual([
+    "",
+    "main",
+  ]);
   const [kept, ...others] = readdirSync(dirname(task.root()));
   expect([readdirSync(join(dirname(task.root()), kept)), others]).toEqual([["b.log"], []]);
   expect((await task.act("diff")).changes.files).toHaveLength(2);
@@ -84,7 +96,9 @@ test("a conflict leaves both sides whole, and a discarded task can be brought ba
   await reaches(task, "ready");
   await commitFiles(shop, { "b.txt": "the user's\n" });
   const refs = git(shop, "for-each-ref");
-  await expect(task.act("merge")).rejects.toMatchObject({ problem: { code: "merge_conflict", args: { paths: "b.txt" } } });
+  await expect(task.act("merge")).rejects.toMatchObject({
+    problem: { code: "merge_conflict", args: { paths: "b.txt" } },
+  });
   expect([git(shop, "for-each-ref"), git(shop, "status", "--porcelain")]).toEqual([refs, ""]);
   expect(await readFile(join(task.root(), "b.txt"), "utf8")).toBe("the task's\n");
 
@@ -95,7 +109,12 @@ test("a conflict leaves both sides whole, and a discarded task can be brought ba
 });
 
 test("an approval waits through restarts of the worker and the host, and only a named device answers", async () => {
-  const steps = [call("read_file", { path: "../../outside.txt" }), writes("b.txt", "b"), writes("b.txt", "b"), "Done."];
+  const steps = [
+    call("read_file", { path: "../../outside.txt" }),
+    writes("b.txt", "b"),
+    writes("b.txt", "b"),
+    "Done.",
+  ];
   const { shop, model, host, phone, laptop, worker } = await startHome(steps, []);
   const stranger = makeLink("Tablet");
   await stranger.pair(await host.pair());
@@ -106,17 +125,28 @@ test("an approval waits through restarts of the worker and the host, and only a 
   expect(model.results()).toEqual([expect.stringContaining("is outside the workspace")]);
   await expect(task.act("merge")).rejects.toMatchObject(failure("task_running"));
   expect(await stranger.deliver("workers.list", {})).toEqual([]);
-  for (const refused of [followTask(stranger, task.conversation).act("diff"), followTask(stranger, task.conversation).say("Hi")])
+  for (const refused of [
+    followTask(stranger, task.conversation).act("diff"),
+    followTask(stranger, task.conversation).say("Hi"),
+  ])
     await expect(refused).rejects.toMatchObject(failure("worker_not_shared"));
 
   await worker.restart("SIGKILL");
-  await eventually(() => task.feed.live).toMatchObject({ workspaceOnline: true, calls: [{ approval: { path: "b.txt" } }] });
+  await eventually(() => task.feed.live).toMatchObject({
+    workspaceOnline: true,
+    calls: [{ approval: { path: "b.txt" } }],
+  });
   const before = task.feed.live.calls[0].id;
   await host.restart({}, "SIGKILL");
   const asking = () => task.feed.live.calls.find(({ id, approval }) => approval && id !== before);
   await eventually(asking).toBeDefined();
   const { id, approval } = asking();
-  await phone.deliver("decide", { conversation: task.conversation, call: id, hash: approvalHash(id, approval), allow: true });
+  await phone.deliver("decide", {
+    conversation: task.conversation,
+    call: id,
+    hash: approvalHash(id, approval),
+    allow: true,
+  });
   await reaches(task, "ready");
   expect(git(shop, "show", `${await task.branch()}:b.txt`)).toBe("b");
 });
@@ -142,9 +172,19 @@ test("a turn that ends while the worker is away is committed on its return", asy
 test("the worker's own git runs no hook and no filter, and commits no new secret", async () => {
   const ran = join(await tempDir(), "ran");
   const script = `#!/bin/sh\necho "$0" >> '${ran}'\ncat\n`;
-  const hooks = ["pre-commit", "post-commit", "post-checkout", "post-merge", "reference-transaction", "post-index-change"];
+  const hooks = [
+    "pre-commit",
+    "post-commit",
+    "post-checkout",
+    "post-merge",
+    "reference-transaction",
+    "post-index-change",
+  ];
   const files = ["filter.sh", ...hooks.map((name) => `hooks/${name}`)];
-  const shop = await makeRepository({ ".gitattributes": "*.txt filter=tidy\n", ...Object.fromEntries(files.map((name) => [name, script])) });
+  const shop = await makeRepository({
+    ".gitattributes": "*.txt filter=tidy\n",
+    ...Object.fromEntries(files.map((name) => [name, script])),
+  });
   for (const name of files) await chmod(join(shop, name), 0o755);
   await commitFiles(shop, {});
   git(shop, "config", "filter.tidy.clean", "./filter.sh");
@@ -157,33 +197,50 @@ test("the worker's own git runs no hook and no filter, and commits no new secret
   await writeFiles(task.root(), { ".env": "PASSWORD=hunter2\n" });
   last.release();
   await reaches(task, "ready");
-  await eventually(() => task.feed.events.at(-2)).toMatchObject({ code: "task_left_out", args: { paths: ".env" } });
+  await eventually(() => task.feed.events.at(-2)).toMatchObject({
+    code: "task_left_out",
+    args: { paths: ".env" },
+  });
   await task.act("merge");
-  expect([readdirSync(shop).includes(".env"), readFileSync(join(shop, "b.txt"), "utf8"), existsSync(ran)]).toEqual([false, "b", false]);
+  expect([
+    readdirSync(shop).includes(".env"),
+    readFileSync(join(shop, "b.txt"), "utf8"),
+    existsSync(ran),
+  ]).toEqual([false, "b", false]);
 });
 
-test.runIf(hasSandbox)("set-up runs once before the first command, confined, and without it the task says what is missing", async () => {
-  const steps = ["Nothing.", runs("cat node_modules/count"), runs("git branch --force other HEAD; git update-ref -d refs/heads/main; git commit --allow-empty -qm own"), "Done."];
-  const { shop, model, phone, worker } = await startHome(steps, auto);
-  await writeFiles(shop, { "node_modules/count": "" });
-  git(shop, "config", "user.name", "Tester");
-  git(shop, "config", "user.email", "tester@example.com");
-  const bare = await startTask(phone, "Look");
-  await reaches(bare, "ready");
-  await eventually(() => bare.feed.events[1]).toMatchObject({ missing: ["node_modules"] });
-  expect(JSON.stringify(model.requests[0].messages)).toContain("lacks node_modules");
+test.runIf(hasSandbox)(
+  "set-up runs once before the first command, confined, and without it the task says what is missing",
+  async () => {
+    const steps = [
+      "Nothing.",
+      runs("cat node_modules/count"),
+      runs(
+        "git branch --force other HEAD; git update-ref -d refs/heads/main; git commit --allow-empty -qm own",
+      ),
+      "Done.",
+    ];
+    const { shop, model, phone, worker } = await startHome(steps, auto);
+    await writeFiles(shop, { "node_modules/count": "" });
+    git(shop, "config", "user.name", "Tester");
+    git(shop, "config", "user.email", "tester@example.com");
+    const bare = await startTask(phone, "Look");
+    await reaches(bare, "ready");
+    await eventually(() => bare.feed.events[1]).toMatchObject({ missing: ["node_modules"] });
+    expect(JSON.stringify(model.requests[0].messages)).toContain("lacks node_modules");
 
-  const setUp = `mkdir -p node_modules; echo installed >> node_modules/count; touch '${shop}/escaped' 2>/dev/null; true`;
-  await worker.restart("SIGTERM", [...auto, "--setup", setUp, "--share", "Phone", shop]);
-  const task = await startTask(phone, "Run");
-  await reaches(task, "ready");
-  expect(model.results()[0]).toMatch(/^installed\n/);
-  expect(await readFile(join(task.root(), "node_modules/count"), "utf8")).toBe("installed\n");
-  expect(existsSync(join(shop, "escaped"))).toBe(false);
-  // A task's commands can commit, and can move no branch of the user's.
-  expect(git(shop, "log", "-1", "--format=%s", await task.branch())).toBe("own");
-  expect(git(shop, "branch", "--list", "main", "other")).toBe("* main");
-});
+    const setUp = `mkdir -p node_modules; echo installed >> node_modules/count; touch '${shop}/escaped' 2>/dev/null; true`;
+    await worker.restart("SIGTERM", [...auto, "--setup", setUp, "--share", "Phone", shop]);
+    const task = await startTask(phone, "Run");
+    await reaches(task, "ready");
+    expect(model.results()[0]).toMatch(/^installed\n/);
+    expect(await readFile(join(task.root(), "node_modules/count"), "utf8")).toBe("installed\n");
+    expect(existsSync(join(shop, "escaped"))).toBe(false);
+    // A task's commands can commit, and can move no branch of the user's.
+    expect(git(shop, "log", "-1", "--format=%s", await task.branch())).toBe("own");
+    expect(git(shop, "branch", "--list", "main", "other")).toBe("* main");
+  },
+);
 
 test("a folder without git runs one task at a time, in place, and a discard undoes it", async () => {
   const notes = await tempDir({ "a.txt": "one\n" });
@@ -204,11 +261,15 @@ test("serve and --on name what is wrong", async () => {
   const { shop, host, laptop, worker } = await startHome([], []);
   const fresh = join(await tempDir(), "state");
   const serve = (stateDir: string, ...args: string[]) =>
-    launch(dist("myai-agent"), ["--state-dir", stateDir, "serve", "--host-state-dir", host.stateDir, ...args]).exited;
+    launch(dist("myai-agent"), ["--state-dir", stateDir, "serve", "--host-state-dir", host.stateDir, ...args])
+      .exited;
   for (const [exited, reason] of [
     [serve(fresh, shop), "--share"],
     [serve(fresh, "--share", "Phone", "--mode", "auto", "nowhere"), "nowhere"],
-    [serve(fresh, "--share", "Fone", shop), '"Fone" is neither a paired device nor a folder. The devices are: "Phone"'],
+    [
+      serve(fresh, "--share", "Fone", shop),
+      '"Fone" is neither a paired device nor a folder. The devices are: "Phone"',
+    ],
     [serve(worker.stateDir, "--share", "Phone"), "Another worker is running"],
     [laptop.run("--on", "away:shop", "Hi"), 'No worker named "away" serves this device. These do: "home".'],
     [laptop.run("--on", "home:shed", "Hi"), "It serves: shop."],
@@ -217,29 +278,44 @@ test("serve and --on name what is wrong", async () => {
     expect(await exited).toMatchObject({ code: 1, stderr: expect.stringContaining(reason) });
 });
 
-test.runIf(process.platform === "linux" && process.getuid() !== 0)("service install pairs, and gives systemd a command that serves", async () => {
-  const { shop, host, worker } = await startHome([], ["--check", "echo 100% $HOME"]);
-  await worker.process.stop();
-  const home = await tempDir({ systemctl: '#!/bin/sh\necho "$@" >> "$HOME/calls"\n', loginctl: "#!/bin/sh\n" });
-  for (const name of ["systemctl", "loginctl"]) await chmod(join(home, name), 0o755);
-  const env = { HOME: home, PATH: `${home}:${process.env.PATH}` };
-  const service = (verb: string) => launch(dist("myai-agent"), ["service", verb, "--state-dir", worker.stateDir], { env }).exited;
-  expect(await service("install")).toMatchObject({ code: 0, stdout: expect.stringContaining("It starts at boot.") });
+test.runIf(process.platform === "linux" && process.getuid() !== 0)(
+  "service install pairs, and gives systemd a command that serves",
+  async () => {
+    const { shop, host, worker } = await startHome([], ["--check", "echo 100% $HOME"]);
+    await worker.process.stop();
+    const home = await tempDir({
+      systemctl: '#!/bin/sh\necho "$@" >> "$HOME/calls"\n',
+      loginctl: "#!/bin/sh\n",
+    });
+    for (const name of ["systemctl", "loginctl"]) await chmod(join(home, name), 0o755);
+    const env = { HOME: home, PATH: `${home}:${process.env.PATH}` };
+    const service = (verb: string) =>
+      launch(dist("myai-agent"), ["service", verb, "--state-dir", worker.stateDir], { env }).exited;
+    expect(await service("install")).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("It starts at boot."),
+    });
 
-  const file = join(home, ".config/systemd/user/myai-agent.service");
-  const quoted = /^ExecStart=(.*)$/m.exec(await readFile(file, "utf8"))[1].match(/"(\\.|[^"])*"/g);
-  expect(quoted).toContain('"--check=echo 100%% $$HOME"');
-  const [program, ...args] = quoted.map((word) => JSON.parse(word));
-  await launch(program, args).printed(/is serving shop, sent repositories to "Phone", "laptop"/);
-  expect((await host.json("status")).workers[0].folders[0].folder).toBe(shop);
+    const file = join(home, ".config/systemd/user/myai-agent.service");
+    const quoted = /^ExecStart=(.*)$/m.exec(await readFile(file, "utf8"))[1].match(/"(\\.|[^"])*"/g);
+    expect(quoted).toContain('"--check=echo 100%% $$HOME"');
+    const [program, ...args] = quoted.map((word) => JSON.parse(word));
+    await launch(program, args).printed(/is serving shop, sent repositories to "Phone", "laptop"/);
+    expect((await host.json("status")).workers[0].folders[0].folder).toBe(shop);
 
-  expect((await service("uninstall")).code).toBe(0);
-  expect(existsSync(file)).toBe(false);
-  expect(await readFile(join(home, "calls"), "utf8")).toMatch(/--user enable myai-agent.*--user restart .*--user disable --now/s);
-});
+    expect((await service("uninstall")).code).toBe(0);
+    expect(existsSync(file)).toBe(false);
+    expect(await readFile(join(home, "calls"), "utf8")).toMatch(
+      /--user enable myai-agent.*--user restart .*--user disable --now/s,
+    );
+  },
+);
 
 test("Telegram starts a task through the same sharing, approves it, reads its diff and merges it", async () => {
-  const { telegram, host } = await startGateway([writes("b.txt", "from Telegram\n"), "Done."], "approvals = true");
+  const { telegram, host } = await startGateway(
+    [writes("b.txt", "from Telegram\n"), "Done."],
+    "approvals = true",
+  );
   const shop = await makeRepository({ "a.txt": "one\n" });
   await startWorker(host, ["--share", "Telegram", shop]);
   await telegram.write("/new shop");
