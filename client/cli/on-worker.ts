@@ -8,7 +8,7 @@ import { byIdOrName } from "./serve-options.ts";
 import { serveWords } from "./serve-words.ts";
 
 /** Without a folder, the repository is to be sent. */
-export interface Destination {
+interface Destination {
   worker: Worker;
   folder?: SharedWorkspace;
 }
@@ -21,8 +21,21 @@ export function checkTaskOptions({ on, detach, check, mode, allow }: Options): s
   return mode === "auto" || allow.length > 0 ? serveWords.grantsNothing : undefined;
 }
 
+/** Makes the chat's next message go to the worker that --on names. */
+export async function chooseWorker(chat: Chat, link: Link, on: string): Promise<void> {
+  const { worker, folder } = await findDestination(link, on);
+  if (!folder)
+    throw new Error(
+      serveWords.noSuchFolder(worker.name, "", worker.folders.map(({ name }) => name).join(", ")),
+    );
+  const listed = chat.state.conversations.find(({ id }) => id === chat.state.conversation);
+  if (chat.items.length === 0) await chat.dispatch({ type: "new", instance: folder.id });
+  else if (!listed?.task || `${listed.owner}/${listed.workspaceId}` !== folder.id)
+    throw new Error(serveWords.worksElsewhere(on));
+}
+
 /** `on` is WORKER or WORKER:FOLDER. Either name may hold a colon. */
-export async function findDestination(link: Link, on: string): Promise<Destination> {
+async function findDestination(link: Link, on: string): Promise<Destination> {
   const workers = await link.deliver("workers.list", {});
   if (workers.length === 0) throw new Error(serveWords.noWorkers);
   for (const end of [on.length, ...[...on.matchAll(/:/g)].map(({ index }) => index)]) {
@@ -33,9 +46,13 @@ export async function findDestination(link: Link, on: string): Promise<Destinati
     const name = on.slice(end + 1);
     const [folder] = byIdOrName(worker.folders, name, ({ id }) => id);
     if (folder) return { worker, folder };
-    throw new Error(serveWords.noSuchFolder(worker.name, name, worker.folders.map((one) => one.name).join(", ")));
+    throw new Error(
+      serveWords.noSuchFolder(worker.name, name, worker.folders.map((one) => one.name).join(", ")),
+    );
   }
-  throw new Error(serveWords.noSuchWorker(on.split(":")[0] ?? on, workers.map(({ name }) => `"${name}"`).join(", ")));
+  throw new Error(
+    serveWords.noSuchWorker(on.split(":")[0] ?? on, workers.map(({ name }) => `"${name}"`).join(", ")),
+  );
 }
 
 /** Resolves once the host has the message that was just sent, or has refused it. */

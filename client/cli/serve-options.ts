@@ -96,7 +96,11 @@ export function findDevices(named: string[], all: Device[], warn: (line: string)
 }
 
 /** One at most. It throws for a name that several have. */
-export function byIdOrName<T extends { name: string }>(all: T[], name: string, idOf: (one: T) => string): T[] {
+export function byIdOrName<T extends { name: string }>(
+  all: T[],
+  name: string,
+  idOf: (one: T) => string,
+): T[] {
   const byId = all.filter((one) => idOf(one) === name);
   const matches = byId.length > 0 ? byId : all.filter((one) => one.name.normalize() === name.normalize());
   if (matches.length > 1) throw new Error(serveWords.severalDevices(name, matches.map(idOf).join(", ")));

@@ -12,7 +12,11 @@ import { serveWords } from "./serve-words.ts";
 const basePoint = Uint8Array.from({ length: 32 }, (_, index) => (index === 0 ? 9 : 0));
 
 /** Starts the link. A device that is not paired pairs with the host on its own machine. */
-export async function startLink(link: Link, options: ServeOptions, say: (line: string) => void): Promise<void> {
+export async function startLink(
+  link: Link,
+  options: ServeOptions,
+  say: (line: string) => void,
+): Promise<void> {
   if (options.connect !== undefined) return link.pair(options.connect);
   await link.start();
   if (link.state.kind !== "unpaired") return;

@@ -26,10 +26,12 @@ Examples:
   needsShare: 'Name the devices that may use this worker with --share: see "myai-agent serve --help".',
   emptySetUp: "--setup needs a command, such as 'npm ci'.",
   tooManyFolders: (limit: number) => `A worker serves at most ${limit} folders: name fewer.`,
-  sameName: (name: string) => `Two folders are named ${name}, so --on could not tell them apart: serve one of them.`,
+  sameName: (name: string) =>
+    `Two folders are named ${name}, so --on could not tell them apart: serve one of them.`,
   noSuchDevice: (name: string, known: string) =>
     `"${name}" is neither a paired device nor a folder. The devices are: ${known}.`,
-  severalDevices: (name: string, ids: string) => `Several devices are named "${name}": name one by its ID (${ids}).`,
+  severalDevices: (name: string, ids: string) =>
+    `Several devices are named "${name}": name one by its ID (${ids}).`,
   guest: (name: string) => `"${name}" is a guest, and a worker serves no guest.`,
   deviceGone: (id: string) => `The device ${id} is not paired, so it is not served.`,
   alreadyServing: (pid: number) =>
@@ -39,7 +41,8 @@ Examples:
   paired: (name: string) => `Paired with the host on this machine, as "${name}".`,
   serving: (name: string, folders: string[], devices: string) =>
     `The worker "${name}" is serving ${[...folders, "sent repositories"].join(", ")} to ${devices}.`,
-  noSandbox: "This machine has no sandbox, so each command waits for approval: install bubblewrap to let commands run unasked.",
+  noSandbox:
+    "This machine has no sandbox, so each command waits for approval: install bubblewrap to let commands run unasked.",
   hostAway: "The host cannot be reached. The worker keeps trying.",
   hostBack: "The host is reached.",
   began: (task: string, folder: string) => `Began ${task} in ${folder}.`,
@@ -50,27 +53,37 @@ Examples:
   serviceVerb: 'Say "install" or "uninstall": see "myai-agent service --help".',
   nothingToInstall: 'Say what to serve, as in "myai-agent service install --share Phone ~/shop".',
   sudo: "Under sudo the service would be root's, with another state folder: run this without sudo.",
-  unsupported: 'The service needs systemd, launchd or Windows: have your own supervisor run "myai-agent serve".',
+  unsupported:
+    'The service needs systemd, launchd or Windows: have your own supervisor run "myai-agent serve".',
   noSystemd: (detail: string) =>
     `systemd does not answer this user (${detail}): log in directly rather than through su, or have another supervisor run "myai-agent serve".`,
   managerFailed: (program: string, detail: string) => `${program} refused the service (${detail}).`,
   needsAdministrator: "Run this in a terminal opened with Run as administrator.",
-  installed: 'The service is installed. A worker that runs in a terminal must be stopped first. Then "myai-relay status" on the host shows this one.',
+  installed:
+    'The service is installed. A worker that runs in a terminal must be stopped first. Then "myai-relay status" on the host shows this one.',
   startsAtBoot: "It starts at boot.",
   startsAtLogin: "It starts when you log in.",
-  needsLinger: 'Warning: It runs only while you are logged in, until you run "sudo loginctl enable-linger $USER".',
+  needsLinger:
+    'Warning: It runs only while you are logged in, until you run "sudo loginctl enable-linger $USER".',
   log: (where: string) => `Its log: ${where}`,
   removed: "The service is removed. The pairing, the tasks and their branches stay.",
   notInstalled: "This user has no service to remove.",
 
-  noWorkers: 'No worker serves this device: run "myai-agent serve --share DEVICE" on the machine that is to work.',
-  noSuchWorker: (name: string, known: string) => `No worker named "${name}" serves this device. These do: ${known}.`,
+  noWorkers:
+    'No worker serves this device: run "myai-agent serve --share DEVICE" on the machine that is to work.',
+  noSuchWorker: (name: string, known: string) =>
+    `No worker named "${name}" serves this device. These do: ${known}.`,
   noSuchFolder: (worker: string, folder: string, known: string) =>
     `The worker "${worker}" serves no folder named "${folder}". It serves: ${known || "none"}.`,
-  workerAway: (name: string) => `The worker "${name}" is not connected: start "myai-agent serve" on its machine.`,
+  workerAway: (name: string) =>
+    `The worker "${name}" is not connected: start "myai-agent serve" on its machine.`,
+  worksElsewhere: (on: string) =>
+    `That conversation does not work in ${on}: leave out --on, or start a new task.`,
   detachNeedsOn: "--detach goes with --on.",
-  workersOwn: (option: string) => `${option} does not go with --on: give it to "myai-agent serve" on the worker.`,
-  grantsNothing: "--mode auto and --allow grant nothing on a worker: its own options decide what runs unasked.",
+  workersOwn: (option: string) =>
+    `${option} does not go with --on: give it to "myai-agent serve" on the worker.`,
+  grantsNothing:
+    "--mode auto and --allow grant nothing on a worker: its own options decide what runs unasked.",
   waitsForApproval: "The task waits for an approval: answer on the phone page or in VS Code.",
 };
 
@@ -95,12 +108,16 @@ Exemples :
   myai-agent serve --share Téléphone --share portable --mode auto --setup 'npm ci' ~/boutique
   myai-agent service install        (avec les arguments du dernier « serve »)
 `,
-  needsShare: "Nommez avec --share les appareils qui peuvent utiliser cet exécutant : voyez « myai-agent serve --help ».",
+  needsShare:
+    "Nommez avec --share les appareils qui peuvent utiliser cet exécutant : voyez « myai-agent serve --help ».",
   emptySetUp: "--setup attend une commande, comme 'npm ci'.",
   tooManyFolders: (limit) => `Un exécutant sert au plus ${limit} dossiers : nommez-en moins.`,
-  sameName: (name) => `Deux dossiers s’appellent ${name}, et --on ne pourrait pas les distinguer : n’en servez qu’un.`,
-  noSuchDevice: (name, known) => `« ${name} » n’est ni un appareil associé ni un dossier. Les appareils sont : ${known}.`,
-  severalDevices: (name, ids) => `Plusieurs appareils s’appellent « ${name} » : nommez-en un par son identifiant (${ids}).`,
+  sameName: (name) =>
+    `Deux dossiers s’appellent ${name}, et --on ne pourrait pas les distinguer : n’en servez qu’un.`,
+  noSuchDevice: (name, known) =>
+    `« ${name} » n’est ni un appareil associé ni un dossier. Les appareils sont : ${known}.`,
+  severalDevices: (name, ids) =>
+    `Plusieurs appareils s’appellent « ${name} » : nommez-en un par son identifiant (${ids}).`,
   guest: (name) => `« ${name} » est un invité, et un exécutant ne sert pas les invités.`,
   deviceGone: (id) => `L’appareil ${id} n’est pas associé, et n’est donc pas servi.`,
   alreadyServing: (pid) =>
@@ -120,9 +137,11 @@ Exemples :
   kept: (folder) => `Les fichiers qui ne sont sur aucune branche sont gardés dans ${folder}.`,
 
   serviceVerb: "Dites « install » ou « uninstall » : voyez « myai-agent service --help ».",
-  nothingToInstall: "Dites ce qu’il faut servir, comme dans « myai-agent service install --share Téléphone ~/boutique ».",
+  nothingToInstall:
+    "Dites ce qu’il faut servir, comme dans « myai-agent service install --share Téléphone ~/boutique ».",
   sudo: "Sous sudo, le service serait celui de root, avec un autre dossier d’état : lancez ceci sans sudo.",
-  unsupported: "Le service demande systemd, launchd ou Windows : faites lancer « myai-agent serve » par votre propre superviseur.",
+  unsupported:
+    "Le service demande systemd, launchd ou Windows : faites lancer « myai-agent serve » par votre propre superviseur.",
   noSystemd: (detail) =>
     `systemd ne répond pas à cet utilisateur (${detail}) : connectez-vous directement plutôt que par su, ou faites lancer « myai-agent serve » par un autre superviseur.`,
   managerFailed: (program, detail) => `${program} a refusé le service (${detail}).`,
@@ -131,19 +150,26 @@ Exemples :
     "Le service est installé. Arrêtez d’abord tout exécutant lancé dans un terminal. Ensuite, « myai-relay status » sur l’hôte montre celui-ci.",
   startsAtBoot: "Il se lance au démarrage.",
   startsAtLogin: "Il se lance à l’ouverture de votre session.",
-  needsLinger: "Attention : il ne tourne que pendant votre session, tant que vous n’avez pas lancé « sudo loginctl enable-linger $USER ».",
+  needsLinger:
+    "Attention : il ne tourne que pendant votre session, tant que vous n’avez pas lancé « sudo loginctl enable-linger $USER ».",
   log: (where) => `Son journal : ${where}`,
   removed: "Le service est retiré. L’association, les tâches et leurs branches restent.",
   notInstalled: "Cet utilisateur n’a aucun service à retirer.",
 
-  noWorkers: "Aucun exécutant ne sert cet appareil : lancez « myai-agent serve --share APPAREIL » sur la machine qui doit travailler.",
-  noSuchWorker: (name, known) => `Aucun exécutant nommé « ${name} » ne sert cet appareil. Ceux-ci le font : ${known}.`,
+  noWorkers:
+    "Aucun exécutant ne sert cet appareil : lancez « myai-agent serve --share APPAREIL » sur la machine qui doit travailler.",
+  noSuchWorker: (name, known) =>
+    `Aucun exécutant nommé « ${name} » ne sert cet appareil. Ceux-ci le font : ${known}.`,
   noSuchFolder: (worker, folder, known) =>
     `L’exécutant « ${worker} » ne sert aucun dossier nommé « ${folder} ». Il sert : ${known || "aucun"}.`,
-  workerAway: (name) => `L’exécutant « ${name} » n’est pas connecté : lancez « myai-agent serve » sur sa machine.`,
+  workerAway: (name) =>
+    `L’exécutant « ${name} » n’est pas connecté : lancez « myai-agent serve » sur sa machine.`,
+  worksElsewhere: (on) =>
+    `Cette conversation ne travaille pas dans ${on} : retirez --on, ou lancez une nouvelle tâche.`,
   detachNeedsOn: "--detach va avec --on.",
   workersOwn: (option) => `${option} ne va pas avec --on : donnez-le à « myai-agent serve » sur l’exécutant.`,
-  grantsNothing: "--mode auto et --allow n’accordent rien sur un exécutant : ses propres options décident de ce qui se passe d’accord.",
+  grantsNothing:
+    "--mode auto et --allow n’accordent rien sur un exécutant : ses propres options décident de ce qui se passe d’accord.",
   waitsForApproval: "La tâche attend un accord : répondez sur la page du téléphone ou dans VS Code.",
 };
 

@@ -38,7 +38,12 @@ export async function run(args: string[], stopped: Promise<void>): Promise<void>
     const all = await link.deliver("devices.list", {});
     const devices = findDevices(options.share, all, say);
     const sharedWith = devices.map(({ id }) => id);
-    worker = new Worker(link, { ...options, sharedWith, createLink: () => createLink(stateDir, platform), tell });
+    worker = new Worker(link, {
+      ...options,
+      sharedWith,
+      createLink: () => createLink(stateDir, platform),
+      tell,
+    });
     await worker.start();
     await lastServe(stateDir).write(JSON.stringify(lastingArguments(options, devices)));
     if (options.mode === "auto" && typeof (await findSandbox()) === "string") say(serveWords.noSandbox);

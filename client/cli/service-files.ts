@@ -51,7 +51,8 @@ export function launchdList({ command, variables }: Service, log: string): strin
 
 /** The task runs as the user, without a password. Its trigger repeats each minute, which restarts a worker that has ended. */
 export function scheduledTask({ command: [program = "", ...args] }: Service, user: string): string {
-  const quote = (word: string) => `"${word.replace(/(\\*)("|$)/g, (_, slashes, end) => `${slashes}${slashes}${end && '\\"'}`)}"`;
+  const quote = (word: string) =>
+    `"${word.replace(/(\\*)("|$)/g, (_, slashes, end) => `${slashes}${slashes}${end && '\\"'}`)}"`;
   return `<?xml version="1.0" encoding="UTF-16"?>
 <Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
   <RegistrationInfo>${element("Description", description)}</RegistrationInfo>

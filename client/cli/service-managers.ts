@@ -26,7 +26,9 @@ function failureOf(name: string, args: string[]): Promise<string | undefined> {
   const program = findProgram(name);
   if (!program) return Promise.resolve(`${name}: ENOENT`);
   return new Promise((resolve) => {
-    execFile(program, args, (error, _, stderr) => resolve(error ? stderr.trim() || error.message : undefined));
+    execFile(program, args, (error, _, stderr) =>
+      resolve(error ? stderr.trim() || error.message : undefined),
+    );
   });
 }
 
@@ -47,7 +49,9 @@ async function systemd(): Promise<ServiceManager> {
   return {
     async install(service) {
       // Without this, a service of the system has no home folder.
-      const variables: Service["variables"] = isRoot ? [...service.variables, ["HOME", homedir()]] : service.variables;
+      const variables: Service["variables"] = isRoot
+        ? [...service.variables, ["HOME", homedir()]]
+        : service.variables;
       writeState(file, systemdUnit({ ...service, variables }));
       await systemctl("daemon-reload");
       await systemctl("enable", unit);
@@ -89,7 +93,8 @@ function launchd(): ServiceManager {
 /** A Windows service has to answer the service manager, which a script cannot do. */
 function taskScheduler(): ServiceManager {
   const named = ["/TN", serviceName];
-  const schtasks = (...args: string[]) => insist("schtasks", [...args, ...named], serveWords.needsAdministrator);
+  const schtasks = (...args: string[]) =>
+    insist("schtasks", [...args, ...named], serveWords.needsAdministrator);
   const stop = () => failureOf("schtasks", ["/End", ...named]); // It may not be running.
   return {
     async install(service) {
