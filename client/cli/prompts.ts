@@ -23,7 +23,9 @@ export class Prompts {
 
   /** Call it after each change of the chat's state or of a tool card. */
   refresh(): void {
-    const approvals = this.chat.state.approvals.filter(({ local }) => local);
+    const approvals = this.chat.state.approvals.filter(
+      ({ choices, answered }) => choices.length > 0 && !answered,
+    );
     const question = this.chat.items.findLast(
       (item): item is ToolItem => item.kind === "tool" && !!item.questions,
     );

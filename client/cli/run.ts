@@ -19,6 +19,7 @@ import { explain } from "./explain.ts";
 import { Folder } from "./folder.ts";
 import { Interruption, interruption } from "./interruption.ts";
 import { printList } from "./list.ts";
+import { checkTaskOptions, chooseWorker, tellOfApprovals, underWay } from "./on-worker.ts";
 import type { Options } from "./options.ts";
 import { PipedInput } from "./piped-input.ts";
 import { Printer } from "./printer.ts";
@@ -72,7 +73,7 @@ class Run {
     platform?: Platform,
   ) {
     const { stateDir } = options;
-    this.link = createLink(stateDir, platform);
+    this.link = createLink(stateDir, platform, options.name);
     this.folder = new Folder(this.link, options, this.interactive);
     this.local = this.folder.local;
     this.lock = this.folder.newLock();
@@ -102,6 +103,8 @@ class Run {
 
   private async work(prompt: string): Promise<void> {
     const { connect, continues, resume, json } = this.options;
+    const remark = checkTaskOptions(this.options);
+    if (remark) write(process.stderr, `${remark}\n`);
     const input = this.openInput(prompt);
     const conversation = await this.folder.continued();
     // To stop another run's turn is the one thing that cannot wait for it.
@@ -118,11 +121,15 @@ class Run {
     const chat = await this.openChat(conversation);
     if (continues && chat.state.conversation !== conversation) throw this.folder.missing;
     if (parseCommand(prompt)?.name === "list") return printList(chat, parseCommand(prompt)?.args ?? "");
+    if (this.options.on !== undefined) await chooseWorker(chat, this.link, this.options.on);
+    const isTask = this.options.on !== undefined || chat.state.workspace?.worker === true;
+    if (isTask && !this.interactive) tellOfApprovals(chat, (line) => this.printer?.note(line));
     if (!continues) await this.take(chat.state.conversation);
-    if (parseCommand(prompt)?.name !== "trust") await this.reportProject();
-    // A plan waits for its approval, but a run is in auto mode only if it says so.
+    if (!isTask && parseCommand(prompt)?.name !== "trust") await this.reportProject();
+    // A plan waits for its approval, but a run is in auto mode only if it says so. A task's mode is its worker's.
     const mode = this.options.mode ?? (chat.state.mode === "plan" ? "plan" : "ask");
-    if (mode !== chat.state.mode && parseCommand(prompt)?.name !== "stop")
+    const isChosen = !isTask || (this.options.mode !== undefined && mode !== "auto");
+    if (isChosen && mode !== chat.state.mode && parseCommand(prompt)?.name !== "stop")
       await chat.dispatch({ type: "setMode", mode });
     // How a turn ended that had to be stopped first is not this run's result.
     if (await prepareChanges(chat, parseCommand(prompt)?.name, resume !== undefined)) this.ending = undefined;
@@ -134,10 +141,11 @@ class Run {
     if (chat.state.review)
       write(this.options.json ? process.stderr : process.stdout, describeReview(chat.state.review));
     await settleChanges(chat, this.interactive, json);
-    await chat.settled();
+    await (this.options.detach ? underWay(chat) : chat.settled());
     const failure =
       this.failure ?? chat.state.waiting[0]?.error ?? (chat.state.phaseDetail || describeEnding(this.ending));
     if (failure) throw new Error(failure);
+    if (this.options.detach) write(process.stdout, `${chat.state.conversation}\n`);
   }
 
   /** Only a prompt that becomes a message takes an attachment. */
@@ -175,10 +183,10 @@ class Run {
     });
 
     const printer = new Printer(chat);
-    const prompts = this.interactive ? new Prompts(chat, printer) : undefined;
+    const prompts = this.interactive && !this.options.detach ? new Prompts(chat, printer) : undefined;
     this.printer = printer;
     chat.subscribe((update) => {
-      if (!this.options.json) printer.show(update);
+      if (!this.options.json && !this.options.detach) printer.show(update);
       if (update.type !== "append") prompts?.refresh();
     });
     prompts?.refresh();
@@ -201,7 +209,7 @@ class Run {
   }
 
   private hear(event: LogEvent): void {
-    if (this.options.json) printEvent(event);
+    if (this.options.json && !this.options.detach) printEvent(event);
     if (event.type === "turn_end") this.ending = event;
     // No watcher runs here, so the agent's own changes are reported to the index.
     const own = event.type === "subagent" ? event.event : event;

@@ -9,11 +9,11 @@ import { findSandbox } from "../workspace/sandbox/sandbox.ts";
 import { createLink, loadProxy } from "./connect.ts";
 import { ConversationLock } from "./conversation-lock.ts";
 import { explain } from "./explain.ts";
-import { oneLine, write } from "./printer.ts";
 import { findDevices, lastingArguments, parseServeOptions } from "./serve-options.ts";
 import { startLink } from "./serve-pairing.ts";
 import { serveWords } from "./serve-words.ts";
 import { fileSlot } from "./state.ts";
+import { oneLine, write } from "./write.ts";
 
 export const say = (line: string) => write(process.stdout, `${oneLine(line)}\n`);
 

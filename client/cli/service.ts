@@ -1,7 +1,6 @@
 // "myai-agent service": has the system keep a worker running.
 
 import { createLink, linkFailure, loadProxy } from "./connect.ts";
-import { write } from "./printer.ts";
 import { lastServe, say } from "./serve.ts";
 import { findDevices, lastingArguments, parseServeOptions, type ServeOptions } from "./serve-options.ts";
 import { startLink } from "./serve-pairing.ts";
@@ -9,6 +8,7 @@ import { serveWords } from "./serve-words.ts";
 import { serviceManager } from "./service-managers.ts";
 import { ownCommand } from "./standalone.ts";
 import { findVerb } from "./verb.ts";
+import { write } from "./write.ts";
 
 /** The service finds programs and its way out, and speaks, as the user's shell does. */
 const copiedVariables = /^(PATH|SHELL|LANG|LC_ALL|LC_MESSAGES|(HTTPS|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS)$/i;

@@ -1638,6 +1638,8 @@ export type SentRepository = {
   name: string;
   /** Commit is the one at which the task's branch begins. */
   commit: string;
+  /** Folder is the workspace's path inside the repository, with forward slashes. It is empty for the top. */
+  folder?: string;
 };
 
 export type NewConversation = {

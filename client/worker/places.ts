@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, realpathSync, utimesSync } from "no
 import { rm, stat } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
 import type { PrepareOrder, SentRepository } from "../link/protocol.gen.ts";
-import { withSlashes } from "../workspace/files/paths.ts";
+import { within, withSlashes } from "../workspace/files/paths.ts";
 import { hashOf } from "../workspace/files/text.ts";
 import { Queue } from "../workspace/pace.ts";
 import { repositoriesOf } from "../workspace/sandbox/layout.ts";
@@ -78,8 +78,9 @@ export class Places {
       order,
       sent.name.replace(/^[. ]+|[. ]+$|[\\/:*?"<>|\p{Cc}]/gu, "") || "project",
     );
-    if (!base) throw workerProblem("worker_lacks_repository");
-    return { workspace: sentId(order.device, sent.id), root: path, worktree: { gitDir, path, branch, base } };
+    const root = join(path, sent.folder ?? "");
+    if (!base || within(path, root) === undefined) throw workerProblem("worker_lacks_repository");
+    return { workspace: sentId(order.device, sent.id), root, worktree: { gitDir, path, branch, base } };
   }
 
   /** Its folder is named `.git`, by which the sandbox knows git's own files. */

@@ -1,3 +1,4 @@
+import { mkdirSync } from "node:fs";
 import type { Link } from "../link/link.ts";
 import type {
   CallOrder,
@@ -7,6 +8,7 @@ import type {
   OfferParams,
 } from "../link/protocol.gen.ts";
 import { SecretCalls } from "../workspace/access/secret-calls.ts";
+import { realPath, within } from "../workspace/files/paths.ts";
 import { maxTimeoutSeconds } from "../workspace/limits.ts";
 import { type OpenWorkspace, openWorkspace } from "../workspace/open.ts";
 import { runCommand } from "../workspace/tools/run-command.ts";
@@ -113,7 +115,12 @@ export class TaskRunner implements TaskTools {
     const { task, home } = this;
     const { record, worktree } = task;
     if (record.end && worktree) throw workerProblem("task_ended");
-    await worktree?.checkOut(!record.begun);
+    if (worktree) {
+      await worktree.checkOut(!record.begun);
+      if (within(worktree.record.path, realPath(record.root)) === undefined)
+        throw workerProblem("worker_lacks_repository");
+      mkdirSync(record.root, { recursive: true }); // Git keeps no empty folder.
+    }
 
     const { stateDir, mode, allow, check, setUp, sharedWith } = home.options;
     const scoped = scopedLink(home.link, (part) => {

@@ -75,6 +75,8 @@ type SentRepository struct {
 	Name string `json:"name"`
 	// Commit is the one at which the task's branch begins.
 	Commit string `json:"commit"`
+	// Folder is the workspace's path inside the repository, with forward slashes. It is empty for the top.
+	Folder string `json:"folder,omitempty"`
 }
 
 type MoveParams struct {
