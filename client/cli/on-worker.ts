@@ -28,6 +28,7 @@ export async function chooseWorker(chat: Chat, link: Link, on: string): Promise<
     throw new Error(
       serveWords.noSuchFolder(worker.name, "", worker.folders.map(({ name }) => name).join(", ")),
     );
+  await until(chat, () => chat.state.listed);
   const listed = chat.state.conversations.find(({ id }) => id === chat.state.conversation);
   if (chat.items.length === 0) await chat.dispatch({ type: "new", instance: folder.id });
   else if (!listed?.task || `${listed.owner}/${listed.workspaceId}` !== folder.id)
@@ -55,13 +56,22 @@ async function findDestination(link: Link, on: string): Promise<Destination> {
   );
 }
 
+function until(chat: Chat, holds: () => boolean): Promise<void> {
+  return new Promise((resolve) => {
+    chat.subscribe(() => holds() && resolve());
+    if (holds()) resolve();
+  });
+}
+
+/** Whether the open conversation is a task, which the host's list says. */
+export async function isListedTask(chat: Chat): Promise<boolean> {
+  await until(chat, () => chat.state.listed);
+  return chat.state.conversations.some(({ id, task }) => task && id === chat.state.conversation);
+}
+
 /** Resolves once the host has the message that was just sent, or has refused it. */
 export function underWay(chat: Chat): Promise<void> {
-  return new Promise((resolve) => {
-    const check = () => chat.state.waiting.every(({ error }) => error) && resolve();
-    chat.subscribe(check);
-    check();
-  });
+  return until(chat, () => chat.state.waiting.every(({ error }) => error));
 }
 
 /** With no terminal, nobody here can answer. The task goes on once another device has. */

@@ -19,7 +19,7 @@ import { explain } from "./explain.ts";
 import { Folder } from "./folder.ts";
 import { Interruption, interruption } from "./interruption.ts";
 import { printList } from "./list.ts";
-import { checkTaskOptions, chooseWorker, tellOfApprovals, underWay } from "./on-worker.ts";
+import { checkTaskOptions, chooseWorker, isListedTask, tellOfApprovals, underWay } from "./on-worker.ts";
 import type { Options } from "./options.ts";
 import { PipedInput } from "./piped-input.ts";
 import { Printer } from "./printer.ts";
@@ -122,7 +122,7 @@ class Run {
     if (continues && chat.state.conversation !== conversation) throw this.folder.missing;
     if (parseCommand(prompt)?.name === "list") return printList(chat, parseCommand(prompt)?.args ?? "");
     if (this.options.on !== undefined) await chooseWorker(chat, this.link, this.options.on);
-    const isTask = this.options.on !== undefined || chat.state.workspace?.worker === true;
+    const isTask = this.options.on !== undefined || (continues && (await isListedTask(chat)));
     if (isTask && !this.interactive) tellOfApprovals(chat, (line) => this.printer?.note(line));
     if (!continues) await this.take(chat.state.conversation);
     if (!isTask && parseCommand(prompt)?.name !== "trust") await this.reportProject();
