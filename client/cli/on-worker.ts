@@ -3,8 +3,8 @@
 import type { Chat } from "../chat/chat.ts";
 import type { Link } from "../link/link.ts";
 import type { SharedWorkspace, Worker } from "../link/protocol.gen.ts";
+import { byIdOrName } from "./names.ts";
 import type { Options } from "./options.ts";
-import { byIdOrName } from "./serve-options.ts";
 import { serveWords } from "./serve-words.ts";
 
 /** Without a folder, the repository is to be sent. */

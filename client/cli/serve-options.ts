@@ -9,6 +9,7 @@ import { compileRules, splitRules } from "../workspace/access/rules.ts";
 import { defaultStateDir } from "../workspace/access/state-folders.ts";
 import { attempt } from "../workspace/errors.ts";
 import { allTools } from "../workspace/tools/registry.ts";
+import { byIdOrName } from "./names.ts";
 import { parseCheck, parseFlags, parseMode } from "./options.ts";
 import { serveWords } from "./serve-words.ts";
 
@@ -93,16 +94,4 @@ export function findDevices(named: string[], all: Device[], warn: (line: string)
     return [];
   });
   return [...new Set(found)];
-}
-
-/** One at most. It throws for a name that several have. */
-export function byIdOrName<T extends { name: string }>(
-  all: T[],
-  name: string,
-  idOf: (one: T) => string,
-): T[] {
-  const byId = all.filter((one) => idOf(one) === name);
-  const matches = byId.length > 0 ? byId : all.filter((one) => one.name.normalize() === name.normalize());
-  if (matches.length > 1) throw new Error(serveWords.severalDevices(name, matches.map(idOf).join(", ")));
-  return matches;
 }

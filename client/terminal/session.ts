@@ -6,6 +6,7 @@ import { createLink, loadProxy } from "../cli/connect.ts";
 import type { ConversationLock } from "../cli/conversation-lock.ts";
 import { explain } from "../cli/explain.ts";
 import { Folder } from "../cli/folder.ts";
+import { checkTaskOptions, chooseWorker } from "../cli/on-worker.ts";
 import type { Options } from "../cli/options.ts";
 import { words } from "../cli/words.ts";
 import { pause } from "../link/emitter.ts";
@@ -29,7 +30,8 @@ export class Session {
   private remembering?: Promise<void>;
 
   static async open(options: Options): Promise<Session> {
-    const link = createLink(options.stateDir, (await loadProxy())?.platform);
+    checkTaskOptions(options);
+    const link = createLink(options.stateDir, (await loadProxy())?.platform, options.name);
     const folder = new Folder(link, options, true);
     return new Session(options, link, folder, await folder.continued());
   }
@@ -83,6 +85,7 @@ export class Session {
     });
     const replaced = continued && chat.state.conversation !== continued && chat.items.length === 0;
     if (replaced && link.state.kind === "connected") throw folder.missing;
+    if (options.on !== undefined) await chooseWorker(chat, link, options.on);
   }
 
   attach(paths: string[]): Promise<void> {

@@ -278,7 +278,7 @@ test("serve and --on name what is wrong", async () => {
     expect(await exited).toMatchObject({ code: 1, stderr: expect.stringContaining(reason) });
 });
 
-test.runIf(process.platform === "linux" && process.getuid() !== 0)(
+test.runIf(process.platform === "linux" && hasSandbox)(
   "service install pairs, and gives systemd a command that serves",
   async () => {
     const { shop, host, worker } = await startHome([], ["--check", "echo 100% $HOME"]);
@@ -289,8 +289,10 @@ test.runIf(process.platform === "linux" && process.getuid() !== 0)(
     });
     for (const name of ["systemctl", "loginctl"]) await chmod(join(home, name), 0o755);
     const env = { HOME: home, PATH: `${home}:${process.env.PATH}` };
+    // Root's service would go to /etc, so the program runs as an ordinary user.
+    const asUser = ["--map-user=1000", "--map-group=1000", dist("myai-agent")];
     const service = (verb: string) =>
-      launch(dist("myai-agent"), ["service", verb, "--state-dir", worker.stateDir], { env }).exited;
+      launch("unshare", [...asUser, "service", verb, "--state-dir", worker.stateDir], { env }).exited;
     expect(await service("install")).toMatchObject({
       code: 0,
       stdout: expect.stringContaining("It starts at boot."),
