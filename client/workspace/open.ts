@@ -21,7 +21,11 @@ export interface OpenWorkspace {
 }
 
 /** Assembles a workspace for any client. A worker shares a link between workspaces by `serverLink`. Throws for a missing folder or a bad rule. */
-export function openWorkspace(link: Link, options: WorkspaceOptions, serverLink: ServerLink = link): OpenWorkspace {
+export function openWorkspace(
+  link: Link,
+  options: WorkspaceOptions,
+  serverLink: ServerLink = link,
+): OpenWorkspace {
   const workspace = new Workspace({ ...options, host: hostReader(link) });
   let server = new WorkspaceServer(workspace, serverLink);
   const codebase = new Codebase(workspace, link, options.stateDir);

@@ -108,7 +108,12 @@ export class Workspace {
       (conversation, command) => this.sandbox.confineHook(conversation, this.policy, command),
     );
     this.modes = new Modes(this.records, options.mode);
-    this.approvals = new Approvals(this.saved, this.modes, options.unattended ?? false, options.task?.cannotAsk);
+    this.approvals = new Approvals(
+      this.saved,
+      this.modes,
+      options.unattended ?? false,
+      options.task?.cannotAsk,
+    );
     this.checkpoints = new Checkpoints(this.id, this.boundary, options.editor);
     this.sandbox = new Sandbox(
       this.boundary,

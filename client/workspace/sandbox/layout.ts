@@ -50,7 +50,9 @@ export class Layout {
     const repositories = repositoriesOf(folders);
     // A toolchain inside the workspace, such as a venv, is the project's own.
     const isProjects = (path: string) => isUnder(folders, path) && !isUnder(findings.hidden, path);
-    const parts = repositories.map((each) => (isTask && each.own !== each.common ? partsForTask(each) : partsOf(each)));
+    const parts = repositories.map((each) =>
+      isTask && each.own !== each.common ? partsForTask(each) : partsOf(each),
+    );
     const readable = [...this.machine.readable, ...parts.flatMap((each) => each.readable)].filter(
       (path) => !isProjects(path) && !isUnder(denied, path),
     );
@@ -143,7 +145,10 @@ const entriesOf = (folder: string, names: string[]) =>
 /** What a commit in this working tree has no need to change is read-only. */
 function partsOf({ top, own, common }: Repository): Parts {
   const ofOthers = own === common ? [] : ["HEAD", "index", "modules", "worktrees"];
-  const readOnly = [...entriesOf(common, [...steeringEntries, ...ofOthers]), ...entriesOf(own, steeringEntries)];
+  const readOnly = [
+    ...entriesOf(common, [...steeringEntries, ...ofOthers]),
+    ...entriesOf(own, steeringEntries),
+  ];
   return { readable: [top], writable: [common, own], readOnly };
 }
 
