@@ -1,6 +1,7 @@
 // Bundles the extension and its webview into dist/. With --watch it keeps doing so; with --package it writes the VSIX.
 import { copyFile, mkdir, rm, writeFile } from "node:fs/promises";
 import { context } from "esbuild";
+import { packLibraries } from "../client/workspace/pack-libraries.mjs";
 import { embedWasm } from "../client/workspace/syntax/embed-wasm.mjs";
 
 const watch = process.argv.includes("--watch");
@@ -48,7 +49,7 @@ const bundles = [
   {
     ...forNode,
     entryPoints: ["src/extension.ts", "src/relay.ts"],
-    plugins: [importVsCodeOnce, leaveLateCode],
+    plugins: [importVsCodeOnce, leaveLateCode, packLibraries],
     // ws does without its two native helpers.
     external: ["bufferutil", "utf-8-validate"],
   },
