@@ -1,4 +1,8 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+
+// The developer's own instructions and skills stay out of every test, and of the programs that tests start.
+process.env.MYAI_HOME = fileURLToPath(new URL("test", import.meta.url));
 
 export default defineConfig({
   test: {

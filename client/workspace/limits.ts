@@ -16,6 +16,9 @@ export const maxAttachedPaths = 1000;
 /** What is sent of one file, ahead of a message. */
 export const maxContextFileBytes = 256 * kibibyte;
 export const maxInstructionBytes = 32 * kibibyte;
+/** The `@path` imports of one folder's instructions. */
+export const maxImports = 100;
+export const maxImportDepth = 5;
 /** What another device is shown of a shared workspace at once. */
 export const maxBrowsedEntries = 1000;
 export const maxBrowsedBytes = 256 * kibibyte;
@@ -59,3 +62,18 @@ export const maxScriptBytes = 32 * mebibyte;
 export const maxWatchedPaths = 10_000;
 /** Of each of a hook's two streams. */
 export const maxHookOutputBytes = 1 * mebibyte;
+
+/** The skills' names and descriptions, which every request pays for. */
+export const maxSkillListBytes = 3 * kibibyte;
+
+/** Of one list of servers. */
+export const maxMcpServers = 50;
+/** Of one server. */
+export const maxMcpTools = 1000;
+/** What a server may send in answer to one request. */
+export const maxMcpReplyBytes = 16 * mebibyte;
+
+/** A web page, once unpacked. */
+export const maxPageBytes = 5 * mebibyte;
+export const maxPageSeconds = 30;
+export const maxRedirects = 10;

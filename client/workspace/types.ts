@@ -9,6 +9,8 @@ export interface WorkspaceOptions {
   /** The client's own state folder. It holds checkpoints and saved rules, and no file tool can reach it. */
   stateDir: string;
   rules?: Rules;
+  /** The file that lists the user's own MCP servers. The default is mcp.json in the state folder. */
+  ownServers?: string;
   /** The command that must pass before a turn that changed files is done. It runs under the usual approval. */
   check?: () => string | undefined;
   editor?: Editor;

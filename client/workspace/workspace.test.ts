@@ -85,7 +85,7 @@ test("plan mode, from the call or set here, refuses changes and allows reads", a
   expect((await ws.edit("f", "a", "b")).status).toBe("ok");
 });
 
-test("the description holds AGENTS.md, else CLAUDE.md, and follows no link outside", () => {
+test("the description holds AGENTS.md and CLAUDE.md, and follows no link outside", () => {
   const ws = new Fixture({
     "AGENTS.md": "\uFEFFUsé\r\ntabs\r\n",
     "CLAUDE.md": "c".repeat(40_000),
@@ -94,7 +94,7 @@ test("the description holds AGENTS.md, else CLAUDE.md, and follows no link outsi
   expect(ws.workspace.describe()).toMatchObject({
     name: "ws",
     folders: [ws.root],
-    instructions: "Usé\ntabs",
+    instructions: expect.stringMatching(/^Usé\ntabs\n\nc+\n\[Cut/),
   });
   rmSync(ws.path("AGENTS.md"));
   symlinkSync("../private", ws.path("AGENTS.md"));

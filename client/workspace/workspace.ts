@@ -18,6 +18,7 @@ import { firstBytes } from "./files/text.ts";
 import { workspaceId } from "./identity.ts";
 import { readInstructions } from "./instructions.ts";
 import { maxDiffBytes, maxResultBytes } from "./limits.ts";
+import { McpServers } from "./mcp/servers.ts";
 import { outline } from "./outline.ts";
 import { Pace, Queue } from "./pace.ts";
 import { unpackRipgrep } from "./packed-ripgrep.ts";
@@ -26,7 +27,7 @@ import { distrustFolders, findProgram, isExecutable } from "./shell/launch.ts";
 import { Terminals } from "./shell/terminals.ts";
 import type { ToolContext } from "./tools/context.ts";
 import { readFile } from "./tools/read-file.ts";
-import { allTools, hostTools, tools } from "./tools/registry.ts";
+import { allTools, findTool, hostTools, listedTools } from "./tools/registry.ts";
 import { callTool } from "./tools/shared/call.ts";
 import { specOf } from "./tools/tool.ts";
 import type { Editor, Outcome, Rules, WorkspaceOptions } from "./types.ts";
@@ -43,9 +44,6 @@ export interface RunOptions {
   /** Gets a command's output as it comes, as plain text. */
   onOutput?: (text: string) => void;
 }
-
-/** The tools of every workspace. Only one with agents has task too. */
-const toolNames = tools.filter(({ access }) => access !== "agent").map(({ name }) => name);
 
 const systemNames: Partial<Record<NodeJS.Platform, string>> = {
   linux: "Linux",
@@ -77,6 +75,7 @@ export class Workspace {
   private rules: RuleSet;
   private readonly checkpoints: Checkpoints;
   private readonly sandbox: Sandbox;
+  private readonly mcp: McpServers;
   private readonly ripgrep?: string;
   private readonly records: ConversationRecords;
   /** By conversation, the calls that change things, which run one at a time. */
@@ -103,10 +102,13 @@ export class Workspace {
     this.project = new Project(
       this.boundary,
       join(stateDir, "accepted", `${this.id}.json`),
+      options.ownServers ?? join(stateDir, "mcp.json"),
       allTools,
       this.records,
       (conversation, command) => this.sandbox.confineHook(conversation, this.policy, command),
     );
+    this.mcp = new McpServers(this.folders, () => this.project.servers);
+    this.project.state.subscribe(() => this.mcp.prune());
     this.modes = new Modes(this.records, options.mode);
     this.approvals = new Approvals(
       this.saved,
@@ -128,7 +130,8 @@ export class Workspace {
     void this.policy.learnLinks();
     // The time that the user takes to read a first command hides the cost of copying and surveying the workspace.
     this.approvals.pending.subscribe((pending) => {
-      if (!pending.some(({ approval }) => approval.tool === "run_command")) return;
+      if (!pending.some(({ approval }) => approval.tool === "run_command" || approval.reason === "mcp"))
+        return;
       this.checkpoints.snapshot.warm();
       this.sandbox.warm(this.policy);
     });
@@ -155,7 +158,7 @@ export class Workspace {
       os: systemNames[process.platform] ?? process.platform,
       shell: this.terminals.shell.name,
       tools: delegates ? [...this.offeredTools, "task"] : this.offeredTools,
-      toolSpecs: tools.map(specOf),
+      toolSpecs: this.tools.map(specOf),
       ...(loaded ? outline(this.boundary, this.policy) : {}),
       instructions: [instructions, context].filter(Boolean).join("\n\n") || undefined,
       agents: delegates ? tasks : undefined,
@@ -170,9 +173,9 @@ export class Workspace {
   }
 
   private runTool(order: CallOrder, { signal, onOutput }: RunOptions): Promise<Outcome> {
-    const tool = tools.find(({ name }) => name === order.name);
+    const tool = findTool(order.name);
     if (!tool) {
-      const output = `There is no tool ${JSON.stringify(order.name.slice(0, 100))}. The tools are ${toolNames.join(", ")}.`;
+      const output = `There is no tool ${JSON.stringify(order.name.slice(0, 100))}. The tools are ${this.toolNames.join(", ")}.`;
       return Promise.resolve({ status: "error", output });
     }
     const call = new AbortController();
@@ -183,7 +186,7 @@ export class Workspace {
       // In auto mode no approval comes before the first command, so the copy is made while the model reads.
       if (this.modes.of(order.conversation) === "auto") this.checkpoints.snapshot.warm();
       // A call that was only guessed from prose changes nothing until a person has seen it.
-      const ask = order.guessed && changesThings(tool) ? [askEveryTime(tool)] : [];
+      const ask = order.guessed && (changesThings(tool) || tool.access === "web") ? [askEveryTime(tool)] : [];
       const policy = (await this.policyFor(order)).with({ ask });
       this.checkMayRun(tool, order, call.signal);
       const result = await callTool(tool, this.context(tool, order, policy, call.signal, onOutput));
@@ -197,8 +200,8 @@ export class Workspace {
       .finally(() => {
         signal?.removeEventListener("abort", cancel);
         this.calls.delete(call);
-        // Only a command can make or remove a link.
-        if (tool.access === "command") this.boundary.links.outdate();
+        // Only a command or a server can make or remove a link.
+        if (tool.access === "command" || tool.access === "mcp") this.boundary.links.outdate();
       });
     this.calls.set(call, outcome);
     return outcome;
@@ -313,6 +316,7 @@ export class Workspace {
     await Promise.all([
       ...this.calls.values(),
       this.project.close(),
+      this.mcp.close(),
       ...this.terminals.running.value.map(({ id }) => this.terminals.stop(id)),
     ]);
     await Promise.all([this.terminals.close(), this.checkpoints.close()]);
@@ -340,9 +344,18 @@ export class Workspace {
     return this.policy;
   }
 
+  private get tools() {
+    return listedTools({ project: this.project, policy: this.policy });
+  }
+
+  /** Only a workspace with agents has task too. */
+  private get toolNames(): string[] {
+    return this.tools.filter(({ access }) => access !== "agent").map(({ name }) => name);
+  }
+
   private get offeredTools(): string[] {
     const wanted = hostTools.filter(({ name, optional }) => !optional || this.hostTools.includes(name));
-    return [...toolNames, ...wanted.map(({ name }) => name).filter((name) => !this.policy.ban(name))];
+    return [...this.toolNames, ...wanted.map(({ name }) => name).filter((name) => !this.policy.ban(name))];
   }
 
   private queue(conversation: string): Queue {
@@ -377,6 +390,7 @@ export class Workspace {
       tool,
       ...{ order, signal, onOutput, boundary, policy, project, offeredTools, terminals, ripgrep },
       sandbox: this.sandbox,
+      mcp: this.mcp,
       mode: this.modes.of(conversation),
       editor: this.options.editor,
       host: this.options.host,

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { join, sep } from "node:path";
+import { join } from "node:path";
 import type { Link, LinkState } from "@myai-relay/client/link/link.ts";
-import { projectFolder } from "@myai-relay/client/workspace/claude/sources.ts";
+import { defaultStateDir } from "@myai-relay/client/workspace/access/state-folders.ts";
+import { mayDefine } from "@myai-relay/client/workspace/claude/sources.ts";
 import { type OpenWorkspace, openWorkspace } from "@myai-relay/client/workspace/open.ts";
 import { Queue } from "@myai-relay/client/workspace/pace.ts";
 import type { ApprovalAnswer, PendingApproval } from "@myai-relay/client/workspace/types.ts";
@@ -78,6 +79,8 @@ export class LocalWorkspace {
         // A workspace file that a team shares may list folders that this machine lacks.
         folders: [first, ...others.filter(existsSync)],
         stateDir: this.stateDir,
+        // One list serves both clients, in a folder that the user can find and no tool can reach.
+        ownServers: join(defaultStateDir("myai-agent"), "mcp.json"),
         rules: rulesFromSettings(),
         check: () => String(valuesForFirstFolder("check").at(-1) ?? "").trim() || undefined,
         editor: this.editor,
@@ -109,7 +112,7 @@ export class LocalWorkspace {
 
   private fileChanged(path: string): void {
     this.current?.codebase.changed(path);
-    if (path.split(sep).includes(projectFolder)) void this.current?.workspace.project.reload();
+    if (mayDefine(path)) void this.current?.workspace.project.reload();
   }
 
   private applyRules(): void {

@@ -3,13 +3,15 @@ import { basename, dirname, isAbsolute, join, posix, resolve } from "node:path";
 import type { ApprovalReason } from "../../link/protocol.gen.ts";
 import { attempt, ToolError } from "../errors.ts";
 import { expandHome, realPath } from "../files/paths.ts";
+import { coversMcp, serverOf } from "../mcp/names.ts";
 import { holdsSecret } from "../secrets/content.ts";
 import { hasSecretName } from "../secrets/names.ts";
+import { hostOf } from "../web/addresses.ts";
 import type { GrantKeys } from "./approvals.ts";
 import type { Boundary, Target } from "./boundary.ts";
 import { type CommandLine, readCommandLine } from "./command-line.ts";
 import { CommandPattern, type SimpleCommand } from "./command-pattern.ts";
-import { matchesHost } from "./hosts.ts";
+import { isHostPattern, matchesHost } from "./hosts.ts";
 import { suggestPattern } from "./programs.ts";
 import { type Effect, joinRules, literalPath, type Rule, type RuleSet, restrictsPaths } from "./rules.ts";
 import { runsLater } from "./runs-later.ts";
@@ -61,13 +63,70 @@ export class Policy {
 
   /** The rule that denies every call of a tool, if there is one. */
   ban(tool: string): Rule | undefined {
-    return this.rules.deny.find((rule) => rule.tool === tool && rule.pattern === undefined);
+    return this.rules.deny.find((rule) => namesTool(rule, tool) && rule.pattern === undefined);
   }
 
-  task(agent: string): Question | undefined {
-    const names = ({ tool, pattern = agent }: Rule) => tool === "task" && pattern === agent;
-    deny(this.rules.deny.find(names));
-    return this.rules.ask.some(names) ? { reason: "command" } : undefined;
+  /** Judges the start of an agent by task, or of a skill. */
+  named(tool: string, name: string): Question | undefined {
+    deny(this.rules.deny.find((rule) => isAbout(rule, tool, name)));
+    return this.rules.ask.some((rule) => isAbout(rule, tool, name)) ? { reason: "command" } : undefined;
+  }
+
+  deniesNamed(tool: string, name: string): boolean {
+    return this.rules.deny.some((rule) => isAbout(rule, tool, name));
+  }
+
+  /** Judges a call of an MCP server's tool. No sandbox holds a server, so auto mode never covers one. */
+  mcp(tool: string, mustAsk: boolean): Question | undefined {
+    this.use(tool);
+    if (mustAsk || this.rules.ask.some((rule) => namesTool(rule, tool))) return { reason: "mcp" };
+    if (this.allowing(tool).length > 0) return undefined;
+    return { reason: "mcp", grants: this.limit ? undefined : { tool }, rules: [tool] };
+  }
+
+  /** Whether a rule of the user's own allows some of an MCP server's tools. */
+  namesServer(server: string): boolean {
+    const names = ({ access, tool }: Rule) =>
+      access === "mcp" &&
+      (coversMcp(tool, `mcp__${server}__*`) || serverOf(tool.replaceAll("*", "_")) === server);
+    return [...this.rules.allow, ...this.saved.compiled()].some((rule) => !rule.file && names(rule));
+  }
+
+  /** Judges a host for web_fetch. A private one is covered only by a rule of the user's own that names it in full. */
+  web(host: string, isPrivate: boolean, mustAsk = false): Question | undefined {
+    const reason = isPrivate ? "private" : "web";
+    const restriction = (effect: Effect) =>
+      this.rules[effect].find(({ access, pattern }) => access === "web" && matchesHost(pattern, host, false));
+    deny(restriction("deny"));
+    if (mustAsk || restriction("ask")) return { reason };
+    const covers = ({ pattern, file }: Rule) =>
+      matchesHost(pattern, host, true) && !(isPrivate && (file || (pattern ?? "*").startsWith("*")));
+    if (this.allowing("web_fetch").some(covers)) return undefined;
+    // The parser of URLs lets a name hold a star, which in a rule would stand for other hosts.
+    return { reason, rules: isHostPattern(host) && !host.includes("*") ? [`web_fetch(${host})`] : undefined };
+  }
+
+  /** Whether some rules would bind a call if they were deny rules. A line whose commands cannot be told counts. */
+  async wouldBind(rules: Rule[], tool: string, args: Record<string, unknown>): Promise<boolean> {
+    const { command, text, path = ".", url, agent, name } = args;
+    for (const rule of rules.filter((each) => namesTool(each, tool))) {
+      if (rule.pattern === undefined) return true;
+      if (rule.access === "command") {
+        const line = await readCommandLine(`${command ?? text}`, this.posixShell);
+        if (line.obscure || restricts(rule, `${command ?? text}`, line)) return true;
+      } else if (rule.access === "web") {
+        if (attempt(() => matchesHost(rule.pattern, hostOf(new URL(`${url}`)), false))) return true;
+      } else if (rule.access === "agent" || rule.access === "skill") {
+        if (isAbout(rule, tool, `${agent ?? name}`.normalize())) return true;
+      } else if (this.binds(rule, this.boundary.resolve(`${path}`))) return true;
+    }
+    return false;
+  }
+
+  /** Whether a file is one that no allow rule would let a tool both read and change. */
+  guards(target: Target): boolean {
+    const isRestricted = this.restrictedPaths().some((rule) => this.binds(rule, target));
+    return isRestricted || !this.isOpenAnywhere(target) || this.boundary.namesOf(target).some(runsLater);
   }
 
   /** `excerpt` is what the call would show of a file that is too large to be judged whole. */
@@ -88,8 +147,17 @@ export class Policy {
 
   /** Whether a file's name may be shown without asking. It reads no file, so it suits long lists. */
   mayName(target: Target): boolean {
-    const asks = target.folder === undefined || this.find("ask", ["read_file"], target) !== undefined;
-    return !asks && !this.hides(target, "read_file");
+    return target.folder !== undefined && this.mayNameAnywhere(target);
+  }
+
+  /** As {@link mayName}, for a file that the user chose, which may lie outside the workspace. */
+  mayNameAnywhere(target: Target): boolean {
+    return !this.find("ask", ["read_file"], target) && !this.hides(target, "read_file");
+  }
+
+  /** As {@link isOpen}, for such a file. */
+  isOpenAnywhere(target: Target): boolean {
+    return this.mayNameAnywhere(target) && !this.guardsContent(target);
   }
 
   /** Whether a file is left out of what is found in a folder that may be read. Its content plays no part. */
@@ -338,8 +406,16 @@ export class Policy {
   }
 
   private allowing(tool: string): Rule[] {
-    return [...this.rules.allow, ...this.saved.compiled()].filter((rule) => rule.tool === tool);
+    return [...this.rules.allow, ...this.saved.compiled()].filter((rule) => namesTool(rule, tool));
   }
+}
+
+function namesTool(rule: Rule, tool: string): boolean {
+  return rule.access === "mcp" ? coversMcp(rule.tool, tool) : rule.tool === tool;
+}
+
+function isAbout(rule: Rule, tool: string, name: string): boolean {
+  return rule.tool === tool && (rule.pattern ?? name) === name;
 }
 
 /** Git takes any folder with a HEAD for a repository, and then obeys the settings beside that file. */

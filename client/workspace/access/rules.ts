@@ -1,6 +1,7 @@
 import { isAbsolute } from "node:path";
 import picomatch from "picomatch";
 import { expandHome, realPath, withSlashes } from "../files/paths.ts";
+import { isMcpPattern } from "../mcp/names.ts";
 import type { Rules } from "../types.ts";
 import type { Target } from "./boundary.ts";
 import { CommandPattern } from "./command-pattern.ts";
@@ -82,11 +83,15 @@ export function askEveryTime({ name, access }: ToolTraits): Rule {
 }
 
 export function compileRule(text: string, effect: Effect, tools: ToolTraits[]): Rule {
-  const [, tool, pattern] = /^\s*(\w+)(?:\(\s*(\S.*?)\s*\))?\s*$/s.exec(text) ?? [];
+  const [, tool, pattern] = /^\s*([\w*-]+)(?:\(\s*(\S.*?)\s*\))?\s*$/s.exec(text) ?? [];
   if (!tool) throw accessProblem("rule_unreadable", { rule: text });
-  if (tool === "network") {
+  if (isMcpPattern(tool)) {
+    if (pattern !== undefined) throw accessProblem("rule_pattern", { rule: text, tool });
+    return { text, tool, access: "mcp", covers: () => false };
+  }
+  if (tool === "network" || tool === "web_fetch") {
     if (pattern !== undefined && !isHostPattern(pattern)) throw accessProblem("rule_no_host", { rule: text });
-    return { text, tool, access: "none", pattern, covers: () => false };
+    return { text, tool, access: "web", pattern, covers: () => false };
   }
   if (tool === "unconfined" && (effect !== "allow" || pattern === undefined))
     throw accessProblem("rule_unconfined", { rule: text });
@@ -99,7 +104,7 @@ export function compileRule(text: string, effect: Effect, tools: ToolTraits[]): 
     if (pattern.split("/").includes("..")) throw accessProblem("rule_parent", { rule: text });
     return { text, tool, access, pattern, covers: pathMatcher(pattern, effect) };
   }
-  if (access === "agent") return { text, tool, access, pattern, covers: () => false };
+  if (access === "agent" || access === "skill") return { text, tool, access, pattern, covers: () => false };
   if (access !== "command") throw accessProblem("rule_pattern", { rule: text, tool });
   return { text, tool, access, pattern, command: new CommandPattern(pattern), covers: () => false };
 }

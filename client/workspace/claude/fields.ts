@@ -19,6 +19,20 @@ export class Broken extends ProblemError {
   }
 }
 
+/** Gives a line to whatever `read` throws. */
+export function atLine<T>(line: number, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw new Broken(
+      error instanceof ProblemError
+        ? error
+        : claudeProblem("line_unreadable", { detail: (error as Error).message }),
+      line,
+    );
+  }
+}
+
 type KeyFault =
   `key_${"not_map" | "not_text" | "not_flag" | "not_name" | "not_pattern" | "not_command" | "not_seconds" | "with_braces" | "without_hooks"}`;
 

@@ -1,8 +1,7 @@
-// The three kinds of file: settings, an agent and a command.
+// The kinds of file: settings, an agent, a command and a skill.
 
-import { posix } from "node:path";
+import { basename, posix } from "node:path";
 import ignore from "ignore";
-import { ProblemError } from "../../link/wording.ts";
 import type { WriteLimit } from "../access/policy.ts";
 import {
   askEveryTime,
@@ -15,9 +14,10 @@ import {
 import { changesThings } from "../access/traits.ts";
 import { attempt } from "../errors.ts";
 import { maxDescriptionLength } from "../limits.ts";
+import { gatewayName, isMcpPattern, serverName } from "../mcp/names.ts";
 import type { AgentDefinition, CommandDefinition, Definition } from "./definitions.ts";
 import { commandName, parseCommand } from "./expand.ts";
-import { Broken, type Field, parseFields, parseFrontMatter, type Report } from "./fields.ts";
+import { atLine, Broken, type Field, parseFields, parseFrontMatter, type Report } from "./fields.ts";
 import { readHooks } from "./hook-format.ts";
 import { claudeProblem } from "./problems.ts";
 import { splitRule, toolsFor, translateRule } from "./vocabulary.ts";
@@ -40,6 +40,7 @@ const commandKeys = [
   "disable-model-invocation",
   "user-invocable",
 ];
+const skillKeys = [...commandKeys, "name", "license", "compatibility", "metadata", "version", "author"];
 
 /** One item of a list. */
 interface Entry {
@@ -61,10 +62,18 @@ export function readSettings(text: string, report: Report): Definition {
     readRule({ text: item.text(), line: item.line }, effect, report);
   const restrictions = joinRules({
     ask: items("ask").flatMap((item) => read(item, "ask")),
-    deny: items("deny").flatMap((item) => read(item, "deny")),
+    deny: [
+      ...items("deny").flatMap((item) => read(item, "deny")),
+      ...root
+        .get("disabledMcpjsonServers")
+        .items()
+        .flatMap((item) =>
+          readRule({ text: `mcp__${serverName(item.text())}`, line: item.line }, "deny", report),
+        ),
+    ],
   });
   report.tolerate(() => {
-    root.reportOthers(["$schema", "permissions", "hooks"], report);
+    root.reportOthers(["$schema", "permissions", "hooks", "disabledMcpjsonServers"], report);
     const permissions = root.get("permissions");
     const usualMode = permissions.get("defaultMode").text() === "default";
     permissions.reportOthers(["allow", "ask", "deny", ...(usualMode ? ["defaultMode"] : [])], report);
@@ -107,7 +116,7 @@ export function readAgent(text: string, report: Report): AgentDefinition {
   const name = (head.get("name").text().trim() || posix.parse(report.path).name).normalize();
   if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.-]{0,63}$/u.test(name)) throw head.get("name").broken("key_not_name");
   head.reportOthers(agentKeys, report);
-  const { tools, ask } = readTools(head, report);
+  const { tools, mcpTools, ask } = readTools(head, report);
   const deny = entries(head.get("disallowedTools")).flatMap((entry) => readRule(entry, "deny", report));
   return {
     path: report.path,
@@ -120,6 +129,7 @@ export function readAgent(text: string, report: Report): AgentDefinition {
         .text()
         .replace(/^inherit$/, "") || undefined,
     tools,
+    mcpTools,
     writeLimit: readWriteLimit(head.get("write_paths"), name),
     rules: joinRules({ ask, deny }),
     hooks: readHooks(head.get("hooks"), report, ["PreToolUse", "PostToolUse"]),
@@ -128,11 +138,27 @@ export function readAgent(text: string, report: Report): AgentDefinition {
 
 /** `file` is its path below the folder of commands. */
 export function readCommand(text: string, file: string, report: Report): CommandDefinition {
-  const name = commandName(file);
+  return readPrompt(commandName(file), parseFrontMatter(text, commandKeys), commandKeys, report);
+}
+
+/** A skill is a command in a folder of its own, which the model loads with the skill tool. */
+export function readSkill(text: string, folder: string, report: Report): CommandDefinition {
+  const parts = parseFrontMatter(text, skillKeys);
+  const command = readPrompt(commandName(basename(folder)), parts, skillKeys, report);
+  const template = command.template.replace(/\$\{CLAUDE_SKILL_DIR\}/g, () => folder);
+  const place = `[This is the skill ${command.name}. Its files are in ${folder}/: read one with the skill tool's file argument.]`;
+  return { ...command, template: `${place}\n${template}`, skillFolder: folder };
+}
+
+function readPrompt(
+  name: string,
+  { head, body, bodyLine }: ReturnType<typeof parseFrontMatter>,
+  keys: string[],
+  report: Report,
+): CommandDefinition {
   if (parseCommand(`/${name}`)?.name !== name) throw new Broken(claudeProblem("command_name"));
-  const { head, body, bodyLine } = parseFrontMatter(text, commandKeys);
   if (body.trim() === "") throw new Broken(claudeProblem("command_empty"), bodyLine);
-  head.reportOthers(head.get("name").text() === name ? ["name", ...commandKeys] : commandKeys, report);
+  head.reportOthers(head.get("name").text() === name ? ["name", ...keys] : keys, report);
   const rules = (key: string, effect: Effect) =>
     entries(head.get(key)).flatMap((entry) => readRule(entry, effect, report));
   const hint = head
@@ -159,13 +185,15 @@ function readRule({ text, line }: Entry, effect: Effect, report: Report): Rule[]
   return [];
 }
 
-function readTools(head: Field, report: Report): { tools: string[]; ask: Rule[] } {
+function readTools(head: Field, report: Report): { tools: string[]; mcpTools: string[]; ask: Rule[] } {
   const all = report.tools;
   const tools = new Set(head.get("tools").present ? [] : all);
+  const mcpTools = head.get("tools").present ? [] : [gatewayName];
   const ask: Rule[] = [];
   for (const { text, line } of entries(head.get("tools"))) {
     const { name, pattern } = atLine(line, () => splitRule(text));
-    const named = name === "*" ? all : toolsFor(name, all);
+    const named = name === "*" ? all : toolsFor(isMcpPattern(name) ? gatewayName : name, all);
+    if (name === "*" || isMcpPattern(name)) mcpTools.push(name === "*" ? gatewayName : name);
     for (const tool of named) tools.add(tool);
     if (named.length === 0) report.unhonoured(line, claudeProblem("agent_tool_unknown", { tool: name }));
     else if (named[0]?.access === "agent")
@@ -181,7 +209,7 @@ function readTools(head: Field, report: Report): { tools: string[]; ask: Rule[] 
   const usable = [...tools].filter(
     (tool) => tool.access !== "agent" && !(mode.text() === "plan" && changesThings(tool)),
   );
-  return { tools: usable.map(({ name }) => name), ask };
+  return { tools: usable.map(({ name }) => name), mcpTools, ask };
 }
 
 /** The patterns are those of .gitignore. A key with none allows no path. */
@@ -213,19 +241,6 @@ function noteInlineCommands(body: string, bodyLine: number, report: Report): str
   if (found < 0) return "";
   report.unhonoured(bodyLine + found, claudeProblem("command_inline"));
   return "\n\nThe commands marked with ! above have not run. Run them first, with run_command.";
-}
-
-function atLine<T>(line: number, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw new Broken(
-      error instanceof ProblemError
-        ? error
-        : claudeProblem("line_unreadable", { detail: (error as Error).message }),
-      line,
-    );
-  }
 }
 
 function firstLine(body: string): string {

@@ -1,10 +1,12 @@
+import type { Rule } from "../access/rules.ts";
 import { attempt } from "../errors.ts";
 import { defaultTimeoutSeconds, maxTimeoutSeconds } from "../limits.ts";
 import { quoteWord } from "../shell/launch.ts";
 import { type Hook, type HookEvent, hookEvents } from "./definitions.ts";
-import type { Field, Report } from "./fields.ts";
+import { atLine, type Field, type Report } from "./fields.ts";
 import { matcherPattern } from "./hooks.ts";
 import { claudeProblem } from "./problems.ts";
+import { translateRule } from "./vocabulary.ts";
 
 /** Reads the `hooks` key of the settings or of an agent. Throws if any hook is broken. */
 export function readHooks(hooks: Field, report: Report, events: readonly HookEvent[] = hookEvents): Hook[] {
@@ -30,17 +32,29 @@ function readGroup(event: HookEvent, group: Field, report: Report): Hook[] {
         report.unhonoured(hook.line, claudeProblem("hook_type", { type }));
         return [];
       }
-      hook.reportOthers(["type", "command", "args", "timeout", "description"], report);
+      hook.reportOthers(["type", "command", "args", "timeout", "description", "if"], report);
+      const condition = readCondition(hook.get("if"), event, report);
+      if (condition?.length === 0) return [];
       const { line } = hook.get("command");
       return {
         event,
         matcher,
+        condition,
         command: readCommand(hook),
         timeoutSeconds: readTimeout(hook.get("timeout"), report),
         path: report.path,
         line,
       };
     });
+}
+
+/** A condition that no call can meet has no rules. */
+function readCondition(field: Field, event: HookEvent, report: Report): Rule[] | undefined {
+  if (field.text().trim() === "") return undefined;
+  const rules = atLine(field.line, () => translateRule(field.text(), "deny", report.path, report.tools));
+  if (Array.isArray(rules) && event !== "SessionStart") return rules;
+  report.unhonoured(field.line, claudeProblem("hook_condition", { condition: field.text() }));
+  return [];
 }
 
 /** With `args`, the command is a program, and only the project's folder is filled in. */

@@ -146,3 +146,18 @@ test("an agent's hooks bind that agent alone", async () => {
   expect(await fixture.verdict("true", { agent: "free" })).toBe("runs");
   expect(await fixture.verdict("true")).toBe("runs");
 });
+
+test("a hook with a condition runs only for the calls that meet it", async () => {
+  const guards = ["Bash(git push *)", "Edit(*.lock)", "WebSearch"].flatMap((rule) =>
+    hook("exit 2", "", { if: rule }),
+  );
+  const fixture = await ProjectFixture.accepted(settings({ hooks: { PreToolUse: guards } }), {
+    rules: allowChanges,
+  });
+  const write = async (path: string) => (await fixture.call("write_file", { path, content: "" })).status;
+  expect([await write("src/a.lock"), await write("src/a.txt")]).toEqual(["refused", "ok"]);
+  expect(await fixture.verdict("echo git push")).toBe("runs");
+  for (const line of ["git push", "true && A=1 git push origin", "$GIT push"])
+    expect(await fixture.verdict(line)).toBe("refused");
+  expect(await fixture.problems()).toEqual([expect.stringContaining("can meet its condition “WebSearch”")]);
+});

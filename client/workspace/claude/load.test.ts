@@ -98,18 +98,27 @@ test("what is not honoured is listed", async () => {
   const fixture = new ProjectFixture({
     ...settings({
       sandbox: { enabled: true },
-      permissions: { defaultMode: "plan", deny: ["WebFetch"], allow: ["Edit(~/notes)"] },
+      permissions: { defaultMode: "plan", deny: ["WebSearch"], allow: ["Edit(~/notes)"] },
       hooks: { Stop: hook("true"), PreToolUse: hook("", "", { type: "prompt" }) },
     }),
     ...agent("scout", "tools: Read, WebSearch, Bash(git log:*)\npermissionMode: bypassPermissions"),
-    ".claude/skills/a/SKILL.md": "",
+    ".claude/rules/a.md": "",
   });
   const problems = await fixture.problems();
   expect(problems[0]).toBe(
-    `unhonoured ${settingsPath}:8 The deny rule “WebFetch” has no effect: there is no WebFetch tool.`,
+    `unhonoured ${settingsPath}:8 The deny rule “WebSearch” has no effect: there is no WebSearch tool.`,
   );
   expect(problems).toContain(`unhonoured ${settingsPath}:2 “sandbox” has no effect here.`);
-  for (const word of ["defaultMode", "~/notes", "Stop", "prompt", "WebSearch", "git log", "bypass", "skills"])
+  for (const word of [
+    "defaultMode",
+    "~/notes",
+    "Stop",
+    "prompt",
+    "no WebSearch tool here",
+    "git log",
+    "bypass",
+    ".claude/rules",
+  ])
     expect(problems.join("\n")).toContain(word);
   expect((await fixture.state()).awaiting).toBeUndefined();
 });

@@ -1,24 +1,22 @@
-// Imported only where there is a .claude folder, since the YAML parser takes time to start.
+// Imported only where there is something to load, since the YAML parser takes time to start.
 
 import { lstatSync } from "node:fs";
-import { join } from "node:path";
+import { basename, isAbsolute, join } from "node:path";
 import { compileRule, joinRules } from "../access/rules.ts";
 import type { ToolTraits } from "../access/traits.ts";
 import { isMissing } from "../errors.ts";
 import { maxAllDefinitionBytes, maxDefinitions, mebibyte } from "../limits.ts";
 import { Pace } from "../pace.ts";
 import { type Definition, type Definitions, noDefinitions } from "./definitions.ts";
+import { commandName } from "./expand.ts";
 import { Report } from "./fields.ts";
-import { readAgent, readCommand, readSettings } from "./formats.ts";
+import { readAgent, readCommand, readSettings, readSkill } from "./formats.ts";
 import { claudeProblem } from "./problems.ts";
 import { sealOf } from "./seal.ts";
-import { projectFolder, type Sources, settingsFiles } from "./sources.ts";
+import { projectFolder, type Sources, serverFiles, settingsFiles } from "./sources.ts";
 
 /** What a project may have for Claude Code, and we do not read. */
-const unread = [
-  ".mcp.json",
-  ...["skills", "rules", "output-styles", "CLAUDE.md"].map((name) => `${projectFolder}/${name}`),
-];
+const unread = ["rules", "output-styles"].map((name) => `${projectFolder}/${name}`);
 
 /** Never rejects: what cannot be loaded is among the problems. */
 export function load(sources: Sources, tools: ToolTraits[]): Promise<Definitions> {
@@ -49,6 +47,8 @@ class Loader {
         checkUnique(readCommand(text, file, report), commands),
       );
     }
+    for (const folder of this.sources.skillFolders) await this.addSkills(folder);
+    for (const path of [this.sources.ownServers, ...serverFiles]) await this.addServers(path);
     for (const path of unread)
       if (this.sources.stat(path)) this.report(path).unhonoured(1, claudeProblem("definition_unread"));
     return this.loaded;
@@ -80,6 +80,38 @@ class Loader {
     this.report(path).broken(claudeProblem("settings_shut_tools"));
   }
 
+  /** Installers put one skill in several of these folders, so of two skills with one name the first silently wins. */
+  private async addSkills(parent: string): Promise<void> {
+    const { commands } = this.loaded;
+    for (const folder of this.entriesOf(parent)) {
+      const path = `${folder}/SKILL.md`;
+      const namesake = commands.find(({ name }) => name === commandName(basename(folder)));
+      if (namesake?.skillFolder || !this.sources.stat(path)) continue;
+      await this.add(commands, path, (text, report) =>
+        checkUnique(readSkill(text, folder, report), commands),
+      );
+    }
+  }
+
+  private async addServers(path: string): Promise<void> {
+    if (!this.sources.stat(path)) return;
+    const { readServerList } = await import("../mcp/list-format.ts");
+    const { serverLists } = this.loaded;
+    const read = (text: string, report: Report) => {
+      const list = readServerList(text, report, this.sources.boundary.folders[0], isAbsolute(path));
+      const earlier = serverLists.flatMap(({ servers = [] }) => servers);
+      // The user's own list comes first, so that no project takes over the rules of one of its servers.
+      const servers = list.servers?.filter(({ name, line }) => {
+        const namesake = earlier.find((other) => other.name === name);
+        if (namesake?.own)
+          report.unhonoured(line, claudeProblem("definition_namesake", { path: namesake.path, name }));
+        return !namesake;
+      });
+      return { ...list, servers };
+    };
+    await this.add(serverLists, path, read);
+  }
+
   private async add<T extends Definition>(
     list: T[],
     path: string,
@@ -88,14 +120,14 @@ class Loader {
     if (this.pace.due) await this.pace.rest();
     const report = this.report(path);
     report.tolerate(() => {
-      const text = this.sources.text(path);
+      const text = this.sources.text(path, list === this.loaded.serverLists);
       this.bytes += Buffer.byteLength(text);
       if (this.bytes > maxAllDefinitionBytes)
         throw claudeProblem("definitions_too_large", { limit: maxAllDefinitionBytes / mebibyte });
-      const definition = read(text, report);
+      const definition = { ...read(text, report), own: isAbsolute(path) };
       // Without a seal it can never be accepted, and its restrictions hold all the same.
       list.push(definition);
-      const seal = sealOf(definition, text, this.sources);
+      const seal = definition.own ? undefined : sealOf(definition, text, this.sources);
       if (seal) this.loaded.seals.push(seal);
       if (seal?.files.some((file) => file.text.includes("CLAUDE_ENV_FILE")))
         report.unhonoured(definition.hooks[0]?.line ?? 1, claudeProblem("hook_env_file"));
@@ -103,6 +135,13 @@ class Loader {
   }
 
   private markdownIn(folder: string): string[] {
+    return this.entriesOf(folder).flatMap((path) => {
+      if (this.sources.isFolder(path)) return this.markdownIn(path);
+      return /\.md$/i.test(path) ? path : [];
+    });
+  }
+
+  private entriesOf(folder: string): string[] {
     const listing =
       this.sources.stat(folder) && this.report(folder).tolerate(() => this.sources.list(folder));
     if (!listing || this.folders.has(listing.real)) return [];
@@ -111,11 +150,7 @@ class Loader {
     this.entries += listing.entries.length;
     if (listing.entries.length > room)
       this.report(folder).broken(claudeProblem("definitions_too_many", { limit: maxDefinitions }));
-    return listing.entries.slice(0, room).flatMap((path) => {
-      if (/\/(\.[^/]*|README\.md)$/i.test(path)) return [];
-      if (this.sources.isFolder(path)) return this.markdownIn(path);
-      return /\.md$/i.test(path) ? path : [];
-    });
+    return listing.entries.slice(0, room).filter((path) => !/\/(\.[^/]*|README\.md)$/i.test(path));
   }
 
   private report(path: string): Report {

@@ -106,6 +106,10 @@ export const claudeProblem = defineProblems({
     en: "The {effect} rule “{rule}” has no effect: there is no {tool} tool.",
     fr: "La règle {effect} « {rule} » est sans effet : il n’y a pas d’outil {tool}.",
   },
+  claude_rule_pattern: {
+    en: "The allow rule “{rule}” has no effect: the rule of an MCP tool takes no pattern.",
+    fr: "La règle allow « {rule} » est sans effet : la règle d’un outil MCP ne prend pas de motif.",
+  },
   claude_rule_outside: {
     en: "The allow rule “{rule}” has no effect: a path outside the workspace always asks.",
     fr: "La règle allow « {rule} » est sans effet : un chemin hors de l’espace de travail demande toujours.",
@@ -117,6 +121,10 @@ export const claudeProblem = defineProblems({
   hook_type: {
     en: "Hooks of type “{type}” do not run here.",
     fr: "Les hooks de type « {type} » ne s’exécutent pas ici.",
+  },
+  hook_condition: {
+    en: "This hook never runs, since no call here can meet its condition “{condition}”.",
+    fr: "Ce hook ne s’exécute jamais, car aucun appel ne peut remplir ici sa condition « {condition} ».",
   },
   hook_timeout: {
     en: "A timeout of {seconds} seconds is cut to {limit}.",

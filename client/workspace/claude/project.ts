@@ -6,6 +6,8 @@ import type { ToolTraits } from "../access/traits.ts";
 import type { ConversationRecords } from "../conversation-records.ts";
 import { ToolError } from "../errors.ts";
 import { maxListedProblems } from "../limits.ts";
+import { coversMcp, gatewayName, serverOf } from "../mcp/names.ts";
+import type { ServerDefinition } from "../mcp/types.ts";
 import { Queue } from "../pace.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
 import { Watched } from "../watched.ts";
@@ -27,7 +29,7 @@ import { projectFolder, Sources, settingsFiles } from "./sources.ts";
 import { CommandTurns } from "./turns.ts";
 import type { OutgoingMessage, Problem, ProjectFiles, ProjectState } from "./types.ts";
 
-/** The agents, commands, rules and hooks in the first folder's .claude/, as far as they may take effect. */
+/** The first folder's agents, commands, skills, rules, hooks and MCP servers, with the user's own, as far as they may take effect. */
 export class Project implements ProjectFiles {
   readonly state = new Watched<ProjectState>({ commands: [], problems: [] });
   readonly runner: HookRunner;
@@ -48,10 +50,11 @@ export class Project implements ProjectFiles {
   private begun?: { conversation: string; done: Promise<void> };
   private starting: Promise<unknown> = Promise.resolve();
 
-  /** `record` is the file that keeps what the user accepted. */
+  /** `record` is the file that keeps what the user accepted, and `ownServers` the user's own list of MCP servers. */
   constructor(
     private readonly boundary: Boundary,
     private readonly record: string,
+    private readonly ownServers: string,
     private readonly tools: ToolTraits[],
     records: ConversationRecords,
     private readonly confineHook: (conversation: string, command: string) => Promise<Confinement | undefined>,
@@ -59,8 +62,8 @@ export class Project implements ProjectFiles {
     this.turns = new CommandTurns(records);
     this.runner = new HookRunner(boundary.folders[0], (hook, message) => this.noteHook(hook, message));
     this.acceptance = new Acceptance(record, this.definitions);
-    this.sources = new Sources(boundary);
-    this.loaded = !this.sources.stat(projectFolder);
+    this.sources = new Sources(boundary, ownServers);
+    this.loaded = !this.sources.exist;
     void this.reload();
   }
 
@@ -134,11 +137,32 @@ export class Project implements ProjectFiles {
   /** What the task tool takes: the agents, and then the commands that the model may start. */
   get tasks(): Agent[] {
     if (this.agents.length === 0) return [];
-    const commands = this.definitions.commands.filter(({ forModel }) => forModel);
+    const commands = this.definitions.commands.filter(
+      ({ forModel, skillFolder }) => forModel && !skillFolder,
+    );
     return [
       ...this.agents.map(({ name, description }) => ({ name, description })),
       ...commands.map(({ name, description }) => ({ name: `/${name}`, description })),
     ];
+  }
+
+  get skills(): CommandDefinition[] {
+    return this.definitions.commands.filter(({ skillFolder }) => skillFolder);
+  }
+
+  /** The user's own MCP servers, and those of the project that are accepted. */
+  get servers(): ServerDefinition[] {
+    return this.definitions.serverLists
+      .filter((list) => this.holds(list))
+      .flatMap(({ servers = [] }) => servers);
+  }
+
+  /** Whether an agent's list of tools holds a tool. Outside an agent there is no such limit. */
+  mayUse(agentName: string | undefined, tool: string): boolean {
+    const agent = this.agent(agentName);
+    if (!agent) return !agentName;
+    if (!serverOf(tool)) return agent.tools.includes(tool);
+    return agent.tools.includes(gatewayName) && agent.mcpTools.some((pattern) => coversMcp(pattern, tool));
   }
 
   agent(name: string | undefined): AgentDefinition | undefined {
@@ -167,7 +191,7 @@ export class Project implements ProjectFiles {
         `Refused: the project no longer defines ${order.agent}. End your work here.`,
         "refused",
       );
-    if (!agent.tools.includes(order.name)) {
+    if (!this.mayUse(agent.name, order.name)) {
       const message = `Refused: ${agent.name} cannot use ${order.name}, only ${agent.tools.join(", ") || "words"}. Say in your report what is left to do.`;
       throw new ToolError(message, "refused");
     }
@@ -198,7 +222,9 @@ export class Project implements ProjectFiles {
     const file =
       settings.find(({ unreadable }) => unreadable) ??
       problems.find(
-        ({ path }) => path.startsWith(folder) && lost.includes(commandName(path.slice(folder.length))),
+        ({ path }) =>
+          (path.startsWith(folder) && lost.includes(commandName(path.slice(folder.length)))) ||
+          lost.some((name) => path.endsWith(`/${name}/SKILL.md`)),
       );
     if (!file) return;
     const message = `Refused: the restrictions in ${file.path} cannot be read, so every tool is shut. Ask the user to mend that file.`;
@@ -216,9 +242,9 @@ export class Project implements ProjectFiles {
   }
 
   private async load(): Promise<void> {
-    const sources = new Sources(this.boundary);
+    const sources = new Sources(this.boundary, this.ownServers);
     sources.stat(this.record);
-    const definitions = sources.stat(projectFolder)
+    const definitions = sources.exist
       ? await (await import("./load.ts")).load(sources, this.tools)
       : noDefinitions();
     // The first description of the workspace names files, so it must know what links hide.
@@ -245,8 +271,12 @@ export class Project implements ProjectFiles {
     };
   }
 
-  private rulesOf({ path, rules }: Definition): RuleSet {
-    return this.acceptance.covers(path) ? rules : { ...rules, allow: [] };
+  private rulesOf(definition: Definition): RuleSet {
+    return this.holds(definition) ? definition.rules : { ...definition.rules, allow: [] };
+  }
+
+  private holds({ path, own }: Definition): boolean {
+    return own || this.acceptance.covers(path);
   }
 
   /** Each hook's latest message stays until that hook has run without one, or is gone. */

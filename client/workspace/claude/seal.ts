@@ -1,10 +1,13 @@
-// Gathers what the user accepts with a file: its text, and the scripts that its hooks and allow rules name.
+// Gathers what the user accepts with a file: its text, and the scripts that its hooks, servers and allow rules name.
 
 import { dirname, extname, join, resolve } from "node:path";
 import { attempt } from "../errors.ts";
 import { within } from "../files/paths.ts";
 import { hashOf, isText, withoutMark } from "../files/text.ts";
 import { maxDefinitionBytes, maxScriptBytes, maxScripts } from "../limits.ts";
+import { commandLine, describeServer } from "../mcp/describe.ts";
+import type { ServerDefinition } from "../mcp/types.ts";
+import { filledAddress } from "../mcp/variables.ts";
 import { isSecret } from "../secrets/secret.ts";
 import type { Definition, Seal } from "./definitions.ts";
 import { claudeProblem } from "./problems.ts";
@@ -14,6 +17,7 @@ import { projectFolder, type Sources } from "./sources.ts";
 const hooksFolder = `${projectFolder}/hooks`;
 const scriptName = /\.(sh|bash|zsh|py|[cm]?[jt]s|rb|pl|php|ps1|jq|awk)$/i;
 const dataName = /\.(md|txt|log|jsonl?|csv|lock)$/i;
+const databaseName = /\.(db|sqlite3?|duckdb|parquet|xlsx)$/i;
 const takesScript = /^(\.|source|exec|\w*sh|node|python[\d.]*|ruby|perl|php|bun|deno|run)$/;
 const redirection = />+\s*(?:"[^"`(]*"|'[^']*'|[^\s;&|()<>`"'])+/g;
 const runsNothing = /(?<=^|[;&|(\n]|\bthen) *(?:touch|tee|rm|mkdir|test|\[+) [^;&|()`\n]*/g;
@@ -31,18 +35,25 @@ const taskFiles = new Map(
 );
 
 /** Returns nothing for a file that neither allows nor runs anything. Throws if a script cannot be read. */
-export function sealOf({ path, rules, hooks }: Definition, text: string, sources: Sources): Seal | undefined {
-  if (rules.allow.length + hooks.length === 0) return undefined;
+export function sealOf(
+  { path, rules, hooks, servers = [] }: Definition,
+  text: string,
+  sources: Sources,
+): Seal | undefined {
+  if (rules.allow.length + hooks.length + servers.length === 0) return undefined;
   const scripts = new Scripts(sources);
   for (const { command } of hooks) scripts.addNamedIn(command);
   for (const { command, pattern = "" } of rules.allow) {
     // A last star stands for any further words, and not for the files of the folder.
     if (command) scripts.addNamedIn(pattern.replace(/(^|\s)\*$/, ""));
   }
-  const files = [{ path, text }, ...scripts.files];
+  for (const server of servers) scripts.addProgramOf(server);
+  const shown = isSecret(path, text) ? `[Not shown, as it may hold secrets. SHA-256: ${hashOf(text)}]` : text;
+  const files = [{ path, text: shown }, ...scripts.files];
   const powers = [
     ...rules.allow.map((rule) => `allow ${rule.text}`),
     ...hooks.map(({ event, command }) => `${event} hook: ${command}`),
+    ...servers.map((server) => `MCP server ${server.name}: ${describeServer(server)}`),
   ];
   return {
     path,
@@ -72,6 +83,16 @@ class Scripts {
       const isData = i > 0 && dataName.test(word) && !takesScript.test(words[i - 1] ?? "");
       if (!isData) for (const folder of folders) this.addWord(word, folder);
     }
+  }
+
+  /** A database that a server is given changes with its work, and is no part of its program. */
+  addProgramOf(server: ServerDefinition): void {
+    const address = attempt(() => filledAddress(server, this.root)) ?? server.address;
+    if (address.type !== "stdio") return;
+    const { command, cwd = ".", envFile } = address;
+    const args = address.args.filter((arg) => !databaseName.test(arg));
+    this.addNamedIn(`${commandLine({ command: "cd", args: [cwd] })} && ${commandLine({ command, args })}`);
+    if (envFile) this.addWord(envFile, cwd);
   }
 
   /** Adds the scripts that a shell text runs by a glob, and returns the folders in which it may come to be. */

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
-import { join, posix, resolve } from "node:path";
+import { isAbsolute, join, posix, resolve } from "node:path";
 import picomatch from "picomatch";
 import type { Boundary, Target } from "../access/boundary.ts";
 import { isGlob } from "../access/scripts.ts";
@@ -11,22 +11,52 @@ import { withoutMark } from "../files/text.ts";
 import { kibibyte, maxDefinitionBytes, maxWatchedPaths, mebibyte } from "../limits.ts";
 import { isSecret } from "../secrets/secret.ts";
 import { statsAt } from "../undo/version.ts";
+import { userFile } from "../user-files.ts";
 import { claudeProblem } from "./problems.ts";
 
 export const projectFolder = ".claude";
 export const settingsFiles = [`${projectFolder}/settings.json`, `${projectFolder}/settings.local.json`];
+export const serverFiles = [".mcp.json", ".vscode/mcp.json"];
+const skillFolderNames = [`${projectFolder}/skills`, ".agents/skills"];
+
+/** Whether a change to a file is a reason to reload at once, and not only before the next message or call. */
+export function mayDefine(path: string): boolean {
+  return /[\\/](\.claude|\.agents|\.?mcp\.json)([\\/]|$)/.test(path);
+}
 
 /** A file this new could change again without a new time. */
 const tickMillis = 50;
 
-/** Reads a project's files, never through a link that leaves it, and knows when any of them has changed since. */
+/**
+ * Reads a project's files, never through a link that leaves it, and knows when any of them has changed since.
+ * An absolute path is that of a file of the user's own, which may lead anywhere.
+ */
 export class Sources {
   private readonly stamps = new Map<string, string>();
   /** Where the definitions and their folders really are. */
   private readonly places = new Set<string>();
   private unsure = false;
 
-  constructor(readonly boundary: Boundary) {}
+  /** `ownServers` is the user's own list of MCP servers. */
+  constructor(
+    readonly boundary: Boundary,
+    readonly ownServers: string,
+  ) {}
+
+  /** Whether there is anything to load. */
+  get exist(): boolean {
+    return [projectFolder, ...serverFiles, this.ownServers, ...this.skillFolders].some((path) =>
+      this.stat(path),
+    );
+  }
+
+  /** The project's, and then the user's. Those that the model could write are never taken for the user's own. */
+  get skillFolders(): string[] {
+    const own = skillFolderNames
+      .map(userFile)
+      .filter((path) => !attempt(() => this.boundary.resolve(path).folder));
+    return [...skillFolderNames, ...own];
+  }
 
   get changed(): boolean {
     return this.unsure || [...this.stamps].some(([path, stamp]) => stampOf(statsOf(path)) !== stamp);
@@ -48,7 +78,7 @@ export class Sources {
 
   /** Unlike `stat`, this does not watch a file, which may be a log that keeps changing. */
   isFolder(path: string): boolean {
-    return statsOf(join(this.boundary.folders[0], path))?.isDirectory() ?? false;
+    return statsOf(resolve(this.boundary.folders[0], path))?.isDirectory() ?? false;
   }
 
   /** The real path of a folder, and the paths of what it holds. */
@@ -87,12 +117,12 @@ export class Sources {
     return readFileSync(real);
   }
 
-  /** A definition's text goes to the host, so it cannot be a secret under another name. */
-  text(path: string): string {
+  /** A definition's text goes to the host, so it cannot be a secret under another name, unless it `staysHere`. */
+  text(path: string, staysHere = false): string {
     const { real, name } = this.confine(path);
     this.places.add(real);
     const bytes = this.bytes(path, maxDefinitionBytes);
-    if (isSecret(name, bytes)) throw claudeProblem("source_secret");
+    if (!staysHere && isSecret(name, bytes)) throw claudeProblem("source_secret");
     // No declared encoding counts here: the model may write .editorconfig, and could so change what a rule says.
     const decoded = decodeText(bytes);
     if (!decoded?.exact) throw claudeProblem("source_not_text");
@@ -120,6 +150,7 @@ export class Sources {
   }
 
   private confine(path: string): Target {
+    if (isAbsolute(path)) return this.boundary.resolve(path);
     const target = this.boundary.resolve(join(this.boundary.folders[0], path));
     if (!target.folder || this.boundary.isState(target.real)) throw claudeProblem("source_outside");
     return target;

@@ -3,9 +3,10 @@
 import type { ProblemError } from "../../link/wording.ts";
 import { compileRule, type Effect, type Rule } from "../access/rules.ts";
 import { changesThings, type ToolTraits } from "../access/traits.ts";
+import { isMcpPattern } from "../mcp/names.ts";
 import { claudeProblem } from "./problems.ts";
 
-/** Our tools for a name of either kind: the tool itself, then those that come with it. WebFetch has none. */
+/** Our tools for a name of either kind: the tool itself, then those that come with it. WebSearch has none. */
 export function toolsFor(name: string, tools: ToolTraits[]): ToolTraits[] {
   return [
     ...tools.filter((tool) => tool.name === name || tool.claudeNames?.includes(name)),
@@ -32,10 +33,17 @@ export function translateRule(
   tools: ToolTraits[],
 ): Rule[] | ProblemError {
   const { name, pattern } = splitRule(text);
+  // Claude Code writes an underscore for each other sign in a server's name.
+  const mcpName = name.replaceAll(".", "_");
+  if (isMcpPattern(mcpName)) {
+    if (pattern && effect === "allow") return claudeProblem("claude_rule_pattern", { rule: text });
+    return [{ ...compileRule(mcpName, effect, tools), text, file }];
+  }
   const [tool, ...companions] = toolsFor(name, tools);
   if (!tool) return claudeProblem("claude_rule_no_tool", { effect, rule: text, tool: name });
   // No other call asks, apart from the reading of a secret.
-  if (effect === "allow" && !changesThings(tool) && !(pattern && tool.name === "read_file")) return [];
+  const asks = changesThings(tool) || tool.access === "web" || (pattern && tool.name === "read_file");
+  if (effect === "allow" && !asks) return [];
   if (effect === "allow" && tool.access !== "command" && /^(\/\/|~)/.test(pattern ?? ""))
     return claudeProblem("claude_rule_outside", { rule: text });
   const names = [tool.name];
@@ -53,6 +61,8 @@ function translatePattern({ name, access }: ToolTraits, pattern: string): string
   // Their last star spans words, even when it is joined to one. `:*` is an older spelling of ` *`.
   if (access === "command") return pattern.replace(/:\*$/, " *").replace(/(?<=\S)\*$/, "* *");
   if (access === "agent") return pattern;
+  if (access === "skill") return pattern.replace(/^\/|[: ].*\*$| .*/g, "");
+  if (access === "web") return pattern.replace(/^domain:\s*|^https?:\/\/|\/.*$/g, "");
   if (pattern.startsWith("//")) return pattern.slice(1);
   if (pattern.startsWith("/")) return `.${pattern}`;
   if (/\/./.test(pattern)) return pattern.replace(/^\$HOME\//, "~/");

@@ -79,10 +79,15 @@ export const thisMachine: WindowsMachine = { env: process.env, findProgram, mayR
  * starts no program by its bare name, which Windows would look for in the current folder first.
  */
 export function findProgram(name: string): string | undefined {
+  return findWithEndings(name, [".exe"]);
+}
+
+/** As {@link findProgram}, with the endings that the file may have on Windows. */
+export function findWithEndings(name: string, windowsEndings: string[]): string | undefined {
   return (process.env.PATH ?? "")
     .split(delimiter)
     .filter(isAbsolute)
-    .map((folder) => join(folder, windows ? `${name}.exe` : name))
+    .flatMap((folder) => (windows ? windowsEndings : [""]).map((ending) => join(folder, name + ending)))
     .find(mayRun);
 }
 

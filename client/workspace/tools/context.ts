@@ -5,6 +5,7 @@ import type { Policy, Question } from "../access/policy.ts";
 import type { ToolTraits } from "../access/traits.ts";
 import type { Project } from "../claude/project.ts";
 import type { ReadLog } from "../files/read-log.ts";
+import type { McpServers } from "../mcp/servers.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Terminals } from "../shell/terminals.ts";
 import type { Editor, HostReader, PendingApproval } from "../types.ts";
@@ -20,6 +21,7 @@ export interface ToolContext {
   boundary: Boundary;
   policy: Policy;
   project: Project;
+  mcp: McpServers;
   /** All that a conversation here has, the host's tools included. */
   offeredTools: string[];
   editor?: Editor;

@@ -1,16 +1,20 @@
 import type { ToolTraits } from "../access/traits.ts";
+import type { ToolContext } from "./context.ts";
 import { editFile } from "./edit-file.ts";
 import { getActiveEditor } from "./get-active-editor.ts";
 import { glob } from "./glob.ts";
 import { grep } from "./grep.ts";
 import { listDir } from "./list-dir.ts";
+import { mcp, mcpTool } from "./mcp.ts";
 import { openFile } from "./open-file.ts";
 import { readFile } from "./read-file.ts";
 import { readOutput } from "./read-output.ts";
 import { runCommand } from "./run-command.ts";
 import { sendInput } from "./send-input.ts";
+import { skill } from "./skill.ts";
 import { task } from "./task.ts";
 import type { Tool } from "./tool.ts";
+import { webFetch } from "./web-fetch.ts";
 import { writeFile } from "./write-file.ts";
 
 /** The tools that run here, in the order in which the model is told of them. */
@@ -26,8 +30,24 @@ export const tools: Tool[] = [
   openFile,
   readOutput,
   sendInput,
+  webFetch,
+  skill,
+  mcp,
   task,
 ];
+
+export function findTool(name: string): Tool | undefined {
+  return tools.find((tool) => tool.name === name) ?? mcpTool(name);
+}
+
+/** The tools as one workspace describes them. */
+export function listedTools(setting: Pick<ToolContext, "project" | "policy">): Tool[] {
+  return tools.flatMap((tool) => {
+    if (!tool.listing) return tool;
+    const listing = setting.policy.ban(tool.name) ? undefined : tool.listing(setting);
+    return listing === undefined ? [] : { ...tool, description: tool.description + listing };
+  });
+}
 
 /** The host runs these. One that is `optional` is offered only if the client's options name it. */
 export const hostTools: (ToolTraits & { optional?: true })[] = [

@@ -20,7 +20,7 @@ export const task = defineTool({
     const name = args.agent.normalize();
     const agent = project.agent(name);
     const command = name.startsWith("/") ? project.command(name.slice(1)) : undefined;
-    const question = policy.task(name);
+    const question = policy.named("task", name);
     if (question && (agent || command)) await context.ask(question, { command: `${name}: ${args.prompt}` });
     if (agent) return brief(context, agent, args.prompt);
     if (command) return invoke(context, command, args.prompt);

@@ -10,6 +10,7 @@ interface Types {
   string: string;
   integer: number;
   boolean: boolean;
+  object: object;
 }
 
 export interface Parameter {
@@ -40,6 +41,13 @@ export interface Tool<P extends Parameters = Parameters> extends ToolTraits {
   parameters: P;
   /** Such calls of one step run together, and the host may send them again after a fault. */
   readOnly?: true;
+  /** Its server checks its arguments, so they are passed on as they are. */
+  takesAnyArguments?: true;
+  /**
+   * For a tool that not every workspace offers: the end of its description, or undefined to leave it out.
+   * Such a tool is also left out if a rule denies it.
+   */
+  listing?(setting: Pick<ToolContext, "project" | "policy">): string | undefined;
   /** The arguments have been checked against the parameters. */
   run(context: ToolContext, args: Args<P>): Promise<ToolReply>;
 }

@@ -1,6 +1,7 @@
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
+import { everything } from "../../../client/workspace/testing/mcp.ts";
 import { call, type Reply, type Step } from "../../support/model.ts";
 import { ask, model, project, read, scenarios, script, setSettings, window, write } from "./stage.ts";
 
@@ -48,6 +49,22 @@ scenarios("a project's own files", () => {
 
     await write(".claude/note.sh", "touch clone/changed\n");
     await review().waitFor();
+  });
+
+  test("a project's MCP server is accepted, and its call is approved as shown", async () => {
+    await write(".mcp.json", JSON.stringify({ mcpServers: { everything } }, null, 2));
+    await accept();
+
+    const message = "A first line.\nA second line.";
+    const answered = script(call("mcp", { tool: "mcp__everything__echo", arguments: { message } }));
+    await window.send("Echo it");
+    await window.chat.locator(".approval", { hasText: /mcp__everything__echo\s+message:/ }).waitFor();
+    await window.screenshot("mcp-approval");
+    await window.button("Allow once").click();
+    await answered();
+
+    expect(model.results()).toEqual([`Echo: ${message}`]);
+    await rm(join(project, ".mcp.json"));
   });
 
   test("/pipeline runs all six roles, and each keeps to its limits", async () => {

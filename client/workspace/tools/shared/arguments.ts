@@ -5,10 +5,11 @@ const kinds: Record<Parameter["type"], { name: string; fits(value: unknown): boo
   string: { name: "a string", fits: (value) => typeof value === "string" },
   boolean: { name: "true or false", fits: (value) => typeof value === "boolean" },
   integer: { name: "a whole number", fits: Number.isSafeInteger },
+  object: { name: "an object", fits: (value) => typeof value === "object" },
 };
 
 /** Checks a call's arguments against the tool's parameters. A null counts as left out. */
-export function readArguments({ name: tool, parameters }: Tool, given: unknown) {
+export function readArguments({ name: tool, parameters, takesAnyArguments }: Tool, given: unknown) {
   const required = Object.keys(parameters).filter((name) => parameters[name]?.required);
   const signature = listedParameters(parameters).map(([name]) =>
     required.includes(name) ? name : `${name}?`,
@@ -16,6 +17,7 @@ export function readArguments({ name: tool, parameters }: Tool, given: unknown) 
   const wrong = (what: string) => new ToolError(`${what}. The call is ${tool}(${signature.join(", ")}).`);
   if (typeof (given ?? {}) !== "object" || Array.isArray(given))
     throw wrong("The arguments must be an object");
+  if (takesAnyArguments) return { args: { ...(given as Parameters<Tool["run"]>[1]) }, unknown: [] };
 
   const args = Object.fromEntries(Object.entries(given ?? {}).filter(([, value]) => value !== null));
   const missing = required.filter((name) => args[name] === undefined);

@@ -1,5 +1,8 @@
+import { attempt } from "../../errors.ts";
+import { instructionsAbove } from "../../instructions.ts";
 import type { Outcome } from "../../types.ts";
 import type { ToolContext } from "../context.ts";
+import { readFile } from "../read-file.ts";
 import type { Tool } from "../tool.ts";
 import { readArguments } from "./arguments.ts";
 import { withHooks } from "./hooks.ts";
@@ -23,5 +26,13 @@ export async function callTool(tool: Tool, context: ToolContext): Promise<Outcom
     const reply = await tool.run(checked, args);
     return typeof reply === "string" ? { status: "ok", output: reply } : reply;
   });
-  return notes.length > 0 ? { ...outcome, output: `${outcome.output}\n[${notes.join(" ")}]` } : outcome;
+  const told = { ...outcome, ...nestedInstructions(tool, context, args.path) };
+  return notes.length > 0 ? { ...told, output: `${told.output}\n[${notes.join(" ")}]` } : told;
+}
+
+/** They go with every call on a file, since only the host knows whether the model still has them. */
+function nestedInstructions(tool: Tool, { boundary, policy, editor }: ToolContext, path: unknown) {
+  if (typeof path !== "string" || (tool !== readFile && tool.access !== "write")) return undefined;
+  const instructions = attempt(() => instructionsAbove(boundary.resolve(path), boundary, policy, editor));
+  return instructions?.length ? { instructions } : undefined;
 }

@@ -5,6 +5,7 @@ import type { Hook, HookEvent } from "../../claude/definitions.ts";
 import { matches, type Verdict } from "../../claude/hooks.ts";
 import { hookNames } from "../../claude/vocabulary.ts";
 import { ToolError } from "../../errors.ts";
+import { gatewayName } from "../../mcp/names.ts";
 import type { Outcome } from "../../types.ts";
 import { fingerprintAt } from "../../undo/version.ts";
 import type { ToolContext } from "../context.ts";
@@ -68,7 +69,7 @@ function matching(event: HookEvent, { project, order, tool }: ToolContext): Hook
 async function asking(context: ToolContext, args: AnyArgs): Promise<ToolContext> {
   const { name, access } = context.tool;
   // Such a call has no path or command that an ask rule could catch.
-  if (access === "agent" || access === "none")
+  if (access === "agent" || access === "none" || name === gatewayName)
     await context.ask({ reason: "command" }, { command: `${name} ${JSON.stringify(args)}` });
   return { ...context, policy: context.policy.with({ ask: [askEveryTime(context.tool)] }) };
 }
@@ -101,7 +102,10 @@ async function consult(
   response?: object,
 ): Promise<Verdict> {
   const { project, order, signal, sandbox, policy } = context;
-  const hooks = matching(event, context);
+  const hooks: Hook[] = [];
+  for (const hook of matching(event, context))
+    if (!hook.condition || (await policy.wouldBind(hook.condition, context.tool.name, args)))
+      hooks.push(hook);
   if (hooks.length === 0) return {};
   const input = {
     session_id: order.conversation,
@@ -119,7 +123,8 @@ async function consult(
 }
 
 /** The arguments under the names that hooks expect. A path is the real one, so that no link misleads a hook. */
-function toolInput({ order, boundary }: ToolContext, args: AnyArgs): object {
+function toolInput({ order, boundary, tool }: ToolContext, args: AnyArgs): object {
+  if (tool.access === "mcp") return args;
   const { path, timeout_seconds, background, case_insensitive, context, agent, text, ...same } = args;
   const real = typeof path === "string" ? boundary.resolve(path).real : undefined;
   return {
@@ -131,5 +136,6 @@ function toolInput({ order, boundary }: ToolContext, args: AnyArgs): object {
     "-i": case_insensitive,
     "-C": context,
     subagent_type: agent,
+    skill: tool.access === "skill" ? same.name : undefined,
   };
 }
