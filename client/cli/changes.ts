@@ -43,8 +43,8 @@ export async function prepareChanges(
   named: boolean,
 ): Promise<boolean> {
   if (!["diff", "undo", "redo", "rewind"].includes(command ?? "")) return false;
-  // This run has the conversation's lock, so a turn that still runs has lost its client.
-  if (command !== "diff" && chat.state.phase !== "idle") {
+  // This run has the conversation's lock, so a turn that still runs has lost its client, unless a worker runs it.
+  if (command !== "diff" && !chat.state.task && chat.state.phase !== "idle") {
     await chat.dispatch({ type: "stop" });
     await chat.settled();
   }

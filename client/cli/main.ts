@@ -24,7 +24,7 @@ async function main(): Promise<void> {
   if (options.help || options.version)
     return write(process.stdout, options.help ? usage : `myai-agent ${version}\n`);
   // Each is loaded only if it is needed, which lets the chat show its prompt early.
-  if (onTerminal && options.prompt === "" && !options.json)
+  if (onTerminal && options.prompt === "" && !options.json && !options.detach)
     return (await import("../terminal/open.ts")).openChat(options, picks);
   await (await import("./run.ts")).runOnce(options);
 }

@@ -21,18 +21,27 @@ export function checkTaskOptions({ on, detach, check, mode, allow }: Options): s
   return mode === "auto" || allow.length > 0 ? serveWords.grantsNothing : undefined;
 }
 
-/** Makes the chat's next message go to the worker that --on names. */
+/** Makes the chat's next message go to the worker that --on names. An earlier conversation of this folder moves there. */
 export async function chooseWorker(chat: Chat, link: Link, on: string): Promise<void> {
   const { worker, folder } = await findDestination(link, on);
-  if (!folder)
-    throw new Error(
-      serveWords.noSuchFolder(worker.name, "", worker.folders.map(({ name }) => name).join(", ")),
-    );
-  await until(chat, () => chat.state.listed);
+  const isNew = chat.items.length === 0;
+  if (folder || !isNew) await until(chat, () => chat.state.listed);
   const listed = chat.state.conversations.find(({ id }) => id === chat.state.conversation);
-  if (chat.items.length === 0) await chat.dispatch({ type: "new", instance: folder.id });
-  else if (!listed?.task || `${listed.owner}/${listed.workspaceId}` !== folder.id)
+  if (!folder && !listed?.task) await sendTo(chat, worker);
+  else if (folder && isNew) await chat.dispatch({ type: "new", instance: folder.id });
+  else if (!listed?.task || `${listed.owner}/${listed.workspaceId}` !== (folder?.id ?? worker.inbox))
     throw new Error(serveWords.worksElsewhere(on));
+}
+
+/** It throws if that fails, or the prompt would run on this machine. */
+async function sendTo(chat: Chat, worker: Worker): Promise<void> {
+  let failure: string | undefined;
+  const unsubscribe = chat.subscribe((update) => {
+    if (update.type === "notice" && update.level === "error") failure = update.text;
+  });
+  await chat.dispatch({ type: "sendTo", worker });
+  unsubscribe();
+  if (failure) throw new Error(failure);
 }
 
 /** `on` is WORKER or WORKER:FOLDER. Either name may hold a colon. */

@@ -37,7 +37,7 @@ const pipedName = "stdin.txt";
 /** Answers one prompt. */
 export async function runOnce(options: Options): Promise<void> {
   const prompt = await promptText(options.prompt);
-  if (!prompt.trim() && options.connect === undefined && options.attach.length === 0)
+  if (!prompt.trim() && options.connect === undefined && options.attach.length === 0 && !moves(options))
     throw new Error(cliWords.noPrompt);
 
   const proxy = await loadProxy();
@@ -53,6 +53,8 @@ export async function runOnce(options: Options): Promise<void> {
   }
 }
 
+const moves = ({ on, continues }: Options) => on !== undefined && continues;
+
 /** One run of the program. `perform` throws a one-line reason unless the prompt was answered. */
 class Run {
   private readonly interactive = Boolean(process.stdin.isTTY && process.stderr.isTTY);
@@ -64,6 +66,8 @@ class Run {
   private printer?: Printer;
   private ending?: TurnEnd;
   private stopped = false;
+  /** The run only brings a task back, and leaves its turn alone. */
+  private bringsBack = false;
   private failure?: string;
   private updating?: Promise<void>;
   private remembering?: Promise<void>;
@@ -86,6 +90,7 @@ class Run {
   /** Ends the turn on the host, or takes back a half-made attachment. Either would outlive this program. */
   async stop(): Promise<void> {
     this.stopped = true;
+    if (this.bringsBack) return;
     this.local.codebase.cancel();
     const stopped =
       this.chat?.dispatch({ type: "stop" }).then(() => this.chat?.settled()) ??
@@ -107,8 +112,10 @@ class Run {
     if (remark) write(process.stderr, `${remark}\n`);
     const input = this.openInput(prompt);
     const conversation = await this.folder.continued();
+    this.bringsBack = ["fetch", "apply"].includes(parseCommand(prompt)?.name ?? "");
     // To stop another run's turn is the one thing that cannot wait for it.
-    if (conversation && parseCommand(prompt)?.name !== "stop") await this.take(conversation);
+    if (conversation && !this.bringsBack && parseCommand(prompt)?.name !== "stop")
+      await this.take(conversation);
     await (connect === undefined ? this.link.start() : this.link.pair(connect));
     this.updating = this.folder.attach(this.options.attach, (line) => write(process.stderr, `${line}\n`));
     await this.updating;
@@ -116,12 +123,15 @@ class Run {
     // Every request pays for a tool, and nothing more can be attached during a run.
     if (this.local.codebase.state.value.paths.length > 0)
       this.local.workspace.offerHostTool("search_codebase");
-    if (!prompt) return this.local.server.offered();
+    if (!prompt && !moves(this.options)) return this.local.server.offered();
 
     const chat = await this.openChat(conversation);
     if (continues && chat.state.conversation !== conversation) throw this.folder.missing;
     if (parseCommand(prompt)?.name === "list") return printList(chat, parseCommand(prompt)?.args ?? "");
+    if (this.bringsBack) return this.bringBack(chat, prompt);
     if (this.options.on !== undefined) await chooseWorker(chat, this.link, this.options.on);
+    // A turn that was stopped for a move goes on at home.
+    if (this.ending?.reason === "stopped") this.ending = undefined;
     const isTask = this.options.on !== undefined || (continues && (await isListedTask(chat)));
     if (isTask && !this.interactive) tellOfApprovals(chat, (line) => this.printer?.note(line));
     if (!continues) await this.take(chat.state.conversation);
@@ -146,6 +156,15 @@ class Run {
       this.failure ?? chat.state.waiting[0]?.error ?? (chat.state.phaseDetail || describeEnding(this.ending));
     if (failure) throw new Error(failure);
     if (this.options.detach) write(process.stdout, `${chat.state.conversation}\n`);
+  }
+
+  private async bringBack(chat: Chat, prompt: string): Promise<void> {
+    if (!(await isListedTask(chat))) throw new Error(`${words.notATask} ${cliWords.findTask}`);
+    // A plain /apply and /undo then mean this task.
+    this.remembering = this.folder.remember(chat.state.conversation, (line) => this.printer?.note(line));
+    await chat.dispatch({ type: "send", text: prompt });
+    await settleChanges(chat, this.interactive, this.options.json);
+    if (this.failure) throw new Error(this.failure);
   }
 
   /** Only a prompt that becomes a message takes an attachment. */

@@ -32,6 +32,7 @@ Examples:
   git diff | myai-agent "Review this"
   myai-agent /diff
   myai-agent /undo [--turn N] [--force] [FILE]
+  myai-agent /fetch          (bring a task's branch back; /apply then changes the files)
   myai-agent serve           (run tasks for other devices: add --help)
   myai-agent endpoint        (the home model for other programs: add --help)
 `;
@@ -68,6 +69,7 @@ Exemples :
   git diff | myai-agent "Relis ceci"
   myai-agent /diff
   myai-agent /undo [--turn N] [--force] [FICHIER]
+  myai-agent /fetch          (rapatrier la branche d’une tâche ; /apply modifie ensuite les fichiers)
   myai-agent serve           (exécuter des tâches pour d’autres appareils : ajoutez --help)
   myai-agent endpoint        (le modèle de l’hôte pour d’autres programmes : ajoutez --help)
 `;

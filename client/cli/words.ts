@@ -14,7 +14,7 @@ const en = {
   badOptionValue: (option: string) => `The value of ${option} is missing, or it takes none: ${help}.`,
   badMode: (mode: string) => `--mode takes ask, auto or plan, not ${mode}.`,
   emptyCheck: "--check needs a command, such as 'npm test'.",
-  strayTurnOption: `--turn and --force go with /diff, /undo, /redo and /rewind: ${help}.`,
+  strayTurnOption: `--turn and --force go with /diff, /undo, /redo, /rewind and /apply: ${help}.`,
   promptNotText:
     "The prompt is not UTF-8 text, so its accents would be lost: convert it, as with iconv -f windows-1252 -t utf-8.",
   promptTooLarge: (limit: number) =>
@@ -41,6 +41,7 @@ const en = {
   waitingForOther: (pid: number) => `Waiting for the other myai-agent in this conversation (process ${pid})…`,
   toGoOn: 'To go on, run "myai-agent /continue".',
   pausedAfter: (steps: string) => `The turn paused after ${steps} steps.`,
+  findTask: 'Find the task with "myai-agent /list", and name it with --resume.',
   toReview: (command: string) => `To review: ${command} (or /undo)`,
   toApprove: 'To carry the plan out, run "myai-agent /approve".',
   reasonMayFollow: "(a reason may follow)",
@@ -74,7 +75,7 @@ const fr: typeof en = {
   badOptionValue: (option) => `La valeur de ${option} manque, ou cette option n’en prend pas : ${aide}.`,
   badMode: (mode) => `--mode prend ask, auto ou plan, et non ${mode}.`,
   emptyCheck: "--check demande une commande, comme 'npm test'.",
-  strayTurnOption: `--turn et --force vont avec /diff, /undo, /redo et /rewind : ${aide}.`,
+  strayTurnOption: `--turn et --force vont avec /diff, /undo, /redo, /rewind et /apply : ${aide}.`,
   promptNotText:
     "La demande n’est pas en UTF-8, et ses accents seraient perdus : convertissez-la, par exemple avec iconv -f windows-1252 -t utf-8.",
   promptTooLarge: (limit) =>
@@ -104,6 +105,7 @@ const fr: typeof en = {
   waitingForOther: (pid) => `En attente de l’autre myai-agent de cette conversation (processus ${pid})…`,
   toGoOn: "Pour poursuivre, lancez « myai-agent /continue ».",
   pausedAfter: (steps) => `Le tour s’est mis en pause après ${steps} étapes.`,
+  findTask: "Trouvez la tâche avec « myai-agent /list », et nommez-la avec --resume.",
   toReview: (command) => `Pour relire : ${command} (ou /undo)`,
   toApprove: "Pour exécuter le plan, lancez « myai-agent /approve ».",
   reasonMayFollow: "(une raison peut suivre)",
