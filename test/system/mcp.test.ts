@@ -1,11 +1,15 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { approvalHash } from "@myai-relay/client/link/approval.ts";
 import { afterEach, expect, test } from "vitest";
 import { everything, filesystem } from "../../client/workspace/testing/mcp.ts";
 import { startSite } from "../../client/workspace/testing/site.ts";
 import { cleanUp } from "../support/cleanup.ts";
-import { call } from "../support/model.ts";
-import { startAll } from "../support/programs.ts";
+import { eventually } from "../support/eventually.ts";
+import { makeLink } from "../support/link.ts";
+import { call, startModel } from "../support/model.ts";
+import { makeAgent, startAll, startHost } from "../support/programs.ts";
+import { git, makeRepository, startTask, startWorker } from "../support/worker.ts";
 
 afterEach(cleanUp);
 
@@ -70,4 +74,32 @@ test("a skill starts by its name, and the model reads a page and a subfolder's i
 
   expect(JSON.stringify(model.requests.at(-1)?.messages)).toContain("Greet Zoé.");
   expect(model.results()).toEqual(["# Hi", expect.stringMatching(/^A\n\n.*api\/:\]\nUse tabs\.$/), "B"]);
+});
+
+test("a worker's task uses the served folder's accepted server, with each approval from the phone", async () => {
+  const mcpServers = { files: { ...filesystem, args: [...filesystem.args, "."] } };
+  const shop = await makeRepository({ ".mcp.json": JSON.stringify({ mcpServers }) });
+  const model = await startModel([call("mcp__files__write_file", { path: "b.txt", content: "b" }), "Done."]);
+  const host = await startHost({ model });
+  const [phone, home] = [makeLink("Phone"), await makeAgent()];
+  await phone.pair(await host.pair());
+  const worker = await startWorker(host, ["--mode", "auto", "--share", "Phone", shop]);
+  const trust = (words: string) => home.run("--state-dir", worker.stateDir, "--workspace", shop, words);
+  await trust(/"myai-agent (\/trust \w+)"/.exec((await trust("/trust")).stdout)?.[1] ?? "");
+
+  const task = await startTask(phone, "Go");
+  for (const reason of ["unconfined", "mcp"]) {
+    const asking = () => task.feed.live.calls.find(({ approval }) => approval?.reason === reason);
+    await eventually(asking).toBeDefined();
+    const { id, approval } = asking();
+    await phone.deliver("decide", {
+      conversation: task.conversation,
+      call: id,
+      hash: approvalHash(id, approval),
+      allow: true,
+    });
+  }
+
+  await eventually(task.state).toBe("ready");
+  expect(git(shop, "show", `${await task.branch()}:b.txt`)).toBe("b");
 });

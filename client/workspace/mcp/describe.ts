@@ -1,5 +1,6 @@
 // A server's definition, as the user is shown it.
 
+import { basename } from "node:path";
 import { holdsSecret } from "../secrets/content.ts";
 import { quoteWord } from "../shell/launch.ts";
 import type { ProgramAddress, ServerDefinition } from "./types.ts";
@@ -25,4 +26,10 @@ export function describeServer({ address, inputs }: ServerDefinition): string {
       : [address.url, ...pairs(address.headers, ": ").map((header) => `(${header})`)];
   const text = [...parts, ...pairs(inputs, " defaults to ").map((input) => `(${input})`)].join(" ");
   return text.replace(/[\w.+-]{12,}/g, (word) => (holdsSecret(word) ? "[secret]" : word));
+}
+
+/** For an approval, which other devices see. The user's own list, and any server's variables, may hold passwords. */
+export function describeStart({ name, own, path, address }: ServerDefinition): string {
+  const line = address.type === "stdio" ? commandLine(address) : "";
+  return `# MCP: ${name} (${basename(path)})\n${own || holdsSecret(line) ? `${line.split(" ")[0]} …` : line}`;
 }

@@ -84,6 +84,18 @@ test("Plan mode starts no server, and auto mode asks both to start one and to ca
   expect(ws.asked.map(({ approval }) => approval.reason)).toEqual(["unconfined", "unconfined", "mcp"]);
 });
 
+test("the question about a server's start holds none of its passwords", async () => {
+  const project = { command: "node", args: ["a.js"], env: { PASSWORD: "hunter2" } };
+  const mine = { command: "node", args: ["${workspaceFolder}/b.js", "--password", "hunter2"] };
+  const files = { ...serverList({ project }), ...serverList({ mine }, "../state/mcp.json") };
+  const ws = await ProjectFixture.accepted(files, { mode: "auto" });
+  await ws.call("mcp");
+  expect(ws.asked.map(({ approval }) => approval.command)).toEqual([
+    "# MCP: mine (mcp.json)\nnode …",
+    "# MCP: project (.mcp.json)\nnode a.js",
+  ]);
+});
+
 test("with nobody present, the user's own rule lets a server start in auto mode, and covers only its tool", async () => {
   const ws = await ProjectFixture.accepted(servers, {
     unattended: true,

@@ -6,7 +6,7 @@ import { attempt, ToolError } from "../errors.ts";
 import { firstBytes } from "../files/text.ts";
 import { argumentsFor, search, signature } from "../mcp/catalogue.ts";
 import type { Connection } from "../mcp/connection.ts";
-import { commandLine, describeServer } from "../mcp/describe.ts";
+import { commandLine, describeStart } from "../mcp/describe.ts";
 import { gatewayName, serverOf } from "../mcp/names.ts";
 import { outcomeOf } from "../mcp/results.ts";
 import type { RemoteTool, ServerDefinition } from "../mcp/types.ts";
@@ -143,7 +143,7 @@ async function permitStart(context: ToolContext, server: ServerDefinition): Prom
   );
   if (server.own && !namesWorkspace) return;
   if (await policy.unconfines(commandLine(address), boundary.resolve("."))) return;
-  await context.ask({ reason: "unconfined" }, { command: describeServer(server) });
+  await context.ask({ reason: "unconfined" }, { command: describeStart(server) });
 }
 
 /** No rule on files binds a server, so a call that carries a secret, or names a guarded file, always asks. */
