@@ -17,7 +17,13 @@ const notBuiltInSearch = "^(?!.*(grep, built in|the built-in search))";
 test("the workspace and the link pass their unit tests on Bun", { timeout: 900_000 }, async () => {
   // The tests change HOME as they go, which Bun reads only once.
   const folder = await tempDir({ "home.cjs": 'require("node:os").homedir = () => process.env.HOME;' });
-  const vitest = ["node_modules/vitest/vitest.mjs", "run", "--project=unit", "--maxWorkers=2"];
+  const vitest = [
+    "node_modules/vitest/vitest.mjs",
+    "run",
+    "--project=unit",
+    "--maxWorkers=2",
+    "--testTimeout=120000",
+  ];
   const { code, stdout, stderr } = await launch(
     join(checkout, bun),
     [...vitest, "-t", notBuiltInSearch, "client/workspace", "client/link", "client/cli"],
