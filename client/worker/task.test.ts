@@ -1,0 +1,140 @@
+import { execFileSync } from "node:child_process";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import fc from "fast-check";
+import { expect, onTestFinished, test } from "vitest";
+import type { Conversation } from "../link/protocol.gen.ts";
+import { attempt } from "../workspace/errors.ts";
+import { closedTaskMillis, idleWorktreeMillis } from "./limits.ts";
+import { merge } from "./merge.ts";
+import { Places, taskName } from "./places.ts";
+import { TaskRecords } from "./records.ts";
+import { Task } from "./task.ts";
+import type { Worktree } from "./worktree.ts";
+
+const git = (cwd: string, ...args: string[]) =>
+  execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
+    cwd,
+    encoding: "utf8",
+    stdio: "pipe",
+  }).trim();
+
+function put(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text);
+}
+
+async function makeTask(inside = "") {
+  const top = realpathSync(mkdtempSync(join(tmpdir(), "myai-test-")));
+  onTestFinished(() => rmSync(top, { recursive: true }));
+  const shop = join(top, "la boutique");
+  for (const [name, text] of Object.entries({
+    a: "one\r\n",
+    "d/a": "two\n",
+    ".gitignore": "*.log\nnode_modules\n",
+  }))
+    put(join(shop, name), text);
+  git(shop, "init", "--initial-branch=main");
+  git(shop, "add", ".");
+  git(shop, "commit", "-m", "First");
+  const order = { id: 1, device: "phone", conversation: "conversation", title: "Fix it" };
+  const place = await new Places(join(top, "state")).inFolder(join(shop, inside), "id", order);
+  const records = new TaskRecords(join(top, "state"));
+  const task = new Task(
+    { conversation: order.conversation, served: "id", usedAt: 0, begun: true, ...place },
+    records,
+    () => {},
+  );
+  const worktree = task.worktree as Worktree;
+  await worktree.checkOut(true);
+  return { shop, task, worktree, records, root: place.root };
+}
+
+const ready = { running: false, task: { state: "ready" } } as Conversation;
+
+test("any title gives a name that git and every disk take", () => {
+  expect(taskName({ title: "Réécris l’été / ../x.lock", conversation: "c" })).toMatch(
+    /^reecris-l-ete-x-lock-\w{6}$/,
+  );
+  const title = fc.string({ unit: "grapheme", maxLength: 100 });
+  fc.assert(
+    fc.property(title, (title) => /^[a-z0-9][a-z0-9-]{6,39}$/.test(taskName({ title, conversation: "c" }))),
+    { seed: 1 },
+  );
+});
+
+test("whatever a task does to its files, the commit holds them as they are", async () => {
+  const { worktree, root } = await makeTask();
+  const path = fc.constantFrom("a", "a/b", "d", "d/a", "é t", "-x", "*");
+  const step = fc.record({ kind: fc.constantFrom("write", "delete", "link"), path, text: fc.string() });
+  for (const steps of fc.sample(fc.array(step, { minLength: 1, maxLength: 4 }), { seed: 1, numRuns: 12 })) {
+    for (const { kind, path, text } of steps) {
+      attempt(() => rmSync(join(root, path), { recursive: true, force: true }));
+      if (kind === "write") attempt(() => put(join(root, path), text));
+      if (kind === "link") attempt(() => symlinkSync("nowhere", join(root, path)));
+    }
+    await worktree.commit("Step");
+    expect(git(root, "status", "--porcelain"), JSON.stringify(steps)).toBe("");
+  }
+});
+
+test("work is committed to the task's branch after a switch of branch, and beside a stale lock", async () => {
+  const { shop, worktree, root } = await makeTask();
+  git(root, "switch", "--detach");
+  put(join(root, "b"), "new");
+  await worktree.commit("Step");
+  expect(git(root, "branch", "--show-current")).toBe(worktree.record.branch);
+  put(join(worktree.record.ownGitDir as string, "index.lock"), "");
+  put(join(root, "c"), "new");
+  await worktree.commit("Step");
+  expect(git(shop, "diff", "--name-only", "main", worktree.ref)).toBe("b\nc");
+});
+
+test("an idle worktree goes only once its branch holds all of its work, and comes back", async () => {
+  const { task, worktree, root } = await makeTask("d");
+  for (const name of ["b", "report.log", "node_modules/x"]) put(join(root, name), name);
+  await task.tidy(ready, undefined, idleWorktreeMillis + 1);
+  expect(readdirSync(root)).toEqual(["a", "b", "node_modules", "report.log"]);
+  rmSync(join(root, "report.log"));
+  await task.tidy(ready, undefined, idleWorktreeMillis);
+  expect(existsSync(root)).toBe(true);
+  await task.tidy(ready, undefined, idleWorktreeMillis + 1);
+  expect(existsSync(root)).toBe(false);
+  await worktree.checkOut(false);
+  expect(readdirSync(root)).toEqual(["a", "b"]);
+});
+
+test("a closed task is forgotten in time", async () => {
+  const { shop, task, worktree, records } = await makeTask();
+  task.save({ end: { outcome: "discarded", commit: await worktree.tip() } });
+  expect(await task.tidy(ready, undefined, closedTaskMillis - 1)).toBe(false);
+  expect(await task.tidy(ready, undefined, closedTaskMillis)).toBe(true);
+  expect([records.all(), git(shop, "for-each-ref", "--format=%(refname)")]).toEqual([[], "refs/heads/main"]);
+});
+
+test("a merge replaces no ignored file, and leaves a checkout on another branch alone", async () => {
+  const { shop, worktree, root } = await makeTask();
+  put(join(root, ".gitignore"), "");
+  put(join(root, "notes.log"), "the task's");
+  await worktree.commit("Step");
+  const commit = await worktree.tip();
+  put(join(shop, "notes.log"), "the user's");
+  await expect(merge(worktree.record, commit)).rejects.toThrow("notes.log");
+
+  git(shop, "switch", "--create", "other");
+  put(join(shop, "a"), "unfinished");
+  expect(await merge(worktree.record, commit)).toBe("main");
+  expect([git(shop, "rev-parse", "main"), git(shop, "status", "--porcelain")]).toEqual([commit, "M a"]);
+  expect(readFileSync(join(shop, "notes.log"), "utf8")).toBe("the user's");
+});
