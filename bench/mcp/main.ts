@@ -53,8 +53,10 @@ async function tryRequests(server: string): Promise<void> {
   await listServers(agent.stateDir);
   await agent.run("--connect", await host.pair());
   for (const request of requests) {
-    const { stdout, stderr } = await agent.run("--allow", "mcp__everything", request);
-    console.log(`\n> ${request}\n${stderr}${stdout}`);
+    console.log(`\n> ${request}`);
+    const { child, exited } = agent.start("--allow", "mcp__everything", request);
+    for (const stream of [child.stdout, child.stderr]) stream.pipe(process.stdout, { end: false });
+    await exited;
   }
 }
 

@@ -76,4 +76,5 @@ export const maxMcpReplyBytes = 16 * mebibyte;
 /** A web page, once unpacked. */
 export const maxPageBytes = 5 * mebibyte;
 export const maxPageSeconds = 30;
+export const maxConversionSeconds = 5;
 export const maxRedirects = 10;

@@ -3,10 +3,12 @@
 import { execFileSync } from "node:child_process";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { approvalHash } from "@myai-relay/client/link/approval.ts";
 import { Feed } from "@myai-relay/client/link/feed.ts";
 import type { Link } from "@myai-relay/client/link/link.ts";
-import type { TaskAction, TaskParams } from "@myai-relay/client/link/protocol.gen.ts";
+import type { Approval, TaskAction, TaskParams } from "@myai-relay/client/link/protocol.gen.ts";
 import { tempDir } from "./cleanup.ts";
+import { eventually } from "./eventually.ts";
 import { dist, type Host, launch } from "./programs.ts";
 
 /** Runs git as a user would, and returns what it printed. */
@@ -75,6 +77,13 @@ export function followTask(link: Link, conversation: string) {
     /** The folder in which its tools run. */
     root: () => feed.events.find((event) => event.type === "task_start")?.workspace.folders[0] ?? "",
     say: (text: string) => link.deliver("send", { conversation, id: crypto.randomUUID(), text }),
+    /** Waits for a call that asks and passes the test, and allows it once. */
+    async allow(test: (call: { id: string; approval: Approval }) => boolean) {
+      const asking = () => feed.live.calls.find(({ id, approval }) => approval && test({ id, approval }));
+      await eventually(asking).toBeDefined();
+      const { id, approval } = asking();
+      await link.deliver("decide", { conversation, call: id, hash: approvalHash(id, approval), allow: true });
+    },
     act: (action: TaskAction, more: Partial<TaskParams> = {}) =>
       link.deliver("task.act", { conversation, action, ...more }),
   };

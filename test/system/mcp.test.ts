@@ -1,6 +1,5 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { approvalHash } from "@myai-relay/client/link/approval.ts";
 import { afterEach, expect, test } from "vitest";
 import { everything, filesystem } from "../../client/workspace/testing/mcp.ts";
 import { startSite } from "../../client/workspace/testing/site.ts";
@@ -88,17 +87,7 @@ test("a worker's task uses the served folder's accepted server, with each approv
   await trust(/"myai-agent (\/trust \w+)"/.exec((await trust("/trust")).stdout)?.[1] ?? "");
 
   const task = await startTask(phone, "Go");
-  for (const reason of ["unconfined", "mcp"]) {
-    const asking = () => task.feed.live.calls.find(({ approval }) => approval?.reason === reason);
-    await eventually(asking).toBeDefined();
-    const { id, approval } = asking();
-    await phone.deliver("decide", {
-      conversation: task.conversation,
-      call: id,
-      hash: approvalHash(id, approval),
-      allow: true,
-    });
-  }
+  for (const reason of ["unconfined", "mcp"]) await task.allow(({ approval }) => approval.reason === reason);
 
   await eventually(task.state).toBe("ready");
   expect(git(shop, "show", `${await task.branch()}:b.txt`)).toBe("b");

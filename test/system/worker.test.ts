@@ -3,7 +3,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { chmod, readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { approvalHash } from "@myai-relay/client/link/approval.ts";
 import { afterEach, expect, test } from "vitest";
 import { hasSandbox } from "../../client/workspace/testing/sandbox.ts";
 import { cleanUp, tempDir } from "../support/cleanup.ts";
@@ -138,15 +137,7 @@ test("an approval waits through restarts of the worker and the host, and only a 
   });
   const before = task.feed.live.calls[0].id;
   await host.restart({}, "SIGKILL");
-  const asking = () => task.feed.live.calls.find(({ id, approval }) => approval && id !== before);
-  await eventually(asking).toBeDefined();
-  const { id, approval } = asking();
-  await phone.deliver("decide", {
-    conversation: task.conversation,
-    call: id,
-    hash: approvalHash(id, approval),
-    allow: true,
-  });
+  await task.allow(({ id }) => id !== before);
   await reaches(task, "ready");
   expect(git(shop, "show", `${await task.branch()}:b.txt`)).toBe("b");
 });

@@ -1,9 +1,10 @@
 // Imported only when a page is first read.
 
 import { lookup } from "node:dns/promises";
+import { runInNewContext } from "node:vm";
 import { ToolError } from "../errors.ts";
 import { isBinary } from "../files/text.ts";
-import { maxRedirects } from "../limits.ts";
+import { maxConversionSeconds, maxRedirects } from "../limits.ts";
 import { unlessAborted } from "../pace.ts";
 import { holdsSecret } from "../secrets/content.ts";
 import type { ToolContext } from "../tools/context.ts";
@@ -75,9 +76,11 @@ async function textOf(
     throw new ToolError(`${url.href} is ${contentType || "binary"}, and not text.`);
   const text = new TextDecoder(charset).decode(body);
   if (!/html/i.test(contentType)) return text;
-  return htmlToMarkdown(text, {
-    origin: url.href,
-    clean: true,
-    plugins: { filter: { exclude: clutter } },
-  }).trim();
+  const convert = () => htmlToMarkdown(text, { origin: url.href, plugins: { filter: { exclude: clutter } } });
+  try {
+    // The conversion holds up the whole client, and a page chooses how hard it is.
+    return runInNewContext("convert()", { convert }, { timeout: maxConversionSeconds * 1000 }).trim();
+  } catch (error) {
+    throw new ToolError(`${url.href} could not be turned into text (${(error as Error).message}).`);
+  }
 }
