@@ -1,6 +1,7 @@
 package passthrough
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -44,7 +45,7 @@ func Prepare(ctx context.Context, server Inspector, request protocol.HTTPRequest
 		return prepared, err
 	}
 
-	body, err := parseObject(text)
+	body, err := parseObject(bytes.TrimPrefix(text, []byte("\uFEFF")))
 	if err != nil {
 		return Request{}, protocol.ErrBodyInvalid.With(err)
 	}

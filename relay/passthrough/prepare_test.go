@@ -85,6 +85,12 @@ func TestBodiesThatPassUnchanged(t *testing.T) {
 	}
 }
 
+func TestAByteOrderMarkIsDropped(t *testing.T) {
+	if request, err := post("/v1/messages", "\uFEFF{}\r\n", false); err != nil || string(request.Body) != "{}" {
+		t.Errorf("got %q, %v", request.Body, err)
+	}
+}
+
 func TestLoading(t *testing.T) {
 	const pinned = `"keep_alive":"30m","options":{"num_ctx":8192},"shift":false`
 	for _, c := range []struct {
