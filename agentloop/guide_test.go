@@ -81,7 +81,7 @@ func TestRecordDecidesWhoStartsGuided(t *testing.T) {
 	}
 	guided := strings.Repeat(".", retrialInterval)
 	wantEqual(t, "a large model", freeTurns(9e9, retrialInterval+4), "FF"+guided+"F.")
-	wantEqual(t, "a small model", freeTurns(2e9, retrialInterval+2), guided+"F.")
+	wantEqual(t, "a small model", freeTurns(2e9, retrialInterval+2), guided+"..")
 }
 
 func TestMessageDuringGuidedStepsIsRead(t *testing.T) {

@@ -309,3 +309,29 @@ func TestNewCommentAloneIsNotTheChange(t *testing.T) {
 	newFolder(t, files{"sum.py": brokenSum}, commented).want("Make it add", event.EndNotDone, files{"sum.py": brokenSum})
 	newFolder(t, files{"sum.py": brokenSum}, commented).want("Add a comment", event.EndAnswered, files{"sum.py": commented})
 }
+
+func TestGuidedStepsKeepWhatTheRequestDoesNotRemove(t *testing.T) {
+	const store = "package p\n\nvar ErrNotFound error\n\ntype Store struct{}\n\nfunc (s *Store) Add() {\n\ts.count++\n}\n"
+	const added = "func (s *Store) Delete() error {\n\treturn ErrNotFound\n}\n"
+	newFolder(t, files{"store.go": store}, added).
+		want("Add a Delete() method to the store. It returns ErrNotFound.", event.EndAnswered, files{"store.go": store + "\n" + added})
+}
+
+func TestGuidedStepsMendGoImports(t *testing.T) {
+	const head, old, fresh = "package p\n\n", "func Name() string {\n\treturn name\n}\n", "func Name() string {\n\treturn strings.ToUpper(name)\n}\n"
+	f := newFolder(t, files{"a.go": head + old}, head+"import \"time\"\n\n"+fresh)
+	f.offer.Check = "go test"
+	f.failure = func() string {
+		if strings.Contains(f.files["a.go"], `"time"`) {
+			return "./a.go:3:8: \"time\" imported and not used\n./a.go:6:9: undefined: strings\n"
+		}
+		return ""
+	}
+	f.want("Make Name return capitals", event.EndAnswered, files{"a.go": head + "import \"strings\"\n\n" + fresh})
+}
+
+func TestGuidedStepsCreateANamedFileAndNoOther(t *testing.T) {
+	contents := files{"a.js": "const a = 1;\n"}
+	newFolder(t, contents, "const b = 2;\n").
+		want("Create b.js that escapes < and >", event.EndAnswered, files{"a.js": contents["a.js"], "b.js": "const b = 2;\n"})
+}

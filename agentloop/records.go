@@ -11,7 +11,7 @@ const (
 	recentTurns = 4
 	// struggles is how many of those must have gone badly for the next to start guided.
 	struggles = 2
-	// retrialInterval is how many turns start guided before the model may try free calls again.
+	// retrialInterval is how many turns start guided before a model that is not small may try free calls again.
 	retrialInterval = 20
 	// smallModel is the number of weights below which a model with no record starts guided. Such models make
 	// well-formed calls that do the wrong thing, which no later evidence would show: docs/task-suite.md has the figures.
@@ -42,11 +42,14 @@ func (r modelRecord) count(struggled bool) (turns int) {
 	return turns
 }
 
+func isSmall(model event.ModelInfo) bool {
+	return model.Parameters > 0 && model.Parameters < smallModel
+}
+
 // needsHelp is false after one good turn with free calls, which so earns the model the next.
 func (r modelRecord) needsHelp(model event.ModelInfo) bool {
-	isSmall := model.Parameters > 0 && model.Parameters < smallModel
 	lastWentWell := len(r.struggled) > 0 && !r.struggled[len(r.struggled)-1]
-	return (isSmall || r.count(true) >= struggles) && !lastWentWell
+	return (isSmall(model) || r.count(true) >= struggles) && !lastWentWell
 }
 
 func (m *modelRecords) update(model string, change func(*modelRecord)) {
@@ -70,7 +73,7 @@ func (m *modelRecords) add(model string, struggled bool) {
 // startsGuided reports whether a turn is to skip free calls, and counts it if so.
 func (m *modelRecords) startsGuided(model event.ModelInfo) (guided bool) {
 	m.update(model.Name, func(r *modelRecord) {
-		if guided = r.needsHelp(model) && r.guidedSince < retrialInterval; guided {
+		if guided = r.needsHelp(model) && (isSmall(model) || r.guidedSince < retrialInterval); guided {
 			r.guidedSince++
 		}
 	})

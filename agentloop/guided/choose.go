@@ -56,7 +56,7 @@ type step struct {
 // choose has the model say which files to act on, unless the request leaves no choice.
 func (r *run) choose(ctx context.Context) ([]step, error) {
 	offered, most := r.offers(), 1
-	if r.Failure == "" && severalThings.MatchString(r.Request) {
+	if r.Failure == "" && severalThings.MatchString(r.Request) && !r.onlyCreates(offered) {
 		most = maxSteps
 	}
 	if most == 1 && r.Failure == "" {
@@ -106,6 +106,14 @@ func (r *run) choose(ctx context.Context) ([]step, error) {
 		}
 	}
 	return steps, nil
+}
+
+// onlyCreates reports whether the request's one order is for a new file, in which "and" may list what that is to hold.
+func (r *run) onlyCreates(offered []step) bool {
+	orders := intent.Orders(r.Request)
+	return len(orders) == 1 && !intent.Removes(r.Request) && slices.ContainsFunc(offered, func(s step) bool {
+		return s.Action == actionCreate && s.Path != "" && strings.Contains(orders[0], s.Path)
+	})
 }
 
 // subjectOf returns the file that an order names, or else the one that defines what its first words name.

@@ -121,7 +121,7 @@ func (r *run) change(ctx context.Context) error {
 		}
 		if r.hasChanged() {
 			var err error
-			r.Failure, err = r.host.Check(ctx)
+			r.Failure, err = r.check(ctx)
 			r.ownFault = true
 			return err
 		}
@@ -174,7 +174,7 @@ func (r *run) attempt(ctx context.Context, change tactic) error {
 	if err := change(ctx); err != nil || maps.Equal(before, r.texts()) {
 		return err
 	}
-	failure, err := r.host.Check(ctx)
+	failure, err := r.check(ctx)
 	if err != nil {
 		return err
 	}

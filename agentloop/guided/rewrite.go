@@ -154,16 +154,14 @@ func (r *run) mayGo(p part) bool {
 	if name == "" {
 		return intent.Removes(r.Request) && sharedStems(p.heading(), stemsOf(r.Request)) > 0
 	}
-	if !intent.Removes(r.Request) && !intent.Renames(r.Request) {
-		return false
-	}
-	stems := stemsOf(r.Request)
+	taken := intent.TakenAway(r.Request)
+	stems := stemsOf(taken)
 	for stem := range stemsOf(name) {
 		if !stems[stem] {
 			return false
 		}
 	}
-	return len(stemsOf(name)) > 0 || slices.Contains(intent.Words(r.Request), name)
+	return len(stemsOf(name)) > 0 || slices.Contains(intent.Words(taken), name)
 }
 
 // related quotes the files that a change must agree with: the failing tests, those that were changed, then those that are named.

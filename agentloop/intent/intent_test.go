@@ -1,6 +1,9 @@
 package intent
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestWhatARequestAsksFor(t *testing.T) {
 	for want, requests := range map[Kind][]string{
@@ -51,6 +54,24 @@ func TestOnlyRenames(t *testing.T) {
 	} {
 		if OnlyRenames(request) != want {
 			t.Errorf("%q: want %v", request, want)
+		}
+	}
+}
+
+func TestTakenAway(t *testing.T) {
+	for request, want := range map[string][]string{
+		"Add a Delete(id int) method to the Store. It may return ErrNotFound.": nil,
+		"Give Store a remove method":                  nil,
+		"Remove the retry from Store.Close":           {"the", "retry"},
+		"Rename Store's Add to Insert":                {"Add"},
+		"Move parse to util.py, and drop Store.flush": {"parse", "flush"},
+		"Nobody calls old_total, so delete it":        {"Nobody", "calls", "old_total", "so"},
+		"old_total should be removed from Cart":       {"old_total", "should"},
+		"Supprime calc_tax de pricing.py":             {"calc_tax"},
+		"Remove method flush":                         {"method", "flush"},
+	} {
+		if got := slices.DeleteFunc(Words(TakenAway(request)), func(word string) bool { return word == "be" }); !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, want %q", request, got, want)
 		}
 	}
 }

@@ -63,7 +63,6 @@ var (
 	// reminder matches words that look like a further order, and only insist on this one.
 	reminder = regexp.MustCompile(`(?i)(?:n['’]t|\bnot) (?:forget|miss|break)\b|\bmake sure\b`)
 	crashes  = regexp.MustCompile(`(?i)\b(?:crash|panic|throws|raises|bug|plante)`)
-	removes  = regexp.MustCompile(`(?i)\b(?:remov|delet|drop|get rid|mov(?:e|ing)\b|supprim|retir|d[ée]plac)`)
 	shortens = regexp.MustCompile(`(?i)\b(?:shorte[nr]|simplif|rewrit|refactor|condens|dedup|clean|raccourci|r[ée][ée]cri)`)
 	commands = regexp.MustCompile(`(?i)(?:^|\b(?:and|then|et|puis) |[.,] )(?:commit|push|install|deploy|start|publish|installe)\b`)
 	// outsideTools matches a request that names what to use. "Fix the MCP parser" and "Change the URL to https://…" do not.
@@ -134,9 +133,6 @@ func ReportsFailure(request string) bool {
 func MayConcernComments(request string) bool {
 	return comments.MatchString(request) || Renames(request) || Removes(request)
 }
-
-// Removes reports whether a request speaks of removing or moving something.
-func Removes(request string) bool { return removes.MatchString(request) }
 
 // Shortens reports whether a request may be for much of a text to go.
 func Shortens(request string) bool { return Removes(request) || shortens.MatchString(request) }
