@@ -26,18 +26,23 @@ export const ours: Agent = {
   },
 };
 
-/** A peer gets a home folder of its own that holds `files`, and an empty standard input. */
-async function installed(program: string, workspace: string, files: Record<string, object> = {}) {
+/** The environment of a peer that has a home folder of its own, which holds `files`. */
+export async function peerHome(workspace: string, files: Record<string, object>) {
   const texts = Object.entries(files).map(([name, value]) => [name, JSON.stringify(value)]);
   const home = await tempDir(Object.fromEntries(texts));
   const folders = ["CONFIG", "DATA", "STATE", "CACHE"].map((kind) => [`XDG_${kind}_HOME`, home]);
-  const env = { ...Object.fromEntries(folders), HOME: home, PWD: workspace };
+  return { ...Object.fromEntries(folders), HOME: home, PWD: workspace };
+}
+
+/** A peer runs with an empty standard input. */
+async function installed(program: string, workspace: string, files: Record<string, object> = {}) {
+  const env = await peerHome(workspace, files);
   const run = (...args: string[]) => {
     const running = launch(join(toolsDir, "peers", "node_modules", program), args, { cwd: workspace, env });
     running.child.stdin.end();
     return running.exited;
   };
-  return { home, run };
+  return { home: env.HOME, run };
 }
 
 const continueCli: Agent = {
@@ -62,15 +67,19 @@ const cline: Agent = {
   },
 };
 
+/** The package's install script does nothing but put this program in place. */
+export const opencodeProgram = `opencode-linux-${process.arch}/bin/opencode`;
+
+export function opencodeFiles(baseURL: string) {
+  const local = { npm: "@ai-sdk/openai-compatible", options: { baseURL }, models: { [MODEL]: {} } };
+  return { "opencode/opencode.json": { model: `local/${MODEL}`, provider: { local } } };
+}
+
 const opencode: Agent = {
   name: "opencode-ai",
   read: { name: "read", args: (filePath) => ({ filePath }) },
   async setUp(baseURL, workspace) {
-    const local = { npm: "@ai-sdk/openai-compatible", options: { baseURL }, models: { [MODEL]: {} } };
-    const config = { model: `local/${MODEL}`, provider: { local } };
-    // The package's install script does nothing but put this program in place.
-    const program = `opencode-linux-${process.arch}/bin/opencode`;
-    const { run } = await installed(program, workspace, { "opencode/opencode.json": config });
+    const { run } = await installed(opencodeProgram, workspace, opencodeFiles(baseURL));
     return (prompt) => run("run", prompt);
   },
 };

@@ -35,7 +35,6 @@ export async function openTerminal(command: string[], options: TerminalOptions =
   const nameFile = join(await tempDir(), "tty");
   const setUp = `stty cols ${columns} rows ${rows}; tty > ${quote([nameFile])}`;
   const env = { SHELL: "/bin/sh", TERM: "xterm-256color", NO_COLOR: "", VISUAL: "", ...options.env };
-  const launchedAt = performance.now();
   const running = launch("script", ["-qfec", `${setUp}; exec ${quote(command)}`, "/dev/null"], { cwd, env });
   const waiting = new Set<() => void>();
   running.child.stdin.on("error", () => {});
@@ -62,7 +61,6 @@ export async function openTerminal(command: string[], options: TerminalOptions =
 
   const terminal = {
     emulator,
-    launchedAt,
     bells: 0,
     exited: running.exited,
     stop: running.stop,
