@@ -1,9 +1,10 @@
 import { language } from "./language.ts";
 
-const en = `Usage: myai-agent [options] PROMPT
+const en = `Usage: myai-agent [options] [PROMPT]
 
-Runs one turn of the coding agent in a folder, on the model of your My_AI Relay host.
-The answer goes to standard output, and tool activity to standard error.
+A coding agent that works in a folder, on the model of your My_AI Relay host.
+Without a PROMPT, on a terminal, it opens a chat. With a PROMPT, it runs one turn:
+the answer goes to standard output, and tool activity to standard error.
 
   --connect LINK     pair, with the string that "myai-relay pair" prints; needed once
   --name NAME        this device's name, when it pairs
@@ -17,7 +18,7 @@ The answer goes to standard output, and tool activity to standard error.
   --attach PATH      add a file or folder to @codebase, and wait for the index (repeatable)
   --stdin            attach all of standard input, however long it takes to come
   --continue         go on with this workspace's last conversation
-  --resume ID        go on with that conversation
+  --resume ID        go on with that conversation; without an ID, choose one in the chat
   --json             print the conversation's events as JSON lines
   --state-dir DIR    where the pairing and the checkpoints are kept
   --help, --version
@@ -30,6 +31,7 @@ Examples:
   myai-agent --connect 'https://…/router.html#d=…' "What does this project do?"
   myai-agent --mode auto --check 'npm test' "Make the tests pass"
   git diff | myai-agent "Review this"
+  myai-agent /list [WORDS]
   myai-agent /diff
   myai-agent /undo [--turn N] [--force] [FILE]
   myai-agent /fetch          (bring a task's branch back; /apply then changes the files)
@@ -37,10 +39,11 @@ Examples:
   myai-agent endpoint        (the home model for other programs: add --help)
 `;
 
-const fr = `Utilisation : myai-agent [options] DEMANDE
+const fr = `Utilisation : myai-agent [options] [DEMANDE]
 
-Exécute un tour de l’agent de code dans un dossier, sur le modèle de votre hôte My_AI Relay.
-La réponse va sur la sortie standard, et l’activité des outils sur la sortie d’erreur.
+Un agent de code qui travaille dans un dossier, sur le modèle de votre hôte My_AI Relay.
+Sans DEMANDE, dans un terminal, il ouvre une conversation. Avec une DEMANDE, il exécute un tour :
+la réponse va sur la sortie standard, et l’activité des outils sur la sortie d’erreur.
 
   --connect LIEN     s’associer, avec la chaîne qu’affiche « myai-relay pair » ; une seule fois
   --name NOM         le nom de cet appareil, à l’association
@@ -54,7 +57,7 @@ La réponse va sur la sortie standard, et l’activité des outils sur la sortie
   --attach CHEMIN    ajouter un fichier ou un dossier à @codebase, et attendre l’index (répétable)
   --stdin            joindre toute l’entrée standard, quel que soit le temps qu’elle met à venir
   --continue         poursuivre la dernière conversation de cet espace de travail
-  --resume ID        poursuivre cette conversation
+  --resume ID        poursuivre cette conversation ; sans ID, la choisir dans une liste
   --json             afficher les événements de la conversation en lignes JSON
   --state-dir DOSSIER  où sont gardés l’association et les points de restauration
   --help, --version
@@ -67,6 +70,7 @@ Exemples :
   myai-agent --connect 'https://…/router.html#d=…' "Que fait ce projet ?"
   myai-agent --mode auto --check 'npm test' "Fais passer les tests"
   git diff | myai-agent "Relis ceci"
+  myai-agent /list [MOTS]
   myai-agent /diff
   myai-agent /undo [--turn N] [--force] [FICHIER]
   myai-agent /fetch          (rapatrier la branche d’une tâche ; /apply modifie ensuite les fichiers)

@@ -1,4 +1,3 @@
-import { matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
 import { keepCopy } from "../chat/platform.ts";
 import type { ChatUpdate } from "../chat/port.ts";
 import { type Mentions, mentionQuery, placeholder, type Suggestion, suggest } from "../chat/suggestions.ts";
@@ -10,6 +9,7 @@ import type { Field } from "./field.ts";
 import { maxListRows, moveSelection, renderList } from "./panels/menu.ts";
 import { modeStyles } from "./status.ts";
 import { bold, cleanLine, dim, fit, plain, visibleWidth, wrap } from "./style.ts";
+import { matchesKey } from "./toolkit.ts";
 
 /** A longer paste is attached as a file, since the field would lag at each key. */
 const maxPastedChars = 32 * 1024;
@@ -42,9 +42,11 @@ export class Composer {
 
   apply(update: ChatUpdate): void {
     if (update.type === "mentions" && update.query === this.query) this.found = update;
-    if (update.type === "compose" && update.text) {
-      this.field.text = [update.text, this.text].filter(Boolean).join("\n\n");
-      this.menu.open = false;
+    if (update.type === "compose" && update.text) this.takeBack(update.text);
+    // A message that failed while another conversation was open waits in the controller's draft.
+    if (update.type === "state" && update.patch.draft) {
+      this.takeBack(update.patch.draft);
+      queueMicrotask(() => this.screen.post({ type: "draft", text: "" }));
     }
   }
 
@@ -127,6 +129,11 @@ export class Composer {
     };
   }
 
+  private takeBack(text: string): void {
+    this.field.text = [text, this.text].filter(Boolean).join("\n\n");
+    this.menu.open = false;
+  }
+
   private suggestions(): Suggestion[] {
     if (!this.menu.open) return [];
     return suggest(this.field.beforeCursor, listCommands(this.screen.state), this.found, words);
@@ -153,7 +160,8 @@ export class Composer {
     const { screen } = this;
     if (!text && screen.state.chips.length === 0) return;
     this.remember(text);
-    submit(screen, text);
+    if (!screen.session.takesMessages) this.field.text = text;
+    else submit(screen, text);
   }
 
   private get history(): string[] {

@@ -1,8 +1,7 @@
 import { writeSync } from "node:fs";
-import { StdinBuffer } from "@earendil-works/pi-tui/dist/stdin-buffer.js";
-import { CURSOR_MARKER } from "@earendil-works/pi-tui/dist/tui.js";
 import { attempt } from "../workspace/errors.ts";
 import { fit, visibleWidth } from "./style.ts";
+import { CURSOR_MARKER, StdinBuffer } from "./toolkit.ts";
 
 /** Turns on bracketed paste, and the keyboard protocol that tells Shift-Enter from Enter. */
 const enterModes = "\x1b[?2004h\x1b[>1u";
@@ -45,6 +44,8 @@ export class Display {
       this.keys.process(chunk);
       this.draw();
     });
+    // A terminal that was closed fails each call, and its hang-up signal ends the chat.
+    process.stdin.on("error", () => {});
     process.stdout.on("resize", () => this.draw());
     process.on("exit", () => this.active && attempt(() => writeSync(process.stdout.fd, leaveModes)));
   }

@@ -1,12 +1,13 @@
-import { Editor, type EditorTheme } from "@earendil-works/pi-tui/dist/components/editor.js";
+import type { Display } from "./display.ts";
+import { bold, clean, cyan, dim, plain } from "./style.ts";
 import {
   CURSOR_MARKER,
+  Editor,
+  type EditorTheme,
   FAKE_CURSOR_END,
   FAKE_CURSOR_START,
   type TUI,
-} from "@earendil-works/pi-tui/dist/tui.js";
-import type { Display } from "./display.ts";
-import { bold, clean, cyan, dim, plain } from "./style.ts";
+} from "./toolkit.ts";
 
 /** The editor would turn a tab into spaces, which breaks a pasted Makefile, so a noncharacter stands in for it. */
 const tab = "\ufdd0";

@@ -2,6 +2,7 @@ import { listBanners } from "../chat/banners.ts";
 import { offerToRunOutside } from "../chat/calls.ts";
 import { hasFailed, sides } from "../chat/debates.ts";
 import type { Action, ChatState, Item } from "../chat/port.ts";
+import { isOpen, mergeLabel } from "../chat/tasks.ts";
 import { cliWords, words } from "../cli/words.ts";
 import { terminalWords } from "./words.ts";
 
@@ -23,6 +24,7 @@ export function listOffers(state: ChatState, items: readonly Item[]): Offer[] {
   const offers = [
     ...(free ? lastTurn.flatMap(offersOf) : []),
     state.task?.sent && state.task.state === "ready" && offer(words.bringBack, { type: "bringBack" }),
+    ...(free ? taskOffers(state) : []),
     ...listBanners(state, words).map((banner) => banner.offer),
     ...state.waiting.flatMap(({ id, error, awaitsWorkspace }) => [
       error !== undefined && offer(terminalWords.sendAgain, { type: "resend", id }),
@@ -40,6 +42,17 @@ export function listOffers(state: ChatState, items: readonly Item[]): Offer[] {
     state.codebase.progress && offer(terminalWords.stopIndexing, { type: "cancelIndexing" }),
   ];
   return offers.filter((each) => !!each);
+}
+
+/** A task's work is merged only after its review. */
+function taskOffers({ task, changeReview }: ChatState): (Offer | undefined)[] {
+  if (!task || !isOpen(task)) return [];
+  if (!changeReview?.task) return [{ label: words.reviewTask, action: { type: "reviewChanges" } }];
+  const merge = mergeLabel(task, changeReview.task.into, words);
+  return [
+    merge ? { label: merge, action: { type: "mergeTask" } } : undefined,
+    { label: words.discardTask, action: { type: "discardTask" } },
+  ];
 }
 
 function offersOf(item: Item): (Offer | false | undefined)[] {

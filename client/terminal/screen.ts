@@ -1,4 +1,3 @@
-import { matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
 import { listBanners } from "../chat/banners.ts";
 import type { Chat } from "../chat/chat.ts";
 import type { Action, ChatState, ChatUpdate, Notice, ToolItem, WaitingMessage } from "../chat/port.ts";
@@ -18,6 +17,7 @@ import { Scrollback } from "./scrollback.ts";
 import type { Session } from "./session.ts";
 import { renderActivity, renderStatus, spinnerMillis } from "./status.ts";
 import { clean, cleanLine, cyan, dim, dotted, fit, red, wrap, yellow } from "./style.ts";
+import { matchesKey } from "./toolkit.ts";
 import { terminalWords } from "./words.ts";
 
 /** Keys that come this soon after a question were typed before it could be read, and go to the prompt. */
@@ -47,7 +47,7 @@ export class Screen implements ScreenContext, Content {
   private ticker?: ReturnType<typeof setTimeout>;
   /** The panel that the user opened, and the one for a dialog of the controller's, with the state that it shows. */
   private picker?: Panel;
-  private dialog?: { source: unknown; panel: Panel };
+  private dialog?: { source: unknown; panel: Panel; focused: boolean };
   private asking?: Asking;
   private noticeOffer?: Offer;
   private aboutToLeave = false;
@@ -66,6 +66,7 @@ export class Screen implements ScreenContext, Content {
     this.scrollback = new Scrollback(display, this.chat);
     this.composer = new Composer(this, field);
     this.unsubscribe = this.chat.subscribe((update) => this.apply(update));
+    session.transfer.subscribe(() => display.drawSoon());
     display.content = this;
     display.drawSoon();
   }
@@ -108,12 +109,14 @@ export class Screen implements ScreenContext, Content {
   key(key: string): void {
     const interrupts = matchesKey(key, "ctrl+c");
     const { panel, aboutToLeave, composer } = this;
+    const transfer = this.session.transfer.value;
     this.aboutToLeave = false;
     if (matchesKey(key, "ctrl+z")) this.display.suspend();
     else if (matchesKey(key, "ctrl+o")) this.scrollback.unfold();
     else if (panel && (interrupts || matchesKey(key, "escape"))) panel.cancel();
     else if (panel) panel.key(key);
     else if (composer.completionKey(key)) return;
+    else if (transfer && (interrupts || matchesKey(key, "escape"))) transfer.cancel();
     else if (interrupts) this.interrupt(aboutToLeave);
     else if (matchesKey(key, "escape")) this.post({ type: "stop" });
     else if (matchesKey(key, "ctrl+d") && !composer.text) this.leave();
@@ -130,11 +133,13 @@ export class Screen implements ScreenContext, Content {
   }
 
   render(): string[] {
-    const { state, asking } = this;
+    const { state, asking, dialog } = this;
     const { width } = this.display;
     const transcript = this.scrollback.render();
     if (asking && !this.composer.text && performance.now() - asking.quietSince >= typeAheadMillis)
       asking.focused = true;
+    // A dialog may come late, when the user is writing the next message.
+    if (dialog && !this.composer.text) dialog.focused = true;
     const { panel } = this;
     const { field, completions } = panel
       ? { field: panel.render(), completions: [] }
@@ -153,13 +158,19 @@ export class Screen implements ScreenContext, Content {
   }
 
   private get panel(): Panel | undefined {
-    return this.dialog?.panel ?? this.picker ?? (this.asking?.focused ? this.asking.panel : undefined);
+    const { dialog, picker, asking } = this;
+    return dialog?.focused ? dialog.panel : (picker ?? (asking?.focused ? asking.panel : undefined));
   }
 
   private apply(update: ChatUpdate): void {
     this.scrollback.apply(update);
     this.composer.apply(update);
     if (update.type === "notice") this.showNotice(update);
+    // What the open conversation needs shows for itself, so only news of another one comes with an offer.
+    if (update.type === "attention" && update.offer) {
+      this.showNotice({ level: "info", ...update });
+      this.display.ring();
+    }
     if (update.type === "state") this.followState(update.patch);
     if (update.type !== "append") this.followAsking();
     this.display.drawSoon();
@@ -180,7 +191,10 @@ export class Screen implements ScreenContext, Content {
     if (changeReview) this.print(renderReview(changeReview, this.display.width));
     const { link, restorePreview, fetched, review, phone } = this.state;
     const dialog = <T>(source: T | null | false, open: (screen: ScreenContext, source: T) => Panel) =>
-      source && (source === this.dialog?.source ? this.dialog : { source, panel: open(this, source) });
+      source &&
+      (source === this.dialog?.source
+        ? this.dialog
+        : { source, panel: open(this, source), focused: link.state === "unpaired" });
     this.dialog =
       dialog(link.state === "unpaired" && link, pairingPanel) ||
       dialog(restorePreview, restorePanel) ||
@@ -231,8 +245,9 @@ export class Screen implements ScreenContext, Content {
   }
 
   private openOffers(): void {
-    const { asking, offers } = this;
-    if (asking) asking.focused = true;
+    const { offers } = this;
+    const waiting = this.dialog ?? this.asking;
+    if (waiting) waiting.focused = true;
     else if (offers.length > 0) {
       const take = (offer: Offer) => {
         if (offer === this.noticeOffer) this.noticeOffer = undefined;
@@ -253,14 +268,17 @@ export class Screen implements ScreenContext, Content {
   private renderNotes(width: number): string[] {
     const { state, asking, offers } = this;
     const watched = asking ? undefined : state.approvals[0];
+    const transfer = this.session.transfer.value;
     const banners = [
+      ...(transfer ? [terminalWords.transferring(transfer.title, transfer.percent)] : []),
       ...listBanners(state, words).map(({ text }) => text),
       ...(watched ? [watched.answered ? words.answerOnItsWay : words.answerAtWorkspace] : []),
       ...(this.aboutToLeave ? [terminalWords.pressAgain] : []),
     ];
-    const tab = asking
-      ? yellow(state.approvals.length > 0 ? words.statuses.approval : words.statuses.question)
-      : dotted(...offers.map(({ label }) => cleanLine(label)));
+    const tab =
+      asking || this.dialog
+        ? yellow(state.approvals.length > 0 ? words.statuses.approval : words.statuses.question)
+        : dotted(...offers.map(({ label }) => cleanLine(label)));
     return [
       ...banners.flatMap((text) => wrap(yellow(clean(text)), width, yellow("! "))),
       ...(tab ? [fit(`${cyan("Tab")} ${tab}`, width)] : []),

@@ -189,7 +189,7 @@ export class Scrollback {
     }
     const parts = this.texts.get(item.key)?.open ?? [];
     return parts
-      .flatMap((part) => ["", ...this.nested(item, part.render)])
+      .flatMap((part) => ["", ...this.nested(item, (width) => part.render(width, this.display.height))])
       .slice(-this.display.height)
       .flatMap((line) => (visibleWidth(line) > width ? wrap(line, width) : line));
   }

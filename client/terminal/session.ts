@@ -14,6 +14,8 @@ import type { Link } from "../link/link.ts";
 import { projectFolder } from "../workspace/claude/sources.ts";
 import { FolderWatcher } from "../workspace/codebase/watcher.ts";
 import { errorCode } from "../workspace/errors.ts";
+import type { TransferOptions } from "../workspace/transfer/types.ts";
+import { Watched } from "../workspace/watched.ts";
 import { folderStorage } from "./memory.ts";
 
 /** How long the host has to confirm a Stop before the program ends anyway. */
@@ -24,9 +26,12 @@ const turnsAtOnce = 30;
 export class Session {
   readonly chat: Chat;
   readonly storage: Storage;
+  /** A repository on its way to a worker, or a task's work on its way back. */
+  readonly transfer = new Watched<{ title: string; percent: number; cancel(): void } | undefined>(undefined);
   private readonly watcher: FolderWatcher;
   /** While a turn runs here, a single run in the same conversation waits for it. */
   private turn?: { conversation: string; lock: ConversationLock; held: boolean };
+  private placed = false;
   private remembering?: Promise<void>;
 
   static async open(options: Options): Promise<Session> {
@@ -51,7 +56,11 @@ export class Session {
       link,
       language: words.language,
       storage: this.storage,
-      platform: { save: (name, markdown) => this.save(name, markdown), printsChanges: true },
+      platform: {
+        save: (name, markdown) => this.save(name, markdown),
+        showTransfer: (title, job) => this.showTransfer(title, job),
+        printsChanges: true,
+      },
       local,
       turnsAtOnce,
     });
@@ -73,10 +82,7 @@ export class Session {
     const { chat, link, options, folder, continued } = this;
     const { connect, attach } = options;
     const { workspace } = folder.local;
-    // As in a single run, a plan waits for its approval, but auto mode is on only if the options say so.
-    const { conversation } = chat.state;
-    const mode = options.mode ?? (workspace.modes.of(conversation) === "plan" ? "plan" : "ask");
-    workspace.setMode(conversation, mode);
+    if (!continued) this.chooseMode();
     await (connect === undefined ? link.start() : link.pair(connect));
     this.attempt(() => Promise.all([this.watcher.start(), workspace.project.reload(), this.attach(attach)]));
     await new Promise<void>((loaded) => {
@@ -85,7 +91,14 @@ export class Session {
     });
     const replaced = continued && chat.state.conversation !== continued && chat.items.length === 0;
     if (replaced && link.state.kind === "connected") throw folder.missing;
+    if (continued && chat.state.conversation === continued && chat.state.workspace?.local) this.chooseMode();
     if (options.on !== undefined) await chooseWorker(chat, link, options.on);
+    this.placed = true;
+  }
+
+  /** False until the worker that --on names is found. A message would run here meanwhile. */
+  get takesMessages(): boolean {
+    return this.placed || this.options.on === undefined;
   }
 
   attach(paths: string[]): Promise<void> {
@@ -110,6 +123,29 @@ export class Session {
     this.link.disconnect();
     await this.remembering;
     turn?.lock.release();
+  }
+
+  /** As in a single run, a plan waits for its approval, but auto mode is on only if the options say so. */
+  private chooseMode(): void {
+    const { conversation, mode } = this.chat.state;
+    this.folder.local.workspace.setMode(
+      conversation,
+      this.options.mode ?? (mode === "plan" ? "plan" : "ask"),
+    );
+  }
+
+  private async showTransfer<T>(title: string, job: (options: TransferOptions) => Promise<T>): Promise<T> {
+    const cancel = new AbortController();
+    const show = (percent: number) => this.transfer.set({ title, percent, cancel: () => cancel.abort() });
+    show(0);
+    try {
+      return await job({
+        signal: cancel.signal,
+        onProgress: (done, total) => show(Math.floor((100 * done) / (total || 1))),
+      });
+    } finally {
+      this.transfer.set(undefined);
+    }
   }
 
   private followTurn(): void {

@@ -23,13 +23,14 @@ export const modeStyles: Record<ChatState["mode"], Style> = { ask: dim, auto: ye
 
 /** The link, the model, the mode and the window's use. A narrow terminal gets them on more lines. */
 export function renderStatus(state: ChatState, width: number): string[] {
-  const { link, model, mode, window, debate, workspace, codebase, background } = state;
+  const { link, model, mode, window, debate, workspace, codebase, background, task } = state;
   const linkStyle = link.state === "connected" ? green : link.state.endsWith("ing") ? yellow : red;
   const percent = window ? Math.round((100 * window.used) / window.size) : 0;
   const use = window && terminalWords.windowUse(percent, `${Math.round(window.size / 1024)}k`);
   const parts = [
     `${linkStyle("●")} ${dim(link.via ? words.connectedVia(cleanLine(link.via)) : words.link[link.state])}`,
     workspace && !workspace.local && cyan(cleanLine(workspace.name)),
+    task && cyan(cleanLine(`${words.taskStates[task.state]} · ${task.worker}`)),
     model && dim(cleanLine(model)),
     modeStyles[mode](cliWords.labelled(words.mode, words.modes[mode])),
     debate && magenta(words.debate),

@@ -1,7 +1,7 @@
 import { sides } from "../chat/debates.ts";
 import type { AnswerItem, DebateItem } from "../chat/port.ts";
-import { type Block, GrowingText, parseBlocks } from "../chat/ui/text/blocks.ts";
 import { words } from "../cli/words.ts";
+import { type Block, GrowingText, parseBlocks } from "./render/libraries.ts";
 import { renderMarkdown } from "./render/markdown.ts";
 import { bold, clean, cleanLine, dim, dotted, green, red, wrap, yellow } from "./style.ts";
 
@@ -11,7 +11,7 @@ const openBlocks = 2;
 /** A paragraph or the like. Two with the same `source` show the same. */
 interface Part {
   source: string;
-  render(width: number): string[];
+  render(width: number, lastLines?: number): string[];
 }
 
 const parts = new WeakMap<Block, Part>();
@@ -19,7 +19,7 @@ const parts = new WeakMap<Block, Part>();
 function markdownPart(block: Block): Part {
   const part = parts.get(block) ?? {
     source: block.tokens.map(({ type, content }) => type + content).join(""),
-    render: (width: number) => renderMarkdown(block.tokens, width),
+    render: (width: number, lastLines?: number) => renderMarkdown(block.tokens, width, lastLines),
   };
   parts.set(block, part);
   return part;

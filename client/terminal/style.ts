@@ -1,6 +1,6 @@
 // Colours and text layout. The sixteen named colours follow the user's own theme, light or dark.
 
-import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui/dist/utils.js";
+import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "./toolkit.ts";
 
 export { visibleWidth };
 export type Style = (text: string) => string;

@@ -6,7 +6,8 @@ import { promisify } from "node:util";
 import { brotliCompress, constants } from "node:zlib";
 import { build } from "esbuild";
 
-const packed = /workspace[\\/](mcp[\\/]sdk|web[\\/]converter)\.ts$/;
+const packed =
+  /(workspace[\\/](mcp[\\/]sdk|web[\\/]converter)|terminal[\\/](toolkit|render[\\/]libraries))\.ts$/;
 const cache = new URL("../../node_modules/.cache/packed/", import.meta.url);
 
 /**

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterEach, describe, expect, test } from "vitest";
-import { cleanUp } from "../support/cleanup.ts";
+import { cleanUp, tempDir } from "../support/cleanup.ts";
 import { approvalOn, heldStep, pairPhone, show } from "../support/devices.ts";
 import { eventually } from "../support/eventually.ts";
 import { makeLink } from "../support/link.ts";
@@ -18,6 +18,7 @@ import {
   quote,
   type TerminalOptions,
 } from "../support/terminal.ts";
+import { makeRepository, startWorker } from "../support/worker.ts";
 
 afterEach(cleanUp);
 
@@ -311,12 +312,58 @@ describe.runIf(process.platform === "linux")("the terminal chat", () => {
     await eventually(search).toContain("the walrus wakes");
   });
 
-  test("leaving stops a turn whose tools run here", async () => {
-    const { chat, model, host } = await start([heldStep({ text: "Never." }).step]);
+  test("leaving, or closing the terminal, stops a turn whose tools run here", async () => {
+    const never = heldStep({ text: "Never." }).step;
+    const { chat, model, host, agent } = await start([never, never]);
     chat.type("Go\r");
     await eventually(() => model.requests).toHaveLength(1);
     await chat.answer("Reading the prompt", keys.ctrl("d"));
     expect((await chat.exited).code).toBe(0);
     expect((await host.json("status")).turnsRunning).toBe(0);
+
+    const closed = await openChat(agent);
+    closed.type("Go\rmy draft");
+    await eventually(() => model.requests).toHaveLength(2);
+    await closed.shows(/Reading the prompt.*my draft/s);
+    await closed.stop("SIGKILL");
+    await eventually(() => model.cancelled).toBe(2);
+    await (await openChat(agent)).shows("› my draft");
+  });
+
+  test("merges a task of a served folder, and sends a conversation home and brings its work back", async () => {
+    const model = await startModel([
+      edit("one", "two"),
+      "Done at home.",
+      "Begun here.",
+      edit("one", "three"),
+      "Done again.",
+    ]);
+    const [host, served, own] = await Promise.all([
+      startHost({ model }),
+      makeRepository({ "a.txt": "one\n" }),
+      makeRepository({ "a.txt": "one\n" }, "own"),
+    ]);
+    const chat = await openChat({ stateDir: await tempDir(), workspace: own }, [
+      "--connect",
+      await host.pair(),
+      "--name",
+      "laptop",
+    ]);
+    await startWorker(host, ["--share", "laptop", "--mode", "auto", served]);
+
+    chat.type("/tasks\r");
+    await chat.answer("New task in shop", keys.enter);
+    await chat.answer(/· shop/, "Change it\r");
+    await chat.answer(/Done at home.*Tab Review.*Ready · home/s, `${keys.tab}${keys.enter}`);
+    await chat.answer("Tab Merge into main", `${keys.tab}${keys.enter}`);
+    await chat.answer("Merged into main", "/new\rBegin\r");
+    expect(await readFile(join(served, "a.txt"), "utf8")).toBe("two\n");
+
+    await chat.idle("Begun here.");
+    chat.type("/home\r");
+    await chat.answer(/Begun here.*Runs on home/s, "Go on\r");
+    await chat.answer(/Done again.*Ready · home/s, "/fetch\r");
+    await chat.answer(/\+ three.*y {2}Apply/s, "y");
+    await eventually(() => readFile(join(own, "a.txt"), "utf8")).toBe("three\n");
   });
 });

@@ -1,6 +1,5 @@
 // The controller's dialogs: the preview of a restore, work that was brought back, the review of a project's files, and the phone.
 
-import { encodeQR } from "qr";
 import { countChanges, type FetchedWork, type RestorePreview } from "../../chat/changes.ts";
 import type { PhoneView, Review } from "../../chat/port.ts";
 import { restoreChoices } from "../../chat/restore-choices.ts";
@@ -12,6 +11,7 @@ import { isLoopback } from "../../link/platform.ts";
 import type { Invitation } from "../../link/protocol.gen.ts";
 import type { ScreenContext } from "../context.ts";
 import { renderFiles, renderReview } from "../render/items.ts";
+import { encodeQR } from "../render/libraries.ts";
 import { bold, cleanLine, dim, hasColour, red, type Style, wrap, yellow } from "../style.ts";
 import { terminalWords } from "../words.ts";
 import { Menu, type Option, type Panel } from "./menu.ts";

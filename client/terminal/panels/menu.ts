@@ -1,7 +1,7 @@
-import { decodePrintableKey, matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
 import type { Display } from "../display.ts";
 import { Field } from "../field.ts";
 import { bold, cyan, dim, fit, plain, visibleWidth, wrap } from "../style.ts";
+import { decodePrintableKey, matchesKey } from "../toolkit.ts";
 import { terminalWords } from "../words.ts";
 
 /** What takes the prompt's place until it is answered. All texts given to a panel are clean already. */

@@ -1,6 +1,5 @@
 // The panels from which the user picks something.
 
-import { matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
 import type { Action } from "../../chat/port.ts";
 import { findConversations } from "../../chat/search.ts";
 import { groupTasks, isOpen } from "../../chat/tasks.ts";
@@ -11,6 +10,7 @@ import type { ScreenContext } from "../context.ts";
 import { Field } from "../field.ts";
 import type { Offer } from "../offers.ts";
 import { bold, clean, cleanLine, cyan, dim, dotted, fit, plain, red, wrap } from "../style.ts";
+import { matchesKey } from "../toolkit.ts";
 import { terminalWords } from "../words.ts";
 import { Menu, maxListRows, moveSelection, type Option, type Panel, renderList, textPanel } from "./menu.ts";
 

@@ -1,6 +1,5 @@
 // Source code and diffs, in colour.
 
-import { common, createLowlight } from "lowlight";
 import { revealHidden } from "../../chat/text.ts";
 import {
   blue,
@@ -16,6 +15,7 @@ import {
   wrap,
   yellow,
 } from "../style.ts";
+import { common, createLowlight } from "./libraries.ts";
 
 /** Longer code is shown without colours, which would hold up the keys. */
 const maxHighlightedChars = 20_000;

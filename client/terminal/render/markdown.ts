@@ -39,7 +39,12 @@ function nest(tokens: Token[]): Node[] {
   return open[0] ?? [];
 }
 
-export function renderMarkdown(tokens: Token[], width: number): string[] {
+/** With `lastLines`, a block of code is cut to its end, which is all that shows while it is being written. */
+export function renderMarkdown(tokens: Token[], width: number, lastLines?: number): string[] {
+  if (lastLines && tokens[0]?.type === "fence") {
+    const { info, content } = tokens[0];
+    return code({ info, content: content.split("\n").slice(-lastLines).join("\n") }, width);
+  }
   return blocks(nest(tokens), width);
 }
 
@@ -78,7 +83,7 @@ function block({ token, children }: Node, width: number): string[] {
 }
 
 /** Code has no margin and is not wrapped, so that it can be copied as it was written. */
-function code({ info, content }: Token, width: number): string[] {
+function code({ info, content }: Pick<Token, "info" | "content">, width: number): string[] {
   const [language = ""] = clean(info).trim().split(/\s/, 1);
   const rule = (label: string) => dim(label.padEnd(Math.min(width, 24), "╌"));
   const text = highlight(clean(content).replace(/\n$/, ""), language.toLowerCase());
