@@ -13,8 +13,8 @@ import { dist, type Host, launch } from "./programs.ts";
 
 /** Runs git as a user would, and returns what it printed. */
 export function git(folder: string, ...args: string[]): string {
-  const user = ["-c", "user.name=Tester", "-c", "user.email=tester@example.com"];
-  return execFileSync("git", [...user, ...args], { cwd: folder, encoding: "utf8", stdio: "pipe" }).trim();
+  const settings = ["-c", "user.name=Tester", "-c", "user.email=tester@example.com", "-c", "gc.auto=0"];
+  return execFileSync("git", [...settings, ...args], { cwd: folder, encoding: "utf8", stdio: "pipe" }).trim();
 }
 
 export async function writeFiles(folder: string, files: Record<string, string>): Promise<void> {
