@@ -1,6 +1,8 @@
 // "myai-agent serve": a worker in the foreground. Its log goes to standard output.
 
 import { basename, join } from "node:path";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import type { Link } from "../link/link.ts";
 import { ProblemError } from "../link/problems.ts";
 import type { WorkerNews } from "../worker/types.ts";
@@ -50,6 +52,7 @@ export async function run(args: string[], stopped: Promise<void>): Promise<void>
     const ownName = link.state.kind === "connected" ? link.state.welcome.device.name : name;
     const folders = options.folders.map((folder) => basename(folder));
     say(serveWords.serving(ownName, folders, devices.map((device) => `"${device.name}"`).join(", ")));
+    collectGarbage();
     await stopped;
   };
   try {
@@ -72,6 +75,14 @@ function refusal(link: Link): Promise<never> {
       say(isAway ? serveWords.hostAway : serveWords.hostBack);
     });
   });
+}
+
+/** Loading the program leaves megabytes behind, which an idle program would be slow to collect. Bun needs no such help. */
+function collectGarbage(): void {
+  if (process.versions.bun) return;
+  setFlagsFromString("--optimize-for-size");
+  setFlagsFromString("--expose-gc");
+  runInNewContext("gc")();
 }
 
 function tell(news: WorkerNews): void {

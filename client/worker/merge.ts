@@ -1,4 +1,5 @@
-import { basename } from "node:path";
+import { basename, dirname, resolve } from "node:path";
+import { within } from "../workspace/files/paths.ts";
 import { Git, mayFindNothing } from "../workspace/transfer/git.ts";
 import { checkedOutBranch, makeCommit, resolveName, withoutScripts } from "./git.ts";
 import { somePaths, workerProblem } from "./problems.ts";
@@ -28,12 +29,15 @@ export async function merge(record: WorktreeRecord, commit: string): Promise<str
   const common = await git.text(["merge-base", tip, commit], mayFindNothing);
   if (common === commit) return into;
 
-  const place = await git.text(["for-each-ref", "--format=%(worktreepath)", ref]);
+  const holder = await git.text(["for-each-ref", "--format=%(worktreepath)", ref]);
+  // A task may have switched to that branch, and its worktree is no place to run git with the user's filters.
+  const isTasks = holder && within(dirname(dirname(record.path)), resolve(holder)) !== undefined;
+  const place = isTasks ? "" : holder;
   if (place) await checkClean(new Git(place));
   const result = common === tip ? commit : await mergeCommit(git, [tip, commit], { branch, into });
   const forward = ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", result];
   if (place) await (await withoutScripts(new Git(place))).bytes(forward);
-  // Unlike update-ref, this refuses a branch that is being rebased.
+  // Unlike update-ref, this refuses a branch that is being rebased, or that a task has checked out.
   else await (await withoutScripts(git)).bytes(["branch", "--force", "--no-track", into, result]);
   return into;
 }

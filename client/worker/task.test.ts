@@ -134,6 +134,9 @@ test("a merge replaces no ignored file, and leaves a checkout on another branch 
 
   git(shop, "switch", "--create", "other");
   put(join(shop, "a"), "unfinished");
+  git(root, "switch", "main");
+  await expect(merge(worktree.record, commit)).rejects.toThrow(root);
+  git(root, "switch", worktree.record.branch);
   expect(await merge(worktree.record, commit)).toBe("main");
   expect([git(shop, "rev-parse", "main"), git(shop, "status", "--porcelain")]).toEqual([commit, "M a"]);
   expect(readFileSync(join(shop, "notes.log"), "utf8")).toBe("the user's");

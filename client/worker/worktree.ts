@@ -75,17 +75,15 @@ export class Worktree {
   commit(message: string): Promise<Snapshot> {
     return this.withOwnIndex(async (git, adopt) => {
       const [snapshot, tip] = [await this.stage(git), await this.tip()];
+      await adopt();
       const merging = await resolveName(git, "MERGE_HEAD");
       if (merging || snapshot.tree !== (await resolveName(git, `${tip}^{tree}`))) {
         const commit = await makeCommit(git, snapshot.tree, merging ? [tip, merging] : [tip], message);
-        await adopt();
         await git.bytes(["update-ref", this.ref, commit, tip]);
         if (merging) await git.bytes(["merge", "--quit"]);
       }
-      if ((await checkedOutBranch(git)) !== this.record.branch) {
+      if ((await checkedOutBranch(git)) !== this.record.branch)
         await git.bytes(["symbolic-ref", "HEAD", this.ref]);
-        await git.bytes(["read-tree", "--reset", this.ref]);
-      }
       return snapshot;
     });
   }

@@ -107,6 +107,25 @@ test("a conflict leaves both sides whole, and a discarded task can be brought ba
   await expect(task.act("merge")).rejects.toMatchObject(failure("task_closed"));
 });
 
+test.runIf(hasSandbox)(
+  "a task resolves a conflict itself, and its diff leaves out what it merged",
+  async () => {
+    const { shop, model, phone } = await startHome([writes("b.txt", "the task's\n"), "Done."], auto);
+    const task = await startTask(phone, "Write");
+    await reaches(task, "ready");
+    await commitFiles(shop, { "b.txt": "the user's\n", "c.txt": "c\n" });
+    model.steps.push(
+      runs("git -c user.name=T -c user.email=t@example.com merge main; echo both > b.txt"),
+      "Done.",
+    );
+    await task.say("Merge main");
+    await reaches(task, "ready");
+    expect((await task.act("diff")).changes.files).toMatchObject([{ path: "b.txt", kind: "changed" }]);
+    await task.act("merge");
+    expect(await readFile(join(shop, "b.txt"), "utf8")).toBe("both\n");
+  },
+);
+
 test("an approval waits through restarts of the worker and the host, and only a named device answers", async () => {
   const steps = [
     call("read_file", { path: "../../outside.txt" }),
