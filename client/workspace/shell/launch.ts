@@ -201,5 +201,7 @@ export function environment(): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(MYAI_|ELECTRON_RUN_AS_NODE$)/.test(name),
   );
-  return { ...Object.fromEntries(inherited), ...withoutWaiting };
+  // A script such as npm.cmd would otherwise take a node.bat in the current folder for Node.
+  const search = windows && { NoDefaultCurrentDirectoryInExePath: "1" };
+  return { ...Object.fromEntries(inherited), ...withoutWaiting, ...search };
 }

@@ -55,7 +55,7 @@ test("no entry of a command's PATH depends on its folder", () => {
     inherited,
     "foreground",
   );
-  expect(env).toMatchObject({ PATH: "C:\\A;C:\\B C", NoDefaultCurrentDirectoryInExePath: "1" });
+  expect(env.PATH).toBe("C:\\A;C:\\B C");
   expect(env).not.toHaveProperty("Path");
 });
 

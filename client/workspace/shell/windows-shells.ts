@@ -126,7 +126,7 @@ export function windowsInvocation(
   return { args: ["-c", bashPreludes[kind] + bashScript(variables)], env, waits: kind !== "hook" };
 }
 
-/** Keeps a bare name from meaning a file of the current folder, also in a script such as npm.cmd. */
+/** Keeps a bare name from meaning a file of the current folder. */
 function withoutCurrentFolder(inherited: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const entries = Object.entries(inherited);
   const isPath = ([name]: [string, unknown]) => name.toUpperCase() === "PATH";
@@ -134,7 +134,6 @@ function withoutCurrentFolder(inherited: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return {
     ...Object.fromEntries(entries.filter((entry) => !isPath(entry))),
     PATH: folders.filter((folder) => isAbsolute(folder)).join(";"),
-    NoDefaultCurrentDirectoryInExePath: "1",
   };
 }
 
