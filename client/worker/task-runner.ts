@@ -128,7 +128,7 @@ export class TaskRunner implements TaskTools {
       return home.offer();
     });
     const secrets = new SecretCalls((path) => local.workspace.resolve(path));
-    const hasIndex = home.local.codebase.state.value.paths.length > 0;
+    const hasIndex = await this.hasIndex();
     const local: OpenWorkspace = openWorkspace(
       home.link,
       {
@@ -155,9 +155,18 @@ export class TaskRunner implements TaskTools {
     this.open = { local, give: scoped.give };
     if (this.lastMode) scoped.give(this.lastMode);
     this.idleCheck = setInterval(() => this.closeIfIdle(workspace), idleWorkspaceMillis / 2).unref();
-    if (hasIndex) home.local.codebase.refresh(); // No watcher runs here.
     await workspace.project.reload();
     return local;
+  }
+
+  /** Another program may have attached the folder, and no watcher runs here, so the index is brought up to date now. */
+  private async hasIndex(): Promise<boolean> {
+    const { link, local } = this.home;
+    const { paths } = await link
+      .request("codebase.get", { workspace: local.workspace.id })
+      .catch(() => local.codebase.state.value);
+    if (paths.length > 0) local.codebase.refresh();
+    return paths.length > 0;
   }
 
   private closeIfIdle({ terminals }: Workspace): void {

@@ -267,6 +267,27 @@ test("a folder without git runs one task at a time, in place, and a discard undo
   expect([await task.state(), readdirSync(notes)]).toEqual(["discarded", ["a.txt"]]);
 });
 
+test("a task has the accepted rules and the index of its folder, which may be inside a repository", async () => {
+  const settings = JSON.stringify({ permissions: { allow: ["Write"] } });
+  const top = await makeRepository({
+    "web/.claude/settings.json": settings,
+    "web/vat.md": "The zebra rate is nine.\n",
+  });
+  const web = join(top, "web");
+  const steps = [call("search_codebase", { query: "zebra rate" }), writes("b.txt", "b"), "Done."];
+  const { model, phone, worker } = await startHome(steps, [], web);
+  const atHome = (...args: string[]) =>
+    launch(dist("myai-agent"), ["--state-dir", worker.stateDir, ...args], { cwd: web }).exited;
+  await atHome(/\/trust [0-9a-f]+/.exec((await atHome("/trust")).stdout)[0]);
+  await atHome("--attach", ".");
+
+  const task = await startTask(phone, "Write", "web");
+  await reaches(task, "ready");
+  expect(model.results()).toEqual([expect.stringContaining("zebra rate is nine"), "Created b.txt."]);
+  expect((await task.act("diff", { path: "b.txt" })).changes.files).toMatchObject([{ path: "b.txt" }]);
+  expect(git(top, "diff", "--name-only", "main", await task.branch())).toBe("web/b.txt");
+});
+
 test("serve and --on name what is wrong", async () => {
   const { shop, host, laptop, worker } = await startHome([], []);
   const fresh = join(await tempDir(), "state");
