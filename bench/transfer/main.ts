@@ -1,9 +1,11 @@
-/** Sending a repository to a worker and bringing the work back, from launch to exit, at a round trip of 150 ms. */
+/** Sending a repository to a worker and bringing the work back, at a round trip of 150 ms. */
 
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { cleanUp } from "../../test/support/cleanup.ts";
+import type { Worker } from "@myai-relay/client/link/protocol.gen.ts";
+import { openWorkspace } from "@myai-relay/client/workspace/open.ts";
+import { cleanUp, tempDir } from "../../test/support/cleanup.ts";
 import { writeProject } from "../../test/support/large-inputs.ts";
 import { makeLink } from "../../test/support/link.ts";
 import { call, startModel } from "../../test/support/model.ts";
@@ -13,6 +15,11 @@ import { commitFiles, git, startWorker } from "../../test/support/worker.ts";
 const roundTripMillis = 150;
 const changedFiles = 10;
 const repeats = 3;
+
+interface Figures {
+  millis: number;
+  bytes: number;
+}
 
 async function measure(files: number): Promise<void> {
   const model = await startModel();
@@ -25,47 +32,55 @@ async function measure(files: number): Promise<void> {
   const agent = await makeAgent();
   writeProject(agent.workspace, files);
   git(agent.workspace, "init", "--quiet");
+  git(agent.workspace, "config", "gc.autoDetach", "false");
   await commitFiles(agent.workspace, {});
   await agent.run("--name", "laptop", "--connect", await host.pair());
-  await startWorker(host, ["--mode", "auto", "--share", "laptop"]);
-  const watcher = makeLink("Watcher");
-  await watcher.pair(await host.pair());
+  const editor = makeLink("Editor");
+  await editor.pair(await host.pair());
+  await startWorker(host, ["--mode", "auto", "--share", "laptop", "Editor"]);
   if (!proxy) return;
   proxy.delayMillis = roundTripMillis / 2;
 
-  const time = async (...args: string[]) => {
-    const [startedAt, before] = [performance.now(), proxy.bytes.up + proxy.bytes.down];
-    const { code, stderr } = await agent.run(...args);
-    if (code !== 0) throw new Error(stderr);
-    return { millis: performance.now() - startedAt, bytes: proxy.bytes.up + proxy.bytes.down - before };
-  };
-  const show = (name: string, { millis, bytes }: { millis: number; bytes: number }) =>
-    console.log(`| ${files} | ${name} | ${(millis / 1000).toFixed(2)} s | ${Math.round(bytes / 1024)} KiB |`);
-  const send = async () => {
-    const figures = await time("--on", "home", "--detach", "Make a file");
-    // The next measure must not share the machine with this task.
-    while ((await watcher.deliver("conversations.list", {})).some(({ running }) => running)) await sleep(100);
+  const time = async (job: () => Promise<unknown>): Promise<Figures> => {
+    const [startedAt, before] = [performance.now(), proxy.bytes.up];
+    await job();
+    const figures = { millis: performance.now() - startedAt, bytes: proxy.bytes.up - before };
+    // The next measure must not share the machine with a task.
+    while ((await editor.deliver("conversations.list", {})).some(({ running }) => running)) await sleep(100);
     return figures;
   };
-
-  show("The first send", await send());
-  const paths = git(agent.workspace, "ls-files").split("\n");
-  const runs = [];
-  for (let run = 0; run < repeats; run++) {
-    for (let number = 0; number < changedFiles; number++) {
-      const path = paths[Math.floor((number * files) / changedFiles) + run] ?? "";
-      appendFileSync(join(agent.workspace, path), `// Change ${run}\n`);
+  const run = async (...args: string[]) => {
+    const { code, stderr } = await agent.run(...args);
+    if (code !== 0) throw new Error(stderr);
+  };
+  const show = (name: string, { millis, bytes }: Figures) =>
+    console.log(`| ${files} | ${name} | ${(millis / 1000).toFixed(2)} s | ${Math.round(bytes / 1024)} KiB |`);
+  const paths = git(agent.workspace, "ls-files")
+    .split("\n")
+    .filter((_, index) => index % (files / changedFiles) === 0);
+  const repeat = async (job: () => Promise<unknown>) => {
+    const runs = [];
+    while (runs.length < repeats) {
+      for (const path of paths) appendFileSync(join(agent.workspace, path), "// A change\n");
+      runs.push(await time(job));
     }
-    runs.push(await send());
-  }
-  show(
-    `A repeat send, ${changedFiles} files changed`,
-    runs.sort((a, b) => a.millis - b.millis)[1] ?? { millis: 0, bytes: 0 },
-  );
-  show("/fetch", await time("/fetch"));
-  show("/apply", await time("/apply"));
+    return runs.sort((a, b) => a.millis - b.millis)[repeats >> 1] as Figures;
+  };
+
+  const local = openWorkspace(editor, { folders: [agent.workspace], stateDir: await tempDir() });
+  const [worker] = await editor.deliver("workers.list", {});
+  const send = () => local.transfers.send(worker as Worker);
+  show("The first send, on an open link", await time(send));
+  show("A repeat send, on an open link", await repeat(send));
+  await local.close();
+
+  const start = () => run("--on", "home", "--detach", "Make a file");
+  await time(start);
+  show("A repeat `--on WORKER --detach`", await repeat(start));
+  show("`/fetch`", await time(() => run("/fetch")));
+  show("`/apply`", await time(() => run("/apply")));
 }
 
-console.log("| Files | Command | Time | On the wire |\n|---|---|---|---|");
+console.log("| Files | Command | Time | Sent |\n|---|---|---|---|");
 const sizes = process.argv.slice(2).map(Number);
 for (const files of sizes.length > 0 ? sizes : [2000, 20_000]) await measure(files).finally(cleanUp);
