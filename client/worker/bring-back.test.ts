@@ -244,6 +244,15 @@ test.each(["..", ".git", ".GIT", "git~1"])("a tree with the name %s is refused",
   await expect(home.transfers.apply({ conversation: "chat" })).rejects.toThrow(/has not been fetched/);
 });
 
+test("a task that was sent does not come back into another repository", async () => {
+  const { ws, home } = await sent({ a: "1" });
+  home.work({ a: "2" });
+  rmSync(ws.path(".git"), { recursive: true });
+  commitAll(ws.root, "Another project");
+  await expect(home.transfers.fetch("chat")).rejects.toThrow(/which this repository lacks/);
+  expect(git(ws.root, "branch", "--list", "myai/*")).toBe("");
+});
+
 test("a worker cannot name one of the user's own branches", async () => {
   const { ws, home, head } = await sent({ a: "1" });
   home.work({ a: "2" });

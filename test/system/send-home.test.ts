@@ -177,6 +177,7 @@ test("a new chat goes home with its first message, and a task that has done more
   await chat.dispatch({ type: "send", text: "/home" });
   await writeFiles(laptop.folder, { "a.txt": "typed later\n" });
   await ask(chat, "Count on");
+  expect(chat.state.draft).toBe("");
   await chat.dispatch({ type: "bringBack" });
   model.steps.push(writes("more.txt", "more\n"), "Again.");
   await ask(chat, "More");
@@ -188,6 +189,20 @@ test("a new chat goes home with its first message, and a task that has done more
   await chat.dispatch({ type: "new" });
   await chat.dispatch({ type: "sendHome" });
   expect(laptop.notices.at(-1)?.text).toMatch(/not connected|No worker/);
+});
+
+test("a conversation that plans still only plans at home", async () => {
+  const held = heldStep("Never said.");
+  const { model, chat, laptop } = await startChat([held.step, writes("planned.txt", "x"), "The plan."]);
+  await chat.dispatch({ type: "send", text: "/plan Think it over" });
+  await eventually(() => model.requests).toHaveLength(1);
+  await chat.dispatch({ type: "sendHome" });
+  await eventually(() => chat.state.task?.state).toBe("needs_you");
+  await chat.dispatch({ type: "bringBack" });
+  expect([chat.state.fetched?.files, laptop.notices.filter(({ level }) => level === "error")]).toEqual([
+    [],
+    [],
+  ]);
 });
 
 test("a device that the worker does not serve can neither send nor fetch", async () => {

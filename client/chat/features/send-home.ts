@@ -42,16 +42,28 @@ export class SendHome {
     return {};
   }
 
-  /** Sends the files for a conversation that is to begin at home, and adds them to its start. */
+  /** Sends the files for a conversation that is to begin at home, and adds them to its start. `text` is its message. */
   async prepare(
-    conversation: string,
+    open: OpenConversation,
     start: NewConversation | undefined,
+    text: string,
   ): Promise<NewConversation | undefined> {
-    const home = this.chat.drafts.of(conversation).start?.shared?.home;
+    const { drafts } = this.chat;
+    const home = drafts.of(open.id).start?.shared?.home;
     if (!start || !home) return start;
-    const sending = await this.send(home);
-    this.nameLeftOut(sending);
-    return { ...start, sent: sending.sent };
+    // Until the outbox has the message, only the draft would outlast the program.
+    if (!drafts.of(open.id).text) void drafts.update(open.id, { text });
+    try {
+      const sending = await this.send(home);
+      // A screen clears its notices when a message leaves.
+      this.until(open, () => open.feed.last > 0).then(
+        () => this.nameLeftOut(sending),
+        () => {},
+      );
+      return { ...start, sent: sending.sent };
+    } finally {
+      if (drafts.of(open.id).text === text) void this.chat.updateDraft({ text: "" }, open.id);
+    }
   }
 
   private async begin(choose: () => Promise<Destination | undefined>): Promise<Destination | undefined> {

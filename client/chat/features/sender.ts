@@ -188,7 +188,7 @@ export class Sender {
     replaces?: number,
   ): Promise<void> {
     if (!(wording.typed ?? wording.text).trim() && enclosures.length === 0) return;
-    const start = await this.parts.sendHome.prepare(open.id, chosen);
+    const start = await this.parts.sendHome.prepare(open, chosen, wording.typed ?? wording.text);
     const ids = { conversation: open.id, id };
     const hooks = local && workspace?.project.beforeMessage({ ...ids, first: !open.begun, command });
     // A question asked right after choosing a folder is about that folder.

@@ -65,7 +65,9 @@ export async function applyTask(
   for (const file of files) {
     const runsLater = () =>
       checkout.policy.write("write_file", targetOf(checkout, file.path))?.reason === "runs_later";
-    if (written.includes(file.remark) && runsLater()) file.remark = "runs_later";
+    // Conflict markers have no place in a file that a program acts on unasked.
+    if (written.includes(file.remark) && runsLater())
+      file.remark = file.remark === "conflict" ? "diverged" : "runs_later";
   }
   const states = files.map(({ path, before, after, remark }) => [
     path,

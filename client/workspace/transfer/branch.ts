@@ -3,7 +3,7 @@
 import type { Checkout } from "./checkout.ts";
 import { type Git, mayFindNothing } from "./git.ts";
 import { maxTaskCommits } from "./limits.ts";
-import { commitNamed, type Entries, listTree, readObjects, writeObject, writeTree } from "./objects.ts";
+import { type Entries, listTree, readObjects, writeObject, writeTree } from "./objects.ts";
 import { transferProblem } from "./problems.ts";
 import type { StandIn } from "./stand-in.ts";
 
@@ -12,7 +12,7 @@ import type { StandIn } from "./stand-in.ts";
  * that did not travel, so a merge deletes none of them. The same commits always give the same copies.
  */
 export async function graft({ git, scratch }: Checkout, standIn: StandIn, tip: string): Promise<string> {
-  const origin = standIn.origin && (await commitNamed(git, standIn.origin));
+  const { origin } = standIn;
   const stayed: Entries = origin ? await listTree(git, origin) : new Map();
   for (const path of (await listTree(git, standIn.commit)).keys()) stayed.delete(path);
 

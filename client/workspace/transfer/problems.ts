@@ -2,8 +2,8 @@ import { defineProblems } from "../../link/wording.ts";
 
 export const transferProblem = defineProblems({
   transfer_needs_git: {
-    en: "Git is not installed on this machine, and tasks travel as git data: install git.",
-    fr: "Git n’est pas installé sur cette machine, et les tâches voyagent sous forme de données git : installez git.",
+    en: "Tasks need git, which is not installed on this machine or on the worker: install git there.",
+    fr: "Les tâches ont besoin de git, qui n’est pas installé sur cette machine ou sur l’exécutant : installez-y git.",
   },
   transfer_git_failed: {
     en: "“git {command}” failed ({detail}): check the repository with “git status”, then try again.",
@@ -64,6 +64,10 @@ export const transferProblem = defineProblems({
   transfer_busy: {
     en: "The worker already has {limit} transfers under way: try again in a few minutes.",
     fr: "L’exécutant a déjà {limit} transferts en cours : réessayez dans quelques minutes.",
+  },
+  transfer_other_repository: {
+    en: "The task was sent from the commit {commit}, which this repository lacks: bring the task back in the folder that it was sent from.",
+    fr: "La tâche a été envoyée depuis le commit {commit}, absent de ce dépôt : rapatriez-la dans le dossier d’où elle est partie.",
   },
   transfer_not_fetched: {
     en: "This task has not been fetched into this folder: run /fetch first.",

@@ -74,6 +74,8 @@ export function fetch(
     await download(link, checkout, conversation, remote, earlier?.tip, options);
     const { base, commit: tip } = remote;
     const standIn = await standInOf(git, base);
+    if (standIn?.origin && (await knownHere(git, [standIn.origin])).length === 0)
+      throw transferProblem("transfer_other_repository", { commit: standIn.origin.slice(0, 12) });
     const branch = withoutGit
       ? undefined
       : await storeBranch(git, remote.name, standIn ? await graft(checkout, standIn, tip) : tip);
