@@ -102,8 +102,12 @@ test("strangers and groups get no answer and no menu, by message or by button", 
   expect(await telegram.alerts()).toEqual([]);
   expect(model.requests).toEqual([]);
   expect(Object.keys(menus).sort()).toEqual(["chat:7/", "chat:7/en", "chat:7/fr"]);
-  expect(menus["chat:7/en"]?.join(" ")).toBe("new sessions projects view status compact stop end start help");
-  expect(menus["chat:7/fr"]?.join(" ")).toBe("new sessions projets voir etat compacter stop fin start aide");
+  expect(menus["chat:7/en"]?.join(" ")).toBe(
+    "new sessions projects view status compact task stop end start help",
+  );
+  expect(menus["chat:7/fr"]?.join(" ")).toBe(
+    "new sessions projets voir etat compacter tache stop fin start aide",
+  );
   const cleared = calls.filter(({ method }) => method === "deleteMyCommands");
   expect(cleared.map(({ params }) => params.scope)).toContain('{"type":"default"}');
 });
