@@ -71,8 +71,13 @@ type host struct {
 // serve runs the host until ctx ends. After a restore or a repair it starts afresh, on the same port.
 func serve(ctx context.Context, state stateDir, flags *pflag.FlagSet) error {
 	var paused *host
-	for ctx.Err() == nil {
-		state.awaitMaintenance(ctx)()
+	for {
+		if err := state.create(); err != nil {
+			return err
+		}
+		if state.awaitMaintenance(ctx)(); ctx.Err() != nil {
+			return nil
+		}
 		settings, err := loadConfig(state, flags)
 		if err != nil {
 			return err
@@ -88,7 +93,6 @@ func serve(ctx context.Context, state stateDir, flags *pflag.FlagSet) error {
 		h.screen.say("Paused for a restore or a repair.")
 		paused = h
 	}
-	return nil
 }
 
 func (h *host) start(ctx context.Context, address string) error {

@@ -10,11 +10,11 @@ import (
 
 // Size adds up a file, or the files under a folder. What is missing or cannot be read counts for nothing.
 func Size(path string) (bytes int64) {
-	real, err := filepath.EvalSymlinks(path)
+	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return 0
 	}
-	_ = filepath.WalkDir(real, func(_ string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(target, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			if info, err := entry.Info(); err == nil {
 				bytes += info.Size()

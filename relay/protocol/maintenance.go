@@ -1,4 +1,3 @@
-//nolint:misspell // Half of it is French.
 package protocol
 
 import "myai-relay/agentloop/problem"
