@@ -14,6 +14,9 @@ import { SandboxNote } from "./sandbox.tsx";
 
 const maxSubjectChars = 200;
 
+/** A narrow card cuts off the end of a name, which is where MCP tools differ. */
+const ownNameFirst = (name: string) => name.replace(/^mcp__(.+?)__(.+)$/, "$2 ($1)");
+
 interface ToolCardProps {
   item: ToolItem;
   approval?: ApprovalView;
@@ -30,7 +33,7 @@ export function ToolCard({ item, approval, mayAct }: ToolCardProps) {
   const { command, asksUser } = callShape(item.args);
   const summary = (
     <>
-      <span class="tool-name">{toolLabel(name, words)}</span>
+      <span class="tool-name">{toolLabel(ownNameFirst(name), words)}</span>
       <code class="tool-subject">{revealHidden(subject)}</code>
       <DiffCount diffs={(item.changes ?? []).flatMap(({ diff }) => diff ?? [])} />
       {item.sandbox && command !== undefined && status !== "refused" && (
