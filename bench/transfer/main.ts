@@ -32,7 +32,6 @@ async function measure(files: number): Promise<void> {
   const agent = await makeAgent();
   writeProject(agent.workspace, files);
   git(agent.workspace, "init", "--quiet");
-  git(agent.workspace, "config", "gc.autoDetach", "false");
   await commitFiles(agent.workspace, {});
   await agent.run("--name", "laptop", "--connect", await host.pair());
   const editor = makeLink("Editor");

@@ -275,7 +275,7 @@ test("a task of the worker's own clone comes with the commits that are missing h
 
   home.work({ "token.txt": dummyToken });
   home.work({}, ["token.txt"]);
-  await expect(home.transfers.fetch("chat")).rejects.toThrow(/holds the secret token.txt/);
+  await expect(home.transfers.fetch("chat")).rejects.toThrow(/holds token.txt in a commit/);
 });
 
 test("whatever each side does, no line is lost, and Undo gives the user's files back", async () => {

@@ -7,6 +7,8 @@ export interface TaskBranch {
   ref: string;
   base: string;
   commit: string;
+  /** Whether a path, from the top of the repository, lies in the served folder and may leave it by its name. */
+  mayLeave(path: string): boolean;
 }
 
 /** What a worker offers to the code that moves git data to it and from it. Each method throws problems. */

@@ -5,12 +5,13 @@ import {
   readdirSync,
   readFileSync,
   readlinkSync,
+  renameSync,
   rmSync,
   symlinkSync,
   truncateSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { FakeEditor, type Files, Fixture } from "../workspace/testing/fixture.ts";
 import { commitAll, git } from "../workspace/testing/git.ts";
@@ -261,6 +262,32 @@ test.each<[string, (ws: Fixture) => void, RegExp]>([
       }
     },
     /take 600 MiB, which is over the limit of 512 MiB/,
+  ],
+  [
+    "SHA-256",
+    (ws) => {
+      rmSync(ws.path(".git"), { recursive: true });
+      git(ws.root, "init", "--quiet", "--object-format=sha256");
+      commitAll(ws.root);
+    },
+    /names its objects with SHA-256/,
+  ],
+  [
+    "a partial clone that lacks a file",
+    (ws) => {
+      renameSync(ws.root, ws.path("../origin"));
+      git(ws.path("../origin"), "config", "uploadpack.allowFilter", "true");
+      git(
+        dirname(ws.root),
+        "clone",
+        "--quiet",
+        "--filter=blob:none",
+        "--no-checkout",
+        `file://${ws.path("../origin")}`,
+        "ws",
+      );
+    },
+    /lacks the content of a.txt/,
   ],
   [
     "unreadable rules",

@@ -62,7 +62,7 @@ export class Task {
     });
   }
 
-  branch(tools: Pick<TaskTools, "busy"> | undefined): Promise<TaskBranch> {
+  branch(tools: Pick<TaskTools, "busy"> | undefined): Promise<Omit<TaskBranch, "mayLeave">> {
     return this.queue.run(async () => {
       const { worktree, record } = this;
       if (!worktree) throw workerProblem("task_has_no_branch");
@@ -110,6 +110,12 @@ export class Task {
       await this.deleteBranch(worktree);
   }
 
+  /** Where the top of the repository is, as the workspace that judges the task's files sees it. */
+  topFor(judge: Workspace): string {
+    const { root, worktree } = this.record;
+    return join(judge.folders[0], relative(root, worktree?.path ?? root));
+  }
+
   async measure(): Promise<void> {
     if (this.worktree) this.save({ bytes: await sizeOf(dirname(this.worktree.record.path)) });
   }
@@ -139,7 +145,7 @@ export class Task {
       into && !end
         ? await repository.text(["merge-base", commit, record.base, `refs/heads/${into}`], mayFindNothing)
         : "";
-    const top = join(judge.folders[0], relative(root, record.path));
+    const top = this.topFor(judge);
     const only = path && withSlashes(join(relative(record.path, root), path));
     const transitions = await transitionsBetween(repository, [from || record.base, tree], top, only);
     const changes = {

@@ -54,7 +54,14 @@ export class Home {
       },
       branchOf: async () => {
         const { gitDir, branch, base } = this;
-        return { gitDir, branch, ref: "HEAD", base, commit: git(this.worktree, "rev-parse", "HEAD") };
+        return {
+          gitDir,
+          branch,
+          ref: "HEAD",
+          mayLeave: () => true,
+          base,
+          commit: git(this.worktree, "rev-parse", "HEAD"),
+        };
       },
     };
     const link = {

@@ -12,7 +12,6 @@ import {
   type SendPackParams,
   uploadChunkBytes,
 } from "../link/protocol.gen.ts";
-import { hasSecretName } from "../workspace/secrets/names.ts";
 import { Git, listInput, mayFindNothing } from "../workspace/transfer/git.ts";
 import { maxPackBytes } from "../workspace/transfer/limits.ts";
 import { isObjectId } from "../workspace/transfer/objects.ts";
@@ -87,12 +86,12 @@ export function serveTransfers(
     if (![commit, ...known].every(isObjectId) || offset < 0) throw malformed();
     const key = [device, conversation, commit, known];
     const { file, ...pack } = await departures.get(key, async (file) => {
-      const { gitDir, base, commit: last } = await worker.branchOf(conversation);
+      const { gitDir, base, commit: last, mayLeave } = await worker.branchOf(conversation);
       const git = new Git(gitDir);
       // The repository's other branches are not the task's to give.
       if ((await git.text(["merge-base", commit, last], mayFindNothing)) !== commit) throw malformed();
       const shared = await knownHere(git, known);
-      if (!(await standInOf(git, base))) await refuseSecrets(git, beyond(commit, shared));
+      if (!(await standInOf(git, base))) await refuseGuarded(git, beyond(commit, shared), mayLeave);
       await writePack(git, file, commit, shared);
       return { file, ...describePack(file) };
     });
@@ -134,15 +133,17 @@ async function store({ git, file }: Arrival, { commit, basis, size }: SendPackPa
   }
 }
 
-/** The history of a folder that the worker serves may hold secrets. A repository that was sent arrived without any. */
-async function refuseSecrets(git: Git, range: string[]): Promise<void> {
-  const lines = await git.lines(["rev-list", "--objects", "--stdin"], listInput(range));
-  const objects = lines.map((line): [string, { id: string }] => {
-    const [id = "", ...words] = line.split(" ");
-    return [words.join(" ") || id, { id }];
+/** The history of a served folder may hold secrets and denied files. A repository that was sent arrived without any. */
+async function refuseGuarded(git: Git, range: string[], mayLeave: (path: string) => boolean): Promise<void> {
+  const input = await git.bytes(["rev-list", "--objects", "--stdin"], listInput(range));
+  const lines = await git.lines(["cat-file", "--batch-check=%(objecttype) %(objectname) %(rest)"], { input });
+  const objects = lines.map((line): [string, { id: string; isFile: boolean }] => {
+    const [type, id = "", ...words] = line.split(" ");
+    return [words.join(" ") || id, { id, isFile: type === "blob" }];
   });
   const secrets = await findSecrets({ git }, objects);
-  const [path] = objects.find(([name, { id }]) => hasSecretName(name) || secrets.has(id)) ?? [];
+  const [path] =
+    objects.find(([name, { id, isFile }]) => secrets.has(id) || (isFile && !mayLeave(name))) ?? [];
   if (path !== undefined) throw transferProblem("transfer_history_secret", { path });
 }
 

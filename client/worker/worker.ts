@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Link } from "../link/link.ts";
 import type { Conversation, PrepareOrder } from "../link/protocol.gen.ts";
 import { Queue } from "../workspace/pace.ts";
+import { reasonToKeep } from "../workspace/transfer/snapshot.ts";
 import { checkRoom } from "./disk.ts";
 import { Places } from "./places.ts";
 import { workerProblem } from "./problems.ts";
@@ -84,7 +85,18 @@ export class Worker implements TransferSeam {
   async branchOf(conversation: string): Promise<TaskBranch> {
     const runner = this.runnerOf(conversation);
     if (!runner) throw workerProblem("task_unknown");
-    return runner.task.branch(runner);
+    const branch = await runner.task.branch(runner);
+    const { boundary, policy } = runner.judge.forTransfers;
+    // Rules that cannot be read may deny anything.
+    const rules = await policy().catch(() => undefined);
+    const top = runner.task.topFor(runner.judge);
+    const mayLeave = (path: string) => {
+      const real = join(top, path);
+      return Boolean(
+        rules && boundary.locate(real).folder && !reasonToKeep({ boundary, policy: rules }, real),
+      );
+    };
+    return { ...branch, mayLeave };
   }
 
   private runnerOf(conversation: string): TaskRunner | undefined {

@@ -1,21 +1,17 @@
 /** A real worker on a real host, and the devices that it serves. */
 
-import { execFileSync } from "node:child_process";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { approvalHash } from "@myai-relay/client/link/approval.ts";
 import { Feed } from "@myai-relay/client/link/feed.ts";
 import type { Link } from "@myai-relay/client/link/link.ts";
 import type { Approval, TaskAction, TaskParams } from "@myai-relay/client/link/protocol.gen.ts";
+import { git } from "../../client/workspace/testing/git.ts";
 import { tempDir } from "./cleanup.ts";
 import { eventually } from "./eventually.ts";
 import { dist, type Host, launch } from "./programs.ts";
 
-/** Runs git as a user would, and returns what it printed. */
-export function git(folder: string, ...args: string[]): string {
-  const settings = ["-c", "user.name=Tester", "-c", "user.email=tester@example.com", "-c", "gc.auto=0"];
-  return execFileSync("git", [...settings, ...args], { cwd: folder, encoding: "utf8", stdio: "pipe" }).trim();
-}
+export { git };
 
 export async function writeFiles(folder: string, files: Record<string, string>): Promise<void> {
   for (const [name, content] of Object.entries(files)) {

@@ -10,7 +10,8 @@ import { eventually } from "../support/eventually.ts";
 import { startLaptop } from "../support/laptop.ts";
 import { makeLink } from "../support/link.ts";
 import { call, type Step, startModel } from "../support/model.ts";
-import { makeAgent, startHost } from "../support/programs.ts";
+import { dist, makeAgent, startHost } from "../support/programs.ts";
+import { keys, openTerminal } from "../support/terminal.ts";
 import { commitFiles, git, makeRepository, startWorker, writeFiles } from "../support/worker.ts";
 
 afterEach(cleanUp);
@@ -128,6 +129,41 @@ test("/fetch brings a task of a served folder into another clone, while the task
   const branches = (folder: string) => git(folder, "for-each-ref", "refs/heads/myai");
   expect(branches(inClone[1])).toBe(branches(shop));
   held.release();
+});
+
+test("/fetch gives no file of a served folder that its rules deny", async () => {
+  const rules = JSON.stringify({ permissions: { deny: ["Read(./pay.csv)"] } });
+  const shop = await makeRepository({ ".claude/settings.json": rules, "pay.csv": "salaries" });
+  const { agent, folder } = await startAgent(["Done."], [shop]);
+  await agent.run("--on", "home:shop", "Hello");
+  expect(await agent.run("/fetch")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("holds pay.csv"),
+  });
+  expect(git(folder, "cat-file", "--batch-all-objects", "--batch")).not.toContain("salaries");
+});
+
+test("a turn whose client was killed goes on at home, and the terminal chat brings it back", async () => {
+  const held = heldStep("Never said.");
+  const { agent, folder, model } = await startAgent([held.step, edits("a.txt", "one", "two"), "Done."]);
+  const first = agent.start("Count on");
+  await eventually(() => model.requests).toHaveLength(1);
+  await eventually(() => readdirSync(join(agent.stateDir, "conversations"))).toEqual([
+    expect.stringMatching(/^\w+$/),
+  ]);
+  await first.stop("SIGKILL");
+  expect(await agent.run("--continue", "--on", "home")).toMatchObject({ code: 0, stdout: "Done.\n" });
+
+  const terminal = await openTerminal([dist("myai-agent"), "--state-dir", agent.stateDir, "--continue"], {
+    cwd: folder,
+  });
+  await terminal.answer("Bring back", "/fetch");
+  await terminal.answer("/fetch", keys.enter);
+  await terminal.shows("Apply this work to your files?");
+  expect(read(folder, "a.txt")).toBe("one\n");
+  terminal.type("y");
+  await terminal.shows("Applied the task’s changes to 1 file.");
+  expect(read(folder, "a.txt")).toBe("two\n");
 });
 
 test("a turn that waits for an approval moves, and ends at home after the laptop has gone", async () => {

@@ -17,7 +17,7 @@ export const en = {
     "Another conversation was opened during the transfer, so the first one stays on this machine.",
   nextGoesHome: (worker: string) =>
     `Your next message sends this folder to ${worker}, and starts the task there.`,
-  wentHome: (worker: string) => `The conversation is now a task on ${worker}. You can close this machine.`,
+  wentHome: (worker: string) => `The conversation is now a task on ${worker}. You can close the laptop.`,
   notSent: {
     secret: (paths: string) => `Not sent, as secrets: ${paths}.`,
     denied: (paths: string) => `Not sent, since a rule guards them: ${paths}.`,
@@ -68,7 +68,7 @@ export const fr: typeof en = {
     "Une autre conversation a été ouverte pendant le transfert : la première reste sur cette machine.",
   nextGoesHome: (worker) => `Votre prochain message envoie ce dossier à ${worker}, et y lance la tâche.`,
   wentHome: (worker) =>
-    `La conversation est maintenant une tâche sur ${worker}. Vous pouvez fermer cette machine.`,
+    `La conversation est maintenant une tâche sur ${worker}. Vous pouvez fermer le portable.`,
   notSent: {
     secret: (paths) => `Non envoyés, car secrets : ${paths}.`,
     denied: (paths) => `Non envoyés, car une règle les protège : ${paths}.`,

@@ -2,12 +2,12 @@ import { execFileSync } from "node:child_process";
 
 /** Runs git as a user would, and returns what it printed. */
 export function git(folder: string, ...args: string[]): string {
-  const identity = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com", "-c", "core.quotePath=false"];
-  return execFileSync("git", [...identity, ...args], {
+  const settings = ["user.name=Tester", "user.email=tester@example.com", "gc.auto=0", "core.quotePath=false"];
+  return execFileSync("git", [...settings.flatMap((setting) => ["-c", setting]), ...args], {
     cwd: folder,
     encoding: "utf8",
     stdio: "pipe",
-  }).trimEnd();
+  }).trim();
 }
 
 /** Commits every file, in a repository that is made if need be. */

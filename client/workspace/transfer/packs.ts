@@ -5,14 +5,16 @@ import { pipeline } from "node:stream/promises";
 import { uploadChunkBytes } from "../../link/protocol.gen.ts";
 import { ProblemError } from "../../link/wording.ts";
 import { type Git, listInput } from "./git.ts";
-import { commitNamed, sizesOf } from "./objects.ts";
+import { commitNamed } from "./objects.ts";
 import { transferProblem } from "./problems.ts";
 
 const checksumBytes = 20;
 
 /** Those of the commits that this repository has. */
-export async function knownHere(git: Git, commits: string[]): Promise<string[]> {
-  return [...(await sizesOf(git, commits)).keys()];
+export function knownHere(git: Git, commits: string[]): Promise<string[]> {
+  // With `--missing`, a partial clone does not ask its remote for what it lacks.
+  const args = ["rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin"];
+  return git.lines(args, listInput(commits));
 }
 
 /** The arguments of `git rev-list` for what `tip` adds to some commits that this repository has. */

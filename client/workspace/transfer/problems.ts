@@ -46,8 +46,8 @@ export const transferProblem = defineProblems({
     fr: "Les données git reçues sont abîmées ou dangereuses ({detail}), et n’ont pas été utilisées : examinez la tâche sur l’exécutant.",
   },
   transfer_history_secret: {
-    en: "The task’s branch holds the secret {path} in a commit that this repository lacks, and secrets do not travel: get that commit with “git fetch”, or merge the task on the worker.",
-    fr: "La branche de la tâche contient le secret {path} dans un commit absent de ce dépôt, et les secrets ne voyagent pas : récupérez ce commit avec « git fetch », ou fusionnez la tâche sur l’exécutant.",
+    en: "The task’s branch holds {path} in a commit that this repository lacks, and that file is a secret or is closed to tasks: get that commit with “git fetch”, or merge the task on the worker.",
+    fr: "La branche de la tâche contient {path} dans un commit absent de ce dépôt, et ce fichier est un secret ou est interdit aux tâches : récupérez ce commit avec « git fetch », ou fusionnez la tâche sur l’exécutant.",
   },
   transfer_too_many_commits: {
     en: "The task has more than the limit of {limit} commits: ask the agent to squash them, then try again.",

@@ -74,7 +74,7 @@ export async function takeSnapshot(checkout: Checkout, checked?: string): Promis
 
 /** Why a file may not leave the machine, going by its names and the rules. A rule that lets the model read a secret does not send it. */
 export function reasonToKeep(
-  { boundary, policy }: WorkspaceAccess,
+  { boundary, policy }: Pick<WorkspaceAccess, "boundary" | "policy">,
   real: string,
 ): LeftOut["reason"] | undefined {
   const target = boundary.locate(real);
@@ -164,9 +164,11 @@ export async function findSecrets(
 ): Promise<Set<string>> {
   const fresh = entries.filter(([, { id, mode }]) => !skipped.has(id) && mode !== modes.submodule);
   const paths = new Map(fresh.map(([path, { id }]) => [id, path]));
-  const sizes = await sizesOf(git, paths.keys());
-  for (const [id, path] of paths)
-    if (!sizes.has(id)) throw transferProblem("transfer_partial_clone", { path });
+  const sizes = await sizesOf(git, paths.keys()).catch((error: Error) => {
+    // In a partial clone, git ends at the first object that it lacks, and names it.
+    const path = paths.get(/\b[0-9a-f]{40}\b/.exec(error.message)?.[0] ?? "");
+    throw path ? transferProblem("transfer_partial_clone", { path }) : error;
+  });
   checkSizes(Array.from(paths, ([id, path]) => [path, sizes.get(id) ?? 0]));
   const secrets = new Set<string>();
   for await (const [id, content] of readObjects(git, paths.keys())) if (holdsSecret(content)) secrets.add(id);
