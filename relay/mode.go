@@ -11,7 +11,7 @@ import (
 type modeRequests struct{ *Server }
 
 func (r modeRequests) handlers() []handler {
-	return []handler{command(protocol.SetMode, r.setMode)}
+	return []handler{command(protocol.SetMode, r.setMode).waitsForStop()}
 }
 
 func (r modeRequests) setMode(from *connection, params protocol.ConversationMode) error {

@@ -65,6 +65,30 @@ func TestAMovedConversationBelongsToTheWorkerAndKeepsItsSecrets(t *testing.T) {
 	}
 }
 
+func TestAWorkersCommitIsHeardBehindItsReportOfAMode(t *testing.T) {
+	h := newHost(t, streams(make(chan string)))
+	phone := h.pair(store.Ordinary).watch()
+	worker, inbox := h.newWorker(phone)
+	first := message("1")
+	first.Start.Instance = inbox
+	if err := whilePreparing(phone, worker, protocol.Send, first); err != nil {
+		t.Fatal(err)
+	}
+	do(phone, protocol.Stop, protocol.StopParams{ID: chat})
+	commit := next(worker, protocol.TaskAsked)
+	reported := make(chan error)
+	go func() {
+		_, err := client.Call(t.Context(), worker.Client, protocol.SetMode, protocol.ConversationMode{Conversation: chat, Mode: event.ModeAuto})
+		reported <- err
+	}()
+	do(worker, protocol.Ping, protocol.PingParams{NextMillis: 60_000})
+	do(worker, protocol.ReportTask, protocol.TaskReport{ID: commit.ID, Remark: protocol.ErrNotTask})
+	logged[*event.Notice](phone, 1)
+	if err := <-reported; err != nil {
+		t.Error(err)
+	}
+}
+
 func TestAWorkerRunsOnlySoManyTasksAtOnce(t *testing.T) {
 	var steps []scripted.Step
 	for range protocol.MaxTasksAtOnce {

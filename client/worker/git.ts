@@ -11,6 +11,8 @@ const knownFilter = /^("[^"]*[\\/])?"?(git-lfs|git-crypt|git-annex)(\.exe)?"? [\
  */
 export async function withoutScripts(git: Git): Promise<Git> {
   const settings = new Map([
+    // A worktree is removed once its work is committed, so the commit must outlast a power cut.
+    ["core.fsync", "committed"],
     ["gc.auto", "0"],
     ["maintenance.auto", "false"],
     ["submodule.recurse", "false"],
