@@ -7,7 +7,7 @@ import { cleanUp, tempDir } from "../../test/support/cleanup.ts";
 import { writeConversation } from "../../test/support/large-inputs.ts";
 import { startAll } from "../../test/support/programs.ts";
 import { toolsDir } from "../../test/support/real-ollama.ts";
-import { agentCommand, openChat, openTerminal, type Terminal } from "../../test/support/terminal.ts";
+import { agentCommand, keys, openChat, openTerminal, type Terminal } from "../../test/support/terminal.ts";
 import { opencodeFiles, opencodeProgram, peerHome } from "../peers/agents.ts";
 import { MODEL } from "../peers/model.ts";
 
@@ -57,9 +57,12 @@ async function launch({ command, env, prompt }: Contender, cwd: string, typesOn:
   await terminal.answer(prompt, TYPED.slice(0, 2));
   await terminal.shows(TYPED.slice(0, 2));
   const firstKey = performance.now() - launchedAt;
-  const keys = typesOn ? await keyTimes(terminal, 2) : [];
+  const later = typesOn ? await keyTimes(terminal, 2) : [];
+  // A draft that was left would show at the next launch before any key.
+  terminal.type(keys.ctrl("u"));
+  await terminal.shows((screen) => !screen.includes(TYPED.slice(0, 2)));
   await terminal.stop("SIGKILL");
-  return { firstKey, keys };
+  return { firstKey, later };
 }
 
 /** The first launch, in which an agent fills its caches, is left out. */
@@ -70,8 +73,8 @@ async function measure(contender: Contender, cwd: string): Promise<number> {
     runs.slice(1).map((run) => run.firstKey),
     0.5,
   );
-  const { keys } = runs[RUNS];
-  printRow(contender.name, millis(firstKey), millis(percentile(keys, 0.5)), millis(Math.max(...keys)));
+  const { later } = runs[RUNS];
+  printRow(contender.name, millis(firstKey), millis(percentile(later, 0.5)), millis(Math.max(...later)));
   return firstKey;
 }
 
@@ -95,7 +98,7 @@ async function peers(baseUrl: string, workspace: string): Promise<Contender[]> {
 }
 
 async function main(): Promise<void> {
-  const { agent, host, model } = await startAll([]);
+  const { agent, host, model } = await startAll([], {}, { window: 8192 });
   console.log(
     `${cpus().length} × ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}. Medians of ${RUNS} launches.`,
   );
@@ -116,8 +119,8 @@ async function main(): Promise<void> {
   // A review fetches the whole conversation, which otherwise opens with its last turns only.
   await chat.answer(/question \d+.*Ask, @/s, "/diff\r");
   await chat.answer("no workspace", TYPED.slice(0, 2));
-  const keys = await keyTimes(chat, 2);
-  printRow(`In ${MESSAGES} messages`, "", millis(percentile(keys, 0.5)), millis(Math.max(...keys)));
+  const later = await keyTimes(chat, 2);
+  printRow(`In ${MESSAGES} messages`, "", millis(percentile(later, 0.5)), millis(Math.max(...later)));
   printRow("Target", "", "16 ms");
 }
 

@@ -2,7 +2,7 @@
 import { chmod, writeFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
-import { packLibraries } from "../workspace/pack-libraries.mjs";
+import { packLatePackages, packLibraries } from "../workspace/pack-libraries.mjs";
 import { embedWasm } from "../workspace/syntax/embed-wasm.mjs";
 
 const fromHere = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -16,7 +16,7 @@ await build({
   platform: "node",
   target: "node20",
   external: ["bufferutil", "utf-8-validate"],
-  plugins: [embedWasm, packLibraries],
+  plugins: [embedWasm, packLibraries, packLatePackages],
   banner: { js: "#!/usr/bin/env node" },
   logLevel: "warning",
 });

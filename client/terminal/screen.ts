@@ -113,6 +113,8 @@ export class Screen implements ScreenContext, Content {
     this.aboutToLeave = false;
     if (matchesKey(key, "ctrl+z")) this.display.suspend();
     else if (matchesKey(key, "ctrl+o")) this.scrollback.unfold();
+    // A Stop that waits for the link leaves its question open, which must not keep the user from leaving.
+    else if (interrupts && this.state.turnRequest === "stop") this.interrupt(aboutToLeave);
     else if (panel && (interrupts || matchesKey(key, "escape"))) panel.cancel();
     else if (panel) panel.key(key);
     else if (composer.completionKey(key)) return;
@@ -145,7 +147,7 @@ export class Screen implements ScreenContext, Content {
       ? { field: panel.render(), completions: [] }
       : this.composer.render();
     const activity = asking ? [] : renderActivity(state, performance.now() - this.phaseSince, width);
-    const notes = [...activity, ...(panel ? [] : this.renderNotes(width))];
+    const notes = [...activity, ...(panel && !this.aboutToLeave ? [] : this.renderNotes(width))];
     if (state.phase !== "idle" || state.loading || asking) this.keepDrawing();
     return [
       ...transcript,

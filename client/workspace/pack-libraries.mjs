@@ -2,6 +2,7 @@
 // leaves it compressed in the program, which then neither parses it at launch nor looks for a file beside itself.
 import { createHash } from "node:crypto";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { brotliCompress, constants } from "node:zlib";
 import { build } from "esbuild";
@@ -39,6 +40,26 @@ const leaveUnused = {
   },
 };
 
+/** A statement that unpacks a module, and puts its exports in `target.exports`. */
+async function packModule(path, target) {
+  const { outputFiles } = await build({
+    entryPoints: [path],
+    absWorkingDir: fileURLToPath(new URL(".", import.meta.url)),
+    bundle: true,
+    minify: true,
+    write: false,
+    platform: "node",
+    format: "cjs",
+    target: "node20",
+    supported: { "dynamic-import": false },
+    plugins: [leaveUnused],
+  });
+  const bytes = `Buffer.from("${await packBytes(outputFiles[0].contents)}", "base64")`;
+  const code = `require("node:zlib").brotliDecompressSync(${bytes}).toString()`;
+  const run = `new Function("module", "exports", "require", ${code})`;
+  return `${run}(${target}, ${target}.exports, require);`;
+}
+
 export const packLibraries = {
   name: "pack libraries",
   setup(outer) {
@@ -49,26 +70,26 @@ export const packLibraries = {
       return { contents: `module.exports = JSON.parse(${bytes});` };
     });
     outer.onLoad({ filter: packed }, async ({ path }) => {
-      const { outputFiles } = await build({
-        entryPoints: [path],
-        bundle: true,
-        minify: true,
-        write: false,
-        platform: "node",
-        target: "node20",
-        supported: { "dynamic-import": false },
-        plugins: [leaveUnused],
-      });
       const { metafile } = await build({ entryPoints: [path], format: "esm", metafile: true, write: false });
       const names = Object.values(metafile.outputs)[0].exports;
       return {
         contents: `
-          import { brotliDecompressSync } from "node:zlib";
-          const code = brotliDecompressSync(Buffer.from("${await packBytes(outputFiles[0].contents)}", "base64"));
           const library = {};
-          new Function("module", "require", code.toString())(library, require);
+          ${await packModule(path, "library")}
           export const { ${names} } = library.exports;`,
       };
     });
+  },
+};
+
+/** Packs large libraries that myai-agent loads late. VS Code's build gives each of those a file of its own instead. */
+export const packLatePackages = {
+  name: "pack late packages",
+  setup(outer) {
+    const filter = /^(@xterm\/headless|unbash|yaml)$/;
+    outer.onResolve({ filter }, ({ path }) => ({ path, namespace: "packed" }));
+    outer.onLoad({ filter, namespace: "packed" }, async ({ path }) => ({
+      contents: await packModule(path, "module"),
+    }));
   },
 };

@@ -4,15 +4,18 @@ import type { ApprovalView, Choice, ToolItem } from "../../chat/port.ts";
 import { callSubject, revealHidden } from "../../chat/text.ts";
 import { choiceKeys } from "../../cli/choice-keys.ts";
 import { words } from "../../cli/words.ts";
+import type { Question } from "../../link/protocol.gen.ts";
 import type { ScreenContext } from "../context.ts";
 import { renderApproval } from "../render/calls.ts";
-import { clean, cleanLine } from "../style.ts";
+import { clean, cleanLine, wrap } from "../style.ts";
 import { terminalWords } from "../words.ts";
 import { Menu, type Option, type Panel } from "./menu.ts";
 
 const maxQuotedChars = 120;
 /** The rows that a panel and the status take at most, under what is to be approved. */
 const panelRows = 14;
+/** The rows that they take beside a question and its options. */
+const questionRows = 8;
 
 /** What is to be approved stands above the panel, in the scrollback. */
 export function approvalPanel(screen: ScreenContext, view: ApprovalView): Panel {
@@ -51,6 +54,12 @@ export function approvalPanel(screen: ScreenContext, view: ApprovalView): Panel 
 }
 
 export function questionPanel(screen: ScreenContext, { key: call, questions = [] }: ToolItem): Panel {
+  const { width, height } = screen.display;
+  // The top of a panel that is taller than the terminal is cut, so a long question is also printed.
+  for (const question of questions) {
+    const lines = wrap(clean(questionText(question)), width);
+    if (lines.length > height - questionRows) screen.print(lines);
+  }
   let answers: string[] = [];
   const picked = new Set<string>();
   const answer = (text: string) => {
@@ -84,4 +93,11 @@ export function questionPanel(screen: ScreenContext, { key: call, questions = []
       cancel: () => screen.post({ type: "stop" }),
     };
   });
+}
+
+function questionText({ question, options = [] }: Question): string {
+  const lines = options.map(({ label, description, preview }, index) =>
+    [`${index + 1}  ${label}`, description, preview].filter(Boolean).join("\n"),
+  );
+  return [question, ...lines].join("\n");
 }

@@ -55,7 +55,10 @@ export function renderApproval({ tool, path, command, diff }: Approval, width: n
   const where = command === undefined ? place : place && `${words.inFolder} ${place}`;
   return [
     ...wrap(`${bold(toolLabel(tool, words))} ${where}`.trimEnd(), width, `${yellow("●")} `),
-    ...(command === undefined ? [] : wrap(revealHidden(command), width, dim("  $ "), dim("  ┆ "))),
+    // Each real line has a mark, so that it cannot pass for the wrapped end of the line before it.
+    ...(command?.split("\n") ?? []).flatMap((line, index) =>
+      wrap(revealHidden(line), width, dim(index > 0 ? "  > " : "  $ ")),
+    ),
     ...renderDiff(diffBody(diff ?? ""), width),
   ];
 }

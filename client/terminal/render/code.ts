@@ -73,8 +73,8 @@ export function renderDiff(lines: string[], width: number): string[] {
     if (sign !== "+") before++;
     if (sign !== "-") after++;
     const style = sign === "+" ? green : sign === "-" ? red : plain;
-    const gutter = (label: string) => `${dim(label.padStart(6))} ${style(sign)} `;
-    return wrap(style(revealHidden(line.slice(1))), width, gutter(String(number)), gutter(""));
+    const gutter = `${dim(String(number).padStart(6))} ${style(sign)} `;
+    return wrap(style(revealHidden(line.slice(1))), width, gutter);
   });
 }
 
