@@ -1,5 +1,5 @@
 // Bundles myai-agent into one executable script.
-import { chmod, writeFile } from "node:fs/promises";
+import { chmod, readFile, writeFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { packLatePackages, packLibraries } from "../workspace/pack-libraries.mjs";
@@ -20,6 +20,9 @@ await build({
   banner: { js: "#!/usr/bin/env node" },
   logLevel: "warning",
 });
+// esbuild leaves regular expressions as they are. One character past Latin-1 would double the script's size in memory.
+const escaped = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+await writeFile(outfile, (await readFile(outfile, "utf8")).replace(/[\u0080-\uffff]/g, escaped));
 await chmod(outfile, 0o755);
 // Without it, Node would take the repository's word that a file with no extension is a module.
 await writeFile(fromHere("../../dist/package.json"), '{ "type": "commonjs" }\n');
