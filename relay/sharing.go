@@ -145,7 +145,7 @@ func (r sharingRequests) listCommands(from *connection, params protocol.Commands
 
 // browse passes a request on. The workspace client decides what is shown, and to whom.
 func (r sharingRequests) browse(from *connection, params protocol.BrowseParams) (protocol.Browsed, error) {
-	client, _, err := from.connectionOfShared(params.Instance)
+	client, err := from.connectionOfShared(params.Instance)
 	if err != nil {
 		return protocol.Browsed{}, err
 	}
@@ -165,17 +165,17 @@ func namesSharedWorkspace(start *protocol.NewConversation) bool {
 	return start != nil && start.Instance != "" && start.Instance != protocol.OwnInstance
 }
 
-// connectionOfShared returns the connection of a workspace client that is shared with this device, and its offer.
-func (from *caller) connectionOfShared(name string) (*connection, protocol.OfferParams, error) {
+// connectionOfShared returns the connection of a workspace client that is shared with this device.
+func (from *caller) connectionOfShared(name string) (*connection, error) {
 	from.server.mu.Lock()
 	defer from.server.mu.Unlock()
 	switch shared := from.sharedInstanceLocked(name); {
 	case shared == nil:
-		return nil, protocol.OfferParams{}, protocol.ErrNotShared
+		return nil, protocol.ErrNotShared
 	case shared.connection == nil:
-		return nil, protocol.OfferParams{}, protocol.ErrWorkspaceSilent
+		return nil, protocol.ErrWorkspaceSilent
 	default:
-		return shared.connection, shared.offer, nil
+		return shared.connection, nil
 	}
 }
 

@@ -53,7 +53,7 @@ func (r transferRequests) reportPack(from *connection, report protocol.PackRepor
 }
 
 func (from *caller) askForPack(inbox string, order protocol.PackOrder) (protocol.PackReport, error) {
-	worker, _, err := from.connectionOfShared(inbox)
+	worker, err := from.connectionOfShared(inbox)
 	if err != nil {
 		return protocol.PackReport{}, err
 	}
