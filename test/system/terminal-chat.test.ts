@@ -362,7 +362,7 @@ describe.runIf(process.platform === "linux")("the terminal chat", () => {
     await chat.idle("Begun here.");
     chat.type("/home\r");
     await chat.answer(/Begun here.*Runs on home/s, "Go on\r");
-    await chat.answer(/Done again.*Ready · home/s, "/fetch\r");
+    await chat.answer(/Done again.*Tab .*Review/s, "/fetch\r");
     await chat.answer(/\+ three.*y {2}Apply/s, "y");
     await eventually(() => readFile(join(own, "a.txt"), "utf8")).toBe("three\n");
   });
