@@ -6,6 +6,8 @@ import { kibibyte } from "../limits.ts";
 import type { RemoteTool } from "./types.ts";
 
 const maxDescribedTools = 5;
+/** A weak match only distracts a small model. */
+const minShareOfBest = 0.4;
 const maxDescriptionBytes = 500;
 const maxSignatureBytes = 3 * kibibyte;
 const maxNamesBytes = 4 * kibibyte;
@@ -45,8 +47,11 @@ export function search(tools: RemoteTool[], query: string): string {
     const having = scored.filter(({ name, about }) => name.includes(word) || about.includes(word));
     for (const each of having) each.score += (each.name.includes(word) ? 3 : 1) / having.length;
   }
+  const highest = Math.max(...scored.map(({ score }) => score));
   const best = scored
-    .filter(({ score }) => score > 0 || tools.length <= maxDescribedTools)
+    .filter(
+      ({ score }) => (score > 0 && score >= highest * minShareOfBest) || tools.length <= maxDescribedTools,
+    )
     .sort((a, b) => b.score - a.score)
     .slice(0, maxDescribedTools)
     .map(({ tool }) => tool);
@@ -56,7 +61,14 @@ export function search(tools: RemoteTool[], query: string): string {
     .join(", ");
   const kept = firstBytes(names, maxNamesBytes);
   const others = `${best.length > 0 ? "Other tools" : "Tools"}: ${kept}${kept === names ? "." : "… Search to find more."}`;
-  return [...best.map(signature), ...(names ? [others] : [])].join("\n");
+  return [...best.map(signature), ...(names ? [others] : []), howToCall(best[0])].join("\n");
+}
+
+/** A small model copies the last form that it has read, so that form is a call. */
+function howToCall(tool: RemoteTool | undefined): string {
+  const args = tool?.required.map((key) => `${JSON.stringify(key)}: ...`).join(", ") ?? "...";
+  const call = `{"name": "mcp", "arguments": {"tool": "${tool?.name ?? "..."}", "arguments": {${args}}}}`;
+  return `Nothing has run yet. Now make a tool call, with your values in place of the dots:\n${call}`;
 }
 
 /** Checks what can be checked before anyone is asked. Small models write numbers and lists as texts, which are read. */

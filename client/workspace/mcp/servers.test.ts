@@ -24,7 +24,7 @@ describe("the reference server", () => {
       const offer = ws.workspace.describe();
 
       expect(await ws.output("mcp", { search: "sum of two numbers" })).toMatch(
-        /^mcp__everything__get-sum: .*\n {2}a: number.*\n {2}b: number[\s\S]*Other tools: .*mcp__everything__echo/,
+        /^mcp__everything__get-sum: .*\n {2}a: number.*\n {2}b: number[\s\S]*Other tools: .*mcp__everything__echo.*\n.*\n.*get-sum", "arguments": \{"a": \.\.\., "b"/,
       );
       expect(await ws.output("mcp__everything__get-sum", { a: "17", b: 25 })).toContain("42");
       expect(await ws.output("mcp__everything__get-sum", { a: 1 })).toMatch(/missing \(b\)[\s\S]*b: number/);
@@ -121,7 +121,7 @@ describe("a server that misbehaves", () => {
       allowAll,
     );
     expect(await ws.output("mcp")).toMatch(
-      /mcp__bad__ping[\s\S]*server gone ended with code 127[\s\S]*no-such-program/,
+      /server gone ended with code 127[\s\S]*no-such-program[\s\S]*mcp__bad__ping/,
     );
     expect(await ws.output("mcp__bad__long")).toMatch(/^é{8192}\n\[Cut at 16 KiB/);
   });

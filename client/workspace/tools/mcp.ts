@@ -66,8 +66,7 @@ export const mcp = defineTool({
     signal.throwIfAborted();
     const tools = all.filter(({ name }) => !policy.ban(name) && project.mayUse(order.agent, name));
     if (tools.length === 0) throw new ToolError(["No MCP tool is available.", ...failures].join("\n"));
-    const next = `${tool && "Nothing was run. "}To run one, call mcp with its whole name as tool, and its arguments.`;
-    return [search(tools, query), ...failures, next].join("\n");
+    return [...failures, search(tools, query)].join("\n");
   },
 });
 
