@@ -93,6 +93,13 @@ test("every kind of change is applied, and Undo and Redo cover it", async () => 
   expect(differences()).toBe("");
 });
 
+test("a file whose name changes only in case is renamed", async () => {
+  const { ws, home } = await sent({ "readme.md": "text" });
+  home.work({ "README.md": "text" }, ["readme.md"]);
+  expect(await home.bringBack()).toEqual({ "README.md": "moved" });
+  expect(readdirSync(ws.root).sort()).toEqual([".git", "README.md"]);
+});
+
 test("what the user changed meanwhile is merged, and a conflict loses neither side", async () => {
   const editor = new FakeEditor();
   const files = {

@@ -52,6 +52,10 @@ export async function planMerge(
 ): Promise<PlannedFile[]> {
   if (changes.length > maxAppliedFiles) throw tooLarge();
   const files = changes.map((change) => lookAtFile(checkout, change));
+  // Where the disk ignores case, the new name of a file that changed only its case seems to exist already.
+  const oldNames = new Set(files.flatMap(({ real, theirs }) => (theirs ? [] : real.toLowerCase())));
+  for (const file of files.filter(({ base, real }) => !base && oldNames.has(real.toLowerCase())))
+    if (!attempt(() => readdirSync(dirname(file.real)).includes(basename(file.real)))) file.before = absent;
   const present = files.filter(({ remark, before }) => !remark && before.kind !== "absent");
   const known: Entries = new Map(present.flatMap(({ path, base }) => (base ? [[path, base]] : [])));
   const ours = await storeWorkingFiles(
