@@ -10,6 +10,7 @@ import { writeProject } from "../../test/support/large-inputs.ts";
 import { makeLink } from "../../test/support/link.ts";
 import { call, startModel } from "../../test/support/model.ts";
 import { makeAgent, startHostBehindProxies } from "../../test/support/programs.ts";
+import type { FaultProxy } from "../../test/support/proxy.ts";
 import { commitFiles, git, startWorker } from "../../test/support/worker.ts";
 
 const roundTripMillis = 150;
@@ -27,8 +28,9 @@ async function measure(files: number): Promise<void> {
     messages.at(-1)?.role === "tool"
       ? { text: "Done." }
       : call("write_file", { path: "made.txt", content: "made\n" });
-  const { host, proxies } = await startHostBehindProxies({ model });
-  const [proxy] = proxies;
+  const { host, proxies } = await startHostBehindProxies({ model }, 2);
+  const [proxy, atHome] = proxies as [FaultProxy, FaultProxy];
+  atHome.arrivals = "refuse";
   const agent = await makeAgent();
   writeProject(agent.workspace, files);
   git(agent.workspace, "init", "--quiet");
@@ -36,8 +38,10 @@ async function measure(files: number): Promise<void> {
   await agent.run("--name", "laptop", "--connect", await host.pair());
   const editor = makeLink("Editor");
   await editor.pair(await host.pair());
+  // The worker is at home, so it alone gets the address that has no delay.
+  [proxy.arrivals, atHome.arrivals] = ["refuse", "pass"];
   await startWorker(host, ["--mode", "auto", "--share", "laptop", "Editor"]);
-  if (!proxy) return;
+  [proxy.arrivals, atHome.arrivals] = ["pass", "refuse"];
   proxy.delayMillis = roundTripMillis / 2;
 
   const time = async (job: () => Promise<unknown>): Promise<Figures> => {
