@@ -29,6 +29,7 @@ const onLoopback = `
 export async function everythingOverHttp(transport: "streamableHttp" | "sse") {
   const execArgv = ["--import", `data:text/javascript,${encodeURIComponent(onLoopback)}`];
   const child = fork(everything.args[0] as string, [transport], {
+    execPath: "node", // On Bun, which also runs these tests, the server would not be kept to loopback.
     execArgv,
     stdio: ["ignore", "ignore", "ignore", "ipc"],
   });
