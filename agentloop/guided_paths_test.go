@@ -317,17 +317,17 @@ func TestGuidedStepsKeepWhatTheRequestDoesNotRemove(t *testing.T) {
 		want("Add a Delete() method to the store. It returns ErrNotFound.", event.EndAnswered, files{"store.go": store + "\n" + added})
 }
 
-func TestGuidedStepsMendGoImports(t *testing.T) {
-	const head, old, fresh = "package p\n\n", "func Name() string {\n\treturn name\n}\n", "func Name() string {\n\treturn strings.ToUpper(name)\n}\n"
+func TestGuidedStepsMendWhatGoDemands(t *testing.T) {
+	const head, old, fresh = "package p\n\n", "func Name() string {\n\treturn name\n}\n", "func Name() string {\n\tn, s := f()\n\treturn strings.ToUpper(s)\n}\n"
 	f := newFolder(t, files{"a.go": head + old}, head+"import \"time\"\n\n"+fresh)
 	f.offer.Check = "go test"
 	f.failure = func() string {
 		if strings.Contains(f.files["a.go"], `"time"`) {
-			return "./a.go:3:8: \"time\" imported and not used\n./a.go:6:9: undefined: strings\n"
+			return "./a.go:3:8: \"time\" imported and not used\n./a.go:6:2: declared and not used: n\n./a.go:7:9: undefined: strings\n"
 		}
 		return ""
 	}
-	f.want("Make Name return capitals", event.EndAnswered, files{"a.go": head + "import \"strings\"\n\n" + fresh})
+	f.want("Make Name return capitals", event.EndAnswered, files{"a.go": head + "import \"strings\"\n\n" + strings.Replace(fresh, "n, s", "_, s", 1)})
 }
 
 func TestGuidedStepsCreateANamedFileAndNoOther(t *testing.T) {
