@@ -212,7 +212,9 @@ export class Connection {
     const status = statusOf(error);
     if (status === 401 || status === 403)
       return `answered ${status}. It needs a token in the "headers" of its entry in ${this.server.path}: signing in with a browser is not supported.`;
-    const { message, cause } = error as Error;
+    // Node's fetch wraps a failure of the network in a TypeError. The standalone program's puts the code on that error.
+    const { message, cause = error instanceof TypeError && errorCode(error) ? error : undefined } =
+      error as Error;
     if (cause) return `cannot be reached (${errorCode(cause) ?? (cause as Error).message}).`;
     return `failed: ${message.slice(0, maxQuotedChars)}.`;
   }
