@@ -36,6 +36,7 @@ export class Home {
   get transfers(): Transfers {
     const connection = {
       request: this.request.bind(this),
+      notify: (method: string, params: never) => this.request(method, params).catch(() => {}),
       channel: { roundTripMillis: 0 },
     } as unknown as Connection;
     const persist = <T>(job: (connection: Connection) => Promise<T>): Promise<T> =>

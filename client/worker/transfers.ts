@@ -12,6 +12,7 @@ import {
   type SendPackParams,
   uploadChunkBytes,
 } from "../link/protocol.gen.ts";
+import { sweepScratch } from "../workspace/transfer/checkout.ts";
 import { Git, listInput, mayFindNothing } from "../workspace/transfer/git.ts";
 import { maxPackBytes } from "../workspace/transfer/limits.ts";
 import { isObjectId } from "../workspace/transfer/objects.ts";
@@ -96,7 +97,8 @@ export function serveTransfers(
       return { file, ...describePack(file) };
     });
     const data = readPiece(file, offset);
-    if (offset + data.length >= pack.size) departures.expire(key);
+    // A device that has every piece says so by asking for what follows the last.
+    if (offset >= pack.size) departures.expire(key);
     return { piece: { ...pack, data: data.toString("base64") } };
   }
 
@@ -114,6 +116,7 @@ export function serveTransfers(
     }
   }
 
+  sweepScratch(folder).catch(() => {}); // The next transfer tries again.
   const unsubscribe = link.on("pack", (order) => void serve(order));
   return () => {
     unsubscribe();

@@ -83,5 +83,7 @@ test(`${faultCount} faults in transfers lose nothing`, {
     task.feed.close();
   }
   git(folder, "fsck", "--strict");
+  // A worker keeps a cut transfer for some minutes, but not past a restart.
+  worker = await worker.restart("SIGKILL");
   await eventually(() => readdirSync(join(worker.stateDir, "transfers"))).toEqual([]);
 });

@@ -110,6 +110,7 @@ export async function fetchPack(
       try {
         await take(0);
         await inPieces(connection, 0, (offset) => offset < (pack?.size ?? 0), take);
+        connection.notify("pack.fetch", { ...params, offset: pack?.size });
       } catch (error) {
         if (error instanceof StartAgain) {
           held.clear();

@@ -60,15 +60,19 @@ export async function withCheckout<T>(
   }
 }
 
-/** Makes a temporary folder in `parent`, and removes those that killed processes left there. */
 export async function makeScratch(parent: string): Promise<string> {
   mkdirSync(parent, { recursive: true, mode: 0o700 });
-  for (const name of await readdir(parent)) {
+  await sweepScratch(parent);
+  return mkdtemp(join(parent, `scratch-${process.pid}-`));
+}
+
+/** Removes the temporary folders that killed processes left in a folder. */
+export async function sweepScratch(parent: string): Promise<void> {
+  for (const name of await readdir(parent).catch(() => [])) {
     const owner = /^scratch-(\d+)-/.exec(name)?.[1];
     if (owner && !attempt(() => process.kill(Number(owner), 0)))
       await rm(join(parent, name), { recursive: true, force: true });
   }
-  return mkdtemp(join(parent, `scratch-${process.pid}-`));
 }
 
 export function targetOf({ boundary, git }: Checkout, path: string): Target {

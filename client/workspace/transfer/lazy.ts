@@ -22,6 +22,9 @@ export function transfersOf(workspace: Workspace, link: TransferLink): Transfers
     apply: (request) => inOrder.run(async () => (await load()).apply(await access(), request)),
     appliedTurns: async (conversation) =>
       (await load()).appliedTurns(workspace.forTransfers.records, conversation),
-    restore: async (request, options) => (await workspace.changes(request, options)).changes,
+    restore: async (request, options) => ({
+      ...(await workspace.changes(request, options)).changes,
+      events: 0,
+    }),
   };
 }
