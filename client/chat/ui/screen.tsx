@@ -68,6 +68,8 @@ export function ChatScreen(props: ChatScreenProps) {
         if (update.type === "notice") screen.notify(update);
         // A notice, and what it offers, is about the conversation in which it came.
         if (changesConversation(update)) setNotices([]);
+        // A new try at merging or discarding outdates the last refusal.
+        if (update.type === "state" && update.patch.task?.closing) setNotices([]);
       }),
     [port, screen],
   );
