@@ -51,20 +51,22 @@ export class EndpointSwitch {
   }
 
   private async serve(listen: string, signal: AbortSignal): Promise<void> {
-    let complained = false;
+    let failures = 0;
     while (!signal.aborted) {
       try {
         const endpoint = await Endpoint.open(this.link, { listen, language });
+        failures = 0;
         this.show(listen);
         if (!signal.aborted) await once(signal, "abort");
         await endpoint.close();
       } catch (error) {
         const isInUse = error instanceof ProblemError && error.problem.code === "listen_in_use";
         const cause = isInUse && (await isEndpoint(listen)) ? undefined : describeError(error);
-        this.show(listen, cause);
-        if (cause && !complained)
+        // A window that is closing has the port for a moment, and no longer answers.
+        failures = cause ? failures + 1 : 0;
+        this.show(listen, failures > 1 ? cause : undefined);
+        if (cause && failures === 2)
           notify("error", cause, { label: words.openSettings, run: () => openSettings("endpoint") });
-        complained ||= cause !== undefined;
         await pause(takeOverMillis, signal);
       }
     }
