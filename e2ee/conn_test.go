@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -81,7 +82,7 @@ func TestAnotherVersionIsToldOurs(t *testing.T) {
 	defer response.Body.Close()
 	defer ws.Close()
 	_, _, err = ws.ReadMessage()
-	if closed, ok := errors.AsType[*websocket.CloseError](err); !ok || closed.Code != closeWrongVersion || closed.Text != "2" {
+	if closed, ok := errors.AsType[*websocket.CloseError](err); !ok || closed.Code != closeWrongVersion || closed.Text != strconv.Itoa(Version) {
 		t.Errorf("got %v", err)
 	}
 }

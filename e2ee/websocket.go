@@ -17,7 +17,7 @@ import (
 
 // Version is the protocol's version. It travels in the clear as the WebSocket
 // subprotocol, and is bound into the handshake as its prologue.
-const Version = 2
+const Version = 3
 
 // HandshakeTimeout is how long a connection has to prove who it is.
 const HandshakeTimeout = 10 * time.Second

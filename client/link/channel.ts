@@ -5,7 +5,7 @@ import type { Platform, Socket } from "./platform.ts";
 import { linkProblem, ProblemError } from "./problems.ts";
 import { maxHostMessageBytes, type Route } from "./protocol.gen.ts";
 
-const protocolVersion = 2;
+const protocolVersion = 3;
 export const subprotocol = `myai-relay.v${protocolVersion}`;
 
 const handshakeMillis = 10_000;

@@ -15,8 +15,8 @@ import { dist, launch, makeAgent, startHost } from "../support/programs.ts";
 const checkout = fileURLToPath(new URL("../..", import.meta.url));
 const tools = process.env.MYAI_TOOLS ?? join(homedir(), ".cache/myai-relay-tools");
 const env = { PATH: [join(tools, "goreleaser/bin"), process.env.PATH].join(delimiter) };
-/** The last commit that spoke version 1 of the protocol. */
-const olderCommit = "9d12bf0";
+/** The last commit that spoke version 2 of the protocol. */
+const olderCommit = "ac0ab66";
 const crossCompilingMillis = 3_600_000;
 
 async function run(cwd: string, command: string, ...args: string[]): Promise<string> {
