@@ -47,11 +47,11 @@ func check(err error) {
 // word spells the word of a rank. Frequent words are short, as in real text.
 func word(rank uint64) string {
 	syllables := strings.Fields("ba ché di fo gu ka le mi no pu ra sé ti vo zu an er in or us")
-	var spelled string
+	var spelled strings.Builder
 	for rank += 20; rank > 0; rank /= 20 {
-		spelled += syllables[rank%20]
+		spelled.WriteString(syllables[rank%20])
 	}
-	return spelled
+	return spelled.String()
 }
 
 func fill(database *store.Store) {
