@@ -19,7 +19,8 @@ func TestAQRCodeIsShownWholeOrTheCardSaysHowToSeeIt(t *testing.T) {
 				t.Fatalf("in %v, the card is\n%s", window, card)
 			}
 			if hasCode {
-				fromCode := colours.ReplaceAllString(card[strings.Index(card, "█"):], "")
+				_, rest, _ := strings.Cut(card, "█")
+				fromCode := colours.ReplaceAllString("█"+rest, "")
 				if window.rowsOf(fromCode) > window.rows || widthOf(fromCode) > window.columns {
 					t.Errorf("in %v, the code is cut off:\n%s", window, card)
 				}
