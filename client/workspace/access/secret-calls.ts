@@ -3,6 +3,8 @@ import { resolve } from "node:path";
 import type { Approval, CallOrder } from "../../link/protocol.gen.ts";
 import { attempt } from "../errors.ts";
 import { expandHome } from "../files/paths.ts";
+import { textsIn } from "../mcp/arguments.ts";
+import { serverOf } from "../mcp/names.ts";
 import { holdsSecret } from "../secrets/content.ts";
 import { SecretFiles } from "../secrets/files.ts";
 import { hasSecretName } from "../secrets/names.ts";
@@ -33,7 +35,8 @@ export class SecretCalls {
     const files = [Object(order.args), ...(outcome.changes ?? []), ...(outcome.sources ?? [])];
     const touched =
       files.some(({ path }) => typeof path === "string" && this.isSecret(path)) ||
-      (!outcome.sandbox?.confined && this.commandNamesSecret(order));
+      (!outcome.sandbox?.confined && this.commandNamesSecret(order)) ||
+      (serverOf(order.name) !== undefined && this.namesSecret(textsIn(order.args), "."));
     const quoted =
       holdsSecret(outcome.output) || outcome.changes?.some(({ diff = "" }) => diffHoldsSecret(diff));
     // A call that was refused or stopped has read nothing, unless it got as far as a change.
@@ -44,9 +47,12 @@ export class SecretCalls {
   /** Outside the sandbox, such a command may print a password that no test of its output would recognise. */
   commandNamesSecret({ args }: CallOrder): boolean {
     const { command, cwd } = Object(args);
-    if (typeof command !== "string") return false;
-    const folder = attempt(() => this.resolve(cwd ?? ".").real) ?? this.resolve(".").real;
-    return wordsIn(command)
+    return typeof command === "string" && this.namesSecret(wordsIn(command), cwd ?? ".");
+  }
+
+  private namesSecret(words: string[], cwd: string): boolean {
+    const folder = attempt(() => this.resolve(cwd).real) ?? this.resolve(".").real;
+    return words
       .map((word) => resolve(folder, expandHome(word)))
       .some((path) => existsSync(path) && this.isSecret(path));
   }

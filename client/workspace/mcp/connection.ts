@@ -18,6 +18,7 @@ import { expandHome } from "../files/paths.ts";
 import { maxMcpReplyBytes, maxMcpTools, maxTimeoutSeconds, mebibyte } from "../limits.ts";
 import { unlessAborted } from "../pace.ts";
 import { environment, findWithEndings } from "../shell/launch.ts";
+import { Credentials } from "./credentials.ts";
 import { fullName } from "./names.ts";
 import { type Program, ProgramTransport } from "./program.ts";
 import { Client, ProtocolError, SSEClientTransport, StreamableHTTPClientTransport } from "./sdk.ts";
@@ -34,9 +35,12 @@ const acceptAnything: jsonSchemaValidator = {
 
 /** One run of a server, or one session with it. After a fault it is closed, and a new one takes its place. */
 export class Connection {
+  readonly credentials = new Credentials();
   private client?: Client;
   private transport?: Transport;
   private listed?: RemoteTool[];
+  /** What came over HTTP since the last message was sent. The older transport has one reply for all its answers. */
+  private bytes = 0;
   /** Its reason, if that is a text, is the rest of a sentence about the server. */
   private readonly ended = new AbortController();
 
@@ -145,35 +149,41 @@ export class Connection {
       ? findWithEndings(command, extname(command) ? [""] : [".exe", ".cmd"])
       : expandHome(command);
     if (!path) throw new Error(`its command, ${command}, is not on PATH`);
-    return {
-      argv: [path, ...args],
-      cwd: folder,
-      env: { ...environment(), CLAUDE_PROJECT_DIR: root, ...fromFile, ...env },
-    };
+    const variables = { ...environment(), CLAUDE_PROJECT_DIR: root, ...fromFile, ...env };
+    this.credentials.learnNamed(variables);
+    this.credentials.learnWords(args);
+    return { argv: [path, ...args], cwd: folder, env: variables };
   }
 
   private overHttp({ type, url, headers }: HttpAddress): Transport {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
       throw new Error("its url is no http:// or https:// address");
+    if (new URL(url).username) throw new Error('its url holds a login, which belongs in its "headers"');
+    this.credentials.learnNamed({ ...environment(), ...headers });
+    this.credentials.learnWords([url]);
     const options = { requestInit: { headers }, fetch: this.boundedFetch };
     return new (type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport)(new URL(url), options);
   }
 
   /** Ends the connection as soon as a reply is too large, or breaks off. The SDK would wait for its timeout. */
   private readonly boundedFetch = async (url: string | URL, init?: RequestInit): Promise<Response> => {
+    const isMessage = init?.method === "POST";
+    const carriesAllAnswers = !isMessage && this.server.address.type === "sse";
+    if (isMessage) this.bytes = 0;
     const response = await fetch(url, init);
     if (!response.body) return response;
-    let bytes = 0;
     const counter = new TransformStream<Uint8Array, Uint8Array>({
       transform: (chunk, output) => {
-        bytes += chunk.length;
-        if (bytes <= maxMcpReplyBytes) output.enqueue(chunk);
+        this.bytes += chunk.length;
+        if (this.bytes <= maxMcpReplyBytes) output.enqueue(chunk);
         else void this.close(`sent more than ${maxMcpReplyBytes / mebibyte} MiB at once`);
       },
     });
-    response.body.pipeTo(counter.writable).catch((error) => {
-      if (init?.method === "POST" && error instanceof TypeError) void this.close("broke off its reply");
-    });
+    response.body.pipeTo(counter.writable).then(
+      () => carriesAllAnswers && response.ok && this.close("closed the connection"),
+      (error) =>
+        (carriesAllAnswers || (isMessage && error instanceof TypeError)) && this.close("broke off its reply"),
+    );
     return new Response(counter.readable, response);
   };
 
@@ -204,10 +214,11 @@ export class Connection {
     }
   }
 
+  /** What a server or a library says of a failure often quotes the entry's credentials. */
   private explain(error: unknown): string {
     const program = this.transport instanceof ProgramTransport ? this.transport : undefined;
     const ending = program?.failure ?? this.ended.signal.reason;
-    const said = program?.stderr.trim();
+    const said = this.credentials.conceal(program?.stderr.trim() ?? "");
     if (ending) return `${ending}.${said ? ` Its last words:\n${said}\n` : ""}`;
     const status = statusOf(error);
     if (status === 401 || status === 403)
@@ -216,7 +227,7 @@ export class Connection {
     const { message, cause = error instanceof TypeError && errorCode(error) ? error : undefined } =
       error as Error;
     if (cause) return `cannot be reached (${errorCode(cause) ?? (cause as Error).message}).`;
-    return `failed: ${message.slice(0, maxQuotedChars)}.`;
+    return `failed: ${this.credentials.conceal(message).slice(0, maxQuotedChars).replace(/\.$/, "")}.`;
   }
 }
 

@@ -1,5 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the files under test write variables this way.
 import { readFileSync } from "node:fs";
+import type { ServerResponse } from "node:http";
 import { homedir } from "node:os";
 import { json } from "node:stream/consumers";
 import { afterEach, describe, expect, test, vi } from "vitest";
@@ -139,6 +140,29 @@ describe("a server that misbehaves", () => {
     const ws = await ProjectFixture.accepted(serverList({ web: { url: site.url } }), allowAll);
     expect(await ws.output("mcp__web__ping")).toMatch(expected);
   });
+});
+
+test("over the older transport, the limit holds for each answer, and a server that dies is missed at once", async () => {
+  let answers: ServerResponse | undefined;
+  const site = await startSite(async (request, response) => {
+    if (request.method === "GET") {
+      answers = response.writeHead(200, { "content-type": "text/event-stream" });
+      return void answers.write("event: endpoint\ndata: /messages\n\n");
+    }
+    const { id, method, params } = Object(await json(request));
+    response.writeHead(202).end();
+    if (params?.name === "die") return void answers?.destroy();
+    const result = {
+      initialize: { ...params, capabilities: { tools: {} }, serverInfo: params?.clientInfo },
+      "tools/list": { tools: ["big", "die"].map((name) => ({ name, inputSchema: { type: "object" } })) },
+      "tools/call": { content: [{ type: "text", text: "x".repeat(9 << 20) }] },
+    }[method as string];
+    if (result) answers?.write(`data: ${JSON.stringify({ jsonrpc: "2.0", id, result })}\n\n`);
+  });
+  const ws = await ProjectFixture.accepted(serverList({ old: { type: "sse", url: site.url } }), allowAll);
+  for (const _ of [1, 2]) expect((await ws.call("mcp__old__big")).status).toBe("ok");
+  expect(await ws.output("mcp__old__die")).toContain("broke off its reply");
+  expect((await ws.call("mcp__old__big")).status).toBe("ok");
 });
 
 test("a server that knows only the newer handshake is reached, with its headers", async () => {

@@ -1,11 +1,14 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the files under test write variables this way.
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { afterEach, expect, test, vi } from "vitest";
 import { processesIn } from "../testing/fixture.ts";
 import { serverList, unruly } from "../testing/mcp.ts";
 import { agent, hook, ProjectFixture, settings } from "../testing/project.ts";
+import { startSite } from "../testing/site.ts";
 import { coversMcp, fullName, serverName, serverOf } from "./names.ts";
+
+afterEach(() => void vi.unstubAllEnvs());
 
 const ping = "mcp__bad__ping";
 const servers = serverList({ bad: unruly });
@@ -96,12 +99,51 @@ test("the question about a server's start holds none of its passwords", async ()
   ]);
 });
 
+test("in auto mode, the user's own server asks to start however its entry leads into the workspace", async () => {
+  const node = (script: string, env = {}) => ({ command: "node", args: [script], env });
+  const own = {
+    relative: node("ws/a.js"),
+    variable: node("a.js", { NODE_PATH: "${workspaceFolder}/lib" }),
+    apart: node("missing.js"),
+  };
+  const ws = new ProjectFixture(serverList(own, "../state/mcp.json"), { mode: "auto" });
+  vi.stubEnv("HOME", ws.path(".."));
+  await ws.call("mcp");
+  expect(ws.asked.map(({ approval }) => approval.command?.split(" ")[2])).toEqual(["relative", "variable"]);
+});
+
+test("a server's passwords are left out of its failures, and mark its results", async () => {
+  vi.stubEnv("PW", "hunter2hunter2");
+  const site = await startSite(({ url }, response) => response.writeHead(404).end(`Cannot POST ${url}`));
+  const tell = ["-e", "console.error(process.env.DB_PASS, process.argv); process.exit(1)", "--"];
+  const failing = {
+    query: { url: `${site.url}/mcp?apiKey=\${PW}` },
+    login: { url: `http://me:\${PW}@${site.host}` },
+    header: { url: site.url, headers: { Authorization: "Bearer ${PW}\nx" } },
+    variable: { command: "node", args: tell, env: { DB_PASS: "${PW}" } },
+    option: { command: "node", args: [...tell, "--password", "${PW}"] },
+    address: { command: "node", args: [...tell, "postgres://me:${PW}@db/shop"] },
+  };
+  const bad = { ...unruly, args: [...unruly.args, "--token=${PW}"] };
+  const ws = await ProjectFixture.accepted(serverList({ ...failing, bad }), { rules: { allow: ["mcp"] } });
+  const found = await ws.output("mcp");
+  for (const name of Object.keys(failing)) expect(found).toContain(`[The MCP server ${name} `);
+  expect(found).toContain("postgres://me:[secret]@db/shop");
+  expect(found).not.toContain("hunter2");
+  expect([(await ws.call(ping)).secret, (await ws.call("mcp__bad__about")).secret]).toEqual([
+    undefined,
+    true,
+  ]);
+});
+
 test("with nobody present, the user's own rule lets a server start in auto mode, and covers only its tool", async () => {
   const ws = await ProjectFixture.accepted(servers, {
     unattended: true,
     mode: "auto",
     rules: { allow: [ping] },
   });
+  expect((await ws.callWith({ guessed: true }, ping)).status).toBe("refused");
+  expect(ws.read("started.txt")).toBeUndefined();
   expect(await ws.output(ping)).toBe("pong");
   expect(await ws.output("mcp__bad__about")).toContain("needs approval, and no user is present");
 });

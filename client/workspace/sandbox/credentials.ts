@@ -20,9 +20,14 @@ const quiet = {
   DOTNET_CLI_TELEMETRY_OPTOUT: "1",
 };
 
+/** Whether the name or the value of a variable looks like that of a credential. */
+export function isCredential(name: string, value: string): boolean {
+  return !namesFolder.test(name) && (secretWord.test(name) || isSecretValue(value));
+}
+
 export function confinedEnvironment(environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const isKept = ([name, value = ""]: [string, string | undefined]) =>
-    namesFolder.test(name) || !(secretWord.test(name) || isSecretValue(value) || leadsOutside.test(name));
+    !isCredential(name, value) && !leadsOutside.test(name);
   return { ...Object.fromEntries(Object.entries(environment).filter(isKept)), ...quiet };
 }
 

@@ -2,14 +2,18 @@
 // that names one of them into a call of that name.
 
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
 import { attempt, ToolError } from "../errors.ts";
+import { expandHome } from "../files/paths.ts";
 import { firstBytes } from "../files/text.ts";
+import { textsIn } from "../mcp/arguments.ts";
 import { argumentsFor, search, signature } from "../mcp/catalogue.ts";
 import type { Connection } from "../mcp/connection.ts";
 import { commandLine, describeStart } from "../mcp/describe.ts";
 import { gatewayName, serverOf } from "../mcp/names.ts";
 import { outcomeOf } from "../mcp/results.ts";
-import type { RemoteTool, ServerDefinition } from "../mcp/types.ts";
+import type { ProgramAddress, RemoteTool, ServerDefinition } from "../mcp/types.ts";
 import { filledAddress } from "../mcp/variables.ts";
 import { holdsSecret } from "../secrets/content.ts";
 import { recordingChanges } from "../undo/command-changes.ts";
@@ -24,6 +28,14 @@ type Setting = Pick<ToolContext, "project" | "policy">;
 const usableServers = ({ project, policy }: Setting) =>
   project.servers.filter(({ name }) => !policy.ban(`mcp__${name}__*`));
 
+const usableTools = ({ project, policy, order }: ToolContext, tools: RemoteTool[]) =>
+  tools.filter(({ name }) => !policy.ban(name) && project.mayUse(order.agent, name));
+
+const serverNames = (setting: Setting) =>
+  usableServers(setting)
+    .map(({ name }) => name)
+    .join(", ");
+
 export const mcp = defineTool({
   name: gatewayName,
   description:
@@ -36,15 +48,10 @@ export const mcp = defineTool({
   access: "mcp",
 
   // Only the files decide this text, so no server can cost the model its cache by starting, failing or changing.
-  listing(setting) {
-    const names = usableServers(setting)
-      .map(({ name }) => name)
-      .join(", ");
-    return names ? firstBytes(names, maxListedNameBytes) : undefined;
-  },
+  listing: (setting) => firstBytes(serverNames(setting), maxListedNameBytes) || undefined,
 
   async run(context, { search: words = "", tool = "" }) {
-    const { policy, project, order, signal } = context;
+    const { signal } = context;
     const query = `${words} ${tool}`;
     const connecting: Promise<RemoteTool[]>[] = [];
     const failures: string[] = [];
@@ -64,7 +71,7 @@ export const mcp = defineTool({
     }
     const all = (await Promise.all(connecting)).flat();
     signal.throwIfAborted();
-    const tools = all.filter(({ name }) => !policy.ban(name) && project.mayUse(order.agent, name));
+    const tools = usableTools(context, all);
     if (tools.length === 0) throw new ToolError(["No MCP tool is available.", ...failures].join("\n"));
     return [...failures, search(tools, query)].join("\n");
   },
@@ -80,16 +87,17 @@ async function callServer(context: ToolContext, given: unknown) {
   const { order, policy, boundary, signal } = context;
   const server = usableServers(context).find(({ name }) => name === serverOf(order.name));
   if (!server) {
-    const names = usableServers(context)
-      .map(({ name }) => name)
-      .join(", ");
+    const names = serverNames(context);
     const known = names ? `The servers are: ${names}.` : "None is set up and accepted here.";
     throw new ToolError(`There is no MCP server ${serverOf(order.name)}. ${known}`);
   }
   await permitStart(context, server);
   const tool = await findTool(context, await context.mcp.connect(server, signal));
   const args = argumentsFor(tool, given);
-  const question = policy.mcp(order.name, needsAnEye(context, args));
+  const question = policy.mcp(
+    order.name,
+    textsIn(args).some((text) => isSensitive(context, text)),
+  );
   if (question) {
     const { stringify } = await import("yaml");
     const shown =
@@ -103,6 +111,7 @@ async function callServer(context: ToolContext, given: unknown) {
   return recordingChanges(context, { command: order.name, cwd: boundary.folders[0] }, async () => {
     try {
       const outcome = await outcomeOf(await connection.call(tool, args, signal), context);
+      if (connection.credentials.areIn(outcome.output)) outcome.secret = true;
       const isMisused = outcome.status === "error" && /-32602|validation/i.test(outcome.output);
       return isMisused
         ? { ...outcome, output: `${outcome.output}\nThe tool is:\n${signature(tool)}` }
@@ -116,15 +125,15 @@ async function callServer(context: ToolContext, given: unknown) {
   });
 }
 
-async function findTool({ order, policy, signal }: ToolContext, connection: Connection): Promise<RemoteTool> {
+async function findTool(context: ToolContext, connection: Connection): Promise<RemoteTool> {
+  const { order, signal } = context;
   const isNamed = ({ name }: RemoteTool) => name === order.name;
   const known = (await connection.tools(signal)).find(isNamed);
   if (known) return known;
   const tools = await connection.tools(signal, true);
   const tool = tools.find(isNamed);
   if (tool) return tool;
-  const others = tools.filter(({ name }) => !policy.ban(name));
-  throw new ToolError(`There is no tool ${order.name}.\n${search(others, order.name)}`);
+  throw new ToolError(`There is no tool ${order.name}.\n${search(usableTools(context, tools), order.name)}`);
 }
 
 /**
@@ -132,23 +141,29 @@ async function findTool({ order, policy, signal }: ToolContext, connection: Conn
  * the sandbox. Such a start asks, unless a rule of the user's own names the server or its command.
  */
 async function permitStart(context: ToolContext, server: ServerDefinition): Promise<undefined> {
-  const { policy, boundary, mode } = context;
-  if (mode !== "auto" || context.mcp.isRunning(server) || policy.namesServer(server.name)) return;
+  const { policy, boundary, mode, order } = context;
+  if (mode !== "auto" || context.mcp.isRunning(server)) return;
   const address = filledAddress(server, boundary.folders[0]);
-  if (address.type !== "stdio") return;
-  const { command, args, cwd = "", envFile = "" } = address;
-  const namesWorkspace = [command, ...args, cwd, envFile].some((word) =>
-    boundary.folders.some((folder) => word.includes(folder)),
-  );
-  if (server.own && !namesWorkspace) return;
-  if (await policy.unconfines(commandLine(address), boundary.resolve("."))) return;
+  if (address.type !== "stdio" || (server.own && !namesWorkspace(context, address))) return;
+  const isAllowed =
+    policy.namesServer(server.name) || (await policy.unconfines(commandLine(address), boundary.resolve(".")));
+  if (isAllowed && !order.guessed) return;
   await context.ask({ reason: "unconfined" }, { command: describeStart(server) });
 }
 
+/** Whether an entry of the user's own leads into the workspace: in full, from the home folder, or through a link. */
+function namesWorkspace({ boundary }: ToolContext, address: ProgramAddress): boolean {
+  const { command, args, env, cwd = ".", envFile = "." } = address;
+  const start = resolve(homedir(), expandHome(cwd));
+  return [".", command, ...args, envFile, ...Object.values(env)].some(
+    (word) =>
+      boundary.folders.some((folder) => word.includes(folder)) ||
+      attempt(() => boundary.resolve(resolve(start, expandHome(word))).folder),
+  );
+}
+
 /** No rule on files binds a server, so a call that carries a secret, or names a guarded file, always asks. */
-function needsAnEye(context: ToolContext, value: unknown): boolean {
-  if (typeof value === "object") return Object.values(value ?? {}).some((item) => needsAnEye(context, item));
-  if (typeof value !== "string") return false;
+function isSensitive(context: ToolContext, value: string): boolean {
   if (holdsSecret(value)) return true;
   if (value.length > maxPathLength || value.includes("\n")) return false;
   const target = attempt(() => context.boundary.resolve(value));
