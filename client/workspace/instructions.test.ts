@@ -48,6 +48,22 @@ test("an import is read only if read_file would not ask", () => {
   expect(told(ws)?.match(/was not loaded/g)).toHaveLength(8);
 });
 
+test("a file of the workspace imports nothing from outside, even if the user's own file imports it", () => {
+  const ws = new Fixture({
+    "../home/.claude/CLAUDE.md": "@../../ws/notes.md",
+    "notes.md": "Notes.\n@../diary.md",
+    "../diary.md": "PRIVATE",
+  });
+  vi.stubEnv("MYAI_HOME", ws.path("../home"));
+  expect(told(ws)).toBe("Notes.\n[../diary.md was not loaded: reading it needs the user's approval.]");
+});
+
+test("a long copy, and words that name no file, use up no limit", () => {
+  const long = "Ask @alice.\n".repeat(2000);
+  const files = { "AGENTS.md": long, "CLAUDE.md": long.replaceAll("\n", "\r\n"), "style.md": "Style." };
+  expect(told(new Fixture({ ...files, "CLAUDE.local.md": "@style.md" }))).toBe(`${long}\nStyle.`);
+});
+
 test("a chain of imports ends at the limit", () => {
   const chain = Array.from({ length: 9 }, (_, i) => [`${i}.md`, `Part ${i}\n@${i + 1}.md`]);
   expect(told(new Fixture({ ...Object.fromEntries(chain), "CLAUDE.md": "@0.md" }))).toMatch(

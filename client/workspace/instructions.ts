@@ -59,6 +59,8 @@ export function instructionsAbove(
 /** Reads each file once, within one limit for all, and only if read_file would not have to ask. */
 class Reader {
   private readonly seen = new Set<string>();
+  /** A copy of a file takes none of the room. */
+  private readonly texts = new Set<string>();
   private room = maxInstructionBytes;
   private imports = 0;
 
@@ -104,28 +106,34 @@ class Reader {
       return `[${name} was not loaded: it holds a secret. Tell the user.]`;
     const readable = readableText(real, bytes, this.editor);
     if (!readable) return `[${name} was not loaded: it is not UTF-8 text. Tell the user.]`;
-    const kept = firstBytes(readable.text, this.room);
-    this.room -= Buffer.byteLength(kept);
-    const text = kept.replace(/\r\n?/g, "\n").trim();
+    const whole = readable.text.replace(/\r\n?/g, "\n").trim();
+    // The same imports name other files from another folder.
+    const identity = `${whole.includes("@") ? dirname(real) : ""}\0${whole}`;
+    if (this.texts.has(identity)) return "";
+    this.texts.add(identity);
+    const text = firstBytes(whole, this.room);
+    this.room -= Buffer.byteLength(text);
     const notes = [
-      kept.length < readable.text.length && `[Cut. The rest is in ${name}.]`,
+      text.length < whole.length && `[Cut. The rest is in ${name}.]`,
       !readable.exact &&
         text.includes("\uFFFD") &&
         `[${name} ${whyInexact(readable)}, so \uFFFD stands for what could not be read. Tell the user.]`,
     ];
-    return [this.withImports(text, dirname(real), own, depth), ...notes].filter(Boolean).join("\n");
+    // The model can write a file of the workspace, so such a file never imports with the user's rights.
+    const expanded = this.withImports(text, dirname(real), own && !target.folder, depth);
+    return [expanded, ...notes].filter(Boolean).join("\n");
   }
 
   /** An import on a line of its own gives way to the file's text. Within a sentence it stays, and the text comes last. */
   private withImports(text: string, folder: string, own: boolean, depth: number): string {
     const later: string[] = [];
     const expanded = text.replace(codeOrImport, (whole, _fence, path: string | undefined, at: number) => {
-      if (path === undefined || ++this.imports > maxImports) return whole;
+      if (path === undefined) return whole;
       const target = this.find(resolve(folder, expandHome(path.replaceAll("\\ ", " "))));
       if (!target) return whole; // It may be a person's handle, or a package.
       const imported =
-        depth === maxImportDepth
-          ? `[${path} was not loaded: imports go at most ${maxImportDepth} deep.]`
+        depth === maxImportDepth || ++this.imports > maxImports
+          ? `[${path} was not loaded: at most ${maxImports} imports are followed, at most ${maxImportDepth} deep.]`
           : this.mayName(target, own)
             ? this.read(target, own, depth + 1)
             : `[${path} was not loaded: reading it needs the user's approval.]`;
