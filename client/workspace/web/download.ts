@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { get as getPlain, type IncomingMessage } from "node:http";
 import { get as getSecure } from "node:https";
 import { isIP, type LookupFunction } from "node:net";
-import { pipeline, type Readable } from "node:stream";
-import { createUnzip } from "node:zlib";
+import { pipeline, type Readable, type Transform } from "node:stream";
+import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { errorCode, ToolError } from "../errors.ts";
 import { maxPageBytes, maxPageSeconds, mebibyte } from "../limits.ts";
 
@@ -15,9 +15,15 @@ export interface Reply {
   body: Buffer;
 }
 
+const unpackers = new Map<string, () => Transform>([
+  ["gzip", createUnzip],
+  ["deflate", createUnzip],
+  ["br", createBrotliDecompress],
+]);
+
 const headers = {
   accept: "text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5",
-  "accept-encoding": "gzip",
+  "accept-encoding": [...unpackers.keys()].join(", "),
   "user-agent": "myai-relay",
 };
 
@@ -33,10 +39,10 @@ export async function download(url: URL, addresses: string[], signal: AbortSigna
     const [response] = (await once(request, "response")) as [IncomingMessage];
     const { statusCode: status = 0, headers: said } = response;
     const location = status >= 300 && status < 400 ? said.location : undefined;
-    const isPacked = said["content-encoding"]?.includes("gzip");
+    const unpack = unpackers.get(said["content-encoding"]?.toLowerCase() ?? "");
     const body = location
       ? Buffer.alloc(0)
-      : await readAll(isPacked ? pipeline(response, createUnzip(), () => {}) : response);
+      : await readAll(unpack ? pipeline(response, unpack(), () => {}) : response);
     return { status, location, contentType: said["content-type"] ?? "", body };
   } catch (error) {
     if (error instanceof ToolError) throw error;

@@ -1,5 +1,5 @@
 import type { RequestListener } from "node:http";
-import { gzipSync } from "node:zlib";
+import { brotliCompressSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { hook, ProjectFixture, settings } from "../testing/project.ts";
@@ -18,7 +18,8 @@ const pages: RequestListener = ({ url = "" }, response) => {
   else if (url === "/long") send("text/plain", "é".repeat(20_000));
   else if (url === "/bomb")
     send("text/plain", gzipSync(Buffer.alloc(6 << 20, "a")), { "content-encoding": "gzip" });
-  else if (url === "/binary") send("image/png", Buffer.alloc(9));
+  else if (url === "/binary") send("image/png; charset=utf-8", Buffer.alloc(9));
+  else if (url === "/brotli") send("text/plain", brotliCompressSync("Été"), { "content-encoding": "br" });
   else if (url.startsWith("/to?"))
     response.writeHead(302, { location: url === "/to?again" ? url : url.slice(4) }).end();
   else response.writeHead(404).end("Gone");
@@ -47,7 +48,8 @@ test("a page comes as Markdown, and what is no page gives a clear error", async 
   expect(await read("/page")).toBe(`# Été\n\nSee [this](${site.url}/next).\n\n\`\`\`\na < b\n\`\`\``);
   expect(await read("/none")).toBe(`${site.url}/none answered 404. Gone`);
   expect(await read("/bomb")).toBe("The page is over the limit of 5 MiB.");
-  expect(await read("/binary")).toContain("is image/png, and not text");
+  expect(await read("/binary")).toContain("is image/png; charset=utf-8, and not text");
+  expect(await read("/brotli")).toBe("Été");
   expect(await read("/to?again")).toContain("redirects more than 10 times");
   expect(await read("/to?file:///a")).toContain("Only http:// and https://");
   expect(await ws.output("web_fetch", { url: "README.md" })).toContain("use read_file");

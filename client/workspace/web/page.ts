@@ -3,6 +3,7 @@
 import { lookup } from "node:dns/promises";
 import { runInNewContext } from "node:vm";
 import { ToolError } from "../errors.ts";
+import { mediaKind } from "../files/readable.ts";
 import { isBinary } from "../files/text.ts";
 import { maxConversionSeconds, maxRedirects } from "../limits.ts";
 import { unlessAborted } from "../pace.ts";
@@ -70,11 +71,12 @@ async function textOf(
   url: URL,
   { contentType, body }: Reply,
 ): Promise<string> {
-  if (/^application\/pdf/i.test(contentType) && host) return host.documentText("page.pdf", body, signal);
+  const isPdf = /^application\/pdf/i.test(contentType) || mediaKind("", body) === "document";
+  if (isPdf && host) return host.documentText("page.pdf", body, signal);
   const charset = /charset="?([\w-]+)/i.exec(contentType)?.[1];
-  if (!charset && isBinary(body))
-    throw new ToolError(`${url.href} is ${contentType || "binary"}, and not text.`);
   const text = new TextDecoder(charset).decode(body);
+  if (isBinary(Buffer.from(text)))
+    throw new ToolError(`${url.href} is ${contentType || "binary"}, and not text.`);
   if (!/html/i.test(contentType)) return text;
   const convert = () => htmlToMarkdown(text, { origin: url.href, plugins: { filter: { exclude: clutter } } });
   try {
