@@ -2,6 +2,7 @@ import type { Link } from "../link/link.ts";
 import { hasCode } from "../link/problems.ts";
 import type { DirectModel, FillRequest } from "../link/protocol.gen.ts";
 import { openStream } from "../link/stream.ts";
+import { holdsSecret } from "../workspace/secrets/content.ts";
 import { type Gap, gapAt, maxPrefixChars, suggestionOf, textBetween } from "./gap.ts";
 import { endpointProblem } from "./problems.ts";
 
@@ -57,7 +58,8 @@ export class Completer {
     cancelled?.addEventListener("abort", () => request.abort());
     try {
       const model = this.options.model || (await this.pickModel());
-      if (!(await this.options.mayRead(cursor.path))) return "";
+      // The file is judged as it is now, and only up to a size, so the text that would be sent is judged too.
+      if (holdsSecret(gap.prefix + gap.suffix) || !(await this.options.mayRead(cursor.path))) return "";
       const suggestion = await this.fill(
         { model, prefix: gap.prefix, suffix: gap.suffix },
         gap,

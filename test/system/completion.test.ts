@@ -105,6 +105,7 @@ test("no secret, no denied file and no file from outside is sent", async () => {
   answer("more");
   for (const name of [".env", "private/a.js", "notes.txt", "../outside.js"])
     expect(await complete("a|", name), name).toBe("");
+  expect(await complete(`${key}|`), "a text that the file no longer holds").toBe("");
   expect(fills()).toEqual([]);
   expect(await complete("a|")).toBe("more");
 
