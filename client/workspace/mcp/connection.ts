@@ -180,9 +180,13 @@ export class Connection {
       },
     });
     response.body.pipeTo(counter.writable).then(
-      () => carriesAllAnswers && response.ok && this.close("closed the connection"),
-      (error) =>
-        (carriesAllAnswers || (isMessage && error instanceof TypeError)) && this.close("broke off its reply"),
+      () => {
+        if (carriesAllAnswers && response.ok) void this.close("closed the connection");
+      },
+      (error) => {
+        if (carriesAllAnswers || (isMessage && error instanceof TypeError))
+          void this.close("broke off its reply");
+      },
     );
     return new Response(counter.readable, response);
   };
