@@ -79,6 +79,10 @@ func (m *maintenance) unzip(ctx context.Context, backup string) error {
 		return err
 	}
 	defer archive.Close()
+	// Another program's archive may be large, so it is refused before any of it is unpacked.
+	if !slices.ContainsFunc(archive.File, func(file *zip.File) bool { return file.Name == databaseFile }) {
+		return errNotBackup
+	}
 	for _, file := range archive.File {
 		top, _, nested := strings.Cut(file.Name, "/")
 		if _, err := filepath.Localize(strings.TrimSuffix(file.Name, "/")); err != nil || nested && !slices.Contains(storedFolders, top) || matchesAny(passing, top) {

@@ -47,8 +47,11 @@ func Snapshot(ctx context.Context, path, to string) error {
 func Check(ctx context.Context, path string) error {
 	return readOnly(path, func(db *sql.DB) error {
 		format, err := readFormat(db)
-		if err != nil || format == 0 {
+		if err != nil {
 			return err
+		}
+		if format == 0 {
+			return damage("it is empty, or its header is lost")
 		}
 		var verdict string
 		if err := db.QueryRowContext(ctx, "PRAGMA integrity_check(1)").Scan(&verdict); err != nil {

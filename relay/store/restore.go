@@ -26,10 +26,15 @@ func (s *Store) Supersede(replaced string) error {
 		if err != nil {
 			return err
 		}
-		err = pages.Rows(replaced, func(row []any) (err error) {
-			if devices.fits(row) && devices.value(row, "revoked") == int64(1) {
-				_, err = tx.Exec("UPDATE devices SET revoked = 1 WHERE key = ?", devices.value(row, "key"))
+		err = pages.Rows(replaced, func(row []any) error {
+			if !devices.fits(row) || devices.value(row, "revoked") != int64(1) {
+				return nil
 			}
+			// A device that this backup does not know may be in the next one that is restored.
+			if err := devices.insert(tx, row); err != nil {
+				return err
+			}
+			_, err := tx.Exec("UPDATE devices SET revoked = 1 WHERE key = ?", devices.value(row, "key"))
 			return err
 		})
 		if errors.Is(err, fs.ErrNotExist) {

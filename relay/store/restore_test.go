@@ -2,8 +2,10 @@ package store
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"myai-relay/relay/protocol"
 )
@@ -20,5 +22,35 @@ func TestARestoredTaskDoesNotGoOnByItself(t *testing.T) {
 	check(t, err)
 	if waiting, _ := s.WaitingCall("task"); waiting != "" || task.Task.State != protocol.TaskNeedsYou {
 		t.Errorf("got %+v, with %q waiting", task.Task, waiting)
+	}
+}
+
+func TestARevocationOutlastsABackupThatLacksTheDevice(t *testing.T) {
+	current, currentPath := open(t)
+	older, olderPath := open(t)
+	newer, _ := open(t)
+	stolen := admit(t, current, 1, invite(t, current, "", Ordinary, time.Hour), "")
+	admit(t, newer, 1, invite(t, newer, "", Ordinary, time.Hour), "")
+	_, err := current.Revoke(stolen.ID)
+	check(t, err)
+
+	check(t, older.Supersede(currentPath))
+	check(t, newer.Supersede(olderPath))
+	admit(t, newer, 1, nil, protocol.ErrRevoked.Code)
+}
+
+func TestADatabaseWithoutAFormatIsDamaged(t *testing.T) {
+	empty := filepath.Join(t.TempDir(), "relay.db")
+	check(t, os.WriteFile(empty, nil, 0o600))
+	if err := Check(t.Context(), empty); !IsDamaged(err) {
+		t.Errorf("an empty file: got %v", err)
+	}
+	for _, format := range []string{"0", "-7"} {
+		s, path := open(t)
+		_, err := s.db.Exec("PRAGMA user_version = " + format)
+		check(t, err)
+		if err := Check(t.Context(), path); !IsDamaged(err) {
+			t.Errorf("format %s: got %v", format, err)
+		}
 	}
 }

@@ -127,6 +127,8 @@ func (s *Store) Close() error { return s.db.Close() }
 func readFormat(db *sql.DB) (format int, err error) {
 	if err = db.QueryRow("PRAGMA user_version").Scan(&format); format > len(migrations) {
 		err = fmt.Errorf("a newer myai-relay wrote it (format %d; this one reads up to %d), so update myai-relay", format, len(migrations))
+	} else if format < 0 {
+		err = damage("its header names no format")
 	}
 	return format, err
 }
