@@ -137,7 +137,7 @@ func (s *subagent) RunTool(ctx context.Context, call event.ToolCall) event.Outco
 	// Plan mode begins as soon as it is asked for, and outlasts the task.
 	unheard := messagesIn(s.Conversation.Events()[s.heard:])
 	call.Plan = s.call.Plan || slices.ContainsFunc(unheard, func(message *event.User) bool { return message.Plan })
-	call.Agent, call.Turn, call.Typed = s.brief.Agent, s.call.Turn, s.call.Typed
+	call.Agent, call.Turn, call.Message, call.Typed = s.brief.Agent, s.call.Turn, s.call.Message, s.call.Typed
 	s.mu.Unlock()
 	return s.Conversation.RunTool(ctx, call)
 }

@@ -82,9 +82,9 @@ func (r subscriptionRequests) subscribe(from *connection, params protocol.Subscr
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if c.deleted || !from.maySeeLocked(c.summary) || params.After < 0 || params.After > int64(len(c.events)) {
+	if err := c.checkSubscriberLocked(from, params); err != nil {
 		c.releaseLocked()
-		return protocol.ErrNoConversation
+		return err
 	}
 	from.unsubscribeLocked(c.id)
 	subscription := &subscription{connection: from, conversation: c, events: int(params.After)}
@@ -95,6 +95,17 @@ func (r subscriptionRequests) subscribe(from *connection, params protocol.Subscr
 	from.wake()
 	if from.instance.serves(c.summary) {
 		c.leaseChangedLocked()
+	}
+	return nil
+}
+
+// checkSubscriberLocked refuses a client that may not see the log, or that holds events which the log does not.
+func (c *conversation) checkSubscriberLocked(from *connection, params protocol.SubscribeParams) error {
+	switch last := params.After; {
+	case c.deleted || !from.maySeeLocked(c.summary) || last < 0 || last > 0 && len(c.events) == 0:
+		return protocol.ErrNoConversation
+	case last > int64(len(c.events)) || last > 0 && params.At != 0 && params.At != c.events[last-1].At:
+		return protocol.ErrLogReplaced
 	}
 	return nil
 }

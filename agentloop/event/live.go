@@ -5,6 +5,8 @@ type ToolCall struct {
 	Call
 	// Turn is the number of the user event that began the turn. Undo works by turn.
 	Turn int64 `json:"turn"`
+	// Message is the ID of that event. After a restore, it tells a new turn from a lost one of the same number.
+	Message string `json:"message,omitempty"`
 	// Typed is the project's command that began the turn, if one did. Its restrictions then apply.
 	Typed string `json:"typed,omitempty"`
 	// ReadBytes is about how much of a file the window has room for. A read that keeps

@@ -33,7 +33,7 @@ func (t *Transcript) OpenCalls() []event.Call {
 // Order adds to a call of the last step what the workspace must know of its turn.
 func (t *Transcript) Order(call event.Call) event.ToolCall {
 	// A message that the model has yet to read can begin plan mode, but not end it.
-	return event.ToolCall{Call: call, Turn: t.turn, Typed: t.typed, Plan: t.stepPlanning || t.planning}
+	return event.ToolCall{Call: call, Turn: t.turn, Message: t.message, Typed: t.typed, Plan: t.stepPlanning || t.planning}
 }
 
 // Waiting returns the newest message from a person that no step has seen, with the number of its event. Without one it returns nil.

@@ -29,8 +29,9 @@ type Transcript struct {
 	settled  int
 	lastStep *entry
 
-	// turn is the message that began the current turn, or the last one, and typed its command.
+	// turn is the message that began the current turn, or the last one. message is its ID, and typed its command.
 	turn     int64
+	message  string
 	typed    string
 	turnOpen bool
 	lastEnd  int64
@@ -109,7 +110,7 @@ func (t *Transcript) addUser(seq int64, user *event.User) {
 	t.addWaiting(seq, e)
 	t.guard = loopGuard{}
 	if !t.turnOpen {
-		t.turn, t.typed, t.turnOpen = seq, user.Typed, true
+		t.turn, t.message, t.typed, t.turnOpen = seq, user.ID, user.Typed, true
 	}
 }
 
@@ -138,7 +139,7 @@ func (t *Transcript) addStep(seq int64, step *event.Assistant) {
 		if message := t.entries[seen]; message.user != nil {
 			t.stepPlanning = message.user.Plan
 			if !t.turnOpen {
-				t.turn, t.typed = message.seq, message.user.Typed
+				t.turn, t.message, t.typed = message.seq, message.user.ID, message.user.Typed
 			}
 		}
 	}

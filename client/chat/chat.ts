@@ -262,6 +262,7 @@ export class Chat {
           if (aboutToBegin) this.refresh();
           else this.switchTo(undefined, open.id);
         },
+        replaced: () => this.switchTo(open.id),
       },
       turnsAtOnce,
     );

@@ -1,5 +1,6 @@
 import { Feed } from "../link/feed.ts";
 import type { Link } from "../link/link.ts";
+import { hasCode } from "../link/problems.ts";
 import type { Live, LogEvent, TurnParams } from "../link/protocol.gen.ts";
 import { describeError } from "./link-view.ts";
 import type { Item } from "./port.ts";
@@ -12,6 +13,8 @@ export interface ConversationListener {
   changed(events: LogEvent[]): void;
   /** The conversation was deleted, now or while it was closed. */
   missing(): void;
+  /** After a restore or a repair, the host has another log than the one on screen. */
+  replaced(): void;
 }
 
 const turnsPerRead = 500;
@@ -48,7 +51,11 @@ export class OpenConversation {
         update: (events, live) => this.receive(events, live),
         delta: (stream, text) => this.transcript.addDelta(stream, text),
         deleted: listener.missing,
-        failed: (error) => this.closed || store.notify("error", describeError(error, words.language)),
+        failed: (error) => {
+          if (this.closed) return;
+          if (hasCode(error, "log_replaced")) listener.replaced();
+          else store.notify("error", describeError(error, words.language));
+        },
       },
       turns,
     );

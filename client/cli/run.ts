@@ -65,6 +65,8 @@ class Run {
   private chat?: Chat;
   private printer?: Printer;
   private ending?: TurnEnd;
+  /** This run has heard a turn begin, and not end. */
+  private turnOpen = false;
   private stopped = false;
   /** The run only brings a task back, and leaves its turn alone. */
   private bringsBack = false;
@@ -156,6 +158,7 @@ class Run {
       this.failure ?? chat.state.waiting[0]?.error ?? (chat.state.phaseDetail || describeEnding(this.ending));
     if (failure) throw new Error(failure);
     if (this.options.detach) write(process.stdout, `${chat.state.conversation}\n`);
+    else if (this.turnOpen) throw new Error(cliWords.turnLost);
   }
 
   private async bringBack(chat: Chat, prompt: string): Promise<void> {
@@ -230,6 +233,7 @@ class Run {
   private hear(event: LogEvent): void {
     if (this.options.json && !this.options.detach) printEvent(event);
     if (event.type === "turn_end") this.ending = event;
+    if (["user", "assistant", "turn_end"].includes(event.type)) this.turnOpen = event.type !== "turn_end";
     // No watcher runs here, so the agent's own changes are reported to the index.
     const own = event.type === "subagent" ? event.event : event;
     for (const { path } of (own.type === "tool_result" && own.changes) || []) {

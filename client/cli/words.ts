@@ -35,6 +35,7 @@ const en = {
     `The proxy at ${host} answered ${status}: check HTTPS_PROXY and NO_PROXY.`,
   noEarlierConversation: "This workspace has no earlier conversation: start one with a plain prompt.",
   noSuchConversation: (id: string) => `The host has no conversation with the ID ${id}.`,
+  turnLost: "The host no longer has this turn: its conversation was deleted, or a backup was restored.",
   lastConversationGone:
     "This workspace's last conversation is no longer on the host: start a new one without --continue.",
   notRemembered: (cause: string) => `--continue will not find this conversation: ${cause}`,
@@ -99,6 +100,7 @@ const fr: typeof en = {
   noEarlierConversation:
     "Cet espace de travail n’a pas encore de conversation : commencez-en une par une simple demande.",
   noSuchConversation: (id) => `L’hôte n’a pas de conversation dont l’identifiant soit ${id}.`,
+  turnLost: "L’hôte n’a plus ce tour : sa conversation a été supprimée, ou une sauvegarde a été restaurée.",
   lastConversationGone:
     "La dernière conversation de cet espace de travail n’est plus sur l’hôte : commencez-en une sans --continue.",
   notRemembered: (cause) => `--continue ne retrouvera pas cette conversation : ${cause}`,

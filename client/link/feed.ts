@@ -12,7 +12,7 @@ export interface FeedListener {
   /** `text` was appended to the stream with this id. */
   delta(stream: number, text: string): void;
   deleted(): void;
-  /** The host cannot read the conversation. The feed asks again on the next connection. */
+  /** The host cannot read the conversation, or no longer has these events. The feed asks again on the next connection. */
   failed?(error: unknown): void;
 }
 
@@ -75,8 +75,9 @@ export class Feed {
   private subscribe(): void {
     if (this.link.state.kind !== "connected") return;
     this.streams = new Map();
+    const { conversation, turns } = this;
     this.link
-      .request("subscribe", { conversation: this.conversation, after: this.last, turns: this.turns })
+      .request("subscribe", { conversation, after: this.last, at: this.events.at(-1)?.at, turns })
       .catch((error) => {
         if (hasCode(error, "no_conversation")) this.listener.deleted();
         else if (!hasCode(error, "dropped", "timeout")) this.listener.failed?.(error);

@@ -238,6 +238,7 @@ export const hostProblemsInFrench = {
   invitation_expired: "Cette chaîne de connexion a expiré : lancez « myai-relay pair » sur l’hôte pour en obtenir une autre.",
   invitation_unknown: "L’hôte ne connaît pas cette chaîne de connexion : lancez « myai-relay pair » sur l’hôte pour en obtenir une autre.",
   invitation_used: "Un autre appareil a déjà utilisé cette chaîne de connexion : lancez « myai-relay pair » sur l’hôte pour en obtenir une autre.",
+  log_replaced: "Une restauration ou une réparation sur l’hôte a modifié cette conversation : rouvrez-la.",
   looping: "Le modèle répétait le même appel : dites-lui quoi essayer d’autre, ou choisissez un autre modèle.",
   message_empty: "Le message est vide : écrivez d’abord quelque chose.",
   message_needs_room: "Le message demande environ {tokens} jetons, et {model} en accepte {room} : raccourcissez-le, ou joignez la partie longue en fichier pour qu’elle soit indexée.",
@@ -439,6 +440,8 @@ export type CallOrder = {
   check?: boolean;
   /** Turn is the number of the user event that began the turn. Undo works by turn. */
   turn: number;
+  /** Message is the ID of that event. After a restore, it tells a new turn from a lost one of the same number. */
+  message?: string;
   /** Typed is the project's command that began the turn, if one did. Its restrictions then apply. */
   typed?: string;
   /** ReadBytes is about how much of a file the window has room for. A read that keeps within it is not cut on the host, so the workspace knows what the model has seen. */
@@ -1060,6 +1063,8 @@ export type SubscribeParams = {
   conversation: string;
   /** After is the last event that the client has, or 0. */
   after: number;
+  /** At, if given, is the time of that event. After a restore, another event may have its number. */
+  at?: number;
   /** Turns, with After at 0, asks for only so many of the last turns. If that skips any, the first update has a Head. */
   turns?: number;
 };

@@ -396,7 +396,7 @@ export class Workspace {
       host: this.options.host,
       readLog: this.readLog(order),
       snapshot: this.checkpoints.snapshot,
-      journal: () => this.checkpoints.journals.forRecording(conversation, turn),
+      journal: () => this.checkpoints.journals.forRecording(conversation, turn, order.message),
       ask: async ({ reason, grants = {}, rules }, shown, texts) => {
         const approval = { tool: tool.name, reason, ...shown };
         const consent = await this.approvals.ask(

@@ -50,8 +50,11 @@ func (c *chat) subscribe() error {
 		return nil
 	}
 	err := tell(c, protocol.Subscribe, protocol.SubscribeParams{Conversation: s.id, After: s.seen})
-	if s.subscribed, s.isCurrent = err == nil, false; problem.Is(err, protocol.ErrNoConversation.Code) {
+	switch s.subscribed, s.isCurrent = err == nil, false; {
+	case problem.Is(err, protocol.ErrNoConversation.Code):
 		return nil
+	case problem.Is(err, protocol.ErrLogReplaced.Code):
+		return c.lose(s.id)
 	}
 	return err
 }

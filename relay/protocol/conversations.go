@@ -80,6 +80,8 @@ type SubscribeParams struct {
 	Conversation string `json:"conversation"`
 	// After is the last event that the client has, or 0.
 	After int64 `json:"after"`
+	// At, if given, is the time of that event. After a restore, another event may have its number.
+	At int64 `json:"at,omitempty"`
 	// Turns, with After at 0, asks for only so many of the last turns. If that skips any, the first update has a Head.
 	Turns int `json:"turns,omitempty"`
 }

@@ -71,6 +71,9 @@ var (
 	ErrNoConversation = problem.Define("no_conversation",
 		"This conversation no longer exists on the host: start a new chat.",
 		"Cette conversation n’existe plus sur l’hôte : commencez-en une autre.")
+	ErrLogReplaced = problem.Define("log_replaced",
+		"A restore or a repair on the host has changed this conversation: open it again.",
+		"Une restauration ou une réparation sur l’hôte a modifié cette conversation : rouvrez-la.")
 	ErrTitleEmpty = problem.Define("title_empty",
 		"A conversation needs a title: type one.",
 		"Une conversation doit avoir un titre : saisissez-en un.")

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { attempt } from "../errors.ts";
@@ -23,11 +23,15 @@ interface StoredTurn {
 
 /** An empty file gives a turn its place in the order, which thus never rests on the clock. */
 const placeMark = /\.(\d+)\.([a-z]+)$/;
+/** Another empty file names the message that began the turn. */
+const messageMark = ".message-";
 const sweptTurns = 3;
 
 /** The folder of checkpoints, which all workspaces of a client share. */
 export class Journals {
   private recording?: Journal;
+  /** The message that began the turn of `recording`. */
+  private recordingFor?: string;
   private readonly tidying = new Queue();
 
   constructor(
@@ -38,15 +42,18 @@ export class Journals {
   }
 
   /** The journal to record in. Ask again after any wait, as another may have been written to meanwhile. */
-  forRecording(conversation: string, turn: number): Journal {
-    if (this.recording?.base === this.base(conversation, turn) && this.recording.isCurrent)
+  forRecording(conversation: string, turn: number, message?: string): Journal {
+    const base = this.base(conversation, turn);
+    if (this.recording?.base === base && this.recordingFor === message && this.recording.isCurrent)
       return this.recording;
-    const journal = this.open(conversation, turn);
-    this.recording = journal;
     attempt(() => {
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-      this.moveToEnd(journal, "recorded");
+      if (message) this.claim(base, message);
     });
+    const journal = this.open(conversation, turn);
+    this.recording = journal;
+    this.recordingFor = message;
+    attempt(() => this.moveToEnd(journal, "recorded"));
     if (this.tidying.idle) this.tidy(() => this.prune());
     return journal;
   }
@@ -70,6 +77,20 @@ export class Journals {
   /** Resolves once old checkpoints and stray temporary files are removed. */
   settled(): Promise<void> {
     return this.tidying.run(async () => {});
+  }
+
+  /**
+   * A host that was restored from a backup gives a new turn the number of one that it lost. The lost turn's
+   * files get another name, so that Undo of the new turn does not take back the lost turn's work too.
+   */
+  private claim(base: string, message: string): void {
+    const mark = base + messageMark + hashOf(message).slice(0, 16);
+    const stored = this.list().find(({ name }) => name === basename(base));
+    if (stored?.files.some((file) => file.startsWith(base + messageMark) && file !== mark)) {
+      for (const file of stored.files)
+        renameSync(file, join(this.folder, `lost${stored.place}-${basename(file)}`));
+    }
+    writeFileSync(mark, "", { mode: 0o600 });
   }
 
   private prefix(conversation: string): string {

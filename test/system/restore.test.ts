@@ -1,0 +1,71 @@
+// What clients that were ahead of a backup see and do once it is restored.
+
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterEach, expect, test } from "vitest";
+import { cleanUp, tempDir } from "../support/cleanup.ts";
+import { ask, heldStep, pairPhone, show, texts } from "../support/devices.ts";
+import { eventually } from "../support/eventually.ts";
+import { call, startModel } from "../support/model.ts";
+import { type Host, startAll, startHost } from "../support/programs.ts";
+
+afterEach(cleanUp);
+
+/** Returns what restores the backup. */
+async function backUp(host: Host) {
+  const file = join(await tempDir(), "relay.zip");
+  expect(await host.run("backup", file)).toMatchObject({ code: 0 });
+  return async () => expect(await host.run("restore", file)).toMatchObject({ code: 0 });
+}
+
+test("an open chat shows the restored conversation, even one that has grown again, and so does a search", async () => {
+  const host = await startHost({ model: await startModel(["One.", "Zebra.", "Giraffe."]) });
+  const [phone, away] = [await pairPhone(host), await pairPhone(host)];
+  await ask(phone.chat, "First");
+  const restore = await backUp(host);
+  await ask(phone.chat, "Lost");
+  await show(away.chat, phone.chat.state.conversation);
+  const found = (query: string) => phone.link.deliver("conversations.search", { query });
+  expect(JSON.stringify(await found("zebra"))).toContain("Zebra");
+  away.link.disconnect();
+
+  await restore();
+  await eventually(() => texts(phone.chat)).toEqual(["First", "One."]);
+  await ask(phone.chat, "Second");
+  await away.link.start();
+  await eventually(() => texts(away.chat)).toEqual(["First", "One.", "Second", "Giraffe."]);
+  expect(JSON.stringify(await found("zebra"))).not.toContain("Zebra");
+  expect(JSON.stringify(await found("giraffe"))).toContain("Giraffe");
+});
+
+test("Undo of a turn leaves the work of the lost turn that had its number", async () => {
+  const write = (path: string) => [call("write_file", { path, content: path }), "Done."];
+  const { host, agent } = await startAll(["Hello.", ...write("lost.txt"), ...write("new.txt")]);
+  const goOn = () => agent.run("--continue", "--allow", "write_file", "Go on");
+  await agent.run("Hi");
+  const restore = await backUp(host);
+  await goOn();
+  await restore();
+  await goOn();
+
+  expect(await agent.run("/undo")).toMatchObject({ code: 0 });
+  expect(() => readFileSync(join(agent.workspace, "new.txt"))).toThrow("ENOENT");
+  expect(readFileSync(join(agent.workspace, "lost.txt"), "utf8")).toBe("lost.txt");
+});
+
+test.each([
+  ["before its conversation", "no longer has this turn"],
+  ["before its turn", "no longer has this turn"],
+  ["during its turn", "The host stopped during this turn"],
+])("a run fails when a backup from %s is restored", async (when, words) => {
+  const { model, host, agent } = await startAll(["Hello.", heldStep("Never.").step]);
+  let restore = await backUp(host);
+  await agent.run("Hi");
+  if (when === "before its turn") restore = await backUp(host);
+  const running = agent.start("--json", "--continue", "Go on");
+  await running.printed(/"type":"user"/);
+  await eventually(() => model.requests).toHaveLength(2);
+  if (when === "during its turn") restore = await backUp(host);
+  await restore();
+  expect(await running.exited).toMatchObject({ code: 1, stderr: expect.stringContaining(words) });
+});
