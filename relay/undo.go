@@ -36,6 +36,7 @@ func (r undoRequests) reportUndo(from *connection, params protocol.UndoReport) e
 
 func (r undoRequests) askChanges(from *connection, params protocol.ChangesParams) (protocol.Changes, error) {
 	var client *connection
+	var hasBranch bool
 	err := r.withConversation(from, params.Conversation, mayAct, func(c *conversation) error {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -45,6 +46,7 @@ func (r undoRequests) askChanges(from *connection, params protocol.ChangesParams
 		if client == nil {
 			return protocol.ErrWorkspaceSilent
 		}
+		hasBranch = c.summary.Task.Branch != ""
 		return nil
 	})
 	if err != nil {
@@ -58,6 +60,13 @@ func (r undoRequests) askChanges(from *connection, params protocol.ChangesParams
 		return protocol.Changes{}, report.Refusal
 	case !answered || report.Changes == nil:
 		return protocol.Changes{}, protocol.ErrWorkspaceSilent
+	}
+	if hasBranch && params.Confirm != "" {
+		// The branch must not keep what was undone. If this fails, the worker commits before its next merge or fetch.
+		askWorkspace[protocol.TaskReport](client, commitTimeout, func(id int64) []byte {
+			commit := protocol.TaskParams{Conversation: params.Conversation, Action: protocol.TaskCommit}
+			return protocol.TaskAsked.Encode(protocol.TaskOrder{ID: id, TaskParams: commit, Turns: []int64{}})
+		})
 	}
 	return *report.Changes, nil
 }

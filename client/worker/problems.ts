@@ -8,8 +8,8 @@ export const workerProblem = defineProblems({
     fr: "Une erreur s’est produite sur l’exécutant ({detail}) : réessayez, ou vérifiez sur place.",
   },
   worker_disk_limit: {
-    en: "The worker's tasks have reached their limit of {limit} GiB: merge or discard some, or empty {folder}.",
-    fr: "Les tâches de l’exécutant ont atteint leur limite de {limit} Gio : fusionnez-en ou abandonnez-en, ou videz {folder}.",
+    en: "The worker's tasks have reached their limit of {limit} GiB: merge or discard some, or delete the “-kept-” folders in {folder}.",
+    fr: "Les tâches de l’exécutant ont atteint leur limite de {limit} Gio : fusionnez-en ou abandonnez-en, ou supprimez les dossiers « -kept- » de {folder}.",
   },
   worker_disk_full: {
     en: "The worker's disk would have less than {limit} MiB free: make room there, or merge or discard some tasks.",
@@ -22,6 +22,14 @@ export const workerProblem = defineProblems({
   task_unknown: {
     en: "The worker no longer has this task: start a new one.",
     fr: "L’exécutant n’a plus cette tâche : lancez-en une autre.",
+  },
+  task_repository_gone: {
+    en: "The worker cannot find this task's repository at {folder}: put it back there, and the task goes on.",
+    fr: "L’exécutant ne trouve pas le dépôt de cette tâche dans {folder} : remettez-l’y, et la tâche reprendra.",
+  },
+  task_lfs: {
+    en: "The task changed {path}, which Git LFS stores and which cannot be fetched: merge the task on the worker instead.",
+    fr: "La tâche a modifié {path}, que Git LFS stocke et qui ne peut pas être rapatrié : fusionnez plutôt la tâche sur l’exécutant.",
   },
   task_ended: {
     en: "The worker has already merged or discarded this task: start a new one.",
@@ -36,8 +44,8 @@ export const workerProblem = defineProblems({
     fr: "Le travail de la tâche a changé depuis que vous avez lu ses différences : relisez-les.",
   },
   task_left_out: {
-    en: "These new files stay in {folder} and are not on the task's branch, since each is a secret or a repository of its own: {paths}.",
-    fr: "Ces nouveaux fichiers restent dans {folder} et ne sont pas sur la branche de la tâche, car chacun est un secret ou un dépôt à part : {paths}.",
+    en: "These files stay in {folder}, and the task's branch does not get them as they are now, since each is a secret or a repository of its own: {paths}.",
+    fr: "Ces fichiers restent dans {folder}, et la branche de la tâche ne les reçoit pas dans leur état actuel, car chacun est un secret ou un dépôt à part : {paths}.",
   },
   task_not_undone: {
     en: "Some files could not be restored, so the task stays open ({paths}): use Undo to choose what happens to them.",

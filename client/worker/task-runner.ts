@@ -148,6 +148,7 @@ export class TaskRunner implements TaskTools {
       scoped.link,
     );
     const { workspace, server } = local;
+    if (worktree) await workspace.project.inheritRules(home.local.workspace.project);
     server.shareWith(sharedWith);
     // The worker may have been in auto mode when the task last ran.
     if (mode !== "auto" && workspace.modes.of(record.conversation) === "auto")

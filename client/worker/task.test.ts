@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { generateKeyPairSync } from "node:crypto";
 import {
   existsSync,
   mkdirSync,
@@ -6,7 +7,9 @@ import {
   readdirSync,
   readFileSync,
   realpathSync,
+  renameSync,
   rmSync,
+  statfsSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
@@ -16,7 +19,8 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import type { Conversation } from "../link/protocol.gen.ts";
 import { attempt } from "../workspace/errors.ts";
-import { closedTaskMillis, idleWorktreeMillis } from "./limits.ts";
+import { checkRoom } from "./disk.ts";
+import { closedTaskMillis, idleWorktreeMillis, maxTaskDiskBytes } from "./limits.ts";
 import { merge } from "./merge.ts";
 import { Places, taskName } from "./places.ts";
 import { TaskRecords } from "./records.ts";
@@ -140,4 +144,68 @@ test("a merge replaces no ignored file, and leaves a checkout on another branch 
   expect(await merge(worktree.record, commit)).toBe("main");
   expect([git(shop, "rev-parse", "main"), git(shop, "status", "--porcelain")]).toEqual([commit, "M a"]);
   expect(readFileSync(join(shop, "notes.log"), "utf8")).toBe("the user's");
+});
+
+const key = generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" }).toString();
+
+test("no secret is committed, whether it is new, staged or put into a tracked file, and none is lost", async () => {
+  const { shop, task, worktree, root } = await makeTask();
+  const secrets = { ".env": "A=b", a: key, "staged é": key, "vendor/key": key };
+  for (const [name, text] of Object.entries({ ...secrets, b: "work" })) put(join(root, name), text);
+  git(root, "add", ".env", "staged é");
+  expect((await worktree.commit("Step")).leftOut.sort()).toEqual(Object.keys(secrets));
+  expect(git(shop, "diff", "--name-only", "main", worktree.ref)).toBe("b");
+
+  await task.abandon(undefined);
+  const [kept = ""] = readdirSync(dirname(root));
+  for (const [name, text] of Object.entries(secrets))
+    expect(readFileSync(join(dirname(root), kept, name), "utf8")).toBe(text);
+});
+
+test("a merge that the task began keeps the secrets that the user committed", async () => {
+  const { shop, worktree, root } = await makeTask();
+  put(join(shop, ".env"), "A=b");
+  git(shop, "add", ".env");
+  git(shop, "commit", "-m", "Second");
+  git(root, "merge", "--no-ff", "--no-commit", "main");
+  expect((await worktree.commit("Step")).leftOut).toEqual([]);
+  expect(git(shop, "diff", "--name-only", "main", worktree.ref)).toBe("");
+});
+
+test("files in a submodule's folder are named as left out", async () => {
+  const { worktree, root } = await makeTask();
+  put(join(root, ".gitmodules"), "");
+  mkdirSync(join(root, "lib"));
+  git(root, "update-index", "--add", "--cacheinfo", `160000,${worktree.record.base},lib`);
+  expect((await worktree.commit("Step")).leftOut).toEqual([]);
+  put(join(root, "lib/new"), "work");
+  expect((await worktree.commit("Step")).leftOut).toEqual(["lib"]);
+  expect(await worktree.leftovers()).toEqual(["lib"]);
+});
+
+test("while its repository is away a task says so, and its files stay where they are", async () => {
+  const { shop, worktree, root } = await makeTask();
+  put(join(root, "b"), "work");
+  renameSync(shop, `${shop} 2`);
+  await expect(worktree.checkOut(false)).rejects.toThrow(`cannot find this task's repository at ${shop}`);
+  renameSync(`${shop} 2`, shop);
+  await worktree.checkOut(false);
+  await worktree.commit("Step");
+  expect(git(shop, "show", `${worktree.ref}:b`)).toBe("work");
+});
+
+test("a branch with a new pointer of Git LFS is not given out", async () => {
+  const { task, root } = await makeTask();
+  put(
+    join(root, "b.bin"),
+    `version https://git-lfs.github.com/spec/v1\noid sha256:${"a".repeat(64)}\nsize 4\n`,
+  );
+  await expect(task.branch(undefined)).rejects.toThrow("b.bin, which Git LFS stores");
+});
+
+test("each limit of the disk refuses by name", async () => {
+  const { bavail, bsize } = statfsSync(tmpdir());
+  await expect(checkRoom(tmpdir(), maxTaskDiskBytes, 1)).rejects.toThrow("limit of 50 GiB");
+  const all = 2 * bavail * bsize;
+  await expect(checkRoom(tmpdir(), -all, all)).rejects.toThrow("less than 512 MiB free");
 });

@@ -2,6 +2,7 @@ import { dirname, join, relative } from "node:path";
 import type { Changes, Conversation, TaskEnd, TaskOrder, TaskReport } from "../link/protocol.gen.ts";
 import { withSlashes } from "../workspace/files/paths.ts";
 import { Queue } from "../workspace/pace.ts";
+import { holdsSecret } from "../workspace/secrets/content.ts";
 import { mayFindNothing } from "../workspace/transfer/git.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { transitionsBetween } from "./diff.ts";
@@ -31,6 +32,7 @@ export interface TaskTools {
 
 /** The message of a commit that no turn's end asked for. */
 const savingMessage = "Save the task's work";
+const lfsPointer = "-G^oid sha256:[0-9a-f]{64}$";
 /** A task that the host does not know may be one whose first message is still on its way. */
 const unclaimedMillis = 600_000;
 
@@ -67,8 +69,12 @@ export class Task {
       const { worktree, record } = this;
       if (!worktree) throw workerProblem("task_has_no_branch");
       if (!tools?.busy) await this.commit(savingMessage);
-      const { gitDir, branch, base } = worktree.record;
+      const { gitDir, branch, base, checkout } = worktree.record;
       const commit = record.end?.commit ?? (await worktree.tip());
+      // The branch holds only a pointer to such a file's content.
+      const pointers = ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=AM", "--text", lfsPointer];
+      const [path] = checkout ? await worktree.repository.records([...pointers, base, commit]) : [];
+      if (path) throw workerProblem("task_lfs", { path });
       return { gitDir, branch, base, commit, ref: record.end ? this.closedRef(worktree) : worktree.ref };
     });
   }
@@ -123,7 +129,7 @@ export class Task {
   private async commit(message: string): Promise<Answer> {
     const { worktree } = this;
     if (!worktree?.exists || this.record.end) return {};
-    const { leftOut } = await worktree.commit(message || savingMessage);
+    const { leftOut } = await worktree.commit(message && !holdsSecret(message) ? message : savingMessage);
     if (leftOut.length === 0) return {};
     return {
       remark: workerProblem("task_left_out", { folder: worktree.record.path, paths: somePaths(leftOut) })

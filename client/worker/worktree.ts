@@ -20,21 +20,26 @@ const registrations = new Queue();
 /** The files of a worktree, as git objects. */
 export interface Snapshot {
   tree: string;
-  /** New secrets and nested repositories, which are never committed. */
+  /** New or changed secrets, nested repositories and submodules that hold files, which are never committed. */
   leftOut: string[];
 }
 
 /** A task's worktree and branch. Call one method at a time. `save` is told when the record has changed. */
 export class Worktree {
-  readonly repository: Git;
   readonly ref: string;
 
   constructor(
     readonly record: WorktreeRecord,
     private readonly save: () => void,
   ) {
-    this.repository = new Git(record.gitDir, undefined, { GIT_DIR: record.gitDir });
     this.ref = `refs/heads/${record.branch}`;
+  }
+
+  /** Throws while the repository is away, as after a rename or on a disk that is not mounted. */
+  get repository(): Git {
+    const { gitDir, checkout } = this.record;
+    if (!existsSync(gitDir)) throw workerProblem("task_repository_gone", { folder: checkout ?? gitDir });
+    return new Git(gitDir, undefined, { GIT_DIR: gitDir });
   }
 
   get exists(): boolean {
@@ -52,10 +57,10 @@ export class Worktree {
   async checkOut(isNew: boolean): Promise<void> {
     if (this.exists) return;
     const { path, branch, base, ownGitDir } = this.record;
+    const isMade = (await resolveName(this.repository, this.ref)) || !isNew;
     // Files whose entry in the repository has gone may be work. A checkout that was cut short holds none.
     if (ownGitDir && existsSync(path)) await this.keep(["."]);
     await this.erase();
-    const isMade = !isNew || (await resolveName(this.repository, this.ref));
     const target = isMade ? [path, branch] : ["--no-track", "-b", branch, path, base];
     const own = await registrations.run(async () => {
       await this.repository.bytes(["worktree", "add", "--quiet", "--no-checkout", ...target]);
@@ -98,8 +103,10 @@ export class Worktree {
       "--directory",
       "--no-empty-directory",
     ]);
-    const isFilled = (path: string) => attempt(() => readdirSync(join(this.record.path, path)).length > 0);
-    return [...untracked.filter((path) => !isRebuilt(path)), ...(await this.submodules()).filter(isFilled)];
+    const paths = untracked.filter((path) => !isRebuilt(path));
+    const isCovered = (path: string) =>
+      paths.some((other) => path === other || path.startsWith(other.replace(/\/?$/, "/")));
+    return [...paths, ...(await this.snapshot()).leftOut.filter((path) => !isCovered(path))];
   }
 
   /** The paths of the submodules, which git leaves empty in a new worktree. */
@@ -123,13 +130,14 @@ export class Worktree {
   /** Deletes the files and the worktree's entry in the repository. The branch stays. */
   async erase(): Promise<void> {
     const { path } = this.record;
+    const { repository } = this;
     this.record.ownGitDir = this.record.setUp = undefined;
     this.save();
     await rm(path, { recursive: true, force: true });
     await rmdir(dirname(path)).catch(() => {}); // Files that were kept stay in it.
     // The entry is found by its path, and not through the worktree's `.git` file, which the task may have changed.
     await registrations.run(() =>
-      this.repository.bytes(["worktree", "remove", "--force", "--force", path], { accepts: () => true }),
+      repository.bytes(["worktree", "remove", "--force", "--force", path], { accepts: () => true }),
     );
   }
 
@@ -162,21 +170,45 @@ export class Worktree {
     const deleted = await git.records([...tracked, "--diff-filter=D"]);
     if (deleted.length > 0)
       await git.bytes(["update-index", "--force-remove", "-z", "--stdin"], listInput(deleted, "\0"));
-    const [changed, added] = await Promise.all([
+    const [changed, added, staged] = await Promise.all([
       git.records(tracked),
       git.records(["ls-files", "-z", "--others", "--exclude-standard"]),
+      this.staged(git),
     ]);
     const secrets = new SecretFiles();
+    const touched = [...new Set([...changed, ...added, ...staged.keys()])];
     const leftOut = new Set(
-      added.filter(
+      touched.filter(
         (path) => path.endsWith("/") || hasSecretName(path) || secrets.has(join(this.record.path, path)),
       ),
     );
-    const paths = [...changed, ...added.filter((path) => !leftOut.has(path))];
+    const unstaged = [...leftOut].flatMap((path) => staged.get(path) ?? []);
+    if (unstaged.length > 0)
+      await git.bytes(["update-index", "-z", "--index-info"], listInput(unstaged, "\0"));
+    const paths = [...changed, ...added].filter((path) => !leftOut.has(path));
     await git.bytes(
       ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
       listInput(paths, "\0"),
     );
-    return { tree: await git.text(["write-tree"]), leftOut: [...leftOut] };
+    const isFilled = (path: string) => attempt(() => readdirSync(join(this.record.path, path)).length > 0);
+    const filled = (await this.submodules()).filter(isFilled);
+    return { tree: await git.text(["write-tree"]), leftOut: [...new Set([...leftOut, ...filled])] };
+  }
+
+  /** By path, what the task has staged itself, as the index entry that would take it back. A merge's files are not its own. */
+  private async staged(git: Git): Promise<Map<string, string>> {
+    const since = async (commit: string) => {
+      const records = await git.records(["diff-index", "--cached", "-z", "--diff-filter=AMT", commit, "--"]);
+      const entries = new Map<string, string>();
+      for (let at = 0; at < records.length; at += 2) {
+        const [[mode, , id], path] = [(records[at] ?? "").slice(1).split(" "), records[at + 1] ?? ""];
+        entries.set(path, `${mode} ${id}\t${path}`);
+      }
+      return entries;
+    };
+    const [staged, merging] = await Promise.all([since(this.ref), resolveName(git, "MERGE_HEAD")]);
+    if (!merging) return staged;
+    const unlikeMerged = await since(merging);
+    return new Map([...staged].filter(([path]) => unlikeMerged.has(path)));
   }
 }

@@ -252,6 +252,25 @@ test.runIf(hasSandbox)(
   },
 );
 
+test("a task follows its folder's uncommitted rules, and its branch follows an Undo", async () => {
+  const steps = [call("read_file", { path: "a.txt" }), writes("b.txt", "b"), "Done."];
+  const { shop, model, phone, laptop } = await startHome(steps, auto);
+  const settings = JSON.stringify({ permissions: { deny: ["Read(a.txt)"] } });
+  await writeFiles(shop, { ".claude/settings.local.json": settings });
+  const task = await startTask(phone, "Write");
+  await reaches(task, "ready");
+  expect(model.results()).toEqual([expect.stringContaining("Refused"), "Created b.txt."]);
+  const branch = await task.branch();
+  expect(git(shop, "diff", "--name-only", "main", branch)).toBe("b.txt");
+  expect((await laptop.run("--resume", task.conversation, "/undo")).code).toBe(0);
+  expect(git(shop, "diff", "--name-only", "main", branch)).toBe("");
+
+  await writeFiles(shop, { ".claude/settings.local.json": "<<<<<<< HEAD" });
+  model.steps.push(call("read_file", { path: "a.txt" }), "Done.");
+  await laptop.run("--resume", task.conversation, "Read");
+  expect(model.results().at(-1)).toContain("cannot be read, so every tool is shut");
+});
+
 test("a folder without git runs one task at a time, in place, and a discard undoes it", async () => {
   const notes = await tempDir({ "a.txt": "one\n" });
   const last = heldStep({ text: "Done." });

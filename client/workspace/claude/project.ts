@@ -34,13 +34,13 @@ export class Project implements ProjectFiles {
   readonly state = new Watched<ProjectState>({ commands: [], problems: [] });
   readonly runner: HookRunner;
   readonly turns: CommandTurns;
-  /** Those of the settings. */
-  rules = joinRules();
   /** What the SessionStart hooks last said. */
   context?: string;
   /** Until it is, the rules are not known. */
   loaded: boolean;
 
+  private ownRules = joinRules();
+  private origin?: Project;
   private sources: Sources;
   private definitions = noDefinitions();
   private acceptance: Acceptance;
@@ -69,8 +69,22 @@ export class Project implements ProjectFiles {
 
   reload(): Promise<void> {
     return this.loads.run(async () => {
+      await this.origin?.reload();
       if (!this.loaded || this.sources.changed) await this.load();
     });
+  }
+
+  /** Those of the settings. */
+  get rules(): RuleSet {
+    return this.origin ? joinRules(this.ownRules, this.origin.rules) : this.ownRules;
+  }
+
+  /** A worktree lacks the settings that are not committed, so it also follows the rules of the folder that it was made from. */
+  async inheritRules(origin: Project): Promise<void> {
+    this.origin = origin;
+    await this.reload();
+    if (restrictsPaths(origin.rules)) await this.boundary.links.refresh();
+    this.publish();
   }
 
   async accept(hash: string): Promise<void> {
@@ -180,6 +194,7 @@ export class Project implements ProjectFiles {
     const started = this.command(await this.turns.startedHere(order));
     const narrowing = this.turns.narrowing(order);
     this.checkReadable(narrowing);
+    this.origin?.checkReadable([]);
     const commands = narrowing.map((name) => ({ deny: this.command(name)?.rules.deny }));
     const inTurn = policy.with(
       joinRules(...commands, started ? this.rulesOf(started) : {}, { ask: [this.definitionGuard] }),
@@ -252,7 +267,7 @@ export class Project implements ProjectFiles {
     this.sources = sources;
     this.definitions = definitions;
     this.acceptance = new Acceptance(this.record, definitions);
-    this.rules = joinRules(...definitions.settings.map((settings) => this.rulesOf(settings)));
+    this.ownRules = joinRules(...definitions.settings.map((settings) => this.rulesOf(settings)));
     this.loaded = true;
     this.publish();
   }
