@@ -89,10 +89,12 @@ func (t *turn) asked() intent.Kind {
 }
 
 // followCheck takes the project's check from the workspace's present offer: the user's own, else the test command.
-// Until the workspace is there, the check with which the conversation began is still required.
+// Until the workspace is there, the check with which the conversation began is still required. A message's check comes before both.
 func (t *turn) followCheck() {
 	switch offer, began := t.conversation.Offer(), t.log.Workspace(); {
 	case began == nil:
+	case t.progress.sentCheck != "":
+		t.progress.checkCommand, t.requiredCheck = t.progress.sentCheck, t.progress.sentCheck
 	case offer != nil:
 		t.progress.checkCommand, t.requiredCheck, t.sawOffer = cmp.Or(offer.Check, offer.TestCommand), offer.Check, true
 	case !t.sawOffer:

@@ -42,6 +42,8 @@ type progress struct {
 	planMode bool
 	// hasSecret is set once any result has held the text of a secret.
 	hasSecret bool
+	// sentCheck is the last check that a message has named.
+	sentCheck string
 
 	work
 	// Since the model's last own change, lapses counts the replies that stopped short, and failedEdits the steps
@@ -89,6 +91,9 @@ func (p *progress) catchUp(events []event.Event) {
 func (p *progress) apply(payload event.Payload) {
 	switch payload := payload.(type) {
 	case *event.User:
+		if payload.Check != "" {
+			p.sentCheck = payload.Check
+		}
 		if payload.Debate {
 			return // No step answers it.
 		}

@@ -82,6 +82,9 @@ func (r messageRequests) sendMessage(from *connection, params protocol.SendParam
 		return err
 	}
 	message.Plan = mode == event.ModePlan
+	if task != nil || isTask(c.summary) {
+		message.Check = params.Check
+	}
 	next.payloads = slices.Concat(next.payloads, c.changeMode(from, mode), []event.Payload{message})
 	if err := c.commitAndRun(from, next, r.loop.Run); err != nil {
 		return err
@@ -120,7 +123,7 @@ func titleOf(message *event.User) string {
 }
 
 func checkMessage(params protocol.SendParams) error {
-	size := len(params.Text)
+	size := len(params.Text) + len(params.Check)
 	for _, attached := range params.Attachments {
 		size += len(attached.Text)
 	}

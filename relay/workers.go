@@ -27,7 +27,7 @@ func (from *caller) workersLocked() []protocol.Worker {
 		}
 		device := inbox.key.device
 		workers = append(workers, protocol.Worker{
-			Device: device, Name: inbox.deviceName, Online: inbox.connection != nil, Inbox: inbox.lastingName(),
+			Device: device, Name: inbox.deviceName, Online: inbox.connection != nil, Inbox: inbox.lastingName(), Mode: inbox.offer.Mode,
 			Folders:    from.server.workspacesLocked(func(i *instance) bool { return i.offer.Worker && i.key.device == device }),
 			SharedWith: append([]string{}, inbox.offer.SharedWith...),
 			Running:    len(from.server.runningTasksLocked(device)),

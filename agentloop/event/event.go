@@ -88,6 +88,8 @@ type User struct {
 	Typed string `json:"typed,omitempty"`
 	// Debate asks for an argument for and an argument against, instead of an answer.
 	Debate bool `json:"debate,omitempty"`
+	// Check is a task's check from this message on, in place of its worker's. It grants nothing.
+	Check string `json:"check,omitempty"`
 }
 
 // An Attachment is a file, or part of one, that came with a message.

@@ -49,6 +49,8 @@ export interface Platform {
   showTransfer?<T>(title: string, job: (options: TransferOptions) => Promise<T>): Promise<T>;
   /** It prints lists of changes, which therefore need not be cut. */
   printsChanges?: boolean;
+  /** The check that a task is to have in place of its worker's. */
+  taskCheck?: string;
   /** What a user types to give a conversation a command, if that is more than the command. */
   spellCommand?(conversation: string, command: string, path?: string): string;
   /** The editor's active file, unless there is none or it may not be read. */

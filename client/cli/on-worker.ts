@@ -2,7 +2,7 @@
 
 import type { Chat } from "../chat/chat.ts";
 import type { Link } from "../link/link.ts";
-import type { SharedWorkspace, Worker } from "../link/protocol.gen.ts";
+import type { Mode, SharedWorkspace, Worker } from "../link/protocol.gen.ts";
 import { byIdOrName } from "./names.ts";
 import type { Options } from "./options.ts";
 import { serveWords } from "./serve-words.ts";
@@ -13,20 +13,29 @@ interface Destination {
   folder?: SharedWorkspace;
 }
 
-/** Throws for an option that a worker would not honour, and returns a remark on one that is merely of no use there. */
-export function checkTaskOptions({ on, detach, check, mode, allow }: Options): string | undefined {
-  if (on === undefined && detach) throw new Error(serveWords.detachNeedsOn);
-  if (on === undefined) return undefined;
-  if (check || mode === "ask") throw new Error(serveWords.workersOwn(check ? "--check" : "--mode ask"));
-  return mode === "auto" || allow.length > 0 ? serveWords.grantsNothing : undefined;
+/** Only a worker's own options can let a call run unasked. `actual` is the mode that the task has, or will start in. */
+export function remarkOnGrants(chat: Chat, actual: Mode | undefined, { mode, allow }: Options): void {
+  if (mode === "auto" && actual !== "auto") chat.notify("info", serveWords.notAuto);
+  if (allow.length > 0) chat.notify("info", serveWords.allowsNothing);
+}
+
+/** A check reaches a task with a message, so a turn that goes on without one would not run a new check. */
+export function requireMessageForCheck(chat: Chat, prompt: string, { check }: Options): void {
+  const sendsNothing = /^(\/continue|\/retry)?$/.test(prompt.trim());
+  if (check && sendsNothing && check !== chat.state.task?.check?.command)
+    throw new Error(serveWords.checkNeedsPrompt);
 }
 
 /** Makes the chat's next message go to the worker that --on names. An earlier conversation of this folder moves there. */
-export async function chooseWorker(chat: Chat, link: Link, on: string): Promise<void> {
+export async function chooseWorker(chat: Chat, link: Link, on: string, options: Options): Promise<void> {
   const { worker, folder } = await findDestination(link, on);
   const isNew = chat.items.length === 0;
   if (folder || !isNew) await until(chat, () => chat.state.listed);
   const listed = chat.state.conversations.find(({ id }) => id === chat.state.conversation);
+  // The first step would run before a narrower mode had reached the worker. Only a plan travels with its message.
+  if (!listed?.task && options.mode === "ask" && worker.mode !== "ask")
+    throw new Error(serveWords.notAsk(worker.name, worker.mode ?? ""));
+  remarkOnGrants(chat, listed?.task ? chat.state.mode : worker.mode, options);
   if (!folder && !listed?.task) await sendTo(chat, worker);
   else if (folder && isNew) await chat.dispatch({ type: "new", instance: folder.id });
   else if (!listed?.task || `${listed.owner}/${listed.workspaceId}` !== (folder?.id ?? worker.inbox))

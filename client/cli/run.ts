@@ -19,13 +19,21 @@ import { explain } from "./explain.ts";
 import { Folder } from "./folder.ts";
 import { Interruption, interruption } from "./interruption.ts";
 import { printList } from "./list.ts";
-import { checkTaskOptions, chooseWorker, isListedTask, tellOfApprovals, underWay } from "./on-worker.ts";
+import {
+  chooseWorker,
+  isListedTask,
+  remarkOnGrants,
+  requireMessageForCheck,
+  tellOfApprovals,
+  underWay,
+} from "./on-worker.ts";
 import type { Options } from "./options.ts";
 import { PipedInput } from "./piped-input.ts";
 import { Printer } from "./printer.ts";
 import { describeReview, projectNews } from "./project.ts";
 import { promptText } from "./prompt-text.ts";
 import { Prompts } from "./prompts.ts";
+import { serveWords } from "./serve-words.ts";
 import { spellCommand } from "./spell-command.ts";
 import { cliWords, words } from "./words.ts";
 import { printEvent, write } from "./write.ts";
@@ -110,8 +118,7 @@ class Run {
 
   private async work(prompt: string): Promise<void> {
     const { connect, continues, resume, json } = this.options;
-    const remark = checkTaskOptions(this.options);
-    if (remark) write(process.stderr, `${remark}\n`);
+    if (this.options.detach && this.options.on === undefined) throw new Error(serveWords.detachNeedsOn);
     const input = this.openInput(prompt);
     const conversation = await this.folder.continued();
     this.bringsBack = ["fetch", "apply"].includes(parseCommand(prompt)?.name ?? "");
@@ -131,10 +138,12 @@ class Run {
     if (continues && chat.state.conversation !== conversation) throw this.folder.missing;
     if (parseCommand(prompt)?.name === "list") return printList(chat, parseCommand(prompt)?.args ?? "");
     if (this.bringsBack) return this.bringBack(chat, prompt);
-    if (this.options.on !== undefined) await chooseWorker(chat, this.link, this.options.on);
+    const isTask = this.options.on !== undefined || (continues && (await isListedTask(chat)));
+    if (isTask) requireMessageForCheck(chat, prompt, this.options);
+    if (this.options.on !== undefined) await chooseWorker(chat, this.link, this.options.on, this.options);
+    else if (isTask) remarkOnGrants(chat, chat.state.mode, this.options);
     // A turn that was stopped for a move goes on at home.
     if (this.ending?.reason === "stopped") this.ending = undefined;
-    const isTask = this.options.on !== undefined || (continues && (await isListedTask(chat)));
     if (isTask && !this.interactive) tellOfApprovals(chat, (line) => this.printer?.note(line));
     if (!continues) await this.take(chat.state.conversation);
     if (!isTask && parseCommand(prompt)?.name !== "trust") await this.reportProject();
@@ -190,7 +199,12 @@ class Run {
       language: words.language,
       // A prompt that could not be sent must not go out with the next run.
       storage: memoryStorage({ conversation }),
-      platform: { save: (_, markdown) => write(process.stdout, markdown), printsChanges: true, spellCommand },
+      platform: {
+        save: (_, markdown) => write(process.stdout, markdown),
+        printsChanges: true,
+        spellCommand,
+        taskCheck: this.options.check,
+      },
       local,
       onEvent: (event) => this.hear(event),
     });

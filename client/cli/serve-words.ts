@@ -80,10 +80,12 @@ Examples:
   worksElsewhere: (on: string) =>
     `That conversation does not work in ${on}: leave out --on, or start a new task.`,
   detachNeedsOn: "--detach goes with --on.",
-  workersOwn: (option: string) =>
-    `${option} does not go with --on: give it to "myai-agent serve" on the worker.`,
-  grantsNothing:
-    "--mode auto and --allow grant nothing on a worker: its own options decide what runs unasked.",
+  checkNeedsPrompt: 'A task takes a new --check only with a message: add a prompt, such as "Go on".',
+  notAsk: (worker: string, mode: string) =>
+    `The worker "${worker}" starts its tasks in ${mode} mode: leave out --mode ask, or use --mode plan to see a plan first.`,
+  notAuto:
+    'This task is not in auto mode, so its steps may wait for approval. Only "myai-agent serve --mode auto" on the worker can choose that mode.',
+  allowsNothing: '--allow grants nothing on a worker: give it to "myai-agent serve" there.',
   waitsForApproval: "The task waits for an approval: answer on the phone page or in VS Code.",
 };
 
@@ -167,9 +169,13 @@ Exemples :
   worksElsewhere: (on) =>
     `Cette conversation ne travaille pas dans ${on} : retirez --on, ou lancez une nouvelle tâche.`,
   detachNeedsOn: "--detach va avec --on.",
-  workersOwn: (option) => `${option} ne va pas avec --on : donnez-le à « myai-agent serve » sur l’exécutant.`,
-  grantsNothing:
-    "--mode auto et --allow n’accordent rien sur un exécutant : ses propres options décident de ce qui se passe d’accord.",
+  checkNeedsPrompt:
+    "Une tâche ne prend un nouveau --check qu’avec un message : ajoutez-en un, comme « Continue ».",
+  notAsk: (worker, mode) =>
+    `L’exécutant « ${worker} » lance ses tâches en mode ${mode} : retirez --mode ask, ou utilisez --mode plan pour voir d’abord un plan.`,
+  notAuto:
+    "Cette tâche n’est pas en mode auto, et ses étapes peuvent donc attendre un accord. Seul « myai-agent serve --mode auto » sur l’exécutant peut choisir ce mode.",
+  allowsNothing: "--allow n’accorde rien sur un exécutant : donnez-le à « myai-agent serve » sur place.",
   waitsForApproval: "La tâche attend un accord : répondez sur la page du téléphone ou dans VS Code.",
 };
 

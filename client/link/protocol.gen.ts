@@ -986,6 +986,8 @@ export type SendParams = {
   typed?: string;
   /** Replaces is the number of the user event that this message edits. */
   replaces?: number;
+  /** Check becomes [event.User.Check] in a task, and is ignored elsewhere. */
+  check?: string;
 };
 
 export type HostStatus = {
@@ -1165,6 +1167,8 @@ export type Worker = {
   folders: SharedWorkspace[];
   /** SharedWith are the IDs of the devices that the worker serves. */
   sharedWith: string[];
+  /** Mode is the one in which its tasks start. */
+  mode?: Mode;
   /** Running counts its tasks in which a turn is running. */
   running: number;
 };
@@ -1198,6 +1202,8 @@ export type OfferParams = {
   findsContext?: boolean;
   /** Worker says that each conversation here is a task. The client is always sent [Preparing], and outlasts a restart. */
   worker?: boolean;
+  /** Mode is the one in which a worker starts its tasks. */
+  mode?: Mode;
   /** Tasks describes, by conversation, the worktrees that a worker has open. */
   tasks?: Record<string, Workspace>;
 };
@@ -1246,6 +1252,8 @@ export type User = {
   typed?: string;
   /** Debate asks for an argument for and an argument against, instead of an answer. */
   debate?: boolean;
+  /** Check is a task's check from this message on, in place of its worker's. It grants nothing. */
+  check?: string;
 };
 
 /** Assistant is the model's finished message for one step. */

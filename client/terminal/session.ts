@@ -6,7 +6,7 @@ import { createLink, loadProxy } from "../cli/connect.ts";
 import type { ConversationLock } from "../cli/conversation-lock.ts";
 import { explain } from "../cli/explain.ts";
 import { Folder } from "../cli/folder.ts";
-import { checkTaskOptions, chooseWorker } from "../cli/on-worker.ts";
+import { chooseWorker } from "../cli/on-worker.ts";
 import type { Options } from "../cli/options.ts";
 import { words } from "../cli/words.ts";
 import { pause } from "../link/emitter.ts";
@@ -35,7 +35,6 @@ export class Session {
   private remembering?: Promise<void>;
 
   static async open(options: Options): Promise<Session> {
-    checkTaskOptions(options);
     const link = createLink(options.stateDir, (await loadProxy())?.platform, options.name);
     const folder = new Folder(link, options, true);
     return new Session(options, link, folder, await folder.continued());
@@ -60,6 +59,8 @@ export class Session {
         save: (name, markdown) => this.save(name, markdown),
         showTransfer: (title, job) => this.showTransfer(title, job),
         printsChanges: true,
+        // Without --on, the check is this folder's, and the chat may open the task of any project.
+        taskCheck: options.on === undefined ? undefined : options.check,
       },
       local,
       turnsAtOnce,
@@ -92,7 +93,7 @@ export class Session {
     const replaced = continued && chat.state.conversation !== continued && chat.items.length === 0;
     if (replaced && link.state.kind === "connected") throw folder.missing;
     if (continued && chat.state.conversation === continued && chat.state.workspace?.local) this.chooseMode();
-    if (options.on !== undefined) await chooseWorker(chat, link, options.on);
+    if (options.on !== undefined) await chooseWorker(chat, link, options.on, options);
     this.placed = true;
   }
 

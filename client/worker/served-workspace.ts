@@ -86,6 +86,7 @@ export class ServedWorkspace implements RunnerHome {
       workspace: this.isInbox ? { ...own.workspace, id: inboxId } : own.workspace,
       sharedWith: this.options.sharedWith,
       worker: true,
+      mode: this.options.mode,
       tasks: Object.fromEntries(open),
     };
   }

@@ -164,6 +164,8 @@ type SendParams struct {
 	Typed string `json:"typed,omitempty"`
 	// Replaces is the number of the user event that this message edits.
 	Replaces int64 `json:"replaces,omitempty"`
+	// Check becomes [event.User.Check] in a task, and is ignored elsewhere.
+	Check string `json:"check,omitempty"`
 }
 
 // OwnInstance stands for the workspace that a connection offered. Unlike an

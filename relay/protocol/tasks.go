@@ -38,6 +38,8 @@ type Worker struct {
 	Folders []SharedWorkspace `json:"folders"`
 	// SharedWith are the IDs of the devices that the worker serves.
 	SharedWith []string `json:"sharedWith"`
+	// Mode is the one in which its tasks start.
+	Mode event.Mode `json:"mode,omitempty"`
 	// Running counts its tasks in which a turn is running.
 	Running int `json:"running"`
 }
@@ -101,7 +103,7 @@ const (
 	TaskDiscard TaskAction = "discard"
 	// TaskApplied closes the task as merged, once a device has fetched and applied the work itself.
 	TaskApplied TaskAction = "applied"
-	// TaskCommit is sent by the host alone, just before it logs the end of a turn.
+	// TaskCommit is sent by the host alone, just before it logs the end of a turn, and after an Undo or a Redo.
 	TaskCommit TaskAction = "commit"
 )
 

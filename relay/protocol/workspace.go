@@ -74,6 +74,8 @@ type OfferParams struct {
 	FindsContext bool `json:"findsContext,omitempty"`
 	// Worker says that each conversation here is a task. The client is always sent [Preparing], and outlasts a restart.
 	Worker bool `json:"worker,omitempty"`
+	// Mode is the one in which a worker starts its tasks.
+	Mode event.Mode `json:"mode,omitempty"`
 	// Tasks describes, by conversation, the worktrees that a worker has open.
 	Tasks map[string]event.Workspace `json:"tasks,omitempty"`
 }

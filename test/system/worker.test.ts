@@ -271,6 +271,32 @@ test("a task follows its folder's uncommitted rules, and its branch follows an U
   expect(model.results().at(-1)).toContain("cannot be read, so every tool is shut");
 });
 
+test("--check holds in a task and grants nothing, and --mode says what it cannot do", async () => {
+  const steps = [writes("b.txt", "b"), "Done."];
+  const args = ["--allow", "write_file,run_command(test *)", "--check", "true"];
+  const { shop, model, phone, laptop, worker } = await startHome(steps, args);
+  model.otherwise = "I cannot.";
+  const failed = await laptop.run("--on", "home:shop", "--mode", "auto", "--check", "test -f c.txt", "Write");
+  expect(failed).toMatchObject({ code: 1, stderr: expect.stringContaining("not in auto mode") });
+  const [{ id }] = await phone.deliver("conversations.list", {});
+  const task = followTask(phone, id);
+  expect(await task.listed()).toMatchObject({ state: "failed", ending: "check_failed" });
+
+  model.steps.push(writes("c.txt", "c"), "Done.");
+  await task.say("Try again");
+  await eventually(task.listed).toMatchObject({ check: { command: "test -f c.txt", result: "passed" } });
+  expect((await laptop.run("--check", "touch d.txt", "/continue")).stderr).toContain("only with a message");
+  model.steps.push(writes("e.txt", "e"), "Done.");
+  const running = laptop.run("--continue", "--check", "touch d.txt", "More");
+  await task.allow(({ approval }) => approval.command === "touch d.txt");
+  expect((await running).code).toBe(0);
+
+  await worker.restart("SIGTERM", [...auto, "--share", "laptop", shop]);
+  expect((await laptop.run("--on", "home:shop", "--mode", "ask", "Hi")).stderr).toContain("in auto mode");
+  const quiet = await laptop.run("--on", "home:shop", "--mode", "auto", "Hi");
+  expect(quiet).toMatchObject({ code: 0, stderr: expect.not.stringContaining("auto mode") });
+});
+
 test("a folder without git runs one task at a time, in place, and a discard undoes it", async () => {
   const notes = await tempDir({ "a.txt": "one\n" });
   const last = heldStep({ text: "Done." });

@@ -193,6 +193,11 @@ export class Sender {
     const hooks = local && workspace?.project.beforeMessage({ ...ids, first: !open.begun, command });
     // A question asked right after choosing a folder is about that folder.
     const ready = Promise.allSettled([this.parts.codebase.attaching, hooks]);
-    await this.parts.waiting.send({ ...ids, ...wording, start, plan, approves, replaces }, enclosures, ready);
+    const check = this.chat.platform.taskCheck;
+    await this.parts.waiting.send(
+      { ...ids, ...wording, start, plan, approves, replaces, check },
+      enclosures,
+      ready,
+    );
   }
 }
