@@ -326,8 +326,7 @@ export class Link {
     const { rendezvous, secretKey, hostKey, routesAt } = pairing;
     const record = await lookUpRoutes(
       rendezvous,
-      fromBase64Url(secretKey),
-      fromBase64Url(hostKey),
+      this.platform.x25519(fromBase64Url(secretKey), fromBase64Url(hostKey)),
       routesAt,
       signal,
       this.lookUpPace.watching(this.platform.fetch),

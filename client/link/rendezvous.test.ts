@@ -4,6 +4,7 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import { nodePlatform } from "./node.ts";
 import { lookUpRoutes, type RouteRecord } from "./rendezvous.ts";
 
 interface Sealed {
@@ -35,7 +36,7 @@ function holding(...messages: string[]): Promise<string> {
 }
 
 function lookUp(url: string, newerThan = 0, signal = new AbortController().signal) {
-  return lookUpRoutes(url, deviceSecret, hostKey, newerThan, signal);
+  return lookUpRoutes(url, nodePlatform.x25519(deviceSecret, hostKey), newerThan, signal);
 }
 
 test("the newest record wins, even if an old one is posted again after it", async () => {
@@ -48,8 +49,8 @@ test("a record that is no newer than what the device knows is ignored", async ()
 
 test("another device cannot read the record", async () => {
   const url = await holding(newer.message);
-  const otherSecret = new Uint8Array(32).fill(3);
-  expect(await lookUpRoutes(url, otherSecret, hostKey, 0, new AbortController().signal)).toBeUndefined();
+  const otherSecret = nodePlatform.x25519(new Uint8Array(32).fill(3), hostKey);
+  expect(await lookUpRoutes(url, otherSecret, 0, new AbortController().signal)).toBeUndefined();
 });
 
 test("junk and altered records are passed over", async () => {

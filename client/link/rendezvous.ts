@@ -1,7 +1,6 @@
 /** Reads the records that package relay/rendezvous publishes, which describes their format. */
 
 import { gcm } from "@noble/ciphers/aes.js";
-import { x25519 } from "@noble/curves/ed25519.js";
 import { hkdf } from "@noble/hashes/hkdf.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { utf8ToBytes } from "@noble/hashes/utils.js";
@@ -73,12 +72,12 @@ export class LookUpPace {
 
 /**
  * Returns the newest record that the host sealed for this device, if it is newer than `newerThan`.
+ * `sharedSecret` is the X25519 of the device's secret key and the host's key.
  * It never rejects: a rendezvous that is unreachable, or holds nothing genuine, gives undefined.
  */
 export async function lookUpRoutes(
   topicUrl: string,
-  deviceSecretKey: Uint8Array,
-  hostKey: Uint8Array,
+  sharedSecret: Uint8Array,
   newerThan: number,
   signal: AbortSignal,
   get: Fetch = fetch,
@@ -92,8 +91,7 @@ export async function lookUpRoutes(
   signal.removeEventListener("abort", giveUp);
   clearTimeout(timer);
 
-  const secret = x25519.getSharedSecret(deviceSecretKey, hostKey);
-  const key = hkdf(sha256, secret, undefined, KEY_INFO, KEY_BYTES);
+  const key = hkdf(sha256, sharedSecret, undefined, KEY_INFO, KEY_BYTES);
   let newest: RouteRecord | undefined;
   for (const line of messages.split("\n")) {
     const record = openRecord(line, key);

@@ -51,13 +51,14 @@ async function packModule(path, target) {
     platform: "node",
     format: "cjs",
     target: "node20",
-    supported: { "dynamic-import": false },
+    // tree-sitter sets its own `require` from an `import()`, which therefore cannot become a `require`.
+    supported: { "dynamic-import": path === "@vscode/tree-sitter-wasm" },
     plugins: [leaveUnused],
   });
   const bytes = `Buffer.from("${await packBytes(outputFiles[0].contents)}", "base64")`;
   const code = `require("node:zlib").brotliDecompressSync(${bytes}).toString()`;
-  const run = `new Function("module", "exports", "require", ${code})`;
-  return `${run}(${target}, ${target}.exports, require);`;
+  const run = `new Function("module", "exports", "require", "__filename", ${code})`;
+  return `${run}(${target}, ${target}.exports, require, __filename);`;
 }
 
 export const packLibraries = {
@@ -69,6 +70,12 @@ export const packLibraries = {
       const bytes = `require("node:zlib").brotliDecompressSync(Buffer.from("${table}", "base64"))`;
       return { contents: `module.exports = JSON.parse(${bytes});` };
     });
+    outer.onLoad(
+      { filter: /iconv-lite[\\/]encodings[\\/]sbcs-data(-generated)?\.js$/ },
+      async ({ path }) => ({
+        contents: await packModule(path, "module"),
+      }),
+    );
     outer.onLoad({ filter: packed }, async ({ path }) => {
       const { metafile } = await build({ entryPoints: [path], format: "esm", metafile: true, write: false });
       const names = Object.values(metafile.outputs)[0].exports;
@@ -86,7 +93,8 @@ export const packLibraries = {
 export const packLatePackages = {
   name: "pack late packages",
   setup(outer) {
-    const filter = /^(@xterm\/headless|unbash|yaml)$/;
+    const filter =
+      /^(@humanwhocodes\/momoa|@vscode\/tree-sitter-wasm|@xterm\/headless|diff|https-proxy-agent|smol-toml|unbash|yaml)$/;
     outer.onResolve({ filter }, ({ path }) => ({ path, namespace: "packed" }));
     outer.onLoad({ filter, namespace: "packed" }, async ({ path }) => ({
       contents: await packModule(path, "module"),
