@@ -10,6 +10,9 @@ import type { Options } from "./options.ts";
 import { fileSlot } from "./state.ts";
 import { cliWords, words } from "./words.ts";
 
+/** The host takes no other ID. */
+const conversationId = /^[\w-]{8,64}$/;
+
 /** The folder that myai-agent works in, as the options set it up. A single run and the chat both use it. */
 export class Folder {
   readonly local: OpenWorkspace;
@@ -38,6 +41,7 @@ export class Folder {
     const { continues, resume } = this.options;
     const conversation = resume ?? (continues ? await this.lastConversation.read() : undefined);
     if (continues && !conversation) throw new Error(cliWords.noEarlierConversation);
+    if (conversation && !conversationId.test(conversation)) throw this.missing;
     return conversation;
   }
 

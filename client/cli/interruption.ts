@@ -7,11 +7,11 @@ export class Interruption extends Error {
   }
 }
 
-/** Starts to listen for signals, and rejects at the first. */
-export function interruption(): Promise<never> {
+/** Starts to listen for signals, and rejects at the first that is not ignored. */
+export function interruption(ignores = (_: NodeJS.Signals) => false): Promise<never> {
   return new Promise((_, reject) => {
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
-      process.on(signal, () => reject(new Interruption(signal)));
+      process.on(signal, () => ignores(signal) || reject(new Interruption(signal)));
     for (const stream of [process.stdout, process.stderr])
       stream.on("error", () => reject(new Interruption("SIGPIPE")));
   });

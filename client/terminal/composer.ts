@@ -40,6 +40,10 @@ export class Composer {
     return this.field.text;
   }
 
+  get isEmpty(): boolean {
+    return !this.text && this.screen.state.chips.length === 0;
+  }
+
   apply(update: ChatUpdate): void {
     if (update.type === "mentions" && update.query === this.query) this.found = update;
     if (update.type === "compose" && update.text) this.takeBack(update.text);
@@ -95,12 +99,19 @@ export class Composer {
     }
   }
 
-  /** Keeps the draft for the next chat in this folder. */
+  /** Moves the draft to the history. */
+  clear(): void {
+    this.remember(this.text);
+    this.field.text = "";
+    this.edited(false);
+  }
+
+  /** Keeps the draft for the next chat in this folder, after any that another chat has left. */
   close(): void {
     const { storage } = this.screen.session;
     if (!this.text.trim()) return;
     this.remember(this.text);
-    keepCopy(storage, "leftDraft", this.text);
+    keepCopy(storage, "leftDraft", [storage.get("leftDraft"), this.text].filter(Boolean).join("\n\n"));
   }
 
   /** The field, and under it the completions, if there are any. */

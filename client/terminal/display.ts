@@ -33,7 +33,8 @@ export class Display {
   private cursor = { row: 0, column: 0 };
   private drawnWidth = this.width;
   private timer?: ReturnType<typeof setTimeout>;
-  private active = false;
+  /** False while the terminal is another program's. */
+  active = false;
 
   constructor() {
     this.keys.on("data", (key) => this.content?.key(key));

@@ -6,6 +6,9 @@ import { join } from "node:path";
 import { WordedError } from "../chat/worded-error.ts";
 import { terminalWords } from "./words.ts";
 
+/** How a shell ends after Ctrl-C. */
+const interruptedCode = 130;
+
 /** Lets the user change a text in their own editor, which has the terminal meanwhile. Throws if the editor fails. */
 export async function editOutside(text: string): Promise<string> {
   const editor =
@@ -17,7 +20,11 @@ export async function editOutside(text: string): Promise<string> {
     // The setting may hold options, as in "code --wait", so a shell reads it.
     // Without this variable, Windows would take a notepad.bat in the workspace for the editor.
     const env = { ...process.env, NoDefaultCurrentDirectoryInExePath: "1" };
-    const [code] = await once(spawn(`${editor} "${file}"`, { shell: true, stdio: "inherit", env }), "exit");
+    const [code, signal] = await once(
+      spawn(`${editor} "${file}"`, { shell: true, stdio: "inherit", env }),
+      "exit",
+    );
+    if (signal === "SIGINT" || code === interruptedCode) return text;
     if (code !== 0) throw new WordedError(terminalWords.editorFailed(editor));
     return new TextDecoder().decode(await readFile(file)).trimEnd();
   } finally {

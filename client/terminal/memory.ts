@@ -16,7 +16,7 @@ export function folderStorage(path: string, initial: Record<string, unknown>): S
   let known = read();
   return {
     get: <T>(key: string) => {
-      if (key === "history") known = read();
+      if (key === "history" || key === "leftDraft") known = read();
       return lasting.includes(key) ? (known[key] as T | undefined) : passing.get<T>(key);
     },
     update(key, value) {

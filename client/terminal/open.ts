@@ -26,6 +26,9 @@ export async function openChat(options: Options, picksConversation: boolean): Pr
     },
     paste: (text) => early.push(() => display.content?.paste(text)),
   };
+  // Ctrl-C is a signal only while the user's editor has the terminal, and is then meant for the editor.
+  const interrupted = interruption((signal) => signal === "SIGINT" && !display.active);
+  interrupted.catch(() => {});
   display.print(heading(options.workspace, display.width));
   display.start();
   try {
@@ -39,7 +42,7 @@ export async function openChat(options: Options, picksConversation: boolean): Pr
       const screen = new Screen(display, field, session);
       if (picksConversation) screen.pickConversation();
       for (const replay of early) replay();
-      await Promise.race([screen.left, interruption(), session.start().then(() => screen.left)]).finally(() =>
+      await Promise.race([screen.left, interrupted, session.start().then(() => screen.left)]).finally(() =>
         screen.close(),
       );
     } finally {

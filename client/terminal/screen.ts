@@ -10,6 +10,7 @@ import type { Field } from "./field.ts";
 import { listOffers, type Offer } from "./offers.ts";
 import { approvalPanel, questionPanel } from "./panels/asking.ts";
 import { fetchedPanel, phonePanel, restorePanel, reviewPanel } from "./panels/dialogs.ts";
+import { Incoming, type Prompt } from "./panels/incoming.ts";
 import type { Panel } from "./panels/menu.ts";
 import { availableModes, conversationPicker, offerPicker, pairingPanel } from "./panels/pickers.ts";
 import { renderMessage, renderNote, renderReview } from "./render/items.ts";
@@ -25,15 +26,6 @@ const typeAheadMillis = 300;
 /** The end of a longer turn rings the bell, as the user may have looked away. */
 const longTurnMillis = 10_000;
 
-/** An approval or a question of the model's. It takes the keys only if the user is not writing. */
-interface Asking {
-  id: string;
-  panel: Panel;
-  /** When it appeared, or when a key last went to the prompt. */
-  quietSince: number;
-  focused: boolean;
-}
-
 /** The chat on a terminal. It draws the controller's state, and turns keys into the controller's actions. */
 export class Screen implements ScreenContext, Content {
   /** Resolves when the user leaves. */
@@ -47,10 +39,19 @@ export class Screen implements ScreenContext, Content {
   private ticker?: ReturnType<typeof setTimeout>;
   /** The panel that the user opened, and the one for a dialog of the controller's, with the state that it shows. */
   private picker?: Panel;
-  private dialog?: { source: unknown; panel: Panel; focused: boolean };
-  private asking?: Asking;
+  private dialog?: { source: unknown; panel: Incoming };
+  /** An approval, or a question of the model's. */
+  private asking?: { id: string; panel: Incoming };
+  private readonly prompt: Prompt = {
+    isInUse: () => this.composer.text !== "" || this.picker !== undefined,
+    shows: (panel) => panel === this.panel,
+    key: (key) => this.composer.key(key),
+    paste: (text) => this.composer.paste(text),
+    redraw: () => this.display.drawSoon(),
+  };
   private noticeOffer?: Offer;
-  private aboutToLeave = false;
+  /** What the last key does if it is pressed again. */
+  private again?: "leave" | "clear";
   private phaseSince = performance.now();
   private turnSince?: number;
 
@@ -108,46 +109,43 @@ export class Screen implements ScreenContext, Content {
 
   key(key: string): void {
     const interrupts = matchesKey(key, "ctrl+c");
-    const { panel, aboutToLeave, composer } = this;
+    const { panel, again, composer } = this;
     const transfer = this.session.transfer.value;
-    this.aboutToLeave = false;
+    this.again = undefined;
     if (matchesKey(key, "ctrl+z")) this.display.suspend();
     else if (matchesKey(key, "ctrl+o")) this.scrollback.unfold();
     // A Stop that waits for the link leaves its question open, which must not keep the user from leaving.
-    else if (interrupts && this.state.turnRequest === "stop") this.interrupt(aboutToLeave);
+    else if (interrupts && this.state.turnRequest === "stop") this.interrupt(again === "leave");
     else if (panel && (interrupts || matchesKey(key, "escape"))) panel.cancel();
     else if (panel) panel.key(key);
     else if (composer.completionKey(key)) return;
     else if (transfer && (interrupts || matchesKey(key, "escape"))) transfer.cancel();
-    else if (interrupts) this.interrupt(aboutToLeave);
-    else if (matchesKey(key, "escape")) this.post({ type: "stop" });
-    else if (matchesKey(key, "ctrl+d") && !composer.text) this.leave();
+    else if (interrupts) this.interrupt(again === "leave");
+    else if (matchesKey(key, "escape")) this.escape(again === "clear");
+    else if (matchesKey(key, "ctrl+d") && composer.isEmpty) this.leave();
     else if (matchesKey(key, "ctrl+g")) this.session.attempt(() => composer.editOutside());
     else if (matchesKey(key, "shift+tab")) this.cycleMode();
     else if (matchesKey(key, "tab")) this.openOffers();
-    else this.type(() => composer.key(key));
+    else composer.key(key);
   }
 
   paste(text: string): void {
     const { panel } = this;
     if (panel) panel.paste?.(text);
-    else this.type(() => this.composer.paste(text));
+    else this.composer.paste(text);
   }
 
   render(): string[] {
     const { state, asking, dialog } = this;
     const { width } = this.display;
     const transcript = this.scrollback.render();
-    if (asking && !this.composer.text && performance.now() - asking.quietSince >= typeAheadMillis)
-      asking.focused = true;
-    // A dialog may come late, when the user is writing the next message.
-    if (dialog && !this.composer.text) dialog.focused = true;
+    (dialog ?? asking)?.panel.advance();
     const { panel } = this;
     const { field, completions } = panel
       ? { field: panel.render(), completions: [] }
       : this.composer.render();
     const activity = asking ? [] : renderActivity(state, performance.now() - this.phaseSince, width);
-    const notes = [...activity, ...(panel && !this.aboutToLeave ? [] : this.renderNotes(width))];
+    const notes = [...activity, ...(panel && !this.again ? [] : this.renderNotes(width))];
     if (state.phase !== "idle" || state.loading || asking) this.keepDrawing();
     return [
       ...transcript,
@@ -160,8 +158,8 @@ export class Screen implements ScreenContext, Content {
   }
 
   private get panel(): Panel | undefined {
-    const { dialog, picker, asking } = this;
-    return dialog?.focused ? dialog.panel : (picker ?? (asking?.focused ? asking.panel : undefined));
+    const shown = (incoming?: { panel: Incoming }) => (incoming?.panel.waits ? undefined : incoming?.panel);
+    return shown(this.dialog) ?? this.picker ?? shown(this.asking);
   }
 
   private apply(update: ChatUpdate): void {
@@ -196,7 +194,7 @@ export class Screen implements ScreenContext, Content {
       source &&
       (source === this.dialog?.source
         ? this.dialog
-        : { source, panel: open(this, source), focused: link.state === "unpaired" });
+        : { source, panel: new Incoming(open(this, source), this.prompt) });
     this.dialog =
       dialog(link.state === "unpaired" && link, pairingPanel) ||
       dialog(restorePreview, restorePanel) ||
@@ -204,6 +202,7 @@ export class Screen implements ScreenContext, Content {
       dialog(review, reviewPanel) ||
       dialog(phone, phonePanel) ||
       undefined;
+    if (link.state === "unpaired") this.dialog?.panel.focus();
   }
 
   private followAsking(): void {
@@ -220,13 +219,8 @@ export class Screen implements ScreenContext, Content {
     const panel = approval ? approvalPanel(this, approval) : question && questionPanel(this, question);
     if (!id || !panel) return;
     if (approval) this.scrollback.printApproval(approval);
-    this.asking = { id, panel, quietSince: performance.now(), focused: false };
+    this.asking = { id, panel: new Incoming(panel, this.prompt, typeAheadMillis) };
     this.display.ring();
-  }
-
-  private type(edit: () => void): void {
-    if (this.asking) this.asking.quietSince = performance.now();
-    edit();
   }
 
   /** Stops the turn. With none to stop, or if it does not stop, the second press in a row leaves. */
@@ -234,7 +228,16 @@ export class Screen implements ScreenContext, Content {
     const { phase, turnRequest, mayAct } = this.state;
     if (phase !== "idle" && mayAct && turnRequest !== "stop") this.post({ type: "stop" });
     else if (again) this.leave();
-    else this.aboutToLeave = true;
+    else this.again = "leave";
+  }
+
+  /** Stops the turn. With none to stop, the second press in a row empties the prompt. */
+  private escape(again: boolean): void {
+    const clears = this.state.phase === "idle" && this.composer.text !== "";
+    this.post({ type: "stop" });
+    if (!clears) return;
+    if (again) this.composer.clear();
+    else this.again = "clear";
   }
 
   private cycleMode(): void {
@@ -249,7 +252,7 @@ export class Screen implements ScreenContext, Content {
   private openOffers(): void {
     const { offers } = this;
     const waiting = this.dialog ?? this.asking;
-    if (waiting) waiting.focused = true;
+    if (waiting) waiting.panel.focus();
     else if (offers.length > 0) {
       const take = (offer: Offer) => {
         if (offer === this.noticeOffer) this.noticeOffer = undefined;
@@ -275,7 +278,7 @@ export class Screen implements ScreenContext, Content {
       ...(transfer ? [terminalWords.transferring(transfer.title, transfer.percent)] : []),
       ...listBanners(state, words).map(({ text }) => text),
       ...(watched ? [watched.answered ? words.answerOnItsWay : words.answerAtWorkspace] : []),
-      ...(this.aboutToLeave ? [terminalWords.pressAgain] : []),
+      ...(this.again ? [terminalWords.pressAgain[this.again]] : []),
     ];
     const tab =
       asking || this.dialog

@@ -42,6 +42,38 @@ export function wrap(text: string, width: number, first = "", rest = " ".repeat(
   return lines.map((line, index) => (index === 0 ? first : rest) + line);
 }
 
+let graphemes: Intl.Segmenter | undefined;
+
+/**
+ * Wraps one line without styles at the last column. `wrap` drops the spaces at a break, which changes what a command or
+ * a line of code means. Here each further row starts with a mark, and a space that would end a row starts the next.
+ */
+export function wrapExactly(line: string, width: number, first: string, style = plain): string[] {
+  const margin = visibleWidth(first);
+  const room = Math.max(2, width - margin);
+  const text = expandTabs(line);
+  if (visibleWidth(text) <= room) return [first + style(text)];
+  graphemes ??= new Intl.Segmenter();
+  const rows: string[] = [];
+  let [row, used] = ["", 0];
+  // Segmenting takes time in the square of a text's length, so ASCII is spared it.
+  for (const [run] of text.matchAll(/[ -~](?![^ -~])|[ -~]?[^ -~]{1,1000}/gu)) {
+    for (const each of run.length === 1
+      ? run
+      : Array.from(graphemes.segment(run), ({ segment }) => segment)) {
+      const columns = visibleWidth(each);
+      if (used + columns + Number(each === " ") > room) {
+        rows.push(row);
+        [row, used] = ["", 0];
+      }
+      row += each;
+      used += columns;
+    }
+  }
+  const rest = dim("↪ ".padStart(margin));
+  return [...rows, row].map((part, index) => (index === 0 ? first : rest) + style(part));
+}
+
 /** Cuts one line to the width. */
 export function fit(line: string, width: number): string {
   return truncateToWidth(expandTabs(line), Math.max(1, width), "…");

@@ -23,7 +23,7 @@ const en = {
     "↑ ↓": "Bring back an earlier message",
     Tab: "Complete, or take what the chat offers",
     "Shift-Tab": "Switch to the next mode",
-    Esc: "Stop the turn",
+    Esc: "Stop the turn. Twice, between turns: empty the prompt.",
     "Ctrl-O": "Show the last folded output in full",
     "Ctrl-G": "Write the message in $EDITOR",
     "Ctrl-Z": "Suspend",
@@ -56,7 +56,10 @@ const en = {
     "The QR code is larger than this terminal: enlarge it and try again, or open the link above on the phone.",
   editorFailed: (editor: string) =>
     `The editor (${editor}) failed, so the message is as it was. Check $VISUAL and $EDITOR.`,
-  pressAgain: "Press Ctrl-C again to leave. A draft is kept.",
+  pressAgain: {
+    leave: "Press Ctrl-C again to leave. A draft is kept.",
+    clear: "Press Esc again to empty the prompt. ↑ brings the text back.",
+  },
   leftUnsent: "A message was not sent. In the next chat, ↑ brings it back.",
   draftKept: "The draft is kept for the next chat in this folder.",
   toResume: (command: string) => `To go on: ${command}`,
@@ -82,7 +85,7 @@ const fr: typeof en = {
     "↑ ↓": "Rappeler un message précédent",
     Tab: "Compléter, ou prendre ce qui est proposé",
     "Maj-Tab": "Passer au mode suivant",
-    Échap: "Arrêter le tour",
+    Échap: "Arrêter le tour. Deux fois, entre deux tours : vider le champ.",
     "Ctrl-O": "Afficher en entier la dernière sortie repliée",
     "Ctrl-G": "Écrire le message dans $EDITOR",
     "Ctrl-Z": "Suspendre",
@@ -115,7 +118,10 @@ const fr: typeof en = {
     "Le code QR dépasse ce terminal : agrandissez-le et recommencez, ou ouvrez le lien ci-dessus sur le téléphone.",
   editorFailed: (editor) =>
     `L’éditeur (${editor}) a échoué, donc le message est inchangé. Vérifiez $VISUAL et $EDITOR.`,
-  pressAgain: "Appuyez de nouveau sur Ctrl-C pour quitter. Le brouillon est gardé.",
+  pressAgain: {
+    leave: "Appuyez de nouveau sur Ctrl-C pour quitter. Le brouillon est gardé.",
+    clear: "Appuyez de nouveau sur Échap pour vider le champ. ↑ rappelle le texte.",
+  },
   leftUnsent: "Un message n’a pas été envoyé. La prochaine fois, ↑ le rappelle.",
   draftKept: "Le brouillon est gardé pour la prochaine fois dans ce dossier.",
   toResume: (command) => `Pour reprendre : ${command}`,

@@ -149,12 +149,73 @@ describe.runIf(process.platform === "linux")("the terminal chat", () => {
     await eventually(() => model.cancelled).toBe(1);
   });
 
+  test("words and pastes go to the prompt while an approval shows, and only a key on its own answers", async () => {
+    const { chat, agent, model } = await start([call("run_command", { command: "touch made" }), "Done."]);
+    const isMade = () => existsSync(join(agent.workspace, "made"));
+
+    chat.type("Go\r");
+    for (const [typed, draft] of [
+      ["also this", "also this"],
+      ["wait, a moment", "wait, a moment"],
+      ["\rmaybe", "maybe"],
+      [`${keys.paste("log")}y`, "logy"],
+    ] as const) {
+      await chat.answer("Allow once", typed);
+      await chat.answer(new RegExp(`Tab Awaiting approval.*› ${draft}\\n`, "s"), keys.ctrl("u"));
+    }
+    await chat.shows("Allow once");
+    expect([isMade(), model.requests.length]).toEqual([false, 1]);
+    chat.type("y\r");
+    await chat.idle("Done.");
+    expect(isMade()).toBe(true);
+  });
+
+  test("an approval shows each space of a long line, and a path on one line", async () => {
+    const command = `rm -rf ./${"b".repeat(66)} /x`;
+    const content = `${" ".repeat(80)}deep()\n`;
+    const { chat } = await start([
+      call("run_command", { command }),
+      call("write_file", { path: "a\n  $ ls", content }),
+    ]);
+
+    chat.type("Go\r");
+    await chat.answer(/\$ rm -rf \.\/b{66}\n {2}↪ {2}\/x\n.*Allow once/s, "n\r");
+    await chat.shows(/Write a␊ {2}\$ ls\n +1 \+\n +↪ {11}deep\(\)\n.*Allow once/s);
+  });
+
+  test("Ctrl-C in the editor ends only the editor, two chats both keep their drafts, and Escape twice clears", async () => {
+    const env = { EDITOR: "echo editing; cat; :" };
+    const { chat, agent } = await start([], {}, [], { env });
+    const other = await openChat(agent);
+
+    chat.type(`first${keys.ctrl("g")}`);
+    await chat.answer("editing", keys.ctrl("c"));
+    await chat.answer(/editing.*› first/s, keys.ctrl("c").repeat(2));
+    expect((await chat.exited).code).toBe(0);
+    expect(chat.emulator.modes.bracketedPasteMode).toBe(false);
+    other.type(`second${keys.ctrl("c").repeat(2)}`);
+    await other.exited;
+
+    const next = await openChat(agent);
+    await next.answer(/› first\n\n {2}second/, keys.escape);
+    await next.answer("Esc again", keys.escape);
+    await next.answer("› Ask", keys.up);
+    await next.shows(/› first\n\n {2}second/);
+
+    const mistyped = await openTerminal([...agentCommand(agent), "--resume", "nope"], {
+      cwd: agent.workspace,
+    });
+    await mistyped.shows("no conversation with the ID nope");
+    expect((await mistyped.exited).code).toBe(1);
+  });
+
   test("no escape from a model, a file or a command reaches the terminal", async () => {
     const hostile = "\x1b]0;title\x07\x1b[8m\x1b[2J\x9b2J\u202e\r\b";
     const { chat } = await start(
       [
         { ...call("run_command", { command: `cat a.txt; false # ${hostile}` }), thinking: hostile },
-        call("write_file", { path: "b.txt", content: hostile }),
+        call("write_file", { path: `b${hostile}.txt`, content: hostile }),
+        call(`mcp__${hostile}`, { path: hostile }),
         call("ask_user", {
           questions: [
             { question: hostile, options: [{ label: `A${hostile}`, description: hostile }, { label: "B" }] },
@@ -171,7 +232,9 @@ describe.runIf(process.platform === "linux")("the terminal chat", () => {
     await chat.answer("2  B", "1");
     await chat.idle("The end.");
     await chat.answer("", `${keys.ctrl("o")}/diff\r`);
-    await chat.shows("Changes of");
+    await chat.answer("Changes of", "@b");
+    await chat.answer(/❯ b.*\.txt/, `${keys.ctrl("u")}/list\r`);
+    await chat.shows("❯ Go");
     for (const sequence of ["\x1b]", "\x1b[8m", "\x1b[2J", "\x9b", "\u202e", "\b"])
       expect(chat.raw()).not.toContain(sequence);
   });

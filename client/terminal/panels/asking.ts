@@ -7,6 +7,7 @@ import { words } from "../../cli/words.ts";
 import type { Question } from "../../link/protocol.gen.ts";
 import type { ScreenContext } from "../context.ts";
 import { renderApproval } from "../render/calls.ts";
+import { revealLine } from "../render/code.ts";
 import { clean, cleanLine, wrap } from "../style.ts";
 import { terminalWords } from "../words.ts";
 import { Menu, type Option, type Panel } from "./menu.ts";
@@ -38,7 +39,7 @@ export function approvalPanel(screen: ScreenContext, view: ApprovalView): Panel 
       ...choices.map((choice) => ({
         key: choiceKeys[choice],
         label: choice === "tool" ? terminalWords.allowTool : words.choices[choice],
-        detail: choice === "rule" ? revealHidden(rules.join(", ")) : undefined,
+        detail: choice === "rule" ? revealLine(rules.join(", ")) : undefined,
         run: () => decide(choice),
       })),
       {

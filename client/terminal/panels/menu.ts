@@ -9,6 +9,10 @@ export interface Panel {
   render(): string[];
   key(key: string): void;
   paste?(text: string): void;
+  /** Marks the option that has this key, or none, without choosing it. Says whether there is one. */
+  select?(key: string | undefined): boolean;
+  /** Whether Enter would choose an option. */
+  hasSelection?(): boolean;
   /** Escape or Ctrl-C. */
   cancel(): void;
 }
@@ -113,12 +117,18 @@ export class Menu implements Panel {
     const content = this.content(this);
     const { options } = content;
     const active = this.selected(content);
-    const typed = (decodePrintableKey(key) ?? key).toLowerCase();
     this.active = moveSelection(key, active, options.length) ?? this.active;
-    const chosen = matchesKey(key, "enter")
-      ? options[active]
-      : options.find((option, index) => keyOf(option, index) === typed);
-    chosen?.run();
+    options[matchesKey(key, "enter") ? active : indexOfKey(options, key)]?.run();
+  }
+
+  select(key: string | undefined): boolean {
+    const index = key === undefined ? -1 : indexOfKey(this.content(this).options, key);
+    this.active = index < 0 ? undefined : index;
+    return index >= 0;
+  }
+
+  hasSelection(): boolean {
+    return this.selected(this.content(this)) >= 0;
   }
 
   paste(text: string): void {
@@ -138,6 +148,11 @@ function keyOf({ key }: Option, index: number): string {
   return key ?? (index < 9 ? String(index + 1) : "");
 }
 
+function indexOfKey(options: Option[], key: string): number {
+  const typed = (decodePrintableKey(key) ?? key).toLowerCase();
+  return options.findIndex((option, index) => keyOf(option, index) === typed);
+}
+
 /** Asks for a text that is not empty. */
 export function textPanel(
   display: Display,
@@ -151,7 +166,7 @@ export function textPanel(
       ...[bold(title), ...notes].flatMap((text) => wrap(text, display.width)),
       ...field.render("", cyan),
     ],
-    key: (key) => field.key(key),
+    key: (key) => (matchesKey(key, "ctrl+d") && !field.text ? cancel() : field.key(key)),
     paste: (text) => field.insert(text),
     cancel,
   };

@@ -19,10 +19,11 @@ import {
   red,
   type Style,
   wrap,
+  wrapExactly,
   yellow,
 } from "../style.ts";
 import { terminalWords } from "../words.ts";
-import { diffBody, diffCount, fileHeading, renderDiff } from "./code.ts";
+import { diffBody, diffCount, fileHeading, renderDiff, revealLine } from "./code.ts";
 
 /** How many lines of output show: while a command runs, after a success, and after a failure. */
 const shownLines = { running: 8, ok: 3, failed: 10 };
@@ -51,13 +52,13 @@ export function callHeading({ name, args, status }: ToolItem, width: number): st
 
 /** All that is to be approved, uncut. It names what the workspace says the call is, not what the host logged. */
 export function renderApproval({ tool, path, command, diff }: Approval, width: number): string[] {
-  const place = path && path !== "." ? revealHidden(path) : "";
+  const place = path && path !== "." ? revealLine(path) : "";
   const where = command === undefined ? place : place && `${words.inFolder} ${place}`;
   return [
     ...wrap(`${bold(toolLabel(tool, words))} ${where}`.trimEnd(), width, `${yellow("●")} `),
     // Each real line has a mark, so that it cannot pass for the wrapped end of the line before it.
     ...(command?.split("\n") ?? []).flatMap((line, index) =>
-      wrap(revealHidden(line), width, dim(index > 0 ? "  > " : "  $ ")),
+      wrapExactly(revealHidden(line), width, dim(index > 0 ? "  > " : "  $ ")),
     ),
     ...renderDiff(diffBody(diff ?? ""), width),
   ];
@@ -109,7 +110,7 @@ export function renderEndedCall(item: ToolItem, width: number, shown: { heading:
   const notes = [
     ...(sandbox?.missing ? [words.sandbox.missing[sandbox.missing]] : []),
     ...(sandbox?.blocked ?? []).map(
-      ({ kind, target }) => `${words.sandbox.blocked[kind]} ${revealHidden(target)}`,
+      ({ kind, target }) => `${words.sandbox.blocked[kind]} ${revealLine(target)}`,
     ),
   ];
   return { lines: [...lines, ...notes.flatMap((note) => wrap(yellow(note), width, "  "))], folded };

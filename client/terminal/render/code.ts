@@ -13,6 +13,7 @@ import {
   red,
   type Style,
   wrap,
+  wrapExactly,
   yellow,
 } from "../style.ts";
 import { common, createLowlight } from "./libraries.ts";
@@ -74,7 +75,7 @@ export function renderDiff(lines: string[], width: number): string[] {
     if (sign !== "-") after++;
     const style = sign === "+" ? green : sign === "-" ? red : plain;
     const gutter = `${dim(String(number).padStart(6))} ${style(sign)} `;
-    return wrap(style(revealHidden(line.slice(1))), width, gutter);
+    return wrapExactly(revealHidden(line.slice(1)), width, gutter, style);
   });
 }
 
@@ -86,5 +87,10 @@ export function diffCount(diffs: string[]): string {
 }
 
 export function fileHeading(path: string): string {
-  return bold(revealHidden(path).replaceAll("\n", "␊"));
+  return bold(revealLine(path));
+}
+
+/** A name with a line break must not pass for two lines of the screen's own. */
+export function revealLine(name: string): string {
+  return revealHidden(name).replaceAll("\n", "␊");
 }
