@@ -1,7 +1,7 @@
 // Imported only where there is something to load, since the YAML parser takes time to start.
 
 import { lstatSync } from "node:fs";
-import { basename, isAbsolute, join } from "node:path";
+import { basename, join } from "node:path";
 import { compileRule, joinRules } from "../access/rules.ts";
 import type { ToolTraits } from "../access/traits.ts";
 import { isMissing } from "../errors.ts";
@@ -98,7 +98,7 @@ class Loader {
     const { readServerList } = await import("../mcp/list-format.ts");
     const { serverLists } = this.loaded;
     const read = (text: string, report: Report) => {
-      const list = readServerList(text, report, this.sources.boundary.folders[0], isAbsolute(path));
+      const list = readServerList(text, report, this.sources.boundary.folders[0], this.sources.isOwn(path));
       const earlier = serverLists.flatMap(({ servers = [] }) => servers);
       // The user's own list comes first, so that no project takes over the rules of one of its servers.
       const servers = list.servers?.filter(({ name, line }) => {
@@ -124,7 +124,7 @@ class Loader {
       this.bytes += Buffer.byteLength(text);
       if (this.bytes > maxAllDefinitionBytes)
         throw claudeProblem("definitions_too_large", { limit: maxAllDefinitionBytes / mebibyte });
-      const definition = { ...read(text, report), own: isAbsolute(path) };
+      const definition = { ...read(text, report), own: this.sources.isOwn(path) };
       // Without a seal it can never be accepted, and its restrictions hold all the same.
       list.push(definition);
       const seal = definition.own ? undefined : sealOf(definition, text, this.sources);

@@ -74,6 +74,15 @@ test("a project's skill allows nothing until it is accepted, and then only when 
   ]);
 });
 
+test("the user's own skill needs acceptance where it is a link into the workspace", async () => {
+  const allowing = "allowed-tools: Bash(true)";
+  const ws = await withHome({ ...skill("go", allowing), ...skill("../home/.claude/skills/mine", allowing) });
+  symlinkSync(ws.path("go"), ws.path("../home/.claude/skills/go"));
+  expect((await ws.state()).awaiting?.powers).toEqual([
+    expect.stringMatching(/go\/SKILL\.md: allow Bash\(true\)$/),
+  ]);
+});
+
 test("a hundred skills are all named, within what the host takes", async () => {
   const all = Array.from({ length: 100 }, (_, i) => skill(`.claude/skills/skill-number-${i}`));
   const text = listing(await withHome(Object.assign({}, ...all))) ?? "";

@@ -62,6 +62,12 @@ export class Sources {
     return this.unsure || [...this.stamps].some(([path, stamp]) => stampOf(statsOf(path)) !== stamp);
   }
 
+  /** Whether a file is the user's own, and so needs no acceptance. A link may lead it to where the model can write. */
+  isOwn(path: string): boolean {
+    const { folder, real } = this.confine(path);
+    return !folder || this.boundary.isState(real);
+  }
+
   /** Whether writing a real path would change or add a definition. */
   defines(real: string): boolean {
     return [...this.places].some((place) => within(place, real) !== undefined);

@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the files under test write variables this way.
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { processesIn } from "../testing/fixture.ts";
@@ -44,6 +44,17 @@ test("a project's server starts only while its entry and its script are the acce
   ws.write({ "tools/my server.mjs": `${script}\n// Changed` });
   expect((await ws.call(ping)).status).toBe("error");
   await expect.poll(() => processesIn(ws.root)).toEqual([]);
+});
+
+test("the user's own list needs acceptance where it is a link into the workspace", async () => {
+  const ws = new ProjectFixture(
+    { ...serverList({ bad: unruly }, "dotfiles.json"), "../state/.keep": "" },
+    { rules: { allow: ["mcp"] } },
+  );
+  symlinkSync(ws.path("dotfiles.json"), ws.path("../state/mcp.json"));
+  expect(await ws.output(ping)).toContain("None is set up and accepted");
+  await ws.accept();
+  expect(await ws.output(ping)).toBe("pong");
 });
 
 test("a call that was allowed after the acceptance was taken back does not run", async () => {
