@@ -56,12 +56,25 @@ export const contentPatterns = [privateKey, token, addressWithPassword, placehol
 /** Whether a text, or a file's bytes, hold a private key, a service's token, or an address with its password. */
 export function holdsSecret(content: string | Buffer): boolean {
   // Every form is ASCII, which UTF-16 writes with zero bytes between, and other encodings as it is.
-  const text = (typeof content === "string" ? content : content.toString("latin1")).replaceAll("\0", "");
+  const text =
+    typeof content === "string" ? content.replaceAll("\0", "") : withoutZeros(content).toString("latin1");
   if (privateKey.test(text)) return true;
   for (const [found] of text.matchAll(token)) if (!placeholder.test(found)) return true;
   for (const [, password = "", host = ""] of text.matchAll(addressWithPassword))
     if (looksGenerated(password) && !localHost.test(host)) return true;
   return false;
+}
+
+/** `replaceAll` would first list every zero, which for a large file takes many times the file's size. */
+function withoutZeros(bytes: Buffer): Buffer {
+  if (!bytes.includes(0)) return bytes;
+  const kept = Buffer.allocUnsafe(bytes.length);
+  let length = 0;
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at];
+    if (byte) kept[length++] = byte;
+  }
+  return kept.subarray(0, length);
 }
 
 function looksGenerated(password: string): boolean {
