@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"myai-relay/e2ee"
 	"myai-relay/relay/disk"
 	"myai-relay/relay/store"
 )
@@ -84,6 +85,9 @@ func backupPath(state stateDir, given string) (string, error) {
 // backUp gives the file its name only once it is whole and on the disk.
 func backUp(ctx context.Context, state stateDir, file string) error {
 	defer state.awaitMaintenance(ctx)()
+	if _, _, err := state.keys(e2ee.ReadKey); err != nil { // A restore would refuse it.
+		return fmt.Errorf("the host's keys cannot be read: %w", err)
+	}
 	work, err := os.MkdirTemp(filepath.Dir(file), ".myai-relay-backup-")
 	if err != nil {
 		return err

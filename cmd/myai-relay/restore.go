@@ -67,8 +67,12 @@ func (m *maintenance) stage(ctx context.Context, backup string) error {
 	if err != nil {
 		return err
 	}
-	_, err = loadConfig(m.staging, new(pflag.FlagSet))
-	return err
+	if _, err := loadConfig(m.staging, new(pflag.FlagSet)); err != nil {
+		// The staging folder is about to go, so the error must not send the user there.
+		reason := strings.ReplaceAll(err.Error(), m.staging.path(configFile), configFile)
+		return fmt.Errorf("its settings are faulty (%s): unpack the backup into a folder, correct %s there, and restore that folder", reason, configFile)
+	}
+	return nil
 }
 
 func (m *maintenance) unzip(ctx context.Context, backup string) error {

@@ -1,7 +1,7 @@
 // Backups, a damaged database, a full disk and old indexes, through the real programs.
 
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -92,6 +92,8 @@ test("a bad backup, or a bad place for one, is named and changes nothing", async
   const good = readFileSync(path("good.zip"));
   writeFileSync(path("cut.zip"), good.subarray(0, good.length / 2));
   writeFileSync(path("changed.zip"), Buffer.from(good).fill(7, 200, 220));
+  writeFileSync(join(host.stateDir, "config.toml"), "model = =");
+  await host.run("backup", path("typo.zip"));
   const refusals = [
     [["backup"], "where the backup goes"],
     [["backup", path("notes.txt")], "replaces nothing"],
@@ -102,12 +104,15 @@ test("a bad backup, or a bad place for one, is named and changes nothing", async
     [["restore", path("cut.zip")], "not a whole backup"],
     [["restore", path("changed.zip")], "relay.db is damaged"],
     [["restore", folder], "not a whole backup"],
+    [["restore", path("typo.zip")], "line 1 of config.toml"],
   ] as const;
   for (const [args, words] of refusals) expect(await host.run(...args)).toMatchObject(failing(words));
   expect(await relay(path("none"), "backup", folder)).toMatchObject(failing("No host has run"));
   expect(readFileSync(path("notes.txt"), "utf8")).toBe("mine");
   expect(host.process.stdout).not.toContain("Paused");
   expect(readdirSync(host.stateDir).join()).not.toMatch(/replaced|staging/);
+  rmSync(join(host.stateDir, "host.key"));
+  expect(await host.run("backup", folder)).toMatchObject(failing("keys cannot be read"));
 });
 
 /** Stops the host, and puts zeros in each page of its database that holds one of some texts. */
