@@ -13,7 +13,7 @@ export const maxTaskDiskBytes = 50 * gibibyte;
 export const minFreeDiskBytes = 512 * mebibyte;
 /** A task that has been idle for this long gives up its worktree, if its branch holds all of its work. */
 export const idleWorktreeMillis = 7 * dayMillis;
-/** How long the last commit of a merged or discarded task is kept, and a sent repository that has no task. */
+/** How long a task that ended or lost its conversation is remembered, and a sent repository that has no task is kept. */
 export const closedTaskMillis = 30 * dayMillis;
 /** An idle task gives up its memory and its sandbox after this long. */
 export const idleWorkspaceMillis = 60_000;

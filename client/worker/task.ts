@@ -100,6 +100,9 @@ export class Task {
       } else {
         if (!record.begun && idleMillis < unclaimedMillis) return false;
         await this.abandon(tools);
+        // A restore on the host may bring the conversation back.
+        const hasWork = record.begun && worktree && (await resolveName(worktree.repository, worktree.ref));
+        if (hasWork && idleMillis < closedTaskMillis) return false;
       }
       this.records.remove(record);
       return true;

@@ -1,13 +1,15 @@
 // What clients that were ahead of a backup see and do once it is restored.
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
 import { cleanUp, tempDir } from "../support/cleanup.ts";
 import { ask, heldStep, pairPhone, show, texts } from "../support/devices.ts";
 import { eventually } from "../support/eventually.ts";
+import { makeLink } from "../support/link.ts";
 import { call, startModel } from "../support/model.ts";
 import { type Host, startAll, startHost } from "../support/programs.ts";
+import { makeRepository, startTask, startWorker } from "../support/worker.ts";
 
 afterEach(cleanUp);
 
@@ -68,4 +70,25 @@ test.each([
   if (when === "during its turn") restore = await backUp(host);
   await restore();
   expect(await running.exited).toMatchObject({ code: 1, stderr: expect.stringContaining(words) });
+});
+
+test("a task that a restore removed can be merged once a later backup is restored", async () => {
+  const model = await startModel([call("write_file", { path: "b.txt", content: "new" }), "Done."]);
+  const host = await startHost({ model });
+  const phone = makeLink("Phone");
+  await phone.pair(await host.pair());
+  const shop = await makeRepository({ "a.txt": "one\n" });
+  await startWorker(host, ["--share", "Phone", "--allow", "write_file", shop]);
+  const restoreEarlier = await backUp(host);
+  const task = await startTask(phone, "Write b.txt");
+  await eventually(task.state).toBe("ready");
+  await eventually(task.root).not.toBe("");
+  const restoreLater = await backUp(host);
+
+  await restoreEarlier();
+  await eventually(() => existsSync(task.root())).toBe(false);
+  await restoreLater();
+  await eventually(() => task.act("diff").catch(String)).toHaveProperty("changes");
+  await task.act("merge");
+  expect(readFileSync(join(shop, "b.txt"), "utf8")).toBe("new");
 });
