@@ -92,13 +92,20 @@ export function underWay(chat: Chat): Promise<void> {
   return until(chat, () => chat.state.waiting.every(({ error }) => error));
 }
 
-/** With no terminal, nobody here can answer. The task goes on once another device has. */
-export function tellOfApprovals(chat: Chat, note: (line: string) => void): void {
-  const told = new Set<string>();
-  chat.subscribe(() => {
-    for (const { hash, local } of chat.state.approvals) {
-      if (!local && !told.has(hash)) note(serveWords.waitsForApproval);
-      told.add(hash);
-    }
-  });
+/** A task waits for as long as it takes, so each wait is named as it begins. With `canAnswer`, the terminal asks by itself. */
+export function tellOfWaits(chat: Chat, canAnswer: boolean, note: (line: string) => void): void {
+  let told: string[] = [];
+  const tell = () => {
+    const { approvals, asking, workspace, phase } = chat.state;
+    const waits = [
+      !canAnswer && approvals.some(({ local }) => !local) && serveWords.waitsForApproval,
+      !canAnswer && asking && serveWords.waitsForAnswer,
+      phase !== "idle" && workspace?.online === false && serveWords.waitsForWorker,
+    ].filter((line) => line !== false);
+    const fresh = waits.filter((line) => !told.includes(line));
+    told = waits;
+    for (const line of fresh) note(line);
+  };
+  chat.subscribe(tell);
+  tell();
 }

@@ -24,7 +24,7 @@ import {
   isListedTask,
   remarkOnGrants,
   requireMessageForCheck,
-  tellOfApprovals,
+  tellOfWaits,
   underWay,
 } from "./on-worker.ts";
 import type { Options } from "./options.ts";
@@ -144,7 +144,7 @@ class Run {
     else if (isTask) remarkOnGrants(chat, chat.state.mode, this.options);
     // A turn that was stopped for a move goes on at home.
     if (this.ending?.reason === "stopped") this.ending = undefined;
-    if (isTask && !this.interactive) tellOfApprovals(chat, (line) => this.printer?.note(line));
+    if (isTask) tellOfWaits(chat, this.interactive, (line) => this.printer?.note(line));
     if (!continues) await this.take(chat.state.conversation);
     if (!isTask && parseCommand(prompt)?.name !== "trust") await this.reportProject();
     // A plan waits for its approval, but a run is in auto mode only if it says so. A task's mode is its worker's.

@@ -87,6 +87,8 @@ Examples:
     'This task is not in auto mode, so its steps may wait for approval. Only "myai-agent serve --mode auto" on the worker can choose that mode.',
   allowsNothing: '--allow grants nothing on a worker: give it to "myai-agent serve" there.',
   waitsForApproval: "The task waits for an approval: answer on the phone page or in VS Code.",
+  waitsForAnswer: "The task has asked a question: answer on the phone page or in VS Code.",
+  waitsForWorker: "The worker is not connected. The task goes on when the worker returns.",
 };
 
 const fr: typeof en = {
@@ -177,6 +179,8 @@ Exemples :
     "Cette tâche n’est pas en mode auto, et ses étapes peuvent donc attendre un accord. Seul « myai-agent serve --mode auto » sur l’exécutant peut choisir ce mode.",
   allowsNothing: "--allow n’accorde rien sur un exécutant : donnez-le à « myai-agent serve » sur place.",
   waitsForApproval: "La tâche attend un accord : répondez sur la page du téléphone ou dans VS Code.",
+  waitsForAnswer: "La tâche a posé une question : répondez sur la page du téléphone ou dans VS Code.",
+  waitsForWorker: "L’exécutant n’est pas connecté. La tâche reprendra à son retour.",
 };
 
 export const serveWords = { en, fr }[language];

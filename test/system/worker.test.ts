@@ -297,6 +297,22 @@ test("--check holds in a task and grants nothing, and --mode says what it cannot
   expect(quiet).toMatchObject({ code: 0, stderr: expect.not.stringContaining("auto mode") });
 });
 
+test("a script is told of each thing that its task waits for", async () => {
+  const questions = [{ question: "Which?", options: [{ label: "A" }, { label: "B" }] }];
+  const { phone, laptop, worker } = await startHome(
+    [writes("b.txt", "b"), call("ask_user", { questions })],
+    [],
+  );
+  const running = laptop.start("--on", "home:shop", "Write");
+  await running.printed(/waits for an approval/);
+  const [{ id }] = await phone.deliver("conversations.list", {});
+  await followTask(phone, id).allow(() => true);
+  await running.printed(/has asked a question/);
+  expect(running.stderr).not.toContain("not connected");
+  await worker.process.stop();
+  await running.printed(/The worker is not connected/);
+});
+
 test("a folder without git runs one task at a time, in place, and a discard undoes it", async () => {
   const notes = await tempDir({ "a.txt": "one\n" });
   const last = heldStep({ text: "Done." });
