@@ -1,6 +1,6 @@
 // The worker's own git commands run unconfined, so nothing that a task wrote may decide what they run.
 
-import { type Git, mayFindNothing } from "../workspace/transfer/git.ts";
+import { type Git, listInput, mayFindNothing } from "../workspace/transfer/git.ts";
 
 /** Filters that are programs of their own, and without which a commit would be wrong or would hold plain text. */
 const knownFilter = /^("[^"]*[\\/])?"?(git-lfs|git-crypt|git-annex)(\.exe)?"? [\w %-]+$/;
@@ -63,4 +63,14 @@ export async function makeCommit(
       });
   const args = ["commit-tree", "--no-gpg-sign", ...parents.flatMap((parent) => ["-p", parent]), tree];
   return author.text(args, { input: `${message}\n` });
+}
+
+/** The objects of a range of commits, each under one of its paths or else under its ID. */
+export async function objectsIn(git: Git, range: string[]) {
+  const input = await git.bytes(["rev-list", "--objects", "--stdin"], listInput(range));
+  const lines = await git.lines(["cat-file", "--batch-check=%(objecttype) %(objectname) %(rest)"], { input });
+  return lines.map((line): [string, { id: string; isFile: boolean }] => {
+    const [type, id = "", ...words] = line.split(" ");
+    return [words.join(" ") || id, { id, isFile: type === "blob" }];
+  });
 }

@@ -67,6 +67,10 @@ export const workerProblem = defineProblems({
     en: "{branch} conflicts with {into} in {paths}, so nothing was merged: ask the task to merge {into} and resolve the conflict, then merge again.",
     fr: "{branch} est en conflit avec {into} dans {paths}, et rien n’a donc été fusionné : demandez à la tâche de fusionner {into} et de résoudre le conflit, puis fusionnez de nouveau.",
   },
+  merge_secret: {
+    en: "A commit of the task holds a secret, in {path}, so nothing was merged: discard the task, or look at that file and run “git merge {branch}” yourself.",
+    fr: "Un commit de la tâche contient un secret, dans {path}, et rien n’a donc été fusionné : abandonnez la tâche, ou examinez ce fichier et lancez vous-même « git merge {branch} ».",
+  },
   merge_needs_newer_git: {
     en: "{into} has moved on, and such a merge needs git 2.38 on the worker: update git there, or run “git merge {branch}” yourself.",
     fr: "{into} a avancé, et une telle fusion demande git 2.38 sur l’exécutant : mettez-y git à jour, ou lancez vous-même « git merge {branch} ».",

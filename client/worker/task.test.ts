@@ -11,6 +11,7 @@ import {
   rmSync,
   statfsSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
@@ -170,6 +171,19 @@ test("a merge that the task began keeps the secrets that the user committed", as
   git(root, "merge", "--no-ff", "--no-commit", "main");
   expect((await worktree.commit("Step")).leftOut).toEqual([]);
   expect(git(shop, "diff", "--name-only", "main", worktree.ref)).toBe("");
+  utimesSync(join(root, ".env"), 1, 1);
+  expect((await worktree.commit("Step")).leftOut).toEqual([]);
+  expect(await merge(worktree.record, await worktree.tip())).toBe("main");
+});
+
+test("a secret that the task committed itself is not merged, even from an earlier commit", async () => {
+  const { shop, worktree, root } = await makeTask();
+  put(join(root, "a"), key);
+  git(root, "commit", "--all", "-m", "Own");
+  put(join(root, "a"), "clean");
+  await worktree.commit("Step");
+  await expect(merge(worktree.record, await worktree.tip())).rejects.toThrow("holds a secret, in a,");
+  expect(git(shop, "rev-parse", "main")).toBe(worktree.record.base);
 });
 
 test("files in a submodule's folder are named as left out", async () => {

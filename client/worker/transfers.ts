@@ -13,7 +13,7 @@ import {
   uploadChunkBytes,
 } from "../link/protocol.gen.ts";
 import { sweepScratch } from "../workspace/transfer/checkout.ts";
-import { Git, listInput, mayFindNothing } from "../workspace/transfer/git.ts";
+import { Git, mayFindNothing } from "../workspace/transfer/git.ts";
 import { maxPackBytes } from "../workspace/transfer/limits.ts";
 import { isObjectId } from "../workspace/transfer/objects.ts";
 import {
@@ -27,6 +27,7 @@ import {
 import { transferProblem } from "../workspace/transfer/problems.ts";
 import { findSecrets } from "../workspace/transfer/snapshot.ts";
 import { standInOf } from "../workspace/transfer/stand-in.ts";
+import { objectsIn } from "./git.ts";
 import { PackFiles } from "./pack-files.ts";
 import type { TransferSeam } from "./seam.ts";
 
@@ -138,12 +139,7 @@ async function store({ git, file }: Arrival, { commit, basis, size }: SendPackPa
 
 /** The history of a served folder may hold secrets and denied files. A repository that was sent arrived without any. */
 async function refuseGuarded(git: Git, range: string[], mayLeave: (path: string) => boolean): Promise<void> {
-  const input = await git.bytes(["rev-list", "--objects", "--stdin"], listInput(range));
-  const lines = await git.lines(["cat-file", "--batch-check=%(objecttype) %(objectname) %(rest)"], { input });
-  const objects = lines.map((line): [string, { id: string; isFile: boolean }] => {
-    const [type, id = "", ...words] = line.split(" ");
-    return [words.join(" ") || id, { id, isFile: type === "blob" }];
-  });
+  const objects = await objectsIn(git, range);
   const secrets = await findSecrets({ git }, objects);
   const [path] =
     objects.find(([name, { id, isFile }]) => secrets.has(id) || (isFile && !mayLeave(name))) ?? [];

@@ -182,6 +182,12 @@ export class Worktree {
         (path) => path.endsWith("/") || hasSecretName(path) || secrets.has(join(this.record.path, path)),
       ),
     );
+    // `diff-files` goes by a file's stamp alone, and git in the sandbox records the stamp of a secret's stand-in.
+    const doubtful = changed.filter((path) => leftOut.has(path) && !staged.has(path));
+    if (doubtful.length > 0) {
+      const differing = new Set(await git.records(["diff", "--no-ext-diff", ...tracked.slice(1)]));
+      for (const path of doubtful) if (!differing.has(path)) leftOut.delete(path);
+    }
     const unstaged = [...leftOut].flatMap((path) => staged.get(path) ?? []);
     if (unstaged.length > 0)
       await git.bytes(["update-index", "-z", "--index-info"], listInput(unstaged, "\0"));
