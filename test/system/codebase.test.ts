@@ -1,7 +1,8 @@
 import { mkdir, readdir, readFile, rename, rm, symlink, truncate, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { cleanUp, tempDir } from "../support/cleanup.ts";
+import { openWorkspace } from "../../client/workspace/open.ts";
+import { cleanUp, defer, tempDir } from "../support/cleanup.ts";
 import { openEditor } from "../support/editor.ts";
 import { call, type Model, startModel } from "../support/model.ts";
 import { dist, launch, startAll, startHost } from "../support/programs.ts";
@@ -210,6 +211,15 @@ describe("an editor", () => {
     await writeFile(path("out/b.txt"), "fruit too");
     await changed("out/b.txt");
     expect(await found("fruit")).toEqual([join(other, "far.txt"), "out/a.txt", "out/b.txt"]);
+  });
+
+  test("a workspace that is opened again on the same connection knows what was attached since", async () => {
+    const { link, stateDir, path, codebase } = await startEditor(project);
+    await codebase.attach("src");
+    const again = openWorkspace(link, { folders: [path(".")], stateDir });
+    defer(again.close);
+    await again.codebase.settled();
+    expect(again.codebase.state.value.paths).toEqual(["src"]);
   });
 
   test("removing a chip, or revoking the device, erases the content", async () => {

@@ -57,8 +57,9 @@ export class Codebase {
     this.mirror = new Mirror(workspace, link, stateDir);
     this.finder = new FileFinder(workspace);
     this.stopListening = link.onOpen(() => this.resume());
-    // It waits for the first connection, and so does `settled`.
-    this.resume();
+    // The welcome of a connection that is already open does not tell what was attached since.
+    if (link.state.kind === "connected") this.refresh();
+    else this.resume(); // It waits for the first connection, and so does `settled`.
   }
 
   /**
