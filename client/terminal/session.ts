@@ -94,6 +94,10 @@ export class Session {
     if (replaced && link.state.kind === "connected") throw folder.missing;
     if (continued && chat.state.conversation === continued && chat.state.workspace?.local) this.chooseMode();
     if (options.on !== undefined) await chooseWorker(chat, link, options.on, options);
+    // Another workspace's mode can only be narrowed from here.
+    const { mode } = options;
+    if (mode && mode !== "auto" && chat.state.workspace?.local === false && mode !== chat.state.mode)
+      await chat.dispatch({ type: "setMode", mode });
     this.placed = true;
   }
 

@@ -241,6 +241,20 @@ test("a conversation that plans still only plans at home", async () => {
   ]);
 });
 
+test.each(["home", "home:shop"])("the terminal chat's --mode plan holds with --on %s", async (on) => {
+  const shop = await makeRepository({ "a.txt": "one\n" });
+  const { agent, folder, model } = await startAgent([writes("b.txt", "b"), "The plan."], [shop]);
+  const command = [dist("myai-agent"), "--state-dir", agent.stateDir, "--mode", "plan", "--on", on];
+  const terminal = await openTerminal(command, { cwd: folder });
+  await terminal.answer("Connected", "Think");
+  await terminal.shows("Think");
+  // The chat keeps a message in its field until it has found the worker.
+  await eventually(() => {
+    if (model.requests.length === 0) terminal.type(keys.enter);
+    return model.requests[1]?.messages.at(-1)?.content;
+  }).toContain("this is plan mode");
+});
+
 test("a device that the worker does not serve can neither send nor fetch", async () => {
   const { host, chat, laptop } = await startChat(["Done."]);
   await chat.dispatch({ type: "sendHome" });

@@ -79,8 +79,10 @@ export class SendHome {
       if (!worker) return undefined;
       const { device, inbox, name } = worker;
       const shared = { instance: inbox, name: workspace.name, home: { device, inbox, name } };
+      // The local workspace no longer holds the mode of a chat that begins elsewhere.
+      const plan = store.state.mode === "plan";
       if (open.begun || (open.addressed && workspace.local)) await this.move(open, worker);
-      else void this.chat.updateDraft({ start: { ...drafts.of(open.id).start, shared } }, open.id);
+      else void this.chat.updateDraft({ start: { ...drafts.of(open.id).start, shared, plan } }, open.id);
       return worker;
     } finally {
       this.moving.delete(open.id);
