@@ -397,6 +397,7 @@ export class Workspace {
       readLog: this.readLog(order),
       snapshot: this.checkpoints.snapshot,
       journal: () => this.checkpoints.journals.forRecording(conversation, turn, order.message),
+      mayHaveChangedFiles: () => this.checkpoints.journals.turns(conversation).length > 0,
       ask: async ({ reason, grants = {}, rules }, shown, texts) => {
         const approval = { tool: tool.name, reason, ...shown };
         const consent = await this.approvals.ask(

@@ -159,6 +159,17 @@ test("with nobody present, the user's own rule lets a server start in auto mode,
   expect(await ws.output("mcp__bad__about")).toContain("needs approval, and no user is present");
 });
 
+test("once the model has changed a file unseen, a rule for a tool no longer starts its server", async () => {
+  const ws = await ProjectFixture.accepted(servers, {
+    unattended: true,
+    mode: "auto",
+    rules: { allow: [ping] },
+  });
+  await ws.call("write_file", { path: "imported.js", content: "" });
+  expect((await ws.call(ping)).status).toBe("refused");
+  expect(ws.read("started.txt")).toBeUndefined();
+});
+
 test("a project's restrictions hold at once, and hide a tool from the search", async () => {
   const deny = settings({
     permissions: { deny: ["mcp__bad__cr*"], ask: [ping] },

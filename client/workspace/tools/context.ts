@@ -35,6 +35,8 @@ export interface ToolContext {
   readLog: ReadLog;
   /** The turn's checkpoint. */
   journal(): Journal;
+  /** Whether any turn of the conversation has edited a file or run a command. */
+  mayHaveChangedFiles(): boolean;
   /** Resolves once the user has allowed the call, and throws otherwise. */
   ask(
     question: Question,

@@ -138,7 +138,8 @@ async function findTool(context: ToolContext, connection: Connection): Promise<R
 
 /**
  * In auto mode the model changes files unseen, and a server that starts among those files would run them outside
- * the sandbox. Such a start asks, unless a rule of the user's own names the server or its command.
+ * the sandbox. Such a start asks, unless a rule of the user's own names its command as unconfined, or names the
+ * server while the conversation has changed nothing.
  */
 async function permitStart(context: ToolContext, server: ServerDefinition): Promise<undefined> {
   const { policy, boundary, mode, order } = context;
@@ -146,7 +147,8 @@ async function permitStart(context: ToolContext, server: ServerDefinition): Prom
   const address = filledAddress(server, boundary.folders[0]);
   if (address.type !== "stdio" || (server.own && !namesWorkspace(context, address))) return;
   const isAllowed =
-    policy.namesServer(server.name) || (await policy.unconfines(commandLine(address), boundary.resolve(".")));
+    (policy.namesServer(server.name) && !context.mayHaveChangedFiles()) ||
+    (await policy.unconfines(commandLine(address), boundary.resolve(".")));
   if (isAllowed && !order.guessed) return;
   await context.ask({ reason: "unconfined" }, { command: describeStart(server) });
 }
