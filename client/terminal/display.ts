@@ -6,6 +6,8 @@ import { CURSOR_MARKER, StdinBuffer } from "./toolkit.ts";
 /** Turns on bracketed paste, and the keyboard protocol that tells Shift-Enter from Enter. */
 const enterModes = "\x1b[?2004h\x1b[>1u";
 const leaveModes = "\x1b[<u\x1b[?2004l\x1b[?25h";
+/** It erases from the second column, since tmux copies the screen into its scrollback at an erase from the top left. */
+const eraseDown = "\x1b[K\x1b[C\x1b[J\r";
 /** Streamed text is drawn at most this often. A key is drawn at once. */
 const frameMillis = 33;
 /** How long the rest of a key's sequence may take to follow its Escape. */
@@ -119,7 +121,7 @@ export class Display {
       while (kept < Math.min(last, this.live.length - 1) && live[kept] === this.live[kept]) kept++;
     const lines = [...unprinted.map((line) => line.replace(notStyle, "")), ...live.slice(kept)];
     const text = lines.join("\x1b[0m\r\n") + (live.length === 0 && lines.length > 0 ? "\r\n" : "");
-    const erase = `\r${moveDown(kept - this.rowsAboveCursor())}\x1b[J`;
+    const erase = `\r${moveDown(kept - this.rowsAboveCursor())}${eraseDown}`;
     const place = `${moveDown(row - last)}\x1b[${column + 1}G${markedRow < 0 ? "" : "\x1b[?25h"}`;
     process.stdout.write(`\x1b[?2026h\x1b[?25l${erase}${text}\x1b[0m${place}\x1b[?2026l`);
     this.unprinted = [];
