@@ -15,6 +15,7 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { uncommentPacked } from "../client/workspace/pack-libraries.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { packages } = JSON.parse(readFileSync(join(root, "package-lock.json"), "utf8"));
@@ -59,7 +60,10 @@ function compile(system, outfile) {
   const work = mkdtempSync(join(tmpdir(), "myai-standalone-"));
   const ripgrepName = `rg-${packages[`node_modules/${system.ripgrep[0]}`].version}${system.suffix}`;
   try {
-    copyFileSync(join(root, "dist/myai-agent"), join(work, "agent.cjs"));
+    writeFileSync(
+      join(work, "agent.cjs"),
+      uncommentPacked(readFileSync(join(root, "dist/myai-agent"), "utf8")),
+    );
     copyFileSync(programIn(system.ripgrep), join(work, "ripgrep.bin"));
     // client/workspace/packed-ripgrep.ts reads packedRipgrep. Unlike Node's, Bun's fetch would
     // send even a request for this machine to HTTP_PROXY: client/cli/proxy.ts decides what is proxied.

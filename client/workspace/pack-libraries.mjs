@@ -101,3 +101,14 @@ export const packLatePackages = {
     }));
   },
 };
+
+/**
+ * Moves a built script's packed bytes from strings into the comments of functions, whose source gives them back.
+ * At each launch Node would copy and hash megabytes of strings, but it only skips a comment.
+ */
+export const commentPacked = (script) =>
+  script.replace(/"([A-Za-z\d+/=]{4096,})"/g, "String(()=>{/*$1*/}).slice(7,-3)");
+
+/** Reverses `commentPacked`, for a compiler that drops comments. */
+export const uncommentPacked = (script) =>
+  script.replace(/String\(\(\)=>\{\/\*([A-Za-z\d+/=]+)\*\/\}\)\.slice\(7,-3\)/g, '"$1"');
