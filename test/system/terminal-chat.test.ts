@@ -259,6 +259,8 @@ describe.runIf(process.platform === "linux")("the terminal chat", () => {
     const text = chat.text();
     for (const once of ["before-42", "› ", "Connecté", ...lines])
       expect([once, count(text, once)]).toEqual([once, 1]);
+    // tmux would keep a copy of the prompt for an erase that starts in the first column.
+    expect(count(chat.raw(), "\x1b[J")).toBe(count(chat.raw(), "\x1b[C\x1b[J"));
     // biome-ignore lint/suspicious/noControlCharactersInRegex: it looks for the codes of colours.
     expect(chat.raw()).not.toMatch(/\x1b\[(\d+;)*[349][0-8](;\d+)*m/);
   });
