@@ -66,10 +66,12 @@ func (in *attachmentReader) read(attached []protocol.Attached) ([]event.Attachme
 	if len(attached) > maxAttachments {
 		return nil, protocol.ErrTooManyAttachments.With(maxAttachments)
 	}
+	forThumbnails, cancel := context.WithTimeout(in.ctx, thumbnailTime)
+	defer cancel()
 	attachments := make([]event.Attachment, len(attached))
 	for i, a := range attached {
 		var err error
-		if attachments[i], err = in.take(a); err != nil {
+		if attachments[i], err = in.take(forThumbnails, a); err != nil {
 			return nil, err
 		}
 	}
@@ -97,7 +99,7 @@ func (in *attachmentReader) takeBack() {
 	}
 }
 
-func (in *attachmentReader) take(a protocol.Attached) (event.Attachment, error) {
+func (in *attachmentReader) take(forThumbnails context.Context, a protocol.Attached) (event.Attachment, error) {
 	if a.Upload == "" {
 		return in.takeText(a, a.Text)
 	}
@@ -109,7 +111,10 @@ func (in *attachmentReader) take(a protocol.Attached) (event.Attachment, error) 
 		}
 	}
 	if attachment.IsImage(data) {
-		return event.Attachment{Name: a.Name, Image: a.Upload, Thumbnail: thumbnail(data, a.Thumbnail)}, in.keepPicture(a, data)
+		if err := in.keepPicture(a, data); err != nil {
+			return event.Attachment{}, err
+		}
+		return event.Attachment{Name: a.Name, Image: a.Upload, Thumbnail: in.server.thumbnails.thumbnail(forThumbnails, data, a.Thumbnail)}, nil
 	}
 	text, err := in.server.extractText(in.ctx, a.Name, data)
 	if err != nil {

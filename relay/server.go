@@ -68,15 +68,16 @@ func (noNotifier) TurnEnded(time.Duration) {}
 
 // A Server is safe for concurrent use.
 type Server struct {
-	options  Options
-	store    *store.Store
-	search   *store.Search
-	loop     *agentloop.Loop
-	log      *slog.Logger
-	unpaired unpairedSockets
-	uploads  uploads
-	indexes  *indexes
-	handlers map[string]handler
+	options    Options
+	store      *store.Store
+	search     *store.Search
+	loop       *agentloop.Loop
+	log        *slog.Logger
+	unpaired   unpairedSockets
+	uploads    uploads
+	thumbnails thumbnailer
+	indexes    *indexes
+	handlers   map[string]handler
 
 	// ctx ends, with agentloop.ErrShutdown, when the server closes.
 	ctx      context.Context
@@ -121,6 +122,7 @@ func New(options Options) (*Server, error) {
 		loop:          options.Loop,
 		log:           options.Log,
 		uploads:       uploads{dir: filepath.Join(options.StateDir, "uploads")},
+		thumbnails:    newThumbnailer(),
 		connections:   map[*connection]struct{}{},
 		conversations: map[string]*conversation{},
 		instances:     map[instanceKey]*instance{},
