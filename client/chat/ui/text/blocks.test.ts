@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { type Block, GrowingText, linkedFile, parseBlocks } from "./blocks.ts";
+import { drawableTex } from "./maths-syntax.ts";
 
 const shape = (blocks: Block[]) =>
   blocks.map(({ tokens }) => tokens.map(({ type, content, hidden }) => [type, content, hidden]));
@@ -77,4 +78,22 @@ test.each([
   [`$$${"x".repeat(5000)}$$`, []],
 ])("the maths in text %# is found, and nothing else", (text, expected) => {
   expect(formulas(text)).toEqual(expected);
+});
+
+test("a percent sign hides nothing of a formula", () => {
+  expect(drawableTex(String.raw`50% of y \\% 5\% \left( a \right)`)).toBe(
+    String.raw`50\% of y \\\% 5\% \left( a \right)`,
+  );
+  expect(drawableTex(String.raw`\begin{alignedat}{2} a \end{alignedat}`)).toBeDefined();
+});
+
+test.each([
+  String.raw`\ref{a}`,
+  String.raw`x \tag{1} \label{composer}`,
+  String.raw`\def\a#1{#1#1}\a{x}`,
+  String.raw`\newcommand{\a}{x}`,
+  String.raw`\begin{alignedat}{3000000} a \end{alignedat}`,
+  String.raw`\colorbox{white}{x}`,
+])("%s shows as it was written", (tex) => {
+  expect(drawableTex(tex)).toBeUndefined();
 });

@@ -17,6 +17,23 @@ const blockDelimiters = [
   ["\\[", "\\]"],
 ] as const;
 
+const refusedCommands = [
+  // A few definitions, or a count of columns, make a formula of any size.
+  /\\(?:[egx]?def|(?:future)?let|(?:new|renew|provide)command)(?![a-zA-Z])/,
+  /\\begin\s*\{[^}]*at\*?\s*\}(?!\s*\{\d\})/,
+  // These make links and set IDs, which the screen's own elements may have.
+  /\\(?:label|ref|eqref)(?![a-zA-Z])/,
+  // The theme's text may be unreadable on these.
+  /\\f?colorbox/,
+];
+
+/** Returns the TeX to draw, or nothing for a formula that must show as it was written. */
+export function drawableTex(tex: string): string | undefined {
+  if (refusedCommands.some((command) => command.test(tex))) return undefined;
+  // Models write "50%" and mean it. As a comment, it would hide the rest of the line.
+  return tex.replace(/\\.|%/gs, (found) => (found === "%" ? "\\%" : found));
+}
+
 /** Adds tokens of the type `maths` and `maths_block`. Their `content` is the TeX, and their `markup` is all that was written. */
 export function findMaths(parser: MarkdownIt): void {
   parser.inline.ruler.before("escape", "maths", inline);

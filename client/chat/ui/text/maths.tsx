@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Scroller } from "../common/controls.tsx";
 import { lateModule } from "../common/late.ts";
+import { drawableTex } from "./maths-syntax.ts";
 
 /** The largest size that a formula may ask for, in em and in points. */
 const maxSize: [number, number] = [10, 100];
@@ -21,8 +22,10 @@ export function Maths({ tex, written, block }: MathsProps) {
   useLayoutEffect(() => {
     const element = box.current as HTMLSpanElement;
     element.textContent = written;
+    const drawable = drawableTex(tex);
+    if (!drawable) return;
     try {
-      temml?.render(tex, element, {
+      temml?.render(drawable, element, {
         displayMode: block,
         throwOnError: true,
         trust: false,
