@@ -141,7 +141,8 @@ async function stream(reply: Reply, request: ChatRequest, response: ServerRespon
       prompt_eval_count:
         reply.promptTokens ?? Math.ceil(JSON.stringify([request.messages, request.tools]).length / 4),
       eval_count: pieces,
-      eval_duration: Math.round((performance.now() - startedAt) * 1e6),
+      // The host counts whole milliseconds, and shows no rate for an answer that took none.
+      eval_duration: Math.ceil(performance.now() - startedAt) * 1e6,
     },
   );
   response.end();
