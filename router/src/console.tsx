@@ -5,12 +5,13 @@ import { describeLogged } from "@myai-relay/client/chat/words/errors.ts";
 import type { Link } from "@myai-relay/client/link/link.ts";
 import type { HostStatus, Invitation } from "@myai-relay/client/link/protocol.gen.ts";
 import { useEffect, useState } from "preact/hooks";
+import { words } from "./console-words.ts";
 import { EndpointUse } from "./endpoint-use.tsx";
 import { usePolled } from "./host.ts";
 import { DeviceRow, Panel } from "./panel.tsx";
 import { formatBytes } from "./sizes.ts";
 import { Disk, ExtensionDownload } from "./upkeep.tsx";
-import { language, words } from "./words.ts";
+import { language } from "./words.ts";
 import { Workers } from "./workers.tsx";
 
 /** The host at a glance, for its admin. */

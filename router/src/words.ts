@@ -14,7 +14,6 @@ const en = {
   thisDevice: "This device",
   name: "Name",
   unpair: "Unpair",
-  revoke: "Revoke",
   confirmRevoke: (name: string, invitees: string) =>
     `${name} will be cut off at once, and will need a new connection string.${invitees && ` So will the devices that it invited: ${invitees}.`}`,
   pairAgain: "Use a new connection string",
@@ -40,37 +39,6 @@ const en = {
     "The console keeps no key, so a reload or a restart of the host ends it. To open it again, run “myai-relay console” on the host.",
   consoleAway:
     "The host does not answer. If it was restarted, run “myai-relay console” there to open the console again.",
-  pairDevice: "Pair a device",
-  copyForExtension: "Copy for the VS Code extension",
-  tunnels: "Tunnels",
-  tunnelStates: { starting: "Starting", up: "Up", down: "Down", stopped: "Stopped" } as Record<
-    string,
-    string
-  >,
-  directAddress: "Direct address",
-  noTunnels: "Tunnels are turned off.",
-  activity: (devices: number, turns: number) => `devices online: ${devices} · turns running: ${turns}`,
-  devices: "Devices",
-  forGuest: "For a guest, who sees only their own conversations and invites nobody",
-  revokedOwner: "Revoked, and still owns conversations",
-  giveTo: (name: string) => `Give them to ${name}`,
-  noDevices: "No device is paired yet.",
-  workers: "Workers",
-  noWorkers:
-    "No worker is running. To let tasks go on at home, run “myai-agent serve” on this machine or another.",
-  serves: (devices: string) => (devices ? `Serves ${devices}` : "Serves no paired device"),
-  tasksRunning: (count: number) => `tasks running: ${count}`,
-  offline: "Offline",
-  projects: "Indexed projects",
-  wholeProject: "whole folder",
-  noProjects: "Nothing is attached as @codebase yet.",
-  files: (count: number) => (count === 1 ? "1 file" : `${count} files`),
-  models: "Models",
-  modelServer: (address: string) => `Model server: ${address}`,
-  defaultModel: "default",
-  vision: "vision",
-  loaded: "Loaded",
-  unload: "Unload",
 };
 
 const fr: typeof en = {
@@ -88,7 +56,6 @@ const fr: typeof en = {
   thisDevice: "Cet appareil",
   name: "Nom",
   unpair: "Dissocier",
-  revoke: "Révoquer",
   confirmRevoke: (name, invitees) =>
     `${name} sera coupé aussitôt, et il lui faudra une nouvelle chaîne de connexion.${invitees && ` De même pour les appareils qu’il a invités : ${invitees}.`}`,
   pairAgain: "Utiliser une nouvelle chaîne de connexion",
@@ -114,34 +81,6 @@ const fr: typeof en = {
     "La console ne garde aucune clé : un rechargement ou un redémarrage de l’hôte y met fin. Pour la rouvrir, lancez « myai-relay console » sur l’hôte.",
   consoleAway:
     "L’hôte ne répond pas. S’il a redémarré, lancez-y « myai-relay console » pour rouvrir la console.",
-  pairDevice: "Associer un appareil",
-  copyForExtension: "Copier pour l’extension VS Code",
-  tunnels: "Tunnels",
-  tunnelStates: { starting: "Démarrage", up: "Actif", down: "En panne", stopped: "Arrêté" },
-  directAddress: "Adresse directe",
-  noTunnels: "Les tunnels sont désactivés.",
-  activity: (devices, turns) => `appareils en ligne : ${devices} · tours en cours : ${turns}`,
-  devices: "Appareils",
-  forGuest: "Pour un invité, qui ne voit que ses conversations et n’invite personne",
-  revokedOwner: "Révoqué, et possède encore des conversations",
-  giveTo: (name) => `Les donner à ${name}`,
-  noDevices: "Aucun appareil n’est encore associé.",
-  workers: "Exécutants",
-  noWorkers:
-    "Aucun exécutant ne tourne. Pour que les tâches continuent à la maison, lancez « myai-agent serve » sur cette machine ou une autre.",
-  serves: (devices) => (devices ? `Au service de ${devices}` : "Ne sert aucun appareil associé"),
-  tasksRunning: (count) => `tâches en cours : ${count}`,
-  offline: "Hors ligne",
-  projects: "Projets indexés",
-  wholeProject: "tout le dossier",
-  noProjects: "Rien n’est encore joint comme @codebase.",
-  files: (count) => (count > 1 ? `${count} fichiers` : `${count} fichier`),
-  models: "Modèles",
-  modelServer: (address) => `Serveur de modèles : ${address}`,
-  defaultModel: "par défaut",
-  vision: "vision",
-  loaded: "Chargé",
-  unload: "Décharger",
 };
 
 /** The first of the browser's languages that the page speaks. */

@@ -1,9 +1,9 @@
 import { useScreen } from "@myai-relay/client/chat/ui/context.ts";
 import type { Link } from "@myai-relay/client/link/link.ts";
 import type { Worker } from "@myai-relay/client/link/protocol.gen.ts";
+import { words } from "./console-words.ts";
 import { usePolled } from "./host.ts";
 import { Panel } from "./panel.tsx";
-import { words } from "./words.ts";
 
 /** The console's list of workers: what each serves, and to whom. */
 export function Workers({ link, workers }: { link: Link; workers: Worker[] }) {
