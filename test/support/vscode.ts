@@ -204,12 +204,7 @@ export class Window {
 
   /** Each conversation has a composer of its own, so text must wait for the new one. */
   async newChat(): Promise<void> {
-    await this.chat
-      .locator("body")
-      .evaluate((body) => body.querySelector("#composer")?.setAttribute("data-old", ""), undefined, {
-        timeout: 1000,
-      })
-      .catch(() => {});
+    if (await this.composer.count()) await this.composer.evaluate((old) => old.setAttribute("data-old", ""));
     await this.command("New chat");
     await this.chat.locator("#composer:not([data-old])").waitFor();
     await this.chat.getByText("How can I help?").waitFor();
@@ -274,7 +269,17 @@ export class Window {
       try {
         await this.page.locator(".command-center-center").click({ timeout: 5000 });
         await this.quickInput.locator(".quick-input-box input").fill(query, { timeout: 5000 });
-        return await row.first().click({ timeout: 5000 });
+        await row.first().waitFor({ timeout: 5000 });
+        // A mouse would miss unnoticed if the list closed or moved between its press and its release.
+        return await row.first().evaluate(
+          (entry: HTMLElement, label) => {
+            if (!entry.checkVisibility() || !entry.textContent?.includes(label))
+              throw new Error(`The list no longer shows ${label}.`);
+            entry.click();
+          },
+          label,
+          { timeout: 5000 },
+        );
       } catch (error) {
         if (attempt === 4) throw error;
         await this.page.keyboard.press("Escape");
