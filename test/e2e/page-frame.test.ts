@@ -26,7 +26,7 @@ $$
 \begin{aligned} x &= \frac{-b \pm \sqrt{b^2-4ac}}{2a} \\ y' &= \sum_{k=1}^{n} \vec{v}_k \cdot \cancel{z} + \boxed{\int_0^1 f(t)\,dt} \end{aligned}
 $$
 
-$\href{https://example.com}{a}$ $\text{<img src=x>}$ \(\frac{1\) Fin à Zürich.`;
+$\href{https://example.com}{a}$ $\ref{b}$ $x = 50% \color{black} \overline{y}$ $\text{<img src=x>}$ \(\frac{1\) Fin à Zürich.`;
 
 test("a double tap sends once, and a photo, maths and numbers show as they should", async () => {
   const answer = heldStep({ text: maths });
@@ -53,9 +53,14 @@ test("a double tap sends once, and a photo, maths and numbers show as they shoul
   await eventually(() => page.locator(".bubble .thumbnail").getAttribute("width")).toBe("192");
   await page.locator(".maths-block mfrac").waitFor();
   const written = await screen.answers.textContent();
-  for (const part of ["5 $ ou $10", "\\href{https://example.com}", "\\(\\frac{1\\)"])
+  for (const part of ["5 $ ou $10", "\\href{https://example.com}", "\\ref{b}", "x=50%y", "\\(\\frac{1\\)"])
     expect(written).toContain(part);
   expect(await page.locator(".markdown").locator("a, img, [href]").count()).toBe(0);
+  const conjugate = await page.locator(".tml-overline").evaluate((term) => {
+    const { borderTopWidth, color } = getComputedStyle(term);
+    return [borderTopWidth, color === getComputedStyle(term.closest("p") as Element).color];
+  });
+  expect(conjugate).toEqual(["1px", true]);
   expect(await page.locator(".meter").getAttribute("title")).toMatch(/32\s768/);
   expect(await page.locator(".answer-facts").textContent()).not.toMatch(/\d\.\d/);
   expect((await page.locator(".model").boundingBox())?.width).toBeGreaterThan(100);
@@ -81,6 +86,9 @@ test("a double tap sends once, and a photo, maths and numbers show as they shoul
   await page.setViewportSize({ width: 360, height: 330 });
   await screen.waitForLink("offline");
   await eventually(async () => (await page.locator(".messages").boundingBox())?.height).toBeGreaterThan(80);
+  await eventually(() =>
+    page.locator(".messages").evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight),
+  ).toBeLessThan(2);
   await screen.screenshot("page-360-short");
   expect(screen.problems).toEqual([]);
 });

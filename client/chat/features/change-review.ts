@@ -67,7 +67,7 @@ export class ChangeReviews {
     const { changes, into } = await link.deliver("task.act", { conversation: open.id, action: "diff", path });
     return {
       ...(changes ? this.workspace.list(changes) : { files: [] }),
-      title: words.changesOf(words.taskName),
+      title: words.taskChanges,
       scope,
       turns: [],
       notes: changes ? this.workspace.notes(changes) : [],

@@ -12,7 +12,7 @@ export const en = {
   newTaskIn: (name: string) => `New task in ${name}`,
   emptyTask: (name: string) =>
     `Describe a task for ${name}. It goes on when you leave, and you review the work before you keep it.`,
-  taskName: "the task",
+  taskChanges: "Changes of the task",
   reviewTask: "Review",
   mergeTask: "Merge",
   mergeTaskInto: (branch: string) => `Merge into ${branch}`,
@@ -46,7 +46,7 @@ export const fr: typeof en = {
   newTaskIn: (name) => `Nouvelle tâche dans ${name}`,
   emptyTask: (name) =>
     `Décrivez une tâche pour ${name}. Elle continue en votre absence, et vous examinez le travail avant de le garder.`,
-  taskName: "la tâche",
+  taskChanges: "Modifications de la tâche",
   reviewTask: "Examiner",
   mergeTask: "Fusionner",
   mergeTaskInto: (branch) => `Fusionner dans ${branch}`,

@@ -12,6 +12,7 @@ export function useFollowing() {
   useLayoutEffect(() => {
     const element = box.current as HTMLDivElement;
     let lastTop = 0;
+    let lastWidth = element.clientWidth;
     const observer = new ResizeObserver(() => {
       // A scroll upwards whose event has not come yet must not be undone.
       onScroll();
@@ -19,10 +20,12 @@ export function useFollowing() {
       lastTop = element.scrollTop;
     });
     const onScroll = () => {
-      const { scrollTop, scrollHeight, clientHeight } = element;
+      const { scrollTop, scrollHeight, clientHeight, clientWidth } = element;
       if (scrollHeight - scrollTop - clientHeight < followSlack) following.current = true;
-      else if (scrollTop < lastTop - 1) following.current = false;
+      // When a phone is turned, the text flows anew and the browser moves it, not the reader.
+      else if (scrollTop < lastTop - 1 && clientWidth === lastWidth) following.current = false;
       lastTop = scrollTop;
+      lastWidth = clientWidth;
       setAway(!following.current);
     };
     for (const observed of [element, ...element.children]) observer.observe(observed);
