@@ -187,19 +187,25 @@ export class Codebase {
   }
 
   private syncAll(signal: AbortSignal, fresh = false): Promise<SyncReport> {
-    let shownAt = performance.now();
+    let unshown: CodebaseState["progress"] = null;
     const onProgress = (done: number, total: number) => {
-      if (performance.now() - shownAt < progressMillis) return;
-      shownAt = performance.now();
-      this.setState({ progress: { done, total } });
+      unshown = { done, total };
     };
+    // A timer shows it, because a slow link can keep the next report away for minutes.
+    const showing = setInterval(() => {
+      if (unshown) this.setState({ progress: unshown });
+      unshown = null;
+    }, progressMillis).unref();
     const pass = this.link.persist(async (connection) => {
       const project = await connection.request("codebase.get", { workspace: this.workspace.id });
       signal.throwIfAborted();
       this.setState({ paths: project.paths });
       return this.mirror.syncAll(project, { connection, signal, fresh, onProgress });
     }, signal);
-    return pass.finally(() => this.setState({ progress: null }));
+    return pass.finally(() => {
+      clearInterval(showing);
+      this.setState({ progress: null });
+    });
   }
 
   private async syncChanged(signal: AbortSignal): Promise<void> {
