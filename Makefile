@@ -34,7 +34,7 @@ node_modules: package-lock.json
 # Needs only Go, Node and git. The tests of the sandbox also need bubblewrap and socat.
 test: host standalone
 	go test ./...
-	npx vitest run --project unit --project system --maxWorkers=2
+	npx vitest run --project unit --project system --maxWorkers=3
 	@{ command -v socat && command -v nsenter && bwrap --unshare-all --ro-bind / / true; } >/dev/null 2>&1 || \
 		echo "Skipped the tests of confined commands and of auto mode: no sandbox starts here. See docs/sandbox.md."
 

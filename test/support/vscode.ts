@@ -46,6 +46,17 @@ export async function startVsCode(files: Record<string, string> = {}) {
     const window = new Window(await context.newPage());
     await window.page.goto(`${url}?${new URLSearchParams(path ? { [kind]: path } : { ew: "true" })}`);
     await window.status.waitFor({ timeout: startMillis });
+    // In a browser, VS Code now and then starts without the folders of a workspace file, and never looks again.
+    const folder = window.page.locator(".explorer-folders-view").getByRole("treeitem").first();
+    const hasFolders = () =>
+      folder.waitFor({ timeout: 5000 }).then(
+        () => true,
+        () => false,
+      );
+    while (kind === "workspace" && !(await hasFolders())) {
+      await window.page.reload();
+      await window.status.waitFor({ timeout: startMillis });
+    }
     return window;
   }
 

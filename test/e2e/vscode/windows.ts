@@ -36,11 +36,6 @@ scenarios("other windows", () => {
       "some.code-workspace": JSON.stringify({ folders }),
     });
     const other = await openAnother(join(root, "some.code-workspace"));
-    // In a browser, VS Code reports a workspace file's folders only after the window has started.
-    await other.page.locator(".explorer-folders-view").getByText("here", { exact: true }).waitFor();
-    await other.shows("Connected");
-    await other.newChat();
-    await other.chat.getByText("run things in here").waitFor();
     await askAnew(other, call("read_file", { path: "a.txt" }));
     expect(model.results()[0]).toContain("in here");
   });

@@ -145,7 +145,8 @@ interface LineFormProps {
 export function LineForm({ label, submit, initial = "", onSubmit, onCancel }: LineFormProps) {
   const { words } = useScreen();
   const input = useRef<HTMLInputElement>(null);
-  useEffect(() => {
+  // At once, so that the next key goes to the field.
+  useLayoutEffect(() => {
     input.current?.focus();
     input.current?.select();
   }, []);
