@@ -35,12 +35,12 @@ test("a save while the workspace is being copied is not taken for the command's 
   writeFiles(root, { mine: "1", made: "1" });
   const snapshot = new Snapshot(new Boundary([root], join(top, "state")), join(top, "state"));
   onTestFinished(() => snapshot.close());
-  const { read } = BulkReader.prototype;
-  const slowRead = vi.spyOn(BulkReader.prototype, "read").mockImplementation(async function (
+  const { scanAndReadSmall } = BulkReader.prototype;
+  const slowRead = vi.spyOn(BulkReader.prototype, "scanAndReadSmall").mockImplementation(async function (
     this: BulkReader,
     files,
   ) {
-    const contents = await read.call(this, files);
+    const contents = await scanAndReadSmall.call(this, files);
     await setTimeout(30);
     writeFiles(root, { mine: "2" });
     await setTimeout(30);

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import type { Stats } from "node:fs";
 import * as fs from "node:fs";
 import { Worker } from "node:worker_threads";
+import { mebibyte } from "../limits.ts";
 import { Pace } from "../pace.ts";
 import { isUtf8Path, onDisk } from "./disk-path.ts";
 
@@ -18,12 +19,17 @@ export function stampOf(stats: Stats | undefined): number {
 /** What a snapshot needs of a path's `Stats`. A path that could not be looked at has only zeros. */
 export interface Facts extends Pick<Stats, "size" | "mode" | "ino" | "ctimeMs"> {
   stamp: number;
+  /** Where `scanAndReadSmall` put its content, or -1. */
+  readAt: number;
 }
 
-const factsPerPath = 5;
+const factsPerPath = 6;
+/** How much of small files a scan may read. */
+const smallFilesBytes = 32 * mebibyte;
 
 /** Work that two threads share. Each takes the next path that neither has taken. */
 interface Job {
+  /** How many paths are taken and, for a scan, how much of `contents`. */
   taken: Int32Array;
   /** For a scan, the facts of each path. For a read, where each file starts in `contents`, and then their end. */
   numbers: Float64Array;
@@ -40,31 +46,42 @@ function workOn(
   path: string | Buffer,
   index: number,
 ): void {
-  const { numbers, contents, complete } = job;
+  const smallFileBytes = 16_384;
+  const { numbers, contents, complete, taken } = job;
+  let file: number | undefined;
+  if (contents && (complete || Atomics.load(taken, 1) < contents.length)) {
+    // The file may have become a link or a pipe since it was listed.
+    const flags = disk.constants.O_NOFOLLOW | disk.constants.O_NONBLOCK;
+    // To note the access would be a write for each file. Only a file's owner may decline it.
+    for (const tried of [flags | disk.constants.O_NOATIME, flags]) {
+      try {
+        file = disk.openSync(path, tried);
+        break;
+      } catch {
+        // It is then not copied.
+      }
+    }
+  }
   try {
-    if (!contents || !complete) {
-      const stats = disk.lstatSync(path, { throwIfNoEntry: false });
-      if (stats) numbers.set([stamp(stats), stats.size, stats.mode, stats.ino, stats.ctimeMs], index * 5);
+    if (complete && contents) {
+      const from = numbers[index] ?? 0;
+      const length = (numbers[index + 1] ?? 0) - from;
+      if (file !== undefined && disk.readSync(file, contents, from, length, 0) === length)
+        complete[index] = 1;
       return;
     }
-    const from = numbers[index] ?? 0;
-    const length = (numbers[index + 1] ?? 0) - from;
-    // The file may have become a link or a pipe since it was looked at.
-    const { O_NOFOLLOW, O_NONBLOCK, O_NOATIME } = disk.constants;
-    let file: number;
-    try {
-      // To note the access would be a write for each file. Only a file's owner may decline it.
-      file = disk.openSync(path, O_NOFOLLOW | O_NONBLOCK | O_NOATIME);
-    } catch {
-      file = disk.openSync(path, O_NOFOLLOW | O_NONBLOCK);
-    }
-    try {
-      if (disk.readSync(file, contents, from, length, 0) === length) complete[index] = 1;
-    } finally {
-      disk.closeSync(file);
-    }
+    const stats = file === undefined ? disk.lstatSync(path, { throwIfNoEntry: false }) : disk.fstatSync(file);
+    if (!stats) return;
+    const { size } = stats;
+    numbers.set([stamp(stats), size, stats.mode, stats.ino, stats.ctimeMs], index * 6);
+    if (file === undefined || !contents || size > smallFileBytes || !stats.isFile()) return;
+    const at = Atomics.add(taken, 1, size);
+    if (at + size <= contents.length && disk.readSync(file, contents, at, size, 0) === size)
+      numbers[index * 6 + 5] = at + 1;
   } catch {
     // It then counts as changed, or as not copied.
+  } finally {
+    if (file !== undefined) disk.closeSync(file);
   }
 }
 
@@ -91,6 +108,18 @@ function shared<T>(
   return new Type(new SharedArrayBuffer(length * Type.BYTES_PER_ELEMENT));
 }
 
+function factsIn(numbers: Float64Array): (index: number) => Facts {
+  const at = (index: number, field: number) => numbers[index * factsPerPath + field] ?? 0;
+  return (i) => ({
+    stamp: at(i, 0),
+    size: at(i, 1),
+    mode: at(i, 2),
+    ino: at(i, 3),
+    ctimeMs: at(i, 4),
+    readAt: at(i, 5) - 1,
+  });
+}
+
 /**
  * Looks at and reads many files. Nearly all of a checkpoint's time goes here, so a second thread shares the work.
  * Not for concurrent use.
@@ -103,8 +132,15 @@ export class BulkReader {
   async scan(paths: string[]): Promise<(index: number) => Facts> {
     const numbers = shared(Float64Array, paths.length * factsPerPath);
     await this.run(paths, { numbers });
-    const at = (index: number, field: number) => numbers[index * factsPerPath + field] ?? 0;
-    return (i) => ({ stamp: at(i, 0), size: at(i, 1), mode: at(i, 2), ino: at(i, 3), ctimeMs: at(i, 4) });
+    return factsIn(numbers);
+  }
+
+  /** A scan of regular files that also reads the small ones while it has them open, which spares a second pass. */
+  async scanAndReadSmall(paths: string[]): Promise<{ factsAt(index: number): Facts; bytes: Buffer }> {
+    const numbers = shared(Float64Array, paths.length * factsPerPath);
+    const contents = shared(Uint8Array, smallFilesBytes);
+    const { taken } = await this.run(paths, { numbers, contents });
+    return { factsAt: factsIn(numbers), bytes: Buffer.from(contents.subarray(0, taken[1])) };
   }
 
   /** Reads files end to end. `complete` has a 1 for each that had the size that was given. */
@@ -134,8 +170,8 @@ export class BulkReader {
     this.helper = undefined;
   }
 
-  private async run(paths: string[], work: Omit<Job, "taken">): Promise<void> {
-    const job = { ...work, taken: shared(Int32Array, 1) };
+  private async run(paths: string[], work: Omit<Job, "taken">): Promise<Job> {
+    const job = { ...work, taken: shared(Int32Array, 2) };
     const joined = paths.join("\0");
     const raw = new Map(
       isUtf8Path(joined) ? [] : paths.flatMap((path, i) => (isUtf8Path(path) ? [] : [[i, onDisk(path)]])),
@@ -151,6 +187,7 @@ export class BulkReader {
       if (index % 32 === 0 && pace.due) await pace.rest();
     }
     await helping;
+    return job;
   }
 
   /** Should it fail, what it took but did not finish looks changed, and is merely read again. */

@@ -194,7 +194,8 @@ export class Snapshot {
       this.found = undefined;
     }
     const lookedAt = Date.now();
-    const factsAt = await this.reader.scan(found.map(({ path }) => path));
+    const { factsAt, bytes: small } = await this.reader.scanAndReadSmall(found.map(({ path }) => path));
+    const smallAt = this.store(small);
     const files: { path: string; size: number; entry: Entry }[] = [];
     for (const [index, { path, parent }] of found.entries()) {
       if (index % 256 === 0 && this.pace.due) await this.pace.rest();
@@ -203,9 +204,10 @@ export class Snapshot {
       const [mode, unsure] = [facts.mode & permissionBits, isRecent(facts, lookedAt)];
       const entry: Entry = { kind: "file", mode, inode, stamp, unsure, size, parent, copyAt: undefined };
       this.entries.set(path, entry);
-      if ((facts.mode & constants.S_IFMT) === constants.S_IFREG) files.push({ path, size, entry });
+      if (facts.readAt >= 0 && smallAt !== undefined) entry.copyAt = smallAt + facts.readAt;
+      else if ((facts.mode & constants.S_IFMT) === constants.S_IFREG) files.push({ path, size, entry });
     }
-    const chosen = await chooseCopies(files, maxCopiedBytes, this.boundary.folders);
+    const chosen = await chooseCopies(files, maxCopiedBytes - small.length, this.boundary.folders);
     for (let next = 0; next < chosen.length; ) {
       this.closing.signal.throwIfAborted();
       const start = next;
