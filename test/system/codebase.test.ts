@@ -282,21 +282,32 @@ describe("an editor", () => {
     expect(await found("file7")).toContain("src/zz.txt");
   });
 
-  test("a large project can be cancelled, and its huge file and link cycle are skipped", async () => {
-    const files = Object.fromEntries(
-      Array.from({ length: 2500 }, (_, number) => [`d${number % 50}/${number}.txt`, `n${number}`]),
-    );
-    const { codebase, proxy, path } = await startEditor({ ...files, "huge.log": "" });
-    await truncate(path("huge.log"), 50 << 20);
-    await symlink(path("."), path("d0/cycle"));
-
+  async function cancelAtFirstProgress({ codebase, proxy }: Awaited<ReturnType<typeof startEditor>>) {
     const controller = new AbortController();
+    // A round trip then outlasts the wait for the first progress.
     proxy.delayMillis = 200;
     const stopListening = codebase.state.subscribe(({ progress }) => progress && controller.abort());
     await expect(codebase.attach(".", controller.signal)).rejects.toMatchObject({ name: "AbortError" });
     stopListening();
     proxy.delayMillis = 0;
-    await vi.waitFor(() => expect(codebase.state.value).toEqual({ paths: [], progress: null }), 20_000);
+    await codebase.settled();
+    expect(codebase.state.value).toEqual({ paths: [], progress: null });
+  }
+
+  test("nothing stays attached after a cancellation that comes when all files are on their way", async () => {
+    await cancelAtFirstProgress(await startEditor(project));
+  });
+
+  test("a large project can be cancelled, and its huge file and link cycle are skipped", async () => {
+    const files = Object.fromEntries(
+      Array.from({ length: 2500 }, (_, number) => [`d${number % 50}/${number}.txt`, `n${number}`]),
+    );
+    const editor = await startEditor({ ...files, "huge.log": "" });
+    const { codebase, path } = editor;
+    await truncate(path("huge.log"), 50 << 20);
+    await symlink(path("."), path("d0/cycle"));
+
+    await cancelAtFirstProgress(editor);
 
     expect(await codebase.attach(".")).toMatchObject({
       files: 2500,

@@ -84,6 +84,8 @@ export class Codebase {
           unwanted.map((path) => this.link.deliver("codebase.attach", { ...project, path }, signal)),
         );
         const report = await this.syncAll(signal);
+        // The sync itself ends well if the cancellation came while the host stored its last files.
+        signal.throwIfAborted();
         const refusals = report.skipped.filter(({ path }) => names.has(path));
         if (refusals.length === 0) return report;
         unwanted = unwanted.filter((name) => refusals.some(({ path }) => path === name));
