@@ -304,6 +304,12 @@ func TestGuidedRenameOfAField(t *testing.T) {
 		want("Change the name of maxSize to limit", event.EndAnswered, replacedIn(before, "maxSize", "limit"))
 }
 
+func TestGuidedRenameOfANameWithADigit(t *testing.T) {
+	before := files{"lib.py": "def int2str(n):\n    pass\n", "main.py": "int2str(1)\n"}
+	newFolder(t, before, `{"old_name": "int2str", "new_name": "show"}`).
+		want("Rename int2str to show", event.EndAnswered, replacedIn(before, "int2str", "show"))
+}
+
 func TestNewCommentAloneIsNotTheChange(t *testing.T) {
 	const commented = "# Adds.\n" + brokenSum
 	newFolder(t, files{"sum.py": brokenSum}, commented).want("Make it add", event.EndNotDone, files{"sum.py": brokenSum})

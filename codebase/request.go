@@ -81,7 +81,7 @@ func looksLikeCode(before, word, after string) bool {
 	quoted := strings.Count(before, "`")%2 == 1 && !strings.Contains(before, "```")
 	last := strings.TrimRight(before, " ")
 	midSentence := last != "" && !strings.ContainsAny(last[len(last)-1:], ".!?:\n")
-	return quoted || strings.HasPrefix(after, "(") || strings.Contains(word, "_") ||
+	return quoted || strings.HasPrefix(after, "(") || strings.ContainsAny(word, "_0123456789") ||
 		strings.ToLower(word[1:]) != word[1:] && strings.ToUpper(word) != word || isUpper(word[0]) && midSentence
 }
 

@@ -26,7 +26,10 @@ func (r *run) check(ctx context.Context) (failure string, err error) {
 	}
 	before := r.texts()
 	for _, f := range r.files {
-		if text := withImportsMended(f, withUnusedBlanked(f, failure), failure); f.isChanged() && text != f.text {
+		if !f.isChanged() {
+			continue
+		}
+		if text := withImportsMended(f, withUnusedBlanked(f, failure), failure); text != f.text {
 			if err := r.save(ctx, f, text); err != nil {
 				return failure, err
 			}

@@ -135,7 +135,7 @@ func (f *file) defines(name string) bool {
 	return slices.ContainsFunc(strings.Split(f.text, "\n"), func(line string) bool { return definedBy(line) == name })
 }
 
-// isCodeName reports whether a word has a capital or an underscore, which words of prose lack.
+// isCodeName reports whether a word has a capital, a digit or an underscore, which words of prose lack.
 func isCodeName(word string) bool {
-	return strings.ContainsFunc(word, func(c rune) bool { return c == '_' || unicode.IsUpper(c) })
+	return strings.ContainsFunc(word, func(c rune) bool { return c == '_' || unicode.IsUpper(c) || unicode.IsDigit(c) })
 }
