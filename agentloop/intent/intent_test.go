@@ -2,6 +2,7 @@ package intent
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -25,6 +26,19 @@ func TestWhatARequestAsksFor(t *testing.T) {
 			if got := Of(request); got != want {
 				t.Errorf("%q: got %d, want %d", request, got, want)
 			}
+		}
+	}
+}
+
+func TestALongRequestIsJudgedByItsEnds(t *testing.T) {
+	log := strings.Repeat("job ended\n", endBytes)
+	for request, want := range map[string]Kind{
+		"Summarise this log:\n" + log + "Remove the lock.\n" + log: Answer,
+		log + "Fix that.": Change,
+		"```\n" + log + "```\nFix the first one.\n```\n" + log + "```": Change,
+	} {
+		if got := Of(request); got != want {
+			t.Errorf("%.30q: got %d, want %d", request, got, want)
 		}
 	}
 }

@@ -35,9 +35,9 @@ const (
 )
 
 var (
-	// quotedCode matches a fenced block, and an indented line that is no item of a list.
-	quotedCode = regexp.MustCompile("(?s)```.*?(?:```|$)|\n(?: {4}|\t)[ \t]*\\pL[^\n]*")
-	joint      = regexp.MustCompile(`(?i)[.;]\s+|,? (?:and(?: then| also)?|then|et|puis) `)
+	// indentedCode matches an indented line that is no item of a list.
+	indentedCode = regexp.MustCompile(`\n(?: {4}|\t)[ \t]*\pL[^\n]*`)
+	joint        = regexp.MustCompile(`(?i)[.;]\s+|,? (?:and(?: then| also)?|then|et|puis) `)
 	// opensOrder is wider than opensChange: these verbs ask for a change only beside one.
 	opensOrder = regexp.MustCompile(`(?i)^` + courtesies + `(?:have|use|call|show|include|print|` + changeVerbs + `)` + wordEnd)
 	sentence   = regexp.MustCompile(`[.!?;:]\s+|\n+`)
@@ -72,9 +72,30 @@ var (
 	paths     = regexp.MustCompile(`[\pL\pN_.-]*(?:/[\pL\pN_.-]+)*\.[A-Za-z]\w{0,5}\b`)
 )
 
+// endBytes is how much of each end of a long request is read. What lies between is pasted text.
+const endBytes = 8 << 10
+
+// proseOf returns the user's own words in a request.
+func proseOf(request string) string {
+	var unfenced strings.Builder
+	for i, part := range strings.Split(request, "```") {
+		if i%2 == 0 {
+			unfenced.WriteString(part)
+		}
+	}
+	return strings.TrimSpace(indentedCode.ReplaceAllString(endsOf(unfenced.String()), ""))
+}
+
+func endsOf(text string) string {
+	if len(text) <= 2*endBytes {
+		return text
+	}
+	return text[:endBytes] + text[len(text)-endBytes:]
+}
+
 // Of returns what a request asks for.
 func Of(request string) Kind {
-	prose := strings.TrimSpace(quotedCode.ReplaceAllString(request, ""))
+	prose := proseOf(request)
 	if forbids.MatchString(prose) {
 		return Answer
 	}
@@ -98,7 +119,7 @@ func Of(request string) Kind {
 
 // IsQuestion reports whether a request asks for words that reading some code can give.
 func IsQuestion(request string) bool {
-	return Of(request) == Answer && !needsTools.MatchString(request) && !outsideTools.MatchString(request)
+	return Of(request) == Answer && !needsTools.MatchString(endsOf(request)) && !outsideTools.MatchString(endsOf(request))
 }
 
 // Orders returns the clauses of a request that each ask for a change.
@@ -139,7 +160,7 @@ func Shortens(request string) bool { return Removes(request) || shortens.MatchSt
 
 // NeedsCommands reports whether a request also asks for what no edit can do, such as a commit or reading a web page.
 func NeedsCommands(request string) bool {
-	return commands.MatchString(request) || outsideTools.MatchString(request)
+	return commands.MatchString(endsOf(request)) || outsideTools.MatchString(endsOf(request))
 }
 
 // Words returns the words of a text that could be names in code.
