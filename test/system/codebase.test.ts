@@ -1,6 +1,6 @@
 import { mkdir, readdir, readFile, rename, rm, symlink, truncate, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { afterEach, describe, expect, test, vi } from "vitest";
+import { afterEach, describe, expect, test } from "vitest";
 import { openWorkspace } from "../../client/workspace/open.ts";
 import { cleanUp, defer, tempDir } from "../support/cleanup.ts";
 import { openEditor } from "../support/editor.ts";

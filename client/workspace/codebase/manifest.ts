@@ -1,13 +1,14 @@
 import { createHash } from "node:crypto";
 import type { Connection } from "../../link/connection.ts";
 import { type ManifestFile, maxPageFiles } from "../../link/protocol.gen.ts";
+import { SendWindow } from "../../link/window.ts";
 import type { Pace } from "../pace.ts";
 
 /** The hash of each file that the host should have, by path. */
 export type Manifest = Map<string, string>;
 
-/** About 1 MiB, as for contents. */
-const pagesInFlight = 4;
+/** About what a path and its hash take in a page. */
+const listedFileBytes = 128;
 
 /** Lists the files in the order of their paths' bytes in UTF-8, as the host does. */
 export function sorted(manifest: Manifest): ManifestFile[] {
@@ -33,25 +34,18 @@ export async function compare(
   files: ManifestFile[],
   signal: AbortSignal,
 ): Promise<string[]> {
-  const comparePage = async (at: number) => {
+  const window = new SendWindow(connection.channel.roundTripMillis);
+  const replies: Promise<{ paths: string[] }>[] = [];
+  for (let at = 0, last = false; !last; at += maxPageFiles) {
+    last = at + maxPageFiles >= files.length;
+    // The last page has the host erase the texts that no file has, so it must follow all others.
+    if (last) await window.drain();
     signal.throwIfAborted();
-    const page = {
-      workspace,
-      after: files[at - 1]?.path ?? "",
-      files: files.slice(at, at + maxPageFiles),
-      last: at + maxPageFiles >= files.length,
-    };
-    return (await connection.request("codebase.manifest", page)).paths;
-  };
-  const earlierPages = Math.max(0, Math.ceil(files.length / maxPageFiles) - 1);
-  const missing: string[][] = [];
-  let next = 0;
-  const work = async () => {
-    for (let page = next++; page < earlierPages; page = next++)
-      missing[page] = await comparePage(page * maxPageFiles);
-  };
-  await Promise.all(Array.from({ length: pagesInFlight }, work));
-  // The last page has the host erase the texts that no file has, so it must follow all others.
-  missing.push(await comparePage(earlierPages * maxPageFiles));
-  return missing.flat();
+    const page = files.slice(at, at + maxPageFiles);
+    const after = files[at - 1]?.path ?? "";
+    const reply = connection.request("codebase.manifest", { workspace, after, files: page, last });
+    replies.push(reply);
+    await window.add(page.length * listedFileBytes, reply);
+  }
+  return (await Promise.all(replies)).flatMap(({ paths }) => paths);
 }
