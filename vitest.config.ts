@@ -4,6 +4,10 @@ import { defineConfig } from "vitest/config";
 // The developer's own instructions and skills stay out of every test, and of the programs that tests start.
 process.env.MYAI_HOME = fileURLToPath(new URL("test", import.meta.url));
 
+// No test asserts speed. These limits only end a test that hangs, so they leave room for a loaded machine.
+const expect = { poll: { timeout: 30_000 } };
+const limits = { expect, testTimeout: 180_000, hookTimeout: 180_000 };
+
 export default defineConfig({
   test: {
     projects: [
@@ -11,7 +15,7 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["{client,router,vscode_extension}/**/*.test.{ts,tsx}"],
-          testTimeout: 30_000,
+          ...limits,
         },
       },
       // These run the programs in dist/, so `make build` comes first.
@@ -19,8 +23,9 @@ export default defineConfig({
         test: {
           name: "system",
           include: ["test/system/**/*.test.ts"],
-          testTimeout: 60_000,
-          hookTimeout: 60_000,
+          ...limits,
+          // The programs speak the language of the locale.
+          env: { LC_ALL: "C.UTF-8" },
         },
       },
       {
@@ -28,6 +33,7 @@ export default defineConfig({
           name: "e2e",
           include: ["test/e2e/**/*.test.ts"],
           fileParallelism: false,
+          expect,
           testTimeout: 120_000,
           hookTimeout: 240_000,
         },
@@ -37,6 +43,7 @@ export default defineConfig({
           name: "extended",
           include: ["test/extended/**/*.test.ts"],
           fileParallelism: false,
+          expect,
           testTimeout: 300_000,
           hookTimeout: 600_000,
         },

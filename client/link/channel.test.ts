@@ -56,7 +56,7 @@ describe.each([
       () => false,
       () => true,
     );
-    await vi.waitFor(() => expect([received, wire.destroyed]).toEqual([messages, fails !== ""]));
+    await expect.poll(() => [received, wire.destroyed]).toEqual([messages, fails !== ""]);
     expect(handshakeFailed).toBe(fails === "handshake");
   });
 
@@ -65,7 +65,7 @@ describe.each([
     wire.events.frame(hexToBytes(vectors.cases[0].frames[0]));
     await channel.opened;
     channel.send(utf8ToBytes(vectors.sent));
-    await vi.waitFor(() => expect(wire.sent).toEqual([vectors.initiation, vectors.sentFrame]));
+    await expect.poll(() => wire.sent).toEqual([vectors.initiation, vectors.sentFrame]);
   });
 });
 

@@ -13,6 +13,6 @@ test("a message stays when the device's storage fails as it is sent", async () =
   await outbox.add({ conversation: "c", id: "m", text: "Keep me" });
 
   const problem = { code: "unexpected_on_device", args: { detail: "Storage is denied" } };
-  await vi.waitFor(() => expect(outbox.entries).toMatchObject([{ message: { text: "Keep me" }, problem }]));
+  await expect.poll(() => outbox.entries).toMatchObject([{ message: { text: "Keep me" }, problem }]);
   expect(stored).not.toHaveBeenCalled();
 });

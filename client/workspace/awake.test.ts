@@ -14,7 +14,7 @@ test.runIf(process.platform === "linux")(
     writeFileSync(program, script, { mode: 0o700 });
     vi.stubEnv("PATH", `${folder}:${process.env.PATH}`);
     onTestFinished(() => void vi.unstubAllEnvs());
-    const log = expect.poll(() => readFileSync(`${program}.log`, "utf8"), { timeout: 10_000 });
+    const log = expect.poll(() => readFileSync(`${program}.log`, "utf8"));
     const blocker = new SleepBlocker();
     blocker.hold();
     await log.toBe("held\n");

@@ -24,6 +24,8 @@ export interface WorkspaceOptions {
   unattended?: boolean;
   /** The mode of a conversation until `setMode` changes it. The default is `ask`. */
   mode?: Mode;
+  /** From this duration on, Undo asks about the changes that a command's line does not account for. */
+  longCommandMillis?: number;
   /** Set for a worker's task. */
   task?: TaskOptions;
 }

@@ -396,6 +396,7 @@ export class Workspace {
       host: this.options.host,
       readLog: this.readLog(order),
       snapshot: this.checkpoints.snapshot,
+      longCommandMillis: this.options.longCommandMillis,
       journal: () => this.checkpoints.journals.forRecording(conversation, turn, order.message),
       mayHaveChangedFiles: () => this.checkpoints.journals.turns(conversation).length > 0,
       ask: async ({ reason, grants = {}, rules }, shown, texts) => {

@@ -16,7 +16,7 @@ export async function cleanUp() {
 
 export async function tempDir(files: Record<string, string | Uint8Array> = {}) {
   const dir = await realpath(await mkdtemp(join(tmpdir(), "myai-test-")));
-  defer(() => rm(dir, { recursive: true, force: true, maxRetries: 3 }));
+  defer(() => rm(dir, { recursive: true, force: true, maxRetries: 10 }));
   for (const [name, content] of Object.entries(files)) {
     await mkdir(dirname(join(dir, name)), { recursive: true });
     await writeFile(join(dir, name), content);

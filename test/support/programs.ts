@@ -3,6 +3,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { defer, tempDir } from "./cleanup.ts";
@@ -76,6 +77,16 @@ export interface HostOptions {
   env?: Record<string, string>;
 }
 
+/**
+ * Keeps the system from giving a host's port to another test while the host restarts. The host closes this
+ * connection first, so its side lingers for a minute, during which only a program that names the port gets it.
+ */
+async function reservePort(port: number): Promise<void> {
+  const socket = connect(port, "127.0.0.1");
+  socket.write("GET /healthz HTTP/1.0\r\n\r\n");
+  await once(socket.resume(), "close");
+}
+
 /** Starts a host on loopback, with no public tunnel. */
 export async function startHost(options: HostOptions) {
   const stateDir = options.stateDir ?? (await tempDir());
@@ -91,6 +102,7 @@ export async function startHost(options: HostOptions) {
   if (options.model) args.push("--ollama", options.model.url);
   const process = launch(dist("myai-relay"), [...args, ...(options.args ?? [])], options);
   const port = Number((await process.printed(/listening on \S+:(\d+)\./))[1]);
+  await reservePort(port);
 
   const run = (...subcommand: string[]) =>
     launch(dist("myai-relay"), [...subcommand, "--state-dir", stateDir]).exited;

@@ -62,7 +62,8 @@ export async function openTerminal(command: string[], options: TerminalOptions =
   const terminal = {
     emulator,
     bells: 0,
-    exited: running.exited,
+    /** Resolves once the program has ended, and the emulator has taken in all that it wrote. */
+    exited: running.exited.finally(() => new Promise<void>((taken) => emulator.write("", taken))),
     stop: running.stop,
     /** Every byte that the program wrote. */
     raw: () => running.stdout,

@@ -108,7 +108,7 @@ test("Ctrl-C ends a running command", async () => {
   await eventually(() => existsSync(join(agent.workspace, "begun"))).toBe(true);
 
   expect((await running.stop("SIGINT")).code).toBe(130);
-  expect((await host.json("status")).turnsRunning).toBe(0);
+  await eventually(async () => (await host.json("status")).turnsRunning).toBe(0);
   expect(existsSync(join(agent.workspace, "late"))).toBe(false);
 });
 

@@ -5,6 +5,7 @@ import { Outbox } from "@myai-relay/client/link/outbox.ts";
 import { hashForUpload, upload } from "@myai-relay/client/link/upload.ts";
 import { afterEach, expect, test } from "vitest";
 import { cleanUp, defer } from "../support/cleanup.ts";
+import { heldStep } from "../support/devices.ts";
 import { eventually } from "../support/eventually.ts";
 import { makeLink } from "../support/link.ts";
 import { type Step, startModel } from "../support/model.ts";
@@ -32,12 +33,18 @@ async function setUp(steps: Step[], addresses = 1) {
 }
 
 test("a link that dies silently mid-answer is noticed, shown and replaced by another address", async () => {
-  const { proxies, link, states, feed, say, texts } = await setUp([{ text: longAnswer, gapMillis: 20 }], 2);
+  const rest = heldStep(longAnswer.slice(100));
+  async function* answer() {
+    yield longAnswer.slice(0, 100);
+    yield rest.step();
+  }
+  const { proxies, link, states, feed, say, texts } = await setUp([{ text: answer() }], 2);
   await say("hi");
   await eventually(() => feed.live?.streams[0]?.text).toContain("w3");
   const inUse = proxies.find(({ url }) => url === link.state.route.url);
   inUse.arrivals = "ignore";
   inUse.stall();
+  rest.release();
 
   await eventually(texts).toEqual(["hi", longAnswer]);
   expect(states).toEqual(["reconnecting", "connected"]);
@@ -46,10 +53,10 @@ test("a link that dies silently mid-answer is noticed, shown and replaced by ano
 
 test("heartbeats hold a gateway that closes idle connections, through a long wait for the first token", async () => {
   const { proxy, link, states, say, texts } = await setUp([() => sleep(6000, { text: "At last." })]);
+  link.settings.heartbeatMillis = 500;
   proxy.idleMillis = 2500;
   proxy.cut();
   await eventually(() => states).toEqual(["reconnecting", "connected"]);
-  link.settings.heartbeatMillis = 500;
   await say("hi");
 
   await eventually(texts).toEqual(["hi", "At last."]);
@@ -69,7 +76,7 @@ test("messages typed offline wait, and arrive once and in order", async () => {
   proxy.arrivals = "pass";
   link.wake();
   await eventually(() => outbox.entries).toEqual([]);
-  expect(feed.events.filter(({ type }) => type === "user").map(({ text }) => text)).toEqual([
+  await eventually(() => feed.events.filter(({ type }) => type === "user").map(({ text }) => text)).toEqual([
     "first",
     "second",
   ]);
@@ -98,6 +105,11 @@ test("a slow uplink is not taken for a dead one", async () => {
 test("an upload goes on where it stopped", async () => {
   const { proxy, link, states } = await setUp([]);
   const bytes = randomBytes(12 << 20);
+  // The end of the file is swallowed, so the upload cannot finish before the cut.
+  proxy.tamper = (chunk) => {
+    if (proxy.bytes.up > 10 << 20 && states.length === 0) proxy.stall("up");
+    return chunk;
+  };
   let bytesAtCut = 0;
   const onProgress = (received: number) => {
     if (received > 8 << 20 && states.length === 0) proxy.cut();

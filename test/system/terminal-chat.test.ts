@@ -249,6 +249,8 @@ describe.runIf(process.platform === "linux")("the terminal chat", () => {
     await chat.answer("shell>", `echo before-$((6*7)); ${quote(agentCommand(agent))}\r`);
     await chat.answer("Connecté", `Écris\r${wide}`);
     await chat.shows(/Ligne 29.*日本語.*› 日本語.*% de 32k/s);
+    // A frame of the spinner could be drawn for the old width, and arrive after the resize.
+    await chat.shows((screen) => !screen.includes("Échap arrête le tour"));
     chat.resize(40, 20);
     await chat.shows(/^─{40}\n› 日本語[^─]*\n─{40}\n● /m);
     chat.type(keys.ctrl("z"));
@@ -384,7 +386,7 @@ describe.runIf(process.platform === "linux")("the terminal chat", () => {
     await eventually(() => model.requests).toHaveLength(1);
     await chat.answer("Reading the prompt", keys.ctrl("d"));
     expect((await chat.exited).code).toBe(0);
-    expect((await host.json("status")).turnsRunning).toBe(0);
+    await eventually(async () => (await host.json("status")).turnsRunning).toBe(0);
 
     const closed = await openChat(agent);
     closed.type("Go\rmy draft");

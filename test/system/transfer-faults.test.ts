@@ -53,8 +53,9 @@ test(`${faultCount} faults in transfers lose nothing`, {
   git(folder, "init", "--quiet");
   await commitFiles(folder, {});
   let worker = await startWorker(host, ["--share", "Laptop"]);
+  const errors = () => laptop.notices.filter(({ level }) => level === "error");
   const workerIsBack = async () => {
-    expect(armed).toBeUndefined();
+    expect([armed, errors()]).toEqual([undefined, []]);
     await struck;
     await eventually(async () => (await laptop.link.deliver("workers.list", {}))[0]?.online).toBe(true);
   };
@@ -79,7 +80,7 @@ test(`${faultCount} faults in transfers lose nothing`, {
     await workerIsBack();
     await chat.dispatch({ type: "applyTask" });
     expect(readFileSync(join(folder, "made.bin")).equals(noise(round + 1))).toBe(true);
-    expect(laptop.notices.filter(({ level }) => level === "error")).toEqual([]);
+    expect(errors()).toEqual([]);
     task.feed.close();
   }
   git(folder, "fsck", "--strict");

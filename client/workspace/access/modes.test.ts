@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { allowChanges, Fixture } from "../testing/fixture.ts";
 
 const write = (ws: Fixture, path: string) => ws.call("write_file", { path, content: "x" });
@@ -27,7 +27,7 @@ test("switching to auto mode lets a waiting edit through", async () => {
   const ws = new Fixture();
   ws.user = () => undefined;
   const outcome = write(ws, "a.txt");
-  await vi.waitFor(() => expect(ws.asked).toHaveLength(1));
+  await expect.poll(() => ws.asked).toHaveLength(1);
   ws.workspace.setMode("chat", "auto");
   expect((await outcome).status).toBe("ok");
 });

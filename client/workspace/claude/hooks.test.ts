@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { allowChanges, isAlive } from "../testing/fixture.ts";
 import { agent, hook, ProjectFixture, settings } from "../testing/project.ts";
 import { undo } from "../testing/undo.ts";
@@ -73,7 +73,7 @@ test("Stop ends a hook", async () => {
   const fixture = await withHooks({ PreToolUse: hook("echo $$ > pid; sleep 60") });
   const stop = new AbortController();
   const outcome = fixture.call("write_file", write, { signal: stop.signal });
-  await vi.waitFor(() => expect(fixture.read("pid")).toMatch(/\d\n/), 5000);
+  await expect.poll(() => fixture.read("pid")).toMatch(/\d\n/);
   stop.abort();
   expect((await outcome).status).toBe("cancelled");
   expect(isAlive(fixture.read("pid")?.trim() ?? "")).toBe(false);

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { Fixture, temporaryFolder, writeFiles } from "../testing/fixture.ts";
 import { FileFinder } from "./finder.ts";
 import { matchScore } from "./fuzzy.ts";
@@ -50,7 +50,7 @@ test("created and deleted files show", async () => {
   rmSync(fixture.path("README.md"));
   fixture.write({ "new.md": "" });
   finder.noteChange("README.md");
-  await vi.waitFor(async () => expect(await find("")).toEqual(["docs/", "src/", "new.md"]), 10_000);
+  await expect.poll(() => find("")).toEqual(["docs/", "src/", "new.md"]);
 });
 
 test("another root shows at the top, and can be entered", async () => {

@@ -66,7 +66,7 @@ test("hashes outlast a restart and a damaged cache, but not an edit that keeps t
   await vi.waitFor(async () => {
     write("two");
     expect([first, { hash: "remembered" }]).not.toContainEqual(await judge());
-  });
+  }, 30_000);
 });
 
 test("a manifest is sorted by its bytes in UTF-8", () => {

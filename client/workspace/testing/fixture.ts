@@ -131,7 +131,9 @@ export class Fixture {
   private open(): Workspace {
     const folders = [this.root, ...(this.options.folders ?? [])];
     const stateDir = this.path(this.options.stateDir ?? "../state");
-    const workspace = new Workspace({ ...this.options, folders, stateDir });
+    // On a loaded machine any command may take long, which would change what Undo asks about.
+    const longCommandMillis = Number.POSITIVE_INFINITY;
+    const workspace = new Workspace({ longCommandMillis, ...this.options, folders, stateDir });
     workspace.approvals.pending.subscribe((all) => {
       for (const pending of all.filter((candidate) => !this.asked.includes(candidate))) {
         this.asked.push(pending);

@@ -32,6 +32,7 @@ export interface ToolContext {
   /** The conversation's, when the call began. */
   mode: Mode;
   snapshot: Snapshot;
+  longCommandMillis?: number;
   readLog: ReadLog;
   /** The turn's checkpoint. */
   journal(): Journal;

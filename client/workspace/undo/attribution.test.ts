@@ -5,12 +5,13 @@ import { Boundary } from "../access/boundary.ts";
 import { allowChanges, Fixture, temporaryFolder, writeFiles } from "../testing/fixture.ts";
 import { autoFixture, hasSandbox } from "../testing/sandbox.ts";
 import { undo } from "../testing/undo.ts";
+import type { WorkspaceOptions } from "../types.ts";
 import { BulkReader } from "./bulk-reader.ts";
 import { Snapshot } from "./snapshot.ts";
 
 /** Another program saves `notes` as soon as the command has printed something. */
-async function saveDuring(command: string) {
-  const ws = new Fixture({ notes: "old\n", "src/a": "1" }, { rules: allowChanges });
+async function saveDuring(command: string, options: Partial<WorkspaceOptions> = {}) {
+  const ws = new Fixture({ notes: "old\n", "src/a": "1" }, { rules: allowChanges, ...options });
   await ws.call("run_command", { command }, { onOutput: () => ws.write({ notes: "mine" }) });
   const result = await undo(ws);
   expect(ws.read("notes")).toBe("mine");
@@ -24,6 +25,7 @@ test("a change during a command that only reads is asked about, however short th
 test("a long command vouches for the files that it writes and for caches, but not for its inputs", async () => {
   const { restored, left } = await saveDuring(
     'cp notes src/a; echo > "my out"; cat notes; sleep 1; eval "mkdir __pycache__; touch __pycache__/a.pyc"',
+    { longCommandMillis: undefined }, // The product's own threshold.
   );
   expect(restored).toEqual(["__pycache__/a.pyc", "my out", "src/a"]);
   expect(left).toEqual({ notes: "unattributed" });

@@ -10,7 +10,7 @@ import type { Doubt } from "./journal.ts";
 import type { Difference } from "./snapshot.ts";
 
 /** A command that ran this long gave a person, or another program, time to save a file meanwhile. */
-const longCommandMillis = 1000;
+const defaultLongCommandMillis = 1000;
 
 const onlyReads = /^(cat|diff|echo|grep|head|ls|pwd|rg|sleep|tail|true|wc|git (diff|log|show|status))( |$)/;
 /** These write the paths that they are given. Any other program may only read them, as a test runner does. */
@@ -31,7 +31,8 @@ export interface FinishedCommand extends Command {
 }
 
 /** Returns a function that says why Undo must ask before it takes back a change, if it must. */
-export async function doubtTest({ editor, boundary, terminals }: ToolContext, run: FinishedCommand) {
+export async function doubtTest(context: ToolContext, run: FinishedCommand) {
+  const { editor, boundary, terminals, longCommandMillis = defaultLongCommandMillis } = context;
   const { commands, plain } = await readCommandLine(run.command, terminals.shell.posix);
   const lines = commands.map(({ words }) => words);
   const wroteNothing = plain && lines.every((words) => onlyReads.test(words.join(" ")));

@@ -339,8 +339,10 @@ describe("undoing commands", () => {
   });
 
   test("asks about what another program saved during a long command, and Redo brings it back", async () => {
-    const ws = allowed({ notes: "old", gone: "x" });
-    const running = ws.runUnconfined("touch ../started; sleep 1; echo made > out; rm g*");
+    const ws = new Fixture({ notes: "old", gone: "x" }, { rules: allowChanges, longCommandMillis: 0 });
+    const running = ws.runUnconfined(
+      "touch ../started; until [ -e draft ]; do sleep 0.01; done; echo made > out; rm g*",
+    );
     await expect.poll(() => ws.read("../started")).toBe("");
     ws.write({ notes: "mine", draft: "mine too" });
     await running;
