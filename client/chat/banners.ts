@@ -1,10 +1,11 @@
-import type { Action, ChatState } from "./port.ts";
+import { offer } from "./offers.ts";
+import type { Action, ChatState, Offer } from "./port.ts";
 import { isOpen } from "./tasks.ts";
 import type { Words } from "./words/words.ts";
 
 export interface Banner {
   text: string;
-  offer?: { label: string; action: Action };
+  offer?: Offer;
   /** Hides the banner. */
   dismiss?: Action;
 }
@@ -13,7 +14,6 @@ export interface Banner {
 export function listBanners(state: ChatState, words: Words): Banner[] {
   const { link, workspace, mayAct, handedTo, project, turnRequest, task } = state;
   const owner = state.conversations.find(({ id }) => id === state.conversation)?.owner;
-  const offer = (label: string, action: Action) => ({ label, action });
   const banners: (Banner | false | null)[] = [
     (link.state === "offline" || link.state === "disconnected") && {
       text: link.error ?? words.link[link.state],

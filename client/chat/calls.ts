@@ -1,8 +1,7 @@
 // What any screen says of a call.
 
-import type { Banner } from "./banners.ts";
 import { callShape } from "./call-shape.ts";
-import type { ToolItem } from "./port.ts";
+import type { Offer, ToolItem } from "./port.ts";
 import { revealHidden } from "./text.ts";
 import type { Words } from "./words/words.ts";
 
@@ -18,7 +17,7 @@ export function describeExit({ exit }: ToolItem, words: Words): string | undefin
 }
 
 /** The message only makes the model ask. The approval that follows shows the command, and decides. */
-export function offerToRunOutside({ args, sandbox }: ToolItem, words: Words): Banner["offer"] {
+export function offerToRunOutside({ args, sandbox }: ToolItem, words: Words): Offer | undefined {
   const { command } = callShape(args);
   if (!sandbox?.blocked?.length || command === undefined) return undefined;
   const text = `${words.sandbox.runOutsideMessage}\n\n${`unconfined: ${command}`.replace(/^/gm, "    ")}`;

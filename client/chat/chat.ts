@@ -30,6 +30,7 @@ import { Turn } from "./features/turn.ts";
 import { Undo } from "./features/undo.ts";
 import { WaitingMessages } from "./features/waiting.ts";
 import { describeError } from "./link-view.ts";
+import { isSettled } from "./offers.ts";
 import { OpenConversation } from "./open-conversation.ts";
 import { keepCopy, type Local, type Platform, type Storage } from "./platform.ts";
 import type { Action, ChatState, Item, Notice } from "./port.ts";
@@ -182,10 +183,14 @@ export class Chat {
 
   /** Resolves once the conversation has loaded, no message is on its way and no turn runs. */
   settled(): Promise<void> {
+    return this.until(isSettled);
+  }
+
+  /** Resolves once the state meets a condition, which may be at once. */
+  until(holds: (state: ChatState) => boolean): Promise<void> {
     return new Promise((resolve) => {
       const check = () => {
-        const { loading, phase, waiting } = this.state;
-        if (loading || phase !== "idle" || waiting.some(({ error }) => !error)) return;
+        if (!holds(this.state)) return;
         unsubscribe();
         resolve();
       };

@@ -54,7 +54,7 @@ export type ChatUpdate =
   | { type: "append"; key: string; field: StreamedField; text: string }
   | ({ type: "notice" } & Notice)
   /** A turn needs the user, or went wrong. With an `offer`, it is about a conversation that is not open. */
-  | { type: "attention"; text: string; offer?: Notice["offer"] }
+  | { type: "attention"; text: string; offer?: Offer }
   /** Adds text to the composer, if given, and moves the focus there. */
   | { type: "compose"; text?: string }
   | { type: "mentions"; query: string; entries: MentionEntry[] };
@@ -66,7 +66,13 @@ export type StreamedField = "text" | "thinking" | "output" | SideName;
 export interface Notice {
   level: "info" | "error";
   text: string;
-  offer?: { label: string; action: Action };
+  offer?: Offer;
+}
+
+/** Something that the user can do now. */
+export interface Offer {
+  label: string;
+  action: Action;
 }
 
 /** Absent values are null, so that a patch can clear them through JSON. */

@@ -1,5 +1,5 @@
 import { Emitter } from "../link/emitter.ts";
-import type { ChatState, ChatUpdate, Notice } from "./port.ts";
+import type { ChatState, ChatUpdate, Notice, Offer } from "./port.ts";
 import { View } from "./view.ts";
 
 /** The controller's view, which tells the screens of each change. */
@@ -20,7 +20,7 @@ export class Store extends View {
     if (changed.length > 0) this.publish({ type: "state", patch: Object.fromEntries(changed) });
   }
 
-  notify(level: Notice["level"], text: string, offer?: Notice["offer"]): void {
+  notify(level: Notice["level"], text: string, offer?: Offer): void {
     this.publish({ type: "notice", level, text, offer });
   }
 }

@@ -34,6 +34,7 @@ export class Folder {
       unattended: !interactive,
     });
     this.lastConversation = fileSlot(join(stateDir, "conversations", this.local.workspace.id));
+    this.offerSearchOnceAttached();
   }
 
   /** The conversation that the options go on with, if they name one. */
@@ -74,6 +75,16 @@ export class Folder {
       // After a refusal too: what was refused has yet to be detached.
       await codebase.settled();
     }
+  }
+
+  /** Every request pays for a tool, so this one is offered only once there is something to search. */
+  private offerSearchOnceAttached(): void {
+    const { codebase, workspace } = this.local;
+    const unsubscribe = codebase.state.subscribe(({ paths }) => {
+      if (paths.length === 0) return;
+      unsubscribe();
+      workspace.offerHostTool("search_codebase");
+    });
   }
 
   /** A relative path starts from the current folder if that leads into the workspace, else from the workspace. */

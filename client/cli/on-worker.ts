@@ -30,7 +30,7 @@ export function requireMessageForCheck(chat: Chat, prompt: string, { check }: Op
 export async function chooseWorker(chat: Chat, link: Link, on: string, options: Options): Promise<void> {
   const { worker, folder } = await findDestination(link, on);
   const isNew = chat.items.length === 0;
-  if (folder || !isNew) await until(chat, () => chat.state.listed);
+  if (folder || !isNew) await chat.until(({ listed }) => listed);
   const listed = chat.state.conversations.find(({ id }) => id === chat.state.conversation);
   // The first step would run before a narrower mode had reached the worker. Only a plan travels with its message.
   if (!listed?.task && options.mode === "ask" && worker.mode !== "ask")
@@ -74,22 +74,10 @@ async function findDestination(link: Link, on: string): Promise<Destination> {
   );
 }
 
-function until(chat: Chat, holds: () => boolean): Promise<void> {
-  return new Promise((resolve) => {
-    chat.subscribe(() => holds() && resolve());
-    if (holds()) resolve();
-  });
-}
-
 /** Whether the open conversation is a task, which the host's list says. */
 export async function isListedTask(chat: Chat): Promise<boolean> {
-  await until(chat, () => chat.state.listed);
+  await chat.until(({ listed }) => listed);
   return chat.state.conversations.some(({ id, task }) => task && id === chat.state.conversation);
-}
-
-/** Resolves once the host has the message that was just sent, or has refused it. */
-export function underWay(chat: Chat): Promise<void> {
-  return until(chat, () => chat.state.waiting.every(({ error }) => error));
 }
 
 /** A task waits for as long as it takes, so each wait is named as it begins. With `canAnswer`, the terminal asks by itself. */

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { Chat } from "../chat/chat.ts";
 import { isBuiltIn } from "../chat/commands.ts";
+import { nothingOnItsWay } from "../chat/offers.ts";
 import { memoryStorage } from "../chat/platform.ts";
 import type { Notice } from "../chat/port.ts";
 import { describeLogged } from "../chat/words/errors.ts";
-import { pause } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
 import type { Platform } from "../link/platform.ts";
 import { hasCode } from "../link/problems.ts";
@@ -13,6 +13,7 @@ import { parseCommand } from "../workspace/claude/expand.ts";
 import type { ProjectState } from "../workspace/claude/types.ts";
 import type { OpenWorkspace } from "../workspace/open.ts";
 import { prepareChanges, settleChanges } from "./changes.ts";
+import { awaitStop, chooseMode, stopTurn } from "./chat-steps.ts";
 import { createLink, linkFailure, loadProxy } from "./connect.ts";
 import type { ConversationLock } from "./conversation-lock.ts";
 import { explain } from "./explain.ts";
@@ -25,7 +26,6 @@ import {
   remarkOnGrants,
   requireMessageForCheck,
   tellOfWaits,
-  underWay,
 } from "./on-worker.ts";
 import type { Options } from "./options.ts";
 import { PipedInput } from "./piped-input.ts";
@@ -38,8 +38,6 @@ import { spellCommand } from "./spell-command.ts";
 import { cliWords, words } from "./words.ts";
 import { printEvent, write } from "./write.ts";
 
-/** How long the host has to confirm a Stop before the program ends anyway. */
-const stopMillis = 1000;
 const pipedName = "stdin.txt";
 
 /** Answers one prompt. */
@@ -102,10 +100,7 @@ class Run {
     this.stopped = true;
     if (this.bringsBack) return;
     this.local.codebase.cancel();
-    const stopped =
-      this.chat?.dispatch({ type: "stop" }).then(() => this.chat?.settled()) ??
-      this.updating?.catch(() => {});
-    await Promise.race([stopped, pause(stopMillis, new AbortController().signal)]);
+    await (this.chat ? stopTurn(this.chat) : awaitStop(this.updating?.catch(() => {})));
   }
 
   async close(): Promise<void> {
@@ -129,9 +124,6 @@ class Run {
     this.updating = this.folder.attach(this.options.attach, (line) => write(process.stderr, `${line}\n`));
     await this.updating;
     if (this.stopped) return;
-    // Every request pays for a tool, and nothing more can be attached during a run.
-    if (this.local.codebase.state.value.paths.length > 0)
-      this.local.workspace.offerHostTool("search_codebase");
     if (!prompt && !moves(this.options)) return this.local.server.offered();
 
     const chat = await this.openChat(conversation);
@@ -147,11 +139,7 @@ class Run {
     if (isTask) tellOfWaits(chat, this.interactive, (line) => this.printer?.note(line));
     if (!continues) await this.take(chat.state.conversation);
     if (!isTask && parseCommand(prompt)?.name !== "trust") await this.reportProject();
-    // A plan waits for its approval, but a run is in auto mode only if it says so. A task's mode is its worker's.
-    const mode = this.options.mode ?? (chat.state.mode === "plan" ? "plan" : "ask");
-    const isChosen = !isTask || (this.options.mode !== undefined && mode !== "auto");
-    if (isChosen && mode !== chat.state.mode && parseCommand(prompt)?.name !== "stop")
-      await chat.dispatch({ type: "setMode", mode });
+    if (parseCommand(prompt)?.name !== "stop") await chooseMode(chat, this.options, isTask);
     // How a turn ended that had to be stopped first is not this run's result.
     if (await prepareChanges(chat, parseCommand(prompt)?.name, resume !== undefined)) this.ending = undefined;
     const bytes = await input?.read();
@@ -162,7 +150,7 @@ class Run {
     if (chat.state.review)
       write(this.options.json ? process.stderr : process.stdout, describeReview(chat.state.review));
     await settleChanges(chat, this.interactive, json);
-    await (this.options.detach ? underWay(chat) : chat.settled());
+    await (this.options.detach ? chat.until(nothingOnItsWay) : chat.settled());
     const failure =
       this.failure ?? chat.state.waiting[0]?.error ?? (chat.state.phaseDetail || describeEnding(this.ending));
     if (failure) throw new Error(failure);

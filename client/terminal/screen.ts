@@ -1,13 +1,14 @@
 import { listBanners } from "../chat/banners.ts";
 import type { Chat } from "../chat/chat.ts";
-import type { Action, ChatState, ChatUpdate, Notice, ToolItem, WaitingMessage } from "../chat/port.ts";
+import { listOffers } from "../chat/offer-list.ts";
+import { describeWaiting } from "../chat/offers.ts";
+import type { Action, ChatState, ChatUpdate, Notice, Offer, ToolItem, WaitingMessage } from "../chat/port.ts";
 import { spellCommand } from "../cli/spell-command.ts";
-import { words } from "../cli/words.ts";
+import { cliWords, words } from "../cli/words.ts";
 import { Composer } from "./composer.ts";
 import type { ScreenContext } from "./context.ts";
 import type { Content, Display } from "./display.ts";
 import type { Field } from "./field.ts";
-import { listOffers, type Offer } from "./offers.ts";
 import { approvalPanel, questionPanel } from "./panels/asking.ts";
 import { fetchedPanel, phonePanel, restorePanel, reviewPanel } from "./panels/dialogs.ts";
 import { Incoming, type Prompt } from "./panels/incoming.ts";
@@ -25,6 +26,7 @@ import { terminalWords } from "./words.ts";
 const typeAheadMillis = 300;
 /** The end of a longer turn rings the bell, as the user may have looked away. */
 const longTurnMillis = 10_000;
+const listWords = { ...words, labelled: cliWords.labelled, stopIndexing: terminalWords.stopIndexing };
 
 /** The chat on a terminal. It draws the controller's state, and turns keys into the controller's actions. */
 export class Screen implements ScreenContext, Content {
@@ -246,7 +248,10 @@ export class Screen implements ScreenContext, Content {
   }
 
   private get offers(): Offer[] {
-    return [...(this.noticeOffer ? [this.noticeOffer] : []), ...listOffers(this.state, this.chat.items)];
+    return [
+      ...(this.noticeOffer ? [this.noticeOffer] : []),
+      ...listOffers(this.state, this.chat.items, listWords),
+    ];
   }
 
   private openOffers(): void {
@@ -291,14 +296,11 @@ export class Screen implements ScreenContext, Content {
   }
 
   private renderWaiting(message: WaitingMessage, width: number): string[] {
-    const { error, awaitsWorkspace, uploaded = 1 } = message;
-    const connected = this.state.link.state === "connected";
-    const progress = uploaded < 1 ? words.uploading(Math.round(100 * uploaded)) : words.sending;
-    const status = !connected ? words.waitingForLink : awaitsWorkspace ? words.waitingForWorkspace : progress;
+    const { status } = describeWaiting(message, this.state, words);
     return [
       "",
       ...renderMessage(message, width),
-      ...wrap(error ? red(clean(error)) : dim(status), width, "  "),
+      ...wrap((message.error ? red : dim)(clean(status)), width, "  "),
     ];
   }
 }

@@ -2,6 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { join, parse, sep } from "node:path";
 import { Chat } from "../chat/chat.ts";
 import type { Storage } from "../chat/platform.ts";
+import { chooseMode, stopTurn } from "../cli/chat-steps.ts";
 import { createLink, loadProxy } from "../cli/connect.ts";
 import type { ConversationLock } from "../cli/conversation-lock.ts";
 import { explain } from "../cli/explain.ts";
@@ -9,7 +10,6 @@ import { Folder } from "../cli/folder.ts";
 import { chooseWorker } from "../cli/on-worker.ts";
 import type { Options } from "../cli/options.ts";
 import { words } from "../cli/words.ts";
-import { pause } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
 import { projectFolder } from "../workspace/claude/sources.ts";
 import { FolderWatcher } from "../workspace/codebase/watcher.ts";
@@ -18,8 +18,6 @@ import type { TransferOptions } from "../workspace/transfer/types.ts";
 import { Watched } from "../workspace/watched.ts";
 import { folderStorage } from "./memory.ts";
 
-/** How long the host has to confirm a Stop before the program ends anyway. */
-const stopMillis = 1000;
 const turnsAtOnce = 30;
 
 /** All of an open chat but its screen: the link, the workspace with its watcher, and the controller. */
@@ -70,12 +68,6 @@ export class Session {
       codebase.changed(path);
       if (path.split(sep).includes(projectFolder)) void workspace.project.reload();
     });
-    // Every request pays for a tool, so this one is offered only once there is something to search.
-    const unsubscribe = codebase.state.subscribe(({ paths }) => {
-      if (paths.length === 0) return;
-      unsubscribe();
-      workspace.offerHostTool("search_codebase");
-    });
   }
 
   /** Connects. It rejects if the options name a pairing or a conversation that cannot be had. */
@@ -83,21 +75,16 @@ export class Session {
     const { chat, link, options, folder, continued } = this;
     const { connect, attach } = options;
     const { workspace } = folder.local;
-    if (!continued) this.chooseMode();
+    // A message that is typed before the link is up must run in the chosen mode too.
+    if (!continued) await chooseMode(chat, options, false);
     await (connect === undefined ? link.start() : link.pair(connect));
     this.attempt(() => Promise.all([this.watcher.start(), workspace.project.reload(), this.attach(attach)]));
-    await new Promise<void>((loaded) => {
-      if (chat.state.loading) chat.subscribe(() => chat.state.loading || loaded());
-      else loaded();
-    });
+    await chat.until(({ loading }) => !loading);
     const replaced = continued && chat.state.conversation !== continued && chat.items.length === 0;
     if (replaced && link.state.kind === "connected") throw folder.missing;
-    if (continued && chat.state.conversation === continued && chat.state.workspace?.local) this.chooseMode();
     if (options.on !== undefined) await chooseWorker(chat, link, options.on, options);
-    // Another workspace's mode can only be narrowed from here.
-    const { mode } = options;
-    if (mode && mode !== "auto" && chat.state.workspace?.local === false && mode !== chat.state.mode)
-      await chat.dispatch({ type: "setMode", mode });
+    if (options.on !== undefined || chat.state.conversation === continued)
+      await chooseMode(chat, options, !chat.state.workspace?.local);
     this.placed = true;
   }
 
@@ -119,24 +106,12 @@ export class Session {
   async close(): Promise<void> {
     const { chat, turn } = this;
     this.watcher.close();
-    if (turn?.held && this.link.state.kind === "connected") {
-      const stopped = chat.dispatch({ type: "stop" }).then(() => chat.settled());
-      await Promise.race([stopped, pause(stopMillis, new AbortController().signal)]);
-    }
+    if (turn?.held && this.link.state.kind === "connected") await stopTurn(chat);
     chat.dispose();
     await this.folder.local.close();
     this.link.disconnect();
     await this.remembering;
     turn?.lock.release();
-  }
-
-  /** As in a single run, a plan waits for its approval, but auto mode is on only if the options say so. */
-  private chooseMode(): void {
-    const { conversation, mode } = this.chat.state;
-    this.folder.local.workspace.setMode(
-      conversation,
-      this.options.mode ?? (mode === "plan" ? "plan" : "ask"),
-    );
   }
 
   private async showTransfer<T>(title: string, job: (options: TransferOptions) => Promise<T>): Promise<T> {

@@ -45,8 +45,6 @@ const en = {
   scrollUp: (lines: number, start: string) =>
     `It has ${lines} lines: scroll up to read them all. It starts with: ${start}`,
   whatNext: "What next?",
-  sendAgain: "Send again",
-  editWaiting: "Edit the waiting message",
   stopIndexing: "Stop indexing",
   rewindWhere: "Rewind to before which message?",
   nothingAttached: "Nothing is attached: /attach adds a file or a folder.",
@@ -107,8 +105,6 @@ const fr: typeof en = {
   scrollUp: (lines, start) =>
     `Il y a ${lines} lignes : remontez pour tout lire. Cela commence par : ${start}`,
   whatNext: "Que faire ensuite ?",
-  sendAgain: "Renvoyer",
-  editWaiting: "Modifier le message en attente",
   stopIndexing: "Arrêter l’indexation",
   rewindWhere: "Revenir avant quel message ?",
   nothingAttached: "Rien n’est joint : /attach ajoute un fichier ou un dossier.",

@@ -2,6 +2,7 @@ import { linkProblem } from "../../link/problems.ts";
 import type { NewConversation, Worker } from "../../link/protocol.gen.ts";
 import type { Sending } from "../../workspace/transfer/types.ts";
 import type { ChatContext, Handlers } from "../context.ts";
+import { nothingOnItsWay } from "../offers.ts";
 import type { OpenConversation } from "../open-conversation.ts";
 import { withProgress } from "../platform.ts";
 import { revealHidden } from "../text.ts";
@@ -111,10 +112,10 @@ export class SendHome {
   private async move(open: OpenConversation, worker: Destination): Promise<void> {
     const { link, store, words } = this.chat;
     const conversation = open.id;
-    const isIdle = () => open.feed.live?.phase === "idle" && store.state.waiting.every(({ error }) => error);
+    const isIdle = () => open.feed.live?.phase === "idle" && nothingOnItsWay(store.state);
     let after = isIdle() ? open.feed.last : undefined;
     let sending = await this.send(worker);
-    await this.until(open, () => open.feed.last > 0 && store.state.waiting.every(({ error }) => error));
+    await this.until(open, () => open.feed.last > 0 && nothingOnItsWay(store.state));
     let stopped = false;
     try {
       if (!isIdle()) {

@@ -3,6 +3,7 @@ import type { LogEvent, TurnParams } from "../../link/protocol.gen.ts";
 import { callShape } from "../call-shape.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 import { mayAct } from "../conversation-workspace.ts";
+import { nothingOnItsWay } from "../offers.ts";
 import type { ChatState, TurnRequest } from "../port.ts";
 import type { Undo } from "./undo.ts";
 
@@ -89,7 +90,7 @@ export class Turn {
   /** It stops the turn on screen, or the one that a waiting message begins, and no later one. */
   private async stop(): Promise<void> {
     const { link, open, store } = this.chat;
-    if (store.state.phase === "idle" && store.state.waiting.every(({ error }) => error)) return;
+    if (store.state.phase === "idle" && nothingOnItsWay(store.state)) return;
     const params = { id: open.id, after: open.feed.last };
     await this.request("stop", (signal) => link.deliver("stop", params, signal));
   }

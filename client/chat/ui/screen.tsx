@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Language } from "../../link/problems.ts";
+import { mayBringBack, takesMessages } from "../offers.ts";
 import type { Action, ChatState, ChatUpdate, Notice, Port } from "../port.ts";
 import { isOpen } from "../tasks.ts";
 import { View } from "../view.ts";
@@ -238,11 +239,9 @@ function Paired(props: ChatScreenProps & { view: View; notices: ComponentChildre
             <Banners state={place ? { ...state, workspace: null, mayAct: true } : state} />
             {!place && props.banner}
             <BackgroundList commands={state.background} />
-            {!place && state.task && <TaskBar task={state.task} />}
+            {!place && state.task && <TaskBar task={state.task} returns={mayBringBack(state)} />}
           </div>
-          <div hidden={place !== undefined || !state.mayAct || (state.task !== null && !isOpen(state.task))}>
-            {composer}
-          </div>
+          <div hidden={place !== undefined || !takesMessages(state)}>{composer}</div>
         </div>
         <Announcer key={state.conversation} state={state} items={items} />
       </main>

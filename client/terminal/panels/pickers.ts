@@ -1,6 +1,8 @@
 // The panels from which the user picks something.
 
-import type { Action } from "../../chat/port.ts";
+import { modelTraits } from "../../chat/model-traits.ts";
+import { mayChooseMode, modes } from "../../chat/offers.ts";
+import type { Action, Offer } from "../../chat/port.ts";
 import { findConversations } from "../../chat/search.ts";
 import { groupTasks, isOpen } from "../../chat/tasks.ts";
 import { conversationFacts } from "../../cli/list.ts";
@@ -8,7 +10,6 @@ import { words } from "../../cli/words.ts";
 import type { Mode } from "../../link/protocol.gen.ts";
 import type { ScreenContext } from "../context.ts";
 import { Field } from "../field.ts";
-import type { Offer } from "../offers.ts";
 import { bold, clean, cleanLine, cyan, dim, dotted, fit, plain, red, wrap } from "../style.ts";
 import { matchesKey } from "../toolkit.ts";
 import { terminalWords } from "../words.ts";
@@ -46,21 +47,16 @@ export function offerPicker(screen: ScreenContext, offers: Offer[], take: (offer
 export function modelPicker(screen: ScreenContext): Panel {
   screen.post({ type: "listModels" });
   return picker(screen, words.model, () =>
-    screen.state.models.map(({ name, tools, vision, cloud }) => {
-      const traits = [
-        name === screen.state.model && "✓",
-        !tools && words.noTools,
-        vision && words.vision,
-        cloud && words.cloud,
-      ];
+    screen.state.models.map((info) => {
+      const { name } = info;
+      const traits = [name === screen.state.model && "✓", ...modelTraits(info, words)];
       return posting(screen, name, { type: "setModel", model: name }, traits.filter(Boolean).join(" · "));
     }),
   );
 }
 
-/** Only the workspace's own user can turn auto mode on. */
 export function availableModes({ state }: ScreenContext): Mode[] {
-  return state.workspace?.local ? ["ask", "auto", "plan"] : ["ask", "plan"];
+  return modes.filter((mode) => mayChooseMode(state, mode));
 }
 
 export function modePicker(screen: ScreenContext): Panel {

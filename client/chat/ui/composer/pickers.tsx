@@ -1,14 +1,14 @@
-import type { Mode } from "../../../link/protocol.gen.ts";
+import { modelTraits } from "../../model-traits.ts";
+import { mayChooseMode, modes } from "../../offers.ts";
 import type { ChatState } from "../../port.ts";
 import { Icon } from "../common/icons.tsx";
 import { useScreen } from "../context.ts";
 
-const modes: Mode[] = ["ask", "auto", "plan"];
-
-export function ModePicker({ state: { mode, workspace } }: { state: ChatState }) {
+export function ModePicker({ state }: { state: ChatState }) {
+  const { mode } = state;
   const { words, post } = useScreen();
   const options = modes.map((value) => {
-    const disabled = value === "auto" && value !== mode && !workspace?.local;
+    const disabled = value !== mode && !mayChooseMode(state, value);
     return {
       value,
       disabled,
@@ -31,11 +31,9 @@ export function ModePicker({ state: { mode, workspace } }: { state: ChatState })
 export function ModelPicker({ state: { model, models, link } }: { state: ChatState }) {
   const { words, post } = useScreen();
   const shown = model || words.model;
-  const options = models.map(({ name, tools, vision, cloud }) => ({
-    value: name,
-    text: [name, !tools && words.noTools, vision && words.vision, cloud && words.cloud]
-      .filter(Boolean)
-      .join(" · "),
+  const options = models.map((info) => ({
+    value: info.name,
+    text: [info.name, ...modelTraits(info, words)].join(" · "),
   }));
   if (!models.some(({ name }) => name === model)) options.unshift({ value: model, text: shown });
   return (

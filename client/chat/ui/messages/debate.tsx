@@ -1,5 +1,6 @@
-import { hasFailed, sides } from "../../debates.ts";
+import { sides } from "../../debates.ts";
 import { debateMarkdown } from "../../export.ts";
+import { mayRetrySide } from "../../offers.ts";
 import type { DebateItem, SideName } from "../../port.ts";
 import { Button, CopyButton } from "../common/controls.tsx";
 import { useScreen } from "../context.ts";
@@ -35,8 +36,7 @@ export function DebateCard({ item, retriable }: DebateProps) {
 
 function Side({ name, item, retriable }: DebateProps & { name: SideName }) {
   const { words, post } = useScreen();
-  const side = item[name];
-  const { model, text, writing, cut, error } = side;
+  const { model, text, writing, cut, error } = item[name];
   const silence = item.running ? words.awaitingTurn : words.notArgued;
   return (
     <div class="side" data-side={name}>
@@ -50,7 +50,7 @@ function Side({ name, item, retriable }: DebateProps & { name: SideName }) {
         <p class={writing ? "muted pulse" : "muted"}>{writing ? words.thinking : silence}</p>
       )}
       {error && <p class="error">{error}</p>}
-      {retriable && (hasFailed(side) || cut === "stopped") && (
+      {retriable && mayRetrySide(item, name) && (
         <div class="buttons">
           <Button onClick={() => post({ type: "retrySide", question: item.question, side: name })}>
             {words.retry}

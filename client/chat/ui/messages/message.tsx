@@ -1,5 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { AnswerItem, UserItem, WaitingMessage } from "../../port.ts";
+import { describeWaiting } from "../../offers.ts";
+import type { AnswerItem, ChatState, UserItem, WaitingMessage } from "../../port.ts";
 import { Button, CopyButton, Fold, IconButton } from "../common/controls.tsx";
 import { Icon } from "../common/icons.tsx";
 import { fitToText, isSendKey } from "../common/keys.ts";
@@ -103,29 +104,22 @@ function Editor({ item, onDone }: { item: UserItem; onDone(): void }) {
   );
 }
 
-export function Waiting({ message, connected }: { message: WaitingMessage; connected: boolean }) {
+export function Waiting({ message, state }: { message: WaitingMessage; state: ChatState }) {
   const { words, post } = useScreen();
-  const { id, text, attachments, uploaded = 1, error, unsaved, awaitsWorkspace } = message;
-  const progress = uploaded < 1 ? words.uploading(Math.round(100 * uploaded)) : words.sending;
-  const held = error !== undefined || !connected || awaitsWorkspace;
-  const status = awaitsWorkspace ? words.waitingForWorkspace : progress;
+  const { text, attachments, error, unsaved } = message;
+  const { status, held, offers } = describeWaiting(message, state, words);
   return (
     <article class="waiting" aria-label={words.you}>
       <Bubble text={text} attachments={attachments} />
       <div class={held ? "waiting-note" : "waiting-note late"}>
         <span class={error ? "error" : "muted"} role={error ? "alert" : "status"}>
-          {error ?? (connected ? status : words.waitingForLink)}
+          {status}
         </span>
-        {error && (
-          <Button look="quiet" onClick={() => post({ type: "resend", id })}>
-            {words.retry}
+        {offers.map(({ label, action }) => (
+          <Button key={label} look="quiet" onClick={() => post(action)}>
+            {label}
           </Button>
-        )}
-        {(held || uploaded < 1) && (
-          <Button look="quiet" onClick={() => post({ type: "unsend", id })}>
-            {words.edit}
-          </Button>
-        )}
+        ))}
       </div>
       {unsaved && held && (
         <div class="waiting-note">

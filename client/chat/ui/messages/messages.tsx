@@ -1,8 +1,9 @@
 import { Fragment } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { newDebate } from "../../debates.ts";
+import { mayStartTurn, takesMessages } from "../../offers.ts";
 import type { ApprovalView, ChatState, Item } from "../../port.ts";
-import { groupTasks, isOpen } from "../../tasks.ts";
+import { groupTasks } from "../../tasks.ts";
 import { ApprovalBox } from "../calls/approval.tsx";
 import { TaskCard } from "../calls/task.tsx";
 import { Sources, ToolCard } from "../calls/tool.tsx";
@@ -51,14 +52,7 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
     return card && stopAt(card) ? toEnd : undefined;
   }, [asking]);
 
-  const closed = state.task !== null && !isOpen(state.task);
-  const free =
-    state.mayAct &&
-    !closed &&
-    !state.loading &&
-    !state.turnRequest &&
-    state.phase === "idle" &&
-    state.waiting.every(({ error }) => error);
+  const free = mayStartTurn(state);
   const lastMessage = shown.findLastIndex(({ kind }) => kind === "user");
   const newest = (kind: Item["kind"]) =>
     shown.findLast((item, index) => item.kind === kind && index > lastMessage);
@@ -68,7 +62,7 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
   const elsewhere = state.approvals.filter(({ call }) => !drawn.some(({ key }) => key === call));
   const empty = items.length + state.waiting.length + elsewhere.length === 0;
   const isActive = (item: Item) => {
-    if (item.kind === "tool") return state.mayAct;
+    if (item.kind === "tool") return takesMessages(state);
     return free && (item.kind === "user" || item.kind === "debate" || current.includes(item));
   };
   const draw = (item: Item) => {
@@ -78,8 +72,7 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
     const undoable =
       item.kind === "end" &&
       state.phase === "idle" &&
-      state.mayAct &&
-      !closed &&
+      takesMessages(state) &&
       state.workspace?.online === true;
     return (
       <ItemView
@@ -113,7 +106,7 @@ export function Messages({ state, items }: { state: ChatState; items: Item[] }) 
           <Activity key={state.phase} state={state} />
           {state.waiting.map((message) => (
             <Fragment key={message.id}>
-              <Waiting message={message} connected={state.link.state === "connected"} />
+              <Waiting message={message} state={state} />
               {message.debate && !message.error && (
                 <DebateCard item={newDebate(0, message.text)} retriable={false} />
               )}

@@ -1,4 +1,5 @@
 import type { Check } from "../../../link/protocol.gen.ts";
+import { offersAtEnd } from "../../offers.ts";
 import type { EndItem, MarkItem } from "../../port.ts";
 import { revealHidden } from "../../text.ts";
 import type { Words } from "../../words/words.ts";
@@ -16,27 +17,28 @@ interface TurnEndProps {
 
 export function TurnEnd({ item, current, undoable }: TurnEndProps) {
   const { words, post, focusComposer } = useScreen();
-  const { reason, error, check, plan, files } = item;
+  const { reason, error, check, files } = item;
   const changes = files.length > 0 && <TurnChanges item={item} restorable={undoable} />;
   if (item.withdrawn) return changes;
+  const answered = reason === "answered";
+  const buttons = (current ? offersAtEnd(item, words) : []).map(({ label, action }) => (
+    <Button key={label} look={answered ? "primary" : undefined} onClick={() => post(action)}>
+      {label}
+    </Button>
+  ));
   return (
     <>
       {changes}
       {check && <CheckLine check={check} />}
-      {reason !== "answered" && (
+      {!answered && (
         <div class="ending" data-reason={reason}>
           <p>{error || words.endings[reason]}</p>
-          {current && <Button onClick={() => post({ type: "continue" })}>{words.continue}</Button>}
-          {current && reason === "failed" && (
-            <Button onClick={() => post({ type: "retry" })}>{words.retry}</Button>
-          )}
+          {buttons}
         </div>
       )}
-      {reason === "answered" && plan && current && (
+      {answered && buttons.length > 0 && (
         <div class="buttons">
-          <Button look="primary" onClick={() => post({ type: "approvePlan" })}>
-            {words.approvePlan}
-          </Button>
+          {buttons}
           <Button onClick={() => focusComposer(true)}>{words.revisePlan}</Button>
         </div>
       )}

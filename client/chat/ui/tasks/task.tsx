@@ -5,11 +5,10 @@ import { Button, Confirm } from "../common/controls.tsx";
 import { useScreen } from "../context.ts";
 import { CheckLine } from "../messages/turn.tsx";
 
-/** The open task's state, above the composer, with the way to its work. */
-export function TaskBar({ task }: { task: TaskView }) {
-  const { words, post, can } = useScreen();
+/** The open task's state, above the composer, with the way to its work, which `returns` if it can be brought back. */
+export function TaskBar({ task, returns }: { task: TaskView; returns: boolean }) {
+  const { words, post } = useScreen();
   const { state, check } = task;
-  const returns = can.transfer && task.sent;
   return (
     <div class="banner task-bar" data-task={state}>
       <span class="dot" />
@@ -25,9 +24,7 @@ export function TaskBar({ task }: { task: TaskView }) {
           {words.reviewTask}
         </Button>
       )}
-      {returns && state !== "discarded" && state !== "working" && (
-        <BringBackButton primary={state === "ready"} />
-      )}
+      {returns && <BringBackButton primary={state === "ready"} />}
     </div>
   );
 }
