@@ -10,6 +10,7 @@ import (
 
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/prompt"
+	_ "myai-relay/test/seeded"
 )
 
 func isNotesRequest(request Request) bool {

@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	_ "myai-relay/test/seeded"
 )
 
 func TestDeclaredName(t *testing.T) {

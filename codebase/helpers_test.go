@@ -2,18 +2,12 @@ package codebase
 
 import (
 	"crypto/sha256"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
 
 func check(t testing.TB, err error) {
 	t.Helper()

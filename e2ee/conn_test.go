@@ -3,7 +3,6 @@ package e2ee
 import (
 	"bytes"
 	"errors"
-	"flag"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -16,10 +15,11 @@ import (
 	"github.com/gorilla/websocket"
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
+
+	_ "myai-relay/test/seeded"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
 	goleak.VerifyTestMain(m)
 }
 

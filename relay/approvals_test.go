@@ -79,9 +79,6 @@ func TestACallThatAwaitedApprovalInADeadClientGoesToTheNextAlone(t *testing.T) {
 
 func TestStoppingTwiceKeepsTheResult(t *testing.T) {
 	h := newHost(t, runsCommand)
-	h.mu.Lock()
-	h.cancelTimeout = patience
-	h.mu.Unlock()
 	laptop := h.beginInWorkspace()
 	call := next(laptop, protocol.RunCall).ID
 	do(laptop, protocol.Stop, protocol.StopParams{ID: chat})

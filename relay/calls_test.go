@@ -95,7 +95,9 @@ func TestStopCancelsTheRunningCall(t *testing.T) {
 }
 
 func TestStopDoesNotWaitForASilentWorkspace(t *testing.T) {
-	laptop := newHost(t, runsCommand).beginInWorkspace()
+	h := newHost(t, runsCommand)
+	h.shorten(&h.cancelTimeout)
+	laptop := h.beginInWorkspace()
 	next(laptop, protocol.RunCall)
 	do(laptop, protocol.Stop, protocol.StopParams{ID: chat})
 	expectResult(laptop, event.StatusUnknown)

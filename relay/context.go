@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// contextTimeout is how long a turn waits for the workspace's files. It then starts without them.
-	contextTimeout = 2 * time.Second
+	// defaultContextTimeout is how long a turn waits for the workspace's files. It then starts without them.
+	defaultContextTimeout = 2 * time.Second
 	// indexLimit is how many chunks are asked of an index.
 	indexLimit = 8
 	// maxBeginnings is the most files that can be attached one by one and still be meant by "this document".
@@ -143,6 +143,7 @@ func (t *turn) askForContext(ctx context.Context, asked protocol.ContextOrder) (
 	if holder := t.holderLocked(); holder != nil && holder.offer.FindsContext {
 		client = holder.connection
 	}
+	timeout := t.server.contextTimeout
 	t.server.mu.Unlock()
 	if client == nil {
 		// The index holds only what the workspace's rules let through. An agent or a command may have narrower ones.
@@ -153,7 +154,7 @@ func (t *turn) askForContext(ctx context.Context, asked protocol.ContextOrder) (
 	}
 	answer := make(chan protocol.ContextReport, 1)
 	go func() {
-		report, _ := askWorkspace[protocol.ContextReport](client, contextTimeout, func(id int64) []byte {
+		report, _ := askWorkspace[protocol.ContextReport](client, timeout, func(id int64) []byte {
 			asked.ID, asked.Conversation = id, t.id
 			return protocol.ContextAsked.Encode(asked)
 		})

@@ -36,8 +36,10 @@ func TestTheWorkspaceIsToldWhichOfItsFilesWereShown(t *testing.T) {
 func TestATurnGoesOnWithoutAWorkspaceThatIsSilentOrGone(t *testing.T) {
 	for name, drops := range map[string]bool{"silent": false, "gone": true} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
 			h := newHost(t, says("done"))
+			if !drops {
+				h.shorten(&h.contextTimeout)
+			}
 			laptop, _ := beginWithContext(h, "Explain a.go")
 			if drops {
 				laptop.Close()

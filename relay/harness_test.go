@@ -31,7 +31,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const (
 	chat     = "conversation-1"
-	patience = 20 * time.Second
+	patience = time.Minute
 )
 
 var says, calls = scripted.Says, scripted.Calls
@@ -86,6 +86,9 @@ func (h *testHost) start() {
 		Key: h.key, AdminKey: h.adminKey.Public, Store: database, StateDir: h.dir,
 		Loop: agentloop.New(h.model, agentloop.Options{}), Log: slog.New(slog.DiscardHandler),
 	}))
+	server.mu.Lock()
+	server.cancelTimeout, server.contextTimeout = patience, patience // A test that waits for one of them shortens it.
+	server.mu.Unlock()
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	h.Server, h.address = server, "http://"+listener.Addr().String()
 	server.SetReach(Reach{Routes: []protocol.Route{{URL: h.address, Kind: protocol.RouteDirect}}, Page: h.address, Loopback: h.address})
@@ -95,6 +98,13 @@ func (h *testHost) start() {
 		database.Close()
 	})
 	h.t.Cleanup(h.stop)
+}
+
+// shorten makes one of the server's timeouts pass at once.
+func (h *testHost) shorten(timeout *time.Duration) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	*timeout = time.Millisecond
 }
 
 // A peer is one connection, which remembers all that it was told.

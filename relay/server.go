@@ -102,9 +102,10 @@ type Server struct {
 	// lastSeen holds what the store has not been told yet.
 	lastSeen map[string]int64
 	// busyTurns counts the turns that are not waiting for an absent workspace.
-	busyTurns     int
-	cancelTimeout time.Duration
-	streamLinger  time.Duration
+	busyTurns      int
+	cancelTimeout  time.Duration
+	contextTimeout time.Duration
+	streamLinger   time.Duration
 }
 
 // New returns a server that is not listening yet.
@@ -116,21 +117,22 @@ func New(options Options) (*Server, error) {
 		options.Notifier = noNotifier{}
 	}
 	s := &Server{
-		options:       options,
-		store:         options.Store,
-		search:        store.NewSearch(options.Store, filepath.Join(options.StateDir, "search.db")),
-		loop:          options.Loop,
-		log:           options.Log,
-		uploads:       uploads{dir: filepath.Join(options.StateDir, "uploads")},
-		thumbnails:    newThumbnailer(),
-		connections:   map[*connection]struct{}{},
-		conversations: map[string]*conversation{},
-		instances:     map[instanceKey]*instance{},
-		streams:       map[streamKey]*directStream{},
-		streamUse:     map[string]protocol.StreamUse{},
-		streamLinger:  protocol.StreamLingerSeconds * time.Second,
-		cancelTimeout: defaultCancelTimeout,
-		lastSeen:      map[string]int64{},
+		options:        options,
+		store:          options.Store,
+		search:         store.NewSearch(options.Store, filepath.Join(options.StateDir, "search.db")),
+		loop:           options.Loop,
+		log:            options.Log,
+		uploads:        uploads{dir: filepath.Join(options.StateDir, "uploads")},
+		thumbnails:     newThumbnailer(),
+		connections:    map[*connection]struct{}{},
+		conversations:  map[string]*conversation{},
+		instances:      map[instanceKey]*instance{},
+		streams:        map[streamKey]*directStream{},
+		streamUse:      map[string]protocol.StreamUse{},
+		streamLinger:   protocol.StreamLingerSeconds * time.Second,
+		cancelTimeout:  defaultCancelTimeout,
+		contextTimeout: defaultContextTimeout,
+		lastSeen:       map[string]int64{},
 	}
 	s.ctx, s.shutDown = context.WithCancelCause(context.Background())
 	s.indexes, s.handlers = newIndexes(s), newHandlers(s)

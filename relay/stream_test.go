@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strconv"
 	"testing"
-	"time"
 
 	"myai-relay/agentloop"
 	"myai-relay/relay/protocol"
@@ -76,9 +75,7 @@ func TestAStreamBelongsToItsDeviceAndToItsNewestConnection(t *testing.T) {
 
 func TestAStreamEndsWhenItsDeviceStaysAway(t *testing.T) {
 	h, requests := newPipedHost(t)
-	h.mu.Lock()
-	h.streamLinger = time.Millisecond
-	h.mu.Unlock()
+	h.shorten(&h.streamLinger)
 	laptop := h.pair(store.Ordinary)
 	do(laptop, protocol.OpenStream, opening("s", 0, nil))
 	request := <-requests

@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"pgregory.net/rapid"
+
+	_ "myai-relay/test/seeded"
 )
 
 func TestAnnouncedURL(t *testing.T) {

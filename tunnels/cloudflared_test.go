@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"myai-relay/test/ports"
 )
 
 func throughCloudflared(config CloudflaredConfig) Options {
@@ -47,7 +49,7 @@ func TestQuickTunnel(t *testing.T) {
 func TestEitherTransportMayBeBlocked(t *testing.T) {
 	t.Run("UDP costs no attempt", func(t *testing.T) {
 		t.Setenv(blockedVariable, "quic")
-		provider := &cloudflared{dir: t.TempDir(), path: standIn().Path, target: unusedAddress()}
+		provider := &cloudflared{dir: t.TempDir(), path: standIn().Path, target: ports.Unused()}
 		ctx, announced := context.WithCancel(t.Context())
 		defer announced()
 		if err := provider.serve(ctx, reporter{announce: func(string) { announced() }}); ctx.Err() == nil {
@@ -72,7 +74,7 @@ func TestProcessThatOutlivesItsNameIsRestarted(t *testing.T) {
 }
 
 func TestNamedTunnel(t *testing.T) {
-	address, config := unusedAddress(), standIn()
+	address, config := ports.Unused(), standIn()
 	t.Setenv(listenVariable, address)
 	config.URL = "http://" + address
 	config.TokenFile = writeFile(t, filepath.Join(t.TempDir(), "token"), "\uFEFF"+standInToken+"\r\n")

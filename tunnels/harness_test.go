@@ -41,8 +41,8 @@ type host struct {
 	history []Status
 }
 
-// start runs the tunnels of options at a quick pace, which tune may change.
-func start(t *testing.T, options Options, tune ...func(*pace)) *host {
+// start runs the tunnels of options at a quick pace.
+func start(t *testing.T, options Options) *host {
 	t.Helper()
 	if options.StateDir == "" {
 		options.StateDir = t.TempDir()
@@ -52,23 +52,17 @@ func start(t *testing.T, options Options, tune ...func(*pace)) *host {
 	if options.Probe == nil {
 		options.Probe = probe
 	}
-	options.OnChange = func(statuses []Status) {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.history = append(h.history, statuses...)
-	}
+	options.OnChange = func([]Status) {}
 	var err error
 	if h.Manager, err = New(options); err != nil {
 		t.Fatal(err)
 	}
-	for _, tunnel := range h.tunnels {
+	for i, tunnel := range h.tunnels {
+		h.record(i)
 		tunnel.pace = pace{
 			announceWithin: patientWait, probeTimeout: patientWait,
 			probeEvery: 20 * time.Millisecond, reprobeAfter: 10 * time.Millisecond, patience: 50 * time.Millisecond,
 			minBackoff: 20 * time.Millisecond, maxBackoff: 100 * time.Millisecond,
-		}
-		for _, change := range tune {
-			change(&tunnel.pace)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
@@ -82,7 +76,22 @@ func start(t *testing.T, options Options, tune ...func(*pace)) *host {
 	return h
 }
 
-// await returns the first status that OnChange gave the tunnel in that state since the last one awaited.
+// record keeps each change of a tunnel's status. OnChange would skip one that is soon outdated.
+func (h *host) record(i int) {
+	publish := h.tunnels[i].publish
+	h.tunnels[i].publish = func(status Status) {
+		before := h.Statuses()[i]
+		publish(status)
+		after := h.Statuses()[i]
+		if before.Latency = after.Latency; before != after {
+			h.mu.Lock()
+			defer h.mu.Unlock()
+			h.history = append(h.history, after)
+		}
+	}
+}
+
+// await returns the first status that the tunnel had in that state since the last one awaited.
 func (h *host) await(name string, state State) Status {
 	h.t.Helper()
 	var found Status
@@ -162,12 +171,6 @@ func wantText(t *testing.T, text string, parts ...string) {
 
 func listen() net.Listener {
 	return must(net.Listen("tcp", "127.0.0.1:0"))
-}
-
-func unusedAddress() string {
-	listener := listen()
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 func must[T any](value T, err error) T {

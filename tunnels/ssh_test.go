@@ -15,10 +15,13 @@ import (
 	"os/user"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"myai-relay/test/ports"
 )
 
 func throughServeo(config ServiceConfig) Options {
@@ -71,15 +74,29 @@ func TestNameChangesWithinOneConnection(t *testing.T) {
 }
 
 func TestDeadTunnelIsRestarted(t *testing.T) {
-	for name, fault := range map[string]func(*visit){
-		"cut":    func(v *visit) { _ = v.Close() },
-		"silent": func(v *visit) { v.stalled.Store(true) },
-	} {
+	for _, name := range []string{"cut", "silent"} {
 		t.Run(name, func(t *testing.T) {
 			service := (&sshService{banner: serveoBanner}).start(t)
-			h := start(t, throughServeo(service.config()), func(p *pace) { p.probeTimeout = 300 * time.Millisecond })
+			options := throughServeo(service.config())
+			// Only a probe of the silent connection has a short time, so no healthy one is late.
+			var silent atomic.Pointer[visit]
+			options.Probe = func(ctx context.Context, url string) error {
+				v := service.current.Load()
+				if v == silent.Load() {
+					v.stalled.Store(true)
+					short, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+					defer cancel()
+					ctx = short
+				}
+				return probe(ctx, url)
+			}
+			h := start(t, options)
 			h.await(Serveo, Up)
-			fault(service.current.Load())
+			if name == "cut" {
+				_ = service.current.Load().Close()
+			} else {
+				silent.Store(service.current.Load())
+			}
 			if down := h.await(Serveo, Down); down.URL != "" {
 				t.Errorf("a tunnel that is down offers %s", down.URL)
 			}
@@ -116,7 +133,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		})
 	}
 	t.Run("no server", func(t *testing.T) {
-		address := unusedAddress()
+		address := ports.Unused()
 		h := start(t, throughServeo(ServiceConfig{Login: Login{Server: address}}))
 		status := h.await(Serveo, Down)
 		wantText(t, status.Detail, "Cannot reach "+address, "refused", "keeps trying")
@@ -188,7 +205,7 @@ func startOpenSSH(t *testing.T, authorized, forcedCommand string) Login {
 	if os.Getuid() == 0 {
 		_ = os.MkdirAll("/run/sshd", 0o755) // sshd says so if it misses this folder.
 	}
-	dir, address := t.TempDir(), unusedAddress()
+	dir, address := t.TempDir(), ports.Unused()
 	config := writeFile(t, filepath.Join(dir, "sshd_config"), fmt.Sprintf(
 		"ListenAddress %s\nHostKey %q\nAuthorizedKeysFile %q\nForceCommand %s\n"+
 			"PidFile none\nStrictModes no\nUsePAM no\nPasswordAuthentication no\nAllowTcpForwarding remote\n",
@@ -209,7 +226,7 @@ func startOpenSSH(t *testing.T, authorized, forcedCommand string) Login {
 func TestOpenSSH(t *testing.T) {
 	for _, announced := range []bool{false, true} {
 		t.Run(fmt.Sprint("announced=", announced), func(t *testing.T) {
-			stateDir, public := t.TempDir(), unusedAddress()
+			stateDir, public := t.TempDir(), ports.Unused()
 			url := "http://" + public
 			login := startOpenSSH(t, filepath.Join(stateDir, "tunnels", "ssh_key.pub"), "echo Forwarding HTTP traffic from "+url)
 			server := ServerConfig{Login: login, Name: "vps", Bind: public}

@@ -1,9 +1,11 @@
 package tunnels
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -57,12 +59,12 @@ func standInCloudflared() {
 		fmt.Fprintln(os.Stderr, text)
 		os.Exit(1)
 	}
-	address := os.Getenv(listenVariable)
+	// It listens before it announces, so that no probe fails however slowly it starts.
+	listener := must(net.Listen("tcp", cmp.Or(os.Getenv(listenVariable), "127.0.0.1:0")))
 	if !named {
-		address = unusedAddress()
 		logLine("INF", "+------------------------------------------+")
 		logLine("INF", "|  Your quick Tunnel has been created! Visit it at (it may take some time to be reachable):  |")
-		logLine("INF", "|  http://"+address+"                    |")
+		logLine("INF", "|  http://"+listener.Addr().String()+"                    |")
 		logLine("INF", "+------------------------------------------+")
 	}
 	require(*protocol != os.Getenv(blockedVariable), "Failed to dial over "+*protocol)
@@ -70,7 +72,7 @@ func standInCloudflared() {
 
 	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(*target)))
 	var dead atomic.Bool
-	panic(http.ListenAndServe(address, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	panic(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/die" || dead.Load() {
 			dead.Store(true)
 			w.WriteHeader(530)

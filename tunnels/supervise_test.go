@@ -103,6 +103,20 @@ func TestNewCloudflareNameIsNotLookedUpEarly(t *testing.T) {
 	}
 }
 
+func TestAProbeThatHangsHasFailed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hanging := func(context.Context, string) error {
+			<-t.Context().Done()
+			return nil
+		}
+		began, p := time.Now(), sshPace(time.Minute)
+		err := (&tunnel{pace: p, probe: hanging}).probeWithin(t.Context(), "https://relay.test")
+		if waited := time.Since(began); err == nil || waited != p.probeTimeout {
+			t.Errorf("got %v after %s", err, waited)
+		}
+	})
+}
+
 func TestOutages(t *testing.T) {
 	for name, c := range map[string]struct {
 		outage   time.Duration

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "myai-relay/test/seeded"
 )
 
 const module = "import os\n\n\n# Adds.\ndef add(a, b):\n    return a - b\n\n\ndef half(a):\n    return a / 2\n\n\nif __name__ == \"__main__\":\n    print(add(1, 2))\n"

@@ -22,6 +22,7 @@ import (
 	"myai-relay/agentloop/internal/endpoint"
 	"myai-relay/agentloop/problem"
 	"myai-relay/agentloop/prompt"
+	"myai-relay/test/ports"
 )
 
 // standIn is an Ollama with four models and a GPU.
@@ -244,10 +245,9 @@ func TestChatFailures(t *testing.T) {
 }
 
 func TestServerDown(t *testing.T) {
-	server := httptest.NewServer(nil)
-	server.Close()
-	_, err := backend(t, Config{URL: strings.Replace(server.URL, "//", "//me:secret@", 1)}).Models(t.Context())
-	want(t, "error", agentloop.Sentence(err), "Ollama is not reachable at "+server.URL+": start it on the host with `ollama serve`, or give its address with --ollama.")
+	down := "http://" + ports.Unused()
+	_, err := backend(t, Config{URL: strings.Replace(down, "//", "//me:secret@", 1)}).Models(t.Context())
+	want(t, "error", agentloop.Sentence(err), "Ollama is not reachable at "+down+": start it on the host with `ollama serve`, or give its address with --ollama.")
 }
 
 func TestStopCancelsTheRequest(t *testing.T) {

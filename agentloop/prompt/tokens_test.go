@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	_ "myai-relay/test/seeded"
 )
 
 func TestClipNamesTheMissingLines(t *testing.T) {

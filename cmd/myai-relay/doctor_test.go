@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"myai-relay/relay/protocol"
+	"myai-relay/test/ports"
 )
 
 // ollamaWith starts a stand-in Ollama with at most one model. A pull installs one that calls tools.
@@ -48,8 +49,7 @@ func TestDoctor(t *testing.T) {
 	good, _ := ollamaWith(t, "coder", `"tools"`)
 	plain, _ := ollamaWith(t, "plain", `"completion"`)
 	empty, _ := ollamaWith(t, "", "")
-	down := httptest.NewServer(nil)
-	down.Close()
+	down := "http://" + ports.Unused()
 	for name, test := range map[string]struct {
 		config string
 		fails  bool
@@ -60,7 +60,7 @@ func TestDoctor(t *testing.T) {
 		"no tools":      {fmt.Sprintf("ollama = %q", plain), false, []string{"no tool support", "ollama pull qwen"}},
 		"no model":      {fmt.Sprintf("ollama = %q", empty), true, []string{"FAIL  model", "ollama pull qwen"}},
 		"missing model": {fmt.Sprintf("ollama = %q\nmodel = 'other'", good), true, []string{"ollama pull other"}},
-		"server down":   {fmt.Sprintf("ollama = %q", down.URL), true, []string{"ollama serve", "sleep"}},
+		"server down":   {fmt.Sprintf("ollama = %q", down), true, []string{"ollama serve", "sleep"}},
 		"bad tunnel":    {fmt.Sprintf("ollama = %q\ntunnel.serveo.host_key = 'x'", good), true, []string{"FAIL  tunnels", "host_key"}},
 		"bad settings":  {"colour = 1", true, []string{"Line 1"}},
 	} {

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "myai-relay/test/seeded"
 )
 
 var awkwardPatterns = []string{

@@ -144,8 +144,7 @@ func TestARichMessageThatAlwaysFailsGoesOutPlain(t *testing.T) {
 	if tries := len(r.calls("sendRichMessage")); tries != maxRichErrors {
 		t.Errorf("tried %d times", tries)
 	}
-	r.write("/status")
-	r.sees("ready")
+	r.untilReady()
 }
 
 func TestAMessageRepeatedAfterACrashIsOneTurn(t *testing.T) {
@@ -162,8 +161,7 @@ func TestAMessageRepeatedAfterACrashIsOneTurn(t *testing.T) {
 	repeat["update_id"] = 1
 	r.Push(repeat)
 	r.model.Steps <- says("twice")
-	r.write("/status")
-	r.start().sees("ready")
+	r.start().untilReady()
 	if len(r.model.Steps) != 1 {
 		t.Error("the model was asked again")
 	}

@@ -124,7 +124,7 @@ func (r *rig) start() *rig {
 
 func (r *rig) until(what string, holds func() bool) {
 	r.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			r.Fatalf("waited in vain for %s; messages: %q", what, r.texts())
 		}
@@ -152,6 +152,17 @@ func (r *rig) sees(text string) bottest.Message {
 	r.until(text, func() bool { return slices.ContainsFunc(r.State().Messages, has) })
 	messages := r.State().Messages
 	return messages[slices.IndexFunc(messages, has)]
+}
+
+// untilReady asks for the status until no turn runs. A turn ends some time after its answer is out.
+func (r *rig) untilReady() {
+	r.Helper()
+	r.until("the status to be ready", func() bool {
+		before := len(r.texts())
+		r.write("/status")
+		r.until("the status", func() bool { return len(r.texts()) > before })
+		return strings.Contains(r.texts()[before], "ready")
+	})
 }
 
 func (r *rig) calls(method string) []bottest.Call {

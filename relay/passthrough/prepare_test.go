@@ -13,6 +13,7 @@ import (
 	"myai-relay/agentloop"
 	"myai-relay/agentloop/problem"
 	"myai-relay/relay/protocol"
+	_ "myai-relay/test/seeded"
 )
 
 // servings is a server whose model "ours" the host has loaded.

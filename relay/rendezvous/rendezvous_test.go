@@ -20,6 +20,7 @@ import (
 	"myai-relay/relay/ntfy"
 	"myai-relay/relay/ntfy/ntfytest"
 	"myai-relay/relay/protocol"
+	_ "myai-relay/test/seeded"
 )
 
 const (

@@ -57,7 +57,7 @@ func deviceFields(d *Device) []any {
 
 // Devices lists the paired devices, oldest first. Consoles are not among them.
 func (s *Store) Devices() ([]Device, error) {
-	return queryAll(s.db, deviceFields, selectDevices+"WHERE NOT d.revoked AND d.role != 'console' ORDER BY d.paired_at")
+	return queryAll(s.db, deviceFields, selectDevices+"WHERE NOT d.revoked AND d.role != 'console' ORDER BY d.paired_at, d.rowid")
 }
 
 // Invite makes and stores an invitation.
@@ -158,7 +158,7 @@ func addDevice(tx *sql.Tx, key e2ee.PublicKey, name string, invitation Invitatio
 // UnseenPairings lists the devices that paired after this one and that it has not been shown, revoked ones included.
 func (s *Store) UnseenPairings(device string) ([]Device, error) {
 	return queryAll(s.db, deviceFields,
-		selectDevices+"WHERE d.id IN (SELECT paired FROM unseen_pairings WHERE device = ?) ORDER BY d.paired_at", device)
+		selectDevices+"WHERE d.id IN (SELECT paired FROM unseen_pairings WHERE device = ?) ORDER BY d.paired_at, d.rowid", device)
 }
 
 // MarkPairingSeen records that a device has shown its user the pairing of another.
@@ -174,7 +174,7 @@ const withInvitees = "WITH RECURSIVE invitees (id) AS (VALUES (?1) UNION SELECT 
 // invitations and the unused ones that they made. It returns them, the named one first.
 func (s *Store) Revoke(id string) (revoked []Device, err error) {
 	err = s.transact(func(tx *sql.Tx) error {
-		revoked, err = queryAll(tx, deviceFields, withInvitees+selectDevices+"WHERE d.id IN invitees AND NOT d.revoked ORDER BY d.id != ?1, d.paired_at", id)
+		revoked, err = queryAll(tx, deviceFields, withInvitees+selectDevices+"WHERE d.id IN invitees AND NOT d.revoked ORDER BY d.id != ?1, d.paired_at, d.rowid", id)
 		if err != nil {
 			return err
 		}
@@ -189,7 +189,7 @@ func (s *Store) Revoke(id string) (revoked []Device, err error) {
 
 // FormerOwners lists the revoked devices that still own conversations in a workspace.
 func (s *Store) FormerOwners() ([]Device, error) {
-	return queryAll(s.db, deviceFields, selectDevices+"WHERE d.revoked AND d.id IN (SELECT owner FROM conversations) ORDER BY d.paired_at")
+	return queryAll(s.db, deviceFields, selectDevices+"WHERE d.revoked AND d.id IN (SELECT owner FROM conversations) ORDER BY d.paired_at, d.rowid")
 }
 
 // ErrNotSuccessor refuses a transfer to a device that is not another of the owner's own.

@@ -14,6 +14,7 @@ import (
 
 	"myai-relay/agentloop/event"
 	"myai-relay/relay/protocol"
+	_ "myai-relay/test/seeded"
 )
 
 type searched struct {

@@ -10,6 +10,7 @@ import (
 	"myai-relay/agentloop"
 	"myai-relay/agentloop/event"
 	"myai-relay/agentloop/prompt"
+	_ "myai-relay/test/seeded"
 )
 
 // render follows Mistral's templates, which fail unless the user and the assistant take turns.

@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"myai-relay/agentloop/internal/repair"
+	_ "myai-relay/test/seeded"
 )
 
 func TestSchemasOfOtherTools(t *testing.T) {

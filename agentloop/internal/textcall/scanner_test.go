@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "myai-relay/test/seeded"
 )
 
 type names []string

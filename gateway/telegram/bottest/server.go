@@ -146,8 +146,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fault = &Fault{Status: http.StatusBadRequest, Description: "Bad Request: " + err.Error()}
 	}
 	if fault != nil {
-		call.Status = fault.Status
-		s.notBefore[method] = time.Now().Add(time.Duration(fault.RetryAfter) * time.Second)
+		if call.Status = fault.Status; fault.RetryAfter > 0 {
+			s.notBefore[method] = time.Now().Add(time.Duration(fault.RetryAfter) * time.Second)
+		}
 	}
 	s.state.Calls = append(s.state.Calls, call)
 	s.mu.Unlock()
