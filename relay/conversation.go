@@ -162,8 +162,8 @@ func (c *conversation) commit(change change) error {
 	return nil
 }
 
-// withConversation runs work on a started conversation that the device may act on, with c.writing held.
-func (s *Server) withConversation(from *connection, id string, allowed permission, work func(*conversation) error) error {
+// withSettled runs work on a conversation with c.writing held, once no turn is winding down.
+func (s *Server) withSettled(id string, work func(*conversation) error) error {
 	c, err := s.acquire(id)
 	if err != nil {
 		return err
@@ -171,13 +171,20 @@ func (s *Server) withConversation(from *connection, id string, allowed permissio
 	defer c.release()
 	c.lockSettled()
 	defer c.writing.Unlock()
-	if len(c.events) == 0 || c.deleted {
-		return protocol.ErrNoConversation
-	}
-	if err := from.check(allowed, c); err != nil {
-		return err
-	}
 	return work(c)
+}
+
+// withConversation runs work on a started conversation that the device may act on, with c.writing held.
+func (s *Server) withConversation(from *connection, id string, allowed permission, work func(*conversation) error) error {
+	return s.withSettled(id, func(c *conversation) error {
+		if len(c.events) == 0 || c.deleted {
+			return protocol.ErrNoConversation
+		}
+		if err := from.check(allowed, c); err != nil {
+			return err
+		}
+		return work(c)
+	})
 }
 
 // lockSettled takes c.writing once no turn is winding down, so that what the

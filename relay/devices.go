@@ -144,23 +144,18 @@ func (r deviceRequests) transferDevice(_ *connection, params protocol.Transfer) 
 
 // showTransfer brings a conversation in memory up to date with the store, and tells the devices that list it.
 func (r deviceRequests) showTransfer(id string, transfer protocol.Transfer) error {
-	c, err := r.acquire(id)
-	if err != nil {
-		return err
-	}
-	defer c.release()
-	c.lockSettled()
-	defer c.writing.Unlock()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, device := range []*string{&c.summary.Owner, &c.summary.Creator} {
-		if *device == transfer.From {
-			*device = transfer.To
+	return r.withSettled(id, func(c *conversation) error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for _, device := range []*string{&c.summary.Owner, &c.summary.Creator} {
+			if *device == transfer.From {
+				*device = transfer.To
+			}
 		}
-	}
-	c.announceLocked()
-	c.leaseChangedLocked()
-	return nil
+		c.announceLocked()
+		c.leaseChangedLocked()
+		return nil
+	})
 }
 
 func (r deviceRequests) setNotifications(from *connection, params protocol.NotificationParams) (topic protocol.Notifications, err error) {

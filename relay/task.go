@@ -83,7 +83,7 @@ func (s *Server) resumeTasks(worker, workspace string) {
 	all, err := s.store.Conversations()
 	for _, summary := range all {
 		if summary.Task.State == protocol.TaskWorking && summary.Owner == worker && summary.WorkspaceID == workspace {
-			err = cmp.Or(s.resumeTask(summary.ID), err)
+			err = cmp.Or(s.withSettled(summary.ID, s.resumeTask), err)
 		}
 	}
 	if err != nil {
@@ -91,14 +91,7 @@ func (s *Server) resumeTasks(worker, workspace string) {
 	}
 }
 
-func (s *Server) resumeTask(id string) error {
-	c, err := s.acquire(id)
-	if err != nil {
-		return err
-	}
-	defer c.release()
-	c.lockSettled()
-	defer c.writing.Unlock()
+func (s *Server) resumeTask(c *conversation) error {
 	if c.turn != nil || c.deleted || c.summary.Task.State != protocol.TaskWorking || s.ctx.Err() != nil {
 		return nil
 	}
