@@ -1,6 +1,6 @@
-import { realpathSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
-import { basename, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import type { Device } from "../link/protocol.gen.ts";
 import { maxServedFolders } from "../worker/limits.ts";
@@ -8,6 +8,7 @@ import { accessProblem } from "../workspace/access/problems.ts";
 import { compileRules, splitRules } from "../workspace/access/rules.ts";
 import { defaultStateDir } from "../workspace/access/state-folders.ts";
 import { attempt } from "../workspace/errors.ts";
+import { isFolder, realPath } from "../workspace/files/paths.ts";
 import { allTools } from "../workspace/tools/registry.ts";
 import { byIdOrName } from "./names.ts";
 import { parseCheck, parseFlags, parseMode } from "./options.ts";
@@ -28,19 +29,29 @@ const flags = {
 
 export type ServeOptions = ReturnType<typeof parseServeOptions>;
 
-const isFolder = (path: string) => attempt(() => statSync(path).isDirectory()) === true;
+/** Holds the arguments of the last "serve", for a "service install" that has none. */
+export const lastServeFile = (stateDir: string) => join(stateDir, "last-serve.json");
+
+/** A folder that was served the last time is no typing mistake. Its disk may not be mounted yet. */
+function findFolder(word: string, stateDir: string): string | undefined {
+  const path = attempt(() => realPath(resolve(word))) ?? resolve(word);
+  const wasServed = () => JSON.parse(readFileSync(lastServeFile(stateDir), "utf8")).includes(path);
+  return word && (isFolder(path) || attempt(wasServed)) ? path : undefined;
+}
 
 export function parseServeOptions(args: string[]) {
   const { values } = parseFlags(args, flags);
+  const stateDir = resolve(values["state-dir"] ?? defaultStateDir("myai-agent"));
   const share = [...(values.share ?? [])];
   const folders = new Set<string>();
   let namesDevices = false;
   // After --share, each word names a device, up to the next option or the first folder.
   for (const token of parseArgs({ args, options: flags, allowPositionals: true, tokens: true }).tokens) {
+    const folder = token.kind === "positional" && findFolder(token.value, stateDir);
     if (token.kind !== "positional") namesDevices = token.kind === "option" && token.name === "share";
-    else if (isFolder(token.value)) {
+    else if (folder) {
       namesDevices = false;
-      folders.add(realpathSync.native(token.value));
+      folders.add(folder);
     } else if (namesDevices) share.push(token.value);
     else throw accessProblem("not_a_folder", { folder: token.value });
   }
@@ -61,7 +72,7 @@ export function parseServeOptions(args: string[]) {
     name: values.name ?? hostname(),
     connect: values.connect,
     hostStateDir: resolve(values["host-state-dir"] ?? defaultStateDir("myai-relay")),
-    stateDir: resolve(values["state-dir"] ?? defaultStateDir("myai-agent")),
+    stateDir,
     help: values.help === true,
   };
 }

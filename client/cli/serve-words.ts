@@ -49,6 +49,9 @@ Examples:
   merged: (task: string) => `Merged ${task}.`,
   discarded: (task: string) => `Discarded ${task}.`,
   kept: (folder: string) => `Kept files that are on no branch in ${folder}.`,
+  missing: (folder: string) =>
+    `The folder ${folder} is missing. Its tasks wait, and the worker serves it as soon as it is back.`,
+  back: (folder: string) => `The folder ${folder} is back, and is served.`,
 
   serviceVerb: 'Say "install" or "uninstall": see "myai-agent service --help".',
   nothingToInstall: 'Say what to serve, as in "myai-agent service install --share Phone ~/shop".',
@@ -139,6 +142,9 @@ Exemples :
   merged: (task) => `Tâche ${task} fusionnée.`,
   discarded: (task) => `Tâche ${task} abandonnée.`,
   kept: (folder) => `Les fichiers qui ne sont sur aucune branche sont gardés dans ${folder}.`,
+  missing: (folder) =>
+    `Le dossier ${folder} est introuvable. Ses tâches attendent, et l’exécutant le servira dès son retour.`,
+  back: (folder) => `Le dossier ${folder} est de retour, et il est servi.`,
 
   serviceVerb: "Dites « install » ou « uninstall » : voyez « myai-agent service --help ».",
   nothingToInstall:

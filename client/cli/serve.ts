@@ -11,16 +11,13 @@ import { findSandbox } from "../workspace/sandbox/sandbox.ts";
 import { createLink, loadProxy } from "./connect.ts";
 import { ConversationLock } from "./conversation-lock.ts";
 import { explain } from "./explain.ts";
-import { findDevices, lastingArguments, parseServeOptions } from "./serve-options.ts";
+import { findDevices, lastingArguments, lastServeFile, parseServeOptions } from "./serve-options.ts";
 import { startLink } from "./serve-pairing.ts";
 import { serveWords } from "./serve-words.ts";
 import { fileSlot } from "./state.ts";
 import { oneLine, write } from "./write.ts";
 
 export const say = (line: string) => write(process.stdout, `${oneLine(line)}\n`);
-
-/** Holds the arguments of the last "serve", for a "service install" that has none. */
-export const lastServe = (stateDir: string) => fileSlot(join(stateDir, "last-serve.json"));
 
 export async function run(args: string[], stopped: Promise<void>): Promise<void> {
   const options = parseServeOptions(args);
@@ -47,10 +44,10 @@ export async function run(args: string[], stopped: Promise<void>): Promise<void>
       tell,
     });
     await worker.start();
-    await lastServe(stateDir).write(JSON.stringify(lastingArguments(options, devices)));
+    await fileSlot(lastServeFile(stateDir)).write(JSON.stringify(lastingArguments(options, devices)));
     if (options.mode === "auto" && typeof (await findSandbox()) === "string") say(serveWords.noSandbox);
     const ownName = link.state.kind === "connected" ? link.state.welcome.device.name : name;
-    const folders = options.folders.map((folder) => basename(folder));
+    const folders = worker.folders.map((folder) => basename(folder));
     say(serveWords.serving(ownName, folders, devices.map((device) => `"${device.name}"`).join(", ")));
     collectGarbage();
     await stopped;
@@ -87,6 +84,6 @@ function collectGarbage(): void {
 
 function tell(news: WorkerNews): void {
   if (news.kind === "failed") say(explain(news.error));
-  else if (news.kind === "kept") say(serveWords.kept(news.folder));
+  else if ("folder" in news) say(serveWords[news.kind](news.folder));
   else say(serveWords[news.kind](news.task.worktree?.branch ?? news.task.conversation, news.task.root));
 }

@@ -1,12 +1,19 @@
 // "myai-agent service": has the system keep a worker running.
 
 import { createLink, linkFailure, loadProxy } from "./connect.ts";
-import { lastServe, say } from "./serve.ts";
-import { findDevices, lastingArguments, parseServeOptions, type ServeOptions } from "./serve-options.ts";
+import { say } from "./serve.ts";
+import {
+  findDevices,
+  lastingArguments,
+  lastServeFile,
+  parseServeOptions,
+  type ServeOptions,
+} from "./serve-options.ts";
 import { startLink } from "./serve-pairing.ts";
 import { serveWords } from "./serve-words.ts";
 import { serviceManager } from "./service-managers.ts";
 import { ownCommand } from "./standalone.ts";
+import { fileSlot } from "./state.ts";
 import { findVerb } from "./verb.ts";
 import { write } from "./write.ts";
 
@@ -37,7 +44,7 @@ async function argumentsOfService(options: ServeOptions): Promise<string[]> {
   if (options.share.length === 0) {
     const { folders, mode, allow, check, setUp } = options;
     const saysMore = folders.length + allow.length > 0 || mode !== "ask" || check || setUp;
-    const last = saysMore ? undefined : await lastServe(options.stateDir).read();
+    const last = saysMore ? undefined : await fileSlot(lastServeFile(options.stateDir)).read();
     if (!last) throw new Error(serveWords.nothingToInstall);
     return JSON.parse(last);
   }

@@ -69,6 +69,13 @@ export class ServedWorkspace implements RunnerHome {
     return this.isInbox ? inboxId : this.local.workspace.id;
   }
 
+  /** Resolves once the host knows the folder. The inbox's link is connected already. */
+  async start(): Promise<void> {
+    if (!this.isInbox) await this.link.start();
+    await this.local.workspace.project.reload();
+    await this.link.persist((connection) => connection.request("workspace.offer", this.offer()));
+  }
+
   add(task: Task): TaskRunner {
     const runner = new TaskRunner(task, this);
     this.runners.set(task.record.conversation, runner);

@@ -4,7 +4,7 @@ import type { TaskRecord } from "./records.ts";
 
 export interface WorkerOptions {
   stateDir: string;
-  /** The folders to serve. Their base names differ. */
+  /** The folders to serve. Their base names differ. One that is missing is served once it is there. */
   folders: string[];
   /** The IDs of the devices that the user named. */
   sharedWith: string[];
@@ -21,5 +21,5 @@ export interface WorkerOptions {
 /** What a worker has to say to whoever reads its log. */
 export type WorkerNews =
   | { kind: "began" | "merged" | "discarded"; task: TaskRecord }
-  | { kind: "kept"; folder: string }
+  | { kind: "kept" | "missing" | "back"; folder: string }
   | { kind: "failed"; error: Error };

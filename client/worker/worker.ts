@@ -1,6 +1,8 @@
 import { join } from "node:path";
+import { pause } from "../link/emitter.ts";
 import type { Link } from "../link/link.ts";
 import type { Conversation, PrepareOrder } from "../link/protocol.gen.ts";
+import { isFolder } from "../workspace/files/paths.ts";
 import { Queue } from "../workspace/pace.ts";
 import { reasonToKeep } from "../workspace/transfer/snapshot.ts";
 import { checkRoom } from "./disk.ts";
@@ -15,54 +17,51 @@ import { serveTransfers } from "./transfers.ts";
 import type { WorkerOptions } from "./types.ts";
 
 const tidyMillis = 3_600_000;
+/** How often the worker looks for a folder that is missing. */
+const folderPollMillis = 1000;
 
 /** A workspace client with no screen. It runs the tasks of some folders, and of repositories that devices send. */
 export class Worker implements TransferSeam {
   private readonly places: Places;
   private readonly records: TaskRecords;
-  private readonly inbox: ServedWorkspace;
-  private readonly served: ServedWorkspace[];
+  private readonly served: ServedWorkspace[] = [];
+  private readonly closing = new AbortController();
   private readonly claims = new Queue();
   private readonly tidyings = new Queue();
   private readonly timer = setInterval(() => this.tidy(), tidyMillis).unref();
   private readonly stopTransfers: () => void;
   private repositoryBytes = 0;
 
-  /** `link` is connected, and becomes the inbox's. Throws for a missing folder or a bad rule. */
+  /** `link` is connected, and becomes the inbox's. Throws for a bad rule. */
   constructor(
     private readonly link: Link,
     private readonly options: WorkerOptions,
   ) {
     this.places = new Places(options.stateDir);
     this.records = new TaskRecords(join(options.stateDir, "tasks"));
-    const claim = (served: ServedWorkspace, order: PrepareOrder) =>
-      this.claims.run(() => this.claim(served, order));
-    this.inbox = new ServedWorkspace(link, options, this.places.inbox, true, claim);
-    const folders = options.folders.map(
-      (folder) => new ServedWorkspace(options.createLink(), options, folder, false, claim),
-    );
-    this.served = [this.inbox, ...folders];
-    // The tasks of a folder that is not served now stay as they are, until it is served again.
-    for (const record of this.records.all())
-      this.served.find(({ id }) => id === record.served)?.add(new Task(record, this.records, options.tell));
+    this.serve(link, this.places.inbox);
+    for (const folder of options.folders) {
+      if (isFolder(folder)) this.serve(options.createLink(), folder);
+      else this.awaitFolder(folder).catch((error: Error) => options.tell({ kind: "failed", error }));
+    }
     this.stopTransfers = serveTransfers(link, this, join(options.stateDir, "transfers"));
     link.onOpen(() => this.tidy());
     link.on("conversation.deleted", ({ id }) => this.runnerOf(id) && this.tidy());
   }
 
-  /** Resolves once the host knows every folder. */
+  /** The folders that are served now. */
+  get folders(): string[] {
+    return this.served.filter(({ isInbox }) => !isInbox).map(({ folder }) => folder);
+  }
+
+  /** Resolves once the host knows every folder that is there. */
   async start(): Promise<void> {
-    await Promise.all(
-      this.served.map(async (served) => {
-        if (served !== this.inbox) await served.link.start();
-        await served.local.workspace.project.reload();
-        await served.link.persist((connection) => connection.request("workspace.offer", served.offer()));
-      }),
-    );
+    await Promise.all(this.served.map((served) => served.start()));
     this.tidy();
   }
 
   async close(): Promise<void> {
+    this.closing.abort();
     clearInterval(this.timer);
     this.stopTransfers();
     await Promise.all(this.served.map((served) => served.close()));
@@ -97,6 +96,28 @@ export class Worker implements TransferSeam {
       );
     };
     return { ...branch, mayLeave };
+  }
+
+  /** The tasks of a folder that is not served stay as they are, until it is served again. */
+  private serve(link: Link, folder: string): ServedWorkspace {
+    const { options, records } = this;
+    const served = new ServedWorkspace(link, options, folder, link === this.link, (where, order) =>
+      this.claims.run(() => this.claim(where, order)),
+    );
+    for (const record of records.all())
+      if (record.served === served.id) served.add(new Task(record, records, options.tell));
+    this.served.push(served);
+    return served;
+  }
+
+  private async awaitFolder(folder: string): Promise<void> {
+    const { signal } = this.closing;
+    this.options.tell({ kind: "missing", folder });
+    while (!signal.aborted && !isFolder(folder)) await pause(folderPollMillis, signal);
+    if (signal.aborted) return;
+    await this.serve(this.options.createLink(), folder).start();
+    this.options.tell({ kind: "back", folder });
+    this.tidy();
   }
 
   private runnerOf(conversation: string): TaskRunner | undefined {

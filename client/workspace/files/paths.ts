@@ -1,4 +1,4 @@
-import { readlinkSync, realpathSync } from "node:fs";
+import { readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { attempt, isMissing, ToolError } from "../errors.ts";
@@ -7,6 +7,10 @@ const maxLinkHops = 40;
 
 export function expandHome(path: string): string {
   return /^~($|[\\/])/.test(path) ? join(homedir(), path.slice(1)) : path;
+}
+
+export function isFolder(path: string): boolean {
+  return attempt(() => statSync(path).isDirectory()) === true;
 }
 
 export function withSlashes(path: string): string {
