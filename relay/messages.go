@@ -85,7 +85,7 @@ func (r messageRequests) sendMessage(from *connection, params protocol.SendParam
 	if task != nil || isTask(c.summary) {
 		message.Check = params.Check
 	}
-	next.payloads = slices.Concat(next.payloads, c.changeMode(from, mode), []event.Payload{message})
+	next.payloads = slices.Concat(next.payloads, c.changeMode(from, mode, params.Approves != 0), []event.Payload{message})
 	if err := c.commitAndRun(from, next, r.loop.Run); err != nil {
 		return err
 	}

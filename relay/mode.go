@@ -22,16 +22,30 @@ func (r modeRequests) setMode(from *connection, params protocol.ConversationMode
 		if params.Mode == event.ModeAuto && from.check(isWorkspace, c) != nil {
 			return protocol.ErrAutoElsewhere
 		}
-		return c.commit(change{payloads: c.changeMode(from, params.Mode), thenLocked: c.tellModeLocked})
+		return c.commit(change{payloads: c.changeMode(from, params.Mode, false), thenLocked: c.tellModeLocked})
 	})
 }
 
 // changeMode returns what has to be logged for the conversation to be in a mode.
-func (c *conversation) changeMode(from *connection, mode event.Mode) []event.Payload {
+func (c *conversation) changeMode(from *connection, mode event.Mode, approves bool) []event.Payload {
 	if mode == event.CurrentMode(c.events) {
 		return nil
 	}
-	return []event.Payload{&event.ModeChange{Mode: mode, Device: from.device.ID}}
+	resumes := approves && mode == event.ModeAsk && !choseAsk(c.events)
+	return []event.Payload{&event.ModeChange{Mode: mode, Device: from.device.ID, Resumes: resumes}}
+}
+
+// choseAsk says whether the last mode that was chosen, apart from plans, is ask. A task begins in its worker's mode.
+func choseAsk(events []event.Event) bool {
+	for _, ev := range slices.Backward(events) {
+		if event.Is[*event.TaskStart](ev) {
+			break
+		}
+		if change, ok := ev.Payload.(*event.ModeChange); ok && change.Mode != event.ModePlan {
+			return change.Mode == event.ModeAsk && !change.Resumes
+		}
+	}
+	return false
 }
 
 // modeOfMessage returns the mode in which a message is taken. Only an approval of the latest plan ends plan mode.
@@ -69,9 +83,11 @@ func (c *conversation) isPlanningLocked(call event.ToolCall) bool {
 }
 
 func (c *conversation) tellModeLocked() {
+	last := lastOf[*event.ModeChange](c.events)
+	known := protocol.ConversationMode{Conversation: c.id, Mode: event.CurrentMode(c.events), Resumes: last != nil && last.Resumes}
 	for _, i := range c.server.instances {
 		if i.connection != nil && i.serves(c.summary) {
-			i.connection.sendLocked(protocol.ModeKnown.Encode(protocol.ConversationMode{Conversation: c.id, Mode: event.CurrentMode(c.events)}))
+			i.connection.sendLocked(protocol.ModeKnown.Encode(known))
 		}
 	}
 }

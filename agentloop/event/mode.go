@@ -18,6 +18,9 @@ type ModeChange struct {
 	Mode Mode `json:"mode"`
 	// Device is the one that changed it.
 	Device string `json:"device"`
+	// Resumes marks the approval of a plan before which nobody had chosen [ModeAsk].
+	// The workspace client then returns to the mode that it had before the plan.
+	Resumes bool `json:"resumes,omitempty"`
 }
 
 func (*ModeChange) EventType() string { return "mode_change" }

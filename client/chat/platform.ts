@@ -81,7 +81,11 @@ export interface Local {
     terminals: { running: Watched<BackgroundCommand[]>; stop(id: string): Promise<void> };
     project: ProjectFiles;
     changedTexts(request: Pick<ChangesParams, "conversation" | "turns" | "path">): FileTexts[];
-    modes: { of(conversation: string): Mode; subscribe(listener: () => void): () => void };
+    modes: {
+      of(conversation: string): Mode;
+      approvePlan(conversation: string): void;
+      subscribe(listener: () => void): () => void;
+    };
     setMode(conversation: string, mode: Mode): void;
   };
   server: {

@@ -2,6 +2,7 @@
 
 import type { Chat } from "../chat/chat.ts";
 import { pause } from "../link/emitter.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import type { Options } from "./options.ts";
 
 /** How long the host has to confirm a Stop before the program ends anyway. */
@@ -11,10 +12,16 @@ const stopMillis = 1000;
  * A plan waits for its approval, but auto mode is on only if the options say so.
  * Where the tools run `elsewhere`, the mode is that workspace's, and the options can only narrow it.
  */
-export async function chooseMode(chat: Chat, options: Options, elsewhere: boolean): Promise<void> {
+export async function chooseMode(
+  chat: Chat,
+  { modes }: Workspace,
+  options: Options,
+  elsewhere: boolean,
+): Promise<void> {
   const present = chat.state.mode;
   const mode = options.mode ?? (present === "plan" || elsewhere ? present : "ask");
   if (mode !== present && !(elsewhere && mode === "auto")) await chat.dispatch({ type: "setMode", mode });
+  if (!elsewhere && mode !== "auto") modes.withdrawAuto(chat.state.conversation);
 }
 
 export async function stopTurn(chat: Chat): Promise<void> {

@@ -139,7 +139,8 @@ class Run {
     if (isTask) tellOfWaits(chat, this.interactive, (line) => this.printer?.note(line));
     if (!continues) await this.take(chat.state.conversation);
     if (!isTask && parseCommand(prompt)?.name !== "trust") await this.reportProject();
-    if (parseCommand(prompt)?.name !== "stop") await chooseMode(chat, this.options, isTask);
+    if (parseCommand(prompt)?.name !== "stop")
+      await chooseMode(chat, this.local.workspace, this.options, isTask);
     // How a turn ended that had to be stopped first is not this run's result.
     if (await prepareChanges(chat, parseCommand(prompt)?.name, resume !== undefined)) this.ending = undefined;
     const bytes = await input?.read();

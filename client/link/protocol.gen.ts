@@ -831,6 +831,8 @@ export type Invitation = {
 export type ConversationMode = {
   conversation: string;
   mode: Mode;
+  /** Resumes is that of the last [event.ModeChange]. Only the host sets it. */
+  resumes?: boolean;
 };
 
 export type SetModelParams = {
@@ -1291,6 +1293,8 @@ export type ModeChange = {
   mode: Mode;
   /** Device is the one that changed it. */
   device: string;
+  /** Resumes marks the approval of a plan before which nobody had chosen [ModeAsk]. The workspace client then returns to the mode that it had before the plan. */
+  resumes?: boolean;
 };
 
 /** Rewind withdraws every earlier event from From on, except changes of model, those of a task, and the undoing of earlier turns. It serves Retry and editing a message. Screens and prompts skip what it withdraws. */

@@ -54,6 +54,7 @@ export class Screen implements ScreenContext, Content {
   private noticeOffer?: Offer;
   /** What the last key does if it is pressed again. */
   private again?: "leave" | "clear";
+  private lastKey = "";
   private phaseSince = performance.now();
   private turnSince?: number;
 
@@ -113,6 +114,8 @@ export class Screen implements ScreenContext, Content {
     const interrupts = matchesKey(key, "ctrl+c");
     const { panel, again, composer } = this;
     const transfer = this.session.transfer.value;
+    const isRepeat = key === this.lastKey;
+    this.lastKey = key;
     this.again = undefined;
     if (matchesKey(key, "ctrl+z")) this.display.suspend();
     else if (matchesKey(key, "ctrl+o")) this.scrollback.unfold();
@@ -126,7 +129,7 @@ export class Screen implements ScreenContext, Content {
     else if (matchesKey(key, "escape")) this.escape(again === "clear");
     else if (matchesKey(key, "ctrl+d") && composer.isEmpty) this.leave();
     else if (matchesKey(key, "ctrl+g")) this.session.attempt(() => composer.editOutside());
-    else if (matchesKey(key, "shift+tab")) this.cycleMode();
+    else if (matchesKey(key, "shift+tab")) this.cycleMode(isRepeat);
     else if (matchesKey(key, "tab")) this.openOffers();
     else composer.key(key);
   }
@@ -242,9 +245,12 @@ export class Screen implements ScreenContext, Content {
     else this.again = "clear";
   }
 
-  private cycleMode(): void {
+  private cycleMode(again: boolean): void {
     const modes = availableModes(this);
-    this.post({ type: "setMode", mode: modes[modes.indexOf(this.state.mode) + 1] ?? "ask" });
+    const mode = modes[modes.indexOf(this.state.mode) + 1] ?? "ask";
+    // A plan returns to the mode before it, and auto mode that was only passed on the way was not chosen.
+    if (again && mode === "plan") this.post({ type: "setMode", mode: "ask" });
+    this.post({ type: "setMode", mode });
   }
 
   private get offers(): Offer[] {

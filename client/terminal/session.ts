@@ -76,7 +76,7 @@ export class Session {
     const { connect, attach } = options;
     const { workspace } = folder.local;
     // A message that is typed before the link is up must run in the chosen mode too.
-    if (!continued) await chooseMode(chat, options, false);
+    if (!continued) await chooseMode(chat, folder.local.workspace, options, false);
     await (connect === undefined ? link.start() : link.pair(connect));
     this.attempt(() => Promise.all([this.watcher.start(), workspace.project.reload(), this.attach(attach)]));
     await chat.until(({ loading }) => !loading);
@@ -84,7 +84,7 @@ export class Session {
     if (replaced && link.state.kind === "connected") throw folder.missing;
     if (options.on !== undefined) await chooseWorker(chat, link, options.on, options);
     if (options.on !== undefined || chat.state.conversation === continued)
-      await chooseMode(chat, options, !chat.state.workspace?.local);
+      await chooseMode(chat, folder.local.workspace, options, !chat.state.workspace?.local);
     this.placed = true;
   }
 

@@ -151,8 +151,7 @@ export class TaskRunner implements TaskTools {
     if (worktree) await workspace.project.inheritRules(home.local.workspace.project);
     server.shareWith(sharedWith);
     // The worker may have been in auto mode when the task last ran.
-    if (mode !== "auto" && workspace.modes.of(record.conversation) === "auto")
-      workspace.setMode(record.conversation, mode);
+    if (mode !== "auto") workspace.modes.withdrawAuto(record.conversation);
     this.open = { local, give: scoped.give };
     if (this.lastMode) scoped.give(this.lastMode);
     this.idleCheck = setInterval(() => this.closeIfIdle(workspace), idleWorkspaceMillis / 2).unref();

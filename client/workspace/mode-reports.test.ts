@@ -27,3 +27,25 @@ test.each<[here: Mode, logged: Mode, handedOver: boolean, inForce: Mode]>([
     expect(deliver.mock.calls).toEqual(inForce === logged ? [] : [correction]);
   },
 );
+
+test.each<[chosen: Mode[], handedOver: boolean, inForce: Mode]>([
+  [["auto", "plan"], true, "auto"],
+  [["auto", "plan"], false, "plan"],
+  [["auto", "ask", "plan"], true, "ask"],
+  [["auto"], true, "auto"],
+  [[], true, "ask"],
+])("after %j, an approval elsewhere, handed over: %s, leads to %s mode", (chosen, handedOver, inForce) => {
+  const { modes } = new Fixture().workspace;
+  for (const mode of chosen) modes.set("chat", mode);
+  modes.markReported("chat");
+  const agrees = modes.follow({ conversation: "chat", mode: "ask", resumes: true }, handedOver);
+  expect([modes.of("chat"), agrees]).toEqual([inForce, inForce === "ask"]);
+});
+
+test("a program without auto mode does not return to the auto mode of an earlier one", () => {
+  const { modes } = new Fixture().workspace;
+  for (const mode of ["auto", "plan"] as const) modes.set("chat", mode);
+  modes.withdrawAuto("chat");
+  modes.approvePlan("chat");
+  expect(modes.of("chat")).toBe("ask");
+});

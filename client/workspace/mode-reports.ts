@@ -1,12 +1,12 @@
 import type { Link } from "../link/link.ts";
 import { hasCode } from "../link/problems.ts";
-import type { ConversationMode, Mode } from "../link/protocol.gen.ts";
+import type { ConversationMode } from "../link/protocol.gen.ts";
 import type { Modes } from "./access/modes.ts";
 
 /** Keeps the mode in the host's log the same as the one in force here, so that every screen shows it. */
 export class ModeReports {
   /** By conversation, while a report is on its way, the last mode that the host has told since. */
-  private readonly reporting = new Map<string, Mode | undefined>();
+  private readonly reporting = new Map<string, ConversationMode | undefined>();
 
   constructor(
     private readonly modes: Modes,
@@ -19,10 +19,10 @@ export class ModeReports {
     if (this.modes.isUnreported(conversation)) void this.report(conversation);
   }
 
-  heard({ conversation, mode }: ConversationMode): void {
-    if (this.reporting.has(conversation)) this.reporting.set(conversation, mode);
-    else if (!this.modes.follow(conversation, mode, this.isHandedOver(conversation)))
-      void this.report(conversation);
+  heard(known: ConversationMode): void {
+    const { conversation } = known;
+    if (this.reporting.has(conversation)) this.reporting.set(conversation, known);
+    else if (!this.modes.follow(known, this.isHandedOver(conversation))) void this.report(conversation);
   }
 
   private async report(conversation: string): Promise<void> {
@@ -40,6 +40,6 @@ export class ModeReports {
     // A conversation that has not begun is reported when the host first tells its mode.
     if (refusal) return heard && hasCode(refusal, "no_conversation") ? this.report(conversation) : undefined;
     this.modes.markReported(conversation);
-    if (heard) this.heard({ conversation, mode: heard });
+    if (heard) this.heard(heard);
   }
 }

@@ -15,6 +15,8 @@ const ModeKnown Push[ConversationMode] = "mode"
 type ConversationMode struct {
 	Conversation string     `json:"conversation"`
 	Mode         event.Mode `json:"mode"`
+	// Resumes is that of the last [event.ModeChange]. Only the host sets it.
+	Resumes bool `json:"resumes,omitempty"`
 }
 
 var (

@@ -44,6 +44,24 @@ test("a plan that is approved on the phone, twice, is carried out once", async (
   expect(texts(phone.chat)).toEqual(["Tidy up", "The plan.", "I approve the plan. Carry it out.", "Done."]);
 });
 
+test.each(["laptop", "phone"] as const)(
+  "a plan that is approved on the %s returns to auto mode",
+  async (where) => {
+    const { exists, ...devices } = await start(["The plan.", write("a.txt")]);
+    const { laptop, phone } = devices;
+    laptop.server.shareWith([phone.id]);
+    await laptop.chat.dispatch({ type: "setMode", mode: "auto" });
+    await ask(laptop.chat, "/plan Tidy up");
+    await show(phone.chat, laptop.chat.state.conversation);
+    await devices[where].chat.dispatch({ type: "approvePlan" });
+    await eventually(() => [exists("a.txt"), ...modes(laptop.chat, phone.chat)]).toEqual([
+      true,
+      "auto",
+      "auto",
+    ]);
+  },
+);
+
 test("an approval that waited offline does not approve a newer plan", async () => {
   const { laptop, phone } = await start(["First plan.", "Second plan."]);
   laptop.server.shareWith([phone.id]);

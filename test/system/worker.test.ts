@@ -1,6 +1,6 @@
 // A real worker, host and git, with a scripted model.
 
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { chmod, readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { afterEach, expect, test } from "vitest";
@@ -295,6 +295,45 @@ test("--check holds in a task and grants nothing, and --mode says what it cannot
   expect((await laptop.run("--on", "home:shop", "--mode", "ask", "Hi")).stderr).toContain("in auto mode");
   const quiet = await laptop.run("--on", "home:shop", "--mode", "auto", "Hi");
   expect(quiet).toMatchObject({ code: 0, stderr: expect.not.stringContaining("auto mode") });
+});
+
+test("an approved plan goes on in the worker's auto mode, unless ask was chosen before the plan", async () => {
+  const { shop, model, phone, laptop, worker } = await startHome(
+    ["The plan.", writes("b.txt", "b"), "Done."],
+    auto,
+  );
+  await laptop.run("--on", "home:shop", "--mode", "plan", "Write");
+  await worker.restart();
+  expect(await laptop.run("--continue", "/approve")).toMatchObject({ code: 0, stdout: "Done.\n" });
+  const [{ id }] = await phone.deliver("conversations.list", {});
+  const task = followTask(phone, id);
+  expect(git(shop, "show", `${await task.branch()}:b.txt`)).toBe("b");
+  await eventually(() => task.feed.live.mode).toBe("auto");
+
+  model.steps.push("Another plan.", writes("c.txt", "c"), "Done.");
+  await phone.deliver("mode.set", { conversation: id, mode: "ask" });
+  await laptop.run("--continue", "--mode", "plan", "Write more");
+  const approving = laptop.run("--continue", "/approve");
+  await task.allow(({ approval }) => approval.path === "c.txt");
+  expect((await approving).code).toBe(0);
+});
+
+test("a folder that was served before may be missing, and its task goes on once the folder is back", async () => {
+  const { shop, model, phone, worker } = await startHome(["Hello."], auto);
+  const task = await startTask(phone, "Hi");
+  await reaches(task, "ready");
+  await worker.process.stop();
+  renameSync(shop, `${shop} away`);
+  const notes = await makeRepository({ "n.txt": "" }, "notes");
+  const { process } = await worker.restart("SIGTERM", [...auto, "--share", "Phone", shop, notes]);
+  expect(process.stdout).toMatch(/shop is missing.*is serving notes, sent/s);
+
+  model.steps.push(writes("b.txt", "b"), "Done.");
+  renameSync(`${shop} away`, shop);
+  await process.printed(/shop is back/);
+  await task.say("Write");
+  await reaches(task, "ready");
+  expect(git(shop, "show", `${await task.branch()}:b.txt`)).toBe("b");
 });
 
 test("a script is told of each thing that its task waits for", async () => {

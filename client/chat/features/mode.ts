@@ -56,10 +56,10 @@ export class Modes {
   }
 
   private async approvePlan(): Promise<void> {
-    const { open, store, words } = this.chat;
+    const { open, words } = this.chat;
     const plan = open.transcript.standingPlan;
     if (!plan) throw new WordedError(words.noPlan);
-    if (store.state.mode === "plan") this.workspace?.setMode(open.id, "ask");
+    this.workspace?.modes.approvePlan(open.id);
     await this.sender.approve(plan);
   }
 }
