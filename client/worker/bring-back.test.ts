@@ -204,7 +204,7 @@ test.each(["true", "input", "false"])(
 
 test("a task cannot replace a secret, write through a link, or add what runs later without consent", async () => {
   const { ws, home } = await sent(
-    { ".env": "MINE=1\n", a: "1" },
+    { token: dummyToken, a: "1" },
     {},
     { rules: { deny: ["edit_file(locked/**)"] } },
   );
@@ -214,21 +214,21 @@ test("a task cannot replace a secret, write through a link, or add what runs lat
   symlinkSync(".git/hooks", join(home.worktree, "hooks"));
   symlinkSync(".", join(home.worktree, "here"));
   symlinkSync("here/..", join(home.worktree, "up"));
-  home.work({ ".env": "THEIRS=1\n", "out/x": "x", "locked/x": "x", ".vscode/tasks.json": "{}", a: "2" });
+  home.work({ token: "THEIRS=1\n", "out/x": "x", "locked/x": "x", ".vscode/tasks.json": "{}", a: "2" });
   const links = { away: "link", hooks: "link", up: "link" };
   const left = {
-    ".env": "protected",
+    token: "protected",
     "locked/x": "protected",
     "out/x": "blocked",
     ".vscode/tasks.json": "runs_later",
     ...links,
   };
   expect(await home.bringBack()).toEqual({ ...left, a: "changed", here: "created" });
-  expect(readdirSync(ws.root).sort()).toEqual([".env", ".git", "a", "here", "out"]);
+  expect(readdirSync(ws.root).sort()).toEqual([".git", "a", "here", "out", "token"]);
 
   expect(await home.bringBack(true)).toEqual(left);
-  expect([ws.read(".env"), ws.read(".vscode/tasks.json"), readdirSync(outside)]).toEqual([
-    "MINE=1\n",
+  expect([ws.read("token"), ws.read(".vscode/tasks.json"), readdirSync(outside)]).toEqual([
+    dummyToken,
     "{}",
     [],
   ]);
@@ -266,6 +266,17 @@ test("a worker cannot name one of the user's own branches", async () => {
   for (home.branch of ["main", "myai/../main"])
     await expect(home.transfers.fetch("chat")).rejects.toThrow(/unsafe/);
   expect(git(ws.root, "for-each-ref", "--format=%(objectname)")).toBe(head);
+});
+
+test.each([
+  ["token.txt", dummyToken],
+  [".env", "A=1"],
+])("a sent task's commit of %s is not fetched", async (name, text) => {
+  const { home } = await sent({ a: "1" });
+  home.work({ [name]: text });
+  home.work({ a: "2" }, [name]);
+  await expect(home.transfers.fetch("chat")).rejects.toThrow(`holds a secret, in ${name},`);
+  expect(home.bytes.fetched).toBe(0);
 });
 
 test("a task of the worker's own clone comes with the commits that are missing here, unless one holds a secret", async () => {

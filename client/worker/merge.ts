@@ -1,13 +1,10 @@
 import { basename, dirname, resolve } from "node:path";
 import { within } from "../workspace/files/paths.ts";
-import { maxEditBytes } from "../workspace/limits.ts";
-import { holdsSecret } from "../workspace/secrets/content.ts";
-import { hasSecretName } from "../workspace/secrets/names.ts";
 import { Git, mayFindNothing } from "../workspace/transfer/git.ts";
-import { readObjects, sizesOf } from "../workspace/transfer/objects.ts";
-import { checkedOutBranch, makeCommit, objectsIn, resolveName, withoutScripts } from "./git.ts";
+import { checkedOutBranch, makeCommit, resolveName, withoutScripts } from "./git.ts";
 import { somePaths, workerProblem } from "./problems.ts";
 import type { WorktreeRecord } from "./records.ts";
+import { secretsAddedBy } from "./secret-commits.ts";
 
 const usageExitCode = 129;
 
@@ -32,8 +29,12 @@ export async function merge(record: WorktreeRecord, commit: string): Promise<str
   const tip = await git.text(["rev-parse", "--verify", ref]);
   const common = await git.text(["merge-base", tip, commit], mayFindNothing);
   if (common === commit) return into;
-  const path = await findSecret(git, [commit, `^${tip}`, `^${record.base}`]);
-  if (path) throw workerProblem("merge_secret", { branch, path });
+  // The task may have taken in a commit of another branch, which the worker does not rewrite.
+  const [secret] = await secretsAddedBy(
+    git,
+    await git.lines(["rev-list", commit, `^${tip}`, `^${record.base}`]),
+  );
+  if (secret) throw workerProblem("merge_secret", { branch, path: secret.path });
 
   const holder = await git.text(["for-each-ref", "--format=%(worktreepath)", ref]);
   // A task may have switched to that branch, and its worktree is no place to run git with the user's filters.
@@ -46,17 +47,6 @@ export async function merge(record: WorktreeRecord, commit: string): Promise<str
   // Unlike update-ref, this refuses a branch that is being rebased, or that a task has checked out.
   else await (await withoutScripts(git)).bytes(["branch", "--force", "--no-track", into, result]);
   return into;
-}
-
-/** The worker commits no secret, but one of the task's own commands may have. */
-async function findSecret(git: Git, range: string[]): Promise<string | undefined> {
-  const files = (await objectsIn(git, range)).filter(([, { isFile }]) => isFile);
-  const paths = new Map(files.map(([path, { id }]) => [id, path]));
-  const sizes = await sizesOf(git, paths.keys());
-  const readable = [...sizes].flatMap(([id, size]) => (size <= maxEditBytes ? id : []));
-  for await (const [id, content] of readObjects(git, readable))
-    if (holdsSecret(content)) return paths.get(id);
-  return [...paths.values()].find(hasSecretName);
 }
 
 /** A file that git does not track is no obstacle, unless the merge would replace it. Git then refuses. */

@@ -37,6 +37,8 @@ export interface WorktreeRecord {
   into?: string;
   /** The folder with the worktree's index and HEAD. It is set only while the worktree is whole. */
   ownGitDir?: string;
+  /** The commit at which the worker last left the branch. The task added no secret up to it. */
+  checked?: string;
   /** The set-up command that has run in this worktree. */
   setUp?: string;
 }

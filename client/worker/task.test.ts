@@ -20,6 +20,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import type { Conversation } from "../link/protocol.gen.ts";
 import { attempt } from "../workspace/errors.ts";
+import { dummyToken } from "../workspace/testing/secrets.ts";
 import { checkRoom } from "./disk.ts";
 import { closedTaskMillis, idleWorktreeMillis, maxTaskDiskBytes } from "./limits.ts";
 import { merge } from "./merge.ts";
@@ -176,11 +177,47 @@ test("a merge that the task began keeps the secrets that the user committed", as
   expect(await merge(worktree.record, await worktree.tip())).toBe("main");
 });
 
-test("a secret that the task committed itself is not merged, even from an earlier commit", async () => {
+test("the secrets that a task committed itself leave its branch, and its other work and its files stay", async () => {
   const { shop, worktree, root } = await makeTask();
-  put(join(root, "a"), key);
-  git(root, "commit", "--all", "-m", "Own");
-  put(join(root, "a"), "clean");
+  const commit = (message: string, files: Record<string, string>) => {
+    for (const [name, text] of Object.entries(files)) put(join(root, name), text);
+    git(root, "add", "--all");
+    git(root, "commit", "-m", message);
+    return git(root, "rev-parse", "HEAD");
+  };
+  const clean = commit("Clean", { b: "1" });
+  commit("Été", { a: key, b: "2", "d/é 1.env": "A=b", gone: key });
+  put(join(shop, ".env"), "MINE=1");
+  git(shop, "add", ".env");
+  git(shop, "commit", "-m", "Second");
+  git(root, "merge", "--no-edit", "main");
+  rmSync(join(root, "gone"));
+  commit(`Use ${dummyToken}`, { b: "3" });
+
+  expect((await worktree.commit("Step")).leftOut.sort()).toEqual(["a", "d/é 1.env", "gone"]);
+  const history = git(shop, "log", "-p", "--first-parent", "--format=%s", worktree.ref);
+  expect(history).not.toMatch(/PRIVATE KEY|A=b|ghp_/);
+  expect(history).toMatch(/held a secret.*Merge branch 'main'.*Été.*Clean/s);
+  expect(git(shop, "rev-parse", `${worktree.ref}~3`)).toBe(clean);
+  expect([readFileSync(join(root, "a"), "utf8"), await worktree.leftovers()]).toEqual([
+    key,
+    ["d/é 1.env", "a"],
+  ]);
+  await merge(worktree.record, await worktree.tip());
+  expect(["a", "b", ".env"].map((name) => readFileSync(join(shop, name), "utf8"))).toEqual([
+    "one\r\n",
+    "3",
+    "MINE=1",
+  ]);
+});
+
+test("a secret that the task took from another branch of the user's is not merged", async () => {
+  const { shop, worktree, root } = await makeTask();
+  git(shop, "switch", "-c", "other");
+  put(join(shop, "a"), key);
+  git(shop, "commit", "--all", "-m", "Other");
+  git(shop, "switch", "main");
+  git(root, "merge", "other");
   await worktree.commit("Step");
   await expect(merge(worktree.record, await worktree.tip())).rejects.toThrow("holds a secret, in a,");
   expect(git(shop, "rev-parse", "main")).toBe(worktree.record.base);

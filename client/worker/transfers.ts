@@ -12,6 +12,7 @@ import {
   type SendPackParams,
   uploadChunkBytes,
 } from "../link/protocol.gen.ts";
+import { hasSecretName } from "../workspace/secrets/names.ts";
 import { sweepScratch } from "../workspace/transfer/checkout.ts";
 import { Git, mayFindNothing } from "../workspace/transfer/git.ts";
 import { maxPackBytes } from "../workspace/transfer/limits.ts";
@@ -93,7 +94,15 @@ export function serveTransfers(
       // The repository's other branches are not the task's to give.
       if ((await git.text(["merge-base", commit, last], mayFindNothing)) !== commit) throw malformed();
       const shared = await knownHere(git, known);
-      if (!(await standInOf(git, base))) await refuseGuarded(git, beyond(commit, shared), mayLeave);
+      // The sender's own rules have chosen the files of a repository that was sent.
+      if (await standInOf(git, base))
+        await refuseGuarded(
+          git,
+          beyond(commit, [base]),
+          (path) => !hasSecretName(path),
+          "transfer_task_secret",
+        );
+      else await refuseGuarded(git, beyond(commit, shared), mayLeave, "transfer_history_secret");
       await writePack(git, file, commit, shared);
       return { file, ...describePack(file) };
     });
@@ -137,13 +146,18 @@ async function store({ git, file }: Arrival, { commit, basis, size }: SendPackPa
   }
 }
 
-/** The history of a served folder may hold secrets and denied files. A repository that was sent arrived without any. */
-async function refuseGuarded(git: Git, range: string[], mayLeave: (path: string) => boolean): Promise<void> {
+/** The history of a served folder may hold secrets and denied files, and a running task may just have committed one. */
+async function refuseGuarded(
+  git: Git,
+  range: string[],
+  mayLeave: (path: string) => boolean,
+  code: "transfer_task_secret" | "transfer_history_secret",
+): Promise<void> {
   const objects = await objectsIn(git, range);
   const secrets = await findSecrets({ git }, objects);
   const [path] =
     objects.find(([name, { id, isFile }]) => secrets.has(id) || (isFile && !mayLeave(name))) ?? [];
-  if (path !== undefined) throw transferProblem("transfer_history_secret", { path });
+  if (path !== undefined) throw transferProblem(code, { path });
 }
 
 function writePiece(path: string, data: Buffer, offset: number): void {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { constants, existsSync, readdirSync } from "node:fs";
-import { copyFile, mkdir, rename, rm, rmdir, stat, utimes } from "node:fs/promises";
+import { copyFile, mkdir, mkdtemp, rename, rm, rmdir, stat, utimes } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { attempt } from "../workspace/errors.ts";
 import { Queue } from "../workspace/pace.ts";
@@ -13,6 +14,7 @@ import { isRebuilt } from "./dependencies.ts";
 import { checkedOutBranch, makeCommit, resolveName, withoutScripts } from "./git.ts";
 import { workerProblem } from "./problems.ts";
 import type { WorktreeRecord } from "./records.ts";
+import { copyWithoutSecrets } from "./secret-commits.ts";
 
 /** Git reads every worktree's entry while it adds one, and fails on an entry that is half written. */
 const registrations = new Queue();
@@ -79,17 +81,24 @@ export class Worktree {
   /** Commits the files to the branch, whichever branch the task may have switched to. */
   commit(message: string): Promise<Snapshot> {
     return this.withOwnIndex(async (git, adopt) => {
+      const removed = await this.removeSecrets(git);
       const [snapshot, tip] = [await this.stage(git), await this.tip()];
       await adopt();
+      let last = tip;
       const merging = await resolveName(git, "MERGE_HEAD");
       if (merging || snapshot.tree !== (await resolveName(git, `${tip}^{tree}`))) {
-        const commit = await makeCommit(git, snapshot.tree, merging ? [tip, merging] : [tip], message);
-        await git.bytes(["update-ref", this.ref, commit, tip]);
+        last = await makeCommit(git, snapshot.tree, merging ? [tip, merging] : [tip], message);
+        await git.bytes(["update-ref", this.ref, last, tip]);
         if (merging) await git.bytes(["merge", "--quit"]);
       }
       if ((await checkedOutBranch(git)) !== this.record.branch)
         await git.bytes(["symbolic-ref", "HEAD", this.ref]);
-      return snapshot;
+      // A branch that was being merged may be the task's own, whose commits are examined the next time.
+      if (!merging && last !== this.record.checked) {
+        this.record.checked = last;
+        this.save();
+      }
+      return { ...snapshot, leftOut: [...new Set([...removed, ...snapshot.leftOut])] };
     });
   }
 
@@ -139,6 +148,31 @@ export class Worktree {
     await registrations.run(() =>
       repository.bytes(["worktree", "remove", "--force", "--force", path], { accepts: () => true }),
     );
+  }
+
+  /** Takes the secrets out of the commits that the task made itself, and returns their paths. No file changes. */
+  private async removeSecrets(git: Git): Promise<string[]> {
+    const { base, checked = base } = this.record;
+    const tip = await this.tip();
+    if (tip === checked) return [];
+    const notOwn = ["--not", base, checked, "--exclude=myai/*", "--branches", "--remotes", "--tags"];
+    const commits = await git.lines([
+      "rev-list",
+      "--ignore-missing",
+      "--topo-order",
+      "--reverse",
+      tip,
+      ...notOwn,
+    ]);
+    const scratch = await mkdtemp(join(tmpdir(), "myai-commits-"));
+    try {
+      const { copy, paths } = await copyWithoutSecrets(git, scratch, commits);
+      if (copy)
+        await git.bytes(["update-ref", "--create-reflog", "-m", "myai: remove secrets", this.ref, copy, tip]);
+      return paths;
+    } finally {
+      await rm(scratch, { recursive: true, force: true });
+    }
   }
 
   /** The folders are named outright, so that it does not matter what the worktree's `.git` file says. */

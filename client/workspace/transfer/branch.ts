@@ -3,7 +3,7 @@
 import type { Checkout } from "./checkout.ts";
 import { type Git, mayFindNothing } from "./git.ts";
 import { maxTaskCommits } from "./limits.ts";
-import { type Entries, listTree, readObjects, writeObject, writeTree } from "./objects.ts";
+import { type Entries, listTree, readObjects, splitCommit, writeCommit, writeTree } from "./objects.ts";
 import { transferProblem } from "./problems.ts";
 import type { StandIn } from "./stand-in.ts";
 
@@ -22,19 +22,12 @@ export async function graft({ git, scratch }: Checkout, standIn: StandIn, tip: s
     throw transferProblem("transfer_too_many_commits", { limit: maxTaskCommits });
   const copies = new Map([[standIn.commit, origin]]);
   for await (const [commit, bytes] of readObjects(git, commits)) {
-    const text = bytes.toString("latin1");
-    const headers = text.slice(0, `${text}\n\n`.indexOf("\n\n"));
-    const named = (pattern: RegExp) => headers.split("\n").filter((line) => pattern.test(line));
-    const parents = named(/^parent /).flatMap((line) => copies.get(line.slice("parent ".length)) || []);
-    const copy = [
-      stayed.size === 0
-        ? named(/^tree /)[0]
-        : `tree ${await writeTree(git, scratch, [...stayed, ...(await listTree(git, commit))])}`,
-      ...(parents.length > 0 || !origin ? parents : [origin]).map((parent) => `parent ${parent}`),
-      ...named(/^(author|committer|encoding) /),
-    ];
-    const content = Buffer.from(copy.join("\n") + text.slice(headers.length), "latin1");
-    copies.set(commit, await writeObject(git, "commit", content));
+    const copy = splitCommit(bytes);
+    copy.parents = copy.parents.flatMap((parent) => copies.get(parent) || []);
+    if (copy.parents.length === 0 && origin) copy.parents = [origin];
+    if (stayed.size > 0)
+      copy.tree = await writeTree(git, scratch, [...stayed, ...(await listTree(git, commit))]);
+    copies.set(commit, await writeCommit(git, copy));
   }
   return copies.get(tip) ?? tip;
 }

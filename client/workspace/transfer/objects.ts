@@ -80,6 +80,30 @@ export function writeObject(git: Git, type: "blob" | "commit", content: string |
   return git.text(["hash-object", "-w", "-t", type, "--stdin"], { input: content });
 }
 
+/** A commit without its signature. Its texts hold one character for each byte. */
+export interface Commit {
+  tree: string;
+  parents: string[];
+  /** The lines of the author, the committer and the encoding. */
+  credits: string[];
+  message: string;
+}
+
+export function splitCommit(bytes: Buffer): Commit {
+  const text = bytes.toString("latin1");
+  const end = `${text}\n\n`.indexOf("\n\n");
+  const headers = text.slice(0, end).split("\n");
+  const named = (name: string) =>
+    headers.flatMap((line) => (line.startsWith(`${name} `) ? line.slice(name.length + 1) : []));
+  const credits = headers.filter((line) => /^(author|committer|encoding) /.test(line));
+  return { tree: named("tree")[0] ?? "", parents: named("parent"), credits, message: text.slice(end + 2) };
+}
+
+export function writeCommit(git: Git, { tree, parents, credits, message }: Commit): Promise<string> {
+  const headers = [`tree ${tree}`, ...parents.map((parent) => `parent ${parent}`), ...credits];
+  return writeObject(git, "commit", Buffer.from(`${headers.join("\n")}\n\n${message}`, "latin1"));
+}
+
 /** Makes an index of its own in the folder `scratch`, and returns the git that uses it. Later entries win. */
 export async function indexOf(git: Git, scratch: string, entries: Iterable<[string, Entry]>): Promise<Git> {
   const indexed = git.with({ GIT_INDEX_FILE: join(scratch, `index-${randomUUID()}`) });

@@ -49,6 +49,10 @@ export const transferProblem = defineProblems({
     en: "The task’s branch holds {path} in a commit that this repository lacks, and that file is a secret or is closed to tasks: get that commit with “git fetch”, or merge the task on the worker.",
     fr: "La branche de la tâche contient {path} dans un commit absent de ce dépôt, et ce fichier est un secret ou est interdit aux tâches : récupérez ce commit avec « git fetch », ou fusionnez la tâche sur l’exécutant.",
   },
+  transfer_task_secret: {
+    en: "A commit of the task holds a secret, in {path}, so nothing was fetched: try again when the task’s turn has ended, or ask the task to take that file out of its commits.",
+    fr: "Un commit de la tâche contient un secret, dans {path}, et rien n’a donc été récupéré : réessayez à la fin du tour de la tâche, ou demandez-lui de retirer ce fichier de ses commits.",
+  },
   transfer_too_many_commits: {
     en: "The task has more than the limit of {limit} commits: ask the agent to squash them, then try again.",
     fr: "La tâche dépasse la limite de {limit} commits : demandez à l’agent de les regrouper, puis réessayez.",
