@@ -24,6 +24,8 @@ const (
 	BlockedNetwork BlockKind = "network"
 	// BlockedRunsLater is for a new file that would make something run later. It was renamed.
 	BlockedRunsLater BlockKind = "runs_later"
+	// BlockedSecret is for secrets that were withheld from the output. Its target is the command.
+	BlockedSecret BlockKind = "secret"
 )
 
 // SandboxLack is why a machine has no sandbox.

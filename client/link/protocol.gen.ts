@@ -1911,7 +1911,7 @@ export type ToolSpec = {
 };
 
 /** BlockKind is what a command tried to do. */
-export type BlockKind = "network" | "read" | "runs_later" | "write";
+export type BlockKind = "network" | "read" | "runs_later" | "secret" | "write";
 
 /** StreamKind says what a stream of text is. */
 export type StreamKind = "output" | "text" | "thinking";

@@ -9,6 +9,7 @@ import (
 
 var blockedWording = map[event.BlockKind]phrase{
 	event.BlockedRead:      {"The sandbox blocked reading %s", "Le bac à sable a bloqué la lecture de %s"},
+	event.BlockedSecret:    {"Secrets were withheld from the output of %s", "Des secrets ont été retirés de la sortie de %s"},
 	event.BlockedWrite:     {"The sandbox blocked a change: %s", "Le bac à sable a bloqué une modification : %s"},
 	event.BlockedNetwork:   {"The sandbox blocked a connection: %s", "Le bac à sable a bloqué une connexion : %s"},
 	event.BlockedRunsLater: {"A new file could have run something later, so it was renamed: %s", "Un nouveau fichier pouvait déclencher une exécution plus tard ; il a été renommé : %s"},

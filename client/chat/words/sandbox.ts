@@ -6,6 +6,7 @@ export const en = {
       "Only “Allow once” gives full rights. If you allow the command in another way, it runs in the sandbox.",
     blocked: {
       read: "The sandbox blocked reading:",
+      secret: "Secrets were withheld from the output of:",
       write: "The sandbox blocked a change:",
       network: "The sandbox blocked a connection:",
       runs_later: "A new file could have run something later, so it was renamed:",
@@ -31,6 +32,7 @@ export const fr: typeof en = {
       "Seul « Autoriser une fois » donne tous vos droits. Autorisée autrement, la commande s’exécute dans le bac à sable.",
     blocked: {
       read: "Le bac à sable a bloqué une lecture :",
+      secret: "Des secrets ont été retirés de la sortie de :",
       write: "Le bac à sable a bloqué une modification :",
       network: "Le bac à sable a bloqué une connexion :",
       runs_later: "Un nouveau fichier pouvait déclencher une exécution plus tard ; il a été renommé :",

@@ -26,10 +26,12 @@ export interface Attempted {
   cwd: string;
   output: string;
   failed: boolean;
+  /** A secret was withheld from the output. */
+  withheld?: boolean;
 }
 
-export function findBlocked({ command, cwd, output, failed }: Attempted, view: View): Blocked[] {
-  const found: Blocked[] = [];
+export function findBlocked({ command, cwd, output, failed, withheld }: Attempted, view: View): Blocked[] {
+  const found: Blocked[] = withheld ? [{ kind: "secret", target: command.slice(0, maxLineLength) }] : [];
   const pathsIn = (text: string) => wordsIn(text).map((word) => resolve(cwd, expandHome(word)));
   const isAbsent = (path: string) =>
     !isUnder([...view.readable, ...view.writable, ...view.links.keys(), "/dev", "/proc"], path) &&
@@ -66,6 +68,7 @@ function machinePorts(line: string): Blocked[] {
 
 const wording: Record<Blocked["kind"], string> = {
   read: "reading",
+  secret: "secrets in the output of",
   write: "a write:",
   network: "the network:",
   runs_later: "a new file that would run something later, now renamed to",

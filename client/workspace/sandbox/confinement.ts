@@ -42,6 +42,10 @@ export class Confinement implements NetworkUser {
     return this.keeper.gate;
   }
 
+  get hidden(): string[] {
+    return this.view.hidden;
+  }
+
   /** Lets the user be asked about hosts, on this call's card, while `work` runs. */
   attend<T>(order: CallOrder, work: () => Promise<T>): Promise<T> {
     return this.gate.attend(order, this, work);

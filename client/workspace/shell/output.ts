@@ -1,6 +1,7 @@
 import { Spool } from "../files/spool.ts";
 import { kibibyte, maxKeptOutputBytes, maxResultBytes } from "../limits.ts";
 import { PlainText } from "./plain-text.ts";
+import { type KnownSecrets, Withholder } from "./withholder.ts";
 
 const headBytes = 4 * kibibyte;
 const tailBytes = maxResultBytes - headBytes - kibibyte;
@@ -11,13 +12,27 @@ const lineFeed = 10;
 export class Output {
   private readonly spool: Spool;
   private readonly plainText: PlainText;
+  private readonly withholder?: Withholder;
   /** The start is kept even once the spool has dropped it. */
   private head = Buffer.alloc(0);
   private position = 0;
 
-  constructor(spoolFolder: string, show?: (text: string) => void) {
+  /** With `secrets`, no secret is kept or shown. */
+  constructor(spoolFolder: string, secrets?: KnownSecrets, show?: (text: string) => void) {
     this.spool = new Spool(spoolFolder, maxKeptOutputBytes);
-    this.plainText = new PlainText((text) => this.keep(Buffer.from(text)), show);
+    const keep = (text: string) => this.keep(Buffer.from(text));
+    const [kept, shown] = [
+      secrets && new Withholder(secrets, keep),
+      secrets && show && new Withholder(secrets, show),
+    ];
+    this.withholder = kept;
+    this.plainText = new PlainText(kept ? kept.write : keep, shown ? shown.write : show);
+  }
+
+  /** Whether a secret was withheld from the output so far. */
+  get hasWithheld(): boolean {
+    this.flush();
+    return this.withholder?.hasWithheld ?? false;
   }
 
   write(text: string): void {
@@ -26,7 +41,7 @@ export class Output {
 
   /** All of a short output, or the two ends of a long one. `next` then goes on from the end of the head. */
   ends(): { head: string; omittedBytes: number; tail: string } {
-    this.plainText.flush();
+    this.flush();
     const { end } = this.spool;
     if (end <= headBytes + tailBytes) return { head: this.next().text, omittedBytes: 0, tail: "" };
     const head = this.head.subarray(0, cutPoint(this.head));
@@ -38,7 +53,7 @@ export class Output {
 
   /** The text since the last read, up to the limit of a result. */
   next(): { text: string; droppedBytes: number; unreadBytes: number } {
-    this.plainText.flush();
+    this.flush();
     const { start, end } = this.spool;
     const droppedBytes = Math.max(0, start - this.position);
     const from = this.position + droppedBytes;
@@ -51,7 +66,7 @@ export class Output {
 
   /** The last `bytes` at most, and how many come before them. It does not count as read. */
   last(bytes: number): { text: string; bytesBefore: number } {
-    this.plainText.flush();
+    this.flush();
     const { end } = this.spool;
     const last = this.spool.read(Math.max(0, end - bytes), end);
     const part = end > bytes ? last.subarray(startPoint(last)) : last;
@@ -60,7 +75,7 @@ export class Output {
 
   /** All that is kept, in pieces that end with a line where they can. It does not count as read. */
   *pieces(): Generator<string> {
-    this.plainText.flush();
+    this.flush();
     const { end } = this.spool;
     // A running command may push old text out between two pieces.
     for (
@@ -77,6 +92,11 @@ export class Output {
 
   close(): void {
     this.spool.close();
+  }
+
+  private flush(): void {
+    this.plainText.flush();
+    this.withholder?.flush();
   }
 
   private keep(bytes: Buffer): void {

@@ -9,8 +9,12 @@ import { Output } from "./output.ts";
 import { prepareWindowsJobs } from "./process-tree.ts";
 import { Screen } from "./screen.ts";
 import { onDriveLetter } from "./windows-shells.ts";
+import type { KnownSecrets } from "./withholder.ts";
 
-export type Request = Pick<Job["request"], "command" | "cwd" | "confinement">;
+export type Request = Pick<Job["request"], "command" | "cwd" | "confinement"> & {
+  /** Set for a command that nobody saw, whose output may show no secret. */
+  secrets?: KnownSecrets;
+};
 
 /** The commands that run, and the last few whose output can still be read. */
 export class Terminals {
@@ -34,13 +38,13 @@ export class Terminals {
   ): Promise<Job> {
     const ready = await prepared(request);
     signal.throwIfAborted();
-    return this.start(conversation, ready, new Output(this.spoolFolder, show));
+    return this.start(conversation, ready, new Output(this.spoolFolder, request.secrets, show));
   }
 
   async startBackground(conversation: string, request: Request, signal: AbortSignal): Promise<Job> {
     const [screen, ready] = await Promise.all([Screen.create(), prepared(request)]);
     signal.throwIfAborted();
-    const job = this.start(conversation, ready, new Output(this.spoolFolder), screen);
+    const job = this.start(conversation, ready, new Output(this.spoolFolder, request.secrets), screen);
     const { id, startedAt } = job;
     this.running.set([...this.running.value, { id, conversation, command: request.command, startedAt }]);
     void job.ended.then(() => this.running.set(this.running.value.filter((other) => other.id !== id)));

@@ -2,6 +2,7 @@ import { attempt } from "../errors.ts";
 import { kibibyte, maxMatches } from "../limits.ts";
 import { Pace, unlessAborted } from "../pace.ts";
 import type { Job } from "../shell/job.ts";
+import { withheldMark } from "../shell/withholder.ts";
 import { BuiltInSearch } from "./search/built-in.ts";
 import { asText, type Match, numbered } from "./search/search.ts";
 import { boundedSeconds, describeEnding, joinNotes } from "./shared/commands.ts";
@@ -41,6 +42,7 @@ export const readOutput = defineTool({
       cwd,
       output: text,
       failed: Boolean(job.ending?.code),
+      withheld: job.output.hasWithheld && text.includes(withheldMark),
     });
     const moved = [...((await confinement?.ports()) ?? [])].filter(([inside, outside]) => inside !== outside);
     const closing = joinNotes([
@@ -62,7 +64,8 @@ export const readOutput = defineTool({
 /** The text since the last read, and the screen if that tells more, as it does for a menu. */
 function unread(job: Job) {
   const { text, droppedBytes, unreadBytes } = job.read();
-  const view = job.screen?.view();
+  // The screen wraps and scrolls, so a secret on it could not be recognised.
+  const view = job.output.hasWithheld ? undefined : job.screen?.view();
   const signs = (shown: string) => shown.replace(/\s/g, "");
   const showsMore =
     view && (view.fullScreen || !signs(job.output.last(screenBytes).text).endsWith(signs(view.text)));

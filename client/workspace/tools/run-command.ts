@@ -3,6 +3,7 @@ import type { SandboxReport } from "../../link/protocol.gen.ts";
 import type { Consent } from "../access/approvals.ts";
 import { attempt, ToolError } from "../errors.ts";
 import { defaultTimeoutSeconds, maxTimeoutSeconds } from "../limits.ts";
+import { knownSecrets } from "../sandbox/known-secrets.ts";
 import type { Job } from "../shell/job.ts";
 import type { Request } from "../shell/terminals.ts";
 import type { Outcome } from "../types.ts";
@@ -61,7 +62,9 @@ export const runCommand = defineTool({
       const confinement = isConfined ? await sandbox.confine(order.conversation, policy) : undefined;
       try {
         context.signal.throwIfAborted();
-        return await begin({ command, cwd: folder.real, confinement });
+        const request = { command, cwd: folder.real, confinement };
+        const secrets = consent === "once" ? undefined : knownSecrets(context, request, confinement?.hidden);
+        return await begin({ ...request, secrets });
       } catch (error) {
         await confinement?.end();
         throw error;
@@ -115,9 +118,11 @@ async function runToEnd(
   const verdict = signal.aborted ? "Stopped by the user." : timedOut ? timeout : describeEnding(ending);
   const strays =
     ending.leftStrays && "The processes that it left running were ended. To keep one, set background: true.";
+  const withheld = job.output.hasWithheld;
   const text = shownOutput(context, job);
   const report =
-    (await confinement?.report({ command, cwd, output: text, failed: ending.code !== 0 })) ?? started;
+    (await confinement?.report({ command, cwd, output: text, failed: ending.code !== 0, withheld })) ??
+    started;
   const failed = ending.code !== 0 || timedOut || ending.failure;
   const status = signal.aborted ? "cancelled" : failed ? "error" : "ok";
   const exit = timedOut
