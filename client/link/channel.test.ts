@@ -3,6 +3,7 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import vectors from "../../e2ee/testdata/vectors.json";
 import { fromBase64Url } from "./bytes.ts";
 import { Channel } from "./channel.ts";
+import { Connection } from "./connection.ts";
 import { nodePlatform } from "./node.ts";
 import { maxHostMessageBytes } from "./protocol.gen.ts";
 
@@ -97,4 +98,16 @@ test.each([
   for (let sent = 0; sent <= allowed; sent++) wire.events.frame(frame);
   await closed;
   expect(heard).toBe(allowed);
+});
+
+test("a connection on a channel that has just closed is closed, and its requests fail", async () => {
+  const { channel, wire } = openChannel(nodePlatform);
+  wire.events.frame(hexToBytes(vectors.cases[0].frames[0]));
+  await channel.opened;
+  channel.close();
+  const connection = new Connection(channel, { push() {}, delta() {} });
+  await expect(connection.request("hello", { name: "a" })).rejects.toMatchObject({
+    problem: { code: "dropped" },
+  });
+  await connection.closed;
 });

@@ -36,12 +36,12 @@ export class Channel {
   listener?: ChannelListener;
   /** How long opening took: one round trip, and those of TCP and TLS. */
   roundTripMillis = 0;
+  isClosed = false;
   /** Settles when the host has proved who it is, or has failed to. */
   readonly opened: Promise<void>;
 
   private socket?: Socket;
   private ciphers?: { send: CipherState; receive: CipherState };
-  private isClosed = false;
   private failHandshake: (error: ProblemError) => void = () => {};
   private pieces: Uint8Array[] = [];
   private piecesBytes = 0;

@@ -50,6 +50,8 @@ export class Connection {
           resolve();
         },
       };
+      // The channel may have closed since its handshake, with nobody listening.
+      if (channel.isClosed) channel.listener.closed();
     });
   }
 

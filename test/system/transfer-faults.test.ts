@@ -3,6 +3,7 @@
 import { createCipheriv } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Platform } from "@myai-relay/client/chat/platform.ts";
 import fc from "fast-check";
 import { afterEach, expect, test } from "vitest";
 import { cleanUp } from "../support/cleanup.ts";
@@ -10,7 +11,7 @@ import { ask } from "../support/devices.ts";
 import { eventually } from "../support/eventually.ts";
 import { startLaptop } from "../support/laptop.ts";
 import { startModel } from "../support/model.ts";
-import { startHostBehindProxies } from "../support/programs.ts";
+import { startHost, startHostBehindProxies } from "../support/programs.ts";
 import { commitFiles, followTask, git, startWorker } from "../support/worker.ts";
 
 afterEach(cleanUp);
@@ -87,4 +88,21 @@ test(`${faultCount} faults in transfers lose nothing`, {
   // A worker keeps a cut transfer for some minutes, but not past a restart.
   worker = await worker.restart("SIGKILL");
   await eventually(() => readdirSync(join(worker.stateDir, "transfers"))).toEqual([]);
+});
+
+test("a move waits for a worker that goes away once it has the files", async () => {
+  const host = await startHost({ model: await startModel(["Done."]) });
+  let restarted: Promise<unknown> | undefined;
+  const showTransfer: Platform["showTransfer"] = async (_, job) => {
+    const result = await job({});
+    await worker.process.stop("SIGKILL");
+    restarted = worker.restart();
+    return result;
+  };
+  const { chat, notices } = await startLaptop(await host.pair(), {}, { showTransfer });
+  const worker = await startWorker(host, ["--share", "Laptop"]);
+  await ask(chat, "Begin here");
+  await chat.dispatch({ type: "sendHome" });
+  await restarted;
+  expect(notices.map(({ text }) => text)).toContainEqual(expect.stringContaining("is now a task on home"));
 });

@@ -1,6 +1,6 @@
 import { linkProblem } from "../../link/problems.ts";
 import type { NewConversation, Worker } from "../../link/protocol.gen.ts";
-import type { Sending } from "../../workspace/transfer/types.ts";
+import type { Sending, Transfers } from "../../workspace/transfer/types.ts";
 import type { ChatContext, Handlers } from "../context.ts";
 import { nothingOnItsWay } from "../offers.ts";
 import type { OpenConversation } from "../open-conversation.ts";
@@ -128,9 +128,9 @@ export class SendHome {
       }
       if (after !== open.feed.last) {
         after = open.feed.last;
-        sending = await this.send(worker);
+        sending = await this.carry(worker);
       }
-      await link.deliver("task.move", {
+      await this.transfers.move({
         conversation,
         after,
         instance: worker.inbox,
@@ -161,11 +161,21 @@ export class SendHome {
     });
   }
 
+  private get transfers(): Transfers {
+    const { local, words } = this.chat;
+    if (!local?.transfers) throw new WordedError(words.onlyLocalGoesHome);
+    return local.transfers;
+  }
+
+  /** Only the start needs the link to be up. What follows outlasts a drop. */
   private send(worker: Destination): Promise<Sending> {
-    const { local, link, platform, words } = this.chat;
-    const transfers = local?.transfers;
-    if (!transfers) throw new WordedError(words.onlyLocalGoesHome);
-    if (link.state.kind !== "connected") throw linkProblem("dropped");
+    if (this.chat.link.state.kind !== "connected") throw linkProblem("dropped");
+    return this.carry(worker);
+  }
+
+  private carry(worker: Destination): Promise<Sending> {
+    const { platform, words } = this.chat;
+    const { transfers } = this;
     return withProgress(platform, words.sendingHome(worker.name), (options) =>
       transfers.send(worker, options),
     );

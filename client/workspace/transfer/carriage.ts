@@ -7,6 +7,7 @@ import type { Link } from "../../link/link.ts";
 import { hasCode } from "../../link/problems.ts";
 import {
   type FetchPackParams,
+  type MoveParams,
   type PackProgress,
   type SendPackParams,
   type TaskBranch,
@@ -65,6 +66,10 @@ export async function sendPack(
     if (!isOver()) throw new StartAgain();
     return !last.lacksBasis;
   });
+}
+
+export async function moveConversation(link: TransferLink, params: MoveParams): Promise<void> {
+  await persist(link, undefined, (connection) => connection.request("task.move", params));
 }
 
 /** A worker that is away is reported at once. */

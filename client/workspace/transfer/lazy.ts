@@ -17,6 +17,7 @@ export function transfersOf(workspace: Workspace, link: TransferLink): Transfers
   const inOrder = new Queue();
   return {
     send: async (worker, options = {}) => (await load()).send(link, await access(), worker, options),
+    move: async (params) => (await import("./carriage.ts")).moveConversation(link, params),
     fetch: (conversation, options = {}) =>
       inOrder.run(async () => (await load()).fetch(link, await access(), conversation, options)),
     apply: (request) => inOrder.run(async () => (await load()).apply(await access(), request)),

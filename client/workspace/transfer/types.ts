@@ -4,6 +4,7 @@ import type {
   ChangedPath,
   Changes,
   ChangesParams,
+  MoveParams,
   SentRepository,
   Worker,
 } from "../../link/protocol.gen.ts";
@@ -12,6 +13,8 @@ import type { ChangesOptions, FileTexts } from "../undo/types.ts";
 export interface Transfers {
   /** Gives the worker the workspace as it is now. It starts no task. */
   send(worker: Pick<Worker, "device" | "inbox">, options?: TransferOptions): Promise<Sending>;
+  /** Makes a conversation a task on what was sent. Like `send`, it waits a while for a worker that has gone. */
+  move(params: MoveParams): Promise<void>;
   /** Brings a task's branch into the repository, and changes no working file. A folder without git gets no branch. */
   fetch(conversation: string, options?: FetchOptions): Promise<string | undefined>;
   /** Previews or applies what was fetched last. */
