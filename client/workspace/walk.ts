@@ -44,7 +44,8 @@ export async function walkFiles(root: string, options: WalkOptions = {}): Promis
       } else if (entry.isDirectory() && !options.skipFolder?.(name) && !scope.ignores(name, true)) {
         const child = join(folder, name);
         const children = await readFolder(child);
-        await visit(child, `${prefix}${name}/`, scope.enter(child, name, children), children);
+        const has = (file: string) => children.some((each) => each.name === file);
+        await visit(child, `${prefix}${name}/`, scope.enter(child, name, has), children);
       }
     }
   }

@@ -122,6 +122,7 @@ export class Workspace {
       this.approvals,
       this.modes,
       this.terminals,
+      this.checkpoints.snapshot,
       join(stateDir, "caches", this.id),
       options.task !== undefined,
     );

@@ -3,13 +3,14 @@ import { basename, dirname, join, resolve } from "node:path";
 import { isHeavyFolder } from "../codebase/inspect.ts";
 import { attempt } from "../errors.ts";
 import { below, expandHome, realPath, within } from "../files/paths.ts";
+import { stampOf } from "../files/stamp.ts";
 import { maxProjectFiles } from "../limits.ts";
 import { Pace, Queue } from "../pace.ts";
 
 /** A folder's entries, by their paths. The same object is kept for as long as the folder is unchanged. */
 export interface Listing {
-  /** The listing holds while the folder has this time. */
-  changedAt: number;
+  /** The listing holds while the folder has this stamp. */
+  stamp: number;
   folders: string[];
   /** The folders that are not looked into: those of package managers, and git's bulk. */
   skipped: string[];
@@ -103,12 +104,12 @@ export class Links {
   }
 
   private list(folder: string): Listing {
-    const { ctimeMs } = lstatSync(folder);
+    const stats = lstatSync(folder);
     const known = this.listings.get(folder);
-    if (known?.changedAt === ctimeMs) return known;
-    const isRecent = Math.abs(Date.now() - ctimeMs) < timestampGrainMillis;
-    const changedAt = isRecent ? Number.NaN : ctimeMs;
-    const listing: Listing = { changedAt, folders: [], skipped: [], links: [], sockets: [], files: [] };
+    if (known?.stamp === stampOf(stats)) return known;
+    const isRecent = Math.abs(Date.now() - stats.ctimeMs) < timestampGrainMillis;
+    const stamp = isRecent ? Number.NaN : stampOf(stats);
+    const listing: Listing = { stamp, folders: [], skipped: [], links: [], sockets: [], files: [] };
     accessSync(folder, constants.X_OK);
     const entries = readdirSync(folder, { withFileTypes: true });
     const isGits = /\.git([\\/]|$)/.test(folder) && entries.some(({ name }) => name === "HEAD");

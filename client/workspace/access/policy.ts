@@ -269,17 +269,26 @@ export class Policy {
     );
   }
 
-  /** What a confined command may do with an entry of the workspace. It cannot ask, so what would ask is closed. */
-  confinedAccess(target: Target, isFolder: boolean): "none" | "read" | "write" {
-    const bound = this.restrictedPaths().filter((rule) => this.binds(rule, target));
-    const isSecret = isFolder
-      ? hasSecretName(`${target.name}/`)
-      : this.guardsName(target) || (this.boundary.secrets.hasSaved(target.real) && !this.liftsGuard(target));
-    if (isSecret || this.boundary.isState(target.real) || this.restrictsReading(target, bound)) return "none";
-    const otherNames = this.boundary.namesOf(target).slice(1);
-    return bound.length > 0 || otherNames.some((name) => runsLater(isFolder ? `${name}/` : name))
-      ? "read"
-      : "write";
+  /**
+   * Tells what a confined command may do with each entry of a folder. It cannot ask, so what would ask is closed.
+   * `isClean` says that the entry's content is known to hold no secret.
+   */
+  confinedAccessIn(folder: string) {
+    const { secrets, stateFolders } = this.boundary;
+    const rules = this.restrictedPaths();
+    const inState = stateFolders.holdEntriesOf(folder);
+    return (target: Target, isFolder: boolean, isClean = false): "none" | "read" | "write" => {
+      const bound = rules.filter((rule) => this.binds(rule, target));
+      const isSecret = isFolder
+        ? hasSecretName(`${target.name}/`)
+        : this.guardsName(target) || (!isClean && secrets.hasSaved(target.real) && !this.liftsGuard(target));
+      const isState = inState || stateFolders.known.includes(target.real);
+      if (isSecret || isState || this.restrictsReading(target, bound)) return "none";
+      const otherNames = this.boundary.namesOf(target).slice(1);
+      return bound.length > 0 || otherNames.some((name) => runsLater(isFolder ? `${name}/` : name))
+        ? "read"
+        : "write";
+    };
   }
 
   /** Whether a deny or ask rule names a path for reading. */
@@ -287,7 +296,7 @@ export class Policy {
     return rules.some((rule) => rule.tool === "read_file" && this.binds(rule, target));
   }
 
-  /** A text that changes whenever the rules behind {@link confinedAccess} do. */
+  /** A text that changes whenever the rules behind {@link confinedAccessIn} do. */
   get pathRules(): string {
     const lifted = this.rules.allow.filter(({ tool }) => tool === "read_file");
     return JSON.stringify(

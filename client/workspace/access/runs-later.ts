@@ -4,7 +4,8 @@ const runLater = [
   /(^|\/)(\.cargo\/config(\.toml)?|\.yarn\/(plugins|releases)\/.*|node_modules\/\.bin\/.*)$/,
   /(^|\/)\.(envrc|gitconfig|gitmodules|npmrc|yarnrc(\.yml)?|pnpmfile\.cjs|mcp\.json|devcontainer\.json)$/,
   /(^|\/)\.(bashrc|bash_profile|bash_login|profile|zshrc|zshenv|zprofile|zlogin|exrc|vimrc|nvim\.lua)$/,
-  /(^|\/)(\.pre-commit-config\.yaml|\.?lefthook\.ya?ml|\.gitlab-ci\.yml|\.?mise\.toml|[^/]*\.code-workspace)$/,
+  /(^|\/)(\.pre-commit-config\.yaml|\.?lefthook\.ya?ml|\.gitlab-ci\.yml|\.?mise\.toml)$/,
+  /\.code-workspace$/,
 ];
 
 const runsLaterPattern = new RegExp(runLater.map(({ source }) => source).join("|"), "i");

@@ -37,11 +37,16 @@ export class StateFolders {
 
   /** Whether a real path is in a state folder, or is one of the known ones. */
   contain(real: string): boolean {
+    return this.known.includes(real) || this.holdEntriesOf(dirname(real));
+  }
+
+  /** Whether a folder is a state folder, or lies in one. */
+  holdEntriesOf(folder: string): boolean {
     if (performance.now() - this.memoAt > memoMillis) {
       this.memo.clear();
       this.memoAt = performance.now();
     }
-    return this.known.includes(real) || this.isInside(dirname(real));
+    return this.isInside(folder);
   }
 
   private isInside(folder: string): boolean {

@@ -43,10 +43,8 @@ export class IgnoreScope {
     );
   }
 
-  /** The scope of the subfolder `name`. Given its entries, this looks for no file that is not there. */
-  enter(folder: string, name: string, entries?: readonly { name: string }[]): IgnoreScope {
-    const has = (file: string) =>
-      entries?.some((entry) => entry.name === file) ?? existsSync(join(folder, file));
+  /** The scope of the subfolder `name`. A caller that has listed the subfolder passes `has`, which spares the disk. */
+  enter(folder: string, name: string, has = (file: string) => existsSync(join(folder, file))): IgnoreScope {
     if (has(".git")) return IgnoreScope.atTop(folder);
     const prefix = `${this.prefix}${name}/`;
     if (!has(".gitignore")) return new IgnoreScope(prefix, this.patterns);

@@ -1,7 +1,7 @@
 // What to withhold from the output of a command that nobody saw.
 
 import { lstatSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import type { Boundary } from "../access/boundary.ts";
 import type { Policy } from "../access/policy.ts";
 import { attempt } from "../errors.ts";
@@ -30,7 +30,9 @@ export function knownSecrets(
   // Git names a file from the top of the repository, or on request from the current folder.
   const folders = [repositoryOf(cwd)?.top ?? cwd, cwd];
   const isClosed = (path: string) =>
-    folders.some((folder) => policy.confinedAccess(boundary.locate(resolve(folder, path)), false) === "none");
+    folders
+      .map((folder) => resolve(folder, path))
+      .some((real) => policy.confinedAccessIn(dirname(real))(boundary.locate(real), false) === "none");
   return { values: valuesIn(hidden), isClosed, printsClosedFile: filesAskedOfGit(command).some(isClosed) };
 }
 

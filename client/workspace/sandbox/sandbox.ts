@@ -13,6 +13,7 @@ import { within } from "../files/paths.ts";
 import { Queue } from "../pace.ts";
 import { environment } from "../shell/launch.ts";
 import type { Terminals } from "../shell/terminals.ts";
+import type { Snapshot } from "../undo/snapshot.ts";
 import { describeBlocked } from "./blocked.ts";
 import { Confinement, type Keeper } from "./confinement.ts";
 import { confinedEnvironment } from "./credentials.ts";
@@ -58,6 +59,7 @@ export class Sandbox {
     private readonly approvals: Approvals,
     private readonly modes: Modes,
     private readonly terminals: Terminals,
+    private readonly snapshot: Snapshot,
     private readonly store: string,
     private readonly isTask = false,
   ) {}
@@ -87,8 +89,13 @@ export class Sandbox {
 
   /** Call it for each message. What a command would wait for is then done while the model works. */
   prepare(conversation: string, policy: Policy): void {
-    this.boundary.secrets.recheck();
+    this.recheck();
     if (this.modes.of(conversation) === "auto" || policy.allowsCommands) this.warm(policy);
+  }
+
+  /** Has the next confined command wait for a look at every file, since a key may have been pasted into one. */
+  recheck(): void {
+    this.surveyed?.survey.recheck();
   }
 
   /** Looks through the workspace ahead of need, so that the first command does not wait for that. */
@@ -179,11 +186,8 @@ export class Sandbox {
     return fresh;
   }
 
-  private async look(policy: Policy, signal?: AbortSignal): Promise<Findings> {
-    const { links, survey } = this.surveyor();
-    links.outdate();
-    await links.refresh();
-    return survey.take(policy, signal);
+  private look(policy: Policy, signal?: AbortSignal): Promise<Findings> {
+    return this.surveyor().survey.take(policy, signal);
   }
 
   /** Commands also see the rest of the repository that the workspace is in, so that is looked through too. */
@@ -194,7 +198,7 @@ export class Sandbox {
         .flatMap(({ top, common }) => [top, common])
         .filter((path) => !isUnder(folders, path));
       const links = more.length > 0 ? new Links([...outermost(more), ...folders]) : this.boundary.links;
-      this.surveyed = { links, survey: new Survey(this.boundary, links) };
+      this.surveyed = { links, survey: new Survey(this.boundary, links, this.snapshot) };
     }
     return this.surveyed;
   }

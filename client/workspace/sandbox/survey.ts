@@ -8,6 +8,9 @@ import { runsLater } from "../access/runs-later.ts";
 import { attempt, ToolError } from "../errors.ts";
 import { below } from "../files/paths.ts";
 import { Pace } from "../pace.ts";
+import { holdsSecret } from "../secrets/content.ts";
+import { headBytes } from "../secrets/files.ts";
+import type { Snapshot } from "../undo/snapshot.ts";
 import { pointedTo, runsNothing, steeringEntries } from "./git.ts";
 import { realHome } from "./machine.ts";
 
@@ -34,16 +37,34 @@ const gitsRecords = /^([A-Z_]+|index|packed-refs|config(\.worktree)?)$/;
 /** Judges each folder's entries once, and again when the folder, the rules, the links or the secrets have changed. */
 export class Survey {
   private readonly judged = new WeakMap<Listing, { key: string; findings: Findings }>();
+  /** The folders in which a file may have changed since they were judged. */
+  private readonly outdated = new Set<string>();
+  private readonly home = realHome();
+  private isFirst = true;
+  /** Settles when the last `recheck` has ended. */
+  private rechecked = Promise.resolve();
 
   constructor(
     private readonly boundary: Boundary,
     private readonly links: Links,
-  ) {}
+    private readonly snapshot: Snapshot,
+  ) {
+    snapshot.onMoved((paths) => this.noteMoved(paths));
+  }
 
-  /** Goes by the last refresh of the links. */
+  /** Looks at every file again. The next `take` waits for that. */
+  recheck(): void {
+    this.boundary.secrets.recheck();
+    this.rechecked = this.snapshot.lookAgain().catch(() => this.noteMoved());
+  }
+
   async take(policy: Policy, signal?: AbortSignal): Promise<Findings> {
     const { secrets } = this.boundary;
-    await secrets.rechecked;
+    const clean = this.isFirst ? await this.findCleanCopies() : undefined;
+    this.isFirst = false;
+    this.links.outdate();
+    await this.links.refresh();
+    await Promise.all([this.rechecked, secrets.rechecked]);
     const key = `${policy.pathRules}\0${this.links.fingerprint}\0${secrets.revision}`;
     const { locked } = this.links;
     if (this.boundary.folders.some((folder) => locked.includes(folder)))
@@ -59,8 +80,11 @@ export class Survey {
         continue;
       }
       let judged = this.judged.get(listing);
-      if (judged?.key !== key) {
-        judged = { key, findings: await this.judge(folder, listing, policy, pace) };
+      const isOutdated = this.outdated.delete(folder);
+      if (isOutdated || judged?.key !== key) {
+        if (pace.due) await pace.rest();
+        const cleanNames = isOutdated ? undefined : clean?.get(folder);
+        judged = { key, findings: await this.judge(folder, listing, policy, pace, cleanNames) };
         this.judged.set(listing, judged);
       }
       const { findings } = judged;
@@ -72,31 +96,62 @@ export class Survey {
     return all;
   }
 
-  private async judge(folder: string, listing: Listing, policy: Policy, pace: Pace): Promise<Findings> {
+  /** By folder, the files that hold no secret, going by the copy that Undo needs anyway. The others are read later. */
+  private async findCleanCopies(): Promise<Map<string, Set<string>>> {
+    const clean = new Map<string, Set<string>>();
+    const lent = this.snapshot.lend(headBytes, (folder, name, bytes) => {
+      if (!clean.has(folder)) clean.set(folder, new Set());
+      if (!holdsSecret(bytes)) clean.get(folder)?.add(name);
+    });
+    await lent.catch(() => {});
+    return clean;
+  }
+
+  /** A key may have been pasted into one of these files. Without a list, any file may have changed. */
+  private noteMoved(paths?: string[]): void {
+    for (const folder of paths?.map(dirname) ?? this.links.listings.keys()) this.outdated.add(folder);
+  }
+
+  private async judge(
+    folder: string,
+    listing: Listing,
+    policy: Policy,
+    pace: Pace,
+    clean?: Set<string>,
+  ): Promise<Findings> {
     const findings = nothing();
-    const files = listing.files.map((name) => below(folder, name));
-    const folders = new Set([...listing.folders, ...listing.skipped]);
-    const entries = [...files, ...folders, ...listing.links];
-    const has = (name: string) => entries.includes(below(folder, name));
-    const isGitFolder = has("HEAD");
+    const namesOf = (paths: string[]) => paths.map((path) => basename(path));
+    const groups = [
+      ["file", listing.files],
+      ["folder", namesOf([...listing.folders, ...listing.skipped])],
+      ["link", namesOf(listing.links)],
+    ] as const;
+    const isGitFolder = groups.some(([, names]) => names.includes("HEAD"));
+    const maySteer = isGitFolder || basename(folder) === ".git";
     const inGit = /(^|\/)\.git(\/|$)/.test(this.boundary.locate(folder).name);
-    const isHome = folder === realHome();
+    const isHome = folder === this.home;
+    const accessOf = policy.confinedAccessIn(folder);
     if (isGitFolder) findings.gitFolders.push(folder);
     findings.hidden.push(...listing.sockets);
-    for (const path of entries) {
-      if (pace.due) await pace.rest();
-      const [name, isFolder, target] = [basename(path), folders.has(path), this.boundary.locate(path)];
-      const steers = (isGitFolder || basename(folder) === ".git") && steeringEntries.includes(name);
-      const isGitsOwn = inGit || (name === ".git" && isFolder);
-      const isTrigger = steers || (!isGitsOwn && runsLater(isFolder ? `${target.name}/` : target.name));
-      if (isTrigger) findings.triggers.push(path);
-      if (listing.links.includes(path)) continue;
-      const access = isHome && privateInHome.test(name) ? "none" : policy.confinedAccess(target, isFolder);
-      if (access === "none" && name === ".npmrc" && !isFolder && !policy.restrictsReading(target))
-        findings.settings.push(path);
-      const isNeeded = isGitsOwn && !isFolder && (gitsRecords.test(name) || !this.boundary.isSecret(target));
-      if (access === "none" && !isNeeded) findings.hidden.push(path);
-      else if (isTrigger || access === "read") findings.readOnly.push(path);
+    for (const [kind, names] of groups) {
+      for (const name of names) {
+        const isClean = clean?.has(name) === true;
+        if (!isClean && pace.due) await pace.rest();
+        const path = below(folder, name);
+        const [isFolder, target] = [kind === "folder", this.boundary.locate(path)];
+        const steers = maySteer && steeringEntries.includes(name);
+        const isGitsOwn = inGit || (name === ".git" && isFolder);
+        const isTrigger = steers || (!isGitsOwn && runsLater(isFolder ? `${target.name}/` : target.name));
+        if (isTrigger) findings.triggers.push(path);
+        if (kind === "link") continue;
+        const access = isHome && privateInHome.test(name) ? "none" : accessOf(target, isFolder, isClean);
+        if (access === "none" && name === ".npmrc" && !isFolder && !policy.restrictsReading(target))
+          findings.settings.push(path);
+        const isNeeded =
+          isGitsOwn && !isFolder && (gitsRecords.test(name) || !this.boundary.isSecret(target));
+        if (access === "none" && !isNeeded) findings.hidden.push(path);
+        else if (isTrigger || access === "read") findings.readOnly.push(path);
+      }
     }
     return findings;
   }

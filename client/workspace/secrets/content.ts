@@ -59,7 +59,9 @@ export function holdsSecret(content: string | Buffer): boolean {
   const text =
     typeof content === "string" ? content.replaceAll("\0", "") : withoutZeros(content).toString("latin1");
   if (privateKey.test(text)) return true;
-  for (const [found] of text.matchAll(token)) if (!placeholder.test(found)) return true;
+  for (const found of text.match(token) ?? []) if (!placeholder.test(found)) return true;
+  // `matchAll` copies its pattern, which costs more than the search of a short file.
+  if (text.search(addressWithPassword) < 0) return false;
   for (const [, password = "", host = ""] of text.matchAll(addressWithPassword))
     if (looksGenerated(password) && !localHost.test(host)) return true;
   return false;

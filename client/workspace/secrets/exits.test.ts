@@ -1,12 +1,13 @@
 // Each way in which a file's text leaves the workspace client. Every secret is a dummy that the test made.
 import { writeFileSync } from "node:fs";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { SecretCalls } from "../access/secret-calls.ts";
 import { browse } from "../browse.ts";
 import { maxEditBytes } from "../limits.ts";
 import { allowChanges, FakeEditor, Fixture } from "../testing/fixture.ts";
 import { autoFixture, hasSandbox } from "../testing/sandbox.ts";
 import { dummyKey, dummyKeyMaterial, dummyToken } from "../testing/secrets.ts";
+import { SecretFiles } from "./files.ts";
 
 const secrets = {
   deploy_key: `zebra\n${dummyKey}`,
@@ -157,5 +158,23 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
     } finally {
       vi.useRealTimers();
     }
+  });
+
+  test("is judged from Undo's copy, and then by what each file holds now", async () => {
+    const large = `${"plain\n".repeat(20_000)}${dummyToken}`;
+    const ws = autoFixture({ "a/plain": "plain\n", "a/token": dummyToken, "a/large": large, "b/later": "" });
+    const judged = vi.spyOn(SecretFiles.prototype, "hasSaved");
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 60_000 });
+    onTestFinished(() => void vi.useRealTimers());
+    onTestFinished(() => judged.mockRestore());
+    const hidden = async () => (await ws.run("grep -rl 'sandbox hides' . | sort")).output.match(/^\.\/.*/gm);
+
+    expect(await hidden()).toEqual(["./a/large", "./a/token"]);
+    expect(judged).not.toHaveBeenCalledWith(ws.path("a/plain"));
+    // A tool sees the key first, in a file that the sandbox never read itself.
+    writeFileSync(ws.path("b/later"), dummyToken);
+    expect(await ws.workspace.mayRead("b/later")).toBe(false);
+    writeFileSync(ws.path("a/token"), "gone");
+    expect(await hidden()).toEqual(["./a/large", "./b/later"]);
   });
 });

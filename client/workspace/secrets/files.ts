@@ -8,7 +8,8 @@ import { holdsSecret } from "./content.ts";
 /** The coarsest clock of a file system. A file that changed within it can change again and keep its stamp. */
 const timestampGrainMillis = 2000;
 /** Most files fit in this, and a binary one is read no further. */
-const head = Buffer.allocUnsafe(64 * kibibyte);
+export const headBytes = 64 * kibibyte;
+const head = Buffer.allocUnsafe(headBytes);
 
 /** Tells which files hold a secret. A file is read once, and again when it has changed. */
 export class SecretFiles {
@@ -31,13 +32,13 @@ export class SecretFiles {
     return [...this.verdicts].flatMap(([real, { secret }]) => (secret && this.hasSaved(real) ? real : []));
   }
 
-  /** Looks again at the files that were judged, or at some, so that `revision` tells of those that changed in place. */
-  recheck(paths?: string[]): void {
+  /** Looks again at the files that were judged, so that `revision` tells of those that changed in place. */
+  recheck(): void {
     this.rechecked = this.rechecked.then(async () => {
       const pace = new Pace();
-      for (const real of paths ?? this.verdicts.keys()) {
+      for (const real of [...this.verdicts.keys()]) {
         if (pace.due) await pace.rest();
-        if (this.verdicts.has(real)) this.hasSaved(real);
+        this.hasSaved(real);
       }
     });
   }

@@ -2,8 +2,13 @@ import { backupEndings, publicFiles, secretFiles, secretFolders } from "../files
 
 const anyOf = (patterns: string[]) =>
   `(?:${patterns.map((pattern) => pattern.replaceAll(".", "\\.").replaceAll("*", "[^/]*")).join("|")})`;
-const fileNamed = (patterns: string[]) =>
-  new RegExp(`(?:^|/)${anyOf(patterns)}${anyOf(backupEndings)}*$`, "i");
+
+/** A pattern such as `*.pem` is matched as an ending, since a search from the start of each name is much slower. */
+function fileNamed(patterns: string[]): RegExp {
+  const names = patterns.filter((pattern) => !pattern.startsWith("*"));
+  const endings = patterns.filter((pattern) => pattern.startsWith("*")).map((pattern) => pattern.slice(1));
+  return new RegExp(`(?:(?:^|/)${anyOf(names)}|${anyOf(endings)})${anyOf(backupEndings)}*$`, "i");
+}
 
 const inSecretFolder = new RegExp(`(?:^|/)${anyOf(secretFolders)}/`, "i");
 const secretFile = fileNamed(secretFiles);

@@ -74,7 +74,7 @@ export const runCommand = defineTool({
     if (background) {
       noteBackground(context, command);
       // No checkpoint comes first, which would tell of the files that changed.
-      if (isConfined) boundary.secrets.recheck();
+      if (isConfined) sandbox.recheck();
       const job = await start((request) =>
         terminals.startBackground(order.conversation, request, context.signal),
       );

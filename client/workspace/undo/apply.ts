@@ -4,11 +4,11 @@
 import type { Obstacle } from "../../link/protocol.gen.ts";
 import { attempt, errorCode } from "../errors.ts";
 import { within } from "../files/paths.ts";
+import { stampOf } from "../files/stamp.ts";
 import { withoutMark } from "../files/text.ts";
 import { permissionBits } from "../files/write.ts";
 import { Pace } from "../pace.ts";
 import type { Editor } from "../types.ts";
-import { stampOf } from "./bulk-reader.ts";
 import { textOf } from "./describe.ts";
 import {
   changesSomething,

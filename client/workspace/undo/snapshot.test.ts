@@ -4,9 +4,10 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { Boundary } from "../access/boundary.ts";
+import { stampOf } from "../files/stamp.ts";
 import { temporaryFolder, writeFiles } from "../testing/fixture.ts";
 import { chooseCopies } from "./budget.ts";
-import { BulkReader, stampOf } from "./bulk-reader.ts";
+import { BulkReader } from "./bulk-reader.ts";
 import { Snapshot } from "./snapshot.ts";
 import { statsAt } from "./version.ts";
 

@@ -1,5 +1,6 @@
-import { constants, type Dirent, opendirSync, readdirSync, type Stats } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { constants, type Stats } from "node:fs";
+import { basename, dirname, sep } from "node:path";
+import { Emitter } from "../../link/emitter.ts";
 import type { Boundary } from "../access/boundary.ts";
 import { holdsHostState } from "../access/state-folders.ts";
 import { isHeavyFolder } from "../codebase/inspect.ts";
@@ -7,12 +8,13 @@ import { attempt } from "../errors.ts";
 import { IgnoreScope } from "../files/ignore.ts";
 import { below } from "../files/paths.ts";
 import { Spool } from "../files/spool.ts";
+import { stampOf } from "../files/stamp.ts";
 import { isTemporary, permissionBits } from "../files/write.ts";
 import { mebibyte } from "../limits.ts";
 import { Pace, Queue, unlessAborted } from "../pace.ts";
 import { chooseCopies } from "./budget.ts";
-import { BulkReader, stampOf } from "./bulk-reader.ts";
-import { nameFromBytes, onDisk } from "./disk-path.ts";
+import { BulkReader, smallFilesBytes } from "./bulk-reader.ts";
+import { countEntries, listFolder } from "./folder-entries.ts";
 import { maxCopiedBytes, maxCopiedFileBytes, maxIgnoredEntries, maxWatchedEntries } from "./limits.ts";
 import { QuietFolders } from "./quiet-folders.ts";
 import { absent, type Kind, kindOf, readVersion, statsAt, type Version } from "./version.ts";
@@ -57,7 +59,7 @@ const unknown: Entry = { kind: "special", mode: 0, inode: 0, stamp: 0, size: 0, 
 /** A file of the first copy. */
 interface Found {
   path: string;
-  parent: string;
+  entry: Entry;
 }
 
 /** How much the first copy reads at once. */
@@ -70,6 +72,10 @@ const minEntriesForWatching = 30_000;
  * every file, and later ones only those whose stamp moved. `.git` and large ignored folders are not watched.
  */
 export class Snapshot {
+  private readonly moves = new Emitter<string[] | undefined>();
+  /** Tells which paths may have changed since they were last looked at. Undefined stands for all. */
+  readonly onMoved = this.moves.on;
+
   private readonly entries = new Map<string, Entry>();
   private readonly recordings = new Set<Recording>();
   private readonly queue = new Queue();
@@ -126,6 +132,29 @@ export class Snapshot {
     }
   }
 
+  /** Brings the copy up to date, and shows `visit` each copied file of at most `maxBytes`. */
+  lend(maxBytes: number, visit: (folder: string, name: string, bytes: Buffer) => void): Promise<void> {
+    return this.queue.run(async () => {
+      this.closing.signal.throwIfAborted();
+      await this.prepare();
+      // The small files come first in the spool, and one read gets them all.
+      const first = this.spool.read(0, Math.min(this.spool.end, smallFilesBytes));
+      let count = 0;
+      for (const [path, { kind, parent, size, copyAt }] of this.entries) {
+        if (kind !== "file" || copyAt === undefined || size > maxBytes) continue;
+        if (count++ % 64 === 0 && this.pace.due) await this.pace.rest();
+        const end = copyAt + size;
+        const bytes = end <= first.length ? first.subarray(copyAt, end) : this.spool.read(copyAt, end);
+        visit(parent, path.slice(path.lastIndexOf(sep) + 1), bytes);
+      }
+    });
+  }
+
+  /** Looks at every file, if there is a copy, so that `onMoved` has told of all changes up to now. */
+  lookAgain(): Promise<void> {
+    return this.queue.run(async () => (this.entries.size > 0 ? this.refresh() : undefined));
+  }
+
   /** The folders whose contents are not watched, apart from `.git`. */
   unwatched(): string[] {
     const folders = [];
@@ -180,8 +209,7 @@ export class Snapshot {
   private async refresh(quiet?: ReadonlySet<string>): Promise<void> {
     const startedAt = Date.now();
     const moved = this.entries.size === 0 ? await this.copyAll() : await this.catchUp(quiet);
-    // A key may have been pasted into one of them, and the sandbox need not look at every file again.
-    this.boundary.secrets.recheck(moved);
+    if (this.refreshedAt > 0) this.moves.emit(moved);
     this.refreshedAt = startedAt;
   }
 
@@ -193,19 +221,26 @@ export class Snapshot {
     } finally {
       this.found = undefined;
     }
+    if (this.entries.size + found.length >= this.watchFrom)
+      this.quietFolders.restart([...this.entries].flatMap(([path, { scope }]) => (scope ? path : [])));
     const lookedAt = Date.now();
-    const { factsAt, bytes: small } = await this.reader.scanAndReadSmall(found.map(({ path }) => path));
+    const scanned = this.reader.scanAndReadSmall(found.map(({ path }) => path));
+    // The other thread reads meanwhile.
+    const [{ factsAt, bytes: small }] = await Promise.all([scanned, this.addAll(found)]);
     const smallAt = this.store(small);
     const files: { path: string; size: number; entry: Entry }[] = [];
-    for (const [index, { path, parent }] of found.entries()) {
+    for (let index = 0; index < found.length; index++) {
       if (index % 256 === 0 && this.pace.due) await this.pace.rest();
+      const { path, entry } = found[index] as Found;
       const facts = factsAt(index);
-      const { size, ino: inode, stamp } = facts;
-      const [mode, unsure] = [facts.mode & permissionBits, isRecent(facts, lookedAt)];
-      const entry: Entry = { kind: "file", mode, inode, stamp, unsure, size, parent, copyAt: undefined };
-      this.entries.set(path, entry);
+      entry.size = facts.size;
+      entry.mode = facts.mode & permissionBits;
+      entry.inode = facts.ino;
+      entry.stamp = facts.stamp;
+      entry.unsure = isRecent(facts, lookedAt);
       if (facts.readAt >= 0 && smallAt !== undefined) entry.copyAt = smallAt + facts.readAt;
-      else if ((facts.mode & constants.S_IFMT) === constants.S_IFREG) files.push({ path, size, entry });
+      else if ((facts.mode & constants.S_IFMT) === constants.S_IFREG)
+        files.push({ path, size: facts.size, entry });
     }
     const chosen = await chooseCopies(files, maxCopiedBytes - small.length, this.boundary.folders);
     for (let next = 0; next < chosen.length; ) {
@@ -224,6 +259,14 @@ export class Snapshot {
     }
     this.reader.rest();
     this.firstCopyBytes = this.spool.end;
+  }
+
+  private async addAll(found: Found[]): Promise<void> {
+    let count = 0;
+    for (const { path, entry } of found) {
+      if (count++ % 256 === 0 && this.pace.due) await this.pace.rest();
+      this.entries.set(path, entry);
+    }
   }
 
   /** Returns the paths that changed. */
@@ -319,16 +362,22 @@ export class Snapshot {
       return;
     }
     entry.unsure = isRecent(stats);
-    const children = readFolder(path);
-    entry.scope = parentScope?.enter(path, basename(path), children) ?? IgnoreScope.of(path);
+    const { files, others } = listFolder(path, entry.stamp, this.boundary.links);
+    const has = (name: string) => files.includes(name) || others.includes(name);
+    entry.scope = parentScope?.enter(path, basename(path), has) ?? IgnoreScope.of(path);
     if (old?.kind !== "folder") this.note(path, before);
-    if (holdsHostState((name) => children.some((child) => child.name === name))) return;
-    for (const found of children) {
-      const child = below(path, found.name);
-      const pointsToRepository = found.name === ".git" && !found.isDirectory();
-      if (pointsToRepository || isTemporary(found.name) || this.entries.has(child)) continue;
-      if (this.found && found.isFile()) this.found.push({ path: child, parent: path });
-      else await this.update(child);
+    if (holdsHostState(has)) return;
+    for (const [names, areFiles] of [
+      [files, true],
+      [others, false],
+    ] as const) {
+      for (const name of names) {
+        const child = below(path, name);
+        const pointsToRepository = name === ".git" && !statsAt(child)?.isDirectory();
+        if (pointsToRepository || isTemporary(name)) continue;
+        if (this.found && areFiles) this.found.push({ path: child, entry: unreadFile(path) });
+        else if (!this.entries.has(child)) await this.update(child);
+      }
     }
   }
 
@@ -368,14 +417,18 @@ export class Snapshot {
   }
 }
 
-/** Names that are not UTF-8 come out spoilt, and are then read again as bytes. */
-function readFolder(folder: string): Pick<Dirent, "name" | "isFile" | "isDirectory">[] {
-  const entries = attempt(() => readdirSync(onDisk(folder), { withFileTypes: true })) ?? [];
-  if (!entries.some(({ name }) => name.includes("\uFFFD"))) return entries;
-  return (attempt(() => readdirSync(onDisk(folder), "buffer")) ?? []).map(nameFromBytes).map((name) => {
-    const kind = kindOf(statsAt(below(folder, name)));
-    return { name, isFile: () => kind === "file", isDirectory: () => kind === "folder" };
-  });
+/** It has every field that the first copy fills in, since to add one later would change the object's layout. */
+function unreadFile(parent: string): Entry {
+  return {
+    kind: "file",
+    mode: 0,
+    inode: 0,
+    stamp: Number.NaN,
+    unsure: false,
+    size: 0,
+    parent,
+    copyAt: undefined,
+  };
 }
 
 function isRepository(path: string): boolean {
@@ -390,15 +443,4 @@ function clockTick(stats: Pick<Stats, "ctimeMs">): number {
 /** A change within the same tick would leave the stamp as it is, so the stamp cannot be trusted yet. */
 function isRecent(stats: Pick<Stats, "ctimeMs">, lookedAt = Date.now()): boolean {
   return stats.ctimeMs > lookedAt - clockTick(stats) && stats.ctimeMs < Date.now() + clockTick(stats);
-}
-
-/** Stops counting once past `limit`. */
-function countEntries(folder: string, limit: number): number {
-  const handle = attempt(() => opendirSync(onDisk(folder)));
-  let total = 0;
-  for (let entry = handle?.readSync(); entry && total <= limit; entry = handle?.readSync()) {
-    total += 1 + (entry.isDirectory() ? countEntries(join(folder, entry.name), limit - total - 1) : 0);
-  }
-  handle?.closeSync();
-  return total;
 }
