@@ -57,7 +57,7 @@ func IsImage(data []byte) bool {
 
 // A Reader extracts text. It is safe for concurrent use, and holds no memory between calls.
 type Reader struct {
-	// CacheDir keeps the compiled PDF engine, which otherwise takes seconds to start.
+	// CacheDir keeps the compiled PDF engine, which otherwise takes seconds to start. The reader deletes all else in it.
 	CacheDir string
 }
 
@@ -87,6 +87,9 @@ func (r Reader) extract(ctx context.Context, extension string, data []byte) (str
 		}
 		return "", ErrOldOffice
 	case extension == ".pdf" || extension == ".docx":
+		if len(data) == 0 {
+			return "", ErrEmpty
+		}
 		return "", ErrDamaged
 	}
 	return plainText(data)

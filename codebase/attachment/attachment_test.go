@@ -6,12 +6,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/tetratelabs/wazero"
+	"github.com/samyfodil/wazy"
 	"pgregory.net/rapid"
 )
 
@@ -55,12 +56,33 @@ func bomb(size uint64) []byte {
 	return data.Bytes()
 }
 
+// blankPDF has no index of its objects, which PDF readers then rebuild.
+func blankPDF(pages int) []byte {
+	return fmt.Appendf(nil, `%%PDF-1.4
+1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj
+2 0 obj <</Type /Pages /Count %d /Kids [%s]>> endobj
+3 0 obj <</Type /Page /Parent 2 0 R /MediaBox [0 0 612 792]>> endobj
+trailer <</Root 1 0 R>>`, pages, strings.Repeat("3 0 R ", pages))
+}
+
+var patientInterpreter = pdfEngine{wazy.NewRuntimeConfigInterpreter(), MaxPDFTime, maxInterpretedPages}
+
 func TestAShortPDFReadsTheSameBeforePDFiumIsCompiled(t *testing.T) {
 	data := sample(t, "report.pdf")
-	want, wantErr := reader.Text(t.Context(), "a.pdf", append(data, make([]byte, maxInterpretedBytes)...))
-	got, err := runPDFium(t.Context(), wazero.NewRuntimeConfigInterpreter(), MaxPDFTime, data)
+	want, wantErr := reader.readCompiled(t.Context(), data)
+	got, err := patientInterpreter.read(t.Context(), data)
 	if wantErr != nil || err != nil || got != want {
 		t.Errorf("got %q, %v; want %q, %v", got, err, want, wantErr)
+	}
+}
+
+func TestALongPDFIsLeftToTheCompiler(t *testing.T) {
+	data := blankPDF(maxInterpretedPages + 1)
+	if _, err := patientInterpreter.read(t.Context(), data); !errors.Is(err, errPastLimits) {
+		t.Errorf("the interpreter gave %v", err)
+	}
+	if _, err := reader.Text(t.Context(), "a.pdf", data); !errors.Is(err, ErrEmpty) || !reader.isCompiled() {
+		t.Errorf("got %v, and compiled is %t", err, reader.isCompiled())
 	}
 }
 
@@ -96,6 +118,9 @@ func TestRefusalsNameTheFileAndTheCause(t *testing.T) {
 		{"locked.pdf", sample(t, "locked.pdf"), ErrEncrypted},
 		{"cut.pdf", sample(t, "report.pdf")[:5000], ErrDamaged},
 		{"page.pdf", []byte("<html>Please sign in</html>"), ErrDamaged},
+		{"nothing.pdf", nil, ErrEmpty},
+		{"blank.pdf", blankPDF(2), ErrEmpty},
+		{"nothing.docx", nil, ErrEmpty},
 		{"locked.docx", sample(t, "locked.docx"), ErrEncrypted},
 		{"cut.docx", sample(t, "report.docx")[:1000], ErrDamaged},
 		{"unclosed.docx", docxOf("<p><r><t>text"), ErrDamaged},

@@ -21,6 +21,8 @@ type pdfDocument struct {
 	handle references.FPDF_DOCUMENT
 	// form is set once a page has had a form field.
 	form references.FPDF_FORMHANDLE
+	// hasDrawings is set once a page has had anything on it, such as a picture.
+	hasDrawings bool
 }
 
 // A box is in points, upwards from the foot of the page.
@@ -166,8 +168,12 @@ const (
 // findStrokes looks for thin level lines that were drawn through text, as word processors strike text out.
 func (p *pdfPage) findStrokes() error {
 	objects, err := p.engine.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: p.page})
-	if err != nil || objects.Count > maxDrawnObjects {
+	if err != nil {
 		return err
+	}
+	p.hasDrawings = p.hasDrawings || objects.Count > 0
+	if objects.Count > maxDrawnObjects {
+		return nil
 	}
 	for i := range objects.Count {
 		object, err := p.engine.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: p.page, Index: i})
