@@ -40,6 +40,7 @@ type connection struct {
 	slowRequests    chan struct{}
 	waitingRequests chan func()
 	revoked         atomic.Bool
+	fellSilent      atomic.Bool
 	reports         awaitedReports
 
 	// Used by the reading goroutine only.
@@ -80,7 +81,10 @@ func (conn *connection) run() {
 	conn.server.tasks.Go(conn.write)
 	defer conn.serveWaitingRequests()()
 
-	conn.silence = time.AfterFunc(conn.silenceLimit, conn.cancel)
+	conn.silence = time.AfterFunc(conn.silenceLimit, func() {
+		conn.fellSilent.Store(true)
+		conn.cancel()
+	})
 	defer conn.silence.Stop()
 	receiving := protocol.Receiving.Encode(protocol.None{})
 	var toldAt time.Time
@@ -242,7 +246,7 @@ func (s *Server) endConnection(ended *connection) {
 		ended.unsubscribeLocked(id)
 	}
 	for stream := range ended.streams {
-		stream.awaitDeviceLocked()
+		stream.awaitDeviceLocked(ended.fellSilent.Load())
 	}
 	s.detachInstanceLocked(ended)
 }

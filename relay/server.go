@@ -106,6 +106,7 @@ type Server struct {
 	cancelTimeout  time.Duration
 	contextTimeout time.Duration
 	streamLinger   time.Duration
+	streamGrace    time.Duration
 }
 
 // New returns a server that is not listening yet.
@@ -130,6 +131,7 @@ func New(options Options) (*Server, error) {
 		streams:        map[streamKey]*directStream{},
 		streamUse:      map[string]protocol.StreamUse{},
 		streamLinger:   protocol.StreamLingerSeconds * time.Second,
+		streamGrace:    defaultStreamGrace,
 		cancelTimeout:  defaultCancelTimeout,
 		contextTimeout: defaultContextTimeout,
 		lastSeen:       map[string]int64{},

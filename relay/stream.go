@@ -16,6 +16,8 @@ const (
 	maxStreamBacklogBytes = 4 << 20
 	// maxStreamPieceBytes lets other traffic pass between the pieces of a large answer.
 	maxStreamPieceBytes = 32 << 10
+	// defaultStreamGrace is how long the model works for a device that closed its connection. A client tries six times in it.
+	defaultStreamGrace = 20 * time.Second
 )
 
 // A directStream is one request to the model server that belongs to no conversation, with what the
@@ -74,17 +76,34 @@ func (d *directStream) detachLocked() {
 	d.conn, d.linger = nil, nil
 }
 
-// awaitDeviceLocked keeps the stream for a while after its connection has ended.
-func (d *directStream) awaitDeviceLocked() {
+// awaitDeviceLocked keeps the stream for a while after its connection has ended. A link that drops falls silent,
+// or goes down with its tunnel. A connection that is merely closed may be that of a program that was killed,
+// so the model then works only as long as a living program needs to connect again.
+func (d *directStream) awaitDeviceLocked(fellSilent bool) {
 	d.detachLocked()
-	attempt := d.attempt
-	d.linger = time.AfterFunc(d.server.streamLinger, func() {
-		d.server.mu.Lock()
-		defer d.server.mu.Unlock()
-		if d.conn == nil && d.attempt == attempt {
+	attempt, endedAt := d.attempt, time.Now()
+	ifStillAway := func(wait time.Duration, act func()) {
+		d.linger = time.AfterFunc(wait, func() {
+			d.server.mu.Lock()
+			defer d.server.mu.Unlock()
+			if d.linger != nil && d.attempt == attempt {
+				act()
+			}
+		})
+	}
+	ifStillAway(d.server.streamGrace, func() {
+		if fellSilent || d.isWorthKeepingLocked(endedAt) {
+			ifStillAway(d.server.streamLinger-d.server.streamGrace, d.closeLocked)
+		} else {
 			d.closeLocked()
 		}
 	})
+}
+
+// isWorthKeepingLocked reports whether the answer is whole, and so costs the model nothing,
+// or the host's routes changed about when the connection was closed, or since.
+func (d *directStream) isWorthKeepingLocked(closedAt time.Time) bool {
+	return d.ended || d.server.routesAt >= closedAt.Add(-defaultStreamGrace).UnixMilli()
 }
 
 func (d *directStream) closeLocked() {

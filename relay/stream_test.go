@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"strconv"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"myai-relay/agentloop"
 	"myai-relay/relay/protocol"
@@ -75,13 +77,42 @@ func TestAStreamBelongsToItsDeviceAndToItsNewestConnection(t *testing.T) {
 
 func TestAStreamEndsWhenItsDeviceStaysAway(t *testing.T) {
 	h, requests := newPipedHost(t)
-	h.shorten(&h.streamLinger)
+	h.mu.Lock()
+	h.streamGrace, h.streamLinger, h.routesAt = 0, 24*time.Hour, 0
+	h.mu.Unlock()
 	laptop := h.pair(store.Ordinary)
 	do(laptop, protocol.OpenStream, opening("s", 0, nil))
 	request := <-requests
 	laptop.Close()
 	<-request.ctx.Done()
 	refused(laptop.again(), "stream_lost", protocol.OpenStream, opening("s", 1, new(int64(0))))
+}
+
+func TestOnlyUnfinishedWorkForAClosedConnectionStopsEarly(t *testing.T) {
+	const linger = protocol.StreamLingerSeconds * time.Second
+	for name, c := range map[string]struct {
+		fellSilent, ended bool
+		routesAge, want   time.Duration
+	}{
+		"a killed program":        {routesAge: time.Hour, want: defaultStreamGrace},
+		"a link that fell silent": {routesAge: time.Hour, fellSilent: true, want: linger},
+		"a whole answer":          {routesAge: time.Hour, ended: true, want: linger},
+		"a tunnel that went down": {routesAge: time.Second, want: linger},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			server := &Server{streamGrace: defaultStreamGrace, streamLinger: linger, routesAt: began.Add(-c.routesAge).UnixMilli()}
+			d := &directStream{server: server, ended: c.ended}
+			d.ctx, d.stop = context.WithCancelCause(t.Context())
+			server.mu.Lock()
+			d.awaitDeviceLocked(c.fellSilent)
+			server.mu.Unlock()
+			<-d.ctx.Done()
+			if kept := time.Since(began); kept != c.want {
+				t.Errorf("%s: kept for %v, want %v", name, kept, c.want)
+			}
+		})
+	}
 }
 
 func TestStreamsAreBoundedForEachDevice(t *testing.T) {

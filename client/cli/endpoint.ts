@@ -27,7 +27,7 @@ Point any Ollama, OpenAI or Anthropic client at it. Ctrl+C closes it.
     `"myai-agent endpoint" takes no ${word}. To send a prompt that starts with this word, put "--" before it.`,
   listening: (url: string) => `The endpoint is listening on ${url}`,
   unencrypted:
-    "Programs on other machines reach this port without encryption: use it on a network that you trust.",
+    "Programs on other machines reach this port at this machine's network address, without encryption: use it on a network that you trust.",
   connected: (host: string) => `Connected to ${host}.`,
   offline: (cause: string) => `${cause} The endpoint keeps trying.`,
 };
@@ -48,7 +48,7 @@ Indiquez-le à tout client Ollama, OpenAI ou Anthropic. Ctrl+C le ferme.
     `« myai-agent endpoint » ne prend pas ${word}. Pour une demande qui commence par ce mot, mettez « -- » devant.`,
   listening: (url) => `Le point d’accès écoute sur ${url}`,
   unencrypted:
-    "Les programmes d’autres machines joignent ce port sans chiffrement : réservez-le à un réseau de confiance.",
+    "Les programmes d’autres machines joignent ce port à l’adresse réseau de cette machine, sans chiffrement : réservez-le à un réseau de confiance.",
   connected: (host) => `Connecté à ${host}.`,
   offline: (cause) => `${cause} Le point d’accès continue d’essayer.`,
 };

@@ -18,6 +18,8 @@ export const markHeader = "x-myai-endpoint";
 const privateHeaders = ["authorization", "x-api-key", "cookie", "proxy-authorization"];
 /** Longer than clients keep an idle connection, so none sends a request into one that is closing. */
 const keepAliveMillis = 120_000;
+/** These mean "every address" to a server, and nothing to a client on Windows or on another machine. */
+const loopbackOfWildcard: Record<string, string> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
 
 export interface EndpointOptions {
   /** HOST:PORT, or a port of loopback. */
@@ -63,9 +65,11 @@ export class Endpoint {
     return !isLoopback((this.server.address() as AddressInfo).address);
   }
 
+  /** Where programs on this machine reach the port. */
   get url(): string {
     const { address, port } = this.server.address() as AddressInfo;
-    return `http://${isIPv6(address) ? `[${address}]` : address}:${port}`;
+    const host = loopbackOfWildcard[address] ?? address;
+    return `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
   }
 
   /** Hangs up on every program, which stops the model. */

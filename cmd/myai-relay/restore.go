@@ -50,10 +50,13 @@ func (m *maintenance) stage(ctx context.Context, backup string) error {
 	if err != nil {
 		return errors.Unwrap(err)
 	}
-	if info.IsDir() {
+	switch {
+	case info.IsDir():
 		err = copyStored(ctx, stateDir(backup), string(m.staging), m.stageFile)
-	} else {
+	case info.Mode().IsRegular():
 		err = m.unzip(ctx, backup)
+	default:
+		return errors.New("it is a pipe or a device: save the backup as a file, and restore that file")
 	}
 	if err == nil {
 		err = store.Check(ctx, m.staging.path(databaseFile))

@@ -110,7 +110,7 @@ func (h *host) start(ctx context.Context, address string) error {
 		return err
 	}
 	defer h.socketListener.Close()
-	if h.store, err = store.Open(h.state.path(databaseFile)); err != nil {
+	if h.store, err = h.state.openStore(); err != nil {
 		return err
 	}
 	defer h.store.Close()

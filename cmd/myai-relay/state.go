@@ -13,6 +13,7 @@ import (
 
 	"myai-relay/e2ee"
 	"myai-relay/relay/client"
+	"myai-relay/relay/store"
 )
 
 // The files of the state folder.
@@ -71,6 +72,16 @@ func (d stateDir) lock() (unlock func(), err error) {
 		os.Remove(d.path(addressFile))
 		lock.Close()
 	}, nil
+}
+
+// openStore refuses a database that was emptied. A host makes its key after its database, so the key shows that the folder was used.
+func (d stateDir) openStore() (*store.Store, error) {
+	if _, err := os.Stat(d.path(hostKeyFile)); err == nil {
+		if err := store.CheckLength(d.path(databaseFile)); store.IsDamaged(err) {
+			return nil, err
+		}
+	}
+	return store.Open(d.path(databaseFile))
 }
 
 // connect reaches the running host as its admin.

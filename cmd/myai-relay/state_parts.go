@@ -98,7 +98,7 @@ func (d stateDir) whatToFree() string {
 // explain adds the way out to an error that comes from a damaged database or from a full disk.
 func (d stateDir) explain(err error) error {
 	if store.IsDamaged(err) {
-		return fmt.Errorf("the database is damaged (%w): run \"myai-relay repair\", which recovers what it can and keeps the original", err)
+		return fmt.Errorf("the database is damaged (%w): run \"myai-relay repair\", which recovers what it can and keeps the original, or put a backup in place with \"myai-relay restore\"", err)
 	}
 	if free, unknown := disk.Free(string(d)); store.IsDiskFailure(err) && unknown == nil && free < lowDiskBytes {
 		return fmt.Errorf("the disk of %s is full: %s", d, d.whatToFree())

@@ -14,6 +14,8 @@ import (
 
 	"github.com/samyfodil/wazy"
 	"pgregory.net/rapid"
+
+	_ "myai-relay/test/seeded"
 )
 
 // reader keeps the compiled PDF engine from run to run, as a host does.

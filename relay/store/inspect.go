@@ -9,7 +9,17 @@ import (
 	"strings"
 
 	"myai-relay/agentloop/event"
+	"myai-relay/relay/store/internal/pages"
 )
+
+// CheckLength reports a database that has lost all its pages. SQLite would take it for a new one, and delete its journal.
+func CheckLength(path string) error {
+	info, err := os.Stat(path)
+	if err == nil && (info.Size() < pages.Size || !info.Mode().IsRegular()) {
+		return damage("it is empty, or cut short")
+	}
+	return err
+}
 
 // readOnly runs work on a database that a host may be using, and changes nothing in it.
 func readOnly(path string, work func(*sql.DB) error) error {
@@ -21,7 +31,7 @@ func readOnly(path string, work func(*sql.DB) error) error {
 		defer db.Close()
 		return work(db)
 	}
-	if _, err := os.Stat(path); err != nil {
+	if err := CheckLength(path); err != nil {
 		return err
 	}
 	err := attempt(url.Values{"mode": {"ro"}, "_pragma": {"busy_timeout(5000)"}})

@@ -1,6 +1,6 @@
 // Backups, a damaged database, a full disk and old indexes, through the real programs.
 
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
@@ -94,6 +94,7 @@ test("a bad backup, or a bad place for one, is named and changes nothing", async
   writeFileSync(path("changed.zip"), Buffer.from(good).fill(7, 200, 220));
   writeFileSync(join(host.stateDir, "config.toml"), "model = =");
   await host.run("backup", path("typo.zip"));
+  execFileSync("mkfifo", [path("pipe.zip")]);
   const refusals = [
     [["backup"], "where the backup goes"],
     [["backup", path("notes.txt")], "replaces nothing"],
@@ -103,6 +104,7 @@ test("a bad backup, or a bad place for one, is named and changes nothing", async
     [["restore", path("notes.txt")], "not a whole backup"],
     [["restore", path("cut.zip")], "not a whole backup"],
     [["restore", path("changed.zip")], "relay.db is damaged"],
+    [["restore", path("pipe.zip")], "is a pipe"],
     [["restore", folder], "not a whole backup"],
     [["restore", path("typo.zip")], "line 1 of config.toml"],
   ] as const;
@@ -160,6 +162,23 @@ test("a database without its header stops the host with the way out, and loses n
   await expect(host.restart()).rejects.toThrow(/database is damaged .*myai-relay repair/);
   expect((await host.run("repair")).stdout).toContain("Conversations: 1. Paired devices: 1.");
   expect(readFileSync(join(keptFolder(host.stateDir, "damaged-"), "relay.db")).equals(damaged)).toBe(true);
+  await host.restart();
+  expect(await agent.run("--continue", "More")).toMatchObject({ code: 0, stdout: "Two.\n" });
+});
+
+test("an emptied database stops the host with the way out, and its journal is kept", async () => {
+  const { host, agent } = await startAll(["One.", "Two."]);
+  await agent.run("Begin");
+  const backup = join(await tempDir(), "relay.zip");
+  await host.run("backup", backup);
+  await host.process.stop();
+  writeFileSync(join(host.stateDir, "relay.db"), "");
+  writeFileSync(join(host.stateDir, "relay.db-wal"), "the last changes");
+
+  await expect(host.restart()).rejects.toThrow(/database is damaged \(it is empty.*myai-relay restore/);
+  expect((await host.run("doctor")).stdout).toMatch(/FAIL +database .*it is empty/);
+  expect(readFileSync(join(host.stateDir, "relay.db-wal"), "utf8")).toBe("the last changes");
+  expect(await host.run("restore", backup)).toMatchObject({ code: 0 });
   await host.restart();
   expect(await agent.run("--continue", "More")).toMatchObject({ code: 0, stdout: "Two.\n" });
 });

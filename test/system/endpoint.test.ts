@@ -151,6 +151,11 @@ test("a key is needed beyond loopback, and is then checked in either header", as
   expect(await failure("--listen", `${endpoint.port}`)).toContain("already in use");
   expect(await failure("--listen", "http://here")).toContain("is not an address");
   expect((await (await makeAgent()).run("endpoint", "--listen", "0")).stderr).toContain("No host is paired");
+
+  const everywhere = endpoint.agent.start("endpoint", "--listen", ":0", "--key", "sesame");
+  const [, url] = await everywhere.printed(/OLLAMA_HOST=(\S+)\n/);
+  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
+  expect((await fetch(`${url}/api/tags`, { headers: { "x-api-key": "sesame" } })).status).toBe(200);
 });
 
 test("a large request and its reply come whole and once, wherever the link drops", async () => {
