@@ -21,10 +21,12 @@ jobs:
         include:
           - name: test
             run: .ci/run
+            minutes: 45
           - name: extended
             run: .ci/install extended && make extended
+            minutes: 120 # One test compiles the host for six systems.
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: ${{ matrix.minutes }}
     # Debian, because Ubuntu has Chromium only as a snap. Some tests make network namespaces.
     container:
       image: golang:1.26-bookworm
@@ -43,6 +45,7 @@ jobs:
 
   audit:
     runs-on: ubuntu-latest
+    timeout-minutes: 15
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-go@v6

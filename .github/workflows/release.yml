@@ -16,6 +16,7 @@ defaults:
 jobs:
   build:
     runs-on: ubuntu-latest
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-go@v6
@@ -32,6 +33,8 @@ jobs:
       - name: Check that the tag is the version
         if: github.ref_type == 'tag'
         run: test "$GITHUB_REF_NAME" = "v$(jq -r .version client/package.json)"
+      - name: Check that the phone page in the host is current
+        run: make node_modules && node router/build.mjs --check
       - run: make test
       - run: make dist
       - uses: actions/upload-artifact@v7

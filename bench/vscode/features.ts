@@ -101,7 +101,7 @@ export const paste: Feature = async (stage, bytes) => {
 };
 
 export const pdf: Feature = async (stage, bytes) => {
-  const folder = await tempDir({ "first.pdf": pdfOf(100 * 1024) });
+  const folder = await tempDir({ "first.pdf": pdfOf(5 * 2 ** 20) });
   const window = await stage.openChat(folder);
   const attach = async (name: string) => {
     await window.command("Attach a file…");

@@ -67,6 +67,9 @@ func (m *maintenance) stage(ctx context.Context, backup string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return errNotBackup
 	}
+	if store.IsDamaged(err) {
+		return fmt.Errorf("its copy of %s is damaged (%w), so use another backup", databaseFile, err)
+	}
 	if err != nil {
 		return err
 	}

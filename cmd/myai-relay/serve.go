@@ -194,7 +194,10 @@ func (h *host) run(ctx context.Context) error {
 		return fmt.Errorf("cannot write to the state folder (%w): check that its disk has room", err)
 	}
 
-	h.screen.say("My_AI Relay %s is listening on %s.", version, h.address())
+	h.screen.say("My_AI Relay %s is listening on %s.", version, localAddress(h.address()))
+	if h.address().IP.IsUnspecified() {
+		h.screen.say("It also listens on that port at every other address of this machine.")
+	}
 	for _, warning := range reachWarnings(h.settings, h.address()) {
 		h.screen.say("Warning: %s", warning)
 	}
