@@ -66,15 +66,15 @@ func (r Reader) pdfText(ctx context.Context, data []byte) (string, error) {
 
 // compiledDir is named after the versions of PDFium and of its compiler, since no other versions can use what it holds.
 func (r Reader) compiledDir() string {
-	name := "pdfium"
+	name := []string{"pdfium"}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range build.Deps {
 			if strings.HasSuffix(module.Path, "/go-pdfium") || strings.HasSuffix(module.Path, "/wazy") {
-				name += "-" + module.Version
+				name = append(name, module.Version)
 			}
 		}
 	}
-	return filepath.Join(r.CacheDir, name)
+	return filepath.Join(r.CacheDir, strings.Join(name, "-"))
 }
 
 func (r Reader) isCompiled() bool {
