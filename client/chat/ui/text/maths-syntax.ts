@@ -25,6 +25,8 @@ const refusedCommands = [
   /\\(?:label|ref|eqref)(?![a-zA-Z])/,
   // The theme's text may be unreadable on these.
   /\\f?colorbox/,
+  // These leave an argument undrawn. Without its arrow, \cancelto would read as a power.
+  /\\(?:[hv]?phantom|mathchoice|TextOrMath|tmspace|cancelto|[a-z]*@[a-z])/,
 ];
 
 /** Returns the TeX to draw, or nothing for a formula that must show as it was written. */

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Scroller } from "../common/controls.tsx";
 import { lateModule } from "../common/late.ts";
+import { keepSymbolsApart } from "./maths-layout.ts";
 import { drawableTex } from "./maths-syntax.ts";
 
 /** The largest size that a formula may ask for, in em and in points. */
@@ -32,6 +33,7 @@ export function Maths({ tex, written, block }: MathsProps) {
         maxSize,
         wrap: "none",
       });
+      keepSymbolsApart(element);
     } catch {
       element.textContent = written;
     }
