@@ -48,6 +48,12 @@ async function open(screen: PhonePage, withoutCopy = false): Promise<number> {
   return time(screen.page, () => entry.click(), ".answer");
 }
 
+async function exportTime(screen: PhonePage): Promise<number> {
+  const start = performance.now();
+  await Promise.all([screen.page.waitForEvent("download"), screen.button(/Export/).dispatchEvent("click")]);
+  return performance.now() - start;
+}
+
 const conversation: Scenario = {
   title: "A conversation, in messages",
   sizes: [1000, 10_000],
@@ -69,9 +75,10 @@ const conversation: Scenario = {
         "Open it again, from the page's copy": fromCopy,
         "Send, until stored": millis(answering),
         "Stream 2,000 tokens *": await stream(stage, screen, tokens),
-        "Export it": await medianOf(runs, () => time(page, () => screen.button(/Export/).click())),
         "Scroll back 150 screens *": await smoothness(page, () => flingUp(page, 300)),
         "Then a keystroke": await screen.composer.focus().then(() => keystroke(screen)),
+        // It comes last, as it fetches all that is left of the conversation.
+        "Export it, until saved": millis(await exportTime(screen)),
       };
     };
   },

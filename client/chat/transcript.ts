@@ -23,7 +23,8 @@ export class Transcript {
   /** The event from which each item came. */
   private readonly seqs = new Map<string, number>();
   private readonly messageIds = new Set<string>();
-  private steps = 0;
+  /** The event of the last step, or else of the first message. It names the next answer, however many turns are loaded. */
+  private lastStep = 0;
   /** The turn is to end in a plan. */
   private planning = false;
   private changes: ChangeList = { files: [] };
@@ -187,7 +188,7 @@ export class Transcript {
   }
 
   private get answerKey(): string {
-    return `answer:${this.steps}`;
+    return `answer:${this.lastStep}`;
   }
 
   private get streamingAnswer(): AnswerItem | undefined {
@@ -217,6 +218,7 @@ export class Transcript {
     const { id, seq, typed, debate } = event;
     const text = typed ?? event.text;
     const plan = event.plan === true && !debate;
+    if (!this.streamingAnswer) this.lastStep ||= seq;
     this.planning = plan;
     this.standingPlan = undefined;
     this.messageIds.add(id);
@@ -253,7 +255,7 @@ export class Transcript {
     const before = task ? undefined : this.firstMessageAfter(saw);
     const empty = !text.trim() && !thinking.trim();
     if (this.streamingAnswer && (before || empty)) this.remove([key]);
-    this.steps++;
+    this.lastStep = seq;
     if (!task && usage.window && usage.promptTokens) {
       this.window = { used: usage.promptTokens + usage.outputTokens, size: usage.window };
     }

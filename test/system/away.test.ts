@@ -133,7 +133,10 @@ test("a conversation opens with its end, fetches the rest on demand, and exports
     model: "scripted:latest",
     workspace: { name: "shop" },
   });
+  // A screen draws an item anew, and forgets what was unfolded in it, when its key changes.
+  const lastTurn = chat.items.slice(-3);
   await chat.dispatch({ type: "loadEarlier" });
+  expect(chat.items.slice(-3)).toEqual(lastTurn);
   await ask(laptop.chat, "Question 8");
   await eventually(() => texts(chat)).toEqual(texts(laptop.chat).slice(-10));
   await chat.dispatch({ type: "export" });
