@@ -12,6 +12,7 @@ const prose = [
   "| name | meaning |\n|---|---|\n| 名前 | a cell that is long enough to be wrapped |",
   "| a | b | c | d | e | f |\n|-|-|-|-|-|-|\n| first cell | 2nd cell | 3rd cell | 4th cell | 5th cell | 6th |",
   "---",
+  "A root $x_1$.\n\n$$\nE = mc^2\n$$",
   "\x1b[8m\x1b]0;title\x07\x9b2J &#27;[2J \u202e\r",
 ];
 const documents = (blocks: string[]) =>
@@ -60,4 +61,9 @@ test("an answer that starts again is printed again", () => {
 test("code keeps its tabs and its long lines, for copying", () => {
   const line = `\t${"long ".repeat(30)}end`;
   expect(printed([`\`\`\`\n${line}\n\`\`\``], 40)).toContain(line);
+});
+
+test("a formula is printed as it was written", () => {
+  const lines = ["From $HOME/a:$ and \\(x_1\\):", "$$\nE = mc^2\n$$", "\\[ a \\le b \\]"];
+  expect(printed([lines.join("\n\n")], 60).join("\n")).toBe(lines.join("\n"));
 });

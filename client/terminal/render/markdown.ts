@@ -75,6 +75,8 @@ function block({ token, children }: Node, width: number): string[] {
       });
     case "table_open":
       return table(children, width);
+    case "maths_block":
+      return wrap(clean(token.markup), width);
     case "hr":
       return [dim("─".repeat(Math.max(1, width)))];
     default:
@@ -94,6 +96,7 @@ function inline(nodes: Node[]): string {
   const texts = nodes.map(({ token, children }) => {
     if (token.type === "softbreak" || token.type === "hardbreak") return "\n";
     if (token.type === "code_inline") return cyan(clean(token.content));
+    if (token.type === "maths") return clean(token.markup);
     const text = children.length > 0 ? inline(children) : clean(token.content);
     // The address is always shown, so that a link cannot pass for another.
     const address = token.attrGet("href") ?? token.attrGet("src");
