@@ -68,10 +68,12 @@ async function offerToApply(
       needingConsent > 0 && cliWords.answers.all,
       cliWords.answers.cancel,
     ];
-    const answer = interactive ? await askLine(`${words.askToApply} ${words.undoCoversApply}`, answers) : "";
+    const answer = interactive
+      ? await askLine(`${cliWords.askToApply} ${words.undoCoversApply}`, answers)
+      : "";
     const consent = needingConsent > 0 && isAll(answer);
     if (consent || isYes(answer)) return chat.dispatch({ type: "applyTask", consent });
-    write(process.stderr, `${words.adviseApply(spellCommand(chat.state.conversation, "/apply"))}\n`);
+    write(process.stderr, `${cliWords.adviseApply(spellCommand(chat.state.conversation, "/apply"))}\n`);
   }
   await chat.dispatch({ type: "closeFetched" });
 }

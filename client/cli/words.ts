@@ -8,6 +8,8 @@ const aide = "voyez « myai-agent --help »";
 
 const en = {
   labelled: (label: string, text: string) => `${label}: ${text}`,
+  askToApply: "Apply this work to your files?",
+  adviseApply: (command: string) => `No file has changed. To apply the work, run ${command}`,
   noPrompt: `There is no prompt: ${help}.`,
   unknownOption: (option: string) =>
     `Unknown option '${option}': ${help}, or put "--" before a prompt that starts with a dash.`,
@@ -70,6 +72,8 @@ const en = {
 
 const fr: typeof en = {
   labelled: (label, text) => `${label} : ${text}`,
+  askToApply: "Appliquer ce travail à vos fichiers ?",
+  adviseApply: (command) => `Aucun fichier n’a changé. Pour appliquer le travail, lancez ${command}`,
   noPrompt: `Il n’y a pas de demande : ${aide}.`,
   unknownOption: (option) =>
     `L’option « ${option} » est inconnue : ${aide}, ou mettez « -- » avant une demande qui commence par un tiret.`,

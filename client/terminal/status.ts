@@ -5,6 +5,7 @@ import {
   cyan,
   dim,
   dotted,
+  fit,
   green,
   magenta,
   red,
@@ -17,6 +18,7 @@ import { terminalWords } from "./words.ts";
 
 export const spinnerMillis = 120;
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const maxAttachedColumns = 30;
 const nearlyFullPercent = 80;
 
 export const modeStyles: Record<ChatState["mode"], Style> = { ask: dim, auto: yellow, plan: magenta };
@@ -27,6 +29,7 @@ export function renderStatus(state: ChatState, width: number): string[] {
   const linkStyle = link.state === "connected" ? green : link.state.endsWith("ing") ? yellow : red;
   const percent = window ? Math.round((100 * window.used) / window.size) : 0;
   const use = window && terminalWords.windowUse(percent, `${Math.round(window.size / 1024)}k`);
+  const attached = codebase.paths.map((path) => `@${path === "." ? "codebase" : path}`);
   const parts = [
     `${linkStyle("●")} ${dim(link.via ? words.connectedVia(cleanLine(link.via)) : words.link[link.state])}`,
     workspace && !workspace.local && cyan(cleanLine(workspace.name)),
@@ -35,6 +38,7 @@ export function renderStatus(state: ChatState, width: number): string[] {
     modeStyles[mode](cliWords.labelled(words.mode, words.modes[mode])),
     debate && magenta(words.debate),
     use && (percent >= nearlyFullPercent ? yellow : dim)(use),
+    codebase.paths.length > 0 && cyan(fit(cleanLine(attached.join(" ")), maxAttachedColumns)),
     codebase.progress && cyan(words.indexing(codebase.progress.done, codebase.progress.total)),
     background.length > 0 && dim(cliWords.labelled(words.background, String(background.length))),
   ];

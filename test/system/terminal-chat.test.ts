@@ -358,6 +358,18 @@ describe.runIf(process.platform === "linux")("the terminal chat", () => {
     expect(existsSync(join(agent.workspace, "b.txt"))).toBe(true);
   });
 
+  test("takes a mode and an attachment by name, shows what is attached, and knows /clear", async () => {
+    const { chat } = await start(["Hello."], { "src/a.txt": "alpha\n" });
+    chat.type("/mode plan\r");
+    await chat.answer("Mode: Plan", "/attach src\r");
+    await chat.answer(/Mode: Plan.*@src/s, "/detach src/\r");
+    await chat.shows((screen) => /Mode: Plan/.test(screen) && !screen.includes("@src"));
+    chat.type("Hi\r");
+    await chat.idle("Hello.");
+    chat.type("/clear\r");
+    await chat.shows(/Hello\..*◆ New chat/s);
+  });
+
   test("keeps the index current while files change", async () => {
     const { chat, agent, model } = await start([], { "a.txt": "alpha\n" }, ["--attach", "."]);
     let asked = 0;

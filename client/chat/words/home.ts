@@ -45,8 +45,6 @@ export const en = {
     failed: "could not be written",
   } satisfies Record<Remark, string>,
   applied: (count: number) => `Applied the task’s changes to ${count} ${count === 1 ? "file" : "files"}.`,
-  askToApply: "Apply this work to your files?",
-  adviseApply: (command: string) => `No file has changed. To apply the work, run ${command}`,
   adviseConsent: (command: string) => `To apply the files that need consent, run ${command}`,
   broughtBackName: "the work that was brought back",
 };
@@ -97,8 +95,6 @@ export const fr: typeof en = {
   },
   applied: (count) =>
     `Modifications de la tâche appliquées à ${count} ${count > 1 ? "fichiers" : "fichier"}.`,
-  askToApply: "Appliquer ce travail à vos fichiers ?",
-  adviseApply: (command) => `Aucun fichier n’a changé. Pour appliquer le travail, lancez ${command}`,
   adviseConsent: (command) => `Pour appliquer les fichiers qui demandent votre accord, lancez ${command}`,
   broughtBackName: "le travail rapatrié",
 };

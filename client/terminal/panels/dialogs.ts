@@ -6,7 +6,7 @@ import { restoreChoices } from "../../chat/restore-choices.ts";
 import { revealHidden } from "../../chat/text.ts";
 import { timeAgo } from "../../chat/ui/common/format.ts";
 import { describeFiles } from "../../cli/project.ts";
-import { words } from "../../cli/words.ts";
+import { cliWords, words } from "../../cli/words.ts";
 import { isLoopback } from "../../link/platform.ts";
 import type { Invitation } from "../../link/protocol.gen.ts";
 import type { ScreenContext } from "../context.ts";
@@ -85,7 +85,7 @@ export function fetchedPanel(screen: ScreenContext, work: FetchedWork): Panel {
     run: () => screen.post({ type: "applyTask", consent }),
   });
   return new Menu(screen.display, () => ({
-    title: files.length > 0 ? words.askToApply : words.nothingToApply,
+    title: files.length > 0 ? cliWords.askToApply : words.nothingToApply,
     notes: applicable > 0 ? [words.undoCoversApply] : [],
     options: [
       ...(applicable > 0 ? [apply("y", words.applyTask, false)] : []),

@@ -62,7 +62,12 @@ export function availableModes({ state }: ScreenContext): Mode[] {
 export function modePicker(screen: ScreenContext): Panel {
   return picker(screen, words.mode, () =>
     availableModes(screen).map((mode) =>
-      posting(screen, words.modes[mode], { type: "setMode", mode }, words.modeHints[mode]),
+      posting(
+        screen,
+        words.modes[mode],
+        { type: "setMode", mode },
+        `${mode === screen.state.mode ? "✓" : "·"} ${words.modeHints[mode]}`,
+      ),
     ),
   );
 }
@@ -70,7 +75,7 @@ export function modePicker(screen: ScreenContext): Panel {
 export function rewindPicker(screen: ScreenContext): Panel {
   const messages = screen.session.chat.items.filter((item) => item.kind === "user").reverse();
   const options = messages.map(({ text, seq }) => posting(screen, text, { type: "rewind", seq }));
-  return picker(screen, terminalWords.rewindWhere, () => options);
+  return picker(screen, terminalWords.rewindWhere, () => options, options.length > 0 ? [] : [words.notBegun]);
 }
 
 export function detachPicker(screen: ScreenContext): Panel {
