@@ -14,7 +14,8 @@ const maxAnnouncedChars = 5000;
 export function LinkLine({ state: { link, workspace } }: { state: ChatState }) {
   const { words } = useScreen();
   const text = link.via ? words.connectedVia(link.via) : words.link[link.state];
-  const line = workspace ? `${text} · ${workspace.name}` : text;
+  // A narrow screen cuts off the end of the line, and a tunnel's address is long.
+  const line = workspace ? `${workspace.name} · ${text}` : text;
   return (
     <p class="link-line" data-link={link.state} role="status">
       <span class="dot" />
