@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { matchesQuery, revealHidden } from "./text.ts";
+import { callSubject, matchesQuery, revealHidden } from "./text.ts";
 
 test("controls and direction marks are spelled out, and ordinary text is left alone", () => {
   expect(revealHidden("ls\r\u001b[2K\u202etxt\u200b")).toBe("ls‹U+000D›‹U+001B›[2K‹U+202E›txt‹U+200B›");
@@ -12,4 +12,9 @@ test("a search finds its words in any order, whatever their accents and spaces",
     matchesQuery("Été à Zürich: projet 2027", query),
   );
   expect(found).toEqual([true, true, true, false]);
+});
+
+test("a call on a background command is named by that command, never by its JSON", () => {
+  const calls = [{ command: "npm start", background: true }, { id: "job1" }, { wait: 5 }];
+  expect(calls.map(callSubject)).toEqual(["npm start", "job1", ""]);
 });

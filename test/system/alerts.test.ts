@@ -15,6 +15,8 @@ test("a question and a failure in a conversation that was left are told, on the 
   const laptop = await startLaptop(await host.pair());
   const [phone, other] = [await pairPhone(host), await pairPhone(host)];
   await laptop.chat.dispatch({ type: "send", text: "Choose" });
+  const toldLaptop: string[] = [];
+  laptop.chat.subscribe((update) => update.type === "attention" && toldLaptop.push(update.text));
   await eventually(() => phone.chat.state.conversations).toMatchObject([{ running: true }]);
   await show(phone.chat, laptop.chat.state.conversation);
   await phone.chat.dispatch({ type: "new" });
@@ -26,4 +28,5 @@ test("a question and a failure in a conversation that was left are told, on the 
   await eventually(() => phone.told("attention").slice(1)).toEqual(["“Choose”: The turn failed."]);
   await eventually(() => other.chat.state.conversations).toMatchObject([{ running: false }]);
   expect(other.told("attention")).toEqual([]);
+  await eventually(() => toldLaptop).toEqual(["The model has a question for you.", "The turn failed."]);
 });

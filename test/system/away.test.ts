@@ -158,6 +158,18 @@ test("earlier turns are fetched without the text that the host withholds", async
   expect(earlier).not.toContain("hunter2");
 });
 
+test("a deletion without the right is refused in words, and leaves the conversation and its draft", async () => {
+  const { laptop, phone } = await start();
+  await ask(laptop.chat, "First");
+  const { conversation } = laptop.chat.state;
+  await show(phone.chat, conversation);
+  await phone.chat.dispatch({ type: "draft", text: "Kept" });
+  await phone.chat.dispatch({ type: "delete", conversation });
+  expect(phone.told("notice")).toEqual([expect.stringContaining("another device")]);
+  expect(phone.chat.state).toMatchObject({ conversation, draft: "Kept" });
+  expect(await phone.link.request("conversations.list", {})).toMatchObject([{ id: conversation }]);
+});
+
 test("a title is cut by characters and shows the cut, and a typed name is refused instead", async () => {
   const { phone } = await start();
   await ask(phone.chat, "語".repeat(150));
