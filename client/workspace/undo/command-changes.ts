@@ -3,10 +3,11 @@ import { maxDiffBytes, maxListedChanges } from "../limits.ts";
 import { Pace } from "../pace.ts";
 import type { ToolContext } from "../tools/context.ts";
 import type { Outcome } from "../types.ts";
-import { type Command, doubtTest, type FinishedCommand } from "./attribution.ts";
+import { doubtTest, type FinishedCommand } from "./attribution.ts";
 import { classify, describe, type Transition } from "./describe.ts";
 import { shownPath } from "./disk-path.ts";
 import type { Journal } from "./journal.ts";
+import type { Command } from "./outputs.ts";
 import type { Difference } from "./snapshot.ts";
 import { fingerprint, fingerprintAt } from "./version.ts";
 
@@ -62,7 +63,7 @@ async function record(context: ToolContext, differences: Difference[], run: Fini
     const [before, after] = [difference.before(), difference.after()];
     const left = after ? fingerprint(after) : fingerprintAt(path);
     const modeChanged = before?.mode !== after?.mode;
-    const doubt = doubtOf(difference, before?.kind !== "absent");
+    const doubt = doubtOf(difference, before?.kind !== "absent", after?.kind !== "absent");
     const change = { path, before, after: left, modeChanged, relinked, doubt };
     const restorable = attempt(() => context.journal().record(change));
     complete &&= restorable !== undefined;
