@@ -80,7 +80,7 @@ export interface Local {
     approvals: { pending: Watched<PendingApproval[]>; answer(call: string, answer: ApprovalAnswer): boolean };
     terminals: { running: Watched<BackgroundCommand[]>; stop(id: string): Promise<void> };
     project: ProjectFiles;
-    changedTexts(request: Pick<ChangesParams, "conversation" | "turns" | "path">): FileTexts[];
+    changedTexts(request: Pick<ChangesParams, "conversation" | "turns" | "messages" | "path">): FileTexts[];
     modes: {
       of(conversation: string): Mode;
       approvePlan(conversation: string): void;

@@ -3,8 +3,10 @@ import { callShape } from "./call-shape.ts";
 
 /** A turn, as Undo and the review name it. */
 export interface TurnRecord {
-  /** The number of the user event that began it. Checkpoints go by this. */
+  /** The number of the user event that began it. Checkpoints go by this and by `id`. */
   seq: number;
+  /** That event's ID, which tells the turn from a lost one that had its `seq` before a backup was restored. */
+  id: string;
   /** What people call it. It counts from 1, and a rewind does not change it. */
   number: number;
   text: string;
@@ -16,13 +18,15 @@ export interface TurnRecord {
   usedGit?: boolean;
 }
 
+type Message = Pick<TurnRecord, "seq" | "id" | "text">;
+
 /** Where the log stood after an event. */
 interface Position {
   seq: number;
   turn?: TurnRecord;
   open: boolean;
   /** The messages that no step has seen. */
-  unseen: { seq: number; text: string }[];
+  unseen: Message[];
 }
 
 const changesHistory =
@@ -43,7 +47,7 @@ export class Turns {
     const { seq } = event;
     const { turn, open, unseen } = this.positions.at(-1) ?? { open: false, unseen: [] };
     if (event.type === "user") {
-      const message = { seq, text: event.typed ?? event.text };
+      const message = { seq, id: event.id, text: event.typed ?? event.text };
       this.positions.push({
         seq,
         turn: open ? turn : this.begin(message),
@@ -62,10 +66,10 @@ export class Turns {
     this.noteWork(event.type === "subagent" ? event.event : event, seq);
   }
 
-  private begin({ seq, text }: { seq: number; text: string }): TurnRecord {
+  private begin({ seq, id, text }: Message): TurnRecord {
     const turn = this.all.find((known) => known.seq === seq);
     if (turn) return turn;
-    this.all.push({ seq, number: this.all.length + 1, text, lastSeq: seq, acted: false });
+    this.all.push({ seq, id, number: this.all.length + 1, text, lastSeq: seq, acted: false });
     return this.all.at(-1) as TurnRecord;
   }
 

@@ -36,9 +36,16 @@ export class WorkspaceChanges {
     return this.acted.filter((turn) => turn === (named ?? turn)).map(({ seq }) => seq);
   }
 
+  /** Adds what tells the workspace which checkpoints are meant. */
+  request<Question extends Pick<ChangesParams, "turns">>(question: Question) {
+    const asked = this.turns.filter(({ seq }) => question.turns.includes(seq));
+    const messages = Object.fromEntries(asked.map(({ seq, id }) => [seq, id]));
+    return { ...question, messages, conversation: this.chat.open.requireLoaded() };
+  }
+
   async ask(question: ChangesQuestion): Promise<Changes> {
-    const { open, local, link, store, platform, words } = this.chat;
-    const request = { ...question, conversation: open.requireLoaded() };
+    const { local, link, store, platform, words } = this.chat;
+    const request = this.request(question);
     const { workspace } = store.state;
     if (!workspace) throw new WordedError(words.noWorkspaceFiles);
     if (local && workspace.local) return local.server.changes(request, { whole: platform.printsChanges });

@@ -519,6 +519,8 @@ export type ChangesParams = {
   action: ChangesAction;
   /** Turns are the numbers of the user events that began the turns. */
   turns: number[];
+  /** Messages has the ID of each of those events, by its number. A restored host can give two turns one number. */
+  messages?: Record<string, string>;
   /** Latest takes one of Turns: the newest that is not wholly undone or, for a redo, the one that was undone last. */
   latest?: boolean;
   /** Path keeps to one file or folder. */
@@ -554,6 +556,8 @@ export type ChangesOrder = {
   action: ChangesAction;
   /** Turns are the numbers of the user events that began the turns. */
   turns: number[];
+  /** Messages has the ID of each of those events, by its number. A restored host can give two turns one number. */
+  messages?: Record<string, string>;
   /** Latest takes one of Turns: the newest that is not wholly undone or, for a redo, the one that was undone last. */
   latest?: boolean;
   /** Path keeps to one file or folder. */

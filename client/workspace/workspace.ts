@@ -399,7 +399,7 @@ export class Workspace {
       snapshot: this.checkpoints.snapshot,
       longCommandMillis: this.options.longCommandMillis,
       journal: () => this.checkpoints.journals.forRecording(conversation, turn, order.message),
-      mayHaveChangedFiles: () => this.checkpoints.journals.turns(conversation).length > 0,
+      mayHaveChangedFiles: () => this.checkpoints.journals.stored(conversation).length > 0,
       ask: async ({ reason, grants = {}, rules }, shown, texts) => {
         const approval = { tool: tool.name, reason, ...shown };
         const consent = await this.approvals.ask(

@@ -29,6 +29,8 @@ type ChangesParams struct {
 	Action       ChangesAction `json:"action"`
 	// Turns are the numbers of the user events that began the turns.
 	Turns []int64 `json:"turns"`
+	// Messages has the ID of each of those events, by its number. A restored host can give two turns one number.
+	Messages map[string]string `json:"messages,omitempty"`
 	// Latest takes one of Turns: the newest that is not wholly undone or, for a redo, the one that was undone last.
 	Latest bool `json:"latest,omitempty"`
 	// Path keeps to one file or folder.

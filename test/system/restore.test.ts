@@ -1,6 +1,6 @@
 // What clients that were ahead of a backup see and do once it is restored.
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
 import { cleanUp, tempDir } from "../support/cleanup.ts";
@@ -53,6 +53,33 @@ test("Undo of a turn leaves the work of the lost turn that had its number", asyn
   expect(await agent.run("/undo")).toMatchObject({ code: 0 });
   expect(() => readFileSync(join(agent.workspace, "new.txt"))).toThrow("ENOENT");
   expect(readFileSync(join(agent.workspace, "lost.txt"), "utf8")).toBe("lost.txt");
+});
+
+test("a checkpoint stays with its own turn, whichever backup is restored", async () => {
+  const write = (path: string) => [call("write_file", { path, content: path }), "Done."];
+  const neverStarts = [call("run_command", { command: "true", cwd: "missing" }), "Done."];
+  const steps = ["Hello.", ...write("first.txt"), ...neverStarts, ...write("third.txt")];
+  const { host, agent } = await startAll(steps);
+  const goOn = () => agent.run("--continue", "--allow", "write_file,run_command", "Go on");
+  const files = () => readdirSync(agent.workspace).filter((name) => name.endsWith(".txt"));
+  await agent.run("Hi");
+  const restoreEarlier = await backUp(host);
+  await goOn();
+  const restoreLater = await backUp(host);
+
+  await restoreEarlier();
+  await goOn();
+  expect((await agent.run("/diff")).stdout).not.toContain("first.txt");
+  expect(await agent.run("/undo")).toMatchObject({ code: 1 });
+  await restoreEarlier();
+  await goOn();
+  expect(files()).toEqual(["first.txt", "third.txt"]);
+
+  await restoreLater();
+  expect(await agent.run("/undo")).toMatchObject({ code: 0 });
+  expect(files()).toEqual(["third.txt"]);
+  expect(await agent.run("/redo")).toMatchObject({ code: 0 });
+  expect(files()).toEqual(["first.txt", "third.txt"]);
 });
 
 test.each([

@@ -42,10 +42,10 @@ export class ChangeReviews {
   }
 
   private async open({ turn, number, path }: ChangeScope): Promise<void> {
-    const { open, local, store, platform } = this.chat;
+    const { local, store, platform } = this.chat;
     const named = this.workspace.named({ turn, number });
     const scope = { turn: named?.seq, all: !named, path };
-    const request = { conversation: open.requireLoaded(), turns: this.workspace.within(scope), path };
+    const request = this.workspace.request({ turns: this.workspace.within(scope), path });
     const { title, files } = await this.load(scope);
     if (platform.showChanges && local && store.state.workspace?.local && files.length > 0)
       await platform.showChanges(title, local.workspace.changedTexts(request));

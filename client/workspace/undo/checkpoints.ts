@@ -10,7 +10,7 @@ import type { Editor } from "../types.ts";
 import { Restoration } from "./apply.ts";
 import { classify, describe, isPlainFolder, type Listed, textOf } from "./describe.ts";
 import { shownPath } from "./disk-path.ts";
-import type { Direction, Journal } from "./journal.ts";
+import { type Direction, Journal } from "./journal.ts";
 import { Journals } from "./journals.ts";
 import { maxReviewedFiles } from "./limits.ts";
 import { findRoutes, type PlannedRoute, planRoutes, type Route, transitionOf } from "./plan.ts";
@@ -64,7 +64,7 @@ export class Checkpoints {
   }
 
   /** The whole texts of a review, for a diff editor on this machine. */
-  texts(request: Pick<ChangesParams, "conversation" | "turns" | "path">): FileTexts[] {
+  texts(request: Pick<ChangesParams, "conversation" | "turns" | "messages" | "path">): FileTexts[] {
     const listed = this.review(request, this.choose({ ...request, action: "review" }));
     return listed.slice(0, maxReviewedFiles).map(({ path, from, kind, before, after }) => ({
       path,
@@ -80,15 +80,18 @@ export class Checkpoints {
   }
 
   /** Oldest first. */
-  private choose({ conversation, action, turns, latest }: ChangesParams): Journal[] {
+  private choose({ conversation, action, turns, messages, latest }: ChangesParams): Journal[] {
     const named = [...new Set(turns)].sort((a, b) => a - b);
-    if (!latest) return named.map((turn) => this.journals.open(conversation, turn));
-    const candidates =
+    const open = (turn: number) => this.journals.open(conversation, turn, messages?.[turn]);
+    if (!latest) return named.map(open);
+    const candidates: { turn: number; base?: string }[] =
       action === "redo"
-        ? this.journals.turns(conversation).filter((turn) => named.includes(turn))
-        : named.toReversed();
-    for (const turn of candidates) {
-      const journal = this.journals.open(conversation, turn);
+        ? this.journals.stored(conversation).filter(({ turn }) => named.includes(turn))
+        : named.toReversed().map((turn) => ({ turn }));
+    for (const { turn, base } of candidates) {
+      const journal = open(turn);
+      // It belongs to a lost turn of the same number.
+      if (base && base !== journal.base) continue;
       const whollyUndone = journal.restored && !journal.hasSteps("undo") && journal.gaps().length === 0;
       if (action === "redo" ? journal.hasSteps("redo") : !whollyUndone) return [journal];
     }
@@ -96,7 +99,7 @@ export class Checkpoints {
   }
 
   private review({ conversation, path }: Pick<ChangesParams, "conversation" | "path">, journals: Journal[]) {
-    const all = () => this.journals.turns(conversation).map((turn) => this.journals.open(conversation, turn));
+    const all = () => this.journals.stored(conversation).map(({ base, turn }) => new Journal(base, turn));
     const transitions = reviewTurns(journals, all).filter((change) => !this.boundary.isState(change.path));
     return classify(transitions).filter((entry) => this.names(path, entry.path, entry.from));
   }

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { attempt } from "../errors.ts";
@@ -27,11 +27,12 @@ const placeMark = /\.(\d+)\.([a-z]+)$/;
 const messageMark = ".message-";
 const sweptTurns = 3;
 
+const shortHash = (text: string) => hashOf(text).slice(0, 16);
+const markOf = (message: string) => messageMark + shortHash(message);
+
 /** The folder of checkpoints, which all workspaces of a client share. */
 export class Journals {
   private recording?: Journal;
-  /** The message that began the turn of `recording`. */
-  private recordingFor?: string;
   private readonly tidying = new Queue();
 
   constructor(
@@ -43,30 +44,32 @@ export class Journals {
 
   /** The journal to record in. Ask again after any wait, as another may have been written to meanwhile. */
   forRecording(conversation: string, turn: number, message?: string): Journal {
-    const base = this.base(conversation, turn);
-    if (this.recording?.base === base && this.recordingFor === message && this.recording.isCurrent)
-      return this.recording;
+    const base = this.base(conversation, turn, message);
+    if (this.recording?.base === base && this.recording.isCurrent) return this.recording;
     attempt(() => {
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-      if (message) this.claim(base, message);
+      if (message) writeFileSync(base + markOf(message), "", { mode: 0o600 });
     });
-    const journal = this.open(conversation, turn);
+    const journal = new Journal(base, turn);
     this.recording = journal;
-    this.recordingFor = message;
     attempt(() => this.moveToEnd(journal, "recorded"));
     if (this.tidying.idle) this.tidy(() => this.prune());
     return journal;
   }
 
-  open(conversation: string, turn: number): Journal {
-    return new Journal(this.base(conversation, turn), turn);
+  /** `message` is the ID of the message that began the turn. */
+  open(conversation: string, turn: number, message?: string): Journal {
+    return new Journal(this.base(conversation, turn, message), turn);
   }
 
-  /** The turns of a conversation that have a checkpoint, from the one that was undone or recorded last. */
-  turns(conversation: string): number[] {
+  /** All checkpoints of a conversation, from the one that was undone or recorded last. Lost turns have theirs too. */
+  stored(conversation: string): Pick<Journal, "base" | "turn">[] {
     const prefix = this.prefix(conversation);
     const own = this.list().filter(({ name }) => name.startsWith(prefix));
-    return own.map(({ name }) => Number(name.slice(prefix.length)));
+    return own.map(({ name }) => ({
+      base: join(this.folder, name),
+      turn: Number.parseInt(name.slice(prefix.length), 10),
+    }));
   }
 
   moveToEnd({ base }: Journal, standing: Standing): void {
@@ -79,27 +82,22 @@ export class Journals {
     return this.tidying.run(async () => {});
   }
 
-  /**
-   * A host that was restored from a backup gives a new turn the number of one that it lost. The lost turn's
-   * files get another name, so that Undo of the new turn does not take back the lost turn's work too.
-   */
-  private claim(base: string, message: string): void {
-    const mark = base + messageMark + hashOf(message).slice(0, 16);
-    const stored = this.list().find(({ name }) => name === basename(base));
-    if (stored?.files.some((file) => file.startsWith(base + messageMark) && file !== mark)) {
-      for (const file of stored.files)
-        renameSync(file, join(this.folder, `lost${stored.place}-${basename(file)}`));
-    }
-    writeFileSync(mark, "", { mode: 0o600 });
-  }
-
   private prefix(conversation: string): string {
-    return `${this.workspaceId}-${hashOf(conversation).slice(0, 16)}-`;
+    return `${this.workspaceId}-${shortHash(conversation)}-`;
   }
 
-  /** The number becomes part of a file's name, and comes from the host. */
-  private base(conversation: string, turn: number): string {
-    return join(this.folder, `${this.prefix(conversation)}${Number.isSafeInteger(turn) ? turn : 0}`);
+  /**
+   * A host that was restored from a backup gives a new turn the number of one that it lost. The first turn to
+   * record keeps the name that has only the number, and any other gets a name that also stands for its message.
+   */
+  private base(conversation: string, turn: number, message: string | undefined): string {
+    // The number becomes part of a file's name, and comes from the host.
+    const first = join(this.folder, `${this.prefix(conversation)}${Number.isSafeInteger(turn) ? turn : 0}`);
+    if (!message || existsSync(first + markOf(message))) return first;
+    const other = `${first}-${shortHash(message)}`;
+    const isTaken = () =>
+      attempt(() => readdirSync(this.folder))?.some((file) => file.startsWith(basename(first) + messageMark));
+    return existsSync(other + markOf(message)) || isTaken() ? other : first;
   }
 
   private tidy(job: () => Promise<void>): void {
