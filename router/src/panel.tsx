@@ -1,6 +1,6 @@
 import { Button, Confirm, IconButton, LineForm } from "@myai-relay/client/chat/ui/common/controls.tsx";
+import { DeviceName } from "@myai-relay/client/chat/ui/common/device-name.tsx";
 import { useScreen } from "@myai-relay/client/chat/ui/context.ts";
-import { DeviceName } from "@myai-relay/client/chat/ui/dialogs/phone.tsx";
 import type { Device } from "@myai-relay/client/link/protocol.gen.ts";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";

@@ -9,11 +9,10 @@ import { type Words, wordsFor } from "../words/words.ts";
 import { ChangeDialogs } from "./changes/dialogs.tsx";
 import { Button, Dialog, IconButton } from "./common/controls.tsx";
 import { Icon } from "./common/icons.tsx";
+import { lateModule } from "./common/late.ts";
 import { Composer, focusComposer } from "./composer/composer.tsx";
 import { BackgroundList } from "./composer/toolbar.tsx";
 import { type Screen, ScreenContext, useScreen } from "./context.ts";
-import { PhoneDialog } from "./dialogs/phone.tsx";
-import { ReviewDialog } from "./dialogs/review.tsx";
 import { useBackButton } from "./frame/back-button.ts";
 import { History } from "./frame/history.tsx";
 import { Announcer, Banners, LinkLine, NoticeView } from "./frame/status.tsx";
@@ -22,6 +21,8 @@ import { TaskBar } from "./tasks/task.tsx";
 
 const wideScreen = "(min-width: 900px)";
 const maxNotices = 3;
+
+const useLocalDialogs = lateModule(() => import("./dialogs/local.tsx"));
 
 export interface ChatScreenProps {
   port: Port;
@@ -174,6 +175,7 @@ function Paired(props: ChatScreenProps & { view: View; notices: ComponentChildre
   const { words, post, subscribe, notify } = useScreen();
   const { state, items } = view;
   const wide = useMedia(wideScreen);
+  const local = useLocalDialogs(state.review !== null || state.phone !== null);
   const [drawer, setDrawer] = useState(false);
   const [placeIndex, setPlaceIndex] = useState(startAt);
   const place = placeIndex === undefined ? undefined : places[placeIndex];
@@ -252,8 +254,7 @@ function Paired(props: ChatScreenProps & { view: View; notices: ComponentChildre
         </Dialog>
       )}
       <ChangeDialogs state={state} notices={notices} />
-      {state.review && <ReviewDialog review={state.review} />}
-      {state.phone && <PhoneDialog phone={state.phone} handedTo={state.handedTo} />}
+      {local && <local.LocalDialogs state={state} />}
     </div>
   );
 }

@@ -1,7 +1,6 @@
-import type { Device } from "../../../link/protocol.gen.ts";
 import type { PhoneView } from "../../port.ts";
 import { Button, Dialog } from "../common/controls.tsx";
-import { timeAgo } from "../common/format.ts";
+import { DeviceName } from "../common/device-name.tsx";
 import { useScreen } from "../context.ts";
 import { InvitationView } from "./invitation.tsx";
 
@@ -36,17 +35,5 @@ export function PhoneDialog({ phone, handedTo }: { phone: PhoneView; handedTo: s
         <Button onClick={() => post({ type: "invitePhone" })}>{words.pairAnother}</Button>
       )}
     </Dialog>
-  );
-}
-
-export function DeviceName({ device }: { device: Device }) {
-  const { id, name, online, lastSeen } = device;
-  const { words } = useScreen();
-  const presence = online ? words.online : words.lastSeen(timeAgo(lastSeen, words.language));
-  return (
-    <div class="row-text">
-      <strong>{name}</strong>
-      <span class="muted">{`${id} · ${presence} · ${words.origin(device)}`}</span>
-    </div>
   );
 }
