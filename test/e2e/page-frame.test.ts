@@ -29,7 +29,8 @@ $$
 $\href{https://example.com}{a}$ $\ref{b}$ $x = 50% \color{black} \overline{y}$ $\text{<img src=x>}$ \(\frac{1\) Fin à Zürich.`;
 
 test("a double tap sends once, and a photo, maths and numbers show as they should", async () => {
-  const answer = heldStep({ text: maths });
+  // One slow piece gives a rate below ten, which has a decimal.
+  const answer = heldStep({ text: [maths], gapMillis: 150 });
   const name = "a-model-with-a-rather-long-name:latest";
   const model = await startModel([answer.step], { models: [name], capabilities: ["completion", "vision"] });
   const host = await startHost({ model });
@@ -62,7 +63,7 @@ test("a double tap sends once, and a photo, maths and numbers show as they shoul
   });
   expect(conjugate).toEqual(["1px", true]);
   expect(await page.locator(".meter").getAttribute("title")).toMatch(/32\s768/);
-  expect(await page.locator(".answer-facts").textContent()).not.toMatch(/\d\.\d/);
+  expect(await page.locator(".answer-facts").textContent()).toMatch(/· \d(,\d)? jetons/);
   expect((await page.locator(".model").boundingBox())?.width).toBeGreaterThan(100);
   expect(await page.locator(".messages").evaluate((box) => box.scrollWidth)).toBe(320);
   await screen.screenshot("page-320-maths");
@@ -131,6 +132,10 @@ test("folders of one name are told apart, a hand-over shows from under This devi
   expect(await reloaded.button("Scanner").count()).toBe(0);
   await reloaded.screenshot("page-320-console-closed");
   await kept.waitForText("En ligne");
+  for (const { chat } of laptops)
+    await kept.page
+      .locator(".rows li", { hasText: new RegExp(`^Laptop${chat.state.link.device}`) })
+      .waitFor();
   await host.process.stop();
   await kept.waitForText("L’hôte ne répond pas.");
   expect(await kept.page.getByText("En ligne").count()).toBe(0);

@@ -1,6 +1,7 @@
 // VS Code takes long to start, so all scenarios share one, in this order.
 import "./vscode/first-launch.ts";
 import "./vscode/composing.ts";
+import "./vscode/active-file.ts";
 import "./vscode/approvals.ts";
 import "./vscode/editor.ts";
 import "./vscode/codebase.ts";

@@ -46,6 +46,17 @@ scenarios("approvals", () => {
     await expect(read("m")).rejects.toThrow("ENOENT");
   });
 
+  test("with the chat hidden, a question of the model's raises a notice that leads to it", async () => {
+    const questions = [{ question: "Which colour?", options: [{ label: "Red" }, { label: "Blue" }] }];
+    const answered = script(afterHiding(call("ask_user", { questions })));
+    await window.send("Ask me");
+    await window.notification("has a question").getByRole("button", { name: "Show in chat" }).click();
+    await window.chat.getByRole("radio", { name: "Blue" }).check();
+    await window.button("Answer").click();
+    await answered();
+    expect(model.results().at(-1)).toContain("Blue");
+  });
+
   test("a modal shows indentation, and line endings when they are the change", async () => {
     await write("ends.txt", "a\n");
     const answered = script(
@@ -107,8 +118,9 @@ scenarios("approvals", () => {
     await answered();
 
     await window.command("Remove saved permission rules…");
-    await window.quickInput.getByText("run_command(git").click();
-    await window.quickInput.getByRole("button", { name: "OK" }).click();
+    await window.quickInput.getByText("run_command(git").waitFor();
+    await window.press("Enter");
+    await window.quickInput.waitFor({ state: "hidden" });
     answered = script(run("git --version"));
     await window.send("Once more");
     await window.button("Refuse").click();
