@@ -148,6 +148,8 @@ class Run {
     // A likely secret was held back, and the prompt would make no sense without it.
     if (bytes?.length && this.failure) throw new Error(this.failure);
     await chat.dispatch({ type: "send", text: prompt });
+    // The task needs nothing more of this folder, so the host is told while the worker prepares.
+    if (this.options.detach) void this.local.server.close();
     if (chat.state.review)
       write(this.options.json ? process.stderr : process.stdout, describeReview(chat.state.review));
     await settleChanges(chat, this.interactive, json);

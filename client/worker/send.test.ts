@@ -9,6 +9,7 @@ import {
   rmSync,
   symlinkSync,
   truncateSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
@@ -244,6 +245,16 @@ test.each<[string, (ws: Fixture) => void, RegExp]>([
     "LFS",
     (ws) => ws.write({ ".gitattributes": "*.psd filter=lfs", "logo.psd": "x" }),
     /^logo.psd is stored with Git LFS/,
+  ],
+  [
+    "a committed LFS file",
+    (ws) => {
+      ws.write({ "é/logo.psd": "x" });
+      utimesSync(ws.path("é/logo.psd"), 1, 1); // Git then trusts that the file is unchanged.
+      commitAll(ws.root);
+      ws.write({ "é/.gitattributes": "*.psd filter=lfs" });
+    },
+    /^é.logo.psd is stored with Git LFS/,
   ],
   [
     "a huge file",

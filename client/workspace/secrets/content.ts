@@ -51,7 +51,9 @@ const addressWithPassword = /:\/\/[\w.%+-]{0,64}:([\w.%+!*~=-]{12,128})@([\w.-]{
 const placeholder = /example|placeholder|redacted|your[_-]|x{6}|0{8}/i;
 const localHost = /^(?:localhost|127\.[\d.]+|[\w-]+)$|(?:^|\.)(?:example(?:\.\w+)?|test|invalid)$/i;
 
-export const contentPatterns = [privateKey, token, addressWithPassword, placeholder, localHost];
+/** Every secret matches one of these. */
+export const secretForms = [privateKey, token, addressWithPassword];
+export const contentPatterns = [...secretForms, placeholder, localHost];
 
 /** Whether a text, or a file's bytes, hold a private key, a service's token, or an address with its password. */
 export function holdsSecret(content: string | Buffer): boolean {

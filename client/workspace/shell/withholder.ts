@@ -1,7 +1,7 @@
 // Keeps secrets out of what a command prints. The sandbox hides a secret's file, but git can still show a committed copy.
 
 import { mebibyte } from "../limits.ts";
-import { contentPatterns, holdsSecret } from "../secrets/content.ts";
+import { holdsSecret, secretForms } from "../secrets/content.ts";
 
 export const withheldMark = "[secret withheld]";
 
@@ -40,7 +40,7 @@ const hunkStart = /^([| ]*)@@(?: -\d+(?:,(\d+))? \+\d+(?:,(\d+))? |(@))/;
 const nextDiff = /^[|* ]*(?:diff --|commit [0-9a-f]{7})/;
 const beginsKeyOrDiff = /PRIVATE KEY|Private-Lines|(?:---|\+\+\+) /;
 /** A token's form gives only its least length. A match is withheld if the secret test agrees. */
-const wholeForms = contentPatterns.map(({ source }) => new RegExp(`(?:${source})[\\w+/=.-]*`, "g"));
+const wholeForms = secretForms.map(({ source }) => new RegExp(`(?:${source})[\\w+/=.-]*`, "g"));
 
 /** Passes plain text on, line by line, with a mark in place of each secret. */
 export class Withholder {

@@ -43,17 +43,18 @@ export async function takeSnapshot(checkout: Checkout, checked?: string): Promis
   const { git, boundary } = checkout;
   const head = await commitNamed(git, "HEAD");
   if (head && !isObjectId(head)) throw transferProblem("transfer_sha256");
-  const [committed, { working, changed }, passed] = await Promise.all([
+  const [committed, { working, changed }, passed, inLfs] = await Promise.all([
     head ? listTree(git, head, scopeOf(checkout)) : (new Map() as Entries),
     surveyWorkingTree(checkout),
     checked ? listTree(git, checked).catch(() => []) : [],
+    git.with({ GIT_LITERAL_PATHSPECS: "0" }).records(["ls-files", "-z", "--", ":(attr:filter=lfs)"]),
   ]);
   const reasons = await judgeNames(checkout, new Set([...committed.keys(), ...working.keys(), ...changed]));
   const leaveOut = () => {
     for (const path of reasons.keys()) for (const list of [committed, working, changed]) list.delete(path);
   };
   leaveOut();
-  await refuseUnsupported(checkout, working, changed);
+  await refuseUnsupported(checkout, working, changed, inLfs);
 
   const present = await findPresent(checkout, changed, reasons);
   const stored = await storeWorkingFiles(checkout, present, working);
@@ -128,14 +129,20 @@ async function judgeNames(checkout: Checkout, paths: Set<string>): Promise<Reaso
   return reasons;
 }
 
-async function refuseUnsupported({ git }: Checkout, working: Entries, changed: Set<string>): Promise<void> {
+/** `inLfs` are the tracked files that Git LFS stores. */
+async function refuseUnsupported(
+  { git }: Checkout,
+  working: Entries,
+  changed: Set<string>,
+  inLfs: string[],
+): Promise<void> {
   for (const [path, { mode }] of working)
     if (mode === modes.submodule) throw transferProblem("transfer_submodule", { path });
-  const paths = new Set([...working.keys(), ...changed]);
-  const answers = await git.records(["check-attr", "-z", "--stdin", "filter"], listInput(paths, "\0"));
+  const answers = await git.records(["check-attr", "-z", "--stdin", "filter"], listInput(changed, "\0"));
   // Each answer is a path, the attribute and its value.
   const found = answers.findIndex((value, at) => at % 3 === 2 && value === "lfs");
-  if (found >= 0) throw transferProblem("transfer_lfs", { path: answers[found - 2] ?? "" });
+  const path = inLfs.find((tracked) => working.has(tracked)) ?? answers[found - 2];
+  if (path) throw transferProblem("transfer_lfs", { path });
 }
 
 /** The changed paths that hold a file or a link which may be stored. A secret is not even copied into `.git`. */
