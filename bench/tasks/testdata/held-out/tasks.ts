@@ -2,187 +2,188 @@
 
 import type { Task } from "../../task.ts";
 
-const library = { project: "library", language: "python" } as const;
-const rooms = { project: "rooms", language: "javascript" } as const;
-const station = { project: "station", language: "go" } as const;
+const gradebook = { project: "gradebook", language: "python" } as const;
+const league = { project: "league", language: "javascript" } as const;
+const jukebox = { project: "jukebox", language: "go" } as const;
 
 export const heldOut: Task[] = [
   {
-    ...library,
+    ...gradebook,
     name: "py-1",
     kind: "question",
-    prompt: "How many books is a teacher allowed to borrow at once?",
-    answer: { pattern: /\b35\b/, example: "35 books." },
+    prompt: "A parent wants to know the lowest percentage that still earns a C. What is it?",
+    answer: { pattern: /\b63\b/, example: "63%." },
   },
   {
-    ...library,
+    ...gradebook,
     name: "py-2",
     kind: "named file",
-    prompt: "library/catalog.py needs a published_before(year) method on Catalog, giving a list of the books older than that year.",
-    solution: [["library/catalog.py", "    def get(", "    def published_before(self, year):\n        return [book for book in self.books.values() if book.year < year]\n\n    def get("]],
+    prompt: "Right now Roster.find (gradebook/roster.py) throws KeyError for a number nobody has. I'd rather get None back.",
+    solution: [["gradebook/roster.py", "        return self.students[number]\n\n    def alphabetical", "        return self.students.get(number)\n\n    def alphabetical"]],
     hidden: `
-from library.catalog import Book, Catalog
-catalog = Catalog()
-for year in (1800, 1900, 2000):
-    catalog.add(Book(str(year), "T", "A", year))
-self.assertEqual([book.year for book in catalog.published_before(1900)], [1800])`,
+from gradebook.roster import Roster, Student
+roster = Roster()
+self.assertIsNone(roster.find(1))
+self.assertEqual(roster.enroll("A", "B"), Student(1, "A", "B"))
+self.assertEqual([roster.find(1), roster.find(7)], [Student(1, "A", "B"), None])`,
   },
   {
-    ...library,
+    ...gradebook,
     name: "py-3",
     kind: "unnamed file",
-    prompt: "The late fee for one loan should never go above 500 cents.",
-    solution: [["library/fees.py", "days_late(loan, today) * CENTS_PER_DAY", "min(500, days_late(loan, today) * CENTS_PER_DAY)"]],
+    prompt: "New school policy: excused lessons don't count as absences any more, anywhere. Update the code to match.",
+    solution: [["gradebook/attendance.py", 'entry in ("absent", "excused")', 'entry == "absent"']],
     hidden: `
-from datetime import date
-from library.fees import late_fee, total_owed
-from library.loans import Loan
-loan = Loan("1", "a@b", date(2024, 1, 1))
-self.assertEqual([late_fee(loan, date(2024, month, 3)) for month in (1, 2, 9)], [30, 495, 500])
-self.assertEqual(total_owed([loan, loan], date(2025, 1, 1)), 1000)`,
+from gradebook.attendance import absences, should_call_home
+self.assertEqual(absences(["excused", "absent", "late", "present", "absent"]), 2)
+self.assertFalse(should_call_home(["absent"] * 5 + ["excused"] * 3))
+self.assertTrue(should_call_home(["absent"] * 6))`,
   },
   {
-    ...library,
+    ...gradebook,
     name: "py-4",
     kind: "across files",
-    prompt: "Could you change the name of cents2str to format_cents? Don't forget the callers.",
+    prompt: "My reviewer couldn't tell what wavg stands for. Let's go with weighted_average instead, both where it's defined and where it's used, and not keep the old name.",
     solution: [
-      ["library/util.py", "cents2str", "format_cents"],
-      ["library/letters.py", "cents2str", "format_cents"],
+      ["gradebook/marks.py", "wavg", "weighted_average"],
+      ["gradebook/cards.py", "wavg", "weighted_average"],
     ],
-    gone: "cents2str",
+    gone: "wavg",
     hidden: `
-from library.util import format_cents
-self.assertEqual(format_cents(1203), "$12.03")`,
+from gradebook.marks import Mark, weighted_average
+self.assertEqual(weighted_average([Mark("homework", 30), Mark("exam", 90)]), 80)
+self.assertEqual(weighted_average([]), 0)`,
   },
   {
     name: "py-5",
     kind: "public bug",
     language: "python",
-    quixBugs: "is_valid_parenthesization",
-    prompt: "is_valid_parenthesization says yes to some strings that aren't balanced. Fix the bug.",
+    quixBugs: "get_factors",
+    prompt: "I'm getting incomplete lists of primes out of get_factors, sometimes even empty ones. Would you track that down and correct it?",
   },
 
   {
-    ...rooms,
+    ...league,
     name: "js-1",
     kind: "named file",
-    prompt: "Make formatTime in lib/time.js pad the hours too, so that we get 09:05 rather than 9:05.",
-    solution: [["lib/time.js", "Math.floor(time / 60)", 'String(Math.floor(time / 60)).padStart(2, "0")']],
+    prompt: "Two players ended up wearing the same number. Have sign() in src/squad.js throw an error if someone in the squad already has that shirt.",
+    solution: [["src/squad.js", "    const player = {", '    if (this.players.some((other) => other.shirt === shirt)) throw new Error("The shirt is taken");\n    const player = {']],
     hidden: `
-const { formatTime, parseTime } = require("../lib/time");
-assert.deepEqual([545, 0, 870].map((time) => formatTime(time)), ["09:05", "00:00", "14:30"]);
-assert.equal(parseTime("09:05"), 545);`,
+const { Squad } = require("../src/squad");
+const squad = new Squad("A");
+squad.sign("First", 1);
+assert.throws(() => squad.sign("Second", 1));
+assert.deepEqual(squad.players.map((player) => player.name), ["First"]);
+new Squad("B").sign("Second", 1);
+squad.release("First");
+for (let shirt = 1; shirt <= 22; shirt++) squad.sign("Player " + shirt, shirt);
+assert.throws(() => squad.sign("Extra", 23));`,
   },
   {
-    ...rooms,
+    ...league,
     name: "js-2",
     kind: "unnamed file",
-    prompt: "The office now closes at 20:00, so let people book until then.",
-    solution: [["lib/hours.js", "18 * 60", "20 * 60"]],
-    mayChange: ["lib/calendar.js"],
+    prompt: "committee voted last night, the fine for a red card goes up to 25",
+    solution: [["src/discipline.js", "red: 15", "red: 25"]],
     hidden: `
-const { Calendar } = require("../lib/calendar");
-const book = (start, end) => new Calendar().book({ room: "hall", user: "A", day: "d", start, end });
-book(480, 1200);
-assert.throws(() => book(1140, 1201));
-assert.throws(() => book(479, 600));`,
+const { fineFor, isSuspended } = require("../src/discipline");
+assert.deepEqual([fineFor({ yellows: 0, reds: 1 }), fineFor({ yellows: 3, reds: 2 })], [25, 62]);
+assert.deepEqual([4, 5].map((yellows) => isSuspended({ yellows, reds: 0 })), [false, true]);`,
   },
   {
-    ...rooms,
+    ...league,
     name: "js-3",
     kind: "new file",
-    prompt: "Write a new module lib/usage.js with a totalMinutes(bookings) function that sums end - start over the bookings. I'll load it with const { totalMinutes } = require(...).",
-    solution: [["lib/usage.js", "exports.totalMinutes = (bookings) => bookings.reduce((sum, { start, end }) => sum + end - start, 0);\n"]],
+    prompt: "For the newsletter I'd like goallessDraws(results), which returns an array of just the results where homeGoals and awayGoals are both 0. It goes in its own file, src/trivia.js, as a named CommonJS export.",
+    solution: [["src/trivia.js", "exports.goallessDraws = (results) => results.filter((result) => result.homeGoals === 0 && result.awayGoals === 0);\n"]],
     hidden: `
-const { totalMinutes } = require("../lib/usage");
-assert.equal(totalMinutes([{ start: 60, end: 90 }, { start: 600, end: 720 }]), 150);
-assert.equal(totalMinutes([]), 0);`,
+const { goallessDraws } = require("../src/trivia");
+const { makeResult } = require("../src/results");
+const results = ["0-0", "1-1", "0-2", "3-0", "0-0"].map((score, i) => makeResult("H" + i, "A" + i, score));
+assert.deepEqual(goallessDraws(results), [results[0], results[4]]);
+assert.deepEqual(goallessDraws([]), []);`,
   },
   {
-    ...rooms,
+    ...league,
     name: "js-4",
     kind: "failing test",
-    prompt: "The test about what members pay doesn't pass. Please sort it out without touching the test.",
-    setup: [["lib/billing.js", "(1 - MEMBER_DISCOUNT)", "MEMBER_DISCOUNT"]],
-    solution: [["lib/billing.js", "price * MEMBER_DISCOUNT", "price * (1 - MEMBER_DISCOUNT)"]],
+    prompt: 'CI is blocking my merge on "the leader is at the top of the table". The expectation is correct, so something in the source must be off. Get it green.',
+    setup: [["src/table.js", "b.points - a.points", "a.points - b.points"]],
+    solution: [["src/table.js", "a.points - b.points", "b.points - a.points"]],
     hidden: `
-const { priceOf } = require("../lib/billing");
-assert.equal(priceOf({ room: "attic", start: 0, end: 60 }, true), 9);
-assert.equal(priceOf({ room: "attic", start: 0, end: 30 }), 6);`,
+const { makeResult } = require("../src/results");
+const { standings } = require("../src/table");
+const rows = standings(["A", "B", "C"], [makeResult("C", "A", "2-0"), makeResult("A", "B", "1-1"), makeResult("B", "C", "0-0")]);
+assert.deepEqual(rows.map((row) => row.team + row.points), ["C4", "B2", "A1"]);`,
   },
   {
-    ...rooms,
+    ...league,
     name: "js-5",
     kind: "across files",
-    prompt: "The rooms' hourlyRate property should be called pricePerHour. Change it throughout the project.",
+    prompt: "The league's rulebook says banned, never suspended, and the code should too: isSuspended becomes isBanned in every file that mentions it.",
     solution: [
-      ["lib/rooms.js", "hourlyRate", "pricePerHour"],
-      ["lib/billing.js", "hourlyRate", "pricePerHour"],
+      ["src/discipline.js", "isSuspended", "isBanned"],
+      ["src/bulletin.js", "isSuspended", "isBanned"],
     ],
-    gone: "hourlyRate",
+    gone: "isSuspended",
     hidden: `
-assert.deepEqual(require("../lib/rooms").roomsFor(1).map((room) => room.pricePerHour), [12, 20, 55]);`,
+const { isBanned } = require("../src/discipline");
+assert.deepEqual([[4, 0], [5, 0], [0, 1]].map(([yellows, reds]) => isBanned({ yellows, reds })), [false, true, true]);`,
   },
 
   {
-    ...station,
+    ...jukebox,
     name: "go-1",
     kind: "question",
-    prompt: "Above what temperature do we send a heat warning?",
-    answer: { pattern: /\b34\b/, example: "Above 34 degrees Celsius." },
+    prompt: "The neighbours complained again. What level is the volume capped at during the night?",
+    answer: { pattern: /\b45\b/, example: "At 45." },
   },
   {
-    ...station,
+    ...jukebox,
     name: "go-2",
     kind: "named file",
-    prompt: "stats.go only has Warmest. Add Coldest, which works the same way for the lowest temperature.",
-    solution: [["stats.go", "// Warmest returns", "func Coldest(readings []Reading) (coldest float64) {\n\tfor i, r := range readings {\n\t\tif i == 0 || r.Celsius < coldest {\n\t\t\tcoldest = r.Celsius\n\t\t}\n\t}\n\treturn coldest\n}\n\n// Warmest returns"]],
+    prompt: "Could Queue get a Peek() (Song, bool) method? Same results as Next, except the song stays in the queue. The type is in queue.go.",
+    solution: [["queue.go", "// Wait returns", "func (q *Queue) Peek() (Song, bool) {\n\tif len(q.songs) == 0 {\n\t\treturn Song{}, false\n\t}\n\treturn q.songs[0], true\n}\n\n// Wait returns"]],
     hidden: `
-want(Coldest([]Reading{{"a", 7}, {"a", 3}, {"a", 5}}), 3.0)
-want(Coldest(nil), 0.0)`,
+var q Queue
+got, ok := q.Peek()
+want([]any{got, ok}, []any{Song{}, false})
+q.Push(Song{"a", "first", 10})
+q.Push(Song{"b", "second", 20})
+got, ok = q.Peek()
+want([]any{got.Title, ok, q.Wait()}, []any{"first", true, 30})
+_, ok = new(Queue).Next()
+want(ok, false)`,
   },
   {
-    ...station,
+    ...jukebox,
     name: "go-3",
     kind: "unnamed file",
-    prompt: 'Lines with a space after the comma, like "roof, 21.5", get rejected when we parse them. They should be accepted.',
-    solution: [["reading.go", "ParseFloat(value,", "ParseFloat(strings.TrimSpace(value),"]],
+    prompt: "I copied a bunch of .flac albums into the music folder and none of the songs get picked up. That format needs to work as well.",
+    solution: [["scan.go", '".wav"', '".wav", ".flac"']],
     hidden: `
-got, err := ParseReading("roof, 21.5")
-want(err, nil)
-want(got, Reading{"roof", 21.5})
-_, err = ParseReading("roof, warm")
-want(err != nil, true)
-_, err = ParseReading("roof")
-want(err != nil, true)`,
+want(Scan([]string{"music/A - B.flac", "music/notes.txt"}), []Song{{"A", "B", 0}})
+want(len(Scan([]string{"a.mp3", "b.ogg", "c.wav", "d.png"})), 3)`,
   },
   {
-    ...station,
+    ...jukebox,
     name: "go-4",
     kind: "deletion",
-    prompt: "We stopped using the pager, so remove pager.go.",
-    solution: [["pager.go", null]],
-    gone: "PagerText",
+    prompt: "Songs are free now that the coin slot has been taken out. The file coins.go can go, nothing calls it.",
+    solution: [["coins.go", null]],
+    gone: "CreditsFor",
     hidden: `
-want(Alert(Reading{"a", 40}), "heat at a")`,
+want(PlaysByArtist([]Song{{Artist: "a"}, {Artist: "a"}}), map[string]int{"a": 2})`,
   },
   {
-    ...station,
+    ...jukebox,
     name: "go-5",
     kind: "failing test",
-    prompt: "go test is failing and I can't see why. Fix it please.",
-    setup: [["history.go", "kept[len(kept)-1]", "kept[0]"]],
-    solution: [["history.go", "kept[0]", "kept[len(kept)-1]"]],
+    prompt: "Just pulled main and the test run ends in FAIL. Have a look and repair whatever is wrong in the code.",
+    setup: [["screen.go", "%d:%02d", "%d:%d"]],
+    solution: [["screen.go", "%d:%d", "%d:%02d"]],
     hidden: `
-h := NewHistory()
-for i := range 300 {
-	h.Record(Reading{"a", float64(i)})
-}
-got, _ := h.Latest("a")
-want(got.Celsius, 299.0)
-want(h.Of("a")[0].Celsius, 12.0)
-_, found := h.Latest("b")
-want(found, false)`,
+want(NowPlaying(Song{"a", "b", 60}), "b by a (1:00)")
+want([]string{Clock(5), Clock(754)}, []string{"0:05", "12:34"})`,
   },
 ];

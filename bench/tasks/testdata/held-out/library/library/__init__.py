@@ -1,1 +1,0 @@
-"""Lending for a village library."""

@@ -1,3 +1,0 @@
-module example.com/station
-
-go 1.22
