@@ -3,11 +3,13 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { pause } from "../../link/emitter.ts";
+import { attempt } from "../errors.ts";
 import { withSlashes } from "../files/paths.ts";
 import { maxHookOutputBytes, mebibyte } from "../limits.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
 import { dismissWatcher, hookShell, launch } from "../shell/launch.ts";
 import { ProcessTree } from "../shell/process-tree.ts";
+import { withoutSecrets } from "../shell/withholder.ts";
 import type { Hook } from "./definitions.ts";
 
 export interface HookExit {
@@ -81,7 +83,20 @@ export async function runHookProcess(
   await Promise.all([stopping, pause(drainMillis, closed.signal)]);
   for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
   const result = { ...exit, stdout: stdout(), stderr: stderr() };
-  return confinement ? afterConfined(result, hook, root, confinement) : result;
+  return confinement ? afterConfined(withheld(result, root, confinement), hook, root, confinement) : result;
+}
+
+/** An answer in JSON keeps its form and its decision, so the hook's command cannot have the whole of it withheld. */
+function withheld(exit: HookExit, cwd: string, confinement: Confinement): HookExit {
+  const known = confinement.secretsFor({ command: "", cwd });
+  const clean = (_: string, value: unknown) =>
+    typeof value === "string" ? withoutSecrets(value, known) : value;
+  const answer = exit.stdout.startsWith("{") && attempt(() => JSON.stringify(JSON.parse(exit.stdout, clean)));
+  return {
+    ...exit,
+    stdout: answer || withoutSecrets(exit.stdout, known),
+    stderr: withoutSecrets(exit.stderr, known),
+  };
 }
 
 /** A guard that the sandbox made fail has given no answer, and must not pass for one that has no objection. */

@@ -1,20 +1,22 @@
 import type { Blocked, CallOrder, SandboxReport } from "../../link/protocol.gen.ts";
+import type { Boundary } from "../access/boundary.ts";
 import type { Policy } from "../access/policy.ts";
 import { maxListedBlocks } from "../limits.ts";
 import type { Wrapper } from "../shell/launch.ts";
+import type { KnownSecrets } from "../shell/withholder.ts";
 import { type Attempted, findBlocked } from "./blocked.ts";
 import type { HostGate, NetworkUser } from "./host-gate.ts";
+import { knownSecrets } from "./known-secrets.ts";
 import type { View } from "./view.ts";
 
 /** What a confinement needs of the sandbox that made it. */
 export interface Keeper {
+  boundary: Boundary;
   gate: HostGate;
   publishPorts(): Promise<Map<number, number>>;
   /** Sets aside the files that make something run later, and that appeared while this command ran. */
   sweep(confinement: Confinement): Promise<void>;
   release(confinement: Confinement): void;
-  /** A path as the model and the user know it. */
-  show(path: string): string;
 }
 
 const publishMillis = 300;
@@ -42,8 +44,9 @@ export class Confinement implements NetworkUser {
     return this.keeper.gate;
   }
 
-  get hidden(): string[] {
-    return this.view.hidden;
+  /** What to withhold from the output. */
+  secretsFor(request: Pick<Attempted, "command" | "cwd">): KnownSecrets {
+    return knownSecrets({ boundary: this.keeper.boundary, policy: this.policy }, request, this.view.hidden);
   }
 
   /** Lets the user be asked about hosts, on this call's card, while `work` runs. */
@@ -66,7 +69,8 @@ export class Confinement implements NetworkUser {
   }
 
   note({ kind, target }: Blocked): void {
-    const shown = kind === "read" || kind === "runs_later" ? this.keeper.show(target) : target;
+    const shown =
+      kind === "read" || kind === "runs_later" ? this.keeper.boundary.locate(target).shown : target;
     const isKnown = this.blocked.some((other) => other.kind === kind && other.target === shown);
     if (!isKnown && this.blocked.length < maxListedBlocks) this.blocked.push({ kind, target: shown });
   }

@@ -117,6 +117,20 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
     expect(await ws.output("read_output", { id, pattern: "zebra" })).toContain("No line matches");
   });
 
+  test.each([
+    "git log -p >&2; exit 2",
+    `printf '{"decision": "block", "reason": "%s"}' "$(git show HEAD:.env | grep -o 'DB_[A-Z]*=[a-z]*')"`,
+  ])("shows none as the hook %s, whose refusal still holds", async (command) => {
+    const ws = committed(autoFixture);
+    const hooks = { PreToolUse: [{ matcher: "Write", hooks: [{ type: "command", command }] }] };
+    ws.write({ ".claude/settings.json": JSON.stringify({ hooks }) });
+    const { project } = ws.workspace;
+    await project.reload();
+    await project.accept(project.state.value.awaiting?.hash ?? "");
+    const { status, output } = await ws.call("write_file", { path: "a", content: "" });
+    expect([status, leaks(output), output.includes(withheldMark)]).toEqual(["refused", [], true]);
+  });
+
   test("shows what a rule opens, and a command that the user allowed once shows everything", async () => {
     const ws = committed(autoFixture, ["read_file(.env)"]);
     expect((await ws.run("git show HEAD:.env")).output).toContain("=postgres");

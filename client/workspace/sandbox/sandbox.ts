@@ -157,7 +157,7 @@ export class Sandbox {
     return {
       gate: shared.gate,
       publishPorts: () => shared.enclosure.publishPorts(),
-      show: (path) => this.boundary.locate(path).shown,
+      boundary: this.boundary,
       sweep: (confinement) =>
         this.queue.run(async () => void this.sweep(confinement, await this.look(confinement.policy))),
       release: (confinement) => {

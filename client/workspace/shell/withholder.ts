@@ -105,6 +105,15 @@ export class Withholder {
   }
 }
 
+/** For a text that is complete. */
+export function withoutSecrets(text: string, known: KnownSecrets): string {
+  let shown = "";
+  const withholder = new Withholder(known, (piece) => (shown += piece));
+  withholder.write(text);
+  withholder.flush();
+  return shown;
+}
+
 /** The diff of a merge lasts until the next diff. */
 function hunkBegunBy(line: string): Place["hunk"] {
   const [found, graph = "", before = 1, after = 1, isMerge] = hunkStart.exec(line) ?? [];

@@ -63,7 +63,10 @@ export const runCommand = defineTool({
       try {
         context.signal.throwIfAborted();
         const request = { command, cwd: folder.real, confinement };
-        const secrets = consent === "once" ? undefined : knownSecrets(context, request, confinement?.hidden);
+        const secrets =
+          consent === "once"
+            ? undefined
+            : (confinement?.secretsFor(request) ?? knownSecrets(context, request));
         return await begin({ ...request, secrets });
       } catch (error) {
         await confinement?.end();
