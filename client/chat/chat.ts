@@ -181,6 +181,11 @@ export class Chat {
     this.features.waiting.storageChanged();
   }
 
+  /** A program that ends at once waits for this, or it would tell of the same pairings in its next run. */
+  get pairingsTold(): Promise<void> | undefined {
+    return this.features.phone.caughtUp;
+  }
+
   /** Resolves once the conversation has loaded, no message is on its way and no turn runs. */
   settled(): Promise<void> {
     return this.until(isSettled);

@@ -5,8 +5,8 @@ import { pause } from "../link/emitter.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Options } from "./options.ts";
 
-/** How long the host has to confirm a Stop before the program ends anyway. */
-const stopMillis = 1000;
+/** How long the host has to confirm a Stop, or another last request, before the program ends anyway. */
+const confirmMillis = 1000;
 
 /**
  * A plan waits for its approval, but auto mode is on only if the options say so.
@@ -25,9 +25,9 @@ export async function chooseMode(
 }
 
 export async function stopTurn(chat: Chat): Promise<void> {
-  await awaitStop(chat.dispatch({ type: "stop" }).then(() => chat.settled()));
+  await waitBriefly(chat.dispatch({ type: "stop" }).then(() => chat.settled()));
 }
 
-export async function awaitStop(stopped: Promise<unknown> | undefined): Promise<void> {
-  await Promise.race([stopped, pause(stopMillis, new AbortController().signal)]);
+export async function waitBriefly(confirmed: Promise<unknown> | undefined): Promise<void> {
+  await Promise.race([confirmed, pause(confirmMillis, new AbortController().signal)]);
 }

@@ -13,7 +13,7 @@ import { parseCommand } from "../workspace/claude/expand.ts";
 import type { ProjectState } from "../workspace/claude/types.ts";
 import type { OpenWorkspace } from "../workspace/open.ts";
 import { prepareChanges, settleChanges } from "./changes.ts";
-import { awaitStop, chooseMode, stopTurn } from "./chat-steps.ts";
+import { chooseMode, stopTurn, waitBriefly } from "./chat-steps.ts";
 import { createLink, linkFailure, loadProxy } from "./connect.ts";
 import type { ConversationLock } from "./conversation-lock.ts";
 import { explain } from "./explain.ts";
@@ -100,11 +100,12 @@ class Run {
     this.stopped = true;
     if (this.bringsBack) return;
     this.local.codebase.cancel();
-    await (this.chat ? stopTurn(this.chat) : awaitStop(this.updating?.catch(() => {})));
+    await (this.chat ? stopTurn(this.chat) : waitBriefly(this.updating?.catch(() => {})));
   }
 
   async close(): Promise<void> {
     this.printer?.endLine();
+    await waitBriefly(this.chat?.pairingsTold);
     await this.local.close();
     this.link.disconnect();
     await this.remembering;

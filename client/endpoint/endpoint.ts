@@ -32,6 +32,8 @@ export interface EndpointOptions {
 /** A port that behaves as the host's model server. The host decides what is carried, and this side who may ask. */
 export class Endpoint {
   private readonly server: Server;
+  /** One for each request that is being served. */
+  private readonly hangUps = new Set<AbortController>();
 
   private constructor(
     private readonly link: Link,
@@ -76,9 +78,9 @@ export class Endpoint {
   async close(): Promise<void> {
     const closed = once(this.server.close(), "close");
     this.server.closeAllConnections();
+    // Responses learn of their sockets' end only after the server does.
+    for (const hungUp of this.hangUps) hungUp.abort();
     await closed;
-    // Responses learn of their sockets' end a little after the server does.
-    await new Promise(setImmediate);
     await flushStreams(this.link);
   }
 
@@ -86,7 +88,11 @@ export class Endpoint {
     const [path = ""] = (request.url ?? "").split("?");
     const { origin, "access-control-request-headers": wantedHeaders = "" } = request.headers;
     const hungUp = new AbortController();
-    response.setHeader(markHeader, "1").on("close", () => hungUp.abort());
+    this.hangUps.add(hungUp);
+    response.setHeader(markHeader, "1").on("close", () => {
+      this.hangUps.delete(hungUp);
+      hungUp.abort();
+    });
     try {
       this.guard.checkCaller(request.headers);
       if (origin) response.setHeader("access-control-allow-origin", origin).setHeader("vary", "origin");

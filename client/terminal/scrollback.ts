@@ -41,6 +41,8 @@ export class Scrollback {
   /** The conversation that is on the terminal. */
   private conversation?: string;
   private turnOpen = false;
+  /** The messages that came during the step under way, which the model reads only after that step. */
+  private readonly unread = new Set<string>();
   private cache?: { width: number; lines: string[] };
 
   constructor(
@@ -59,6 +61,7 @@ export class Scrollback {
       // A side of a debate is being retried.
       if (isWriting(update.item)) this.printed.delete(update.item.key);
       if (!this.printed.has(update.item.key)) this.pending.apply(update);
+      this.noteUnread(update.item);
     }
   }
 
@@ -90,6 +93,12 @@ export class Scrollback {
       this.cache = { width, lines: this.pending.items.flatMap((item) => this.renderLive(item, width)) };
     }
     return this.cache.lines;
+  }
+
+  private noteUnread(item: Item): void {
+    const inStep = this.turnOpen && ["reading", "writing"].includes(this.chat.state.phase);
+    if (item.kind === "user" && inStep) this.unread.add(item.key);
+    else if (!isWriting(item)) this.unread.clear();
   }
 
   private replace(items: Item[]): void {
@@ -129,6 +138,7 @@ export class Scrollback {
     const done: string[] = [];
     for (const [index, item] of items.entries()) {
       // The step that is under way will come before a message that steers the turn.
+      if (this.unread.has(item.key) && phase !== "idle") continue;
       const steers = item.kind === "user" && this.turnOpen && phase !== "idle";
       if (steers && items.slice(index).every(({ kind }) => kind === "user")) break;
       this.printItem(item);

@@ -126,10 +126,11 @@ describe.runIf(process.platform === "linux")("the terminal chat", () => {
   });
 
   test("a message steers the turn, typing never answers an approval, and Escape stops", async () => {
-    const [first, second] = [
-      heldStep({ ...edit("one", "two"), text: "First step." }),
-      heldStep({ text: "Never." }),
-    ];
+    async function* text() {
+      yield "First step.";
+      await chat.shows("First step."); // The step is drawn while it is still being written.
+    }
+    const [first, second] = [heldStep({ ...edit("one", "two"), text: text() }), heldStep({ text: "Never." })];
     const { chat, model, said, read } = await start([first.step, second.step], { "a.txt": "one\n" });
 
     chat.type("Go\r");
@@ -145,7 +146,7 @@ describe.runIf(process.platform === "linux")("the terminal chat", () => {
     await chat.answer("Reading the prompt", keys.escape);
     await chat.shows(/■ Stopped\..*Tab Continue.*› any/s);
     expect(chat.text()).toMatch(/┃ Go.*First step\..*┃ Use tabs/s);
-    expect(count(chat.text(), "Use tabs")).toBe(1);
+    for (const once of ["First step.", "Use tabs"]) expect(count(chat.text(), once), once).toBe(1);
     await eventually(() => model.cancelled).toBe(1);
   });
 

@@ -19,6 +19,8 @@ const maxWelcomed = 50;
 
 /** The panel that pairs a phone and hands it a conversation. */
 export class Phone {
+  /** Resolves once the pairings that this device had missed are told, or cannot be fetched. */
+  caughtUp?: Promise<void>;
   private readonly subscriptions: Unsubscribe[];
 
   constructor(private readonly chat: ChatContext) {
@@ -57,7 +59,7 @@ export class Phone {
   private catchUpOnPairings(): void {
     const { link } = this.chat;
     if (link.state.kind !== "connected" || link.state.welcome.device.guest) return;
-    link.request("pairings.unseen", {}).then(
+    this.caughtUp = link.request("pairings.unseen", {}).then(
       (devices) => {
         for (const device of devices) this.announce(device);
       },

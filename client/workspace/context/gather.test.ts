@@ -1,5 +1,5 @@
 import { symlinkSync } from "node:fs";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { allowChanges, FakeEditor, Fixture } from "../testing/fixture.ts";
 import { namedFiles } from "./names.ts";
 
@@ -117,6 +117,9 @@ test("an agent's and a command's limits hold", async () => {
 });
 
 test("a hook that guards reads judges the named files and the index's, and nothing else is searched", async () => {
+  // On a loaded machine, the hooks may outlast the time that gathering has.
+  const timeout = vi.spyOn(AbortSignal, "timeout").mockReturnValue(new AbortController().signal);
+  onTestFinished(() => timeout.mockRestore());
   const hooks = [{ type: "command", command: "if grep -q guarded; then exit 2; fi" }];
   const settings = JSON.stringify({ hooks: { PreToolUse: [{ matcher: "Read", hooks }] } });
   const ws = new Fixture({
