@@ -31,7 +31,7 @@ export interface Attempted {
 }
 
 export function findBlocked({ command, cwd, output, failed, withheld }: Attempted, view: View): Blocked[] {
-  const found: Blocked[] = withheld ? [{ kind: "secret", target: command.slice(0, maxLineLength) }] : [];
+  const found: Blocked[] = [];
   const pathsIn = (text: string) => wordsIn(text).map((word) => resolve(cwd, expandHome(word)));
   const isAbsent = (path: string) =>
     !isUnder([...view.readable, ...view.writable, ...view.links.keys(), "/dev", "/proc"], path) &&
@@ -52,9 +52,11 @@ export function findBlocked({ command, cwd, output, failed, withheld }: Attempte
     }
   }
   const mentioned = [...named, ...(failed ? lines.flatMap(pathsIn) : [])];
-  for (const path of view.hidden)
-    if (mentioned.some((each) => within(path, each) !== undefined))
-      found.push({ kind: "read", target: path });
+  const hidden = view.hidden.filter((path) => mentioned.some((each) => within(path, each) !== undefined));
+  for (const target of hidden) found.push({ kind: "read", target });
+  // A hidden file that the command names says more.
+  if (withheld && hidden.length === 0)
+    found.push({ kind: "secret", target: command.slice(0, maxLineLength) });
   return found;
 }
 

@@ -90,7 +90,7 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
     for (const command of [
       "git show HEAD:.env",
       "git show HEAD~:old.env",
-      "git cat-file -p HEAD:'privé/a b.txt'",
+      "git cat-file -p 'HEAD:privé/a b.txt'",
       "git log -p",
       "git log -p --graph --color",
       "git log -p --word-diff",
@@ -101,8 +101,9 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
       const outcome = await ws.workspace.run(ws.order("run_command", { command }), { onOutput });
       expect([command, leaks(outcome.output), leaks(live)]).toEqual([command, [], []]);
       expect(live).toContain(withheldMark);
-      expect(outcome.output).toContain("The sandbox blocked secrets in the output of");
-      expect(outcome.sandbox?.blocked).toContainEqual({ kind: "secret", target: command });
+      const told = command.endsWith(":.env") || command.includes(" .env") ? "reading .env" : undefined;
+      expect(outcome.output).toContain(`The sandbox blocked ${told ?? "secrets in the output of"}`);
+      if (!told) expect(outcome.sandbox?.blocked).toContainEqual({ kind: "secret", target: command });
       if (/log|grep/.test(command)) expect(outcome.output).toContain("postgres on 3000");
     }
     expect((await ws.run("git show HEAD:open.txt")).output).toBe("postgres on 3000\n[Exit code 0.]");
