@@ -56,13 +56,15 @@ function shared<T>(
 
 function factsIn(facts: Float64Array): (index: number) => Facts {
   const at = (index: number, place: number) => facts[index * factsPerPath + place] ?? 0;
+  // The engine then stores a small integer in place, and not as one more object for each file.
+  const whole = (index: number, place: number) => Math.trunc(at(index, place));
   return (index) => ({
     stamp: at(index, factPlaces.stamp),
-    size: at(index, factPlaces.size),
-    mode: at(index, factPlaces.mode),
-    ino: at(index, factPlaces.ino),
+    size: whole(index, factPlaces.size),
+    mode: whole(index, factPlaces.mode),
+    ino: whole(index, factPlaces.ino),
     ctimeMs: at(index, factPlaces.ctimeMs),
-    readAt: at(index, factPlaces.readAt) - 1,
+    readAt: whole(index, factPlaces.readAt) - 1,
   });
 }
 
