@@ -27,32 +27,39 @@ writeProject(root, files);
 execFileSync("sync");
 // What changed in the last two seconds may be read again.
 await sleep(2000);
-// Unconfined, so that the sandbox's own look at the workspace is not counted.
-const rules = { allow: ["unconfined(rm *)"] };
-const workspace = new Workspace({ folders: [root], stateDir: join(top, "state"), rules, unattended: true });
+console.log(`${files} files. Targets: the first command under 2 s, and the next under 0.5 s.`);
 try {
-  console.log(`${files} files. Targets: the first command under 2 s, and the next under 0.5 s.`);
-  const modules = readdirSync(join(root, "package0")).slice(0, 4);
-  for (const [index, module] of modules.entries()) {
-    const args = { command: `rm -r package0/${module}` };
-    await measure(`command ${index + 1}`, async () => {
-      const outcome = await workspace.run({
-        conversation: "bench",
-        id: module,
-        turn: 2,
-        name: "run_command",
-        args,
-      });
-      if (!outcome.changes?.length) throw new Error(`The command changed nothing: ${outcome.output}`);
-    });
-  }
-  await measure("undo", async () => {
-    const request = { conversation: "bench", turns: [2], action: "undo" as const };
-    const { hash } = (await workspace.changes(request)).changes;
-    const { changes } = await workspace.changes({ ...request, confirm: hash });
-    if (!changes.done || changes.files.some(({ obstacle }) => obstacle)) throw new Error("The undo failed.");
-  });
+  await runCommands("Unconfined", "unconfined(rm *)");
+  await sleep(2000);
+  await runCommands("In the sandbox, which also looks for secrets", "run_command");
 } finally {
-  await workspace.close();
   rmSync(top, { recursive: true, force: true });
+}
+
+/** Removes four folders, one with each command, and undoes that. Nothing is prepared ahead of the first command. */
+async function runCommands(title: string, rule: string): Promise<void> {
+  const stateDir = mkdtempSync(join(top, "state"));
+  const workspace = new Workspace({ folders: [root], stateDir, rules: { allow: [rule] }, unattended: true });
+  const order = { conversation: "bench", turn: 2, name: "run_command" };
+  try {
+    console.log(title);
+    for (const [index, module] of readdirSync(join(root, "package0")).slice(0, 4).entries()) {
+      await measure(`command ${index + 1}`, async () => {
+        const args = { command: `rm -r package0/${module}` };
+        const outcome = await workspace.run({ ...order, id: module, args });
+        if (!outcome.changes?.length) throw new Error(`The command changed nothing: ${outcome.output}`);
+        if (outcome.sandbox?.missing)
+          console.log("No sandbox starts here, so the commands are not confined.");
+      });
+    }
+    await measure("undo", async () => {
+      const request = { conversation: "bench", turns: [2], action: "undo" as const };
+      const { hash } = (await workspace.changes(request)).changes;
+      const { changes } = await workspace.changes({ ...request, confirm: hash });
+      if (!changes.done || changes.files.some(({ obstacle }) => obstacle))
+        throw new Error("The undo failed.");
+    });
+  } finally {
+    await workspace.close();
+  }
 }

@@ -60,7 +60,8 @@ const en = {
   othersIncluded: "and are included:",
   othersLeft: "and are left unless you include them:",
   retriedChanges: "The turn that is retried changed files, which can be restored first:",
-  retriedChangesStay: "They stay as they are. To restore them, run /undo before /retry.",
+  retriedChangesStay:
+    "They stay as they are. /undo still restores them, together with what the retry changes.",
   answers: {
     restore: "y: restore them",
     proceed: "y: go ahead",
@@ -127,7 +128,8 @@ const fr: typeof en = {
   othersIncluded: "et sont inclus :",
   othersLeft: "et sont laissés si vous ne les incluez pas :",
   retriedChanges: "Le tour à refaire a modifié des fichiers, qui peuvent d’abord être restaurés :",
-  retriedChangesStay: "Ils restent tels quels. Pour les restaurer, lancez /undo avant /retry.",
+  retriedChangesStay:
+    "Ils restent tels quels. /undo les restaure encore, avec ce que le nouvel essai modifie.",
   answers: {
     restore: "y : les restaurer",
     proceed: "y : continuer",
