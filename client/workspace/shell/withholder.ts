@@ -136,9 +136,9 @@ function withoutKey(line: string, place: Place): string {
   const wasInKey = place.inKey;
   const footer = line.lastIndexOf("-----END");
   const isClosed = footer > header;
-  // Commits' IDs and long paths lack one of the three kinds of character.
+  // Commits' IDs and long paths have few capitals.
   const material = Array.from(line.matchAll(keyMaterial)).find(
-    ({ 0: run, index }) => index > header && [/[a-z]/, /[A-Z]/, /\d/].every((kind) => kind.test(run)),
+    ({ 0: run, index }) => index > header && (place.inKey || /^(?:[^A-Z]*[A-Z]){8}/.test(run)),
   );
   place.inKey = !isClosed && material !== undefined;
   place.linesBeforeKey = isClosed ? 0 : material ? maxLinesBeforeKey : place.linesBeforeKey - 1;
