@@ -1,11 +1,12 @@
 // The Windows builds of the host and of myai-agent, under Wine. docs/windows.md says what Wine cannot show.
 
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { basename, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { cleanUp } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
+import { pdfOf, pdfPageBytes } from "../support/large-inputs.ts";
 import { call, type Model, type Step, startModel } from "../support/model.ts";
 import { startWindows, type Windows, type WineOptions } from "../support/wine.ts";
 
@@ -109,6 +110,18 @@ test("an attached folder is searched on the host", async () => {
   model.steps = [call("search_codebase", { query: "vat rate" }), "Done."];
   expect((await shop.start("--attach", "lib", "Go").exited).code).toBe(0);
   expect(model.results()[0]).toMatch(/lib\/tax\.js.*vatRate/s);
+});
+
+test.each([
+  ["interprets", 1],
+  ["compiles", 50],
+])("the host %s PDFium, and reads a PDF of %i pages", async (_, pages) => {
+  const shop = await project({});
+  writeFileSync(join(shop.linux, "report.pdf"), pdfOf(pages * pdfPageBytes));
+  model.steps = ["Done."];
+  const { code, stderr } = await shop.start("--attach", "report.pdf", "What does the cart add?").exited;
+  expect(code, stderr).toBe(0);
+  expect(JSON.stringify(model.requests.at(-1)?.messages)).toContain("the cart adds each price once");
 });
 
 // Under Wine, Bash cannot fork, so it can start a program only in its own place.

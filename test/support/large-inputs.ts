@@ -60,7 +60,7 @@ export function prose(bytes: number): string {
   return lines.join("").slice(0, bytes);
 }
 
-const pdfPageBytes = 100 * 1024;
+export const pdfPageBytes = 100 * 1024;
 const pictureSide = 312;
 
 /** A PDF of just under this size. As in a report, each page of 100 KiB has a picture and forty lines. */
