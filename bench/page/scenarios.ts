@@ -180,7 +180,7 @@ const pdf: Scenario = {
     };
     // A host compiles its PDF reader once.
     const first = await stage.pair();
-    await attach(first, 1 << 17);
+    await attach(first, 5 * 2 ** 20);
     await first.close();
     return (screen) => attach(screen, mebibytes * 2 ** 20);
   },
