@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline/promises";
+import { setImmediate } from "node:timers/promises";
 import type { Chat } from "../chat/chat.ts";
 import type { Action, ApprovalView, ToolItem } from "../chat/port.ts";
 import { revealHidden } from "../chat/text.ts";
@@ -54,6 +55,8 @@ export class Prompts {
     terminal.on("close", endOfInput);
     try {
       await pause(typeAheadMillis, abort.signal);
+      // On a busy machine the timer can fire before the waiting keys were read.
+      await setImmediate();
       terminal.write(null, { ctrl: true, name: "u" });
       const action = await dialogue((prompt) => terminal.question(prompt, { signal: abort.signal }));
       this.answered.add(call + hash);
