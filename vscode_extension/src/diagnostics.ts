@@ -5,6 +5,8 @@ import * as vscode from "vscode";
 /** How long checkers get to react, and how long they must then stay quiet. */
 const checkerMillis = 1500;
 const quietMillis = 300;
+/** The whole wait for a language server that is starting or busy. */
+const busyServerMillis = 6000;
 /** Prose has no errors worth a tab and a wait. */
 const uncheckedLanguages = ["plaintext", "markdown"];
 
@@ -52,12 +54,19 @@ function checkersSettled(file: vscode.Uri): Promise<void> {
   return new Promise((resolve) => {
     const finish = () => {
       clearTimeout(deadline);
+      clearTimeout(reaction);
       clearTimeout(quiet);
       listening.dispose();
       resolve();
     };
-    const deadline = setTimeout(finish, checkerMillis);
+    const deadline = setTimeout(finish, busyServerMillis);
+    let reaction: NodeJS.Timeout | undefined;
     let quiet: NodeJS.Timeout | undefined;
+    const caughtUp = () => {
+      reaction = setTimeout(finish, checkerMillis);
+    };
+    // A language server answers in order, so its answer shows that it has the file as it now is.
+    vscode.commands.executeCommand("vscode.executeDocumentSymbolProvider", file).then(caughtUp, caughtUp);
     const listening = vscode.languages.onDidChangeDiagnostics(({ uris }) => {
       if (!uris.some(({ fsPath }) => fsPath === file.fsPath)) return;
       clearTimeout(quiet);
