@@ -7,6 +7,8 @@ process.env.MYAI_HOME = fileURLToPath(new URL("test", import.meta.url));
 // No test asserts speed. These limits only end a test that hangs, so they leave room for a loaded machine.
 const expect = { poll: { timeout: 30_000 } };
 const limits = { expect, testTimeout: 180_000, hookTimeout: 180_000 };
+// The programs speak the language of the locale.
+const env = { LC_ALL: "C.UTF-8" };
 
 export default defineConfig({
   test: {
@@ -24,8 +26,7 @@ export default defineConfig({
           name: "system",
           include: ["test/system/**/*.test.ts"],
           ...limits,
-          // The programs speak the language of the locale.
-          env: { LC_ALL: "C.UTF-8" },
+          env,
         },
       },
       {
@@ -34,8 +35,9 @@ export default defineConfig({
           include: ["test/e2e/**/*.test.ts"],
           fileParallelism: false,
           expect,
-          testTimeout: 120_000,
-          hookTimeout: 240_000,
+          env,
+          testTimeout: 300_000,
+          hookTimeout: 420_000,
         },
       },
       {

@@ -9,6 +9,7 @@ import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { cleanUp, defer } from "../support/cleanup.ts";
 import { ask, pairPhone } from "../support/devices.ts";
 import { eventually } from "../support/eventually.ts";
+import { heldText } from "../support/held-text.ts";
 import { type ModelOptions, type Step, startModel } from "../support/model.ts";
 import { desktop, launchChromium, PhonePage, phone } from "../support/page.ts";
 import { startHost } from "../support/programs.ts";
@@ -27,20 +28,6 @@ async function start(steps: Step[], screen = phone, modelOptions?: ModelOptions)
   const host = await startHost({ model, args: ["--advertise", proxy.url] });
   proxy.target = host.port;
   return { model, proxy, host, screen: await PhonePage.pair(browser, await host.pair(), screen) };
-}
-
-/** An answer that stops after `first` until it is released. */
-function held(first: string, rest: string) {
-  let release = () => {};
-  const released = new Promise<void>((resolve) => {
-    release = resolve;
-  });
-  async function* text() {
-    yield first;
-    await released;
-    yield rest;
-  }
-  return { step: { text: text() }, release };
 }
 
 const richAnswer = `The bug is in \`total()\`: **reduce** has no start value &mdash; see [MDN](https://developer.mozilla.org) and notes.md.
@@ -79,9 +66,7 @@ test("a conversation is live on a phone and a desktop at once, in both themes an
   await screen.button("Thinking").click();
   await screen.waitForText("no first item");
   await screen.page.locator(".code").getByRole("button", { name: "Copy" }).click();
-  expect(await screen.page.evaluate(() => navigator.clipboard.readText())).toMatch(
-    /^\/\/ An empty cart.*price, 0\);$/s,
-  );
+  await eventually(screen.clipboard).toMatch(/^\/\/ An empty cart.*price, 0\);$/s);
   expect(await screen.page.locator(".messages").evaluate((box) => box.scrollWidth)).toBe(390);
 
   const wide = await PhonePage.pair(browser, await host.pair(), {
@@ -146,8 +131,9 @@ test("the composer stays above an on-screen keyboard, whose Enter breaks the lin
 });
 
 test("offline mid-answer: the page says so, a message waits, and all arrives once", async () => {
-  const answer = held("First half, ", "second half.");
+  const answer = heldText("First half, ", "second half.");
   const { model, proxy, screen } = await start([answer.step, "Got it."]);
+  await screen.waitUntilCached();
   await screen.send("Go");
   await screen.waitForText("First half,");
   proxy.arrivals = "refuse";
@@ -206,7 +192,7 @@ test("a long code block is whole on screen, and in a selection", async () => {
 
 test("Stop, Continue, Cut short, Retry, editing, the model picker and export", async () => {
   const steps = [
-    held("Endless", "").step,
+    heldText("Endless", "").step,
     { text: "Long", doneReason: "length" as const },
     "Rest.",
     "Again.",
@@ -251,7 +237,8 @@ test("conversations are renamed and deleted, and a long one shows its past on sc
   await screen.waitForAnswer(`Answer ${turns}.`);
   expect(await screen.answers.count()).toBe(10);
   // The device's own copy, which shows first after a reload, is drawn by pages too.
-  await screen.page.evaluate(() => navigator.serviceWorker.ready.then(() => {}));
+  await screen.waitUntilCached();
+  await eventually(() => screen.storedKeys("myai-relay-copies", "conversations")).toHaveLength(1);
   proxy.arrivals = "refuse";
   await screen.page.reload();
   await screen.waitForAnswer(`Answer ${turns}.`);

@@ -5,6 +5,8 @@ import { join } from "node:path";
 import type { Browser } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { cleanUp } from "../support/cleanup.ts";
+import { eventually } from "../support/eventually.ts";
+import { heldText } from "../support/held-text.ts";
 import { openSidebar, startLaptop } from "../support/laptop.ts";
 import { type Step, startModel } from "../support/model.ts";
 import { desktop, launchChromium, PhonePage, phone } from "../support/page.ts";
@@ -34,18 +36,8 @@ test.each([
   [390, phone],
   [1440, desktop],
 ])("at %i px, For is readable while Against waits", async (width, screen) => {
-  let finishFor = () => {};
-  async function* slowly() {
-    yield postgres;
-    await new Promise<void>((resolve) => {
-      finishFor = resolve;
-    });
-  }
-  const { model, host } = await start([
-    { text: slowly() },
-    { text: sqlite, doneReason: "length" },
-    "NO_SIDES",
-  ]);
+  const argument = heldText(postgres, "");
+  const { model, host } = await start([argument.step, { text: sqlite, doneReason: "length" }, "NO_SIDES"]);
   const permissions = ["clipboard-read", "clipboard-write"];
   const page = await PhonePage.pair(browser, await host.pair(), { ...screen, permissions });
   await page.button("Debate").click();
@@ -55,7 +47,8 @@ test.each([
   expect(await side(page, "against").textContent()).toBe("AgainstWaiting for its turn");
   await page.screenshot(`page-${width}-debate-waiting`);
 
-  finishFor();
+  argument.release();
+  await page.waitForIdle();
   await page.button("Copy").click();
   expect(await page.page.locator(".side-head").allTextContents()).toEqual([
     "Forscripted:latest",
@@ -63,7 +56,7 @@ test.each([
   ]);
   const [first, second] = [await side(page, "for").boundingBox(), await side(page, "against").boundingBox()];
   expect([first?.x === second?.x, first?.y === second?.y]).toEqual([width === 390, width === 1440]);
-  expect(await page.page.evaluate("navigator.clipboard.readText()")).toBe(
+  await eventually(page.clipboard).toBe(
     `# Postgres or SQLite?\n\n## For (scripted:latest)\n\n${postgres}\n\n## Against (critic:7b)\n\n${sqlite}\n\n*Cut short*\n`,
   );
   expect(JSON.stringify(model.requests[1])).not.toContain("grows with you");
@@ -73,7 +66,7 @@ test.each([
   await page.composer.fill("What is 2 + 2?");
   await page.button("Send").click();
   await page.waitForText("no sides to argue");
-  await page.page.locator(".activity").waitFor({ state: "detached" });
+  await page.waitForIdle();
   expect(await page.page.locator(".debate").count()).toBe(1);
   expect(model.requests).toHaveLength(3);
   await page.screenshot(`page-${width}-debate`);
@@ -94,6 +87,7 @@ test("a failed side has its own Retry, and only a whole debate is saved", async 
 
   await sidebar.button("Retry").click();
   await side(sidebar, "against").getByText("Cut short").waitFor();
+  await sidebar.waitForIdle();
   expect(model.requests.map((request) => request.model)).toEqual([
     "scripted:latest",
     "critic:7b",

@@ -43,7 +43,8 @@ test("a secret, a guest, a missed pairing, a revocation and a transfer, as the p
   const guest = await PhonePage.pair(browser, guestLink, { ...phone, locale: "fr-FR" });
   await guest.send("Bonjour");
   await guest.waitForText("Le serveur manque de mémoire pour ce modèle (out of memory)");
-  expect(await (await guest.showHistory()).locator(".entry-open").allInnerTexts()).toEqual([
+  const history = await guest.showHistory();
+  await eventually(() => history.locator(".entry-open").allInnerTexts()).toEqual([
     expect.stringContaining("Bonjour"),
   ]);
   await mobile.page.goto(`${host.url}/router.html`);

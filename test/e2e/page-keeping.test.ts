@@ -23,7 +23,7 @@ async function start() {
   model.otherwise = "Seen.";
   const { host, proxies } = await startHostBehindProxies({ model });
   const screen = await PhonePage.pair(browser, await host.pair());
-  await screen.page.waitForFunction(() => navigator.serviceWorker.controller !== null);
+  await screen.waitUntilCached();
   return { model, proxy: proxies[0] as FaultProxy, screen };
 }
 
@@ -33,23 +33,14 @@ function pick({ page }: PhonePage, name: string, buffer: Buffer): Promise<void> 
 
 const chips = ({ page }: PhonePage) => page.locator(".composer .chip").allTextContents();
 
-/** The keys under which the page keeps files. Reading them waits for the writes under way. */
-function keptFiles({ page }: PhonePage): Promise<IDBValidKey[]> {
-  return page.evaluate(async () => {
-    const result = <T>(request: IDBRequest<T>) =>
-      new Promise<T>((resolve) => request.addEventListener("success", () => resolve(request.result)));
-    if ((await indexedDB.databases()).length === 0) return [];
-    const database = await result(indexedDB.open("myai-relay"));
-    return result(database.transaction("files").objectStore("files").getAllKeys());
-  });
-}
+const keptFiles = (screen: PhonePage) => screen.storedKeys("myai-relay", "files");
 
 test("files outlast a reload, in the composer and on a message that waits, and go once sent", async () => {
   const { model, proxy, screen } = await start();
   proxy.arrivals = "refuse";
   proxy.cut();
   const reload = async () => {
-    await keptFiles(screen);
+    await eventually(() => keptFiles(screen)).not.toEqual([]);
     await screen.page.reload();
   };
   await pick(screen, "mes notes é.txt", Buffer.from("café crème"));
@@ -59,6 +50,7 @@ test("files outlast a reload, in the composer and on a message that waits, and g
   await reload();
   await screen.button("Edit").click();
   await eventually(() => screen.composer.inputValue()).toBe("Read this");
+  await eventually(() => chips(screen)).toEqual(["mes notes é.txt"]);
   await reload();
   await eventually(() => chips(screen)).toEqual(["mes notes é.txt"]);
   await screen.composer.press("Enter");
@@ -77,7 +69,8 @@ test("files outlast a reload, in the composer and on a message that waits, and g
 test("the last keystroke before a reload is kept", async () => {
   const { screen } = await start();
   await screen.page.clock.install();
-  await screen.page.clock.pauseAt(Date.now() + 1000);
+  // The clock runs until it is paused, and cannot go back.
+  await screen.page.clock.pauseAt(Date.now() + 3_600_000);
   await screen.composer.pressSequentially("Not yet saved");
   await screen.page.reload();
   await screen.page.clock.resume();

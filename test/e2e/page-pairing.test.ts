@@ -37,8 +37,6 @@ async function serve(listener: RequestListener): Promise<number> {
   return (server.address() as AddressInfo).port;
 }
 
-const isCached = ({ page }: PhonePage) => page.evaluate(() => navigator.serviceWorker.controller !== null);
-
 /** What a camera would see of the terminal: one byte of light for each pixel. */
 function photograph(terminal: string, side: number): Buffer {
   const lines = terminal.match(/[█▀▄][█▀▄ ]+/g) ?? [];
@@ -122,7 +120,7 @@ test("with its origin dead, the page opens, finds the host at another address an
   });
   origin.target = spare.target = host.port;
   const screen = await PhonePage.pair(browser, await host.pair());
-  await eventually(() => isCached(screen)).toBe(true);
+  await screen.waitUntilCached();
   await eventually(() => screen.page.evaluate(() => Object.keys(localStorage).join())).toContain(
     "servingHost",
   );
@@ -159,8 +157,14 @@ test("after the host has moved, the cached page finds it through the rendezvous,
   const model = await startModel([call("run_command", { command: "true" })]);
   const host = await startHost({ model, args: ["--rendezvous", ntfy], config: `notifications = "${ntfy}"` });
   const screen = await PhonePage.pair(browser, await host.pair());
-  await eventually(() => isCached(screen)).toBe(true);
+  await screen.waitUntilCached();
+  const stored = await screen.page.evaluate(() => localStorage.getItem("myai-relay.credentials"));
+  const [rendezvous = ""] = stored?.match(new RegExp(`${ntfy}/[\\w-]+`)) ?? [];
+  await host.process.stop();
+  const records = (await readTopic(rendezvous)).length;
   const moved = await host.restart({ port: 0 });
+  // A page that finds no news asks ever more rarely.
+  await eventually(async () => (await readTopic(rendezvous)).length).toBeGreaterThan(records);
   await screen.page.reload();
   await screen.waitForText(`Connected via 127.0.0.1:${moved.port}`);
 
@@ -205,7 +209,7 @@ test("the same files work from a folder of a static site, and a link for another
   const [mine, stranger] = [await startHost({ ...options, args: claiming }), await startHost(options)];
   direct.target = mine.port;
   const screen = await PhonePage.pair(browser, await mine.pair());
-  await eventually(() => isCached(screen)).toBe(true);
+  await screen.waitUntilCached();
   const session = await screen.page.context().newCDPSession(screen.page);
   const { installabilityErrors } = await session.send("Page.getInstallabilityErrors");
   expect(installabilityErrors.filter(({ errorId }) => errorId !== "in-incognito")).toEqual([]);
@@ -272,7 +276,8 @@ test("the console shows the host, pairs and revokes devices, and stores nothing"
     permissions: ["clipboard-read", "clipboard-write"],
   });
   await admin.button("Copy for the VS Code extension").click();
-  const copied = await admin.page.evaluate(() => navigator.clipboard.readText());
+  await eventually(admin.clipboard).toContain("#d=");
+  const copied = await admin.clipboard();
   const laptop = await startLaptop(copied, { "cart.ts": "export const total = 0;\n" });
   await laptop.codebase.attach(".");
   await admin.waitForText("shop (Laptop)");

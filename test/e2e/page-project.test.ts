@@ -84,7 +84,7 @@ test("a phone starts a project's command and answers its agent, whose change the
 });
 
 test("a host that dies during a task leaves no card running, and the turn goes on", async () => {
-  const { model, host, sidebar } = await start(
+  const { model, host, laptop, sidebar } = await start(
     [
       call("task", { agent: "developer", prompt: "Build it." }),
       call("run_command", { command: "make" }),
@@ -94,6 +94,8 @@ test("a host that dies during a task leaves no card running, and the turn goes o
   );
   await sidebar.send("Build");
   await sidebar.card("run_command", "approval").waitFor();
+  // The card shows before the host has recorded that the call waits.
+  await eventually(() => laptop.chat.state.conversations[0]?.waitsFor).toBe("approval");
   await host.restart({}, "SIGKILL");
   await sidebar.card("task", "unknown").locator(".fold-summary").click();
   await sidebar.card("run_command", "cancelled").waitFor();
@@ -137,7 +139,7 @@ test("/init-pipeline fills the menu, and an unknown command goes back to the com
   const { model, sidebar } = await start([], {});
   await sidebar.send("/pipeline add a cart");
   await sidebar.waitForText("There is no command /pipeline");
-  expect(await sidebar.composer.inputValue()).toBe("/pipeline add a cart");
+  await eventually(() => sidebar.composer.inputValue()).toBe("/pipeline add a cart");
   await sidebar.send("/init-pipeline");
   await sidebar.waitForText("Wrote");
   await sidebar.composer.fill("/");

@@ -57,7 +57,7 @@ test("a phone starts, steers, approves, reviews, merges and discards tasks, and 
   await begin("Une autre");
   await inState("needs_you");
   const history = await screen.showHistory();
-  expect(await history.locator("h2, .entry-open > :first-child").allTextContents()).toEqual(
+  await eventually(() => history.locator("h2, .entry-open > :first-child").allTextContents()).toEqual(
     [
       ["Vous attend", "Une autre"],
       ["Prête", "La TVA"],

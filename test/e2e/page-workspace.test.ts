@@ -223,9 +223,14 @@ test("a phone watches, is handed the conversation, and its answer counts once th
 
   await sidebar.button("Hand over").click();
   await mobile.button("Allow once").waitFor();
+  proxy.arrivals = "refuse";
   proxy.stall("up");
   await mobile.button("Allow once").click();
-  await mobile.waitForText("on its way");
+  // What the page says depends on whether it has noticed the stall yet.
+  const unaware = mobile.page.locator(".chat:has([data-link=connected])").getByText("on its way");
+  const aware = mobile.page.locator(".chat:not(:has([data-link=connected]))").getByText("once it is reached");
+  await unaware.or(aware).waitFor();
+  proxy.arrivals = "pass";
   proxy.cut();
   await mobile.waitForAnswer("Logged.");
   await sidebar.waitForAnswer("Logged.");

@@ -11,17 +11,15 @@ import { startVsCode } from "../support/vscode.ts";
 
 afterEach(cleanUp);
 
-test("VS Code hands a conversation to Telegram, then shares its workspace", {
-  timeout: 240_000,
-}, async () => {
+test("VS Code hands a conversation to Telegram, then shares its workspace", async () => {
   const edit = call("edit_file", { path: "away.txt", old_string: "at the desk", new_string: "on the train" });
   const { telegram, host } = await startGateway(["See you.", edit, "Done."], "approvals = true");
   const project = await tempDir({ "away.txt": "at the desk\n" });
   const window = await (await startVsCode()).openWindow(project);
   await window.command("Connect");
   await window.enter(await host.pair());
-  await window.command("New chat");
   await window.shows("Connected");
+  await window.newChat();
   await window.send("Before I leave");
   await window.answered("See you.");
 

@@ -2,9 +2,10 @@
 
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, expect, test } from "vitest";
 import { cleanUp, tempDir } from "../support/cleanup.ts";
+import { heldStep } from "../support/devices.ts";
+import { eventually } from "../support/eventually.ts";
 import { call, startModel } from "../support/model.ts";
 import { dist, launch, makeAgent, startAll } from "../support/programs.ts";
 
@@ -55,19 +56,21 @@ test("myai-agent shows what it asks about, and passes on answers and reasons", a
 });
 
 test("keys typed before a question appears do not answer it, and Ctrl-C there stops the turn", async () => {
-  const write = call("write_file", { path: "a.txt", content: "x" });
-  const { agent, host } = await startAll([() => sleep(500, write)]);
+  const write = heldStep(call("write_file", { path: "a.txt", content: "x" }));
+  const { agent, host } = await startAll([write.step]);
   const { terminal, answer } = onTerminal(
     "myai-agent",
     ["--state-dir", agent.stateDir, "go"],
     agent.workspace,
   );
   terminal.child.stdin.write("y\ry\r");
+  await terminal.printed(/y\r\ny\r\n/); // The terminal's echo.
+  write.release();
   await answer(/Refuse.*> .*$/s, "\u0003");
 
   expect((await terminal.exited).code).toBe(130);
   await expect(readFile(join(agent.workspace, "a.txt"))).rejects.toThrow(/ENOENT/);
-  expect((await host.json("status")).turnsRunning).toBe(0);
+  await eventually(async () => (await host.json("status")).turnsRunning).toBe(0);
 });
 
 test("Ctrl-D at a question stops the turn too", async () => {
@@ -80,7 +83,7 @@ test("Ctrl-D at a question stops the turn too", async () => {
   await answer(/Refuse.*> .*$/s, "\u0004");
 
   expect((await terminal.exited).code).toBe(130);
-  expect((await host.json("status")).turnsRunning).toBe(0);
+  await eventually(async () => (await host.json("status")).turnsRunning).toBe(0);
 });
 
 test("the host shows a string that works, announces the pairing and replaces the string", async () => {

@@ -6,6 +6,9 @@ import axe from "axe-core";
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 import { defer, tempDir } from "./cleanup.ts";
 
+/** How long a step may take on a loaded machine. */
+export const actionMillis = 60_000;
+
 export const phone: BrowserContextOptions = {
   viewport: { width: 390, height: 844 },
   isMobile: true,
@@ -45,6 +48,7 @@ export class PhonePage {
   static async open(browser: Browser, address: string, options = phone): Promise<PhonePage> {
     const context = await browser.newContext({ locale: "en-GB", reducedMotion: "reduce", ...options });
     defer(() => context.close());
+    context.setDefaultTimeout(actionMillis);
     const opened = new PhonePage(await context.newPage());
     await opened.page.goto(address);
     return opened;
@@ -90,7 +94,33 @@ export class PhonePage {
   /** Waits until a finished answer holds `text` and its turn has ended. */
   async waitForAnswer(text: string | RegExp): Promise<void> {
     await this.page.locator(".answer:has(.answer-foot)", { hasText: text }).last().waitFor();
-    await this.page.locator(".activity").waitFor({ state: "detached" });
+    await this.waitForIdle();
+  }
+
+  waitForIdle(): Promise<void> {
+    return this.page.locator(".activity").waitFor({ state: "detached" });
+  }
+
+  /** Waits until the page would open without its origin. */
+  async waitUntilCached(): Promise<void> {
+    await this.page.waitForFunction(() => navigator.serviceWorker.controller !== null);
+  }
+
+  /** A copy ends some time after its click, so poll this. */
+  readonly clipboard = () => this.page.evaluate(() => navigator.clipboard.readText());
+
+  /** The keys of one of the page's IndexedDB tables. Reading them waits for the writes under way. */
+  storedKeys(database: string, table: string): Promise<IDBValidKey[]> {
+    return this.page.evaluate(
+      async ({ database, table }) => {
+        const result = <T>(request: IDBRequest<T>) =>
+          new Promise<T>((resolve) => request.addEventListener("success", () => resolve(request.result)));
+        if (!(await indexedDB.databases()).some(({ name }) => name === database)) return [];
+        const opened = await result(indexedDB.open(database));
+        return result(opened.transaction(table).objectStore(table).getAllKeys());
+      },
+      { database, table },
+    );
   }
 
   /** On a narrow screen the list of conversations is in a drawer. */

@@ -3,7 +3,7 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { type AddressInfo, createServer } from "node:net";
+import { type AddressInfo, connect, createServer } from "node:net";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -94,11 +94,15 @@ async function makeKey(path: string): Promise<{ path: string; fingerprint: strin
   return { path, fingerprint: /SHA256:\S+/.exec(stdout)?.[0] ?? "" };
 }
 
-/** Returns a loopback port for a program that cannot choose its own. */
+/**
+ * Returns a loopback port for a program that cannot choose its own. For a minute the system gives it only to a
+ * program that names it, because a connection that the server closed first lingers on it.
+ */
 export async function unusedPort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
+  const server = createServer((socket) => socket.end()).listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;
+  await once(connect(port, "127.0.0.1").resume(), "close");
   await once(server.close(), "close");
   return port;
 }

@@ -1,10 +1,10 @@
 /** Real VS Code (code-server) with the packaged extension, driven through Chromium as a user would. */
 
 import { rm, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import type { Browser, BrowserContext, FrameLocator, Locator, Page } from "playwright-core";
 import { defer, tempDir } from "./cleanup.ts";
-import { launchChromium } from "./page.ts";
+import { actionMillis, launchChromium } from "./page.ts";
 import { dist, launch } from "./programs.ts";
 import { toolsDir } from "./real-ollama.ts";
 
@@ -13,8 +13,7 @@ const prefix = join(toolsDir, "code-server");
 // The bin/code-server wrapper would take whichever Node is on PATH.
 const node = join(prefix, "bin/node");
 const entry = join(prefix, "share/code-server/out/node/entry.js");
-const startMillis = 90_000;
-const actionMillis = 30_000;
+const startMillis = 180_000;
 
 export type Settings = Record<string, unknown>;
 
@@ -27,6 +26,8 @@ const quietSettings: Settings = {
   "security.workspace.trust.enabled": false,
   "typescript.disableAutomaticTypeAcquisition": true,
   "workbench.editor.useModal": "off",
+  // A webview takes the focus some time after it is shown, which would close the palette.
+  "workbench.quickOpen.closeOnFocusLost": false,
   "workbench.reduceMotion": "on",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
@@ -48,12 +49,12 @@ export async function startVsCode(files: Record<string, string> = {}) {
     await window.status.waitFor({ timeout: startMillis });
     // In a browser, VS Code now and then starts without the folders of a workspace file, and never looks again.
     const folder = window.page.locator(".explorer-folders-view").getByRole("treeitem").first();
-    const hasFolders = () =>
-      folder.waitFor({ timeout: 5000 }).then(
+    const hasFolders = (timeout: number) =>
+      folder.waitFor({ timeout }).then(
         () => true,
         () => false,
       );
-    while (kind === "workspace" && !(await hasFolders())) {
+    for (let patience = 5000; kind === "workspace" && !(await hasFolders(patience)); patience *= 2) {
       await window.page.reload();
       await window.status.waitFor({ timeout: startMillis });
     }
@@ -118,6 +119,7 @@ export class Window {
   readonly status: Locator;
   readonly modal: Locator;
   readonly quickInput: Locator;
+  readonly quickField: Locator;
   /** The text of the active editor. */
   readonly editor: Locator;
   private settingsRevision = 0;
@@ -128,10 +130,11 @@ export class Window {
     this.status = page.locator('[id="myai-relay.myai-relay.status"]');
     this.modal = page.locator(".monaco-dialog-box");
     this.quickInput = page.locator(".quick-input-widget");
+    this.quickField = this.quickInput.locator(".quick-input-box input");
     this.editor = page.locator(".editor-group-container.active .editor-instance .view-lines");
   }
 
-  /** Runs a command from the palette, by its whole title. */
+  /** Starts a command from the palette, by its whole title. The caller waits for its effect. */
   async run(title: string): Promise<void> {
     await this.quickOpen(`>${title}`, title);
   }
@@ -153,19 +156,31 @@ export class Window {
     await this.page.locator(".tab.active.dirty").waitFor();
     await this.press("Control+s");
     await this.page.waitForFunction((end) => document.title.endsWith(end), mark);
-    await this.page.locator(".tab.active:not(.dirty) .tab-actions a").click();
+    const tab = this.page.locator(".tab", { hasText: "settings.json" });
+    await tab.and(this.page.locator(":not(.dirty)")).locator(".tab-actions a").click();
+    await tab.waitFor({ state: "detached" });
   }
 
-  async openFile(name: string): Promise<void> {
-    await this.quickOpen(name, name);
-    await this.page.locator(".tab.active", { hasText: name }).waitFor();
-    await this.editor.click();
+  /** Takes a path in the window's folder. VS Code looks a whole path up on disk, but a name in a stale list. */
+  async openFile(path: string): Promise<void> {
+    const name = basename(path);
+    const folder = new URL(this.page.url()).searchParams.get("folder") ?? "";
+    await this.quickOpen(join(folder, path), name);
+    // The tab is active before the editor has left the file that it showed.
+    const shown = `.editor-group-container.active .monaco-editor[data-uri$="/${encodeURIComponent(name)}"]`;
+    await this.page.locator(`${shown} .view-lines`).click();
+  }
+
+  async closeEditors(): Promise<void> {
+    const tab = this.page.locator(".tab").first();
+    if (await tab.count()) await this.run("View: Close All Editors");
+    await tab.waitFor({ state: "detached" });
   }
 
   /** Types into the open input box, and accepts. */
   async enter(text: string): Promise<void> {
-    await this.quickInput.locator(".quick-input-box input").fill(text);
-    await this.page.keyboard.press("Enter");
+    await setText(this.quickField, text);
+    await this.quickField.press("Enter");
   }
 
   /** Clicks an entry of the open list. */
@@ -215,17 +230,17 @@ export class Window {
 
   /** Each conversation has a composer of its own, so text must wait for the new one. */
   async newChat(): Promise<void> {
-    if (await this.composer.count()) await this.composer.evaluate((old) => old.setAttribute("data-old", ""));
+    // A chat that is still loading would first show the old conversation, unmarked.
+    if (!(await this.composer.count())) await this.command("Open chat");
+    await this.composer.evaluate((old) => old.setAttribute("data-old", ""));
     await this.command("New chat");
     await this.chat.locator("#composer:not([data-old])").waitFor();
     await this.chat.getByText("How can I help?").waitFor();
   }
 
   async send(text: string): Promise<void> {
-    // A palette command moves the focus as it ends, which can take the keys from the composer.
-    do await this.composer.fill(text);
-    while (text !== "" && (await this.composer.inputValue()) === "");
-    await this.composer.press("Enter");
+    await setText(this.composer, text);
+    await this.composer.dispatchEvent("keydown", { key: "Enter" });
   }
 
   /** Waits until a finished answer holds `text` and its turn has ended. */
@@ -254,12 +269,15 @@ export class Window {
 
   /** They cover the foot of the secondary sidebar. */
   async clearNotifications(): Promise<void> {
-    if (await this.notification("").count()) await this.run("Notifications: Clear All Notifications");
+    const [shown] = await this.notification("").elementHandles();
+    if (!shown) return;
+    await this.run("Notifications: Clear All Notifications");
+    await shown.waitForElementState("hidden");
   }
 
-  /** Waits for the status bar item to say this. */
+  /** Waits for the status bar item to say this: “Disconnected” is not “Connected”. */
   async shows(state: string | RegExp): Promise<void> {
-    await this.status.filter({ hasText: state }).waitFor();
+    await this.status.filter({ hasText: typeof state === "string" ? `: ${state}` : state }).waitFor();
   }
 
   async reload(): Promise<void> {
@@ -271,30 +289,29 @@ export class Window {
     await this.page.screenshot({ path: join(root, "test/screenshots", `vscode-${name}.png`) });
   }
 
-  /** A webview that takes the focus late closes the list, so this may need another go. */
+  /** No step depends on the focus, nor on the list keeping still between a mouse's press and its release. */
   private async quickOpen(query: string, label: string): Promise<void> {
-    const row = this.quickInput
-      .locator(".monaco-list-row")
-      .filter({ has: this.page.getByText(label, { exact: true }) });
-    for (let attempt = 1; ; attempt++) {
-      try {
-        await this.page.locator(".command-center-center").click({ timeout: 5000 });
-        await this.quickInput.locator(".quick-input-box input").fill(query, { timeout: 5000 });
-        await row.first().waitFor({ timeout: 5000 });
-        // A mouse would miss unnoticed if the list closed or moved between its press and its release.
-        return await row.first().evaluate(
-          (entry: HTMLElement, label) => {
-            if (!entry.checkVisibility() || !entry.textContent?.includes(label))
-              throw new Error(`The list no longer shows ${label}.`);
-            entry.click();
-          },
-          label,
-          { timeout: 5000 },
-        );
-      } catch (error) {
-        if (attempt === 4) throw error;
-        await this.page.keyboard.press("Escape");
-      }
-    }
+    await this.modal.waitFor({ state: "hidden" });
+    await this.quickInput.waitFor({ state: "hidden" });
+    await this.page.locator(".command-center-center").dispatchEvent("click");
+    await setText(this.quickField, query);
+    await this.page.waitForFunction((wanted) => {
+      const names = document.querySelectorAll<HTMLElement>(".quick-input-list .monaco-list-row .label-name");
+      const entry = [...names].find((name) => name.textContent === wanted);
+      entry?.click();
+      return entry !== undefined;
+    }, label);
   }
+}
+
+/**
+ * Replaces a field's text in one step. `fill` focuses and then types, and VS Code moves the focus on timers of
+ * its own after a view is shown, so the text could land in another field.
+ */
+export async function setText(field: Locator, text: string): Promise<void> {
+  await field.waitFor();
+  await field.evaluate((input: HTMLInputElement, value) => {
+    input.value = value;
+    input.dispatchEvent(new Event("input", { bubbles: true }));
+  }, text);
 }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { hasSandbox } from "@myai-relay/client/workspace/testing/sandbox.ts";
 import { expect, test } from "vitest";
+import { heldText } from "../../support/held-text.ts";
 import { call } from "../../support/model.ts";
 import {
   ask,
@@ -39,6 +40,7 @@ scenarios("composing", () => {
     await write("pair.txt", "quokka and wombat\n");
     await window.openFile("pair.txt");
     await window.press("Control+f");
+    await window.page.locator(".find-widget.visible textarea:focus").waitFor();
     await window.page.keyboard.insertText("quokka|wombat");
     await window.press("Alt+r");
     await window.page.locator(".matchesCount", { hasText: "of 2" }).waitFor();
@@ -84,6 +86,7 @@ scenarios("composing", () => {
     await ask("And this?");
     expect(JSON.stringify(model.requests)).not.toContain("hunter2");
     await window.button("Auto-attach the active file").click();
+    await window.chat.getByRole("button", { name: "Auto-attach the active file", pressed: false }).waitFor();
   });
 
   test("a code block is inserted at the cursor and copied, as it is", async () => {
@@ -117,9 +120,9 @@ scenarios("composing", () => {
 
   test("Stop cancels the model, the picker switches it, and the conversation exports", async () => {
     const { cancelled } = model;
-    model.steps = [{ text: "on and ".repeat(2000), gapMillis: 50 }];
+    model.steps = [heldText("On and on", "").step];
     await window.send("Go on for ever");
-    await window.chat.getByText("on and on").waitFor();
+    await window.chat.getByText("On and on").waitFor();
     await window.shows("Working");
     await window.command("Stop");
     await eventually(() => model.cancelled).toBe(cancelled + 1);

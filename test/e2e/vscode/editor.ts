@@ -40,6 +40,7 @@ scenarios("the editor", () => {
     await window.press("Control+z");
     await eventually(() => window.editor.innerText()).toMatch(/alpha[\s\S]+mine|mine[\s\S]+alpha/);
     await window.run("File: Revert File");
+    await window.page.locator(".tab.dirty").waitFor({ state: "detached" });
   });
 
   test("saving an unsaved buffer that is not in front formats nothing", async () => {
@@ -53,7 +54,8 @@ scenarios("the editor", () => {
     expect(await read("behind.txt")).toBe("\ufeffbeta\r\nspaced  \r\ndéjà");
     await window.button("Undo").click();
     await window.confirmRestore();
-    await eventually(() => read("behind.txt")).toBe("\ufeffalpha\r\nspaced  \r\ndéjà");
+    await window.chat.getByText("Restored behind.txt").waitFor();
+    expect(await read("behind.txt")).toBe("\ufeffalpha\r\nspaced  \r\ndéjà");
   });
 
   test("an edit that the buffer's encoding would garble is refused by name", async () => {
@@ -72,7 +74,7 @@ scenarios("the editor", () => {
     const names = ["old/shut.txt", "old/shown.txt"];
     const bytes = (name: string) => readFile(join(project, name), "latin1");
     for (const name of names) await write(name, Buffer.from("caf\xe9: 2 F\r\n", "latin1"));
-    await window.openFile("shown.txt");
+    await window.openFile("old/shown.txt");
 
     await ask("Use euros", ...names.map((name) => edit(name, "café: 2 F", "café: 2 €")));
     await window.card("edit_file", "ok").getByRole("button").first().click();
@@ -121,9 +123,11 @@ scenarios("the editor", () => {
     await window.confirmRestore();
     await eventually(() => read("shared.txt")).toBe("one\n");
     await eventually(() => window.editor.innerText()).not.toContain("three");
+    await window.chat.getByText("Restored shared.txt").waitFor();
     await window.command("Redo the undone changes");
     await window.confirmRestore();
-    await eventually(() => read("shared.txt")).toBe("two\nthree");
+    await window.chat.getByText("Redid shared.txt").waitFor();
+    expect(await read("shared.txt")).toBe("two\nthree");
   });
 
   test("a turn's changes open in the multi-file diff, and one file is restored by itself", async () => {
@@ -201,6 +205,7 @@ scenarios("the editor", () => {
     await ask("Show me", call("open_file", { path: "seen.txt", line: 2 }));
     await window.page.locator(".statusbar").getByText("Ln 2, Col 1").waitFor();
     await window.run("View: Focus Active Editor Group");
+    await window.page.locator(".editor-instance .monaco-editor.focused").waitFor();
     await window.press("Shift+End");
     await window.page.locator(".statusbar").getByText("11 selected").waitFor();
 

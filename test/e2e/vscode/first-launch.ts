@@ -27,7 +27,8 @@ describe("first launch", () => {
 
     await window.command("Move chat to the secondary sidebar");
     await window.page.getByRole("option", { name: "New Panel Entry" }).waitFor();
-    await window.page.keyboard.press("Escape");
+    await window.quickField.press("Escape");
+    await window.quickInput.waitFor({ state: "hidden" });
     await window.button("Paste connection string…").waitFor();
     await eventually(() => window.page.locator(".part.auxiliarybar").innerText()).toMatch(/My_AI Relay/i);
   });
@@ -45,7 +46,7 @@ describe("first launch", () => {
     await window.enter(` "${link}" `);
     await window.chat.getByText(`Connected via ${new URL(sshd.url).host}`).waitFor();
 
-    await window.openFile("cart.mjs");
+    await window.openFile("src/cart.mjs");
     await window.widenChat();
     model.steps = [
       {

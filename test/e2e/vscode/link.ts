@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { heldText } from "../../support/held-text.ts";
 import { call } from "../../support/model.ts";
+import { setText } from "../../support/vscode.ts";
 import {
   ask,
   connectDirectly,
@@ -20,18 +22,38 @@ import {
   write,
 } from "./stage.ts";
 
+/** What VS Code has stored for the extension. In a browser, a reload loses what has not reached IndexedDB. */
+function storedState(): Promise<string> {
+  return window.page.evaluate(async () => {
+    const result = <T>(request: IDBRequest<T>) =>
+      new Promise<T>((resolve) => request.addEventListener("success", () => resolve(request.result)));
+    let state = "";
+    for (const { name = "" } of await indexedDB.databases()) {
+      if (!name.startsWith("vscode-web-state-db")) continue;
+      const database = await result(indexedDB.open(name));
+      state += await result(
+        database.transaction("ItemTable").objectStore("ItemTable").get("myai-relay.myai-relay"),
+      );
+      database.close();
+    }
+    return state;
+  });
+}
+
 scenarios("the link", () => {
   test("a link that goes silent mid-answer moves to the tunnel, and no word is lost", async () => {
     await connectDirectly();
-    const text = Array.from({ length: 150 }, (_, index) => `w${index}`).join(" ");
-    model.steps = [{ text, gapMillis: 20 }];
+    const words = Array.from({ length: 150 }, (_, index) => `w${index} `);
+    const answer = heldText(words.slice(0, 7).join(""), words.slice(7));
+    model.steps = [{ ...answer.step, gapMillis: 20 }];
     await window.send("Count");
     await window.chat.getByText("w5 w6").waitFor();
     proxy.arrivals = "refuse";
     proxy.stall();
+    answer.release();
     await via(sshd.url).waitFor();
     await window.answered("w149");
-    expect(await window.chat.locator(".answer .markdown").innerText()).toBe(text);
+    expect(await window.chat.locator(".answer .markdown").innerText()).toBe(words.join("").trim());
   });
 
   test("a message typed while the host is offline waits, and is sent on its return", async () => {
@@ -52,6 +74,8 @@ scenarios("the link", () => {
       "myaiRelay.healthCheckIntervalSeconds": 600,
     });
     await connectDirectly();
+    // A change of settings sends a ping that has little time. Its reply comes before this answer.
+    await ask("Still there?");
     proxy.stall();
     await window.command("Share this workspace with a device…");
     await window.notification("did not answer in time").waitFor();
@@ -66,7 +90,9 @@ scenarios("the link", () => {
     await setSettings({ "myaiRelay.autoReconnect": false, "myaiRelay.healthCheckIntervalSeconds": 1 });
     proxy.stall();
     await window.shows("Disconnected");
+    await setSettings({});
     await window.command("Connect");
+    await window.shows("Connected");
   });
 
   test("Forget and revocation each unpair the window, and a new string pairs it again", async () => {
@@ -95,8 +121,9 @@ scenarios("the link", () => {
     );
     const buffer = Buffer.from("attached before the reload");
     await window.chat.locator("input[type=file]").setInputFiles({ name: "early.txt", mimeType: "", buffer });
-    await window.composer.fill("half a thought");
-    await window.page.waitForTimeout(1000);
+    await window.chat.locator(".composer .chip", { hasText: "early.txt" }).waitFor();
+    await setText(window.composer, "half a thought");
+    await eventually(storedState).toContain("half a thought");
 
     await window.reload();
     await window.shows("Connected");

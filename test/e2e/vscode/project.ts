@@ -71,6 +71,7 @@ scenarios("a project's own files", () => {
     await setSettings({ "myaiRelay.permissions.allow": ["write_file", "run_command(echo *)"] });
     await write(".claude/commands/qa.md", "Our own check.\n");
     await window.command("Set up the agent pipeline");
+    await window.chat.getByText(/^Wrote \d+ files/).waitFor();
     await accept();
     expect(await read(".claude/commands/qa.md")).toBe("Our own check.\n");
 

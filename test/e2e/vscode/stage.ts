@@ -2,13 +2,15 @@
 
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, describe } from "vitest";
 import { cleanUp, defer, tempDir } from "../../support/cleanup.ts";
 import { type Model, type Step, startModel } from "../../support/model.ts";
 import { type Host, startHost } from "../../support/programs.ts";
 import { type FaultProxy, startProxy } from "../../support/proxy.ts";
 import { type Sshd, startSshd } from "../../support/sshd.ts";
 import { type Settings, startVsCode, type VsCode, Window } from "../../support/vscode.ts";
+
+export { eventually } from "../../support/eventually.ts";
 
 export let model: Model;
 export let host: Host;
@@ -19,7 +21,6 @@ export let code: VsCode;
 export let window: Window;
 export let project: string;
 
-const patience = { timeout: 30_000 };
 let customised = false;
 let answers = 0;
 
@@ -46,8 +47,8 @@ afterEach(async ({ task }) => {
   const pages = code.browser.contexts().flatMap((context) => context.pages());
   for (const [index, page] of pages.entries()) await new Window(page).screenshot(`${name}-${index}`);
   // Leaves the next scenario a fair start.
-  await window.page.keyboard.press("Escape");
-  await window.page.keyboard.press("Escape");
+  if (await window.quickField.isVisible()) await window.quickField.press("Escape");
+  await window.press("Escape", "Escape");
   await window.command("Stop");
 });
 
@@ -60,7 +61,7 @@ export function scenarios(name: string, define: () => void): void {
       proxy.arrivals = "pass";
       if (customised) await setSettings({});
       if ((await window.status.innerText()).includes("Not paired")) await pair();
-      if (await window.page.locator(".tab").count()) await window.run("View: Close All Editors");
+      await window.closeEditors();
       await window.clearNotifications();
       await window.newChat();
       await window.shows("Connected");
@@ -109,11 +110,6 @@ export async function write(name: string, content: string | Uint8Array): Promise
 
 export function read(name: string): Promise<string> {
   return readFile(join(project, name), "utf8");
-}
-
-/** `expect` for a value that is still on its way. */
-export function eventually<T>(value: () => T | Promise<T>) {
-  return expect.poll(value, patience);
 }
 
 /** Has the model take these steps and then answer. Returns the wait for the end of that turn. */
