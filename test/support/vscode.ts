@@ -171,6 +171,12 @@ export class Window {
     await this.page.locator(`${shown} .view-lines`).click();
   }
 
+  /** An editor that is left unsaved would ask a question when the next scenario closes it. */
+  async revertFile(): Promise<void> {
+    await this.run("File: Revert File");
+    await this.page.locator(".tab.dirty").waitFor({ state: "detached" });
+  }
+
   async closeEditors(): Promise<void> {
     const tab = this.page.locator(".tab").first();
     if (await tab.count()) await this.run("View: Close All Editors");

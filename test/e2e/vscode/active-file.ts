@@ -18,6 +18,6 @@ scenarios("the active file", () => {
 
     await ask("Read it");
     expect(lastPrompt()).toContain("attached first\ntyped since");
-    await window.run("File: Revert File");
+    await window.revertFile();
   });
 });

@@ -119,7 +119,7 @@ scenarios("approvals", () => {
 
     await window.command("Remove saved permission rules…");
     await window.quickInput.getByText("run_command(git").waitFor();
-    await window.press("Enter");
+    await window.quickField.press("Enter");
     await window.quickInput.waitFor({ state: "hidden" });
     answered = script(run("git --version"));
     await window.send("Once more");

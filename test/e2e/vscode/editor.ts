@@ -39,8 +39,7 @@ scenarios("the editor", () => {
     await window.editor.click();
     await window.press("Control+z");
     await eventually(() => window.editor.innerText()).toMatch(/alpha[\s\S]+mine|mine[\s\S]+alpha/);
-    await window.run("File: Revert File");
-    await window.page.locator(".tab.dirty").waitFor({ state: "detached" });
+    await window.revertFile();
   });
 
   test("saving an unsaved buffer that is not in front formats nothing", async () => {
