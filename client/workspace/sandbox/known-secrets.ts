@@ -17,8 +17,13 @@ const maxValueFiles = 100;
 const maxValueFileBytes = 64 * kibibyte;
 const maxValues = 1000;
 
+/** The engine refuses a pattern that spells out a very long value. */
+const maxSpeltLength = 200;
+
 /** As in `.env`, YAML, JSON, TOML and PHP's `define`. */
 const setting = /([\w.-]{1,100})["']?[ \t]*[=:,][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',]+))/g;
+/** A setting such as AUTH_HOST or TOKEN_MODEL holds no password, and ordinary output shows its value. */
+const describesService = /[_.-](?:host|domain|port|region|model|provider|algorithm|version|file)$/i;
 const passwordInAddress = /:\/\/[^\s/@:]*:([^\s/@]+)@/g;
 
 /** `hidden` are the files that the sandbox hides from the command. */
@@ -57,10 +62,10 @@ function valuesIn(hidden: string[]): RegExp | undefined {
 
 /** A password such as "postgres" is also an ordinary word, so it counts only after its own name. */
 function valuePatterns(text: string): string[] {
-  const literal = (value: string) => value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   const isDistinct = (value: string) => /^(?![.~]*\/|\w+:\/\/)(?=.*\d)(?=.*[a-z]).{8,}$/i.test(value);
   const patterns = /^[^\s=:]+$/.test(text.trim()) && isDistinct(text.trim()) ? [literal(text.trim())] : [];
   for (const [, name = "", ...forms] of text.matchAll(setting)) {
+    if (describesService.test(name)) continue;
     const value = forms.find(Boolean) ?? "";
     if (isCredential(name, "") && isDistinct(value)) patterns.push(literal(value));
     else if (isCredential(name.replace(/.*[_.-]/, ""), ""))
@@ -69,4 +74,10 @@ function valuePatterns(text: string): string[] {
   for (const [, password = ""] of text.matchAll(passwordInAddress))
     patterns.push(isDistinct(password) ? literal(password) : `(?<=:)${literal(password)}(?=@)`);
   return patterns;
+}
+
+/** A long value is known by its start and its length. */
+function literal(value: string): string {
+  const start = value.slice(0, maxSpeltLength).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return value.length > maxSpeltLength ? `${start}.{${value.length - maxSpeltLength}}` : start;
 }

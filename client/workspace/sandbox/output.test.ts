@@ -109,6 +109,19 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
     expect((await ws.run("git show HEAD:open.txt")).output).toBe("postgres on 3000\n[Exit code 0.]");
   });
 
+  test("prints ordinary text unchanged, whatever the settings hold", async () => {
+    const lines = ["API_KEY=", "DB_PASS=x", "AUTH_HOST=localhost:3000", "TOKEN_MODEL=qwen3-8b"];
+    const printed = "x API_KEY=1 DB_PASS=xy on localhost:3000 with qwen3-8b\n";
+    const ws = autoFixture({ ".env": lines.join("\n"), printed });
+    expect((await ws.run("cat printed")).output).toBe(`${printed}[Exit code 0.]`);
+  });
+
+  test("runs beside a very long password, and withholds it", async () => {
+    const value = "dummy4".repeat(8000);
+    const ws = autoFixture({ ".env": `STORE_KEY=${value}\n${settings}`, printed: `a ${value} b\n` });
+    expect((await ws.run("cat printed")).output).toContain(`a ${withheldMark} b\n`);
+  });
+
   test("shows none in the background, on its screen or to a search", async () => {
     const ws = committed(autoFixture);
     const id = await ws.start("git log -p");
