@@ -160,6 +160,17 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
     }
   });
 
+  test("cannot read a key that was pasted into a file which a background command had made", async () => {
+    const ws = autoFixture({ "a/plain": "" });
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 60_000 });
+    onTestFinished(() => void vi.useRealTimers());
+    const job = ws.workspace.terminals.find("chat", await ws.start("mkdir a/b; touch a/new a/b/new"));
+    await job.ended;
+    await job.request.confinement?.end();
+    for (const name of ["a/new", "a/b/new"]) writeFileSync(ws.path(name), dummyToken);
+    expect((await ws.run("grep -c 'sandbox hides' a/new a/b/new")).output).toContain("a/new:1\na/b/new:1");
+  });
+
   test("is judged from Undo's copy, and then by what each file holds now", async () => {
     const large = `${"plain\n".repeat(20_000)}${dummyToken}`;
     const ws = autoFixture({ "a/plain": "plain\n", "a/token": dummyToken, "a/large": large, "b/later": "" });

@@ -88,6 +88,8 @@ export class Snapshot {
   private found?: Found[];
   /** Those of the copied files that changed or vanished in this refresh. They may turn up under another name. */
   private keptInodes = new Set<number | undefined>();
+  /** The paths that this refresh has met for the first time, unless it makes the first copy. */
+  private arrived: string[] = [];
   private refreshedAt = 0;
   private firstCopyBytes = 0;
 
@@ -269,9 +271,10 @@ export class Snapshot {
     }
   }
 
-  /** Returns the paths that changed. */
+  /** Returns the paths that changed or are new. */
   private async catchUp(quiet: ReadonlySet<string> | undefined): Promise<string[]> {
     const moved = await this.movedPaths(quiet);
+    this.arrived = [];
     const kept = moved
       .map((path) => this.entries.get(path))
       .filter((entry) => entry?.copyAt !== undefined || entry?.scope);
@@ -279,7 +282,7 @@ export class Snapshot {
     // Parents come before their entries, so a folder's fate is known by the time that they are looked at.
     for (const path of moved.sort()) await this.update(path);
     for (const root of this.boundary.folders) if (!this.entries.has(root)) await this.update(root);
-    return moved;
+    return moved.concat(this.arrived);
   }
 
   private async movedPaths(quiet: ReadonlySet<string> | undefined): Promise<string[]> {
@@ -325,6 +328,7 @@ export class Snapshot {
       if (this.entries.delete(path)) this.note(path, old);
       return;
     }
+    if (!old && !this.found) this.arrived.push(path);
     const entry = {
       size: stats.size,
       parent: dirname(path),
