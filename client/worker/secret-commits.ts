@@ -1,5 +1,6 @@
 // The worker commits no secret, but one of a task's own commands may.
 
+import { posix } from "node:path";
 import { holdsSecret } from "../workspace/secrets/content.ts";
 import { hasSecretName } from "../workspace/secrets/names.ts";
 import { type Git, listInput } from "../workspace/transfer/git.ts";
@@ -32,7 +33,20 @@ export async function secretsAddedBy(git: Git, commits: string[]): Promise<Versi
   const readable = [...sizes].flatMap(([id, size]) => (size <= maxSentFileBytes ? id : []));
   const secrets = new Set<string>();
   for await (const [id, content] of readObjects(git, readable)) if (holdsSecret(content)) secrets.add(id);
-  return added.filter(({ path, id }) => secrets.has(id) || (sizes.has(id) && hasSecretName(path)));
+  const found = added.filter(({ path, id }) => secrets.has(id) || (sizes.has(id) && hasSecretName(path)));
+  return found.length > 0 ? withoutInherited(git, commits, found) : [];
+}
+
+/** A file that was there before the commits, and that they only moved or put back, is the user's and must stay. */
+async function withoutInherited(git: Git, commits: string[], versions: Version[]): Promise<Version[]> {
+  const family = await git.lines(["rev-list", "--no-walk", "--parents", "--stdin"], listInput(commits));
+  const starts = new Set(family.flatMap((line) => line.split(" ")));
+  for (const commit of commits) starts.delete(commit);
+  const keyOf = (path: string, id: string) => `${id} ${posix.basename(path)}`;
+  const inherited = new Set<string>();
+  for (const start of starts)
+    for (const [path, { id }] of await listTree(git, start)) inherited.add(keyOf(path, id));
+  return versions.filter(({ path, id }) => !inherited.has(keyOf(path, id)));
 }
 
 /**

@@ -211,6 +211,20 @@ test("the secrets that a task committed itself leave its branch, and its other w
   ]);
 });
 
+test("a secret of the user's that the task's commit only moved stays on the branch, and is merged", async () => {
+  const { shop, worktree, root } = await makeTask();
+  put(join(shop, "fixtures/key.pem"), key);
+  git(shop, "add", "fixtures");
+  git(shop, "commit", "-m", "Fixture");
+  git(root, "merge", "main");
+  git(root, "mv", "fixtures", "testdata");
+  git(root, "commit", "-m", "Move");
+
+  expect((await worktree.commit("Step")).leftOut).toEqual([]);
+  await merge(worktree.record, await worktree.tip());
+  expect(readFileSync(join(shop, "testdata/key.pem"), "utf8")).toBe(key);
+});
+
 test("a secret that the task took from another branch of the user's is not merged", async () => {
   const { shop, worktree, root } = await makeTask();
   git(shop, "switch", "-c", "other");
