@@ -4,19 +4,24 @@ import type { Assistant, Live, LogEvent, Stream } from "../link/protocol.gen.ts"
 import type { ChatUpdate } from "./port.ts";
 import { Transcript } from "./transcript.ts";
 import { View } from "./view.ts";
+import { wordsFor } from "./words/words.ts";
 
 type Payload = LogEvent extends infer E ? (E extends unknown ? Omit<E, "seq" | "at"> : never) : never;
 
 /** A transcript, and a screen that knows it only through JSON. */
-function setUp() {
+function setUp(words = wordsFor("en")) {
   const view = new View();
   const screen = new View();
   const updates: ChatUpdate[] = [];
-  const transcript = new Transcript(view, (update) => {
-    view.apply(update);
-    screen.apply(JSON.parse(JSON.stringify(update)));
-    updates.push(update);
-  });
+  const transcript = new Transcript(
+    view,
+    (update) => {
+      view.apply(update);
+      screen.apply(JSON.parse(JSON.stringify(update)));
+      updates.push(update);
+    },
+    words,
+  );
   let seq = 0;
   const log = (payload: Payload) => transcript.add({ ...payload, seq: ++seq, at: 0 });
   log({ type: "start", model: "small", system: "" });
@@ -109,6 +114,22 @@ test("a rewind withdraws everything but changes of model", () => {
   answer("Right");
   expect(outline()).toEqual(["go", "model", "Right"]);
   expect(transcript.model).toBe("large");
+});
+
+test("an answered question is shown in the user's language, and other output as it is", () => {
+  const { screen, log, say, answer } = setUp(wordsFor("fr"));
+  say("go");
+  const calls = [
+    { id: "a", name: "ask_user", args: { questions: [] } },
+    { id: "b", name: "run_command", args: { command: "quiz" } },
+  ];
+  answer("", { calls });
+  for (const { id } of calls)
+    log({ type: "tool_result", call: id, status: "ok", output: "Base\nAnswer: SQLite" });
+  expect(screen.items.flatMap((item) => (item.kind === "tool" ? item.output : []))).toEqual([
+    "Base\nRéponse\u00a0: SQLite",
+    "Base\nAnswer: SQLite",
+  ]);
 });
 
 test("a call runs, ends, and its files are listed with the turn until undone", () => {

@@ -1,5 +1,6 @@
 import { describeProblem } from "../link/problems.ts";
 import type { Live, LogEvent, Source, Stream, Workspace } from "../link/protocol.gen.ts";
+import { callShape } from "./call-shape.ts";
 import { type ChangeList, changedFile, mergeChanges } from "./changes.ts";
 import { Debates } from "./debates.ts";
 import type { AnswerItem, ChatState, ChatUpdate, Item } from "./port.ts";
@@ -285,9 +286,11 @@ export class Transcript {
 
   private addResult(event: EventOf<"tool_result">): void {
     const { call, status, changes, unlisted, sources, sandbox, exit } = event;
-    const output = event.withheld ? this.words.withheld : event.output;
     const item = this.view.item(call);
     if (item?.kind !== "tool") return;
+    let output = event.withheld ? this.words.withheld : event.output;
+    // The host words the answers for the model, in English.
+    if (callShape(item.args).asksUser) output = output.replace(/^Answer:/gm, this.words.answerGiven);
     this.change({
       type: "put",
       item: { ...item, status, output, changes, sources, sandbox, exit, questions: undefined },

@@ -42,12 +42,12 @@ const fr: typeof en = {
     other: "Réglages, clés, programmes et place réservée",
   },
   largestConversations: "Plus grosses conversations",
-  stateFolder: (path) => `Dossier d’état : ${path}`,
+  stateFolder: (path) => `Dossier d’état : ${path}`,
   extension: "Extension VS Code",
-  extensionLinks: "Sur votre portable, téléchargez l’extension depuis :",
+  extensionLinks: "Sur votre portable, téléchargez l’extension depuis :",
   saveExtension: "Enregistrer une copie sur cette machine",
   installExtension:
-    "Dans VS Code, lancez « Extensions : Installer depuis un VSIX… » et choisissez le fichier.",
+    "Dans VS Code, lancez « Extensions : Installer depuis un VSIX… » et choisissez le fichier.",
   checksum: (sha256) => `Vérifiez d’abord que le SHA-256 du fichier est ${sha256}.`,
   noExtension:
     "Pour distribuer l’extension, placez myai-relay.vsix, fourni dans l’archive, à côté de myai-relay.",

@@ -48,20 +48,20 @@ const fr: typeof en = {
   pasteByHand: "Collez la chaîne de connexion dans le champ, puis choisissez Se connecter.",
   pointCamera: "Visez le code QR",
   noCamera:
-    "La caméra est indisponible : autorisez-la pour cette page, ou choisissez de nouveau Scanner pour utiliser une photo.",
-  noCodeInPhoto: "Aucun code QR dans cette photo : réessayez de plus près, ou collez la chaîne de connexion.",
-  replaceHost: "Ce lien mène à un autre hôte. Quitter votre hôte actuel et envoyer vos messages à celui-là ?",
-  framed: "My_AI Relay ne fonctionne pas dans une autre page : ouvrez-le dans son propre onglet.",
+    "La caméra est indisponible : autorisez-la pour cette page, ou choisissez de nouveau Scanner pour utiliser une photo.",
+  noCodeInPhoto: "Aucun code QR dans cette photo : réessayez de plus près, ou collez la chaîne de connexion.",
+  replaceHost: "Ce lien mène à un autre hôte. Quitter votre hôte actuel et envoyer vos messages à celui-là ?",
+  framed: "My_AI Relay ne fonctionne pas dans une autre page : ouvrez-le dans son propre onglet.",
 
   thisDevice: "Cet appareil",
   name: "Nom",
   unpair: "Dissocier",
   confirmRevoke: (name, invitees) =>
-    `${name} sera coupé aussitôt, et il lui faudra une nouvelle chaîne de connexion.${invitees && ` De même pour les appareils qu’il a invités : ${invitees}.`}`,
+    `${name} sera coupé aussitôt, et il lui faudra une nouvelle chaîne de connexion.${invitees && ` De même pour les appareils qu’il a invités : ${invitees}.`}`,
   pairAgain: "Utiliser une nouvelle chaîne de connexion",
   homeScreen: "Écran d’accueil",
   homeScreenHint:
-    "Dans le menu ou le partage du navigateur, choisissez « Sur l’écran d’accueil », puis ouvrez l’application. Elle reste associée.",
+    "Dans le menu ou le partage du navigateur, choisissez « Sur l’écran d’accueil », puis ouvrez l’application. Elle reste associée.",
   safariForgets:
     "Ajoutez cette page à l’écran d’accueil. Sinon, Safari efface son association après sept jours sans visite.",
   showHow: "Aide",
@@ -73,14 +73,14 @@ const fr: typeof en = {
     "Soyez prévenu par l’application ntfy quand une approbation attend ou qu’un long tour se termine. Les notifications ne portent aucun contenu.",
   turnOn: "Activer",
   turnOff: "Désactiver",
-  subscribeHint: "Abonnez-vous à ce sujet dans l’application ntfy :",
+  subscribeHint: "Abonnez-vous à ce sujet dans l’application ntfy :",
   copyTopic: "Copier le sujet",
 
   console: "Console de l’hôte",
   consoleClosed:
-    "La console ne garde aucune clé : un rechargement ou un redémarrage de l’hôte y met fin. Pour la rouvrir, lancez « myai-relay console » sur l’hôte.",
+    "La console ne garde aucune clé : un rechargement ou un redémarrage de l’hôte y met fin. Pour la rouvrir, lancez « myai-relay console » sur l’hôte.",
   consoleAway:
-    "L’hôte ne répond pas. S’il a redémarré, lancez-y « myai-relay console » pour rouvrir la console.",
+    "L’hôte ne répond pas. S’il a redémarré, lancez-y « myai-relay console » pour rouvrir la console.",
 };
 
 /** The first of the browser's languages that the page speaks. */

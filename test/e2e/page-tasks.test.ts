@@ -99,7 +99,7 @@ test("a phone starts, steers, approves, reviews, merges and discards tasks, and 
   );
   const workers = admin.page.getByRole("region", { name: "Exécutants" });
   await eventually(() => workers.textContent()).toMatch(
-    /home.*En ligne · tâches en cours : 1.*shop.*Au service de Linux/,
+    /home.*En ligne · tâches en cours\s: 1.*shop.*Au service de Linux/,
   );
   await workers.scrollIntoViewIfNeeded();
   await admin.screenshot("page-320-task-console");

@@ -22,7 +22,7 @@ export const fr: typeof en = {
   projectFiles: "Fichiers du projet",
   awaitingTrust:
     "Ce projet a des hooks, des permissions ou des serveurs MCP. Ils restent inactifs tant que vous ne les acceptez pas.",
-  projectProblems: (count) => `Remarques sur les fichiers de ce projet : ${count}.`,
+  projectProblems: (count) => `Remarques sur les fichiers de ce projet : ${count}.`,
   review: "Examiner",
   powers:
     "Accepter active ce qui suit. Les hooks, les serveurs MCP et les commandes autorisées s’exécutent avec tous vos droits.",
@@ -32,8 +32,8 @@ export const fr: typeof en = {
   revoked: "Les hooks, les permissions et les serveurs MCP du projet sont de nouveau inactifs.",
   nothingAwaits: "Rien n’attend votre accord.",
   problems: "Sans effet, ou en échec",
-  noWorkspace: "Aucun dossier n’est ouvert : ouvrez-en un d’abord.",
-  pipelineWritten: (count) => `Fichiers écrits dans .claude : ${count}.`,
-  pipelineKept: (paths) => `Laissés tels quels : ${paths}.`,
+  noWorkspace: "Aucun dossier n’est ouvert : ouvrez-en un d’abord.",
+  pipelineWritten: (count) => `Fichiers écrits dans .claude : ${count}.`,
+  pipelineKept: (paths) => `Laissés tels quels : ${paths}.`,
   pipelineHint: "Dans une nouvelle conversation, commencez par /pipeline et votre tâche.",
 };

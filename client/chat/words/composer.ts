@@ -45,15 +45,15 @@ export const fr: typeof en = {
   attach: "Joindre des fichiers ou des photos",
   attachments: "Pièces jointes",
   dropHere: "Déposez des fichiers pour les joindre",
-  fileTooLarge: (name, limit) => `${name} dépasse la limite de ${limit} Mio : joignez-en une partie.`,
-  fileUnreadable: (name) => `${name} est illisible : joignez un fichier, pas un dossier.`,
+  fileTooLarge: (name, limit) => `${name} dépasse la limite de ${limit} Mio : joignez-en une partie.`,
+  fileUnreadable: (name) => `${name} est illisible : joignez un fichier, pas un dossier.`,
   pastedName: "Texte collé.txt",
   secretHeldBack: (names: string) =>
     `Non joint, car il s’agit sans doute d’un secret : ${names}. Une pièce jointe est envoyée à l’hôte, et tout appareil associé peut la lire.`,
   attachAnyway: "Joindre quand même",
   becameSecret: (name: string) =>
     `Rien n’a été envoyé : ${name} contient désormais ce qui est sans doute un secret. Retirez le fichier, ou joignez-le à nouveau pour confirmer.`,
-  pasteAttached: "Ce texte est très long : il est joint en fichier.",
+  pasteAttached: "Ce texte est très long : il est joint en fichier.",
   pasteAsText: "Coller en texte",
   remove: (name) => `Retirer ${name}`,
   autoAttach: "Joindre automatiquement le fichier actif",
@@ -62,7 +62,7 @@ export const fr: typeof en = {
   suggestions: "Suggestions",
   lasting: (path) => `${path} fait partie de @codebase. Le retirer supprime sa copie sur l’hôte.`,
   attachFolder: "Joindre ce dossier",
-  leftOut: (count) => `Fichiers laissés hors de @codebase : ${count}.`,
-  indexing: (done, total) => `Indexation : ${done} sur ${total}`,
+  leftOut: (count) => `Fichiers laissés hors de @codebase : ${count}.`,
+  indexing: (done, total) => `Indexation : ${done} sur ${total}`,
   replacing: "Remplace un message précédent",
 };

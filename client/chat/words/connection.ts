@@ -22,7 +22,7 @@ export const en = {
 
 export const fr: typeof en = {
   pairTitle: "Connectez-vous à votre hôte",
-  pairHint: "Lancez myai-relay sur la machine qui a votre modèle : il affiche la chaîne de connexion.",
+  pairHint: "Lancez myai-relay sur la machine qui a votre modèle : il affiche la chaîne de connexion.",
   pasteString: "Coller la chaîne de connexion…",
   link: {
     unpaired: "Non associé",
@@ -37,7 +37,7 @@ export const fr: typeof en = {
   tryNow: "Réessayer",
   workspaceOffline: (name) => `L’espace de travail ${name} est hors ligne. Les outils attendent son retour.`,
   watching: (name) =>
-    `Cette conversation travaille dans ${name}, sur un autre appareil. Pour y participer, choisissez-y « Continuer sur le téléphone ».`,
+    `Cette conversation travaille dans ${name}, sur un autre appareil. Pour y participer, choisissez-y « Continuer sur le téléphone ».`,
   otherFolder: (name) =>
-    `Cette conversation travaille dans ${name} : ouvrez ce dossier pour la poursuivre, ou commencez-en une autre.`,
+    `Cette conversation travaille dans ${name} : ouvrez ce dossier pour la poursuivre, ou commencez-en une autre.`,
 };

@@ -13,13 +13,13 @@ export const en = {
 
 export const fr: typeof en = {
   debate: "Débat",
-  debateHint: "Pour / Contre : un argument pour chaque camp",
-  placeholderDebate: "Postgres ou SQLite ?",
+  debateHint: "Pour / Contre : un argument pour chaque camp",
+  placeholderDebate: "Postgres ou SQLite ?",
   sides: { for: "Pour", against: "Contre" },
   awaitingTurn: "Attend son tour",
   notArgued: "Ce camp n’a pas été défendu.",
   noSides: "Cette question n’a pas de camps à défendre. Posez-la comme un message ordinaire.",
   saveToWorkspace: "Enregistrer dans le projet",
   savedTo: (path) => `Enregistré dans ${path}.`,
-  halfDebate: "Un demi-débat n’est pas enregistré : attendez l’autre camp, ou relancez-le.",
+  halfDebate: "Un demi-débat n’est pas enregistré : attendez l’autre camp, ou relancez-le.",
 };

@@ -54,28 +54,28 @@ export const fr: typeof en = {
   bringBack: "Rapatrier",
   applyTask: "Appliquer",
   noWorkers:
-    "Aucun exécutant n’est partagé avec cet appareil : lancez « myai-agent serve --share » avec le nom de cet appareil sur la machine de la maison.",
-  unknownWorker: (name, names) => `Aucun exécutant ne s’appelle ${name}. Les exécutants sont : ${names}.`,
-  severalWorkers: (names) => `Il y a plusieurs exécutants : nommez-en un, comme dans /home ${names}.`,
+    "Aucun exécutant n’est partagé avec cet appareil : lancez « myai-agent serve --share » avec le nom de cet appareil sur la machine de la maison.",
+  unknownWorker: (name, names) => `Aucun exécutant ne s’appelle ${name}. Les exécutants sont : ${names}.`,
+  severalWorkers: (names) => `Il y a plusieurs exécutants : nommez-en un, comme dans /home ${names}.`,
   workerNotConnected: (name) =>
-    `L’exécutant ${name} n’est pas connecté à l’hôte : démarrez-le, puis réessayez.`,
+    `L’exécutant ${name} n’est pas connecté à l’hôte : démarrez-le, puis réessayez.`,
   onlyLocalGoesHome: "Seule une conversation qui travaille dans ce dossier peut être envoyée à la maison.",
   sendingHome: (worker) => `Envoi de ce dossier à ${worker}`,
   alreadyTravelling: "Les fichiers de cette conversation sont déjà en route.",
   closedBeforeMove:
-    "Une autre conversation a été ouverte pendant le transfert : la première reste sur cette machine.",
+    "Une autre conversation a été ouverte pendant le transfert : la première reste sur cette machine.",
   nextGoesHome: (worker) => `Votre prochain message envoie ce dossier à ${worker}, et y lance la tâche.`,
   wentHome: (worker) =>
     `La conversation est maintenant une tâche sur ${worker}. Vous pouvez fermer le portable.`,
   notSent: {
-    secret: (paths) => `Non envoyés, car secrets : ${paths}.`,
-    denied: (paths) => `Non envoyés, car une règle les protège : ${paths}.`,
-    repository: (paths) => `Non envoyés, car ce sont d’autres dépôts git : ${paths}.`,
+    secret: (paths) => `Non envoyés, car secrets : ${paths}.`,
+    denied: (paths) => `Non envoyés, car une règle les protège : ${paths}.`,
+    repository: (paths) => `Non envoyés, car ce sont d’autres dépôts git : ${paths}.`,
   },
-  notATask: "Cette conversation n’est pas une tâche d’un exécutant : il n’y a rien à rapatrier.",
+  notATask: "Cette conversation n’est pas une tâche d’un exécutant : il n’y a rien à rapatrier.",
   fetchingTask: (worker) => `Récupération de la tâche depuis ${worker}`,
   fetchedTitle: (branch) => (branch ? `Travail de la branche ${branch}` : "Travail de la tâche"),
-  fetchedEarly: "La tâche travaille encore : ce n’est pas tout son travail.",
+  fetchedEarly: "La tâche travaille encore : ce n’est pas tout son travail.",
   nothingToApply: "Vos fichiers ont déjà tout le travail de la tâche.",
   undoCoversApply: "Annuler retire cette modification.",
   applyWithConsent: (count) =>
@@ -84,7 +84,7 @@ export const fr: typeof en = {
       : `Appliquer aussi les ${count} fichiers qui demandent votre accord`,
   remarks: {
     merged: "vous l’avez aussi modifié, et les deux modifications s’accordent",
-    conflict: "vous avez modifié les mêmes lignes : il reçoit les deux versions entre des marques de conflit",
+    conflict: "vous avez modifié les mêmes lignes : il reçoit les deux versions entre des marques de conflit",
     runs_later: "demande votre accord, car git, un éditeur ou un shell en tient compte",
     link: "demande votre accord, car ce lien sort de l’espace de travail",
     diverged: "laissé tel quel, car vous l’avez aussi modifié et la fusion est impossible",

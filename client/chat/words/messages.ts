@@ -60,9 +60,9 @@ export const en = {
 export const fr: typeof en = {
   sending: "Envoi…",
   uploading: (percent) => `Envoi des fichiers, ${percent} %`,
-  waitingForLink: "En attente : il partira au retour de la liaison",
-  unsaved: "Le stockage est plein ou désactivé : fermer cette page ferait perdre le message.",
-  draftUnsaved: "Le stockage est plein : fermer cette page ferait perdre le brouillon.",
+  waitingForLink: "En attente : il partira au retour de la liaison",
+  unsaved: "Le stockage est plein ou désactivé : fermer cette page ferait perdre le message.",
+  draftUnsaved: "Le stockage est plein : fermer cette page ferait perdre le brouillon.",
   edit: "Modifier",
   editMessage: "Modifier et renvoyer",
   editHint: "Les réponses qui suivent ce message seront remplacées.",
@@ -79,12 +79,12 @@ export const fr: typeof en = {
   endings: {
     answered: "Terminé.",
     cut_short: "La réponse a atteint sa longueur maximale.",
-    check_failed: "La vérification n’a pas réussi : le travail n’est pas terminé.",
+    check_failed: "La vérification n’a pas réussi : le travail n’est pas terminé.",
     failed: "Le tour a échoué.",
     not_done:
       "Le modèle n’a pas fait la modification. Nommez le fichier et ce qui doit y changer, ou choisissez un autre modèle.",
     interrupted: "L’hôte s’est arrêté pendant ce tour.",
-    looping: "Le modèle se répétait : le tour a été arrêté.",
+    looping: "Le modèle se répétait : le tour a été arrêté.",
     step_limit: "Le tour a atteint son nombre maximal d’étapes.",
     stopped: "Arrêté.",
   },
@@ -98,9 +98,9 @@ export const fr: typeof en = {
     tools: "Exécution des outils",
     workspace_away: "En attente de l’espace de travail",
   },
-  withheld: "Ceci peut contenir un secret : seul l’appareil qui l’a lu en reçoit le texte.",
+  withheld: "Ceci peut contenir un secret : seul l’appareil qui l’a lu en reçoit le texte.",
   unknownEvent: (type) =>
-    `Un événement de type inconnu (${type}) n’est pas affiché : mettez ce client à jour.`,
+    `Un événement de type inconnu (${type}) n’est pas affiché : mettez ce client à jour.`,
   checks: {
     passed: "Vérification réussie",
     failed: "Vérification échouée",
@@ -117,6 +117,6 @@ export const fr: typeof en = {
     compact: "Compacter",
     answer: "Votre réponse",
   },
-  requestWaits: (request) => `${request} : en attente de la liaison.`,
-  waitingForWorkspace: "En attente : il partira au retour de l’espace de travail",
+  requestWaits: (request) => `${request} : en attente de la liaison.`,
+  waitingForWorkspace: "En attente : il partira au retour de l’espace de travail",
 };

@@ -19,7 +19,7 @@ export const fr: typeof en = {
   approvePlan: "Approuver le plan",
   revisePlan: "Demander des changements",
   planApproved: "J’approuve le plan. Exécute-le.",
-  noPlan: "Il n’y a pas de plan à approuver : demandez-en un avec /plan.",
+  noPlan: "Il n’y a pas de plan à approuver : demandez-en un avec /plan.",
   mode: "Mode",
   modes: { ask: "Demander", auto: "Auto", plan: "Plan" },
   modeHints: {

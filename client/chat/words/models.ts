@@ -14,10 +14,10 @@ export const fr: typeof en = {
   model: "Modèle",
   noTools: "sans outils",
   cloud: "cloud",
-  modelsAre: (names) => `L’hôte propose : ${names}.`,
+  modelsAre: (names) => `L’hôte propose : ${names}.`,
   unknownModel: (name) => `Aucun modèle ne s’appelle ${name}.`,
-  window: (used, size) => `Fenêtre de contexte : ${used} jetons sur ${size}`,
+  window: (used, size) => `Fenêtre de contexte : ${used} jetons sur ${size}`,
   vision: "voit les images",
   picturesUnseen: (model) =>
-    `${model} ne voit pas les images : il ne reçoit que le nom de celles de cette conversation.`,
+    `${model} ne voit pas les images : il ne reçoit que le nom de celles de cette conversation.`,
 };

@@ -38,13 +38,13 @@ export const fr: typeof en = {
   online: "En ligne",
   lastSeen: (when) => `Vu ${when}`,
   origin: ({ guest, inviter, invitedBy }) =>
-    `${guest ? "accès invité, " : ""}sur invitation de ${inviter ? `« ${invitedBy} » (${inviter})` : "l’hôte"}`,
+    `${guest ? "accès invité, " : ""}sur invitation de ${inviter ? `« ${invitedBy} » (${inviter})` : "l’hôte"}`,
   paired: (name, origin) => `${name} a été associé, ${origin}.`,
   pairAnother: "Associer un autre téléphone",
   qrCode: "Code QR de la chaîne de connexion",
   scanHint: "Scannez-le avec l’appareil photo du téléphone.",
   validUntil: (time) => `Il associe un seul appareil, jusqu’à ${time}.`,
-  servedBy: (site) => `La page vient de ${site} : qui gère ce site a les droits du téléphone.`,
-  loopbackOnly: "Un téléphone ne peut pas ouvrir ce lien : il faut à l’hôte cloudflared, ou l’option --lan.",
+  servedBy: (site) => `La page vient de ${site} : qui gère ce site a les droits du téléphone.`,
+  loopbackOnly: "Un téléphone ne peut pas ouvrir ce lien : il faut à l’hôte cloudflared, ou l’option --lan.",
   copyLink: "Copier le lien",
 };

@@ -31,21 +31,21 @@ export const fr: typeof en = {
     standing:
       "Seul « Autoriser une fois » donne tous vos droits. Autorisée autrement, la commande s’exécute dans le bac à sable.",
     blocked: {
-      read: "Le bac à sable a bloqué une lecture :",
-      secret: "Des secrets ont été retirés de la sortie de :",
-      write: "Le bac à sable a bloqué une modification :",
-      network: "Le bac à sable a bloqué une connexion :",
-      runs_later: "Un nouveau fichier pouvait déclencher une exécution plus tard ; il a été renommé :",
+      read: "Le bac à sable a bloqué une lecture :",
+      secret: "Des secrets ont été retirés de la sortie de :",
+      write: "Le bac à sable a bloqué une modification :",
+      network: "Le bac à sable a bloqué une connexion :",
+      runs_later: "Un nouveau fichier pouvait déclencher une exécution plus tard ; il a été renommé :",
     },
     runOutside: "L’exécuter hors du bac à sable…",
-    runOutsideMessage: "Exécute cette commande hors du bac à sable, exactement comme elle est écrite ici :",
+    runOutsideMessage: "Exécute cette commande hors du bac à sable, exactement comme elle est écrite ici :",
     missing: {
       programs:
-        "Cette machine n’a pas de bac à sable : le mode auto ne couvre que les modifications, et les commandes autorisées par une règle disposent de tous vos droits. Pour en avoir un, installez les paquets bubblewrap, socat et util-linux, par exemple avec « sudo apt install bubblewrap socat ».",
+        "Cette machine n’a pas de bac à sable : le mode auto ne couvre que les modifications, et les commandes autorisées par une règle disposent de tous vos droits. Pour en avoir un, installez les paquets bubblewrap, socat et util-linux, par exemple avec « sudo apt install bubblewrap socat ».",
       permission:
-        "Ce système refuse de lancer le bac à sable : le mode auto ne couvre que les modifications, et les commandes autorisées par une règle disposent de tous vos droits. Sous Ubuntu, exécutez « sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 ». Dans Docker, utilisez « --security-opt seccomp=unconfined --security-opt apparmor=unconfined ». Relancez ensuite ce programme. docs/sandbox.md propose une solution plus ciblée.",
+        "Ce système refuse de lancer le bac à sable : le mode auto ne couvre que les modifications, et les commandes autorisées par une règle disposent de tous vos droits. Sous Ubuntu, exécutez « sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 ». Dans Docker, utilisez « --security-opt seccomp=unconfined --security-opt apparmor=unconfined ». Relancez ensuite ce programme. docs/sandbox.md propose une solution plus ciblée.",
       support:
-        "Il n’existe pas de bac à sable pour ce système : le mode auto ne couvre que les modifications, et les commandes autorisées par une règle disposent de tous vos droits. Sous Windows, ouvrez le projet dans WSL 2 et exécutez-y « sudo apt install bubblewrap socat ».",
+        "Il n’existe pas de bac à sable pour ce système : le mode auto ne couvre que les modifications, et les commandes autorisées par une règle disposent de tous vos droits. Sous Windows, ouvrez le projet dans WSL 2 et exécutez-y « sudo apt install bubblewrap socat ».",
     },
   },
 };

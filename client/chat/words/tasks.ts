@@ -53,12 +53,12 @@ export const fr: typeof en = {
   keepTask: "Garder les modifications",
   discardTask: "Abandonner",
   closingTask: { merge: "Fusion…", discard: "Abandon…" },
-  confirmDiscardBranch: (branch) => `Abandonner cette tâche et son travail sur ${branch} ?`,
-  confirmDiscardInPlace: "Abandonner cette tâche, et annuler ses modifications dans le dossier ?",
+  confirmDiscardBranch: (branch) => `Abandonner cette tâche et son travail sur ${branch} ?`,
+  confirmDiscardInPlace: "Abandonner cette tâche, et annuler ses modifications dans le dossier ?",
   bringTaskBack: "Pour récupérer ce travail, utilisez Rapatrier ou /fetch sur la machine qui l’a envoyé.",
   taskStillWorking:
     "La tâche est en cours. Arrêtez-la ou laissez-la finir pour la fusionner ou l’abandonner.",
-  noOpenTask: "Cette conversation n’est pas une tâche ouverte : il n’y a rien à fusionner ni à abandonner.",
+  noOpenTask: "Cette conversation n’est pas une tâche ouverte : il n’y a rien à fusionner ni à abandonner.",
   taskBegan: (worker, branch) =>
     branch
       ? `S’exécute sur ${worker}, dans la branche ${branch}`

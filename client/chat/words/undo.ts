@@ -133,7 +133,7 @@ export const fr: typeof en = {
     const sole = soleKind(counts);
     return sole
       ? `${files} ${frenchKinds[sole].toLowerCase()}${counts[sole] > 1 ? "s" : ""}`
-      : `${files} : ${nameCounts(counts, (count, kind) => agree(count, frenchKinds[kind].toLowerCase())).join(", ")}`;
+      : `${files} : ${nameCounts(counts, (count, kind) => agree(count, frenchKinds[kind].toLowerCase())).join(", ")}`;
   },
   changeKinds: frenchKinds,
   restoreKinds: frenchRestoreKinds,
@@ -150,21 +150,21 @@ export const fr: typeof en = {
   withdrawnTurn: "D’un tour qui a été retiré",
   reviewChanges: "Examiner",
   reviewConversation: "Examiner toutes les modifications",
-  noDiff: "Pas de diff : le fichier est binaire, très gros, ignoré par git, ou sa lecture n’est pas permise.",
+  noDiff: "Pas de diff : le fichier est binaire, très gros, ignoré par git, ou sa lecture n’est pas permise.",
   undoMark: ({ redo, restored, more, kept }) =>
-    `${redo ? "Rétabli" : "Restauré"} : ${restored.join(", ")}${more ? ` et ${more} de plus` : ""}` +
-    (kept?.length ? ` · Conservé : ${kept.join(", ")}` : ""),
+    `${redo ? "Rétabli" : "Restauré"} : ${restored.join(", ")}${more ? ` et ${more} de plus` : ""}` +
+    (kept?.length ? ` · Conservé : ${kept.join(", ")}` : ""),
 
-  turnName: (number, text) => `tour ${number} (« ${text} »)`,
+  turnName: (number, text) => `tour ${number} (« ${text} »)`,
   turnsName: (numbers) => `tours ${numbers.join(", ")}`,
   conversationName: "toute la conversation",
-  changesOf: (name) => `Modifications : ${name}`,
-  restoreTitle: { undo: (name) => `Restaurer : ${name}`, redo: (name) => `Rétablir : ${name}` },
+  changesOf: (name) => `Modifications : ${name}`,
+  restoreTitle: { undo: (name) => `Restaurer : ${name}`, redo: (name) => `Rétablir : ${name}` },
   rewind: "Revenir ici",
-  rewindTitle: (text) => `Revenir avant « ${text} »`,
+  rewindTitle: (text) => `Revenir avant « ${text} »`,
   purposeTitles: {
-    retry: "Restaurer les fichiers avant de réessayer ?",
-    edit: "Restaurer les fichiers avant de renvoyer ?",
+    retry: "Restaurer les fichiers avant de réessayer ?",
+    edit: "Restaurer les fichiers avant de renvoyer ?",
   },
   rewindBoth: "Fichiers et conversation",
   rewindFiles: "Fichiers seulement",
@@ -175,54 +175,54 @@ export const fr: typeof en = {
   includeOthers: (count) => (count === 1 ? "Inclure ce fichier" : `Inclure ces ${count} fichiers`),
   cannotRestore: "Ceci ne peut pas être restauré",
   reversible: {
-    undo: "« Rétablir » ramène tout ce qui est écrasé ou supprimé.",
-    redo: "« Restaurer » ramène tout ce qui est écrasé ou supprimé.",
+    undo: "« Rétablir » ramène tout ce qui est écrasé ou supprimé.",
+    redo: "« Restaurer » ramène tout ce qui est écrasé ou supprimé.",
   },
   noFilesToRestore: "Aucun fichier n’est à restaurer.",
   obstacles: {
     changed_since: "modifié depuis",
     unsaved: "a des modifications non enregistrées dans l’éditeur",
     saved_during:
-      "quelqu’un d’autre l’a aussi enregistré ; sauf s’il est inclus, il ne revient pas avant cet enregistrement",
+      "quelqu’un d’autre l’a aussi enregistré ; sauf s’il est inclus, il ne revient pas avant cet enregistrement",
     unattributed: "modifié pendant une commande, peut-être par un autre programme",
     runs_later: "pourrait lancer quelque chose plus tard, et le bac à sable l’a donc mis de côté",
     only_copy: "est peut-être tout ce qui reste d’un fichier impossible à restaurer",
     no_copy: "aucune copie n’a été gardée, car il était trop gros ou venait d’un endroit non suivi",
-    cannot_keep: "trop gros ou illisible : il ne pourrait pas être ramené ensuite",
+    cannot_keep: "trop gros ou illisible : il ne pourrait pas être ramené ensuite",
     blocked: "un lien, un fichier ou un dossier contenant d’autres fichiers fait obstacle",
-    outside: "hors de l’espace de travail : il ne se restaure que sur place",
+    outside: "hors de l’espace de travail : il ne se restaure que sur place",
     disk_full: "le disque est plein",
     failed: "l’écriture a échoué",
   },
   gaps: {
     no_record: (turn) =>
-      `Le tour ${turn} ne peut pas être entièrement annulé, car son point de restauration manque : le disque était plein, ou le tour est trop ancien ou vient d’un autre programme.`,
+      `Le tour ${turn} ne peut pas être entièrement annulé, car son point de restauration manque : le disque était plein, ou le tour est trop ancien ou vient d’un autre programme.`,
     interrupted: (turn, command) =>
-      `Le tour ${turn} ne peut pas être entièrement annulé, car le client s’est arrêté, ou son disque était plein, pendant ceci : ${command}`,
+      `Le tour ${turn} ne peut pas être entièrement annulé, car le client s’est arrêté, ou son disque était plein, pendant ceci : ${command}`,
     background: (turn, command) =>
-      `Le tour ${turn} ne peut pas être entièrement annulé, car les changements d’une commande en arrière-plan ne sont pas suivis : ${command}`,
+      `Le tour ${turn} ne peut pas être entièrement annulé, car les changements d’une commande en arrière-plan ne sont pas suivis : ${command}`,
   },
   notWatched: (folders) =>
-    `Ces gros dossiers ignorés ne sont pas suivis, et leurs éventuels changements restent : ${folders}.`,
+    `Ces gros dossiers ignorés ne sont pas suivis, et leurs éventuels changements restent : ${folders}.`,
   gitStays:
     "Seuls les fichiers sont restaurés. Les commits, les branches et les envois restent tels que git les a laissés.",
   fromLog:
-    "L’espace de travail ne peut pas être interrogé d’ici : cette liste vient de la conversation, et aucun fichier ne peut être restauré.",
-  leftAlone: (files) => `Non restauré : ${files}.`,
-  adviseForce: (command) => `Pour inclure ce qui est peut-être le travail de quelqu’un d’autre : ${command}`,
-  adviseOlder: (name, command) => `Pour annuler plutôt le ${name} : ${command}`,
+    "L’espace de travail ne peut pas être interrogé d’ici : cette liste vient de la conversation, et aucun fichier ne peut être restauré.",
+  leftAlone: (files) => `Non restauré : ${files}.`,
+  adviseForce: (command) => `Pour inclure ce qui est peut-être le travail de quelqu’un d’autre : ${command}`,
+  adviseOlder: (name, command) => `Pour annuler plutôt le ${name} : ${command}`,
   changedMeanwhile:
-    "Des fichiers ont changé entre-temps : rien n’a été restauré. Vérifiez de nouveau la liste.",
+    "Des fichiers ont changé entre-temps : rien n’a été restauré. Vérifiez de nouveau la liste.",
   noChanges: "Aucun fichier n’a été modifié.",
   nothingToUndo:
-    "Il n’y a rien à annuler : aucun tour de cette conversation n’a modifié de fichier, ou chacun est déjà annulé.",
+    "Il n’y a rien à annuler : aucun tour de cette conversation n’a modifié de fichier, ou chacun est déjà annulé.",
   nothingToUndoIn: (name, path) =>
     path === undefined
-      ? `Il n’y a rien à annuler dans le ${name} : il n’a modifié aucun fichier suivi, ou il est déjà annulé. Un commit, un push et ce qu’une commande fait hors de l’espace de travail restent.`
-      : `Il n’y a rien à annuler dans le ${name} : il n’a pas modifié ${path}, ou c’est déjà annulé.`,
-  nothingToRedo: "Il n’y a rien à rétablir : rien de cela n’est annulé.",
+      ? `Il n’y a rien à annuler dans le ${name} : il n’a modifié aucun fichier suivi, ou il est déjà annulé. Un commit, un push et ce qu’une commande fait hors de l’espace de travail restent.`
+      : `Il n’y a rien à annuler dans le ${name} : il n’a pas modifié ${path}, ou c’est déjà annulé.`,
+  nothingToRedo: "Il n’y a rien à rétablir : rien de cela n’est annulé.",
   noSuchTurn: (count) =>
-    `Désignez un tour par son numéro, de 1 à ${count} : /diff liste les tours qui ont modifié des fichiers.`,
-  turnRunning: "Un tour est en cours : attendez sa fin ou arrêtez-le, puis restaurez les fichiers.",
-  noWorkspaceFiles: "Cette conversation n’a pas d’espace de travail : elle n’a modifié aucun fichier.",
+    `Désignez un tour par son numéro, de 1 à ${count} : /diff liste les tours qui ont modifié des fichiers.`,
+  turnRunning: "Un tour est en cours : attendez sa fin ou arrêtez-le, puis restaurez les fichiers.",
+  noWorkspaceFiles: "Cette conversation n’a pas d’espace de travail : elle n’a modifié aucun fichier.",
 };
