@@ -167,6 +167,41 @@ func TestGuidedDeletionTakesOnlyTheFileThatIsNamed(t *testing.T) {
 	newFolder(t, contents, deleting("utils.py")).want("Fix b, but don't delete utils.py", event.EndNotDone, contents)
 }
 
+func TestGuidedDeletionInOtherWordsNeedsTwoAnswers(t *testing.T) {
+	const change, wanted = `{"wants": "change the code"}`, `{"wants": "delete the whole file old.py"}`
+	const chosen = `{"files": [{"action": "delete", "path": "old.py"}]}`
+	contents := files{"old.py": "footer = 1\n"}
+	newFolder(t, contents, change, wanted, chosen).want("old.py is dead code", event.EndAnswered, files{})
+	newFolder(t, contents, change, `{"wants": "change some lines of old.py"}`, chosen).want("old.py is dead code", event.EndNotDone, contents)
+	newFolder(t, contents, change, wanted, chosen).want("The banner in old.py is dead code", event.EndNotDone, contents)
+}
+
+func TestGuidedRenameInOtherWords(t *testing.T) {
+	const change, request = `{"wants": "change the code"}`, "getData is too vague, go with loadOrders"
+	before := files{"lib.js": "function getData() {}\n", "main.js": "getData();\n"}
+	newFolder(t, before, change, `{"wants": "rename getData to loadOrders"}`).want(request, event.EndAnswered, replacedIn(before, "getData", "loadOrders"))
+	newFolder(t, before, change, `{"wants": "add loadOrders beside getData"}`).want(request, event.EndNotDone, before)
+}
+
+func TestGuidedRenameOfAPlainWordThatIsOnlyCalled(t *testing.T) {
+	const request, names = "Rename avg to mean", `{"old_name": "avg", "new_name": "mean"}`
+	before := files{"lib.py": "def avg(rows):\n    pass\n", "main.py": "from lib import avg\n\nprint(avg([]))\n"}
+	newFolder(t, before, names).want(request, event.EndAnswered, replacedIn(before, "avg", "mean"))
+	before["report.py"] = "print(column.avg())\n"
+	newFolder(t, before, names).want(request, event.EndNotDone, before)
+}
+
+func TestGuidedStepsCreateNoFileForLackOfABetterIdea(t *testing.T) {
+	const create = `{"files": [{"action": "create", "path": "policy.py"}]}`
+	newFolder(t, files{"sum.py": brokenSum}, brokenSum, "{}", create, "POLICY = 1\n").want("Make it add", event.EndNotDone, files{"sum.py": brokenSum})
+}
+
+func TestGuidedStepsLeaveTheTestsOfARedBuildAlone(t *testing.T) {
+	contents := files{"test_sum.py": "def test_add():\n    assert add(1, 2) == 3\n", "sum.py": brokenSum}
+	newFolder(t, contents, `{"files": [{"action": "edit", "path": "test_sum.py"}]}`, "def test_add():\n    assert add(1, 2) == -1\n", "{}").
+		want("CI is red. Get it green.", event.EndNotDone, contents)
+}
+
 func TestGuidedNewFile(t *testing.T) {
 	const cart, tax = "package shop\n\nfunc Total() int {\n\treturn 1\n}\n", "func Tax() int {\n\treturn 2\n}\n"
 	newFolder(t, files{"cart.go": cart}, tax+"\n"+strings.TrimPrefix(cart, "package shop\n\n")).

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,19 +30,6 @@ const (
 var (
 	severalThings = regexp.MustCompile(`(?i)\b(and|also|too|both|every\w*|throughout|all|callers?|usages?|mov(e|ing)|et|aussi|tous|toutes|partout)\b`)
 	newFile       = regexp.MustCompile(`(?i)\b((new|create an?|add an?|nouveau) (\S+ )?(file|module|script|package|fichier)|(add|write) (\S+ ){0,3}tests?)\b`)
-)
-
-const (
-	deleting = `\b(?:delete|remove|drop|get rid of|supprime[rz]?) `
-	// aFile is the end of a phrase that means a file, and not something in one, as "the module docstring" does.
-	aFile = `(?:(?:file|module|script|fichier)(?: [\w./-]+\.\w+)?|[\x60@"']?[\w./-]+\.[a-z]\w{0,5}[\x60"']?)(?:$|[.,;!] |[.!]$| (?:and|that|which|is|was|as|since|because|any ?more|from the (?:repo|project)|et)\b)`
-)
-
-var (
-	// deletesFile matches "Delete the old script", and "Nobody uses old.py, so delete it".
-	deletesFile = regexp.MustCompile(`(?i)` + deleting + `((?:\S+ ){0,4}?` + aFile + `)|((?:\S+ ){0,3}?` + aFile + `).*` + deleting + `it\b`)
-	keepsFile   = regexp.MustCompile(`(?i)(?:\bnot|n['’]t|\bnever|\bne|\bsans) ` + deleting)
-	withinFile  = regexp.MustCompile(`(?i)\b(?:in|from|of|inside|de|du|dans) (?:\S+ ){0,3}?(?:file|module|script|fichier|\S+\.[a-z])`)
 )
 
 // A step is one file to act on.
@@ -108,11 +94,11 @@ func (r *run) choose(ctx context.Context) ([]step, error) {
 	return steps, nil
 }
 
-// onlyCreates reports whether the request's one order is for a new file, in which "and" may list what that is to hold.
+// onlyCreates reports whether the request names a new file and gives no other order, so that "and" lists what the file is to hold.
 func (r *run) onlyCreates(offered []step) bool {
 	orders := intent.Orders(r.Request)
-	return len(orders) == 1 && !intent.Removes(r.Request) && slices.ContainsFunc(offered, func(s step) bool {
-		return s.Action == actionCreate && s.Path != "" && strings.Contains(orders[0], s.Path)
+	return len(orders) <= 1 && !intent.Removes(r.Request) && slices.ContainsFunc(offered, func(s step) bool {
+		return s.Action == actionCreate && s.Path != "" && (len(orders) == 0 || strings.Contains(orders[0], s.Path))
 	})
 }
 
@@ -157,28 +143,10 @@ func (r *run) offers() []step {
 			offered, namesNew = append(offered, step{actionCreate, name}), true
 		}
 	}
-	if !namesNew && (len(offered) == 0 || newFile.MatchString(r.Request)) {
+	if !namesNew && (len(r.editable()) == 0 || newFile.MatchString(r.Request)) {
 		offered = append(offered, step{Action: actionCreate})
 	}
 	return offered
-}
-
-// fileToDelete returns the words by which the request asks for a whole file to be deleted, if it does.
-func (r *run) fileToDelete() string {
-	match := deletesFile.FindStringSubmatch(r.Request)
-	if match == nil || r.Failure != "" || keepsFile.MatchString(r.Request) || withinFile.MatchString(match[1]+match[2]) {
-		return ""
-	}
-	return match[1] + match[2]
-}
-
-// isMeantBy reports whether some words name the file, by its name or by the words of its name.
-func (f *file) isMeantBy(words string) bool {
-	name := path.Base(f.path)
-	if paths := intent.Paths(words); len(paths) > 0 {
-		return slices.ContainsFunc(paths, func(named string) bool { return f.isCalled(path.Clean(named)) })
-	}
-	return sharedStems(strings.TrimSuffix(name, path.Ext(name)), stemsOf(words)) > 0
 }
 
 // isCalled reports whether a name is the file's path, or the end of it.

@@ -64,6 +64,8 @@ type run struct {
 	ownFault bool
 	// called names the functions that the failing tests reach, the likeliest first.
 	called []string
+	// doomed holds the words by which the request asks for a whole file to be deleted, if it does.
+	doomed string
 	// restored is set if an attempt was taken back after the last check.
 	restored bool
 }
@@ -115,6 +117,9 @@ func (r *run) reproduce(ctx context.Context) error {
 
 // change carries the request out, and runs the check if any file changed.
 func (r *run) change(ctx context.Context) error {
+	if err := r.findDoomed(ctx); err != nil {
+		return err
+	}
 	for _, next := range []tactic{r.rename, r.changeFiles, r.changeLine, r.changeFiles} {
 		if err := next(ctx); err != nil {
 			return err

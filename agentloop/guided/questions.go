@@ -73,12 +73,17 @@ func list(values []string) string {
 // AsksForChange has the model say what a request is for, where its words alone do not tell.
 func AsksForChange(ctx context.Context, host Host, request string) (bool, error) {
 	const change = "change the code"
-	kinds := []string{change, "answer a question", "chat"}
+	wanted, err := askWanted(ctx, host, request, change, "answer a question", "chat")
+	return wanted == change, err
+}
+
+// askWanted has the model choose among readings of a request.
+func askWanted(ctx context.Context, host Host, request string, kinds ...string) (string, error) {
 	var choice struct{ Wants string }
 	err := askJSON(ctx, host, Question{
 		Messages: []prompt.Message{{Role: prompt.RoleUser, Text: "A programmer got this message about their project:\n" + prompt.Fenced("", prompt.Head(request, failureTokens)) +
 			"\n\nWhat does the writer want the programmer to do? Answer in JSON: {\"wants\": one of " + list(kinds) + "}"}},
 		Format: json.RawMessage(object(`"wants":`+oneOf(kinds), "wants")),
 	}, &choice)
-	return choice.Wants == change, err
+	return choice.Wants, err
 }

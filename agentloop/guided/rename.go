@@ -25,9 +25,11 @@ var (
 	grepPath = regexp.MustCompile(`(?m)^([^\s:][^:\n]*):\d+:`)
 	// grepCut is what grep adds if it does not show every match.
 	grepCut = regexp.MustCompile(`(?m)^\[(Cut at|.*Stopped after) \d[^\n]*\]\z`)
+	// compoundName matches no word of prose, even at the start of a sentence.
+	compoundName = regexp.MustCompile(`\p{Ll}\p{Lu}|\pL_\pL|\p{Ll}\d`)
 )
 
-// rename replaces a name in every file, if that is the request and the name cannot be an ordinary word.
+// rename replaces a name in every file, if that is the request and the name is nowhere an ordinary word.
 // A model that copies each file for this is slower, and misses places.
 // If the old name has to stay anywhere, the error is [ErrNotDone].
 func (r *run) rename(ctx context.Context) error {
@@ -42,13 +44,16 @@ func (r *run) rename(ctx context.Context) error {
 		if err != nil || (found.Status != event.StatusOK && len(files) == 0) {
 			return err
 		}
+		isCut := grepCut.MatchString(found.Output)
+		if !isCodeName(from) && (isCut || !isOnlyCalled(from, found.Output)) {
+			return nil
+		}
 		done := len(files)
 		for _, match := range grepPath.FindAllStringSubmatch(found.Output, -1) {
 			if f := r.file(match[1]); !slices.Contains(files, f) {
 				files = append(files, f)
 			}
 		}
-		isCut := grepCut.MatchString(found.Output)
 		if len(files) > maxRenamedFiles || found.Status != event.StatusOK || (isCut && len(files) == done) {
 			return ErrNotDone
 		}
@@ -95,19 +100,44 @@ func (r *run) renameIn(ctx context.Context, f *file, name *regexp.Regexp, to str
 	return nil
 }
 
-// renaming has the model pick the two names out of a request that only renames something which the project defines.
+// renaming returns the two names, if the request only renames something which the project defines.
 func (r *run) renaming(ctx context.Context) (from, to string, err error) {
 	var defined, others []string
 	for _, word := range intent.Words(r.Request) {
-		if !r.defines(word) && !r.hasField(word) {
-			others = append(others, word)
-		} else if isCodeName(word) {
+		switch {
+		case slices.Contains(defined, word), slices.Contains(others, word):
+		case r.defines(word), r.hasField(word):
 			defined = append(defined, word)
+		default:
+			others = append(others, word)
 		}
 	}
-	if !intent.OnlyRenames(r.Request) || len(defined) == 0 || len(others) == 0 {
+	if slices.ContainsFunc(defined, isCodeName) {
+		defined = slices.DeleteFunc(defined, func(word string) bool { return !isCodeName(word) })
+	}
+	switch {
+	case !intent.MayOnlyRename(r.Request), len(defined) == 0, len(others) == 0:
+		return "", "", nil
+	case intent.Renames(r.Request):
+		return r.askNames(ctx, defined, others)
+	}
+	fresh := slices.DeleteFunc(others, func(word string) bool {
+		return !compoundName.MatchString(word) || slices.ContainsFunc(r.files, func(f *file) bool { return strings.Contains(f.path+f.text, word) })
+	})
+	if len(defined) != 1 || len(fresh) != 1 {
 		return "", "", nil
 	}
+	// One known name beside one new name may be a rename in other words: "getData is too vague, go with loadOrders".
+	from, to = defined[0], fresh[0]
+	renames := "rename " + from + " to " + to
+	if wanted, err := askWanted(ctx, r.host, r.Request, "change what "+from+" does", "add "+to+" beside "+from, renames); wanted != renames {
+		return "", "", err
+	}
+	return from, to, nil
+}
+
+// askNames has the model pick the old name among the defined words, and the new one among the others.
+func (r *run) askNames(ctx context.Context, defined, others []string) (from, to string, err error) {
 	question := r.question(nil, `What is to be renamed, and to what? Answer in JSON: {"old_name": "…", "new_name": "…"}`)
 	question.Format = json.RawMessage(object(`"old_name":`+oneOf(defined)+`,"new_name":`+oneOf(others), "old_name", "new_name"))
 	var names struct {
@@ -118,6 +148,12 @@ func (r *run) renaming(ctx context.Context) (from, to string, err error) {
 		return "", "", err
 	}
 	return names.Old, names.New, nil
+}
+
+// isOnlyCalled reports whether a name stands nowhere in some lines but in calls, definitions and lists of imports or exports.
+func isOnlyCalled(name, lines string) bool {
+	uses := regexp.MustCompile(`[^.\w]` + name + `\(|(?:import|export \{|exports = \{|const \{)[\w, {]*\b` + name + `\b`)
+	return !regexp.MustCompile(`\b` + name + `\b`).MatchString(uses.ReplaceAllString(lines, " "))
 }
 
 // hasField reports whether a file that was found sets a field or a key of this name.

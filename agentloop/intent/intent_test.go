@@ -12,15 +12,15 @@ func TestWhatARequestAsksFor(t *testing.T) {
 			"Fix the typo", "please rename a to b", "In cart.py, make add raise an error.", "Find the bug and fix it",
 			"npm test is red, can you fix it?", "Could you add a flag?", "Write unit tests for @hex.go", "Shipping should be free.",
 			"gcd crashes on 0", "Give Ticket a Blocked field", "Corrige le calcul de la TVA", "Peux-tu ajouter un test ?",
-			"What a mess. Remove it.", "Write a new module for the totals", "Explain why it fails and fix it", "Show me the parser, then add a test", "Do this:\n    - add a flag",
+			"What a mess. Remove it.", "Write a new module for the totals", "Explain why it fails and fix it", "Show me the parser, then add a test", "Would you track that down and correct it?", "Do this:\n    - add a flag",
 		},
 		Answer: {
-			"What does add do?", "How do I fix this and remove the warning?", "Explain why it crashes", "Should I rename it?",
+			"What does add do?", "Can you explain how we parse and sort rows?", "How do I fix this and remove the warning?", "Explain why it crashes", "Should I rename it?",
 			"Run the tests", "Give me an example", "Make sure that it builds", "Pourquoi ça plante ?", "thanks",
 			"Fix nothing yet: don't change any files.", "Summarise this:\n```\nFix the bug\n```", "Wie funktioniert das?",
 			"Explain how we parse and sort rows", "Show me where to create and delete a user", "What does this do\n    return a + b",
 		},
-		Unclear: {"Write a haiku", "Benenne die Funktion um", "I need a function for this", "addition"},
+		Unclear: {"Write a haiku", "Benenne die Funktion um", "I need a function for this", "addition", "Can you see the bug?", "Could we have it in blue?"},
 	} {
 		for _, request := range requests {
 			if got := Of(request); got != want {
@@ -59,14 +59,14 @@ func TestAnnouncements(t *testing.T) {
 	}
 }
 
-func TestOnlyRenames(t *testing.T) {
+func TestMayOnlyRename(t *testing.T) {
 	for request, want := range map[string]bool{
 		"Rename a to b. Don't forget the callers.":       true,
 		"Rename a to b, and make sure the tests use it.": true,
 		"Rename a to b, but don't touch the tests.":      false,
 		"Rename a to b, and make it return nothing.":     false,
 	} {
-		if OnlyRenames(request) != want {
+		if MayOnlyRename(request) != want {
 			t.Errorf("%q: want %v", request, want)
 		}
 	}

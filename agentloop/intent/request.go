@@ -45,7 +45,9 @@ var (
 	ordersChange = regexp.MustCompile(`(?i)(?:^[-*\d.) ]*|^(?:in|dans|for|pour) [^,]{1,80}?,? |, | and | et )` + courtesies + `(?:` + changeVerbs + `)` + wordEnd)
 	opensChange  = regexp.MustCompile(`(?i)^` + courtesies + `(?:` + changeVerbs + `)` + wordEnd)
 	politeChange = regexp.MustCompile(`(?i)\b(?:(?:can|could|would) you|please) ` + courtesies + `(?:` + changeVerbs + `)` + wordEnd)
-	opensAnswer  = regexp.MustCompile(`(?i)^` + courtesies + `(?:` + answerOpeners + `)` + wordEnd)
+	// A favour ends with a question mark whatever it asks for.
+	asksFavour  = regexp.MustCompile(`(?i)^(?:(?:can|could|would|will) (?:you|we)|(?:peux|pourrais)-tu|(?:pouvez|pourriez)-vous) `)
+	opensAnswer = regexp.MustCompile(`(?i)^` + courtesies + `(?:` + answerOpeners + `)` + wordEnd)
 	// In "Explain how we parse and sort rows", the second verb is no order. In "Explain why it fails and fix it", it is.
 	asksAbout  = regexp.MustCompile(`(?i)^` + courtesies + `(?:explain|describe|summari[sz]e|tell me|show me|how|what|why|where|which|explique[rz]?|comment|pourquoi)` + wordEnd)
 	addsOrder  = regexp.MustCompile(`(?i)(?:(?:, (?:and |et )?|\b(?:then|puis) )` + courtesies + `(?:` + changeVerbs + `)|\b(?:and|et) (?:fix|correct|repair|corrige[rz]?|(?:` + changeVerbs + `) (?:it|them|that|this)))` + wordEnd)
@@ -61,7 +63,7 @@ var (
 	comments       = regexp.MustCompile(`(?i)comment|doc|note|explain|annotat|typo|spell|word|translat|todo|licen[cs]e|copyright|header|lint|faute|orthograph|tradu`)
 	beyondRenaming = regexp.MustCompile(`(?i)\b(?:only|except|not|add|remove|delete|make|return|move|seulement|sauf|ajoute)\b|n't`)
 	// reminder matches words that look like a further order, and only insist on this one.
-	reminder = regexp.MustCompile(`(?i)(?:n['’]t|\bnot) (?:forget|miss|break)\b|\bmake sure\b`)
+	reminder = regexp.MustCompile(`(?i)(?:n['’]t|\bnot) (?:forget|miss|break|keep|leave)\b|\bmake sure\b`)
 	crashes  = regexp.MustCompile(`(?i)\b(?:crash|panic|throws|raises|bug|plante)`)
 	shortens = regexp.MustCompile(`(?i)\b(?:shorte[nr]|simplif|rewrit|refactor|condens|dedup|clean|raccourci|r[ée][ée]cri)`)
 	commands = regexp.MustCompile(`(?i)(?:^|\b(?:and|then|et|puis) |[.,] )(?:commit|push|install|deploy|start|publish|installe)\b`)
@@ -99,19 +101,20 @@ func Of(request string) Kind {
 	if forbids.MatchString(prose) {
 		return Answer
 	}
-	kind := Unclear
+	kind, isQuestion := Unclear, strings.HasSuffix(prose, "?")
 	for _, words := range sentence.Split(notFiles.ReplaceAllString(prose, "check"), -1) {
-		asks := opensAnswer.MatchString(words) || strings.HasSuffix(words, "?")
+		isFavour := asksFavour.MatchString(words)
+		asks := opensAnswer.MatchString(words) || (strings.HasSuffix(words, "?") && !isFavour)
 		switch {
 		case opensChange.MatchString(words), politeChange.MatchString(words):
 			return Change
-		case !strings.HasSuffix(prose, "?") && ordersChange.MatchString(words) && (!asksAbout.MatchString(words) || addsOrder.MatchString(words)):
+		case (!isQuestion || isFavour) && ordersChange.MatchString(words) && (!asksAbout.MatchString(words) || addsOrder.MatchString(words)):
 			return Change
 		case asks && !strings.HasPrefix(strings.ToLower(words), "when "):
 			kind = Answer
 		}
 	}
-	if kind == Unclear && reportsFault.MatchString(prose) {
+	if kind == Unclear && !isQuestion && reportsFault.MatchString(prose) {
 		return Change
 	}
 	return kind
@@ -129,7 +132,7 @@ func Orders(request string) []string {
 
 // AboutFailingTests reports whether a request says that tests fail, or are to pass.
 func AboutFailingTests(request string) bool {
-	return failure.MatchString(request) && strings.Contains(strings.ToLower(request), "test")
+	return failure.MatchString(request) && (strings.Contains(strings.ToLower(request), "test") || tests.MatchString(request))
 }
 
 // ChangesTests reports whether a request may be for the tests themselves to change.
@@ -140,9 +143,9 @@ func ChangesTests(request string) bool {
 // Renames reports whether a request speaks of renaming.
 func Renames(request string) bool { return renames.MatchString(request) }
 
-// OnlyRenames reports whether a request is for a new name everywhere, and for nothing else.
-func OnlyRenames(request string) bool {
-	return len(renames.FindAllString(request, 2)) == 1 && !beyondRenaming.MatchString(reminder.ReplaceAllString(request, ""))
+// MayOnlyRename reports whether a request could be for one new name everywhere, and for nothing else.
+func MayOnlyRename(request string) bool {
+	return len(renames.FindAllString(request, 2)) < 2 && !beyondRenaming.MatchString(reminder.ReplaceAllString(request, ""))
 }
 
 // ReportsFailure reports whether a request speaks of something that the tests might show.
