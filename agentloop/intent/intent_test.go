@@ -64,6 +64,7 @@ func TestMayOnlyRename(t *testing.T) {
 		"Rename a to b. Don't forget the callers.":       true,
 		"Rename a to b, and make sure the tests use it.": true,
 		"Rename a to b, but don't touch the tests.":      false,
+		"I can't read a. Rename it to b.":                true,
 		"Rename a to b, and make it return nothing.":     false,
 	} {
 		if MayOnlyRename(request) != want {

@@ -61,7 +61,7 @@ var (
 	tests          = regexp.MustCompile(`(?i)\b(?:tests?|specs?|suite|ci|build)\b`)
 	renames        = regexp.MustCompile(`(?i)\b(?:renam|renomm|call it |be (?:called|named) |change the name of )`)
 	comments       = regexp.MustCompile(`(?i)comment|doc|note|explain|annotat|typo|spell|word|translat|todo|licen[cs]e|copyright|header|lint|faute|orthograph|tradu`)
-	beyondRenaming = regexp.MustCompile(`(?i)\b(?:only|except|not|add|remove|delete|make|return|move|seulement|sauf|ajoute)\b|n't`)
+	beyondRenaming = regexp.MustCompile(`(?i)\b(?:only|except|not|add|remove|delete|make|return|move|seulement|sauf|ajoute|(?:do|must|should)n['’]t)\b`)
 	// reminder matches words that look like a further order, and only insist on this one.
 	reminder = regexp.MustCompile(`(?i)(?:n['’]t|\bnot) (?:forget|miss|break|keep|leave)\b|\bmake sure\b`)
 	crashes  = regexp.MustCompile(`(?i)\b(?:crash|panic|throws|raises|bug|plante)`)
