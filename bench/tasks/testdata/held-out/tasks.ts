@@ -2,188 +2,191 @@
 
 import type { Task } from "../../task.ts";
 
-const gradebook = { project: "gradebook", language: "python" } as const;
-const league = { project: "league", language: "javascript" } as const;
-const jukebox = { project: "jukebox", language: "go" } as const;
+const payroll = { project: "payroll", language: "python" } as const;
+const cookbook = { project: "cookbook", language: "javascript" } as const;
+const carpark = { project: "carpark", language: "go" } as const;
 
 export const heldOut: Task[] = [
   {
-    ...gradebook,
+    ...payroll,
     name: "py-1",
-    kind: "question",
-    prompt: "A parent wants to know the lowest percentage that still earns a C. What is it?",
-    answer: { pattern: /\b63\b/, example: "63%." },
-  },
-  {
-    ...gradebook,
-    name: "py-2",
     kind: "named file",
-    prompt: "Right now Roster.find (gradebook/roster.py) throws KeyError for a number nobody has. I'd rather get None back.",
-    solution: [["gradebook/roster.py", "        return self.students[number]\n\n    def alphabetical", "        return self.students.get(number)\n\n    def alphabetical"]],
+    prompt: "Split shifts are losing hours. When record gets called a second time for the same day it overwrites the first entry, and it ought to add to it. See payroll/timesheet.py.",
+    solution: [["payroll/timesheet.py", "self.hours[day] = hours", "self.hours[day] = self.hours.get(day, 0) + hours"]],
     hidden: `
-from gradebook.roster import Roster, Student
-roster = Roster()
-self.assertIsNone(roster.find(1))
-self.assertEqual(roster.enroll("A", "B"), Student(1, "A", "B"))
-self.assertEqual([roster.find(1), roster.find(7)], [Student(1, "A", "B"), None])`,
+from payroll.timesheet import Timesheet
+sheet = Timesheet()
+for day, hours in [("tue", 3), ("fri", 5), ("tue", 2.5)]:
+    sheet.record(day, hours)
+self.assertEqual((sheet.total(), sheet.days_worked()), (10.5, ["tue", "fri"]))
+self.assertEqual(Timesheet().total(), 0)`,
   },
   {
-    ...gradebook,
-    name: "py-3",
+    ...payroll,
+    name: "py-2",
     kind: "unnamed file",
-    prompt: "New school policy: excused lessons don't count as absences any more, anywhere. Update the code to match.",
-    solution: [["gradebook/attendance.py", 'entry in ("absent", "excused")', 'entry == "absent"']],
+    prompt: "Hi, Maureen from accounts here. We have agreed to stop charging staff for their uniforms, so that amount should no longer come out of anyone's pay. Thanks!",
+    solution: [
+      ["payroll/deductions.py", "UNIFORM_CHARGE = 150\n", ""],
+      ["payroll/deductions.py", " + UNIFORM_CHARGE", ""],
+    ],
+    mayChange: ["payroll/payslip.py"],
     hidden: `
-from gradebook.attendance import absences, should_call_home
-self.assertEqual(absences(["excused", "absent", "late", "present", "absent"]), 2)
-self.assertFalse(should_call_home(["absent"] * 5 + ["excused"] * 3))
-self.assertTrue(should_call_home(["absent"] * 6))`,
+from payroll.payslip import payslip
+from payroll.staff import Employee
+from payroll.timesheet import Timesheet
+sheet = Timesheet()
+sheet.record("wed", 10)
+self.assertEqual(payslip(Employee("A", 1000), sheet), "A\\nGross: GBP 100.00\\nNet: GBP 96.00")
+self.assertEqual(payslip(Employee("B", 1000, in_pension=False), sheet), "B\\nGross: GBP 100.00\\nNet: GBP 100.00")`,
   },
   {
-    ...gradebook,
+    ...payroll,
+    name: "py-3",
+    kind: "deletion",
+    prompt: "Everyone is paid by bank transfer these days, which makes the cheques module pointless. Take that file out of the repo.",
+    solution: [["payroll/cheques.py", null]],
+    gone: "cheque_stub",
+  },
+  {
+    ...payroll,
     name: "py-4",
-    kind: "across files",
-    prompt: "My reviewer couldn't tell what wavg stands for. Let's go with weighted_average instead, both where it's defined and where it's used, and not keep the old name.",
-    solution: [
-      ["gradebook/marks.py", "wavg", "weighted_average"],
-      ["gradebook/cards.py", "wavg", "weighted_average"],
-    ],
-    gone: "wavg",
+    kind: "failing test",
+    prompt: "test_leave used to pass and now it gives an AssertionError. I checked its numbers by hand and they're fine, so leave the test as it is and put the code right.",
+    setup: [["payroll/leave.py", "+ min(", "+ max("]],
+    solution: [["payroll/leave.py", "+ max(", "+ min("]],
     hidden: `
-from gradebook.marks import Mark, weighted_average
-self.assertEqual(weighted_average([Mark("homework", 30), Mark("exam", 90)]), 80)
-self.assertEqual(weighted_average([]), 0)`,
+from payroll.leave import allowance, days_left
+from payroll.staff import Employee
+self.assertEqual([allowance(Employee("A", 1000, years)) for years in (0, 3, 6, 15)], [21, 24, 27, 27])
+self.assertEqual(days_left(Employee("A", 1000), 20), 1)`,
   },
   {
     name: "py-5",
     kind: "public bug",
     language: "python",
-    quixBugs: "get_factors",
-    prompt: "I'm getting incomplete lists of primes out of get_factors, sometimes even empty ones. Would you track that down and correct it?",
+    quixBugs: "max_sublist_sum",
+    prompt: "max_sublist_sum([4, -5, 2, 1, -1, 3]) comes out as 4 but the answer is 5. Seems to go wrong once negative numbers are involved. Needs fixing.",
   },
 
   {
-    ...league,
+    ...cookbook,
     name: "js-1",
-    kind: "named file",
-    prompt: "Two players ended up wearing the same number. Have sign() in src/squad.js throw an error if someone in the squad already has that shirt.",
-    solution: [["src/squad.js", "    const player = {", '    if (this.players.some((other) => other.shirt === shirt)) throw new Error("The shirt is taken");\n    const player = {']],
-    hidden: `
-const { Squad } = require("../src/squad");
-const squad = new Squad("A");
-squad.sign("First", 1);
-assert.throws(() => squad.sign("Second", 1));
-assert.deepEqual(squad.players.map((player) => player.name), ["First"]);
-new Squad("B").sign("Second", 1);
-squad.release("First");
-for (let shirt = 1; shirt <= 22; shirt++) squad.sign("Player " + shirt, shirt);
-assert.throws(() => squad.sign("Extra", 23));`,
+    kind: "question",
+    prompt: "quick one, how many minutes does this thing let a lamb roast rest before carving",
+    answer: { pattern: /\b17\b/, example: "17 minutes." },
   },
   {
-    ...league,
+    ...cookbook,
     name: "js-2",
-    kind: "unnamed file",
-    prompt: "committee voted last night, the fine for a red card goes up to 25",
-    solution: [["src/discipline.js", "red: 15", "red: 25"]],
+    kind: "named file",
+    prompt: "It would be handy to call pantry.canCook(recipe) and get true when none of the ingredients are missing, false otherwise. Please write that in src/pantry.js.",
+    solution: [["src/pantry.js", "  missingFor(recipe) {", "  canCook(recipe) {\n    return this.missingFor(recipe).length === 0;\n  }\n\n  missingFor(recipe) {"]],
     hidden: `
-const { fineFor, isSuspended } = require("../src/discipline");
-assert.deepEqual([fineFor({ yellows: 0, reds: 1 }), fineFor({ yellows: 3, reds: 2 })], [25, 62]);
-assert.deepEqual([4, 5].map((yellows) => isSuspended({ yellows, reds: 0 })), [false, true]);`,
+const { Pantry } = require("../src/pantry");
+const { createRecipe } = require("../src/recipe");
+const toast = createRecipe("Toast", 1, ["bread", "butter"].map((name) => ({ name, amount: 1, unit: "" })));
+const pantry = new Pantry(["bread", "jam"]);
+assert.equal(pantry.canCook(toast), false);
+pantry.put("butter");
+assert.equal(pantry.canCook(toast), true);
+pantry.useUp("bread");
+assert.equal(pantry.canCook(toast), false);`,
   },
   {
-    ...league,
+    ...cookbook,
     name: "js-3",
-    kind: "new file",
-    prompt: "For the newsletter I'd like goallessDraws(results), which returns an array of just the results where homeGoals and awayGoals are both 0. It goes in its own file, src/trivia.js, as a named CommonJS export.",
-    solution: [["src/trivia.js", "exports.goallessDraws = (results) => results.filter((result) => result.homeGoals === 0 && result.awayGoals === 0);\n"]],
+    kind: "unnamed file",
+    prompt: "My stir-fry has cashews in it and still gets labelled nut-free! That's dangerous for my nephew. Anything with cashew in an ingredient's name must lose that label.",
+    solution: [["src/diets.js", '"almond", ', '"almond", "cashew", ']],
     hidden: `
-const { goallessDraws } = require("../src/trivia");
-const { makeResult } = require("../src/results");
-const results = ["0-0", "1-1", "0-2", "3-0", "0-0"].map((score, i) => makeResult("H" + i, "A" + i, score));
-assert.deepEqual(goallessDraws(results), [results[0], results[4]]);
-assert.deepEqual(goallessDraws([]), []);`,
+const { badges } = require("../src/diets");
+const badgesOf = (name) => badges({ title: "T", servings: 1, ingredients: [{ name, amount: 1, unit: "" }] });
+for (const name of ["cashews", "Cashew butter", "almonds", "hazelnuts", "peanuts", "walnuts"])
+  assert.deepEqual(badgesOf(name), ["vegetarian"]);
+assert.deepEqual(["rice", "bacon"].map(badgesOf), [["vegetarian", "nut-free"], ["nut-free"]]);`,
   },
   {
-    ...league,
+    ...cookbook,
     name: "js-4",
-    kind: "failing test",
-    prompt: 'CI is blocking my merge on "the leader is at the top of the table". The expectation is correct, so something in the source must be off. Get it green.',
-    setup: [["src/table.js", "b.points - a.points", "a.points - b.points"]],
-    solution: [["src/table.js", "a.points - b.points", "b.points - a.points"]],
+    kind: "across files",
+    prompt: "Small refactor: qtyStr -> formatQuantity (definition, export, imports, calls). No alias, no change in behaviour.",
+    solution: [
+      ["src/measures.js", "qtyStr", "formatQuantity"],
+      ["src/print.js", "qtyStr", "formatQuantity"],
+    ],
+    gone: "qtyStr",
     hidden: `
-const { makeResult } = require("../src/results");
-const { standings } = require("../src/table");
-const rows = standings(["A", "B", "C"], [makeResult("C", "A", "2-0"), makeResult("A", "B", "1-1"), makeResult("B", "C", "0-0")]);
-assert.deepEqual(rows.map((row) => row.team + row.points), ["C4", "B2", "A1"]);`,
+const { formatQuantity } = require("../src/measures");
+assert.deepEqual([{ amount: 1.26, unit: "cup" }, { amount: 3, unit: "" }].map((item) => formatQuantity(item)), ["1.3 cup", "3"]);`,
   },
   {
-    ...league,
+    ...cookbook,
     name: "js-5",
-    kind: "across files",
-    prompt: "The league's rulebook says banned, never suspended, and the code should too: isSuspended becomes isBanned in every file that mentions it.",
-    solution: [
-      ["src/discipline.js", "isSuspended", "isBanned"],
-      ["src/bulletin.js", "isSuspended", "isBanned"],
-    ],
-    gone: "isSuspended",
+    kind: "failing test",
+    prompt: "My brother was tinkering with this over the weekend and now not all the tests pass. He never opened the test folder. Can you work out what he broke and mend it?",
+    setup: [["src/recipe.js", "servings / recipe.servings", "recipe.servings / servings"]],
+    solution: [["src/recipe.js", "recipe.servings / servings", "servings / recipe.servings"]],
     hidden: `
-const { isBanned } = require("../src/discipline");
-assert.deepEqual([[4, 0], [5, 0], [0, 1]].map(([yellows, reds]) => isBanned({ yellows, reds })), [false, true, true]);`,
+const { createRecipe, resize } = require("../src/recipe");
+const soup = createRecipe("Soup", 6, [{ name: "stock", amount: 900, unit: "ml" }]);
+assert.deepEqual(resize(soup, 3), { title: "Soup", servings: 3, ingredients: [{ name: "stock", amount: 450, unit: "ml" }] });
+assert.equal(resize(soup, 18).ingredients[0].amount, 2700);
+assert.throws(() => createRecipe("Nothing", 0, []));`,
   },
 
   {
-    ...jukebox,
+    ...carpark,
     name: "go-1",
     kind: "question",
-    prompt: "The neighbours complained again. What level is the volume capped at during the night?",
-    answer: { pattern: /\b45\b/, example: "At 45." },
+    prompt: "I've got a van driver on the phone. How tall can a vehicle be, in cm, before we refuse to let it in?",
+    answer: { pattern: /\b195(?!\d)/, example: "195 cm." },
   },
   {
-    ...jukebox,
+    ...carpark,
     name: "go-2",
     kind: "named file",
-    prompt: "Could Queue get a Peek() (Song, bool) method? Same results as Next, except the song stays in the queue. The type is in queue.go.",
-    solution: [["queue.go", "// Wait returns", "func (q *Queue) Peek() (Song, bool) {\n\tif len(q.songs) == 0 {\n\t\treturn Song{}, false\n\t}\n\treturn q.songs[0], true\n}\n\n// Wait returns"]],
+    prompt: '"0 SPACES" looks silly on the board. With no bays free, StreetSign should just say "FULL" (signs.go).',
+    solution: [["signs.go", '\treturn fmt.Sprintf("%d SPACES"', '\tif free == 0 {\n\t\treturn "FULL"\n\t}\n\treturn fmt.Sprintf("%d SPACES"']],
     hidden: `
-var q Queue
-got, ok := q.Peek()
-want([]any{got, ok}, []any{Song{}, false})
-q.Push(Song{"a", "first", 10})
-q.Push(Song{"b", "second", 20})
-got, ok = q.Peek()
-want([]any{got.Title, ok, q.Wait()}, []any{"first", true, 30})
-_, ok = new(Queue).Next()
-want(ok, false)`,
+want([]string{StreetSign(0), StreetSign(2), StreetSign(40)}, []string{"FULL", "2 SPACES", "40 SPACES"})
+want(PayScreen(5), "Please pay 0.00")`,
   },
   {
-    ...jukebox,
+    ...carpark,
     name: "go-3",
     kind: "unnamed file",
-    prompt: "I copied a bunch of .flac albums into the music folder and none of the songs get picked up. That format needs to work as well.",
-    solution: [["scan.go", '".wav"', '".wav", ".flac"']],
+    prompt: "Parents say ten minutes isn't enough for the school drop-off. Stays of up to and including 20 minutes should cost nothing; longer ones are priced as before.",
+    solution: [["tariff.go", "graceMinutes = 10", "graceMinutes = 20"]],
     hidden: `
-want(Scan([]string{"music/A - B.flac", "music/notes.txt"}), []Song{{"A", "B", 0}})
-want(len(Scan([]string{"a.mp3", "b.ogg", "c.wav", "d.png"})), 3)`,
+want([]int{Fee(5), Fee(11), Fee(20), Fee(21), Fee(61), Fee(900)}, []int{0, 0, 0, 180, 360, 1400})`,
   },
   {
-    ...jukebox,
+    ...carpark,
     name: "go-4",
-    kind: "deletion",
-    prompt: "Songs are free now that the coin slot has been taken out. The file coins.go can go, nothing calls it.",
-    solution: [["coins.go", null]],
-    gone: "CreditsFor",
+    kind: "new file",
+    prompt: "We're thinking of installing chargers and want some numbers first. Start a charging.go in this package containing ElectricPlates(vehicles []Vehicle) []string: the Plate of each vehicle whose Electric is true, unchanged and in the order given.",
+    solution: [["charging.go", "package carpark\n\nfunc ElectricPlates(vehicles []Vehicle) []string {\n\tvar plates []string\n\tfor _, v := range vehicles {\n\t\tif v.Electric {\n\t\t\tplates = append(plates, v.Plate)\n\t\t}\n\t}\n\treturn plates\n}\n"]],
     hidden: `
-want(PlaysByArtist([]Song{{Artist: "a"}, {Artist: "a"}}), map[string]int{"a": 2})`,
+want(ElectricPlates([]Vehicle{{"z 1", 150, true}, {"B2", 150, false}, {"A3", 160, true}}), []string{"z 1", "A3"})
+want([]int{len(ElectricPlates(nil)), len(ElectricPlates([]Vehicle{{Plate: "B2"}}))}, []int{0, 0})`,
   },
   {
-    ...jukebox,
+    ...carpark,
     name: "go-5",
-    kind: "failing test",
-    prompt: "Just pulled main and the test run ends in FAIL. Have a look and repair whatever is wrong in the code.",
-    setup: [["screen.go", "%d:%02d", "%d:%d"]],
-    solution: [["screen.go", "%d:%d", "%d:%02d"]],
+    kind: "across files",
+    prompt: "I keep misreading the Cap field of Lot as Go's builtin. Spell it out as Capacity, and make sure the rest of the package follows.",
+    solution: [
+      ["lot.go", "Cap    int\n\tparked map", "Capacity int\n\tparked   map"],
+      ["lot.go", "Cap: ", "Capacity: "],
+      ["lot.go", "l.Cap ", "l.Capacity "],
+      ["barrier.go", "l.Cap ", "l.Capacity "],
+    ],
     hidden: `
-want(NowPlaying(Song{"a", "b", 60}), "b by a (1:00)")
-want([]string{Clock(5), Clock(754)}, []string{"0:05", "12:34"})`,
+l := NewLot(3)
+want([]int{l.Capacity, l.Free()}, []int{3, 3})
+_, kept := reflect.TypeOf(*l).FieldByName("Cap")
+want(kept, false)
+want(Admit(l, Vehicle{Plate: "A1", HeightCm: 250}), ErrTooTall)`,
   },
 ];

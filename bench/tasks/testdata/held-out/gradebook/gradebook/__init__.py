@@ -1,1 +1,0 @@
-"""Marks and attendance for one class."""

@@ -1,3 +1,0 @@
-module example.com/jukebox
-
-go 1.22

@@ -1,0 +1,1 @@
+"""Weekly wages for hourly staff."""
