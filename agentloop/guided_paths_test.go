@@ -173,6 +173,8 @@ func TestGuidedDeletionInOtherWordsNeedsTwoAnswers(t *testing.T) {
 	contents := files{"old.py": "footer = 1\n"}
 	newFolder(t, contents, change, wanted, chosen).want("old.py is dead code", event.EndAnswered, files{})
 	newFolder(t, contents, change, `{"wants": "change some lines of old.py"}`, chosen).want("old.py is dead code", event.EndNotDone, contents)
+	newFolder(t, files{"cheques.py": "a = 1\n"}, change, `{"wants": "delete the whole file cheques.py"}`, `{"files": [{"action": "delete", "path": "cheques.py"}]}`).
+		want("The cheques module is pointless now", event.EndAnswered, files{})
 	newFolder(t, contents, change, wanted, chosen).want("The banner in old.py is dead code", event.EndNotDone, contents)
 }
 

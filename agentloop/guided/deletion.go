@@ -20,11 +20,12 @@ var (
 	// deletesFile matches "Delete the old script", and "Nobody uses old.py, so delete it".
 	deletesFile = regexp.MustCompile(`(?i)` + deleting + `((?:\S+ ){0,4}?` + aFile + `)|((?:\S+ ){0,3}?` + aFile + `).*` + deleting + `it\b`)
 	keepsFile   = regexp.MustCompile(`(?i)(?:\bnot|n['’]t|\bnever|\bne|\bsans) ` + deleting)
+	anyFile     = regexp.MustCompile(`(?i)\b(?:file|module|script|fichier)\b|\w\.[a-z]`)
 	withinFile  = regexp.MustCompile(`(?i)\b(?:in|from|of|inside|de|du|dans) (?:\S+ ){0,3}?(?:file|module|script|fichier|\S+\.[a-z])`)
 )
 
 // findDoomed settles whether the request asks for a whole file to be deleted.
-// The model is asked if the request gives no order, and names one file but nothing in it: "old.py is dead code".
+// The model is asked if the request gives no order, and speaks of one file but of nothing in it: "old.py is dead code".
 func (r *run) findDoomed(ctx context.Context) error {
 	if keepsFile.MatchString(r.Request) {
 		return nil
@@ -35,18 +36,21 @@ func (r *run) findDoomed(ctx context.Context) error {
 		}
 		return nil
 	}
-	paths := intent.Paths(r.Request)
-	if len(paths) != 1 || intent.Of(r.Request) != intent.Unclear || withinFile.MatchString(r.Request) {
+	if len(intent.Paths(r.Request)) > 1 || !anyFile.MatchString(r.Request) || withinFile.MatchString(r.Request) || intent.Of(r.Request) != intent.Unclear {
 		return nil
 	}
-	words := intent.Words(strings.Replace(r.Request, paths[0], "", 1))
-	if !slices.ContainsFunc(r.files, func(f *file) bool { return f.isCalled(paths[0]) && !slices.ContainsFunc(words, f.defines) }) {
+	at := slices.IndexFunc(r.files, func(f *file) bool { return f.isMeantBy(r.Request) })
+	if at < 0 {
 		return nil
 	}
-	deletes := "delete the whole file " + paths[0]
-	wanted, err := askWanted(ctx, r.host, r.Request, "change some lines of "+paths[0], deletes)
+	f := r.files[at]
+	if slices.ContainsFunc(intent.Words(strings.ReplaceAll(r.Request, path.Base(f.path), "")), f.defines) {
+		return nil
+	}
+	deletes := "delete the whole file " + f.path
+	wanted, err := askWanted(ctx, r.host, r.Request, "change some lines of "+f.path, deletes)
 	if wanted == deletes {
-		r.doomed = paths[0]
+		r.doomed = f.path
 	}
 	return err
 }

@@ -16,11 +16,11 @@ func TestWhatARequestAsksFor(t *testing.T) {
 		},
 		Answer: {
 			"What does add do?", "Can you explain how we parse and sort rows?", "How do I fix this and remove the warning?", "Explain why it crashes", "Should I rename it?",
-			"Run the tests", "Give me an example", "Make sure that it builds", "Pourquoi ça plante ?", "thanks",
+			"Run the tests", "Give me an example", "Make sure that it builds", "Pourquoi ça plante ?", "thanks", "Thanks, that was the bug",
 			"Fix nothing yet: don't change any files.", "Summarise this:\n```\nFix the bug\n```", "Wie funktioniert das?",
 			"Explain how we parse and sort rows", "Show me where to create and delete a user", "What does this do\n    return a + b",
 		},
-		Unclear: {"Write a haiku", "Benenne die Funktion um", "I need a function for this", "addition", "Can you see the bug?", "Could we have it in blue?"},
+		Unclear: {"Write a haiku", "Benenne die Funktion um", "I need a function for this", "addition", "Hi, Ana here. Staff no longer pay for uniforms. Thanks!", "Thanks. That was the bug.", "Can you see the bug?", "Could we have it in blue?"},
 	} {
 		for _, request := range requests {
 			if got := Of(request); got != want {
@@ -39,6 +39,16 @@ func TestALongRequestIsJudgedByItsEnds(t *testing.T) {
 	} {
 		if got := Of(request); got != want {
 			t.Errorf("%.30q: got %d, want %d", request, got, want)
+		}
+	}
+}
+
+func TestNeedsCommands(t *testing.T) {
+	for request, want := range map[string]bool{
+		"Fix it and start the app": true, "Start a dev server": true, "Start a charging.go with a function Plates": false,
+	} {
+		if NeedsCommands(request) != want {
+			t.Errorf("%q: want %v", request, want)
 		}
 	}
 }

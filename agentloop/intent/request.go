@@ -28,8 +28,8 @@ const (
 		`treat|put|allow|prevent|reject|accept|ignore|skip|sort|round|limit|cap|strip|trim|validate|return|throw|stop \w+ing|call it|give \S+ an?|get (?:\S+ ){1,2}(?:passing|to pass|green)|` +
 		`write (?:\S+ ){0,3}tests?|write an? (?:\S+ ){0,2}(?:module|file|function|method|class|script)|(?:corrig|ajout|renomm|supprim|chang|remplac|modifi|impl[ée]ment|d[ée]plac|cr[ée]|r[ée]par|retir)(?:e|er|ez)|(?:mets|mettre|mettez) à jour`
 	answerOpeners = `what|where|which|why|how|who|when|is|are|does|do|explain|describe|summari[sz]e|show|list|tell|give (?:me|an?)|find|look|read|review|` +
-		`compare|check|run|suggest|propose|plan|thanks|thank|hi|hello|` +
-		`que|quel(?:le)?s?|qu'est-ce|où|pourquoi|comment|combien|est-ce|explique[rz]?|résume[rz]?|montre[rz]?|décris|lance[rz]?|merci|bonjour`
+		`compare|check|run|suggest|propose|plan|` +
+		`que|quel(?:le)?s?|qu'est-ce|où|pourquoi|comment|combien|est-ce|explique[rz]?|résume[rz]?|montre[rz]?|décris|lance[rz]?`
 	// wordEnd stands for \b, which knows only ASCII.
 	wordEnd = `(?:$|[^\pL\pN_(])`
 )
@@ -47,6 +47,7 @@ var (
 	politeChange = regexp.MustCompile(`(?i)\b(?:(?:can|could|would) you|please) ` + courtesies + `(?:` + changeVerbs + `)` + wordEnd)
 	// A favour ends with a question mark whatever it asks for.
 	asksFavour  = regexp.MustCompile(`(?i)^(?:(?:can|could|would|will) (?:you|we)|(?:peux|pourrais)-tu|(?:pouvez|pourriez)-vous) `)
+	greets      = regexp.MustCompile(`(?i)^` + courtesies + `(?:thanks|thank|hi|hello|merci|bonjour)` + wordEnd)
 	opensAnswer = regexp.MustCompile(`(?i)^` + courtesies + `(?:` + answerOpeners + `)` + wordEnd)
 	// In "Explain how we parse and sort rows", the second verb is no order. In "Explain why it fails and fix it", it is.
 	asksAbout  = regexp.MustCompile(`(?i)^` + courtesies + `(?:explain|describe|summari[sz]e|tell me|show me|how|what|why|where|which|explique[rz]?|comment|pourquoi)` + wordEnd)
@@ -66,7 +67,7 @@ var (
 	reminder = regexp.MustCompile(`(?i)(?:n['’]t|\bnot) (?:forget|miss|break|keep|leave)\b|\bmake sure\b`)
 	crashes  = regexp.MustCompile(`(?i)\b(?:crash|panic|throws|raises|bug|plante)`)
 	shortens = regexp.MustCompile(`(?i)\b(?:shorte[nr]|simplif|rewrit|refactor|condens|dedup|clean|raccourci|r[ée][ée]cri)`)
-	commands = regexp.MustCompile(`(?i)(?:^|\b(?:and|then|et|puis) |[.,] )(?:commit|push|install|deploy|start|publish|installe)\b`)
+	commands = regexp.MustCompile(`(?i)(?:^|\b(?:and|then|et|puis) |[.,] )(?:commit|push|install|deploy|start (?:the|it|up|my|our|an? (?:\S+ )?serv\w+)|publish|installe)\b`)
 	// outsideTools matches a request that names what to use. "Fix the MCP parser" and "Change the URL to https://…" do not.
 	outsideTools = regexp.MustCompile(`(?i)\b(?:use|using|with|via|through|ask|avec|utilise[rz]?) (?:\S+ ){0,3}(?:mcp|skill)(?:\b|__)|` +
 		`\b(?:read|fetch|open|summari[sz]e|according to|what does|lis|résume|d'après) (?:\S+ ){0,3}<?https?://`)
@@ -102,7 +103,8 @@ func Of(request string) Kind {
 		return Answer
 	}
 	kind, isQuestion := Unclear, strings.HasSuffix(prose, "?")
-	for _, words := range sentence.Split(notFiles.ReplaceAllString(prose, "check"), -1) {
+	sentences := sentence.Split(notFiles.ReplaceAllString(prose, "check"), -1)
+	for _, words := range sentences {
 		isFavour := asksFavour.MatchString(words)
 		asks := opensAnswer.MatchString(words) || (strings.HasSuffix(words, "?") && !isFavour)
 		switch {
@@ -114,10 +116,16 @@ func Of(request string) Kind {
 			kind = Answer
 		}
 	}
-	if kind == Unclear && !isQuestion && reportsFault.MatchString(prose) {
+	// A greeting may stand beside a request. But "Thanks. That was the bug." reports no fault.
+	switch isGreeting := slices.ContainsFunc(sentences, greets.MatchString); {
+	case kind != Unclear:
+		return kind
+	case isGreeting && len(sentences) == 1:
+		return Answer
+	case !isGreeting && !isQuestion && reportsFault.MatchString(prose):
 		return Change
 	}
-	return kind
+	return Unclear
 }
 
 // IsQuestion reports whether a request asks for words that reading some code can give.
