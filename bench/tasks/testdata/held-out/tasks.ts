@@ -2,191 +2,176 @@
 
 import type { Task } from "../../task.ts";
 
-const payroll = { project: "payroll", language: "python" } as const;
-const cookbook = { project: "cookbook", language: "javascript" } as const;
-const carpark = { project: "carpark", language: "go" } as const;
+const apiary = { project: "apiary", language: "python" } as const;
+const flashcards = { project: "flashcards", language: "javascript" } as const;
+const trails = { project: "trails", language: "go" } as const;
 
 export const heldOut: Task[] = [
   {
-    ...payroll,
+    ...apiary,
     name: "py-1",
     kind: "named file",
-    prompt: "Split shifts are losing hours. When record gets called a second time for the same day it overwrites the first entry, and it ought to add to it. See payroll/timesheet.py.",
-    solution: [["payroll/timesheet.py", "self.hours[day] = hours", "self.hours[day] = self.hours.get(day, 0) + hours"]],
+    prompt: "apiary/hives.py, class Yard: I'm missing a queenless() method. What I want back is a list of the names of the hives whose has_queen is False, A to Z.",
+    solution: [["apiary/hives.py", "    def strongest(self):", "    def queenless(self):\n        return [name for name in self.names() if not self.hives[name].has_queen]\n\n    def strongest(self):"]],
     hidden: `
-from payroll.timesheet import Timesheet
-sheet = Timesheet()
-for day, hours in [("tue", 3), ("fri", 5), ("tue", 2.5)]:
-    sheet.record(day, hours)
-self.assertEqual((sheet.total(), sheet.days_worked()), (10.5, ["tue", "fri"]))
-self.assertEqual(Timesheet().total(), 0)`,
+from apiary.hives import Hive, Yard
+yard = Yard()
+yard.place(Hive("Oak", 9))
+self.assertEqual(yard.queenless(), [])
+yard.place(Hive("Thyme", 4, False))
+yard.place(Hive("Clover", 7, False))
+self.assertEqual((yard.queenless(), yard.names()), (["Clover", "Thyme"], ["Clover", "Oak", "Thyme"]))`,
   },
   {
-    ...payroll,
+    ...apiary,
     name: "py-2",
     kind: "unnamed file",
-    prompt: "Hi, Maureen from accounts here. We have agreed to stop charging staff for their uniforms, so that amount should no longer come out of anyone's pay. Thanks!",
-    solution: [
-      ["payroll/deductions.py", "UNIFORM_CHARGE = 150\n", ""],
-      ["payroll/deductions.py", " + UNIFORM_CHARGE", ""],
-    ],
-    mayChange: ["payroll/payslip.py"],
+    prompt: "A whole batch fermented on us last year. From this season honey only counts as ripe at 18 percent water or less.",
+    solution: [["apiary/harvest.py", "PERCENT = 19", "PERCENT = 18"]],
     hidden: `
-from payroll.payslip import payslip
-from payroll.staff import Employee
-from payroll.timesheet import Timesheet
-sheet = Timesheet()
-sheet.record("wed", 10)
-self.assertEqual(payslip(Employee("A", 1000), sheet), "A\\nGross: GBP 100.00\\nNet: GBP 96.00")
-self.assertEqual(payslip(Employee("B", 1000, in_pension=False), sheet), "B\\nGross: GBP 100.00\\nNet: GBP 100.00")`,
+from apiary.harvest import full_jars, is_ripe
+self.assertEqual([is_ripe(percent) for percent in (16, 18, 18.5, 19)], [True, True, False, False])
+self.assertEqual([full_jars(679), full_jars(680)], [1, 2])`,
   },
   {
-    ...payroll,
+    ...apiary,
     name: "py-3",
-    kind: "deletion",
-    prompt: "Everyone is paid by bank transfer these days, which makes the cheques module pointless. Take that file out of the repo.",
-    solution: [["payroll/cheques.py", null]],
-    gone: "cheque_stub",
+    kind: "new file",
+    prompt: "We've begun melting down old comb. Each frame gives 60 grams of wax and one candle takes 150 grams. Set up apiary/wax.py for me, with a function candles_from(frames) that takes a number of frames and returns how many whole candles they make.",
+    solution: [["apiary/wax.py", "def candles_from(frames):\n    return frames * 60 // 150\n"]],
+    hidden: `
+from apiary.wax import candles_from
+self.assertEqual([candles_from(frames) for frames in (0, 2, 3, 5, 12)], [0, 0, 1, 2, 4])`,
   },
   {
-    ...payroll,
+    ...apiary,
     name: "py-4",
-    kind: "failing test",
-    prompt: "test_leave used to pass and now it gives an AssertionError. I checked its numbers by hand and they're fine, so leave the test as it is and put the code right.",
-    setup: [["payroll/leave.py", "+ min(", "+ max("]],
-    solution: [["payroll/leave.py", "+ max(", "+ min("]],
+    kind: "across files",
+    prompt: "inf_pct reads like it has something to do with infinity. infestation_rate would be clearer, so switch the whole codebase over to that; the old name shouldn't survive.",
+    solution: [
+      ["apiary/mites.py", "inf_pct", "infestation_rate"],
+      ["apiary/inspections.py", "inf_pct", "infestation_rate"],
+    ],
+    gone: "inf_pct",
     hidden: `
-from payroll.leave import allowance, days_left
-from payroll.staff import Employee
-self.assertEqual([allowance(Employee("A", 1000, years)) for years in (0, 3, 6, 15)], [21, 24, 27, 27])
-self.assertEqual(days_left(Employee("A", 1000), 20), 1)`,
+from apiary.mites import infestation_rate, needs_treatment
+self.assertEqual(infestation_rate(7, 300), 2.3)
+self.assertEqual([needs_treatment(8, 300), needs_treatment(9, 300)], [False, True])`,
   },
   {
     name: "py-5",
     kind: "public bug",
     language: "python",
-    quixBugs: "max_sublist_sum",
-    prompt: "max_sublist_sum([4, -5, 2, 1, -1, 3]) comes out as 4 but the answer is 5. Seems to go wrong once negative numbers are involved. Needs fixing.",
+    quixBugs: "next_palindrome",
+    prompt: "When every digit is a 9, next_palindrome hands back a number that's too long. Other inputs look OK to me. Mind patching it?",
   },
 
   {
-    ...cookbook,
+    ...flashcards,
     name: "js-1",
     kind: "question",
-    prompt: "quick one, how many minutes does this thing let a lamb roast rest before carving",
-    answer: { pattern: /\b17\b/, example: "17 minutes." },
+    prompt: "I'm writing the help page and need a fact checked: after how many days in a row does a learner get the silver medal?",
+    answer: { pattern: /\b26(?!\d)/, example: "After 26 days." },
   },
   {
-    ...cookbook,
+    ...flashcards,
     name: "js-2",
     kind: "named file",
-    prompt: "It would be handy to call pantry.canCook(recipe) and get true when none of the ingredients are missing, false otherwise. Please write that in src/pantry.js.",
-    solution: [["src/pantry.js", "  missingFor(recipe) {", "  canCook(recipe) {\n    return this.missingFor(recipe).length === 0;\n  }\n\n  missingFor(recipe) {"]],
+    prompt: "my word lists have headings like # Week 3 and src/import.js blows up on them. any line that starts with # should just get skipped",
+    solution: [["src/import.js", 'line.trim() === ""', 'line.trim() === "" || line.startsWith("#")']],
     hidden: `
-const { Pantry } = require("../src/pantry");
-const { createRecipe } = require("../src/recipe");
-const toast = createRecipe("Toast", 1, ["bread", "butter"].map((name) => ({ name, amount: 1, unit: "" })));
-const pantry = new Pantry(["bread", "jam"]);
-assert.equal(pantry.canCook(toast), false);
-pantry.put("butter");
-assert.equal(pantry.canCook(toast), true);
-pantry.useUp("bread");
-assert.equal(pantry.canCook(toast), false);`,
+const { readWordList } = require("../src/import");
+const deck = readWordList("Mixed", "# Week 3\\nsun = sol\\n\\n#moon = luna\\nkey # = almohadilla\\n");
+assert.deepEqual(deck.cards.map((card) => [card.front, card.back]), [["sun", "sol"], ["key #", "almohadilla"]]);`,
   },
   {
-    ...cookbook,
+    ...flashcards,
     name: "js-3",
     kind: "unnamed file",
-    prompt: "My stir-fry has cashews in it and still gets labelled nut-free! That's dangerous for my nephew. Anything with cashew in an ingredient's name must lose that label.",
-    solution: [["src/diets.js", '"almond", ', '"almond", "cashew", ']],
+    prompt: "Feedback from my Year 7 class is that the hints are too stingy. Give away the first two letters rather than one, still with an underscore for each letter after them. All our words have three letters or more.",
+    solution: [["src/marking.js", 'card.back[0] + "_".repeat(card.back.length - 1)', 'card.back.slice(0, 2) + "_".repeat(card.back.length - 2)']],
     hidden: `
-const { badges } = require("../src/diets");
-const badgesOf = (name) => badges({ title: "T", servings: 1, ingredients: [{ name, amount: 1, unit: "" }] });
-for (const name of ["cashews", "Cashew butter", "almonds", "hazelnuts", "peanuts", "walnuts"])
-  assert.deepEqual(badgesOf(name), ["vegetarian"]);
-assert.deepEqual(["rice", "bacon"].map(badgesOf), [["vegetarian", "nut-free"], ["nut-free"]]);`,
+const { hint } = require("../src/marking");
+assert.deepEqual(["sol", "gato", "ventana"].map((back) => hint({ front: "x", back, box: 0 })), ["so_", "ga__", "ve_____"]);`,
   },
   {
-    ...cookbook,
+    ...flashcards,
     name: "js-4",
-    kind: "across files",
-    prompt: "Small refactor: qtyStr -> formatQuantity (definition, export, imports, calls). No alias, no change in behaviour.",
-    solution: [
-      ["src/measures.js", "qtyStr", "formatQuantity"],
-      ["src/print.js", "qtyStr", "formatQuantity"],
-    ],
-    gone: "qtyStr",
-    hidden: `
-const { formatQuantity } = require("../src/measures");
-assert.deepEqual([{ amount: 1.26, unit: "cup" }, { amount: 3, unit: "" }].map((item) => formatQuantity(item)), ["1.3 cup", "3"]);`,
+    kind: "deletion",
+    prompt: "The school won't allow anything that posts to social media, even unused, so src/tweet.js mustn't be in the project when I hand it over. Bin it.",
+    solution: [["src/tweet.js", null]],
+    gone: "bragLink",
   },
   {
-    ...cookbook,
+    ...flashcards,
     name: "js-5",
     kind: "failing test",
-    prompt: "My brother was tinkering with this over the weekend and now not all the tests pass. He never opened the test folder. Can you work out what he broke and mend it?",
-    setup: [["src/recipe.js", "servings / recipe.servings", "recipe.servings / servings"]],
-    solution: [["src/recipe.js", "recipe.servings / servings", "servings / recipe.servings"]],
+    prompt: "About to tag a release, except npm test reports one failure. Treat the tests as the spec and bring the source into line.",
+    setup: [["src/rewards.js", "results.filter(Boolean).length", "results.map(Boolean).length"]],
+    solution: [["src/rewards.js", "results.map(Boolean).length", "results.filter(Boolean).length"]],
     hidden: `
-const { createRecipe, resize } = require("../src/recipe");
-const soup = createRecipe("Soup", 6, [{ name: "stock", amount: 900, unit: "ml" }]);
-assert.deepEqual(resize(soup, 3), { title: "Soup", servings: 3, ingredients: [{ name: "stock", amount: 450, unit: "ml" }] });
-assert.equal(resize(soup, 18).ingredients[0].amount, 2700);
-assert.throws(() => createRecipe("Nothing", 0, []));`,
+const { medalFor, points } = require("../src/rewards");
+assert.deepEqual([[], [false, false], [true], [true, true, true, true]].map((results) => points(results)), [0, 0, 5, 20]);
+assert.deepEqual([medalFor(26), medalFor(75)], ["silver", "gold"]);`,
   },
 
   {
-    ...carpark,
+    ...trails,
     name: "go-1",
     kind: "question",
-    prompt: "I've got a van driver on the phone. How tall can a vehicle be, in cm, before we refuse to let it in?",
-    answer: { pattern: /\b195(?!\d)/, example: "195 cm." },
+    prompt: "Saturday looks blowy. Gusts over what speed make this call a walk off?",
+    answer: { pattern: /\b65(?!\d)/, example: "Over 65 km/h." },
   },
   {
-    ...carpark,
+    ...trails,
     name: "go-2",
     kind: "named file",
-    prompt: '"0 SPACES" looks silly on the board. With no bays free, StreetSign should just say "FULL" (signs.go).',
-    solution: [["signs.go", '\treturn fmt.Sprintf("%d SPACES"', '\tif free == 0 {\n\t\treturn "FULL"\n\t}\n\treturn fmt.Sprintf("%d SPACES"']],
+    prompt: "Someone double-clicked the sign-up button and is down twice. In party.go, Join has to leave the list alone if that exact name is on it already. Keep the signature.",
+    solution: [["party.go", "\tp.Walkers = append(", "\tfor _, walker := range p.Walkers {\n\t\tif walker == name {\n\t\t\treturn\n\t\t}\n\t}\n\tp.Walkers = append("]],
     hidden: `
-want([]string{StreetSign(0), StreetSign(2), StreetSign(40)}, []string{"FULL", "2 SPACES", "40 SPACES"})
-want(PayScreen(5), "Please pay 0.00")`,
+var p, other Party
+for _, name := range []string{"Rui", "Ada", "Rui", "Kit", "Ada"} { p.Join(name) }
+other.Join("Rui")
+want([][]string{p.Walkers, other.Walkers}, [][]string{{"Rui", "Ada", "Kit"}, {"Rui"}})`,
   },
   {
-    ...carpark,
+    ...trails,
     name: "go-3",
     kind: "unnamed file",
-    prompt: "Parents say ten minutes isn't enough for the school drop-off. Stays of up to and including 20 minutes should cost nothing; longer ones are priced as before.",
-    solution: [["tariff.go", "graceMinutes = 10", "graceMinutes = 20"]],
+    prompt: 'Mountain rescue gave us a talk, and the upshot is that "whistle" belongs among the things every walker has to carry, whatever the weather. Could you see to that?',
+    solution: [["kit.go", '"waterproof"}', '"waterproof", "whistle"}']],
     hidden: `
-want([]int{Fee(5), Fee(11), Fee(20), Fee(21), Fee(61), Fee(900)}, []int{0, 0, 0, 180, 360, 1400})`,
+count := func(celsius int) map[string]int {
+counts := map[string]int{}
+for _, item := range KitList(Forecast{Celsius: celsius}) { counts[item]++ }
+return counts
+}
+want(count(18), map[string]int{"map": 1, "water": 1, "waterproof": 1, "whistle": 1})
+want(count(0), map[string]int{"map": 1, "water": 1, "waterproof": 1, "whistle": 1, "gloves": 1})`,
   },
   {
-    ...carpark,
+    ...trails,
     name: "go-4",
-    kind: "new file",
-    prompt: "We're thinking of installing chargers and want some numbers first. Start a charging.go in this package containing ElectricPlates(vehicles []Vehicle) []string: the Plate of each vehicle whose Electric is true, unchanged and in the order given.",
-    solution: [["charging.go", "package carpark\n\nfunc ElectricPlates(vehicles []Vehicle) []string {\n\tvar plates []string\n\tfor _, v := range vehicles {\n\t\tif v.Electric {\n\t\t\tplates = append(plates, v.Plate)\n\t\t}\n\t}\n\treturn plates\n}\n"]],
+    kind: "across files",
+    prompt: "Before other people start importing this package, Route's TotUp method needs a proper name: Ascent. There should be no trace of TotUp afterwards, comments included.",
+    solution: [
+      ["route.go", "TotUp", "Ascent"],
+      ["timing.go", "TotUp", "Ascent"],
+    ],
+    gone: "TotUp",
     hidden: `
-want(ElectricPlates([]Vehicle{{"z 1", 150, true}, {"B2", 150, false}, {"A3", 160, true}}), []string{"z 1", "A3"})
-want([]int{len(ElectricPlates(nil)), len(ElectricPlates([]Vehicle{{Plate: "B2"}}))}, []int{0, 0})`,
+r := Route{"Tarn", []Leg{{1000, 120}, {2000, 80}}}
+want([]int{r.Ascent(), r.Length(), WalkingMinutes(r)}, []int{200, 3000, 56})`,
   },
   {
-    ...carpark,
+    ...trails,
     name: "go-5",
-    kind: "across files",
-    prompt: "I keep misreading the Cap field of Lot as Go's builtin. Spell it out as Capacity, and make sure the rest of the package follows.",
-    solution: [
-      ["lot.go", "Cap    int\n\tparked map", "Capacity int\n\tparked   map"],
-      ["lot.go", "Cap: ", "Capacity: "],
-      ["lot.go", "l.Cap ", "l.Capacity "],
-      ["barrier.go", "l.Cap ", "l.Capacity "],
-    ],
+    kind: "failing test",
+    prompt: "--- FAIL: TestWalkingMinutes\nThat's what I get since yesterday's merge. The number the test wants is the right one, so the repair belongs in the package itself.",
+    setup: [["timing.go", "flat + uphill", "flat - uphill"]],
+    solution: [["timing.go", "flat - uphill", "flat + uphill"]],
     hidden: `
-l := NewLot(3)
-want([]int{l.Capacity, l.Free()}, []int{3, 3})
-_, kept := reflect.TypeOf(*l).FieldByName("Cap")
-want(kept, false)
-want(Admit(l, Vehicle{Plate: "A1", HeightCm: 250}), ErrTooTall)`,
+minutes := func(legs ...Leg) int { return WalkingMinutes(Route{Legs: legs}) }
+want([]int{minutes(), minutes(Leg{5000, 0}), minutes(Leg{1000, 300})}, []int{0, 60, 42})`,
   },
 ];

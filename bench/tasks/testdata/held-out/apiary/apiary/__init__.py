@@ -1,0 +1,1 @@
+"""Records for a beekeeping club."""

@@ -1,3 +1,0 @@
-module example.com/carpark
-
-go 1.22

@@ -1,1 +1,0 @@
-"""Weekly wages for hourly staff."""
