@@ -38,7 +38,7 @@ const ours: Agent = {
     PATH="$PATH:${INSIDE.build}"
     ${bridge(HOST_PORT, "host.sock")}
     if myai-agent --help | grep -q -e '--check '; then set -- --check "$TEST_COMMAND"; fi
-    myai-agent --state-dir ${INSIDE.shared}/agent "$@" --allow edit_file,write_file,run_command --json "$PROMPT"`,
+    myai-agent --state-dir ${INSIDE.shared}/agent "$@" --allow edit_file,write_file,run_command --json -- "$PROMPT"`,
   answer: (stdout) =>
     stdout
       .split("\n")
@@ -69,7 +69,7 @@ const aider: Agent = {
       --openai-api-base ${MODEL_URL} --openai-api-key none --timeout ${NEVER_SECONDS} --max-chat-history-tokens ${WINDOW} \\
       --yes-always --no-auto-commits --no-gitignore --no-analytics --no-check-update --no-show-release-notes \\
       --no-show-model-warnings --no-detect-urls --no-pretty --no-fancy-input --map-refresh always \\
-      --test-cmd "$TEST_COMMAND" --auto-test --message "$PROMPT"`,
+      --test-cmd "$TEST_COMMAND" --auto-test --message="$PROMPT"`,
 };
 
 const pi: Agent = {
@@ -92,10 +92,8 @@ const pi: Agent = {
     }),
   },
   script: `
-    '${PEERS}/node_modules/.bin/pi' --offline --no-session --provider local --model local \\
-      -p "$PROMPT
-
-If you change code, check it by running: $TEST_COMMAND"`,
+    printf '%s\\n\\nIf you change code, check it by running: %s' "$PROMPT" "$TEST_COMMAND" |
+      '${PEERS}/node_modules/.bin/pi' --offline --no-session --provider local --model local -p`,
 };
 
 export const AGENTS = { ours, aider, pi };
