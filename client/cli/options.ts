@@ -7,7 +7,7 @@ import { cliWords } from "./words.ts";
 
 /** Commands that make sense only in a conversation that exists. */
 const impliesContinue =
-  /^\/(diff|undo|redo|rewind|compact|retry|continue|approve|export|stop|fetch|apply)(\s|$)/;
+  /^\/(diff|undo|redo|rewind|compact|retry|continue|approve|export|stop|fetch|apply|merge-task|discard-task)(\s|$)/;
 
 export type Options = ReturnType<typeof parseOptions>;
 
@@ -46,7 +46,7 @@ function commandOptions(
   { turn, force }: { turn?: string; force?: boolean },
 ): string[] {
   const options = [...(force ? ["--force"] : []), ...(turn === undefined ? [] : [`--turn=${turn}`])];
-  if (options.length > 0 && !/^\/(diff|undo|redo|rewind|apply)(\s|$)/.test(first))
+  if (options.length > 0 && !/^\/(diff|undo|redo|rewind|apply|discard-task)(\s|$)/.test(first))
     throw new Error(cliWords.strayTurnOption);
   return options;
 }

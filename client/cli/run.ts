@@ -201,7 +201,7 @@ class Run {
       onEvent: (event) => this.hear(event),
     });
     this.chat = chat;
-    chat.subscribe((update) => update.type === "notice" && this.showNotice(update));
+    chat.subscribe((update) => update.type === "notice" && this.showNotice(update, chat.state.conversation));
     await new Promise<void>((loaded, failed) => {
       chat.subscribe((update) => {
         if (!chat.state.loading) loaded();
@@ -251,8 +251,11 @@ class Run {
       );
   }
 
-  private showNotice({ level, text }: Notice): void {
-    if (level === "info") {
+  private showNotice({ level, text, offer }: Notice, conversation: string): void {
+    // A single run has no button with which to confirm.
+    if (offer?.action.type === "discardTask")
+      this.failure = cliWords.adviseDiscard(spellCommand(conversation, "/discard-task --force"));
+    else if (level === "info") {
       this.printer?.endLine();
       write(process.stderr, `${text}\n`);
     } else this.failure = [this.failure, text].filter(Boolean).join(" ");

@@ -10,13 +10,14 @@ const en = {
   labelled: (label: string, text: string) => `${label}: ${text}`,
   askToApply: "Apply this work to your files?",
   adviseApply: (command: string) => `No file has changed. To apply the work, run ${command}`,
+  adviseDiscard: (command: string) => `Nothing was discarded. To discard the task’s work, run ${command}`,
   noPrompt: `There is no prompt: ${help}.`,
   unknownOption: (option: string) =>
     `Unknown option '${option}': ${help}, or put "--" before a prompt that starts with a dash.`,
   badOptionValue: (option: string) => `The value of ${option} is missing, or it takes none: ${help}.`,
   badMode: (mode: string) => `--mode takes ask, auto or plan, not ${mode}.`,
   emptyCheck: "--check needs a command, such as 'npm test'.",
-  strayTurnOption: `--turn and --force go with /diff, /undo, /redo, /rewind and /apply: ${help}.`,
+  strayTurnOption: `--turn and --force go with /diff, /undo, /redo, /rewind, /apply and /discard-task: ${help}.`,
   promptNotText:
     "The prompt is not UTF-8 text, so its accents would be lost: convert it, as with iconv -f windows-1252 -t utf-8.",
   promptTooLarge: (limit: number) =>
@@ -75,13 +76,15 @@ const fr: typeof en = {
   labelled: (label, text) => `${label} : ${text}`,
   askToApply: "Appliquer ce travail à vos fichiers ?",
   adviseApply: (command) => `Aucun fichier n’a changé. Pour appliquer le travail, lancez ${command}`,
+  adviseDiscard: (command) =>
+    `Rien n’a été abandonné. Pour abandonner le travail de la tâche, lancez ${command}`,
   noPrompt: `Il n’y a pas de demande : ${aide}.`,
   unknownOption: (option) =>
     `L’option « ${option} » est inconnue : ${aide}, ou mettez « -- » avant une demande qui commence par un tiret.`,
   badOptionValue: (option) => `La valeur de ${option} manque, ou cette option n’en prend pas : ${aide}.`,
   badMode: (mode) => `--mode prend ask, auto ou plan, et non ${mode}.`,
   emptyCheck: "--check demande une commande, comme 'npm test'.",
-  strayTurnOption: `--turn et --force vont avec /diff, /undo, /redo, /rewind et /apply : ${aide}.`,
+  strayTurnOption: `--turn et --force vont avec /diff, /undo, /redo, /rewind, /apply et /discard-task : ${aide}.`,
   promptNotText:
     "La demande n’est pas en UTF-8, et ses accents seraient perdus : convertissez-la, par exemple avec iconv -f windows-1252 -t utf-8.",
   promptTooLarge: (limit) =>

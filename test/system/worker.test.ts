@@ -89,6 +89,31 @@ test("a task works on a branch of its own, and a merge brings it into a clean ch
   await expect(task.say("And more")).rejects.toMatchObject(failure("task_closed"));
 });
 
+test("myai-agent merges its last task, and discards one only with --force", async () => {
+  const steps = [writes("b.txt", "b"), "Done.", writes("c.txt", "c"), "Done."];
+  const { shop, laptop } = await startHome(steps, auto);
+  await laptop.run("--on", "home:shop", "Write b");
+  expect(await laptop.run("/merge-task")).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("Merged into main"),
+  });
+
+  await laptop.run("--on", "home:shop", "Write c");
+  expect(await laptop.run("/discard-task")).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/Nothing was discarded.* \/discard-task --force/),
+  });
+  expect(git(shop, "branch", "--list", "myai/*")).not.toBe("");
+  expect(await laptop.run("/discard-task", "--force")).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("The work was discarded"),
+  });
+  expect([git(shop, "branch", "--list", "myai/*"), readdirSync(shop).sort()]).toEqual([
+    "",
+    [".git", ".gitignore", "a.txt", "b.txt"],
+  ]);
+});
+
 test("a conflict leaves both sides whole, and a discarded task can be brought back", async () => {
   const { shop, phone } = await startHome([writes("b.txt", "the task's\n"), "Done."], auto);
   const task = await startTask(phone, "Write");
