@@ -5,7 +5,7 @@ export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 VERSION = $(shell node -p 'require("./client/package.json").version')
 PREFIX ?= $(HOME)/.local
 
-.PHONY: build host agent standalone vsix install test race race-build e2e extended lint generate bench dist clean
+.PHONY: build host agent standalone vsix install test race e2e extended lint generate bench dist clean
 
 build: host agent vsix standalone
 
@@ -41,13 +41,9 @@ test: host standalone
 		echo "Skipped the tests of confined commands and of auto mode: no sandbox starts here. See docs/sandbox.md."
 
 # The race detector needs a C compiler.
-race race-build: export CGO_ENABLED := 1
+race: export CGO_ENABLED := 1
 race:
 	go test -race ./...
-
-# Only compiles, which is most of the time that a first `make race` takes.
-race-build:
-	go build -race ./...
 
 # Needs Chromium, sshd, VS Code, Ollama and ntfy: .ci/install gets them.
 e2e: build

@@ -22,6 +22,9 @@ jobs:
           - name: test
             run: .ci/run
             minutes: 45
+          - name: race
+            run: make race
+            minutes: 20
           - name: extended
             run: .ci/install extended && make extended
             minutes: 120 # One test compiles the host for six systems.
