@@ -169,19 +169,31 @@ func (r messageRequests) changeBefore(from *connection, c *conversation, params 
 	if c.turn != nil && (params.Replaces != 0 || params.Debate || params.Typed != "") {
 		return before, false, protocol.ErrBusy // An edit, a debate and a project's command each need a turn of their own.
 	}
-	if params.Replaces == 0 {
-		return before, false, nil
+	if params.Replaces != 0 {
+		if before, err = c.withdrawal(params.Replaces); err != nil {
+			return before, false, err
+		}
 	}
-	if !slices.Contains(messageNumbers(c.events), params.Replaces) {
-		return before, false, protocol.ErrNoMessage
-	}
-	before.payloads = []event.Payload{&event.Rewind{From: params.Replaces}}
-	if edited := c.events[params.Replaces-1].Payload.(*event.User); params.Replaces == messageNumbers(c.events)[0] && c.summary.Title == titleOf(edited) {
-		retitled := c.summary
-		retitled.Title = titleOf(messageOf(params))
-		before.summary = &retitled
+	if summary := *cmp.Or(before.summary, &c.summary); summary.Title == "" {
+		summary.Title = titleOf(messageOf(params))
+		before.summary = &summary
 	}
 	return before, false, nil
+}
+
+// withdrawal returns the change that takes back a message, all that follows it, and a title that came from it.
+func (c *conversation) withdrawal(message int64) (change, error) {
+	numbers := messageNumbers(c.events)
+	if !slices.Contains(numbers, message) {
+		return change{}, protocol.ErrNoMessage
+	}
+	withdrawn := change{payloads: []event.Payload{&event.Rewind{From: message}}}
+	if message == numbers[0] && c.summary.Title == titleOf(c.events[message-1].Payload.(*event.User)) {
+		untitled := c.summary
+		untitled.Title = ""
+		withdrawn.summary = &untitled
+	}
+	return withdrawn, nil
 }
 
 // startChange returns the change that starts a conversation.

@@ -2,7 +2,6 @@ package relay
 
 import (
 	"reflect"
-	"slices"
 	"time"
 
 	"myai-relay/agentloop/event"
@@ -78,9 +77,10 @@ func (r undoRequests) reportChanges(from *connection, report protocol.ChangesRep
 
 func (r undoRequests) rewind(from *connection, params protocol.RewindParams) error {
 	return turnRequests(r).whenIdle(from, params.TurnParams, func(c *conversation) error {
-		if !slices.Contains(messageNumbers(c.events), params.From) {
-			return protocol.ErrNoMessage
+		withdrawn, err := c.withdrawal(params.From)
+		if err != nil {
+			return err
 		}
-		return c.commit(change{payloads: []event.Payload{&event.Rewind{From: params.From}}})
+		return c.commit(withdrawn)
 	})
 }

@@ -113,6 +113,18 @@ func (w withholding) withoutSecrets(payload event.Payload) event.Payload {
 	return nil
 }
 
+// emptied keeps the names of a call's arguments, by which a screen knows that a turn ran a command.
+func emptied(args json.RawMessage) json.RawMessage {
+	var named map[string]any
+	_ = json.Unmarshal(args, &named) // Arguments that are no object have no names.
+	empty := map[string]string{}
+	for name := range named {
+		empty[name] = ""
+	}
+	encoded, _ := json.Marshal(empty) // Strings always encode.
+	return encoded
+}
+
 // withoutText keeps only what a screen needs to follow the log. It returns nil for an event that has no free text.
 func withoutText(payload event.Payload) event.Payload {
 	switch payload := payload.(type) {
@@ -121,7 +133,7 @@ func withoutText(payload event.Payload) event.Payload {
 	case *event.Assistant:
 		step := &event.Assistant{Model: payload.Model, Saw: payload.Saw, Usage: payload.Usage}
 		for _, call := range payload.Calls {
-			step.Calls = append(step.Calls, event.Call{ID: call.ID, Name: call.Name, Args: json.RawMessage("{}")})
+			step.Calls = append(step.Calls, event.Call{ID: call.ID, Name: call.Name, Args: emptied(call.Args)})
 		}
 		return step
 	case *event.ToolResult:

@@ -67,6 +67,23 @@ func TestASecretReachesOnlyTheModelAndTheDeviceThatReadIt(t *testing.T) {
 	}
 }
 
+func TestARewindTakesTheTitleBackWithItsMessage(t *testing.T) {
+	h := newHost(t, says("Fine."), says("Fine again."))
+	phone := h.pair(store.Ordinary).watch()
+	title := func() string { return do(phone, protocol.ListConversations, protocol.None{})[0].Title }
+	first, second := message("1"), message("2")
+	first.Text, second.Text = "Log in with hunter2", "Log in"
+	do(phone, protocol.Send, first)
+	logged[*event.TurnEnd](phone, 1)
+	do(phone, protocol.Rewind, protocol.RewindParams{TurnParams: protocol.TurnParams{Conversation: chat, After: int64(len(phone.events))}, From: 2})
+	if title() != "" {
+		t.Errorf("after the rewind, the title is %q", title())
+	}
+	if do(phone, protocol.Send, second); title() != "Log in" {
+		t.Errorf("after the next message, the title is %q", title())
+	}
+}
+
 func TestWhatIsEditedOutIsGoneFromTheTitleAndFromOtherDevices(t *testing.T) {
 	h := newHost(t, says("Your password is hunter2."), says("Fine."), says("Fine again."))
 	phone := h.pair(store.Ordinary).watch()

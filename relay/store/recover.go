@@ -144,21 +144,31 @@ func workspaceOf(c protocol.Conversation) *event.Workspace {
 	return &event.Workspace{ID: c.WorkspaceID, Name: c.WorkspaceName, Folders: []string{c.WorkspaceName}, Tools: []string{}}
 }
 
+// recoveredTitle is the start of the first message that was not taken back.
+func recoveredTitle(events []event.Event) string {
+	for _, e := range event.Visible(events) {
+		if message, ok := e.Payload.(*event.User); ok {
+			words := []rune(strings.Join(strings.Fields(cmp.Or(message.Typed, message.Text)), " "))
+			return string(words[:min(len(words), recoveredTitleChars)])
+		}
+	}
+	return ""
+}
+
 // summarise makes a conversation's lost row again from its log, and stores it.
 func summarise(tx *sql.Tx, id string, events []event.Event) (c protocol.Conversation, err error) {
 	c.ID, c.UpdatedAt = id, events[len(events)-1].At
 	for _, e := range slices.Backward(events) {
 		switch payload := e.Payload.(type) {
 		case *event.User:
-			words := []rune(strings.Join(strings.Fields(cmp.Or(payload.Typed, payload.Text)), " "))
-			c.Title, c.Creator = string(words[:min(len(words), recoveredTitleChars)]), payload.Device
+			c.Creator = payload.Device
 		case *event.Start:
 			if payload.Workspace != nil {
 				c.WorkspaceID, c.WorkspaceName = payload.Workspace.ID, payload.Workspace.Name
 			}
 		}
 	}
-	c.Title = cmp.Or(c.Title, id)
+	c.Title = cmp.Or(recoveredTitle(events), id)
 	if c.WorkspaceID != "" {
 		c.Owner = cmp.Or(c.Creator, newID())
 	}

@@ -205,6 +205,18 @@ func TestRecover(t *testing.T) {
 	})
 }
 
+func TestARecoveredTitleLeavesOutWhatWasTakenBack(t *testing.T) {
+	events := []event.Event{
+		{Seq: 1, Payload: &event.Start{}},
+		{Seq: 2, Payload: &event.User{Text: "Log in with hunter2"}},
+		{Seq: 3, Payload: &event.Rewind{From: 2}},
+		{Seq: 4, Payload: &event.User{Text: "Log in"}},
+	}
+	if title := recoveredTitle(events); title != "Log in" {
+		t.Errorf("got %q", title)
+	}
+}
+
 func TestCheckFindsDamageInsideAnEvent(t *testing.T) {
 	h := makeHistory(t).without(t, func([]byte) bool { return false })
 	path := filepath.Join(t.TempDir(), "relay.db")

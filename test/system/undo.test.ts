@@ -84,6 +84,16 @@ test("a turn that was killed, or changed nothing, is not passed over for an olde
   expect(read("a.txt")).toEqual(["a1"]);
 });
 
+test("a rewound turn that ran a command is not passed over for an older one", async () => {
+  const background = call("run_command", { command: "rm b.txt", background: true });
+  const { agent, read } = await start([edit("a.txt", "1", "2"), "One.", background, "Two."]);
+  await agent.run(...allow, "Edit");
+  await agent.run(...allow, "--continue", "Remove");
+  await agent.run("/rewind", "2", "conversation");
+  expect(await agent.run("/undo")).toMatchObject({ code: 1, stderr: expect.stringContaining("rm b.txt") });
+  expect(read("a.txt")).toEqual(["a2"]);
+});
+
 test("each of two runs in one folder can be undone, and a rewind takes back files and conversation", async () => {
   const { agent, model, read } = await start([
     ...[edit("a.txt", "1", "2"), "One.", edit("b.txt", "1", "2"), "Two."],
