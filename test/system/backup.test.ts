@@ -6,6 +6,7 @@ import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterEach, expect, test } from "vitest";
+import { holdsSecret } from "../../client/workspace/secrets/content.ts";
 import { cleanUp, tempDir } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
 import { makeLink } from "../support/link.ts";
@@ -164,6 +165,13 @@ test("a database without its header stops the host with the way out, and loses n
   expect(readFileSync(join(keptFolder(host.stateDir, "damaged-"), "relay.db")).equals(damaged)).toBe(true);
   await host.restart();
   expect(await agent.run("--continue", "More")).toMatchObject({ code: 0, stdout: "Two.\n" });
+});
+
+test("a backup in a workspace is a secret, whatever its name", async () => {
+  const { host, agent } = await startAll([]);
+  const backup = join(agent.workspace, "june.zip");
+  await host.run("backup", backup);
+  expect(holdsSecret(readFileSync(backup))).toBe(true);
 });
 
 test("an emptied database stops the host with the way out, and its journal is kept", async () => {

@@ -26,7 +26,8 @@ const drainMillis = 300;
 /** The shell's codes for a program that cannot be run or found. */
 const startFailures = [126, 127];
 
-const lacksGitBash = "could not start, because hooks need Git Bash: install Git for Windows";
+const lacksGitBash =
+  "could not start, because hooks need Git Bash: install Git for Windows, outside the workspace";
 
 /** Runs one hook to its end or its timeout. */
 export async function runHookProcess(

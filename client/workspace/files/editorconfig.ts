@@ -1,10 +1,10 @@
-import { readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import picomatch from "picomatch";
 import { attempt } from "../errors.ts";
 import { kibibyte } from "../limits.ts";
 import type { Editor } from "../types.ts";
-import { decodeText } from "./encoding.ts";
+import { readSettings } from "./encoding.ts";
 
 const maxConfigBytes = 256 * kibibyte;
 const maxRememberedConfigs = 100;
@@ -40,7 +40,7 @@ function configIn(folder: string): Config | undefined {
   const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
   if (remembered.get(path)?.stamp !== stamp) {
     if (remembered.size >= maxRememberedConfigs) remembered.clear();
-    remembered.set(path, { stamp, config: parse(decodeText(readFileSync(path))?.text ?? "") });
+    remembered.set(path, { stamp, config: parse(readSettings(path)) });
   }
   return remembered.get(path)?.config;
 }

@@ -1,7 +1,8 @@
 // The one place where a user's file becomes text, and text becomes that file again. Nothing here guesses.
 import { isAscii, isUtf8 } from "node:buffer";
+import { readFileSync } from "node:fs";
 import iconv from "iconv-lite";
-import { isBinary } from "./text.ts";
+import { isBinary, withoutMark } from "./text.ts";
 
 export interface DecodedText {
   /** It keeps the file's byte order mark and line ends. Bytes that mean nothing in the encoding are U+FFFD. */
@@ -49,6 +50,11 @@ export function decodeText(bytes: Buffer, declared?: Declared): DecodedText | un
 /** For text that is only read. Most files are ASCII, and spare the search for a declaration. */
 export function decodeToRead(bytes: Buffer, declared?: Declared): DecodedText | undefined {
   return decodeText(bytes, isAscii(bytes) && !isBinary(bytes) ? undefined : declared);
+}
+
+/** The text of a file of settings, without its byte order mark. A binary file has none. */
+export function readSettings(path: string): string {
+  return withoutMark(decodeText(readFileSync(path))?.text ?? "");
 }
 
 /** Turns the parts of a file that is too large to hold into UTF-8. */

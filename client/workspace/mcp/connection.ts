@@ -1,6 +1,6 @@
 // Imported only when a server is first used, since the SDK takes time to start.
 
-import { readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, extname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -14,6 +14,7 @@ import type {
 import { pause } from "../../link/emitter.ts";
 import client from "../../package.json" with { type: "json" };
 import { attempt, errorCode, ToolError } from "../errors.ts";
+import { readSettings } from "../files/encoding.ts";
 import { expandHome } from "../files/paths.ts";
 import { maxMcpReplyBytes, maxMcpTools, maxTimeoutSeconds, mebibyte } from "../limits.ts";
 import { unlessAborted } from "../pace.ts";
@@ -142,7 +143,7 @@ export class Connection {
     const folder = resolve(own ? homedir() : root, expandHome(cwd ?? "."));
     if (!attempt(() => statSync(folder).isDirectory()))
       throw new Error(`its cwd, ${folder}, is not a folder`);
-    const fromFile = envFile && util.parseEnv(readFileSync(resolve(folder, expandHome(envFile)), "utf8"));
+    const fromFile = envFile && util.parseEnv(readSettings(resolve(folder, expandHome(envFile))));
     // Windows would look for a bare name in the project first, and so might a PATH that holds the project's venv.
     const isSought = basename(command) === command && (process.platform === "win32" || (own && !env.PATH));
     const path = isSought

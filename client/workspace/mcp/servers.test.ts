@@ -193,6 +193,12 @@ test("a server that knows only the newer handshake is reached, with its headers"
   expect(await ws.output("mcp__web__who")).toBe("Bearer key");
 });
 
+test("an envFile that was saved as UTF-16 is read", async () => {
+  const ws = new ProjectFixture({ "../settings": Buffer.from("\ufeffNOTE=été\r\n", "utf16le") }, allowAll);
+  ws.write(serverList({ mine: { ...unruly, envFile: ws.path("../settings") } }, "../state/mcp.json"));
+  expect(JSON.parse(await ws.output("mcp__mine__about")).note).toBe("été");
+});
+
 test("the user's own server needs no acceptance, starts at home, and keeps its name from a project", async () => {
   const ws = new ProjectFixture(
     { "../home/.keep": "", ...serverList({ mine: { command: "false" } }) },

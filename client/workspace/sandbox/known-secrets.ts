@@ -5,12 +5,13 @@ import { dirname, resolve } from "node:path";
 import type { Boundary } from "../access/boundary.ts";
 import type { Policy } from "../access/policy.ts";
 import { attempt } from "../errors.ts";
+import { readSettings } from "../files/encoding.ts";
 import { withSlashes } from "../files/paths.ts";
 import { kibibyte } from "../limits.ts";
 import { hasSecretName } from "../secrets/names.ts";
 import type { KnownSecrets } from "../shell/withholder.ts";
 import { isCredential } from "./credentials.ts";
-import { repositoryOf, textOf } from "./git.ts";
+import { repositoryOf } from "./git.ts";
 
 // docs/limits.md lists these.
 const maxValueFiles = 100;
@@ -54,7 +55,9 @@ function valuesIn(hidden: string[]): RegExp | undefined {
   const isShort = (path: string) =>
     attempt(() => lstatSync(path).isFile() && lstatSync(path).size <= maxValueFileBytes);
   const files = hidden.filter((path) => hasSecretName(withSlashes(path)) && isShort(path));
-  const patterns = new Set(files.slice(0, maxValueFiles).flatMap((path) => valuePatterns(textOf(path))));
+  const patterns = new Set(
+    files.slice(0, maxValueFiles).flatMap((path) => valuePatterns(attempt(() => readSettings(path)) ?? "")),
+  );
   // Of two that start alike, the longer must be tried first.
   const sorted = [...patterns].slice(0, maxValues).sort((a, b) => b.length - a.length);
   return sorted.length > 0 ? new RegExp(sorted.join("|"), "g") : undefined;

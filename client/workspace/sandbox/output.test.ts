@@ -116,6 +116,14 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
     expect((await ws.run("cat printed")).output).toBe(`${printed}[Exit code 0.]`);
   });
 
+  test("withholds a password of a file that PowerShell saved as UTF-16", async () => {
+    const ws = autoFixture({
+      ".env": Buffer.from("\ufeffDB_PASS=dummy4567\r\n", "utf16le"),
+      printed: "a dummy4567 b\n",
+    });
+    expect((await ws.run("cat printed")).output).toContain(`a ${withheldMark} b\n`);
+  });
+
   test("runs beside a very long password, and withholds it", async () => {
     const value = "dummy4".repeat(8000);
     const ws = autoFixture({ ".env": `STORE_KEY=${value}\n${settings}`, printed: `a ${value} b\n` });

@@ -55,8 +55,14 @@ const localHost = /^(?:localhost|127\.[\d.]+|[\w-]+)$|(?:^|\.)(?:example(?:\.\w+
 export const secretForms = [privateKey, token, addressWithPassword];
 export const contentPatterns = [...secretForms, placeholder, localHost];
 
+/** A zip file that starts with the host's database, as a backup does. It also holds the host's keys. */
+function isHostBackup(bytes: Buffer): boolean {
+  return bytes[0] === 0x50 && /^PK.{28}relay\.db/s.test(bytes.toString("latin1", 0, 38));
+}
+
 /** Whether a text, or a file's bytes, hold a private key, a service's token, or an address with its password. */
 export function holdsSecret(content: string | Buffer): boolean {
+  if (typeof content !== "string" && isHostBackup(content)) return true;
   // Every form is ASCII, which UTF-16 writes with zero bytes between, and other encodings as it is.
   const text =
     typeof content === "string" ? content.replaceAll("\0", "") : withoutZeros(content).toString("latin1");
