@@ -204,7 +204,10 @@ export class Undo {
     const turn = named ?? changes.turns.at(-1);
     if (turn === undefined) return words.nothingToUndo;
     const gaps = workspace.gapNotes(changes);
-    const reasons = gaps.length > 0 ? gaps : [words.nothingToUndoIn(workspace.nameOf([turn]), path)];
+    const reasons = [
+      ...(gaps.length > 0 ? [] : [words.nothingToUndoIn(workspace.nameOf([turn]), path)]),
+      ...workspace.notes(changes),
+    ];
     const older = this.chat.store.items.findLast(
       (item) =>
         item.kind === "end" &&

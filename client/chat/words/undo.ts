@@ -80,7 +80,7 @@ export const en = {
     unattributed: "changed while a command ran, perhaps by another program",
     runs_later: "it could run something later, so the sandbox set it aside",
     only_copy: "may be all that is left of a file that cannot be restored",
-    no_copy: "no copy was kept, as it was too large or came from a place that is not watched",
+    no_copy: "no copy was kept, as it was too large or in a place that is not watched",
     cannot_keep: "too large or unreadable, so it could not be brought back afterwards",
     blocked: "a link, a file or a folder with other files is in the way",
     outside: "outside the workspace, so it can be restored only there",
@@ -96,7 +96,7 @@ export const en = {
       `Turn ${turn} cannot be undone in full, because a background command’s changes are not recorded: ${command}`,
   } satisfies Record<GapCause, unknown>,
   notWatched: (folders: string) =>
-    `These large ignored folders are not watched, so any changes in them stay: ${folders}.`,
+    `These large ignored folders are not watched, so changes in them may stay: ${folders}.`,
   gitStays: "Only files are restored. Commits, branches and pushes stay as git left them.",
   fromLog:
     "The workspace cannot be asked from here, so this list comes from the conversation, and no file can be restored.",
@@ -187,7 +187,7 @@ export const fr: typeof en = {
     unattributed: "modifié pendant une commande, peut-être par un autre programme",
     runs_later: "pourrait lancer quelque chose plus tard, et le bac à sable l’a donc mis de côté",
     only_copy: "est peut-être tout ce qui reste d’un fichier impossible à restaurer",
-    no_copy: "aucune copie n’a été gardée, car il était trop gros ou venait d’un endroit non suivi",
+    no_copy: "aucune copie n’a été gardée, car il était trop gros ou dans un endroit non suivi",
     cannot_keep: "trop gros ou illisible : il ne pourrait pas être ramené ensuite",
     blocked: "un lien, un fichier ou un dossier contenant d’autres fichiers fait obstacle",
     outside: "hors de l’espace de travail : il ne se restaure que sur place",
@@ -203,7 +203,7 @@ export const fr: typeof en = {
       `Le tour ${turn} ne peut pas être entièrement annulé, car les changements d’une commande en arrière-plan ne sont pas suivis : ${command}`,
   },
   notWatched: (folders) =>
-    `Ces gros dossiers ignorés ne sont pas suivis, et leurs éventuels changements restent : ${folders}.`,
+    `Ces gros dossiers ignorés ne sont pas suivis, et des changements peuvent y rester : ${folders}.`,
   gitStays:
     "Seuls les fichiers sont restaurés. Les commits, les branches et les envois restent tels que git les a laissés.",
   fromLog:

@@ -1,10 +1,10 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { attempt } from "../errors.ts";
 import { mebibyte } from "../limits.ts";
-import { decodeText } from "./encoding.ts";
+import { readSettings } from "./encoding.ts";
 import { excludesSetting } from "./excludes.gen.ts";
 import { expandHome } from "./paths.ts";
 import { withoutMark } from "./text.ts";
@@ -60,6 +60,11 @@ export class IgnoreScope {
   }
 }
 
+/** Whether an ignore file with this text names a file, given relative to the ignore file's folder. */
+export function textIgnores(text: string, file: string): boolean {
+  return ignore({ ignorecase, allowRelativePaths: true }).add(withoutMark(text)).ignores(file);
+}
+
 /** Rewrites a line of a nested ignore file so that it means the same at the repository's top. */
 function rebase(line: string, prefix: string): string[] {
   const negation = line.startsWith("!") ? "!" : "";
@@ -74,7 +79,7 @@ function rebase(line: string, prefix: string): string[] {
 function readLines(path: string): string[] {
   const stats = attempt(() => statSync(path, { throwIfNoEntry: false }));
   if (!stats?.isFile() || stats.size > maxIgnoreFileBytes) return [];
-  return withoutMark(attempt(() => decodeText(readFileSync(path))?.text) ?? "").split(/\r?\n/);
+  return (attempt(() => readSettings(path)) ?? "").split(/\r?\n/);
 }
 
 function repositoryTop(folder: string): string | undefined {

@@ -7,6 +7,7 @@ import { doubtTest, type FinishedCommand } from "./attribution.ts";
 import { classify, describe, type Transition } from "./describe.ts";
 import { shownPath } from "./disk-path.ts";
 import type { Journal } from "./journal.ts";
+import { copyNamedFiles } from "./named-files.ts";
 import type { Command } from "./outputs.ts";
 import type { Difference } from "./snapshot.ts";
 import { fingerprint, fingerprintAt } from "./version.ts";
@@ -18,16 +19,18 @@ export function recordingChanges(context: ToolContext, request: Command, job: ()
   const name = request.command.slice(0, maxNotedCommandLength);
   const timedJob = async () => {
     noteFirst(context, (journal) => journal.noteBegan(name));
+    const namedChanges = await copyNamedFiles(context, request);
     const startedAt = Date.now();
     const outcome = await job().catch((error) => {
       attempt(() => context.journal().noteEnded(name));
       throw error;
     });
     const confined = outcome.sandbox?.confined === true;
-    return { outcome, run: { ...request, startedAt, millis: Date.now() - startedAt, confined } };
+    const run = { ...request, startedAt, millis: Date.now() - startedAt, confined };
+    return { outcome, run, named: namedChanges() };
   };
-  return context.snapshot.around(context.signal, timedJob, async ({ outcome, run }, differences) => {
-    const { transitions, complete } = await record(context, differences, run);
+  return context.snapshot.around(context.signal, timedJob, async ({ outcome, run, named }, watched) => {
+    const { transitions, complete } = await record(context, [...watched, ...named], run);
     if (complete) attempt(() => context.journal().noteEnded(name));
     if (transitions.length === 0) return outcome;
     const { boundary, policy, editor } = context;

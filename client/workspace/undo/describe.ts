@@ -7,6 +7,8 @@ import type { Policy } from "../access/policy.ts";
 import { unifiedDiff } from "../files/diff.ts";
 import { declaredEncoding, type EncodingSetting } from "../files/editorconfig.ts";
 import { decodeToRead } from "../files/encoding.ts";
+import { textIgnores } from "../files/ignore.ts";
+import { within } from "../files/paths.ts";
 import { Pace } from "../pace.ts";
 import { holdsSecret } from "../secrets/content.ts";
 import { isIgnored } from "../walk.ts";
@@ -31,6 +33,8 @@ export interface Transition {
 export interface Listed extends Transition {
   kind: ChangeKind;
   from?: string;
+  /** Whether a .gitignore named it before these changes altered or removed that file. */
+  wasIgnored(): boolean;
 }
 
 /** Who reads a list, and how much of it. */
@@ -48,9 +52,16 @@ const kinds: ChangeKind[] = ["created", "changed", "moved", "deleted"];
 /** Sorted by path. A folder comes and goes with its files, so only an empty one is listed. */
 export function classify(transitions: Transition[]): Listed[] {
   const parents = new Set(transitions.map(({ path }) => dirname(path)));
+  const wasIgnored = formerIgnoreTest(transitions);
   const listed = transitions
     .filter((transition) => !(parents.has(transition.path) && isPlainFolder(transition)))
-    .map((transition): Listed => ({ ...transition, kind: kindOfChange(transition) }));
+    .map(
+      (transition): Listed => ({
+        ...transition,
+        kind: kindOfChange(transition),
+        wasIgnored: () => wasIgnored(transition.path),
+      }),
+    );
   // Among files of equal content, one that kept its name is the likeliest to be the same.
   return pairMoves(pairMoves(listed, basename), () => "").sort((a, b) => (a.path < b.path ? -1 : 1));
 }
@@ -100,6 +111,15 @@ export function isPlainFolder({ before, after }: Pick<Transition, "before" | "af
   );
 }
 
+function formerIgnoreTest(transitions: Transition[]): (path: string) => boolean {
+  const files = transitions.filter(({ path }) => basename(path) === ".gitignore");
+  return (path) =>
+    files.some((file) => {
+      const name = within(dirname(file.path), path);
+      return name && textIgnores(textOf(file.before.read(), file.path) ?? "", name);
+    });
+}
+
 function kindOfChange({ before, after }: Transition): ChangeKind {
   if (after.fingerprint === absentFingerprint) return "deleted";
   return before.fingerprint === absentFingerprint ? "created" : "changed";
@@ -139,12 +159,15 @@ function choose(all: Listed[], room: number): Set<Listed> {
 }
 
 /** Diffs leave this machine, so there is none for a file that is ignored, is a secret or may not be read. */
-async function diffToShow({ path, kind, before, after }: Listed, { boundary, policy, editor }: Audience) {
+async function diffToShow(
+  { path, kind, before, after, wasIgnored }: Listed,
+  { boundary, policy, editor }: Audience,
+) {
   const target = boundary.locate(path);
   if (before.fingerprint === after.fingerprint || !target.folder) return undefined;
   // A rule that lets the model read a secret does not give it to other devices.
-  if (!policy.isOpen(target) || boundary.isSecret(target) || isIgnored(target.folder, target.name))
-    return undefined;
+  if (!policy.isOpen(target) || boundary.isSecret(target)) return undefined;
+  if (isIgnored(target.folder, target.name) || wasIgnored()) return undefined;
   const [oldText, newText] = [textOf(before.read(), path, editor), textOf(after.read(), path, editor)];
   if (oldText === undefined || newText === undefined) return undefined;
   // The file that is there now may no longer hold what these versions did.

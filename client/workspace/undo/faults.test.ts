@@ -73,7 +73,7 @@ const fault = fc.option(fc.record({ kind: fc.constantFrom("full", "kill"), calls
   nil: undefined,
   freq: 2,
 });
-const commands = ["echo N > 1", "echo N >> 1", "rm -f 1", "mv 1 2", "rm -rf d"];
+const commands = ["echo N > 1", "echo N >> 1", "rm -f 1", "mv 1 2", "mv ../outside 1", "rm -rf d"];
 const restoring = fc.record({
   direction: fc.constantFrom("undo", "undo", "redo"),
   back: fc.nat(2),
@@ -118,6 +118,7 @@ test("nothing that a user saved becomes unreachable through Undo or Redo", { tim
           ws.call("write_file", { path: one.write, content: `written ${index}` }),
         );
       } else if ("command" in one) {
+        ws.write({ "../outside": `outside ${index}` });
         const line = one.command.replace("1", one.one).replace("2", one.two).replace("N", `ran ${index}`);
         // To the client, a save by another program during a command looks just like this.
         const meanwhile = one.savedMeanwhile ? `; echo saved during ${index} > ${one.savedMeanwhile}` : "";

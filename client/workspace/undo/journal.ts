@@ -7,7 +7,10 @@ import { type Alterations, fingerprint, statsAt, type Version } from "./version.
 export type Direction = "undo" | "redo";
 
 /** Why Undo asks before it takes back a change. */
-export type Doubt = Extract<Obstacle, "changed_since" | "saved_during" | "unattributed" | "runs_later">;
+export type Doubt = Extract<
+  Obstacle,
+  "changed_since" | "saved_during" | "unattributed" | "runs_later" | "only_copy"
+>;
 
 /** One change that a turn made to a path. */
 export interface Change extends Alterations {

@@ -1,6 +1,6 @@
 // Tells from a command's line which files the command writes.
 
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Boundary } from "../access/boundary.ts";
 import { readCommandLine } from "../access/command-line.ts";
 import type { SimpleCommand } from "../access/command-pattern.ts";
@@ -37,18 +37,31 @@ const quotedOrRedirection =
   /'[^']*'|"(?:[^"\\]|\\.)*"|(?:(?<=\s)\d)?>+\s*(?:"([^"]+)"|'([^']+)'|([^\s"'<>|&;()]+))/g;
 const expanded = /[$`*?[{\\]/;
 
-export async function outputsOf(
-  { command, cwd }: Command,
-  boundary: Boundary,
-  posix: boolean,
-): Promise<Outputs> {
+async function readLine(command: string, posix: boolean) {
   const redirected: string[] = [];
   const bare = command.replace(quotedOrRedirection, (text, doubleQuoted, singleQuoted, unquoted) => {
     const target = doubleQuoted ?? singleQuoted ?? unquoted;
     if (target) redirected.push(target);
     return target ? "" : text;
   });
-  const { commands, plain } = await readCommandLine(bare, posix);
+  return { ...(await readCommandLine(bare, posix)), redirected };
+}
+
+/** Every path that a line may mean by its arguments and redirections, and what each leads to if it is a link. */
+export async function pathsNamedBy({ command, cwd }: Command, posix: boolean): Promise<string[]> {
+  const { commands, redirected } = await readLine(command, posix);
+  const paths = [...redirected, ...commands.flatMap(({ words }) => words.slice(1))]
+    .map((word) => resolve(cwd, expandHome(word)))
+    .flatMap((path) => attempt(() => [join(realPath(dirname(path)), basename(path)), realPath(path)]) ?? []);
+  return [...new Set(paths)];
+}
+
+export async function outputsOf(
+  { command, cwd }: Command,
+  boundary: Boundary,
+  posix: boolean,
+): Promise<Outputs> {
+  const { commands, plain, redirected } = await readLine(command, posix);
   const known = commands.map(namedByKnownProgram);
   const named = [
     { targets: redirected },

@@ -28,6 +28,8 @@ interface Entry {
   unsure?: boolean;
   /** The first copy leaves it out. */
   ctimeMs?: number;
+  /** It took this path from a place that is not watched. */
+  movedIn?: boolean;
   size: number;
   /** The folder that holds it. */
   parent: string;
@@ -43,7 +45,9 @@ export interface Difference {
   /** It names another inode now. */
   relinked: boolean;
   /** It was saved just before or just after the job, while the workspace was being looked at. */
-  outsideJob: boolean;
+  outsideJob?: boolean;
+  /** What it holds now came from a place that is not watched, and may exist nowhere else. */
+  movedIn?: boolean;
   /** Of what it held before. */
   size: number;
   before(): Version | undefined;
@@ -53,7 +57,7 @@ export interface Difference {
 /** For each changed path, its entry when the recording began. */
 type Recording = Map<string, Entry | undefined>;
 
-/** Stands for content that came from a place that is not watched. */
+/** Stands for what a folder that is not watched held. */
 const unknown: Entry = { kind: "special", mode: 0, inode: 0, stamp: 0, size: 0, parent: "" };
 
 /** A file of the first copy. */
@@ -164,6 +168,14 @@ export class Snapshot {
     return folders.filter((folder) => !isRepository(folder));
   }
 
+  /** Whether the path lies in one of those folders. */
+  isUnwatched(path: string): boolean {
+    const parent = dirname(path);
+    const entry = this.entries.get(parent);
+    if (entry) return entry.kind === "folder" && !entry.scope && !isRepository(parent);
+    return parent !== path && this.isUnwatched(parent);
+  }
+
   async close(): Promise<void> {
     this.closing.abort();
     await this.queue.run(async () => this.reset());
@@ -194,6 +206,7 @@ export class Snapshot {
       path,
       relinked,
       outsideJob: after !== undefined && isOutsideJob(after),
+      movedIn: relinked && after?.movedIn,
       size: before?.size ?? 0,
       before: () => this.version(before),
       after: () => this.version(after),
@@ -337,24 +350,20 @@ export class Snapshot {
       inode: stats.ino,
       stamp: stampOf(stats),
       ctimeMs: stats.ctimeMs,
+      movedIn: old?.inode === stats.ino ? old.movedIn : this.wasMovedIn(stats, old !== undefined),
     };
-    const before = old?.inode !== stats.ino && this.wasMovedIn(stats) ? unknown : old;
-    if (entry.kind === "folder") return this.updateFolder(path, stats, entry, before);
-    this.updateFile(path, stats, entry, before);
+    if (entry.kind === "folder") return this.updateFolder(path, stats, entry);
+    this.updateFile(path, stats, entry, old);
   }
 
-  /** Undoing the arrival of an old file of which there is no copy would destroy it. */
-  private wasMovedIn(stats: Stats): boolean {
-    const isOld = stats.birthtimeMs > 0 && stats.birthtimeMs < this.refreshedAt - clockTick(stats);
+  /** NTFS gives a new file the birth time of the one that it `replaces`, so the content's time counts then. */
+  private wasMovedIn(stats: Stats, replaces: boolean): boolean {
+    const madeAt = replaces ? Math.max(stats.birthtimeMs, stats.mtimeMs) : stats.birthtimeMs;
+    const isOld = stats.birthtimeMs > 0 && madeAt < this.refreshedAt - clockTick(stats);
     return isOld && !this.keptInodes.has(stats.ino);
   }
 
-  private async updateFolder(
-    path: string,
-    stats: Stats,
-    entry: Entry,
-    before: Entry | undefined,
-  ): Promise<void> {
+  private async updateFolder(path: string, stats: Stats, entry: Entry): Promise<void> {
     const parentScope = this.entries.get(dirname(path))?.scope;
     const old = this.entries.get(path);
     const watched = old?.kind === "folder" ? old.scope !== undefined : this.shouldWatch(path, parentScope);
@@ -369,7 +378,7 @@ export class Snapshot {
     const { files, others } = listFolder(path, entry.stamp, this.boundary.links);
     const has = (name: string) => files.includes(name) || others.includes(name);
     entry.scope = parentScope?.enter(path, basename(path), has) ?? IgnoreScope.of(path);
-    if (old?.kind !== "folder") this.note(path, before);
+    if (old?.kind !== "folder") this.note(path, old);
     if (holdsHostState(has)) return;
     for (const [names, areFiles] of [
       [files, true],

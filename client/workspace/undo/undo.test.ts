@@ -234,6 +234,8 @@ describe("undoing commands", () => {
       diff: "--- a.txt\n+++ a.txt\n@@ -1,1 +1,1 @@\n-old\n+new\n",
     });
     expect(changes).toContainEqual({ path: ".env", kind: "changed" });
+    expect(changes).toContainEqual({ path: "data/x", kind: "deleted" });
+    expect((await ask(ws, "review", { path: "data" })).files).toEqual([{ path: "data/x", kind: "deleted" }]);
     await undo(ws);
     expect(["a.txt", ".env", "data/x"].map((path) => ws.read(path))).toEqual(["old\n", "A=1\n", "x"]);
   });
@@ -273,13 +275,29 @@ describe("undoing commands", () => {
     });
   });
 
-  test("does not remove a file that was moved in from elsewhere", async (context) => {
-    const ws = allowed({ "../only-copy": "precious" });
+  test("restores the files that a command names in a large ignored folder", async () => {
+    const many = Array.from({ length: maxIgnoredEntries + 1 }, (_, i) => [`data/raw/${i}.csv`, `row ${i}`]);
+    const ws = allowed({ ...Object.fromEntries(many), "data/old/runs/x": "x", ".gitignore": "data\n" });
+    await ws.runUnconfined("rm data/raw/1.csv; cat data/raw/2.csv > data/raw/3.csv");
+    expect((await undo(ws)).restored).toEqual(["data/raw/1.csv", "data/raw/3.csv"]);
+    expect([ws.read("data/raw/1.csv"), ws.read("data/raw/3.csv")]).toEqual(["row 1", "row 3"]);
+    ws.turn++;
+    await ws.runUnconfined("rm -r data/old/runs");
+    expect((await undo(ws)).left).toEqual({ "data/old/runs": "no_copy" });
+  });
+
+  test("asks before it removes what was moved in from elsewhere, and keeps what that replaced", async (context) => {
+    const ws = allowed({ "../only-copy": "precious", "../download": "new", config: "mine" });
     context.skip(statSync(ws.root).birthtimeMs === 0, "this file system keeps no birth times");
     await setTimeout(50);
-    await ws.runUnconfined("mv ../only-copy .");
-    expect((await undo(ws)).left).toEqual({ "only-copy": "no_copy" });
-    expect(ws.read("only-copy")).toBe("precious");
+    await ws.runUnconfined("mv ../only-copy .; mv ../download config");
+    const both = () => [ws.read("only-copy"), ws.read("config")];
+    expect((await undo(ws)).left).toEqual({ "only-copy": "only_copy", config: "only_copy" });
+    expect(both()).toEqual(["precious", "new"]);
+    await undo(ws, { overwrite: true });
+    expect(both()).toEqual([undefined, "mine"]);
+    await redo(ws);
+    expect(both()).toEqual(["precious", "new"]);
   });
 
   test("asks before it removes what may be left of a file that it has no copy of", async () => {
