@@ -15,7 +15,7 @@ import (
 	"myai-relay/e2ee"
 )
 
-var version = "0.1.0"
+var version = "0.2.0"
 
 func main() {
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
