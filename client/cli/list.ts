@@ -22,7 +22,7 @@ export function conversationFacts({ updatedAt, workspaceName, task, running }: C
 export async function printList(chat: Chat, query: string): Promise<void> {
   await Promise.all([whenListed(chat), chat.dispatch({ type: "search", query })]);
   const rows = findConversations(chat.state, query).map((row) =>
-    [row.id, row.title, conversationFacts(row), ...(row.excerpt ? [row.excerpt] : [])]
+    [row.id, row.title || words.newChat, conversationFacts(row), ...(row.excerpt ? [row.excerpt] : [])]
       .map(oneLine)
       .join("\t"),
   );

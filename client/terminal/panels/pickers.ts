@@ -90,7 +90,12 @@ export function taskPicker(screen: ScreenContext): Panel {
     ...groupTasks(screen.state.conversations)
       .flatMap(({ tasks }) => tasks)
       .map((row) =>
-        posting(screen, row.title, { type: "open", conversation: row.id }, conversationFacts(row)),
+        posting(
+          screen,
+          row.title || words.newChat,
+          { type: "open", conversation: row.id },
+          conversationFacts(row),
+        ),
       ),
     ...screen.state.sharedWorkspaces.map(({ id, name, worker }) =>
       posting(screen, (worker ? words.newTaskIn : words.newChatIn)(name), { type: "new", instance: id }),
@@ -140,7 +145,9 @@ export function conversationPicker(screen: ScreenContext, initialQuery: string):
       const list = renderList(rows(), active, count, (row, mark, index) => [
         mark +
           dotted(
-            (index === active ? bold : plain)(fit(cleanLine(row.title), Math.ceil(display.width * 0.6))),
+            (index === active ? bold : plain)(
+              fit(cleanLine(row.title || words.newChat), Math.ceil(display.width * 0.6)),
+            ),
             dim(cleanLine(conversationFacts(row))),
           ),
         ...(row.excerpt ? [`    ${dim(cleanLine(row.excerpt))}`] : []),
