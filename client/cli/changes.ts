@@ -86,7 +86,7 @@ async function nameOtherRuns(chat: Chat): Promise<void> {
   if (others.length === 0) return;
   const lines = others
     .slice(0, maxNamedConversations)
-    .map(({ id, title }) => `  ${resumeOption(id)}  ${title}\n`);
+    .map(({ id, title }) => `  ${resumeOption(id)}  ${title || words.newChat}\n`);
   write(process.stderr, `${cliWords.actsOnLast(conversation)}\n${lines.join("")}`);
 }
 

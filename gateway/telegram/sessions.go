@@ -1,6 +1,7 @@
 package telegram
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -203,7 +204,7 @@ func (c *chat) showSessions(menu *card, groups [2][]protocol.Conversation, page 
 		for _, conversation := range pageOf(groups[i], page, perGroup) {
 			number := fmt.Sprint(len(buttons) + 1)
 			lines = append(lines, number+". "+c.listing(conversation))
-			buttons = append(buttons, button{number + ". " + shorten(conversation.Title, rowLetters/2-4), func() error { return c.join(conversation, joined) }})
+			buttons = append(buttons, button{number + ". " + shorten(titleOf(conversation), rowLetters/2-4), func() error { return c.join(conversation, joined) }})
 		}
 		if len(lines) > 1 {
 			sections = append(sections, strings.Join(lines, "\n"))
@@ -214,8 +215,11 @@ func (c *chat) showSessions(menu *card, groups [2][]protocol.Conversation, page 
 	c.present(menu, remark(strings.Join(sections, "\n\n")), append(arrange(buttons), turn)...)
 }
 
+// titleOf stands in for the title that a rewind took back.
+func titleOf(conversation protocol.Conversation) string { return cmp.Or(conversation.Title, "…") }
+
 func (c *chat) listing(conversation protocol.Conversation) string {
-	line := conversation.Title
+	line := titleOf(conversation)
 	if conversation.WorkspaceName != "" {
 		line += " · " + shorten(conversation.WorkspaceName, rowLetters)
 	}
@@ -236,7 +240,7 @@ func (c *chat) join(conversation protocol.Conversation, announcement phrase) err
 		return err
 	}
 	if c.session.subscribed {
-		c.say(c.text(announcement, conversation.Title))
+		c.say(c.text(announcement, titleOf(conversation)))
 		return nil
 	}
 	return c.lose(conversation.ID)
@@ -281,7 +285,7 @@ func (c *chat) takeOver(conversation protocol.Conversation) (err error) {
 	case c.session != nil && c.session.id == conversation.ID:
 	case c.session.isRunning():
 		follow := button{c.text(openButton), func() error { return c.join(conversation, joined) }}
-		c.present(newCard(), remark(c.text(handedOver, conversation.Title)), []button{follow})
+		c.present(newCard(), remark(c.text(handedOver, titleOf(conversation))), []button{follow})
 	default:
 		err = c.join(conversation, handedOverAndOpen)
 	}

@@ -6,7 +6,7 @@ import { attempt } from "../errors.ts";
 import { mebibyte } from "../limits.ts";
 import { readSettings } from "./encoding.ts";
 import { excludesSetting } from "./excludes.gen.ts";
-import { expandHome } from "./paths.ts";
+import { expandHome, within } from "./paths.ts";
 import { withoutMark } from "./text.ts";
 
 const maxIgnoreFileBytes = mebibyte;
@@ -60,9 +60,13 @@ export class IgnoreScope {
   }
 }
 
-/** Whether an ignore file with this text names a file, given relative to the ignore file's folder. */
-export function textIgnores(text: string, file: string): boolean {
-  return ignore({ ignorecase, allowRelativePaths: true }).add(withoutMark(text)).ignores(file);
+/** Returns a function that says whether a .gitignore in `folder` with this text names a file. */
+export function ignoreTest(folder: string, text: string): (path: string) => boolean {
+  const patterns = ignore({ ignorecase, allowRelativePaths: true }).add(withoutMark(text));
+  return (path) => {
+    const name = within(folder, path);
+    return !!name && patterns.ignores(name);
+  };
 }
 
 /** Rewrites a line of a nested ignore file so that it means the same at the repository's top. */

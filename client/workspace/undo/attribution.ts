@@ -22,7 +22,7 @@ export async function doubtTest(context: ToolContext, run: FinishedCommand) {
   const outputs = await outputsOf(run, boundary, terminals.shell.posix);
 
   return (
-    { path, outsideJob, movedIn }: Difference,
+    { path, outsideJob, fromUnwatched }: Difference,
     existed: boolean,
     exists: boolean,
   ): Doubt | undefined => {
@@ -30,7 +30,7 @@ export async function doubtTest(context: ToolContext, run: FinishedCommand) {
     // The sandbox set it aside. To bring it back unasked would complete what the sandbox had stopped.
     if (run.confined && existed && runsLater(name) && !inHeavyFolder(name)) return "runs_later";
     if (outsideJob || (editor?.savedAt(path) ?? 0) >= run.startedAt) return "saved_during";
-    if (movedIn) return "only_copy";
+    if (fromUnwatched) return "only_copy";
     // Only programs write in a cache such as __pycache__, which nearly every run of the tests changes.
     if (inHeavyFolder(name) || outputs.has(path, existed)) return undefined;
     // To put back what was removed discards nobody's work.

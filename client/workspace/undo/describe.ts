@@ -7,8 +7,7 @@ import type { Policy } from "../access/policy.ts";
 import { unifiedDiff } from "../files/diff.ts";
 import { declaredEncoding, type EncodingSetting } from "../files/editorconfig.ts";
 import { decodeToRead } from "../files/encoding.ts";
-import { textIgnores } from "../files/ignore.ts";
-import { within } from "../files/paths.ts";
+import { ignoreTest } from "../files/ignore.ts";
 import { Pace } from "../pace.ts";
 import { holdsSecret } from "../secrets/content.ts";
 import { isIgnored } from "../walk.ts";
@@ -112,12 +111,13 @@ export function isPlainFolder({ before, after }: Pick<Transition, "before" | "af
 }
 
 function formerIgnoreTest(transitions: Transition[]): (path: string) => boolean {
-  const files = transitions.filter(({ path }) => basename(path) === ".gitignore");
-  return (path) =>
-    files.some((file) => {
-      const name = within(dirname(file.path), path);
-      return name && textIgnores(textOf(file.before.read(), file.path) ?? "", name);
-    });
+  let tests: ((path: string) => boolean)[] | undefined;
+  return (path) => {
+    tests ??= transitions
+      .filter((file) => basename(file.path) === ".gitignore")
+      .map((file) => ignoreTest(dirname(file.path), textOf(file.before.read(), file.path) ?? ""));
+    return tests.some((ignores) => ignores(path));
+  };
 }
 
 function kindOfChange({ before, after }: Transition): ChangeKind {

@@ -1,11 +1,11 @@
 // Tells from a command's line which files the command writes.
 
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import type { Boundary } from "../access/boundary.ts";
 import { readCommandLine } from "../access/command-line.ts";
 import type { SimpleCommand } from "../access/command-pattern.ts";
 import { attempt } from "../errors.ts";
-import { expandHome, realPath, within } from "../files/paths.ts";
+import { expandHome, within } from "../files/paths.ts";
 
 export interface Command {
   command: string;
@@ -47,13 +47,11 @@ async function readLine(command: string, posix: boolean) {
   return { ...(await readCommandLine(bare, posix)), redirected };
 }
 
-/** Every path that a line may mean by its arguments and redirections, and what each leads to if it is a link. */
+/** Every path that a line may mean by its arguments and redirections. */
 export async function pathsNamedBy({ command, cwd }: Command, posix: boolean): Promise<string[]> {
   const { commands, redirected } = await readLine(command, posix);
-  const paths = [...redirected, ...commands.flatMap(({ words }) => words.slice(1))]
-    .map((word) => resolve(cwd, expandHome(word)))
-    .flatMap((path) => attempt(() => [join(realPath(dirname(path)), basename(path)), realPath(path)]) ?? []);
-  return [...new Set(paths)];
+  const named = [...redirected, ...commands.flatMap(({ words }) => words.slice(1))];
+  return named.map((word) => resolve(cwd, expandHome(word)));
 }
 
 export async function outputsOf(
@@ -72,7 +70,7 @@ export async function outputsOf(
   const places = (words: string[]) =>
     words
       .map((word) => resolve(cwd, expandHome(word)))
-      .flatMap((path) => [path, attempt(() => realPath(path)) ?? path])
+      .flatMap((path) => [path, attempt(() => boundary.resolve(path).real) ?? path])
       .filter((path) => boundary.locate(path).folder);
   const targets = places(named.flatMap((each) => each.targets));
   const trees = places(named.flatMap((each: Named) => each.trees ?? []));

@@ -176,6 +176,10 @@ function onlyCopyTest(routes: Route[]): (route: Route) => boolean {
   const uncopied = routes.map(sides).filter(({ found, left }) => !found && left !== folderFingerprint);
   // `gzip huge.log`
   const removedUncopied = uncopied.some(({ left }) => left === absentFingerprint);
+  // `mv ../download config`, and then `gzip config`
+  const removedArrival = routes.some(
+    ({ steps: [{ step }] }) => step.doubt === "only_copy" && step.after === absentFingerprint,
+  );
   const isTaken = (route: Route) => {
     const { version } = lookAt(route.path);
     return !version || ![absentFingerprint, sides(route).found?.fingerprint].includes(fingerprint(version));
@@ -191,6 +195,6 @@ function onlyCopyTest(routes: Route[]): (route: Route) => boolean {
     if (left === absentFingerprint || left === folderFingerprint) return false;
     // `cp huge.db backup.db && migrate huge.db`
     const mayBeBackup = uncopied.length > 0 && found?.kind === "absent";
-    return removedUncopied || mayBeBackup || displaced.has(left);
+    return removedUncopied || removedArrival || mayBeBackup || displaced.has(left);
   };
 }

@@ -28,7 +28,7 @@ interface Entry {
   unsure?: boolean;
   /** The first copy leaves it out. */
   ctimeMs?: number;
-  /** It took this path from a place that is not watched. */
+  /** It came from a place that is not watched. */
   movedIn?: boolean;
   size: number;
   /** The folder that holds it. */
@@ -46,8 +46,8 @@ export interface Difference {
   relinked: boolean;
   /** It was saved just before or just after the job, while the workspace was being looked at. */
   outsideJob?: boolean;
-  /** What it holds now came from a place that is not watched, and may exist nowhere else. */
-  movedIn?: boolean;
+  /** What it holds now may have come from a place that is not watched, and exist nowhere else. */
+  fromUnwatched?: boolean;
   /** Of what it held before. */
   size: number;
   before(): Version | undefined;
@@ -57,7 +57,7 @@ export interface Difference {
 /** For each changed path, its entry when the recording began. */
 type Recording = Map<string, Entry | undefined>;
 
-/** Stands for what a folder that is not watched held. */
+/** Stands for content that is in, or came from, a place that is not watched. */
 const unknown: Entry = { kind: "special", mode: 0, inode: 0, stamp: 0, size: 0, parent: "" };
 
 /** A file of the first copy. */
@@ -206,7 +206,7 @@ export class Snapshot {
       path,
       relinked,
       outsideJob: after !== undefined && isOutsideJob(after),
-      movedIn: relinked && after?.movedIn,
+      fromUnwatched: relinked && after?.movedIn,
       size: before?.size ?? 0,
       before: () => this.version(before),
       after: () => this.version(after),
@@ -350,20 +350,29 @@ export class Snapshot {
       inode: stats.ino,
       stamp: stampOf(stats),
       ctimeMs: stats.ctimeMs,
-      movedIn: old?.inode === stats.ino ? old.movedIn : this.wasMovedIn(stats, old !== undefined),
+      movedIn: old?.inode === stats.ino ? old.movedIn : this.wasMovedIn(stats, old),
     };
-    if (entry.kind === "folder") return this.updateFolder(path, stats, entry);
-    this.updateFile(path, stats, entry, old);
+    // To undo such an arrival would only remove it, unless it replaced something that can be brought back.
+    const arrivedUncopied = entry.movedIn && old?.inode !== stats.ino && old?.copyAt === undefined;
+    const before = arrivedUncopied ? unknown : old;
+    if (entry.kind === "folder") return this.updateFolder(path, stats, entry, before);
+    this.updateFile(path, stats, entry, before);
   }
 
-  /** NTFS gives a new file the birth time of the one that it `replaces`, so the content's time counts then. */
-  private wasMovedIn(stats: Stats, replaces: boolean): boolean {
-    const madeAt = replaces ? Math.max(stats.birthtimeMs, stats.mtimeMs) : stats.birthtimeMs;
+  private wasMovedIn(stats: Stats, replaced: Entry | undefined): boolean {
+    // NTFS gives a new file the birth time of the one whose name it takes.
+    const inherits = replaced && process.platform === "win32";
+    const madeAt = inherits ? Math.max(stats.birthtimeMs, stats.mtimeMs) : stats.birthtimeMs;
     const isOld = stats.birthtimeMs > 0 && madeAt < this.refreshedAt - clockTick(stats);
     return isOld && !this.keptInodes.has(stats.ino);
   }
 
-  private async updateFolder(path: string, stats: Stats, entry: Entry): Promise<void> {
+  private async updateFolder(
+    path: string,
+    stats: Stats,
+    entry: Entry,
+    before: Entry | undefined,
+  ): Promise<void> {
     const parentScope = this.entries.get(dirname(path))?.scope;
     const old = this.entries.get(path);
     const watched = old?.kind === "folder" ? old.scope !== undefined : this.shouldWatch(path, parentScope);
@@ -378,7 +387,7 @@ export class Snapshot {
     const { files, others } = listFolder(path, entry.stamp, this.boundary.links);
     const has = (name: string) => files.includes(name) || others.includes(name);
     entry.scope = parentScope?.enter(path, basename(path), has) ?? IgnoreScope.of(path);
-    if (old?.kind !== "folder") this.note(path, old);
+    if (old?.kind !== "folder") this.note(path, before);
     if (holdsHostState(has)) return;
     for (const [names, areFiles] of [
       [files, true],
