@@ -85,11 +85,14 @@ async function measure({ name, loadWith, start }: Contender): Promise<number[]> 
   for (const [turn, prompt] of PROMPTS.entries()) {
     const launchedAt = performance.now();
     const { code, stderr } = await ask(prompt, turn === 0);
-    const [reading] = stopwatch.readings.splice(0);
+    // The user waits for the answer, which may follow a question of the agent's own.
+    const readings = stopwatch.readings.splice(0);
+    const reading = readings.at(-1);
     if (code !== 0 || !reading) throw new Error(`${name} failed: ${stderr}`);
     const since = (from: number) => `${((reading.firstTokenAt - from) / 1000).toFixed(2)} s`;
     const times = `${since(launchedAt)} after launch, ${since(reading.askedAt)} after the request`;
-    console.log(`${name}, turn ${turn + 1}: ${reading.promptTokens} tokens read; first token ${times}`);
+    const tokens = readings.map(({ promptTokens }) => promptTokens).join(" + ");
+    console.log(`${name}, turn ${turn + 1}: ${tokens} tokens read; first token ${times}`);
     waits.push(reading.firstTokenAt - launchedAt);
   }
   return waits;
