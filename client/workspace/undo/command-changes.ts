@@ -7,7 +7,7 @@ import { doubtTest, type FinishedCommand } from "./attribution.ts";
 import { classify, describe, type Transition } from "./describe.ts";
 import { shownPath } from "./disk-path.ts";
 import type { Journal } from "./journal.ts";
-import { copyNamedFiles } from "./named-files.ts";
+import { watchNamedFiles } from "./named-files.ts";
 import type { Command } from "./outputs.ts";
 import type { Difference } from "./snapshot.ts";
 import { fingerprint, fingerprintAt } from "./version.ts";
@@ -19,7 +19,7 @@ export function recordingChanges(context: ToolContext, request: Command, job: ()
   const name = request.command.slice(0, maxNotedCommandLength);
   const timedJob = async () => {
     noteFirst(context, (journal) => journal.noteBegan(name));
-    const namedChanges = await copyNamedFiles(context, request);
+    const withNamed = await watchNamedFiles(context, request);
     const startedAt = Date.now();
     const outcome = await job().catch((error) => {
       attempt(() => context.journal().noteEnded(name));
@@ -27,10 +27,10 @@ export function recordingChanges(context: ToolContext, request: Command, job: ()
     });
     const confined = outcome.sandbox?.confined === true;
     const run = { ...request, startedAt, millis: Date.now() - startedAt, confined };
-    return { outcome, run, named: namedChanges() };
+    return { outcome, run, withNamed };
   };
-  return context.snapshot.around(context.signal, timedJob, async ({ outcome, run, named }, watched) => {
-    const { transitions, complete } = await record(context, [...watched, ...named], run);
+  return context.snapshot.around(context.signal, timedJob, async ({ outcome, run, withNamed }, watched) => {
+    const { transitions, complete } = await record(context, withNamed(watched), run);
     if (complete) attempt(() => context.journal().noteEnded(name));
     if (transitions.length === 0) return outcome;
     const { boundary, policy, editor } = context;
@@ -55,7 +55,7 @@ function noteFirst(context: ToolContext, note: (journal: Journal) => void): void
 }
 
 async function record(context: ToolContext, differences: Difference[], run: FinishedCommand) {
-  const doubtOf = await doubtTest(context, run);
+  const doubtOf = await doubtTest(context, run, differences);
   const transitions: Transition[] = [];
   const pace = new Pace();
   let complete = true;

@@ -2,7 +2,7 @@ import { appendFileSync, closeSync, fdatasyncSync, openSync, readFileSync, readS
 import type { Gap, Obstacle } from "../../link/protocol.gen.ts";
 import { attempt } from "../errors.ts";
 import { maxTurnBytes } from "./limits.ts";
-import { type Alterations, fingerprint, statsAt, type Version } from "./version.ts";
+import { type Alterations, absentFingerprint, fingerprint, statsAt, type Version } from "./version.ts";
 
 export type Direction = "undo" | "redo";
 
@@ -129,7 +129,11 @@ export class Journal {
     const { undo = [], redo = [], found } = this.histories.get(path) ?? {};
     const last = undo.at(-1);
     // A write that was noted and then failed leaves the earlier content.
-    const follows = last && (!before || [last.after, last.before?.fingerprint].includes(fingerprint(before)));
+    const continues =
+      last && (!before || [last.after, last.before?.fingerprint].includes(fingerprint(before)));
+    // What was moved in keeps a step of its own, so that Undo can go back as far as its arrival.
+    const replacesArrival = last?.doubt === "only_copy" && (before || change.after === absentFingerprint);
+    const follows = continues && !replacesArrival;
     const step: Step = follows
       ? {
           ...last,

@@ -7,6 +7,8 @@ export const maxCopiedFileBytes = 64 * mebibyte;
 export const maxCopiedBytes = 256 * mebibyte;
 /** An ignored folder with more entries is not watched. */
 export const maxIgnoredEntries = 200;
+/** How many `cd` commands of one line are followed, to find what it names in such a folder. */
+export const maxFollowedFolders = 4;
 /** Past this many files and folders, no further folder is watched. */
 export const maxWatchedEntries = 300_000;
 export const maxTurnBytes = 256 * mebibyte;

@@ -6,6 +6,7 @@ import { readCommandLine } from "../access/command-line.ts";
 import type { SimpleCommand } from "../access/command-pattern.ts";
 import { attempt } from "../errors.ts";
 import { expandHome, within } from "../files/paths.ts";
+import { maxFollowedFolders } from "./limits.ts";
 
 export interface Command {
   command: string;
@@ -50,8 +51,17 @@ async function readLine(command: string, posix: boolean) {
 /** Every path that a line may mean by its arguments and redirections. */
 export async function pathsNamedBy({ command, cwd }: Command, posix: boolean): Promise<string[]> {
   const { commands, redirected } = await readLine(command, posix);
-  const named = [...redirected, ...commands.flatMap(({ words }) => words.slice(1))];
-  return named.map((word) => resolve(cwd, expandHome(word)));
+  const implied = commands.flatMap((each) => namedByKnownProgram(each)?.trees ?? []);
+  const named = [...redirected, ...implied, ...commands.flatMap(({ words }) => words.slice(1))];
+  // A word may come before or after any `cd`, and a `cd` may be confined to a subshell.
+  const folders = new Set([cwd]);
+  let current = cwd;
+  for (const { words } of commands.filter(({ words }) => words[0] === "cd").slice(0, maxFollowedFolders)) {
+    const target = expandHome(words.at(-1) ?? "");
+    current = resolve(current, target);
+    folders.add(current).add(resolve(cwd, target));
+  }
+  return [...folders].flatMap((folder) => named.map((word) => resolve(folder, expandHome(word))));
 }
 
 export async function outputsOf(

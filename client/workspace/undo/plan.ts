@@ -85,6 +85,7 @@ export async function planRoutes(all: Route[], wanted: Route[], direction: Direc
       unasked: unasked && unasked.steps < forced.steps ? unasked : forced,
     });
   }
+  if (direction === "undo") keepDisplaced(planned);
   return planned;
 }
 
@@ -150,7 +151,10 @@ function reachOfCopies({ steps }: Route): Reach {
 
 /** The first step that would discard what may be someone else's work. */
 function firstDoubt(route: Route, current: string, direction: Direction): Reach | undefined {
-  if (current === targetOf(route).step.before?.fingerprint) return undefined;
+  const passesArrival =
+    direction === "undo" &&
+    route.steps.some(({ step }) => step.doubt === "only_copy" && step.after !== current);
+  if (current === targetOf(route).step.before?.fingerprint && !passesArrival) return undefined;
   const unread = unreadFingerprint(statsAt(route.path));
   let held: string | undefined = current;
   for (const [index, { journal, step }] of route.steps.entries()) {
@@ -161,8 +165,7 @@ function firstDoubt(route: Route, current: string, direction: Direction): Reach 
       index === 0 && expected && (held === absentFingerprint || held === folderFingerprint);
     if (direction === "undo" && step.doubt === "runs_later") return { steps: index, obstacle: step.doubt };
     if (held !== step.before?.fingerprint && !holdsNothing) {
-      if (withinTurn) return { steps: index, obstacle: "saved_during" };
-      if (!expected) return { steps: index, obstacle: "changed_since" };
+      if (!expected) return { steps: index, obstacle: withinTurn ? "saved_during" : "changed_since" };
       if (direction === "undo" && step.doubt) return { steps: index, obstacle: step.doubt };
     }
     held = step.before?.fingerprint;
@@ -170,31 +173,44 @@ function firstDoubt(route: Route, current: string, direction: Direction): Reach 
   return undefined;
 }
 
-/** What the turns wrote may be all that is left of something that will not come back. */
+/** What the turns wrote may be all that is left of something of which there is no copy. */
 function onlyCopyTest(routes: Route[]): (route: Route) => boolean {
-  const sides = (route: Route) => ({ found: targetOf(route).step.before, left: route.steps[0].step.after });
-  const uncopied = routes.map(sides).filter(({ found, left }) => !found && left !== folderFingerprint);
+  const leftBy = ({ steps }: Route) => steps[0].step.after;
+  const uncopied = routes
+    .filter(({ steps }) => steps.some(({ step }) => !step.before))
+    .map(leftBy)
+    .filter((left) => left !== folderFingerprint);
   // `gzip huge.log`
-  const removedUncopied = uncopied.some(({ left }) => left === absentFingerprint);
-  // `mv ../download config`, and then `gzip config`
-  const removedArrival = routes.some(
-    ({ steps: [{ step }] }) => step.doubt === "only_copy" && step.after === absentFingerprint,
-  );
-  const isTaken = (route: Route) => {
-    const { version } = lookAt(route.path);
-    return !version || ![absentFingerprint, sides(route).found?.fingerprint].includes(fingerprint(version));
-  };
-  // `mv old new`, after which the user made another `old`.
-  const displaced = new Set(
-    routes
-      .filter((route) => sides(route).left === absentFingerprint && isTaken(route))
-      .map((route) => sides(route).found?.fingerprint),
-  );
+  const removedUncopied = uncopied.includes(absentFingerprint);
   return (route) => {
-    const { found, left } = sides(route);
-    if (left === absentFingerprint || left === folderFingerprint) return false;
+    if (!isContent(leftBy(route))) return false;
     // `cp huge.db backup.db && migrate huge.db`
-    const mayBeBackup = uncopied.length > 0 && found?.kind === "absent";
-    return removedUncopied || removedArrival || mayBeBackup || displaced.has(left);
+    const mayBeBackup = uncopied.length > 0 && targetOf(route).step.before?.kind === "absent";
+    return removedUncopied || mayBeBackup;
   };
+}
+
+/** After `mv old new`, Undo leaves `new` alone for as long as it cannot bring `old` back. */
+function keepDisplaced(planned: PlannedRoute[]): void {
+  const holders = new Map<string | undefined, PlannedRoute[]>();
+  for (const route of planned.filter(({ current, unasked }) => isContent(current) && unasked.steps > 0)) {
+    const same = holders.get(route.current) ?? [];
+    same.push(route);
+    holders.set(route.current, same);
+  }
+  // Each route that is held back joins the list, since it may strand other content in its turn.
+  const stopped = planned.filter(({ unasked }) => unasked.obstacle);
+  for (const { steps, unasked } of stopped) {
+    for (const { step } of steps.slice(unasked.steps)) {
+      for (const route of holders.get(step.before?.fingerprint) ?? []) {
+        route.unasked = { steps: 0, obstacle: "only_copy" };
+        stopped.push(route);
+      }
+      holders.delete(step.before?.fingerprint);
+    }
+  }
+}
+
+function isContent(content: string): boolean {
+  return content !== absentFingerprint && content !== folderFingerprint;
 }

@@ -14,6 +14,7 @@ import { mebibyte } from "../limits.ts";
 import { Pace, Queue, unlessAborted } from "../pace.ts";
 import { chooseCopies } from "./budget.ts";
 import { BulkReader, smallFilesBytes } from "./bulk-reader.ts";
+import { clockTick, isRecent, wasMovedIn } from "./file-times.ts";
 import { countEntries, listFolder } from "./folder-entries.ts";
 import { maxCopiedBytes, maxCopiedFileBytes, maxIgnoredEntries, maxWatchedEntries } from "./limits.ts";
 import { QuietFolders } from "./quiet-folders.ts";
@@ -57,7 +58,7 @@ export interface Difference {
 /** For each changed path, its entry when the recording began. */
 type Recording = Map<string, Entry | undefined>;
 
-/** Stands for content that is in, or came from, a place that is not watched. */
+/** Stands for what a folder that is not watched held. */
 const unknown: Entry = { kind: "special", mode: 0, inode: 0, stamp: 0, size: 0, parent: "" };
 
 /** A file of the first copy. */
@@ -350,29 +351,16 @@ export class Snapshot {
       inode: stats.ino,
       stamp: stampOf(stats),
       ctimeMs: stats.ctimeMs,
-      movedIn: old?.inode === stats.ino ? old.movedIn : this.wasMovedIn(stats, old),
+      movedIn:
+        old?.inode === stats.ino
+          ? old.movedIn
+          : !this.keptInodes.has(stats.ino) && wasMovedIn(stats, this.refreshedAt, old !== undefined),
     };
-    // To undo such an arrival would only remove it, unless it replaced something that can be brought back.
-    const arrivedUncopied = entry.movedIn && old?.inode !== stats.ino && old?.copyAt === undefined;
-    const before = arrivedUncopied ? unknown : old;
-    if (entry.kind === "folder") return this.updateFolder(path, stats, entry, before);
-    this.updateFile(path, stats, entry, before);
+    if (entry.kind === "folder") return this.updateFolder(path, stats, entry);
+    this.updateFile(path, stats, entry, old);
   }
 
-  private wasMovedIn(stats: Stats, replaced: Entry | undefined): boolean {
-    // NTFS gives a new file the birth time of the one whose name it takes.
-    const inherits = replaced && process.platform === "win32";
-    const madeAt = inherits ? Math.max(stats.birthtimeMs, stats.mtimeMs) : stats.birthtimeMs;
-    const isOld = stats.birthtimeMs > 0 && madeAt < this.refreshedAt - clockTick(stats);
-    return isOld && !this.keptInodes.has(stats.ino);
-  }
-
-  private async updateFolder(
-    path: string,
-    stats: Stats,
-    entry: Entry,
-    before: Entry | undefined,
-  ): Promise<void> {
+  private async updateFolder(path: string, stats: Stats, entry: Entry): Promise<void> {
     const parentScope = this.entries.get(dirname(path))?.scope;
     const old = this.entries.get(path);
     const watched = old?.kind === "folder" ? old.scope !== undefined : this.shouldWatch(path, parentScope);
@@ -387,7 +375,7 @@ export class Snapshot {
     const { files, others } = listFolder(path, entry.stamp, this.boundary.links);
     const has = (name: string) => files.includes(name) || others.includes(name);
     entry.scope = parentScope?.enter(path, basename(path), has) ?? IgnoreScope.of(path);
-    if (old?.kind !== "folder") this.note(path, before);
+    if (old?.kind !== "folder") this.note(path, old);
     if (holdsHostState(has)) return;
     for (const [names, areFiles] of [
       [files, true],
@@ -455,14 +443,4 @@ function unreadFile(parent: string): Entry {
 
 function isRepository(path: string): boolean {
   return basename(path) === ".git";
-}
-
-/** How coarse the file's timestamps may be. Whole seconds betray an old file system. */
-function clockTick(stats: Pick<Stats, "ctimeMs">): number {
-  return stats.ctimeMs % 1000 === 0 ? 2000 : 20;
-}
-
-/** A change within the same tick would leave the stamp as it is, so the stamp cannot be trusted yet. */
-function isRecent(stats: Pick<Stats, "ctimeMs">, lookedAt = Date.now()): boolean {
-  return stats.ctimeMs > lookedAt - clockTick(stats) && stats.ctimeMs < Date.now() + clockTick(stats);
 }

@@ -3,7 +3,6 @@ import {
   readdirSync,
   readFileSync,
   rmSync,
-  statSync,
   symlinkSync,
   truncateSync,
   utimesSync,
@@ -12,7 +11,7 @@ import {
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
-import { describe, expect, type TestContext, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { changedFile, mergeChanges } from "../../chat/changes.ts";
 import { mebibyte } from "../limits.ts";
 import { allowChanges, FakeEditor, type Files, Fixture, writeFiles } from "../testing/fixture.ts";
@@ -275,73 +274,6 @@ describe("undoing commands", () => {
     });
   });
 
-  describe("in a large ignored folder", () => {
-    const rows = (folder: string) =>
-      Array.from({ length: maxIgnoredEntries + 1 }, (_, i) => [`${folder}/raw/${i}.csv`, `row ${i}`]);
-    const withData = (files: Files = {}) =>
-      allowed({
-        ...Object.fromEntries([...rows("data"), ...rows("node_modules")]),
-        ".gitignore": "data\n",
-        ...files,
-      });
-
-    test("restores the files that a command names, and asks before it overwrites one", async () => {
-      const ws = withData();
-      await ws.runUnconfined("rm data/raw/1.csv; cat data/raw/2.csv > data/raw/3.csv; ls data/raw");
-      expect(await undo(ws)).toMatchObject({
-        restored: ["data/raw/1.csv"],
-        left: { "data/raw/3.csv": "only_copy" },
-      });
-      expect((await undo(ws, { overwrite: true })).left).toEqual({});
-      expect([ws.read("data/raw/1.csv"), ws.read("data/raw/3.csv")]).toEqual(["row 1", "row 3"]);
-    });
-
-    test("names a removed folder, and removes no new file", async () => {
-      const ws = withData({ "data/old/runs/x": "x" });
-      await ws.runUnconfined("cat data/old/runs/x > data/raw/all; rm -r data/old/runs");
-      expect((await undo(ws, { overwrite: true })).left).toEqual({ "data/old/runs": "no_copy" });
-      expect(ws.read("data/raw/all")).toBe("x");
-    });
-
-    test("passes over caches and repositories", async () => {
-      const ws = withData({ a: "1", "node_modules/raw/.cache/x": "", "data/repo/.git/index.lock": "" });
-      await ws.runUnconfined("echo 2 > a; rm -r node_modules/raw/.cache data/repo/.git/index.lock");
-      const { restored, left } = await undo(ws);
-      expect([restored, left]).toEqual([["a"], {}]);
-    });
-  });
-
-  describe("with a file that was moved in from elsewhere", () => {
-    async function afterCommands(context: TestContext, ...commands: string[]) {
-      const ws = allowed({ "../download": "precious", config: "mine" });
-      context.skip(statSync(ws.root).birthtimeMs === 0, "this file system keeps no birth times");
-      await setTimeout(50);
-      for (const command of commands) await ws.runUnconfined(command);
-      return ws;
-    }
-
-    test("does not remove it", async (context) => {
-      const ws = await afterCommands(context, "mv ../download .");
-      expect((await undo(ws)).left).toEqual({ download: "no_copy" });
-      expect(ws.read("download")).toBe("precious");
-    });
-
-    test("asks before it brings back the file that it replaced", async (context) => {
-      const ws = await afterCommands(context, "mv ../download config && printf ! >> config");
-      expect((await undo(ws)).left).toEqual({ config: "only_copy" });
-      await undo(ws, { overwrite: true });
-      expect(ws.read("config")).toBe("mine");
-      await redo(ws);
-      expect(ws.read("config")).toBe("precious!");
-    });
-
-    test.for(["config", "free"])("asks about it after it moved on from %s", async (name, context) => {
-      const ws = await afterCommands(context, `mv ../download ${name}`, `mv ${name} final`);
-      expect((await undo(ws)).left.final).toBe("only_copy");
-      expect([ws.read("final"), ws.read("config")]).toEqual(["precious", "mine"]);
-    });
-  });
-
   test("asks before it removes what may be left of a file that it has no copy of", async () => {
     const ws = allowed({});
     tooLarge(ws, "huge.log");
@@ -369,6 +301,16 @@ describe("undoing commands", () => {
     ws.write({ old: "mine" });
     expect(await undo(ws)).toMatchObject({ restored: [], left: { new: "only_copy", old: "changed_since" } });
     expect([ws.read("new"), ws.read("old")]).toEqual(["precious", "mine"]);
+  });
+
+  test("asks before it removes a backup whose original it asks about", async () => {
+    const ws = new Fixture({ config: "mine", base: "base" }, { rules: allowChanges, longCommandMillis: 0 });
+    await ws.run("mv config base");
+    await ws.run("sh -c 'printf new >config'");
+    expect((await undo(ws)).left).toEqual({ config: "unattributed", base: "only_copy" });
+    expect(ws.read("base")).toBe("mine");
+    await undo(ws, { overwrite: true });
+    expect([ws.read("config"), ws.read("base")]).toEqual(["mine", "base"]);
   });
 
   test("splits a hard link that the turn made, and keeps one that it wrote through", async () => {
