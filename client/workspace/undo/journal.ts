@@ -20,6 +20,8 @@ export interface Change extends Alterations {
   /** A fingerprint. */
   after: string;
   doubt?: Doubt;
+  /** The model spelt the new content out, so the conversation has it. */
+  dictated?: boolean;
 }
 
 /** Where a journal holds a version. */
@@ -141,6 +143,7 @@ export class Journal {
           modeChanged: last.modeChanged || change.modeChanged,
           relinked: last.relinked || change.relinked,
           doubt: last.doubt ?? change.doubt,
+          dictated: last.dictated && change.dictated,
         }
       : { ...change, before: before && attempt(() => this.copy(before)) };
     const steps = [...(follows ? undo.slice(0, -1) : undo), step];

@@ -36,6 +36,8 @@ const writingOptions = ["--fix", "--write"];
 /** Quoted text is matched too, without a group, so that a `>` in it is passed over. */
 const quotedOrRedirection =
   /'[^']*'|"(?:[^"\\]|\\.)*"|(?:(?<=\s)\d)?>+\s*(?:"([^"]+)"|'([^']+)'|([^\s"'<>|&;()]+))/g;
+/** As in `--output=FILE` and `of=FILE`. */
+const optionValue = /^[\w-]+=(.+)/;
 const expanded = /[$`*?[{\\]/;
 
 async function readLine(command: string, posix: boolean) {
@@ -51,8 +53,14 @@ async function readLine(command: string, posix: boolean) {
 /** Every path that a line may mean by its arguments and redirections. */
 export async function pathsNamedBy({ command, cwd }: Command, posix: boolean): Promise<string[]> {
   const { commands, redirected } = await readLine(command, posix);
+  const args = commands.flatMap(({ words }) => words.slice(1));
   const implied = commands.flatMap((each) => namedByKnownProgram(each)?.trees ?? []);
-  const named = [...redirected, ...implied, ...commands.flatMap(({ words }) => words.slice(1))];
+  const named = [
+    ...redirected,
+    ...implied,
+    ...args,
+    ...args.flatMap((arg) => optionValue.exec(arg)?.[1] ?? []),
+  ];
   // A word may come before or after any `cd`, and a `cd` may be confined to a subshell.
   const folders = new Set([cwd]);
   let current = cwd;

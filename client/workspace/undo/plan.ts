@@ -63,7 +63,7 @@ export function findRoutes(journals: Journal[], direction: Direction): Route[] {
 
 /** `all` are the routes of the turns, of which `wanted` are to be taken. */
 export async function planRoutes(all: Route[], wanted: Route[], direction: Direction, editor?: Editor) {
-  const mayBeOnlyCopy = direction === "undo" ? onlyCopyTest(all) : () => false;
+  const mayBeOnlyCopy = direction === "undo" ? onlyCopyTest(all, new Set(wanted)) : () => false;
   const paths = new Set(wanted.map(({ path }) => path));
   const planned: PlannedRoute[] = [];
   const pace = new Pace();
@@ -174,16 +174,20 @@ function firstDoubt(route: Route, current: string, direction: Direction): Reach 
 }
 
 /** What the turns wrote may be all that is left of something of which there is no copy. */
-function onlyCopyTest(routes: Route[]): (route: Route) => boolean {
+function onlyCopyTest(routes: Route[], wanted: Set<Route>): (route: Route) => boolean {
   const leftBy = ({ steps }: Route) => steps[0].step.after;
   const uncopied = routes
     .filter(({ steps }) => steps.some(({ step }) => !step.before))
     .map(leftBy)
     .filter((left) => left !== folderFingerprint);
+  // `mv ../download a`, then `mv a b`, and then an undo of `b` alone
+  const strandsArrival = (route: Route) =>
+    !wanted.has(route) &&
+    route.steps.some(({ step }) => step.doubt === "only_copy" && step.after !== leftBy(route));
   // `gzip huge.log`
-  const removedUncopied = uncopied.includes(absentFingerprint);
+  const removedUncopied = uncopied.includes(absentFingerprint) || routes.some(strandsArrival);
   return (route) => {
-    if (!isContent(leftBy(route))) return false;
+    if (!isContent(leftBy(route)) || route.steps.every(({ step }) => step.dictated)) return false;
     // `cp huge.db backup.db && migrate huge.db`
     const mayBeBackup = uncopied.length > 0 && targetOf(route).step.before?.kind === "absent";
     return removedUncopied || mayBeBackup;

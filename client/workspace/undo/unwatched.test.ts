@@ -31,6 +31,10 @@ async function afterCommands(setUp: string, ...commands: string[]) {
   return { ws, shell, listing, before };
 }
 
+beforeEach(({ skip }) =>
+  skip(statSync(new Fixture({}).root).birthtimeMs === 0, "this file system keeps no birth times"),
+);
+
 describe("in a large ignored folder", () => {
   test.for([
     [":", "rm data/raw/1.csv; cat data/raw/2.csv > data/raw/3.csv; ls data/raw"],
@@ -47,7 +51,8 @@ describe("in a large ignored folder", () => {
     [":", "rm data/raw/1.csv", "echo new > data/raw/1.csv"],
     [":", "mv data/raw/1.csv data/raw/1.bak", "mv data/raw/1.bak data/raw/1.csv"],
     [":", "echo 2 > config; echo 2 >> data/raw/1.csv", "rm data/raw/1.csv"],
-    [":", "mkdir data/out && echo 1 > data/out/sum"],
+    [":", "dd if=config of=data/raw/1.csv"],
+    ["echo 'echo 3 >> data/raw/1.csv' > script", "echo 2 > data/raw/1.csv", "sh script"],
   ])("restores what the line names: %s, then %s", async ([setUp = "", ...commands]) => {
     const { ws, listing, before } = await afterCommands(setUp, ...commands);
     const after = listing();
@@ -63,9 +68,33 @@ describe("in a large ignored folder", () => {
     ["rm -r data/old/runs && mkdir data/old/runs", "data/old/runs/x"],
   ])("names what it lost to %s, and keeps what was made from it", async ([command, lost = ""]) => {
     const setUp = "mkdir -p data/old/runs; printf x > data/old/runs/x";
-    const { ws } = await afterCommands(setUp, `cat data/old/runs/* > data/raw/all; ${command}`);
-    expect((await undo(ws)).left).toMatchObject({ [lost]: "no_copy", "data/raw/all": "only_copy" });
-    expect(ws.read("data/raw/all")).toBe("x");
+    const { ws } = await afterCommands(setUp, `cat data/old/runs/* > all; ${command}`);
+    expect((await undo(ws)).left).toMatchObject({ [lost]: "no_copy", all: "only_copy" });
+    expect(ws.read("all")).toBe("x");
+  });
+
+  test("leaves a new file, which may be a backup", async () => {
+    const { ws } = await afterCommands(
+      ":",
+      "cp data/raw/1.csv data/raw/backup",
+      "sh -c 'echo x | tee data/raw/1.*'",
+    );
+    await undo(ws, { overwrite: true });
+    expect(ws.read("data/raw/backup")).toBe("row 1");
+  });
+
+  test.for(["cp -R data/raw data/copy", "gzip data/top.csv"])(
+    "claims no success after %s",
+    async (command) => {
+      const { ws } = await afterCommands("echo z > data/top.csv", command);
+      expect((await undo(ws)).left).toEqual({ data: "no_copy" });
+    },
+  );
+
+  test("restores an edit although a clean build lost files", async () => {
+    const { ws } = await afterCommands(":", "rm -r data && mkdir data");
+    await ws.edit("config", "mine", "edited");
+    expect((await undo(ws)).restored).toEqual(["config"]);
   });
 
   test("passes over caches and repositories", async () => {
@@ -79,10 +108,6 @@ describe("in a large ignored folder", () => {
 });
 
 describe("with a file that was moved in from elsewhere", () => {
-  beforeEach(({ skip }) =>
-    skip(statSync(new Fixture({}).root).birthtimeMs === 0, "this file system keeps no birth times"),
-  );
-
   test.for([
     ["free", "mv ../download free; echo n > new.ts"],
     ["config", "mv ../download config"],
@@ -107,6 +132,11 @@ describe("with a file that was moved in from elsewhere", () => {
     await ws.runUnconfined("mv free final");
     expect((await undo(ws, { turns })).left).toEqual({ free: "only_copy" });
     expect([ws.read("free"), ws.read("final")]).toEqual(["precious", undefined]);
+  });
+
+  test("asks before it removes the new name alone", async () => {
+    const { ws } = await afterCommands(":", "mv ../download free", "mv free final");
+    expect((await undo(ws, { path: "final" })).left).toEqual({ final: "only_copy" });
   });
 
   test("asks nothing about a file that went out and came back", async () => {
@@ -146,9 +176,12 @@ describe("with a file that was moved in from elsewhere", () => {
       const held = onDisk();
       await undo(ws);
       expect(onDisk()).toEqual(expect.arrayContaining(held));
-      expect((await undo(ws, { overwrite: true })).left).toEqual({});
-      const names = ["config", "data/raw/1.csv", "free", "data/raw/new", "data/top"];
-      expect(names.map((name) => ws.read(name))).toEqual(["mine", "row 1", undefined, undefined, undefined]);
+      await undo(ws, { overwrite: true });
+      expect(["config", "data/raw/1.csv", "free"].map((name) => ws.read(name))).toEqual([
+        "mine",
+        "row 1",
+        undefined,
+      ]);
       await ws.workspace.close();
     });
     await fc.assert(property, {

@@ -167,14 +167,19 @@ async function commit(
     journal.record({ path: folder, before: absent, after: fingerprint({ ...absent, kind: "folder" }) });
   }
   const before = current ? { kind: "file" as const, mode: current.mode, bytes: current.bytes } : absent;
-  const restorable = journal.record({ path: real, before, after: fingerprint({ kind: "file", bytes }) });
+  const restorable = journal.record({
+    path: real,
+    before,
+    after: fingerprint({ kind: "file", bytes }),
+    dictated: true,
+  });
   if (current?.unsaved === undefined) {
     mkdirSync(dirname(real), { recursive: true });
     writeAtomically(real, bytes);
   } else {
     if (!(await context.editor?.applyEdit(real, current.unsaved, withoutMark(text)))) throw overtaken();
     // The editor may have formatted the file as it saved it.
-    context.journal().record({ path: real, before: undefined, after: fingerprintAt(real) });
+    context.journal().record({ path: real, before: undefined, after: fingerprintAt(real), dictated: true });
   }
   if (!old || context.order.name === "write_file" || context.readLog.knowledge(real, old.bytes) === "whole") {
     context.readLog.noteWhole(real, bytes);
