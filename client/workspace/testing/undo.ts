@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import type { Changes, ChangesParams } from "../../link/protocol.gen.ts";
 import type { ChangesOptions } from "../undo/types.ts";
 import type { Fixture } from "./fixture.ts";
@@ -24,3 +25,14 @@ export async function restore(ws: Fixture, action: "undo" | "redo", scope: Scope
 
 export const undo = (ws: Fixture, scope?: Scope) => restore(ws, "undo", scope);
 export const redo = (ws: Fixture, scope?: Scope) => restore(ws, "redo", scope);
+
+/** Runs a line as the user, unseen by the workspace. */
+export const shell = (ws: Fixture, line: string) =>
+  execFileSync("sh", ["-c", line], { cwd: ws.root, encoding: "utf8" });
+
+/** Every path with its kind, mode, link target and content. */
+export const listing = (ws: Fixture) =>
+  shell(
+    ws,
+    "ls -AR; find . -type f -exec cksum {} + | sort; find . -perm -100 -type f | sort; find . -type l -exec readlink {} + | sort",
+  );

@@ -13,7 +13,7 @@ import { holdsSecret } from "../secrets/content.ts";
 import { isIgnored } from "../walk.ts";
 import { shownPath } from "./disk-path.ts";
 import { maxDiffedFileBytes } from "./limits.ts";
-import { absent, absentFingerprint, fingerprint, folderFingerprint, type Version } from "./version.ts";
+import { absent, absentFingerprint, fingerprint, isContent, type Version } from "./version.ts";
 
 /** What a path holds on one side of a change. Without a copy, it has neither a fingerprint nor a version. */
 export interface Side {
@@ -105,9 +105,7 @@ export function textOf(
 }
 
 export function isPlainFolder({ before, after }: Pick<Transition, "before" | "after">): boolean {
-  return [before, after].every((side) =>
-    [folderFingerprint, absentFingerprint].includes(side.fingerprint ?? ""),
-  );
+  return !isContent(before.fingerprint) && !isContent(after.fingerprint);
 }
 
 function formerIgnoreTest(transitions: Transition[]): (path: string) => boolean {

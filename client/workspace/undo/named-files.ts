@@ -13,7 +13,7 @@ import { type Command, pathsNamedBy } from "./outputs.ts";
 import type { Difference } from "./snapshot.ts";
 import { absent, readVersion, statsAt, type Version } from "./version.ts";
 
-interface Copy {
+interface NamedFile {
   path: string;
   stats: Stats | undefined;
   version: Version | undefined;
@@ -51,7 +51,7 @@ export async function watchNamedFiles(
     .filter((folder) => mayHoldData(join(folder, "entry")))
     .flatMap((folder) => listingOf(folder) ?? []);
 
-  const changeTo = ({ path, stats, version }: Copy): Difference | undefined => {
+  const changeTo = ({ path, stats, version }: NamedFile): Difference | undefined => {
     const now = statsAt(path);
     if (stampOf(now) === stampOf(stats) || isSameFolder(stats, now)) return undefined;
     const relinked = now?.ino !== stats?.ino;
@@ -106,7 +106,7 @@ async function realPathsNamedBy({ boundary, terminals }: ToolContext, command: C
   });
 }
 
-function copyFiles(paths: string[]): Copy[] {
+function copyFiles(paths: string[]): NamedFile[] {
   let room = maxCopiedFileBytes;
   return paths.map((path) => {
     const stats = statsAt(path);

@@ -14,6 +14,7 @@ import {
   absentFingerprint,
   fingerprint,
   folderFingerprint,
+  isContent,
   readVersion,
   statsAt,
   unreadFingerprint,
@@ -161,8 +162,7 @@ function firstDoubt(route: Route, current: string, direction: Direction): Reach 
     const withinTurn = direction === "undo" && route.steps[index - 1]?.journal === journal;
     const expected = held === step.after || (index === 0 && step.after === unread);
     // To fill an empty place, or to remove an empty folder, discards nothing.
-    const holdsNothing =
-      index === 0 && expected && (held === absentFingerprint || held === folderFingerprint);
+    const holdsNothing = index === 0 && expected && !isContent(held);
     if (direction === "undo" && step.doubt === "runs_later") return { steps: index, obstacle: step.doubt };
     if (held !== step.before?.fingerprint && !holdsNothing) {
       if (!expected) return { steps: index, obstacle: withinTurn ? "saved_during" : "changed_since" };
@@ -213,8 +213,4 @@ function keepDisplaced(planned: PlannedRoute[]): void {
       holders.delete(step.before?.fingerprint);
     }
   }
-}
-
-function isContent(content: string): boolean {
-  return content !== absentFingerprint && content !== folderFingerprint;
 }

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import {
   readdirSync,
   readFileSync,
@@ -15,7 +14,7 @@ import { describe, expect, test } from "vitest";
 import { changedFile, mergeChanges } from "../../chat/changes.ts";
 import { mebibyte } from "../limits.ts";
 import { allowChanges, FakeEditor, type Files, Fixture, writeFiles } from "../testing/fixture.ts";
-import { ask, redo, undo } from "../testing/undo.ts";
+import { ask, listing, redo, shell, undo } from "../testing/undo.ts";
 import { maxCheckpointTurns, maxCopiedFileBytes, maxIgnoredEntries } from "./limits.ts";
 
 const allowed = (files: Files, editor?: FakeEditor) => new Fixture(files, { rules: allowChanges, editor });
@@ -24,15 +23,6 @@ const tooLarge = (ws: Fixture, name: string) => {
   ws.write({ [name]: "" });
   truncateSync(ws.path(name), maxCopiedFileBytes + 1);
 };
-const shell = (ws: Fixture, line: string) =>
-  execFileSync("sh", ["-c", line], { cwd: ws.root, encoding: "utf8" });
-
-/** Every path with its kind, mode, link target and content. */
-const listing = (ws: Fixture) =>
-  shell(
-    ws,
-    "ls -AR; find . -type f -exec cksum {} + | sort; find . -perm -100 -type f | sort; find . -type l -exec readlink {} + | sort",
-  );
 
 describe("undoing edits", () => {
   test("restores a turn after a reload, and touches neither git nor ignored files", async () => {

@@ -1,12 +1,11 @@
 // Undo where a command reaches into a large ignored folder, or moves something in from outside.
 
-import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { beforeEach, describe, expect, test } from "vitest";
 import { allowChanges, Fixture } from "../testing/fixture.ts";
-import { redo, undo } from "../testing/undo.ts";
+import { listing, redo, shell, undo } from "../testing/undo.ts";
 import { maxIgnoredEntries } from "./limits.ts";
 
 const rows = Array.from({ length: maxIgnoredEntries + 1 }, (_, i) => [`data/raw/${i}.csv`, `row ${i}`]);
@@ -20,15 +19,12 @@ async function afterCommands(setUp: string, ...commands: string[]) {
     "../download": "precious",
   };
   const ws = new Fixture(files, { rules: allowChanges, longCommandMillis: Number.POSITIVE_INFINITY });
-  const shell = (line: string) => execFileSync("sh", ["-c", line], { cwd: ws.root, encoding: "utf8" });
-  const listing = () =>
-    shell("ls -AR; find . -type f -exec cksum {} + | sort; find . -type l -exec readlink {} + | sort");
-  shell(setUp);
-  const before = listing();
+  shell(ws, setUp);
+  const before = listing(ws);
   // Only a file that is older than the command can be told from one that the command made.
   await setTimeout(50);
   for (const command of commands) await ws.runUnconfined(command);
-  return { ws, shell, listing, before };
+  return { ws, before };
 }
 
 beforeEach(({ skip }) =>
@@ -54,12 +50,12 @@ describe("in a large ignored folder", () => {
     [":", "dd if=config of=data/raw/1.csv"],
     ["echo 'echo 3 >> data/raw/1.csv' > script", "echo 2 > data/raw/1.csv", "sh script"],
   ])("restores what the line names: %s, then %s", async ([setUp = "", ...commands]) => {
-    const { ws, listing, before } = await afterCommands(setUp, ...commands);
-    const after = listing();
+    const { ws, before } = await afterCommands(setUp, ...commands);
+    const after = listing(ws);
     expect((await undo(ws)).left).toEqual({});
-    expect(listing()).toBe(before);
+    expect(listing(ws)).toBe(before);
     expect((await redo(ws)).left).toEqual({});
-    expect(listing()).toBe(after);
+    expect(listing(ws)).toBe(after);
   });
 
   test.for([
@@ -116,14 +112,23 @@ describe("with a file that was moved in from elsewhere", () => {
     ["free", "mv ../download free", "rm free"],
     ["config", "mv ../download config", "gzip config"],
   ])("goes back to its arrival as %s after %s, and further if forced", async ([path = "", ...commands]) => {
-    const { ws, listing, before } = await afterCommands(":", ...commands);
-    const after = listing();
+    const { ws, before } = await afterCommands(":", ...commands);
+    const after = listing(ws);
     expect((await undo(ws)).left).toEqual({ [path]: "only_copy" });
     expect(ws.read(path)).toBe("precious");
     expect((await undo(ws, { overwrite: true })).left).toEqual({});
-    expect(listing()).toBe(before);
+    expect(listing(ws)).toBe(before);
     expect((await redo(ws)).left).toEqual({});
-    expect(listing()).toBe(after);
+    expect(listing(ws)).toBe(after);
+  });
+
+  test("asks about it when the line that moved it in also changed it", async () => {
+    const { ws } = await afterCommands(":", "mv ../download config && printf ! >> config");
+    expect((await undo(ws)).left).toEqual({ config: "only_copy" });
+    await undo(ws, { overwrite: true });
+    expect(ws.read("config")).toBe("mine");
+    await redo(ws);
+    expect(ws.read("config")).toBe("precious!");
   });
 
   test("keeps it when a rewind spans its arrival and its move", async () => {
@@ -148,12 +153,9 @@ describe("with a file that was moved in from elsewhere", () => {
   });
 
   test("brings back a folder that it replaced, if forced", async () => {
-    const { ws, listing, before } = await afterCommands(
-      "mkdir lib; echo a > lib/a",
-      "rm -r lib; mv ../download lib",
-    );
+    const { ws, before } = await afterCommands("mkdir lib; echo a > lib/a", "rm -r lib; mv ../download lib");
     expect((await undo(ws, { overwrite: true })).left).toEqual({});
-    expect(listing()).toBe(before);
+    expect(listing(ws)).toBe(before);
   });
 
   test("removes a hard link to it unasked", async () => {
@@ -170,9 +172,9 @@ describe("with a file that was moved in from elsewhere", () => {
       .tuple(fc.constantFrom(...verbs), path, path)
       .map(([verb, one, two]) => verb.replace("A", one).replace("B", two));
     const property = fc.asyncProperty(fc.array(command, { minLength: 2, maxLength: 6 }), async (commands) => {
-      const { ws, shell } = await afterCommands(":", ...commands);
+      const { ws } = await afterCommands(":", ...commands);
       const onDisk = () =>
-        ["mine", "precious", "row 1"].filter((text) => shell(`grep -rlx '${text}' . || :`));
+        ["mine", "precious", "row 1"].filter((text) => shell(ws, `grep -rlx '${text}' . || :`));
       const held = onDisk();
       await undo(ws);
       expect(onDisk()).toEqual(expect.arrayContaining(held));

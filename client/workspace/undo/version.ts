@@ -62,6 +62,11 @@ export function fingerprint({ kind, bytes }: Pick<Version, "kind" | "bytes">): s
 export const absentFingerprint = fingerprint(absent);
 export const folderFingerprint = fingerprint({ ...absent, kind: "folder" });
 
+/** False only for a missing path and a folder, which hold nothing that could be lost. */
+export function isContent(held: string | undefined): boolean {
+  return held !== absentFingerprint && held !== folderFingerprint;
+}
+
 /** Stands in for the fingerprint of a file that was not read. */
 export function unreadFingerprint(stats: Stats | undefined): string {
   return `unread ${stats?.size} ${stats?.mtimeMs}`;
